@@ -1,0 +1,32 @@
+"""The failures that reach a user as a message, never as a traceback."""
+
+from collections.abc import Iterable
+
+
+class RefereeError(Exception):
+    """A command could not do its job. The message says what happened and what to do."""
+
+    exit_code = 1
+
+
+class InputError(RefereeError):
+    """What the user gave us is wrong, and nothing has been changed."""
+
+    exit_code = 2
+
+
+class MachineError(RefereeError):
+    """The referee or its machine failed (disk full, a dead worker). Never a bot's loss."""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence to follow "unknown WORD.": the nearest known name, or else all of them."""
+    import difflib
+
+    names = list(known)
+    by_lower_case = {name.lower(): name for name in names}
+    if close := difflib.get_close_matches(word.lower(), by_lower_case, n=1):
+        return f"Did you mean {by_lower_case[close[0]]!r}?"
+    if not names:
+        return "There are none."
+    return f"Choose from: {', '.join(names[:20])}{', …' if len(names) > 20 else ''}."

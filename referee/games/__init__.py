@@ -1,0 +1,1 @@
+"""Cards, the game interface and one module a game."""

@@ -1,0 +1,1 @@
+"""The table, the record and its verification."""

@@ -1,0 +1,1 @@
+"""Settings, series, and the loop that hands out matches and stores their results."""
