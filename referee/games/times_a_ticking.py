@@ -1,0 +1,126 @@
+"""Time's a Ticking: everyone races to lay Tics on five centre piles."""
+
+from typing import NamedTuple, Self
+
+from referee.games.actions import WAIT, Action, Challenge, Outcome, Play, Wait
+from referee.games.cards import DECK, TICS, Card
+from referee.games.game import Game, IllegalAction, Option, View
+
+PILES = 5
+TICS_TO_THAW = 5
+
+# Made once, since listing plays is most of what a match costs the rules.
+_PLAYS_ON = {top: tuple((card, Play(card, top)) for card in TICS[top]) for top in DECK}
+
+
+class Layer(NamedTuple):
+    """A card on a pile."""
+
+    card: Card
+    bluffer: int | None = None  # the seat that laid it, if it was no Tic
+    beneath: "Layer | None" = None
+
+
+class TimesATicking(Game):
+    name = "times-a-ticking"
+    title = "Time's a Ticking"
+    summary = "Race to lay every card as a Tic on five centre piles."
+    seats = range(2, 6)
+    declared_options = (
+        Option("deck_size", 125, range(7, 126), "cards in play; at least 5 + seats"),
+        Option("catch", "referee", ("referee", "players"), "who catches a card that is no Tic"),
+    )
+    simultaneous = True
+    tick_ms = 5
+    draw_probability = 0.15
+
+    @classmethod
+    def smallest_deck(cls, players: int) -> int:
+        return PILES + players
+
+    def deal(self) -> None:
+        hand_size = (len(self.stock) - PILES) // self.players
+        self.hands = [self.take(hand_size) for _ in range(self.players)]
+        self.piles = [Layer(card) for card in self.take(PILES)]
+        self.stock.clear()
+        self.frozen = [0] * self.players
+        self.been_in_centre = set(self.centre())
+
+    def centre(self) -> tuple[Card, ...]:
+        return tuple([pile.card for pile in self.piles])
+
+    def legal(self, seat: int) -> list[Action]:
+        if self.frozen[seat]:
+            return [WAIT]
+        held = set(self.hands[seat])
+        plays: list[Action] = [
+            play for pile in self.piles for card, play in _PLAYS_ON[pile.card] if card in held
+        ]
+        return [*plays, WAIT]
+
+    def has_unlisted_actions(self) -> bool:
+        return self.options["catch"] == "players"
+
+    def apply(self, seat: int, action: Action) -> Outcome:
+        match action:
+            case Play(card, on):
+                return self._play(seat, card, on)
+            case Challenge(card):
+                return self._challenge(seat, card)
+            case Wait():
+                return "ok"
+        raise IllegalAction("this game has only play, challenge and wait")
+
+    def _play(self, seat: int, card: Card, on: Card) -> Outcome:
+        self.require_held(seat, card)
+        pile = self._pile_topped_by(on)
+        if self.frozen[seat]:
+            return "frozen"
+        if pile is None:
+            return "too_slow"
+        is_tic = card.is_tic(on)
+        if not is_tic and (self.options["catch"] == "referee" or len(self.hands[seat]) == 1):
+            self.frozen[seat] = TICS_TO_THAW
+            return "caught"
+        self.hands[seat].remove(card)
+        self.piles[pile] = Layer(card, None if is_tic else seat, self.piles[pile])
+        self.been_in_centre.add(card)
+        if is_tic and any(self.frozen):
+            self.frozen = [max(0, tics - 1) for tics in self.frozen]
+        return "ok"
+
+    def _challenge(self, seat: int, card: Card) -> Outcome:
+        if self.options["catch"] != "players":
+            raise IllegalAction("a challenge needs the option catch = players")
+        pile = self._pile_topped_by(card)
+        if pile is None:
+            return "too_slow"
+        _, bluffer, beneath = self.piles[pile]
+        if beneath is None or bluffer is None or bluffer == seat:
+            return "wrong"
+        self.piles[pile] = beneath
+        self.hands[bluffer].append(card)
+        self.frozen[bluffer] = TICS_TO_THAW
+        return "ok"
+
+    def _pile_topped_by(self, card: Card) -> int | None:
+        for index, pile in enumerate(self.piles):
+            if pile.card == card:
+                return index
+        if card not in self.been_in_centre:
+            raise IllegalAction(f"{card} is not a centre card")
+        return None
+
+    def ending(self) -> str | None:
+        return None if all(self.hands) else "out"
+
+    def view(self, seat: int) -> View:
+        hand = tuple(self.hands[seat])
+        return View(hand, self.centre(), self.hand_sizes(), frozen=tuple(self.frozen))
+
+    def copy(self) -> Self:
+        twin = super().copy()
+        twin.piles = self.piles.copy()
+        twin.frozen = self.frozen.copy()
+        twin.been_in_centre = self.been_in_centre.copy()
+        return twin
