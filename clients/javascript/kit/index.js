@@ -1,0 +1,2 @@
+export * from "./cards.js";
+export { run } from "./connection.js";

@@ -1,0 +1,1 @@
+"""A bot author's tools: start a bot, check it, and run it again on a recorded match."""
