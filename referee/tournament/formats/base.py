@@ -1,12 +1,18 @@
 """What a format is: a pure fold from finished waves to the next wave of series."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import ClassVar
 
 import msgspec
 
+from referee.errors import InputError
 from referee.ratings import Rating, Results
 from referee.seeds import Seed
+from referee.text import counted
+
+LARGEST_WAVE = 4096
 
 
 class Field(msgspec.Struct, frozen=True, kw_only=True):
@@ -20,6 +26,11 @@ class Field(msgspec.Struct, frozen=True, kw_only=True):
     rounds: int | None = None  # None: the format's own default
     max_matches: int | None = None
     matches_per_series: int = 1  # the most that a series of ordinary length takes
+    system: str = "trueskill"  # how a ladder rates its own results
+
+    @property
+    def size(self) -> int:
+        return len(self.ratings)
 
 
 class Pairing(msgspec.Struct, frozen=True):
@@ -37,7 +48,23 @@ class SeriesResult(msgspec.Struct, frozen=True):
 
 
 class Format(ABC):
+    name: ClassVar[str]
+    has_rounds: ClassVar[bool] = True
+    has_budget: ClassVar[bool] = False
+
     def __init__(self, field: Field) -> None:
+        if field.size < field.players:
+            raise InputError(
+                f"A table of {field.players} needs at least {field.players} bots, and the "
+                f"{self.name} has {counted(field.size, 'bot')}. Add bots, or lower players."
+            )
+        if field.rounds not in (None, 1) and not self.has_rounds:
+            raise InputError(f"A {self.name} decides its own number of rounds. Leave rounds out.")
+        if field.max_matches is not None and not self.has_budget:
+            raise InputError(
+                f"max_matches ends a ladder, but a {self.name} plays its whole schedule. "
+                "Leave it out, or choose the format ladder."
+            )
         self.field = field
 
     @abstractmethod
@@ -59,3 +86,29 @@ class Format(ABC):
     def tie_break(self, entrant: int) -> float:
         """Sorts the standings after series won and match score, higher first: Buchholz."""
         return 0.0
+
+
+class FixedFormat(Format):
+    """A schedule that no result changes, played `rounds` times and made only as it is needed."""
+
+    def __init__(self, field: Field) -> None:
+        super().__init__(field)
+        self._rounds = field.rounds or 1
+        self._tables = chain.from_iterable(map(self.tables, range(self._rounds)))
+        self._wave: list[Pairing] = []
+
+    @abstractmethod
+    def tables(self, round_number: int) -> Iterator[tuple[int, ...]]: ...
+
+    @abstractmethod
+    def tables_a_round(self) -> int: ...
+
+    def next_wave(self) -> Sequence[Pairing]:
+        self._wave = self._wave or list(map(Pairing, islice(self._tables, LARGEST_WAVE)))
+        return self._wave
+
+    def absorb(self, wave: Sequence[SeriesResult]) -> None:
+        self._wave = []
+
+    def planned_series(self) -> int:
+        return self._rounds * self.tables_a_round()

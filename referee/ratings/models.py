@@ -1,0 +1,116 @@
+"""What one match says about its players, under each rating system, for many matches at once.
+
+Arrays have a row for each finishing place, best first, and a column for each match.
+"""
+
+from itertools import combinations
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from referee.ratings.normal import Floats, above, cdf, within
+from referee.ratings.rating import BETA
+
+
+class Pull(NamedTuple):
+    """The derivatives of a result's log-probability with respect to the players' means."""
+
+    slope: Floats  # by place
+    coupling: Floats  # the mixed second derivative, for each two places in `combinations` order
+
+
+class Model(Protocol):
+    longest_order: int  # the most players whose finishing order `ordered` takes whole
+
+    def ordered(self, mean: Floats, variance: Floats) -> Pull: ...
+
+    def drawn(self, mean: Floats, variance: Floats) -> Pull: ...
+
+    def expected_score(self, lead: Floats) -> Floats: ...
+
+
+class TrueSkill:
+    """Herbrich, Minka and Graepel, "TrueSkill: A Bayesian Skill Rating System" (2006)."""
+
+    longest_order = 8
+    _SWEEPS = 3
+
+    def __init__(self, draw_probability: float) -> None:
+        from trueskill import calc_draw_margin
+
+        # A game that declares no draws can still have one, as when two seats fault.
+        self._margin: float = calc_draw_margin(min(max(draw_probability, 0.001), 0.99), size=2)
+
+    def ordered(self, mean: Floats, variance: Floats) -> Pull:
+        if len(mean) > 2:
+            return self._chain(mean, variance)
+        spread = _spread(variance)
+        rise, fall = above((mean[0] - mean[1]) / spread, self._margin / spread)
+        return _between_two(rise / spread, fall / spread**2)
+
+    def drawn(self, mean: Floats, variance: Floats) -> Pull:
+        spread = _spread(variance)
+        rise, fall = within((mean[0] - mean[1]) / spread, self._margin / spread)
+        return _between_two(rise / spread, fall / spread**2)
+
+    def expected_score(self, lead: Floats) -> Floats:
+        return cdf(lead / np.sqrt(2 * BETA**2 + self._margin**2))
+
+    def _chain(self, mean: Floats, variance: Floats) -> Pull:
+        """Pass messages down and up the finishing order: each performance beat the next."""
+        places = len(mean)
+        own = 1 / (variance + BETA**2)
+        # A message is a precision and a precision times a mean, so that multiplying is adding.
+        prior = np.stack([own, own * mean], axis=1)
+        from_above, from_below = np.zeros_like(prior), np.zeros_like(prior)
+        carried = np.zeros_like(mean)  # how much of a move in the next performance each follows
+        links = [*range(places - 1), *range(places - 3, 0, -1)] * self._SWEEPS
+        for link in [*links, 0]:
+            upper, lower = prior[link] + from_above[link], prior[link + 1] + from_below[link + 1]
+            high, low = upper[1] / upper[0], lower[1] / lower[0]
+            spread = np.sqrt(1 / upper[0] + 1 / lower[0])
+            rise, fall = above((high - low) / spread, self._margin / spread)
+            slope, bend = rise / spread, fall / spread**2
+            from_below[link] = np.stack([bend, bend * high + slope]) / (1 - bend / upper[0])
+            from_above[link + 1] = np.stack([bend, bend * low - slope]) / (1 - bend / lower[0])
+            carried[link] = bend / (upper[0] * (1 - bend / lower[0]))
+        precision, weighted = (prior + from_above + from_below).swapaxes(0, 1)
+        coupling = [
+            own[i] * own[j] * carried[i:j].prod(axis=0) / precision[j]
+            for i, j in combinations(range(places), 2)
+        ]
+        return Pull(own * (weighted / precision - mean), np.array(coupling))
+
+
+class OpenSkill:
+    """The Bradley–Terry update of Weng and Lin, "A Bayesian Approximation Method for Online
+    Ranking" (2011), with their γ = 1: a smaller one only slows the fall of σ in a single pass."""
+
+    longest_order = 2
+
+    def ordered(self, mean: Floats, variance: Floats) -> Pull:
+        return self._scored(1.0, mean, variance)
+
+    def drawn(self, mean: Floats, variance: Floats) -> Pull:
+        return self._scored(0.5, mean, variance)
+
+    def expected_score(self, lead: Floats) -> Floats:
+        return _logistic(lead / np.sqrt(2 * BETA**2))
+
+    def _scored(self, score: float, mean: Floats, variance: Floats) -> Pull:
+        spread = _spread(variance)
+        expected = _logistic((mean[0] - mean[1]) / spread)
+        return _between_two((score - expected) / spread, expected * (1 - expected) / spread**2)
+
+
+def _spread(variance: Floats) -> Floats:
+    spread: Floats = np.sqrt(variance[0] + variance[1] + 2 * BETA**2)
+    return spread
+
+
+def _between_two(slope: Floats, coupling: Floats) -> Pull:
+    return Pull(np.stack([slope, -slope]), coupling[np.newaxis])
+
+
+def _logistic(x: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh(x / 2)

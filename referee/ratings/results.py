@@ -1,0 +1,43 @@
+"""Results, reduced to how often each outcome of a deal came about."""
+
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+Match = tuple[tuple[int, ...], tuple[int, ...]]  # players by seat, competition ranks by seat
+
+
+class Results:
+    """Grows with the number of different outcomes, and forgets their order and the seating."""
+
+    def __init__(self) -> None:
+        # A key packs C ints: how many players, how many matches, the players, each match's places.
+        self.outcomes: Counter[bytes] = Counter()
+
+    def add_deal(self, matches: Sequence[Match]) -> None:
+        """Count the matches that were played on one deal."""
+        by_table = defaultdict(list)
+        for seated, ranks in matches:
+            players, places = _by_player(seated, ranks)
+            by_table[players].append(places)
+        for players, played in by_table.items():
+            packed = array("i", [len(players), len(played), *players])
+            for places in sorted(played):
+                packed.extend(places)
+            self.outcomes[packed.tobytes()] += 1
+
+    def merge(self, other: "Results") -> None:
+        self.outcomes.update(other.outcomes)
+
+
+def _by_player(seated: Sequence[int], ranks: Sequence[int]) -> Match:
+    """The different players in ascending order, and their places."""
+    players, places = zip(*sorted(zip(seated, ranks, strict=True)), strict=True)
+    if len(set(players)) == len(players):
+        return players, places
+    # Beating oneself shows nothing: a player in several seats finishes at the mean of its places.
+    taken = defaultdict(list)
+    for player, place in zip(players, places, strict=True):
+        taken[player].append(place + (places.count(place) - 1) / 2)
+    means = [sum(own) / len(own) for own in taken.values()]
+    return tuple(taken), tuple(1 + sum(other < mean for other in means) for mean in means)

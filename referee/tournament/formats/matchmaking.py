@@ -1,0 +1,108 @@
+"""A ladder's next tables, as a pure function of the ratings and of who has waited."""
+
+from collections.abc import Sequence
+from math import ceil
+
+import numpy as np
+
+from referee.ratings import Rating
+from referee.ratings.normal import Floats
+from referee.ratings.rating import BETA
+from referee.seeds import Seed
+from referee.tournament.formats.base import Pairing
+
+_PATIENCE = 4  # a bot is overdue after this many times the series that would seat everyone once
+_MOST_SHARES = 3  # the most of one wave's seats that a bot gets, in equal shares
+# Always taking the best opponent would compare neighbours only, and let errors add up along the
+# ladder. This is how far chance may outweigh the logarithm of what an opponent would teach.
+_CHANCE = 0.3
+
+
+def patience(bots: int, seats: int) -> int:
+    """After this many series without it, a bot is seated ahead of any that has waited less."""
+    return _PATIENCE * ceil(bots / seats)
+
+
+def most_telling(
+    ratings: Sequence[Rating],
+    waited: Sequence[int | None],
+    *,
+    seats: int,
+    tables: int,
+    seed: Seed,
+    matches_per_series: int = 1,
+) -> list[Pairing]:
+    """The next `tables` series, as indexes into `ratings`; none if there are too few bots.
+
+    `waited` is how many series have been played since each bot's last, or None before its first.
+    """
+    if len(ratings) < seats or tables < 1:
+        return []
+    plan = _Plan(ratings, waited, seats, tables, seed)
+    return [Pairing(plan.next_table(matches_per_series)) for _ in range(tables)]
+
+
+class _Plan:
+    """The field as it is expected to stand after the tables chosen so far."""
+
+    def __init__(
+        self,
+        ratings: Sequence[Rating],
+        waited: Sequence[int | None],
+        seats: int,
+        tables: int,
+        seed: Seed,
+    ) -> None:
+        self._seats = seats
+        self._lots = np.random.RandomState(seed.number(1 << 32))
+        self._mean = np.array([rating.mu for rating in ratings])
+        self._variance = np.array([rating.sigma**2 for rating in ratings])
+        self._crowding = _crowding(self._mean, self._variance)
+        self._waited = np.array([1e18 if series is None else series for series in waited], float)
+        self._patience = patience(len(ratings), seats)
+        self._seats_left = np.full(len(ratings), ceil(_MOST_SHARES * tables * seats / len(ratings)))
+
+    def next_table(self, matches: int) -> tuple[int, ...]:
+        # A rank's squared error is crowding² × variance, and a match removes variance² × what it
+        # tells of that.
+        need = (self._crowding * self._variance) ** 2
+        overdue = np.where(self._waited >= self._patience, self._waited, 0)
+        free = self._seats_left > 0
+        first = self._pick(need * self._information(self._variance, 0), free, overdue)
+        table = [first]
+        told = self._information(self._variance[first], self._mean - self._mean[first])
+        while len(table) < self._seats:
+            free[table] = False
+            if not free.any():
+                free[:] = True
+                continue
+            table.append(self._pick((need[first] + need) * told, free, overdue=None))
+        told[first] = told[table[1:]].mean()
+        self._variance[table] = 1 / (1 / self._variance[table] + matches * told[table])
+        self._seats_left[table] -= 1
+        self._waited += 1
+        self._waited[table] = 0
+        return tuple(table)
+
+    def _information(self, other_variance: Floats, lead: Floats | float) -> Floats:
+        """About the Fisher information of one match against each bot."""
+        spread = 2 * BETA**2 + self._variance + other_variance
+        information: Floats = 2 / np.pi * np.exp(-2 / np.pi * lead**2 / spread / 1.6) / spread
+        return information
+
+    def _pick(self, worth: Floats, free: Floats, overdue: Floats | None) -> int:
+        if overdue is not None and overdue.any():
+            free = overdue == overdue.max()
+        merit = np.log(worth + 1e-300) + _CHANCE * self._lots.gumbel(size=len(worth))
+        return int(np.where(free, merit, -np.inf).argmax())
+
+
+def _crowding(mean: Floats, variance: Floats) -> Floats:
+    """How many rivals each bot is likely to pass for each point that its skill is misjudged."""
+    crowding = np.empty_like(mean)
+    for bot in range(len(mean)):
+        spread = variance + variance[bot]
+        density = np.exp(-0.5 * (mean - mean[bot]) ** 2 / spread) / np.sqrt(spread)
+        density[bot] = 0
+        crowding[bot] = density.sum()
+    return crowding

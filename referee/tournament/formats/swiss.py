@@ -1,0 +1,118 @@
+"""Each round, bots with like scores meet, and never twice while that can be avoided."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import combinations, permutations
+
+from referee.tournament.formats.base import Field, Format, Pairing, SeriesResult
+
+_NEARBY = 12  # places in the standings among which a new opponent is first looked for
+
+
+class Swiss(Format):
+    name = "swiss"
+
+    def __init__(self, field: Field) -> None:
+        super().__init__(field)
+        self._rounds = field.rounds or (field.size - 1).bit_length()
+        self._round = 0
+        self._half_points = [0] * field.size
+        self._byes = [0] * field.size
+        self._met: list[Counter[int]] = [Counter() for _ in range(field.size)]
+
+    def next_wave(self) -> Sequence[Pairing]:
+        if self._round == self._rounds:
+            return []
+        by_lot = self.field.seed.shuffled(range(self.field.size), "swiss", self._round)
+        standings = sorted(by_lot, key=lambda entrant: -self._half_points[entrant])
+        tables = self._pairs(standings) if self.field.players == 2 else self._tables(standings)
+        seated = {entrant for table in tables for entrant in table}
+        byes = [Pairing((entrant,), bye=True) for entrant in standings if entrant not in seated]
+        return [*map(Pairing, tables), *byes]
+
+    def absorb(self, wave: Sequence[SeriesResult]) -> None:
+        for series in wave:
+            entrants = series.pairing.entrants
+            for one, other in permutations(entrants, 2):
+                self._met[one][other] += 1
+            if series.pairing.bye:
+                self._byes[entrants[0]] += 1
+                self._half_points[entrants[0]] += 2
+            elif series.winner is not None:
+                self._half_points[series.winner] += 2
+            else:
+                for entrant, score in zip(entrants, series.scores, strict=True):
+                    self._half_points[entrant] += score == max(series.scores)
+        self._round += 1
+
+    def planned_series(self) -> int:
+        return self._rounds * (self.field.size // self.field.players)
+
+    def tie_break(self, entrant: int) -> float:
+        """Buchholz: the points of the opponents met. A bye counts as meeting one's equal."""
+        points = self._half_points
+        opponents = sum(points[other] * times for other, times in self._met[entrant].items())
+        return (opponents + self._byes[entrant] * (self.field.players - 1) * points[entrant]) / 2
+
+    def _pairs(self, standings: list[int]) -> list[tuple[int, ...]]:
+        """Matching takes cubic time, so all pairs are offered only if near ones force a repeat."""
+        pairs = self._matching(standings, reach=_NEARBY + self._round)
+        if any(self._met[one][other] for one, other in pairs):
+            return self._matching(standings, reach=len(standings))
+        return pairs
+
+    def _matching(self, standings: list[int], reach: int) -> list[tuple[int, ...]]:
+        """The fewest repeats; then the bye to the lowest score; then the closest scores."""
+        import rustworkx
+
+        size = len(standings)
+        points = [self._half_points[entrant] for entrant in standings]
+        low_bye = size * (points[0] - points[-1]) ** 2 + 1
+        repeat = low_bye * (points[0] + 2)
+        costs = {
+            (i, j): repeat * self._met[standings[i]][standings[j]] + (points[i] - points[j]) ** 2
+            for i in range(size)
+            for j in range(i + 1, min(size, i + 1 + reach))
+        }
+        if size % 2:
+            fewest = min(self._byes)
+            due = [i for i, entrant in enumerate(standings) if self._byes[entrant] == fewest]
+            costs |= {(i, size): low_bye * points[i] for i in due}
+        graph: rustworkx.PyGraph[None, int] = rustworkx.PyGraph()
+        ceiling = max(costs.values()) + 1
+        graph.extend_from_weighted_edge_list([(*ends, ceiling - c) for ends, c in costs.items()])
+        matched = rustworkx.max_weight_matching(graph, max_cardinality=True, weight_fn=int)
+        return [(standings[i], standings[j]) for i, j in sorted(map(sorted, matched)) if j < size]
+
+    def _tables(self, standings: list[int]) -> list[tuple[int, ...]]:
+        """Seat the bots down the standings, then swap any two while that removes a repeat."""
+        seats = self.field.players
+        resting = sorted(reversed(standings), key=self._byes.__getitem__)[: len(standings) % seats]
+        playing = [entrant for entrant in standings if entrant not in resting]
+        tables = [playing[at : at + seats] for at in range(0, len(playing), seats)]
+        while sum(self._part_old_opponents(tables, number) for number in range(len(tables))):
+            pass
+        return [tuple(table) for table in tables]
+
+    def _part_old_opponents(self, tables: list[list[int]], number: int) -> bool:
+        """Make one swap that helps this table, with the nearest table that has one to offer."""
+        table = tables[number]
+        if not any(self._met[one][other] for one, other in combinations(table, 2)):
+            return False
+        nearest = sorted(range(len(tables)), key=lambda other: abs(other - number))
+        for other in (tables[at] for at in nearest[1 : 1 + _NEARBY + self._round]):
+            for seat, leaving in enumerate(table):
+                staying = table[:seat] + table[seat + 1 :]
+                if not (here := self._meetings(leaving, staying)):
+                    continue
+                for place, coming in enumerate(other):
+                    hosts = other[:place] + other[place + 1 :]
+                    after = self._meetings(coming, staying) + self._meetings(leaving, hosts)
+                    if after < here + self._meetings(coming, hosts):
+                        table[seat], other[place] = coming, leaving
+                        return True
+        return False
+
+    def _meetings(self, entrant: int, others: Iterable[int]) -> int:
+        met = self._met[entrant]
+        return sum(met.get(other, 0) for other in others)
