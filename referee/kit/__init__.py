@@ -3,6 +3,7 @@
 from referee.games.actions import Action, Ask, Call, Challenge, Draw, Give, Play, Swap, Wait
 from referee.games.cards import DECK, TRAITS, Card
 from referee.games.game import View
+from referee.kit.connection import run
 from referee.kit.turn import Turn
 from referee.match.messages import End, Event, Start
 
@@ -24,4 +25,5 @@ __all__ = [
     "Turn",
     "View",
     "Wait",
+    "run",
 ]

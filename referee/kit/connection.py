@@ -1,0 +1,140 @@
+"""A Python bot's side of the protocol."""
+
+import io
+import os
+import reprlib
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import BinaryIO
+
+from referee.games.actions import KINDS, Action, MalformedAction, action_from_json
+from referee.kit.turn import Bot, Seat
+from referee.match.messages import End, Start, Turn
+from referee.wire.messages import Answer, Hello, Request, Response
+
+Stream = tuple[Iterator[Response | None], Callable[[Request], object]]
+
+_ACTIONS = tuple(KINDS.values())
+
+
+def run(
+    play: Bot,
+    *,
+    setup: Callable[[], object] | None = None,
+    on_start: Callable[[Start], object] | None = None,
+    on_end: Callable[[End], object] | None = None,
+) -> None:
+    """Answer each turn with `play(turn)` until the referee hangs up.
+
+    `setup` runs once, before hello, so its time is not think time. `on_start` and `on_end` run
+    around each match, and their time is charged to the next action.
+    """
+    connection = _connect()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(line_buffering=True)  # so that a print is logged under its turn
+    with connection as (messages, send):
+        if setup:
+            setup()
+        send(Hello(os.environ.get("REFEREE_TOKEN", "")))
+        for message in messages:
+            if isinstance(message, Start):
+                seat = Seat(message)
+                if on_start:
+                    on_start(message)
+            elif isinstance(message, Turn):
+                send(Answer(message.id, _checked(play(seat.take(message)), message.legal)))
+            elif isinstance(message, End) and on_end:
+                on_end(message)
+
+
+def _checked(action: Action, legal: list[Action]) -> Action:
+    """The action as the protocol has it, though `play` may have used lists or numpy's numbers."""
+    if id(action) in map(id, legal):
+        return action
+    if not isinstance(action, _ACTIONS):
+        hint = " Is a `return` missing?" if action is None else ""
+        raise SystemExit(
+            f"play returned {reprlib.repr(action)}, which is not an action.{hint} "
+            "Return one of turn.legal, or make one, such as Play(card, on) or Wait()."
+        )
+    fields = {name: _plain(getattr(action, name)) for name in action.__struct_fields__}
+    try:
+        return action_from_json({type(action).__name__.lower(): fields})
+    except MalformedAction as error:
+        raise SystemExit(f"play returned {reprlib.repr(action)}, but {error}.") from None
+
+
+def _plain(value: object) -> object:
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    return int(value) if isinstance(value, int) else value
+
+
+def _connect() -> AbstractContextManager[Stream]:
+    transport = os.environ.get("REFEREE_TRANSPORT", "").lower() or "grpc"
+    if transport == "json":
+        return _json_lines()
+    if transport != "grpc":
+        raise SystemExit(f"REFEREE_TRANSPORT is {transport!r}. Set it to grpc or json.")
+    if not (address := os.environ.get("REFEREE_ADDRESS")):
+        raise SystemExit(
+            "This is a bot: the referee starts it, and sets REFEREE_ADDRESS for it. Try:\n"
+            f"  referee bot check {sys.argv[0]}\n"
+            f"  referee series {sys.argv[0]} greedy"
+        )
+    return _grpc(address)
+
+
+@contextmanager
+def _json_lines() -> Iterator[Stream]:
+    from referee.wire.json_lines import decode_response, encode_request
+
+    with _take_standard_output() as output:
+
+        def send(request: Request) -> None:
+            output.write(encode_request(request))
+            output.flush()
+
+        yield map(decode_response, sys.stdin.buffer), send
+
+
+def _take_standard_output() -> BinaryIO:
+    """Keep it for messages, and send prints to standard error, even those made from C."""
+    output = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    return output
+
+
+@contextmanager
+def _grpc(address: str) -> Iterator[Stream]:
+    from queue import SimpleQueue
+
+    import grpc
+
+    from referee.wire.protobuf import METHOD, decode_response, encode_request
+
+    outbox: SimpleQueue[bytes | None] = SimpleQueue()
+    options = [
+        ("grpc.enable_http_proxy", 0),
+        ("grpc.enable_retries", 0),
+        ("grpc.http2.bdp_probe", 0),
+    ]
+    with grpc.insecure_channel(address, options) as channel:
+
+        def messages() -> Iterator[Response | None]:
+            try:
+                yield from map(
+                    decode_response, channel.stream_stream(METHOD)(iter(outbox.get, None))
+                )
+            except grpc.RpcError as error:
+                raise SystemExit(
+                    f"No connection to the referee at {address}: {error.details()}"
+                ) from None
+
+        try:
+            yield messages(), lambda request: outbox.put(encode_request(request))
+        finally:
+            outbox.put(None)

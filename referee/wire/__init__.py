@@ -1,0 +1,1 @@
+"""The protocol's messages as bytes: protobuf for gRPC, and JSON lines."""
