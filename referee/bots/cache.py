@@ -1,0 +1,75 @@
+"""Making things in the cache, which many referees share and any of them may be killed in."""
+
+import contextlib
+import shutil
+import stat
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from referee.errors import MachineError
+from referee.resources import cache_folder
+
+
+@contextlib.contextmanager
+def writing_the_cache() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise MachineError(
+            f"Could not use {error.filename or cache_folder()}: {error.strerror or error}. Free "
+            "some disk, or set REFEREE_CACHE to a folder that you can write to."
+        ) from None
+
+
+def cache_section(name: str) -> Path:
+    # Private, as it holds other people's source code.
+    cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    section = cache_folder() / name
+    section.mkdir(mode=0o700, exist_ok=True)
+    return section
+
+
+@contextlib.contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """On the cache's disk, so that what is made here can be moved into it at a stroke."""
+    with writing_the_cache(), tempfile.TemporaryDirectory(dir=cache_section("scratch")) as folder:
+        yield Path(folder)
+
+
+def made_once(section: str, key: str, make: Callable[[Path], None]) -> Path:
+    """A folder that `make` has made. Made in place, since builds remember their own path."""
+    folder = cache_folder() / section / key
+    finished = folder.with_name(f"{key}.done")
+    with writing_the_cache():
+        if finished.exists() and folder.exists():
+            return folder
+        import filelock
+
+        with filelock.FileLock(cache_section(section) / f"{key}.lock"):
+            if not (finished.exists() and folder.exists()):
+                finished.unlink(missing_ok=True)
+                _remove(folder)
+                try:
+                    make(folder)
+                except BaseException:
+                    _remove(folder)
+                    raise
+                finished.touch()
+    return folder
+
+
+def _remove(folder: Path) -> None:
+    """Also what a build left read-only (Go's modules are), or too deep for `shutil.rmtree`."""
+    if not folder.exists():
+        return
+    folder.chmod(stat.S_IRWXU)
+    with tempfile.TemporaryDirectory(dir=folder.parent) as flattened:
+        pending, moved = [folder], 0
+        while pending:
+            for entry in list(pending.pop().iterdir()):
+                if entry.is_dir() and not entry.is_symlink():
+                    entry.chmod(stat.S_IRWXU)
+                    moved += 1
+                    pending.append(entry.rename(Path(flattened, str(moved))))
+        shutil.rmtree(folder)

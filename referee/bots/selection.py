@@ -1,0 +1,175 @@
+"""Which files of a bot's folder are the bot."""
+
+import contextlib
+import os
+import shlex
+import sqlite3
+import stat
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+import pathspec
+
+from referee.bots.archive import COUNT_LIMIT, MAX_BYTES, MAX_FILES, SIZE_LIMIT, Member, name_problem
+from referee.errors import InputError
+from referee.resources import cache_folder
+from referee.text import MIB, printable, read_text
+
+IGNORE_FILE = ".refereeignore"
+APPLICATION_ID = int.from_bytes(b"TICr")
+"""In the header of every referee database."""
+
+_NEVER_WANTED = {
+    **dict.fromkeys([".git", ".hg", ".svn", ".jj"], "version control"),
+    **dict.fromkeys(["__pycache__", ".cache", ".gradle", ".hypothesis", ".tox"], "a cache"),
+    **dict.fromkeys([".mypy_cache", ".pytest_cache", ".ruff_cache"], "a cache"),
+    **dict.fromkeys([".idea", ".vscode", ".ipynb_checkpoints"], "an editor's own"),
+    **dict.fromkeys(["__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"], "the system's own"),
+}
+_FOLDER_SIGNS = {
+    "pyvenv.cfg": "a virtual environment",
+    "conda-meta": "a virtual environment",
+    "CACHEDIR.TAG": "a cache",
+}
+_SQLITE_PAGE = 512
+_LEAVE_IT_OUT = f"or name it in a file {IGNORE_FILE} beside bot.toml"
+
+
+class Selection:
+    """The members of the bot in `root`, and notes on what was left out. Errors say `label`."""
+
+    def __init__(self, root: Path, label: str) -> None:
+        self.members: list[Member] = []
+        self.left_out: list[str] = []
+        self._root, self._label = root.resolve(), label
+        self._size = self._folders = 0
+        self._cache = cache_folder().resolve()
+        ignore_file = root / IGNORE_FILE
+        lines = read_text(ignore_file, limit_mib=1).splitlines() if ignore_file.is_file() else []
+        try:
+            self._ignored = pathspec.GitIgnoreSpec.from_lines(lines)
+        except ValueError as error:
+            raise self._error(IGNORE_FILE, f"has a line that is no pattern: {error}") from None
+        self._walk(self._root, "", ())
+
+    def _walk(self, folder: Path, prefix: str, above: tuple[Path, ...]) -> None:
+        self._folders += 1
+        if self._folders > MAX_FILES:
+            raise self._over(COUNT_LIMIT)
+        try:
+            entries = sorted(folder.iterdir())
+            if prefix and not entries:
+                self._add(Member.holding(prefix, b""))
+            databases: tuple[str, ...] = ()
+            for path in entries:
+                name = prefix + path.name + ("/" if os.path.isdir(path) else "")
+                if path.name.startswith(databases):
+                    reason: str | None = "part of a referee database"
+                elif is_referee_database(path):
+                    reason = "a referee database"
+                    databases += (f"{path.name}-", f"{path.name}.")
+                else:
+                    reason = self._reason_to_leave_out(path, name)
+                if reason:
+                    self.left_out.append(f"{printable(name)} ({reason})")
+                else:
+                    self._take(path, name, (*above, folder))
+        except PermissionError as error:
+            unreadable = os.path.relpath(error.filename, self._root)
+            raise self._error(unreadable, f"cannot be read. Allow it, {_LEAVE_IT_OUT}") from None
+
+    def _reason_to_leave_out(self, path: Path, name: str) -> str | None:
+        ignored = self._ignored.check_file(name).include
+        if ignored:
+            return f"named in {IGNORE_FILE}"
+        if not os.path.exists(path):
+            return "a link to nothing"
+        if not (path.is_file() or path.is_dir()):
+            return "not an ordinary file"
+        if path.is_dir() and path.resolve() == self._cache:
+            return "the referee's cache"
+        if ignored is False:  # asked for, with `!`
+            return None
+        if "vendor" in name.split("/")[:-1] and path.name not in (".git", "__pycache__"):
+            return None  # cargo checks that every file of a vendored crate is there
+        if path.name.startswith("._"):
+            return _NEVER_WANTED["__MACOSX"]
+        if path.name.startswith(".") and path.suffix == ".swp":
+            return _NEVER_WANTED[".idea"]
+        signs = (why for sign, why in _FOLDER_SIGNS.items() if os.path.exists(path / sign))
+        return _NEVER_WANTED.get(path.name) or (next(signs, None) if path.is_dir() else None)
+
+    def _take(self, path: Path, name: str, above: tuple[Path, ...]) -> None:
+        if problem := name_problem(name):
+            raise self._error(name, f"{problem}. Rename it, {_LEAVE_IT_OUT}")
+        real = path.resolve() if path.is_symlink() else path
+        # Following it would let a stranger's folder help itself to the organiser's files.
+        if not real.is_relative_to(self._root):
+            raise self._error(
+                name, f"is a link out of the bot's folder. Copy what it leads to, {_LEAVE_IT_OUT}"
+            )
+        if real in above:
+            self.left_out.append(f"{printable(name)} (a link to a folder that holds it)")
+        elif real.is_dir():
+            self._walk(real, name, above)
+        elif real != path and path.parent.name == ".bin":
+            # npm's commands find their modules from where they really are, so a copy is no use.
+            target = shlex.quote(os.path.relpath(real, path.parent))
+            script = f'#!/bin/sh\nexec "$(dirname "$0")"/{target} "$@"\n'
+            self._add(Member.holding(name, os.fsencode(script), executable=True))
+        else:
+            self._add(file_member(real, name))
+
+    def _add(self, member: Member) -> None:
+        self.members.append(member)
+        self._size += member.size
+        if self._size > MAX_BYTES:
+            raise self._over(SIZE_LIMIT)
+        if len(self.members) > MAX_FILES:
+            raise self._over(COUNT_LIMIT)
+
+    def _over(self, limit: str) -> InputError:
+        sizes: dict[str, list[int]] = {}
+        for member in self.members:
+            sizes.setdefault(member.name.partition("/")[0], []).append(member.size)
+        measure = sum if limit == SIZE_LIMIT else len
+        largest = max(sizes, key=lambda top: measure(sizes[top]), default="")
+        return InputError(
+            f"{self._label}: over {limit}. The largest part so far is {printable(largest)} "
+            f"({sum(sizes.get(largest, [])) // MIB} MiB). Remove what the bot does not need, "
+            f"{_LEAVE_IT_OUT}."
+        )
+
+    def _error(self, name: str, problem: str) -> InputError:
+        return InputError(f"{self._label}: {printable(name)} {problem}.")
+
+
+def file_member(path: Path, name: str) -> Member:
+    status = path.stat()
+    return Member(name, status.st_size, bool(status.st_mode & stat.S_IXUSR), partial(_open, path))
+
+
+def _open(path: Path) -> IO[bytes]:
+    try:
+        return path.open("rb")
+    except (PermissionError, FileNotFoundError) as error:
+        raise InputError(f"{printable(str(path))}: cannot read it: {error.strerror}.") from None
+
+
+def is_referee_database(path: Path) -> bool:
+    """Asked of SQLite: closing the file ourselves would drop this process's locks on it."""
+    if not os.path.isfile(path):
+        return False
+    if path.name == "referee.db":
+        return True
+    size = path.stat().st_size
+    if not size or size % _SQLITE_PAGE:
+        return False
+    in_use = os.path.exists(f"{path}-wal")
+    uri = f"{path.resolve().as_uri()}?{'mode=ro' if in_use else 'immutable=1'}"
+    try:
+        with contextlib.closing(sqlite3.connect(uri, uri=True)) as database:
+            return bool(database.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID)
+    except sqlite3.Error:
+        return False

@@ -1,0 +1,69 @@
+"""A command with no supervisor, for Windows. Its orphans, and a killed referee's bots, live on."""
+
+import contextlib
+import os
+import socket
+import subprocess
+import threading
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import psutil
+
+from referee.process.supervised import Supervised, describe_exit, describe_unstarted
+
+
+class PortableProcess(Supervised):
+    def __init__(self, argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> None:
+        self._ending = "still running"
+        self._process: subprocess.Popen[bytes] | None = None
+        self._ended, notifier = socket.socketpair()  # Windows can wait on nothing but sockets
+        self.exit_fd = self._ended.fileno()
+        stdin, self.stdin = os.pipe()
+        self.stdout, stdout = os.pipe()
+        self.stderr, stderr = os.pipe()
+        self.pid = 0
+        try:
+            self._process = subprocess.Popen(
+                # Windows looks for a relative program in our folder, not the command's.
+                [str(cwd / argv[0]) if Path(argv[0]).name != argv[0] else argv[0], *argv[1:]],
+                cwd=cwd,
+                env=env,
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+            )
+        except OSError as error:
+            notifier.close()
+            self._ending = describe_unstarted(error.errno or 0)
+        else:
+            self.pid = self._process.pid
+            self._waiter = threading.Thread(
+                target=self._notify, args=(self._process, notifier), daemon=True
+            )
+            self._waiter.start()
+        finally:
+            for descriptor in (stdin, stdout, stderr):
+                os.close(descriptor)
+
+    def _notify(self, process: subprocess.Popen[bytes], notifier: socket.socket) -> None:
+        with notifier:
+            self.exit_code = process.wait()
+            self._ending = describe_exit(self.exit_code)
+
+    def exit_description(self) -> str:
+        return self._ending
+
+    def stop(self) -> None:
+        process, self._process = self._process, None
+        if process and process.returncode is None:
+            with contextlib.suppress(psutil.Error):
+                for child in psutil.Process(process.pid).children(recursive=True):
+                    with contextlib.suppress(psutil.Error):
+                        child.kill()
+            process.kill()
+            self._waiter.join()
+        self._ended.close()
+        self.exit_fd = -1
+        self._close("stdin", "stdout", "stderr")
