@@ -28,6 +28,11 @@ class Card(int):
         """Its number, shape and colour as words; empty words if it is face down."""
         return _TRAITS_OF.get(self, ("", "", ""))
 
+    @property
+    def tics(self) -> tuple["Card", ...]:
+        """The twelve cards that make a Tic with it."""
+        return TICS.get(self, ())
+
     def shared(self, other: int) -> int:
         """How many traits the two have in common: 2 for a Tic, 1 for a Single, 0 for a Nic."""
         return (

@@ -1,0 +1,5 @@
+from referee.kit import run
+
+from . import play
+
+run(play)

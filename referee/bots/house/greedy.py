@@ -1,0 +1,92 @@
+"""The house bot `greedy`: one rule of thumb a game, with no memory and no look ahead."""
+
+from collections.abc import Iterable
+
+from referee.kit import DECK, Action, Ask, Call, Card, Draw, Give, Play, Swap, Turn, run
+
+PATIENCE = 2000  # cards laid in one look for a grid
+
+
+def tics(card: Card, cards: Iterable[Card]) -> int:
+    return sum(map(card.is_tic, cards))
+
+
+def times_a_ticking(turn: Turn) -> Action:
+    """Play the card with the fewest Tics in the hand: the others are easier to play later."""
+    plays = [action for action in turn.legal if isinstance(action, Play)]
+    hand = set(turn.view.hand)
+    return min(
+        plays, key=lambda play: len(hand.intersection(play.card.tics)), default=turn.legal[-1]
+    )
+
+
+def tic_a_long(turn: Turn) -> Action:
+    """Play a Tic to go again, or else the most stars. Get rid of cards that have no Tics."""
+    hand = turn.view.hand
+
+    def worth(action: Action) -> tuple[int, ...]:
+        match action:
+            case Play(card, on) if card.is_tic(on):
+                return (2, tics(card, hand))
+            case Play(card):
+                return (1, card.number if card.shape == "star" else 0, -tics(card, hand))
+            case Give(card, to):
+                return (1, -tics(card, hand), -turn.view.hand_sizes[to])
+        return (0,)
+
+    return max(turn.legal, key=worth)
+
+
+def go_ticking(turn: Turn) -> Action:
+    """Ask for the trait with the most cards that would pair. Lay every pair."""
+    if not isinstance(turn.legal[0], Ask):
+        return turn.legal[0]
+    hand = turn.view.hand
+    useful = [card for card in DECK if card not in hand and tics(card, hand)]
+    traits = [trait for card in useful for trait in card.traits]
+    asks = [action for action in turn.legal if isinstance(action, Ask)]
+    turn.random.shuffle(asks)
+    return max(asks, key=lambda ask: traits.count(ask.wanted))
+
+
+def gridsy(turn: Turn) -> Action:
+    """Call a grid if one turns up. If not, draw, or trade away the card with the most Nics."""
+    hand = turn.view.hand
+    if grid := first_grid(turn.random.sample(hand, len(hand)), int(turn.start.options["size"])):
+        return Call(grid)
+    if not turn.view.centre:
+        return Draw() if turn.view.stock else turn.legal[-1]
+    worst = max(hand, key=lambda card: sum(map(card.is_nic, hand)))
+    return Swap(worst, turn.random.choice(turn.view.centre))
+
+
+def first_grid(cards: list[Card], size: int) -> tuple[Card, ...] | None:
+    """Lay cards row by row, and back up when none fits."""
+    fits = {card: {other for other in cards if not card.is_nic(other)} for card in cards}
+    begun: list[tuple[Card, ...]] = [(card,) for card in cards]
+    for _ in range(PATIENCE):
+        if not begun:
+            break
+        grid = begun.pop()
+        if len(grid) == size * size:
+            return grid
+        left = fits[grid[-1]] if len(grid) % size else fits[grid[-size]]
+        above = fits[grid[-size]] if len(grid) >= size else left
+        begun += [(*grid, card) for card in sorted((left & above).difference(grid))]
+    return None
+
+
+RULES = {
+    "times-a-ticking": times_a_ticking,
+    "tic-a-long": tic_a_long,
+    "go-ticking": go_ticking,
+    "gridsy": gridsy,
+}
+
+
+def play(turn: Turn) -> Action:
+    return RULES[turn.start.game](turn)
+
+
+if __name__ == "__main__":
+    run(play)
