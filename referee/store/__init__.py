@@ -1,1 +1,5 @@
-"""The SQLite database."""
+"""The SQLite database: `Store` is a connection, and each module queries one topic."""
+
+from referee.store.database import Store
+
+__all__ = ["Store"]

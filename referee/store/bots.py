@@ -1,0 +1,117 @@
+"""Stored bot versions and their files."""
+
+import json
+import shutil
+from collections.abc import Mapping
+from typing import BinaryIO, cast
+
+import msgspec
+
+from referee.errors import InputError, suggest
+from referee.store.database import Store, now
+
+
+class StoredBot(msgspec.Struct, frozen=True):
+    id: int
+    name: str
+    version: int
+    digest: str
+    added_at: str
+    is_latest: int
+    owner: str | None
+    retired: int
+
+
+def list_bots(store: Store) -> list[StoredBot]:
+    return [StoredBot(**row) for row in store.rows("SELECT * FROM bots ORDER BY name, version")]
+
+
+def bot_names(store: Store) -> list[str]:
+    return [row[0] for row in store.rows("SELECT DISTINCT name FROM bots ORDER BY name")]
+
+
+def find_bot(store: Store, reference: str) -> StoredBot | None:
+    """The version that `NAME` or `NAME@VERSION` means; None if no bot has that name."""
+    if row := store.row("SELECT * FROM bots WHERE name = ? AND is_latest", reference):
+        return StoredBot(**row)
+    name, _, version = reference.rpartition("@")
+    versions = {
+        str(row["version"]): StoredBot(**row)
+        for row in store.rows("SELECT * FROM bots WHERE name = ? ORDER BY version", name)
+    }
+    if versions and version not in versions:
+        raise InputError(f"{name} has no version {version!r}. It has {', '.join(versions)}.")
+    return versions.get(version)
+
+
+def get_bot(store: Store, reference: str) -> StoredBot:
+    if bot := find_bot(store, reference):
+        return bot
+    raise InputError(f"unknown bot {reference!r}. {suggest(reference, bot_names(store))}")
+
+
+def find_version(store: Store, name: str, digest: str) -> StoredBot | None:
+    row = store.row("SELECT * FROM bots WHERE name = ? AND digest = ?", name, digest)
+    return StoredBot(**row) if row else None
+
+
+def is_submitted(store: Store, digest: str) -> bool:
+    """Whether these files came from a contestant, under whatever name."""
+    return bool(store.row("SELECT 1 FROM bots WHERE digest = ? AND owner IS NOT NULL", digest))
+
+
+def require_name_free(store: Store, name: str, owner: str | None) -> None:
+    if store.row("SELECT 1 FROM bots WHERE name = ? AND owner IS NOT ?", name, owner):
+        raise InputError(f"the name {name!r} belongs to someone else. Change it in bot.toml.")
+
+
+def add_bot(store: Store, name: str, digest: str, owner: str | None = None) -> StoredBot:
+    """Make a packed snapshot the latest version of `name`. The same content is one version."""
+    with store.transaction():
+        require_name_free(store, name, owner)
+        _keep_archive(store, digest)
+        if find_version(store, name, digest) is None:
+            last = store.value("SELECT max(version) FROM bots WHERE name = ?", name) or 0
+            row = {"name": name, "version": last + 1, "digest": digest, "owner": owner}
+            store.insert("bots", {**row, "added_at": now()})
+        store.rows("UPDATE bots SET is_latest = (digest = ?) WHERE name = ?", digest, name)
+        return get_bot(store, name)
+
+
+def player_id(store: Store, bot: StoredBot, params: Mapping[str, str]) -> int:
+    """The id of a version with its parameters, which is made if it is new."""
+    text = json.dumps(params, sort_keys=True)
+    with store.transaction():
+        known = store.value("SELECT id FROM players WHERE bot_id = ? AND params = ?", bot.id, text)
+        return int(known or store.insert("players", {"bot_id": bot.id, "params": text}))
+
+
+def with_params(name: str, params: Mapping[str, str]) -> str:
+    """As it is typed: `NAME,depth=3`."""
+    return ",".join([name, *(f"{key}={value}" for key, value in sorted(params.items()))])
+
+
+def restore_archive(store: Store, digest: str) -> None:
+    """Put a stored version's files back in the cache, where builds look for them."""
+    from referee.bots.snapshot import has_archive, install_archive
+
+    if not has_archive(digest):
+        rowid = store.value("SELECT rowid FROM snapshots WHERE digest = ?", digest)
+        with store.connection.blobopen("snapshots", "archive", rowid, readonly=True) as blob:
+            install_archive(digest, cast(BinaryIO, blob))
+
+
+def _keep_archive(store: Store, digest: str) -> None:
+    from referee.bots.snapshot import archive_path
+
+    if store.row("SELECT 1 FROM snapshots WHERE digest = ?", digest):
+        return
+    archive = archive_path(digest)
+    added = store.rows(
+        "INSERT INTO snapshots VALUES (?, zeroblob(?))", digest, archive.stat().st_size
+    )
+    with (
+        archive.open("rb") as source,
+        store.connection.blobopen("snapshots", "archive", added.lastrowid or 0) as blob,
+    ):
+        shutil.copyfileobj(source, blob)

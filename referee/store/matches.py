@@ -1,0 +1,180 @@
+"""Stored matches, with their seats, replays and logs."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
+from sqlite3 import Row
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import msgspec
+
+from referee.errors import InputError
+from referee.match.record import FaultKind
+from referee.store.database import Store, now
+from referee.store.tournaments import Tournament
+
+if TYPE_CHECKING:
+    from referee.arena.job import LogChunk, MatchResult
+
+Outcome = Literal["win", "draw", "loss"]
+MATCH_SCORE: dict[Outcome, float] = {"win": 1.0, "draw": 0.5, "loss": 0.0}
+
+
+class Played(NamedTuple):
+    """What series, standings and ratings need of a match. The tuples are by seat."""
+
+    series: int
+    deal: int
+    reason: str
+    entrants: tuple[int, ...]
+    ranks: tuple[int, ...]
+    scores: tuple[int, ...]
+    faults: tuple[FaultKind | None, ...]
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        first: Outcome = "win" if self.ranks.count(1) == 1 else "draw"
+        seats = zip(self.ranks, self.faults, strict=True)
+        return [first if rank == 1 and not fault else "loss" for rank, fault in seats]
+
+
+class SeatFault(msgspec.Struct, frozen=True):
+    seat: int
+    kind: str
+    detail: str
+
+
+class MatchSummary(msgspec.Struct, frozen=True):
+    id: int
+    tournament: str
+    series: int
+    number: int
+    game: str
+    bots: list[str]
+    versions: list[int]
+    ranks: list[int]
+    scores: list[int]
+    reason: str
+    faults: list[SeatFault]
+
+
+def add_matches(
+    store: Store, tournament: Tournament, finished: Sequence[tuple[Played, "MatchResult"]]
+) -> None:
+    matches, seats, replays, logs = [], [], [], []
+    with store.transaction():
+        last_id = store.value("SELECT seq FROM sqlite_sequence WHERE name = 'matches'") or 0
+        played_at = now()
+        for match_id, (played, match) in enumerate(finished, last_id + 1):
+            place = (match_id, tournament.id, match.series, match.number, played.deal)
+            par = match.par or (None, None)
+            matches.append((*place, played.reason, match.steps, *par, match.seconds, played_at))
+            replays.append((match_id, match.replay))
+            details = {fault.seat: fault.detail for fault in match.faults}
+            for seat, (report, outcome) in enumerate(zip(match.seats, played.outcomes, strict=True)):
+                seats.append(
+                    (
+                        *(match_id, seat, played.entrants[seat], played.ranks[seat]),
+                        *(played.scores[seat], outcome, played.faults[seat], details.get(seat)),
+                        *(report.moves, report.think_us, report.slowest_us),
+                    )
+                )
+                logs += [(match_id, seat, chunk.turn, chunk.text) for chunk in report.log]
+        store.insert_many(
+            "matches",
+            "id, tournament_id, series, number, deal, reason, steps, par, par_is_exact, seconds,"
+            " played_at",
+            matches,
+        )
+        store.insert_many(
+            "seats",
+            "match_id, seat, entrant, rank, score, outcome, fault, fault_detail, moves, think_us,"
+            " slowest_us",
+            seats,
+        )
+        store.insert_many("replays", "match_id, jsonl_zlib", replays)
+        store.insert_many("logs", "match_id, seat, turn, text", logs)
+
+
+def count_matches(store: Store, tournament: Tournament) -> int:
+    return int(store.value("SELECT count(*) FROM matches WHERE tournament_id = ?", tournament.id))
+
+
+def played_matches(
+    store: Store, tournament: Tournament, series: int | None = None, *, by_deal: bool = False
+) -> Iterator[Played]:
+    """In schedule order, or with each deal's matches together."""
+    rows = store.rows(
+        f"""SELECT id, series, deal, reason, entrant, rank, score, fault
+        FROM matches JOIN seats ON match_id = id
+        WHERE tournament_id = ? AND series BETWEEN ? AND ?
+        ORDER BY {"deal, " if by_deal else ""}series, number, seat""",
+        *(tournament.id, series or 0, series or 2**62),
+    )
+    rows.row_factory = None
+    for (_, *match), seats in groupby(rows, itemgetter(0, 1, 2, 3)):
+        yield Played(*match, *list(zip(*seats, strict=True))[4:])
+
+
+def list_matches(
+    store: Store,
+    tournament: Tournament | None = None,
+    *,
+    bot: str | None = None,
+    faults_only: bool = False,
+) -> Iterator[MatchSummary]:
+    """In schedule order, which unlike the order of their ids does not depend on `jobs`."""
+    rows = store.rows(
+        """SELECT results.* FROM matches JOIN results ON match_id = matches.id
+        WHERE tournament_id BETWEEN ? AND ?
+        ORDER BY tournament_id, matches.series, matches.number, seat""",
+        *((tournament.id, tournament.id) if tournament else (0, 2**62)),
+    )
+    for _, group in groupby(rows, itemgetter("match_id")):
+        seats = list(group)
+        if faults_only and not any(seat["fault"] for seat in seats):
+            continue
+        if bot is None or any(bot in (seat["bot"], seat["entrant"]) for seat in seats):
+            yield _summary(seats)
+
+
+def get_match(store: Store, match_id: int) -> MatchSummary:
+    sql = "SELECT * FROM results WHERE match_id = ? ORDER BY seat"
+    if 0 < match_id < 2**63 and (seats := store.rows(sql, match_id).fetchall()):
+        return _summary(seats)
+    raise InputError(f"{store.path} has no match {match_id}. `referee matches` lists them.")
+
+
+def _summary(seats: list[Row]) -> MatchSummary:
+    first = seats[0]
+    return MatchSummary(
+        id=first["match_id"],
+        tournament=first["tournament"],
+        series=first["series"],
+        number=first["number"],
+        game=first["game"],
+        bots=[seat["entrant"] for seat in seats],
+        versions=[seat["version"] for seat in seats],
+        ranks=[seat["rank"] for seat in seats],
+        scores=[seat["score"] for seat in seats],
+        reason=first["reason"],
+        faults=[SeatFault(s["seat"], s["fault"], s["fault_detail"]) for s in seats if s["fault"]],
+    )
+
+
+def replay_text(store: Store, match_id: int) -> str:
+    from referee.match.replay_file import decompress
+
+    get_match(store, match_id)
+    return decompress(store.value("SELECT jsonl_zlib FROM replays WHERE match_id = ?", match_id))
+
+
+def match_logs(store: Store, match_id: int) -> "dict[int, list[LogChunk]]":
+    """By seat."""
+    from referee.arena.job import LogChunk
+
+    logs: dict[int, list[LogChunk]] = {}
+    sql = "SELECT seat, turn, text FROM logs WHERE match_id = ? ORDER BY rowid"
+    for seat, turn, text in store.rows(sql, match_id):
+        logs.setdefault(seat, []).append(LogChunk(turn, text))
+    return logs

@@ -1,0 +1,226 @@
+"""Stored tournaments, their entrants and their series."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from sqlite3 import Row
+from typing import Any
+
+import msgspec
+
+from referee.errors import InputError, suggest
+from referee.match.setting import Setting
+from referee.ratings import Rating
+from referee.store.database import Store, now
+
+
+class Tournament(msgspec.Struct, frozen=True):
+    id: int
+    name: str
+    setting_id: int
+    setting: Setting
+    format: str
+    config: dict[str, Any]
+    seed: str
+    planned_series: int
+    started_at: str
+    finished_at: str | None
+
+
+class StoredEntrant(msgspec.Struct, frozen=True):
+    number: int
+    label: str
+    player_id: int
+    name: str
+    version: int
+    digest: str
+    params: dict[str, str]
+    owner: str | None
+    added_at: str
+    entry_order: int
+    forfeit: str | None
+    seeding: Rating
+
+
+class StoredSeries(msgspec.Struct, frozen=True):
+    number: int
+    wave: int
+    entrants: tuple[int, ...]
+    bye: bool
+    finished: bool
+    winner: int | None
+    points: tuple[int, ...]
+
+
+def find_setting(store: Store, setting: Setting) -> int | None:
+    sql = "SELECT id FROM settings WHERE game = ? AND label = ?"
+    found: int | None = store.value(sql, setting.game, setting.label())
+    return found
+
+
+def get_setting(store: Store, setting_id: int) -> Setting:
+    row = store.row("SELECT * FROM settings WHERE id = ?", setting_id)
+    return msgspec.convert({**row, "options": json.loads(row["options"])}, Setting)
+
+
+def add_tournament(
+    store: Store, name: str, setting: Setting, config: Mapping[str, Any], seed: str
+) -> Tournament:
+    with store.transaction():
+        require_new_name(store, name)
+        setting_id = find_setting(store, setting) or store.insert(
+            "settings",
+            {
+                **msgspec.to_builtins(setting),
+                "label": setting.label(),
+                "rating_system": config["rating"],
+            },
+        )
+        row = {"name": name, "setting_id": setting_id, "format": config["format"], "seed": seed}
+        store.insert(
+            "tournaments", {**row, "config": dict(config), "planned_series": 0, "started_at": now()}
+        )
+        return get_tournament(store, name)
+
+
+def update_tournament(store: Store, tournament: Tournament, **columns: Any) -> None:
+    with store.transaction():
+        store.tables.table("tournaments").update(tournament.id, columns)
+
+
+def tournament_names(store: Store) -> list[str]:
+    return [row[0] for row in store.rows("SELECT name FROM tournaments ORDER BY id")]
+
+
+def require_new_name(store: Store, name: str) -> None:
+    if store.row("SELECT 1 FROM tournaments WHERE name = ?", name):
+        raise InputError(
+            f"{store.path} already has a tournament named {name!r}. Choose another with --name, "
+            "finish that one with --resume, or remove it with `referee delete`."
+        )
+
+
+def list_tournaments(store: Store) -> list[Tournament]:
+    return [_tournament(store, row) for row in store.rows("SELECT * FROM tournaments ORDER BY id")]
+
+
+def get_tournament(store: Store, name: str) -> Tournament:
+    if row := store.row("SELECT * FROM tournaments WHERE name = ?", name):
+        return _tournament(store, row)
+    hint = suggest(name, tournament_names(store))
+    raise InputError(f"{store.path} has no tournament {name!r}. {hint}")
+
+
+def _tournament(store: Store, row: Row) -> Tournament:
+    setting = get_setting(store, row["setting_id"])
+    fields = {**row, "setting": setting, "config": json.loads(row["config"])}
+    return msgspec.convert(fields, Tournament)
+
+
+def add_entrant(
+    store: Store,
+    tournament: Tournament,
+    number: int,
+    label: str,
+    player_id: int,
+    *,
+    entry_order: int,
+    forfeit: str | None = None,
+) -> None:
+    """Enter a player, seeded by the rating that it has now."""
+    sql = "SELECT mu, sigma FROM ratings WHERE setting_id = ? AND player_id = ?"
+    seeding = Rating(*store.row(sql, tournament.setting_id, player_id) or ())
+    row = {"tournament_id": tournament.id, "number": number, "label": label}
+    row |= {"player_id": player_id, "entry_order": entry_order, "forfeit": forfeit}
+    store.insert("entrants", {**row, "seeding_mu": seeding.mu, "seeding_sigma": seeding.sigma})
+
+
+def list_entrants(store: Store, tournament: Tournament) -> list[StoredEntrant]:
+    """By number."""
+    rows = store.rows(
+        """SELECT entrants.*, params, name, version, digest, owner, added_at FROM entrants
+        JOIN players ON players.id = player_id JOIN bots ON bots.id = bot_id
+        WHERE tournament_id = ? ORDER BY number""",
+        tournament.id,
+    )
+    return [
+        msgspec.convert(
+            {
+                **row,
+                "params": json.loads(row["params"]),
+                "seeding": Rating(row["seeding_mu"], row["seeding_sigma"]),
+            },
+            StoredEntrant,
+        )
+        for row in rows
+    ]
+
+
+def list_series(
+    store: Store, tournament: Tournament, first: int = 1, count: int = -1
+) -> Iterator[StoredSeries]:
+    rows = store.rows(
+        """SELECT number, wave, entrants, bye, finished, winner, points FROM series
+        WHERE tournament_id = ? AND number >= ? ORDER BY number LIMIT ?""",
+        *(tournament.id, first, count),
+    )
+    for number, wave, entrants, bye, finished, winner, points in rows:
+        entrants, points = tuple(json.loads(entrants)), tuple(json.loads(points or "[]"))
+        yield StoredSeries(number, wave, entrants, bool(bye), bool(finished), winner, points)
+
+
+def save_series(store: Store, tournament: Tournament, series: list[StoredSeries]) -> None:
+    rows = [
+        (
+            *(tournament.id, one.number, one.wave, json.dumps(one.entrants)),
+            *(one.bye, one.finished, one.winner, json.dumps(one.points)),
+        )
+        for one in series
+    ]
+    with store.transaction():
+        store.connection.executemany("REPLACE INTO series VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+
+
+def count_finished_series(store: Store, tournament: Tournament) -> int:
+    sql = "SELECT count(*) FROM series WHERE tournament_id = ? AND finished AND NOT bye"
+    return int(store.value(sql, tournament.id))
+
+
+@contextmanager
+def sole_runner(store: Store, tournament: Tournament) -> Iterator[None]:
+    """Keep other runners out. The system frees the lock however this process ends."""
+    from filelock import FileLock, Timeout
+
+    path = _lock_path(store, tournament)
+    lock = FileLock(path)
+    try:
+        lock.acquire(timeout=1)  # long enough to outlast another's `is_running`
+    except Timeout:
+        raise InputError(
+            f"the tournament {tournament.name!r} is already running in another process. "
+            "Wait for it, or stop it first."
+        ) from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            path.unlink()
+        lock.release()
+
+
+def is_running(store: Store, tournament: Tournament) -> bool:
+    from filelock import FileLock, Timeout
+
+    path = _lock_path(store, tournament)
+    if not path.exists():
+        return False
+    try:
+        with FileLock(path, timeout=0):
+            return False
+    except (Timeout, PermissionError):
+        return True
+
+
+def _lock_path(store: Store, tournament: Tournament) -> Path:
+    return Path(f"{store.path.resolve()}-lock-{tournament.id}")
