@@ -26,7 +26,7 @@ def write_starter(kit: Kit, folder: Path, say: Callable[[str], None]) -> None:
     """Put the starter, its kit and their dependencies in `folder`, beside anything it holds."""
     template = shipped("clients") / kit.name
     try:
-        _refuse_clashes(folder, [*os.listdir(template), *kit.fetched])
+        _refuse_clashes(folder, [*(path.name for path in template.iterdir()), *kit.fetched])
         kit.require_tools()
         with tempfile.TemporaryDirectory(prefix="referee-new-") as temporary:
             draft = Path(temporary, "bot")
@@ -46,7 +46,9 @@ def _refuse_clashes(folder: Path, names: list[str]) -> None:
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
     if not nearest.is_dir():
         raise InputError(f"{nearest} is not a folder. Give the name of a new folder.")
-    taken = sorted(name for name in names if _wanted(name, folder) and os.path.lexists(folder / name))
+    taken = sorted(
+        name for name in names if _wanted(name, folder) and os.path.lexists(folder / name)
+    )
     if taken:
         raise InputError(
             f"{folder} already has {', '.join(taken)}, and no file is ever overwritten. "

@@ -150,7 +150,7 @@ KITS = (
         "Java",
         "src/Bot.java",
         tools=("java", "javac", "mvn"),
-        install="JDK 17 or later and Maven (`apt install default-jdk maven` or `brew install maven`)",
+        install="JDK 17 or later and Maven (`apt install default-jdk maven`, `brew install maven`)",
         fetch=_fetch_java,
         fetched=("lib",),
     ),

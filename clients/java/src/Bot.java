@@ -2,7 +2,7 @@ import java.util.List;
 import referee.kit.Actions;
 import referee.kit.Cards;
 import referee.kit.Player;
-import referee.kit.Table;
+import referee.kit.Connection;
 import referee.v1.Action;
 import referee.v1.Start;
 import referee.v1.Turn;
@@ -27,6 +27,6 @@ public final class Bot implements Player {
 
   /** Plays until the referee closes the stream. */
   public static void main(String[] args) throws Exception {
-    Table.run(new Bot());
+    Connection.run(new Bot());
   }
 }

@@ -24,10 +24,10 @@ import referee.v1.TableServiceGrpc;
 import referee.v1.Turn;
 
 /** The connection to the referee. */
-public final class Table {
+public final class Connection {
   private static final int WARM_UP_ROUNDS = 500;
 
-  private Table() {}
+  private Connection() {}
 
   /** Plays until the referee closes the stream. */
   public static void run(Player player) throws Exception {

@@ -1,0 +1,41 @@
+package main
+
+import (
+	"fmt"
+	"log"
+
+	"bot/kit"
+	"bot/kit/pb"
+)
+
+func steps(events []*pb.Event) (words []any) {
+	for _, e := range events {
+		words = append(words, e.Tick, e.Seat, e.Action.GetPlay().Card, e.Outcome)
+	}
+	return words
+}
+
+func main() {
+	actions := []*kit.Action{
+		kit.Play(354, 352), kit.Challenge(352), kit.Swap(354, 111), kit.Call([]kit.Card{354, 352}),
+		kit.Draw(), kit.Give(354, 2), kit.Ask(2, "red"), kit.Wait(),
+	}
+	err := kit.Run(kit.Bot{
+		Setup: func() error { _, err := fmt.Println("setup"); return err },
+		OnStart: func(s *kit.Start) {
+			fmt.Println("start", s.Game, s.Seat, s.Players, s.Seed, s.MoveMs, s.Clock, s.TickMs, s.Params["depth"])
+			o := s.Options
+			fmt.Println(*o.DeckSize, *o.Catch, *o.Size, *o.HandSize, *o.GiftOn, *o.SkipOn, *o.Ending)
+		},
+		Act: func(t *kit.Turn, match *kit.Start) *kit.Action {
+			fmt.Println("turn", match.Game, t.Id, t.Tick, t.LastThinkUs, steps(t.Events))
+			v := t.View
+			fmt.Println(v.Hand, v.Centre, v.HandSizes, v.Stock, v.Frozen, v.Pairs, v.OpenHands[1].Cards)
+			return actions[t.Id-1]
+		},
+		OnEnd: func(e *kit.End) { fmt.Println("end", e.Ranks, e.Scores, e.Reason, steps(e.Events)) },
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+}

@@ -1,0 +1,50 @@
+import static referee.kit.Actions.*;
+
+import java.util.List;
+import referee.kit.*;
+import referee.v1.*;
+
+public final class Bot implements Player {
+  static final List<Action> ACTIONS =
+      List.of(
+          play(354, 352), challenge(352), swap(354, 111), call(List.of(354, 352)),
+          draw(), give(354, 2), ask(2, "red"), pass());
+
+  static void say(Object... values) {
+    System.out.println(List.of(values));
+  }
+
+  static Object steps(List<Event> events) {
+    return events.stream()
+        .map(e -> List.of(e.getTick(), e.getSeat(), e.getAction().getPlay().getCard(), e.getOutcome()))
+        .toList();
+  }
+
+  public void setup() {
+    say("setup");
+  }
+
+  public void onStart(Start s) {
+    say("start", s.getGame(), s.getSeat(), s.getPlayers(), s.getSeed(), s.getMoveMs());
+    say(s.getClock(), s.getTickMs(), s.getParamsOrThrow("depth"));
+    Options o = s.getOptions();
+    say(o.getDeckSize(), o.getCatch(), o.getSize(), o.getHandSize());
+    say(o.getGiftOn(), o.getSkipOn(), o.getEnding());
+  }
+
+  public Action act(Turn t, Start match) {
+    say("turn", match.getGame(), t.getId(), t.getTick(), t.getLastThinkUs(), steps(t.getEventsList()));
+    View v = t.getView();
+    say(v.getHandList(), v.getCentreList(), v.getHandSizesList(), v.getStock());
+    say(v.getFrozenList(), v.getPairsList(), v.getOpenHands(1).getCardsList());
+    return ACTIONS.get(t.getId() - 1);
+  }
+
+  public void onEnd(End e) {
+    say("end", e.getRanksList(), e.getScoresList(), e.getReason(), steps(e.getEventsList()));
+  }
+
+  public static void main(String[] args) throws Exception {
+    Connection.run(new Bot());
+  }
+}

@@ -1,0 +1,174 @@
+"""Each kit against a scripted table that sets every field, and adds kinds and keys of its own."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+
+import grpc
+import pytest
+from google.protobuf.json_format import ParseDict
+
+from referee.bots.manifest import parse_manifest
+from referee.v1 import table_pb2
+from referee.workshop.scaffold import write_starter
+from tests.clients.toolchains import PROBES, dead_proxy, require_kit, words
+from tests.support import ROOT, eventually
+
+ACTIONS = [
+    {"play": {"card": 354, "on": 352}},
+    {"challenge": {"card": 352}},
+    {"swap": {"give": 354, "take": 111}},
+    {"call": {"grid": [354, 352]}},
+    {"draw": {}},
+    {"give": {"card": 354, "to": 2}},
+    {"ask": {"seat": 2, "wanted": "red"}},
+    {"wait": {}},
+]
+START = {
+    "game": "gridsy",
+    "seat": 1,
+    "players": 3,
+    "seed": 2**31 - 1,
+    "move_ms": 900,
+    "clock": "race",
+    "tick_ms": 5,
+    "params": {"depth": "deep"},
+    "options": {
+        "deck_size": 99,
+        "catch": "players",
+        "size": 4,
+        "hand_size": 12,
+        "gift_on": "yellow",
+        "skip_on": "circle",
+        "ending": "deck-out",
+    },
+}
+VIEW = {
+    "hand": [354, 555],
+    "centre": [352, 111],
+    "hand_sizes": [7, 2, 9],
+    "stock": 31,
+    "frozen": [0, 5, 0],
+    "pairs": [3, 0, 1],
+    "open_hands": [{"cards": []}, {"cards": [354, 555]}],
+}
+EVENTS = [{"tick": 11, "seat": 2, "action": ACTIONS[0], "outcome": "too_slow"}]
+TURN = {"tick": 12, "last_think_us": 250, "view": VIEW, "events": EVENTS, "legal": ACTIONS}
+END = {"ranks": [1, 1, 3], "scores": [0, 0, 6], "reason": "deck_out", "events": EVENTS}
+IDS = range(1, len(ACTIONS) + 1)
+MATCH = [{"start": START}, *({"turn": {"id": id, **TURN}} for id in IDS), {"end": END}]
+ANSWERS = 2 * [{"id": id, "action": ACTIONS[id - 1]} for id in IDS]
+
+STEPS = "11 2 354 too_slow"
+MATCH_LOG = (
+    "start gridsy 1 3 2147483647 900 race 5 deep 99 players 4 12 yellow circle deck-out "
+    + "".join(
+        f"turn gridsy {id} 12 250 {STEPS} 354 555 352 111 7 2 9 31 0 5 0 3 0 1 354 555 "
+        for id in IDS
+    )
+    + f"end 1 1 3 0 0 6 deck_out {STEPS} "
+)
+LOG = words("setup " + 2 * MATCH_LOG)
+# Field 99, holding an empty message: a kind or a key that no kit knows.
+UNKNOWN_FIELD = b"\x9a\x06\x00"
+
+
+def build_echo_bot(language, folder):
+    """The command that runs a bot which prints all that it hears, and tries every action."""
+    kit = require_kit(language)
+    write_starter(kit, folder, print)
+    starter = folder / kit.starter
+    shutil.copy(PROBES / f"echo{starter.suffix}", starter)
+    manifest = parse_manifest((folder / "bot.toml").read_bytes(), language)
+    if manifest.build:
+        subprocess.run(manifest.build, cwd=folder, env=os.environ | manifest.env, check=True)
+    return manifest.run
+
+
+def play_over_grpc(command, folder, address, token):
+    """The bot's exit status and log, and the requests that a table which wants "right" heard."""
+    heard = []
+    log = folder / "log.txt"
+
+    def play(requests, context):
+        if next(requests).hello.token != "right":
+            context.abort(grpc.StatusCode.UNAUTHENTICATED, "no such token")
+        assert "setup" in log.read_text()
+        for message in 2 * MATCH:
+            yield UNKNOWN_FIELD
+            yield ParseDict(message, table_pb2.PlayResponse()).SerializeToString() + UNKNOWN_FIELD
+            if "turn" in message:
+                heard.append(next(requests))
+        # What the bot printed arrives while it is still running.
+        eventually(lambda: words(log.read_text()).count("end") == 2)
+
+    handler = grpc.stream_stream_rpc_method_handler(play, table_pb2.PlayRequest.FromString)
+    service = grpc.method_handlers_generic_handler("referee.v1.TableService", {"Play": handler})
+    server = grpc.server(ThreadPoolExecutor(1), [service], options=[("grpc.so_reuseport", 0)])
+    port = server.add_insecure_port(address)
+    server.start()
+    try:
+        with dead_proxy() as env, log.open("w") as output:
+            env |= {"REFEREE_ADDRESS": address.replace(":0", f":{port}"), "REFEREE_TOKEN": token}
+            done = subprocess.run(
+                command, cwd=folder, env=env, stdout=output, stderr=subprocess.PIPE, timeout=300
+            )
+    finally:
+        server.stop(None).wait()
+    return done, words(log.read_text()), heard
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("language", ["javascript", "go", "java"])
+def test_a_grpc_kit_carries_every_field_at_both_kinds_of_address(language, tmp_path):
+    command = build_echo_bot(language, tmp_path)
+
+    with tempfile.TemporaryDirectory(prefix="a b") as short:
+        for address in (f"unix:{short}/table", "127.0.0.1:0"):
+            done, log, heard = play_over_grpc(command, tmp_path, address, "right")
+            assert done.returncode == 0, done.stderr
+            assert log == LOG
+            assert heard == [ParseDict(answer, table_pb2.PlayRequest()) for answer in ANSWERS]
+
+    refused, _, _ = play_over_grpc(command, tmp_path, "127.0.0.1:0", "wrong")
+    assert refused.returncode == 1
+    assert b"no such token" in refused.stderr
+
+    by_hand = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=300)
+    assert by_hand.returncode == 1
+    assert b"referee bot check" in by_hand.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("language", ["rust", "cpp"])
+def test_a_json_kit_carries_every_field(language, tmp_path):
+    command = build_echo_bot(language, tmp_path)
+    lines = [
+        json.dumps(line) + "\n"
+        for message in 2 * MATCH
+        for line in ({"news": {}}, {kind: {**body, "news": 1} for kind, body in message.items()})
+    ]
+
+    done = subprocess.run(
+        command, cwd=tmp_path, input="".join(lines), capture_output=True, text=True, check=True
+    )
+
+    assert words(done.stderr) == LOG
+    assert [json.loads(line) for line in done.stdout.splitlines()] == [{"hello": {}}, *ANSWERS]
+
+
+@pytest.mark.parametrize(
+    "path", ["javascript/kit/index.d.ts", "rust/kit/src/json.rs", "cpp/kit/referee.cpp"]
+)
+def test_types_written_by_hand_name_every_field_of_the_protocol(path):
+    written = set(words((ROOT / "clients" / path).read_text()))
+    messages = dict(table_pb2.DESCRIPTOR.message_types_by_name)
+    for envelope in ("PlayRequest", "PlayResponse", "Hello"):
+        del messages[envelope]
+
+    fields = [field for message in messages.values() for field in message.fields]
+
+    assert [f.full_name for f in fields if not {f.name, f.json_name} & written] == []
