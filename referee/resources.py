@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+APPLICATION_ID = int.from_bytes(b"TICr")  # in its header, marks a SQLite file as a referee database
+
 _PACKAGE = Path(__file__).resolve().parent
 
 

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from referee.errors import InputError, MachineError
+from referee.resources import APPLICATION_ID
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
 
-APPLICATION_ID = int.from_bytes(b"TICr")
 # Each script takes the schema one version on. A released script is never edited.
 MIGRATIONS = ("schema.sql",)
 BUSY_SECONDS = 60
@@ -34,7 +34,9 @@ class Store:
         try:
             self.connection = sqlite3.connect(path if on_disk else ":memory:", BUSY_SECONDS)
         except sqlite3.Error as error:
-            raise InputError(f"{path}: cannot open it as a database: {error}. Check --db.") from None
+            raise InputError(
+                f"{path}: cannot open it as a database: {error}. Check --db."
+            ) from None
         self.connection.row_factory = sqlite3.Row
         try:
             self._bring_up_to_date()

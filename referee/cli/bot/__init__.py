@@ -1,0 +1,1 @@
+"""`referee bot COMMAND`: one module a command, each with its `app`."""

@@ -1,0 +1,1 @@
+"""`referee COMMAND`: one module a command or group, each with its `app`."""

@@ -1,0 +1,116 @@
+"""Printing. Users' text is shown, never obeyed, by a terminal or a spreadsheet."""
+
+import os
+import re
+import shlex
+import sys
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TextIO
+
+from referee.cli.options import DEFAULT_DB
+from referee.errors import InputError
+from referee.text import printable
+
+_FORMULA = re.compile(r"^(?=\s*[=+\-@＝＋－＠])")  # noqa: RUF001
+# Some locales' spreadsheets split at a semicolon, which starts a cell of its own.
+_FORMULA_AFTER_SEPARATOR = re.compile(r'(?<=[;\t])(?=[\s"]*[=+\-@])')
+
+
+def say(text: str = "") -> None:
+    """Part of the command's result, on standard output."""
+    print(printable(text))
+
+
+def note(text: str = "") -> None:
+    """Progress or a warning, on standard error."""
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def wants_colour(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def command_line(*words: object, db: Path = DEFAULT_DB) -> str:
+    """A `referee` command for the user to paste, which finds the same database."""
+    elsewhere = db != Path(os.environ.get("REFEREE_DB") or DEFAULT_DB)
+    return shlex.join([_program(), *map(str, words), *(["--db", str(db)] if elsewhere else [])])
+
+
+def _program() -> str:
+    """Plain `referee` if the shell would find it; `make demo` does not put it on the PATH."""
+    import shutil
+
+    script = Path(sys.executable).with_name("referee")
+    if shutil.which("referee") or not script.is_file():
+        return "referee"
+    return os.path.relpath(script) if script.is_relative_to(Path.cwd()) else str(script)
+
+
+def print_json(value: object) -> None:
+    """Of anything that msgspec can encode."""
+    import json
+
+    import msgspec
+
+    print(json.dumps(msgspec.to_builtins(value, enc_hook=int), indent=2, allow_nan=False))
+
+
+def print_json_list(values: Iterable[object]) -> None:
+    """A list of any length, an item a line, without holding it in memory."""
+    import json
+
+    import msgspec
+
+    opening = "["
+    for value in values:
+        print(opening, json.dumps(msgspec.to_builtins(value, enc_hook=int)), sep="\n  ", end="")
+        opening = ","
+    print("[]" if opening == "[" else "\n]")
+
+
+def print_table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], *, left: Collection[str] = ()
+) -> None:
+    """Aligned columns, to the right but for those named in `left`. No line is wrapped or cut."""
+    lines = [list(header), *([_one_line(cell) for cell in row] for row in rows)]
+    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        cells = []
+        for name, width, cell in zip(header, widths, line, strict=True):
+            padding = " " * (width - _width(cell))
+            cells.append(cell + padding if name in left else padding + cell)
+        text = "  ".join(cells).rstrip()
+        print(f"\x1b[1m{text}\x1b[0m" if line is lines[0] and wants_colour(sys.stdout) else text)
+
+
+def _one_line(cell: object) -> str:
+    return printable(str(cell)).replace("\n", " ").replace("\t", " ")
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def require_one_format(as_json: bool, as_csv: bool) -> None:
+    if as_json and as_csv:
+        raise InputError("--json and --csv cannot be used together. Choose one.")
+
+
+def print_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
+    import csv
+
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows([_inert(row[column]) for column in columns] for row in rows)
+
+
+def _inert(cell: object) -> object:
+    """An apostrophe makes a spreadsheet take what follows as text."""
+    if not isinstance(cell, str):
+        return cell
+    return _FORMULA_AFTER_SEPARATOR.sub("'", _FORMULA.sub("'", printable(cell)))
