@@ -1,8 +1,8 @@
 import java.util.List;
 import referee.kit.Actions;
 import referee.kit.Cards;
-import referee.kit.Player;
 import referee.kit.Connection;
+import referee.kit.Player;
 import referee.v1.Action;
 import referee.v1.Start;
 import referee.v1.Turn;
