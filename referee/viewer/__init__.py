@@ -1,0 +1,1 @@
+"""Showing matches and tournaments: frames from a replay, two players, and the report."""
