@@ -1,5 +1,8 @@
 """The usual reasons why a command will not start, each with its fix."""
 
+# Unlike `Path.is_file`, `os.path.isfile` says no for a name that is too long or forbidden.
+# ruff: noqa: PTH113
+
 import os
 import shlex
 import shutil
@@ -40,7 +43,11 @@ def _check_own_program(program: str, key: str, folder: Path, search_path: str) -
             "it, set build in bot.toml; `referee bot add` says what a snapshot leaves out",
         )
     if not os.access(path, os.X_OK):
-        raise _error(key, f"{program} is not executable. Run: chmod +x {shlex.quote(program)}")
+        raise _error(
+            key,
+            f"{program} is not executable. Run: chmod +x {shlex.quote(program)}. On Windows, "
+            f"which has no such mark, put its interpreter first in {key}",
+        )
     # A build may have linked it to a file of ours, which is not for the message to quote.
     if path.resolve().is_relative_to(folder.resolve()) and os.access(path, os.R_OK):
         with path.open("rb") as file:

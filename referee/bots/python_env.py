@@ -15,7 +15,7 @@ from referee.bots.errors import BuildError, with_output
 from referee.bots.requirements import names_a_package, requirement_lines
 from referee.errors import InputError, MachineError
 from referee.process import spawn
-from referee.text import decode, printable
+from referee.text import MIB, decode, printable
 
 REQUIREMENTS_FILE = "requirements.txt"
 INSTALL_SECONDS = 900
@@ -54,6 +54,8 @@ def python_environment(
     Only with a `bot_folder`, which says that the bot is trusted, may `requirements` hold more than
     packages: pip runs outside the sandbox, and paths, URLs and options can make it run code.
     """
+    if len(requirements) > MIB:
+        raise BuildError(f"Its {REQUIREMENTS_FILE} is over the limit of 1 MiB for such a file.")
     lines = requirement_lines(decode(requirements))
     unusual = [(number, line) for number, line in lines if not names_a_package(line)]
     if unusual and not bot_folder:

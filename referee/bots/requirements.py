@@ -12,6 +12,8 @@ _PACKAGE = re.compile(
 _HASH = re.compile(r"hash[= ]\w+:[0-9a-fA-F]+", re.ASCII)
 # pip takes a name with such an ending for a file.
 _ARCHIVE = re.compile(r"\.(whl|zip|tar|tgz|tbz|txz|tlz|gz|bz2|xz|lz|lzma)\b(?![.-])", re.IGNORECASE)
+# `pip freeze` lists the referee too. A package of that name from an index would replace the kit.
+_THE_KIT = re.compile(r"referee(?![\w.-])|-e .*#egg=referee$", re.IGNORECASE)
 
 
 def requirement_lines(text: str) -> list[tuple[int, str]]:
@@ -24,7 +26,7 @@ def requirement_lines(text: str) -> list[tuple[int, str]]:
         elif pending:
             found.append((number, " ".join(pending.split())))
             pending = ""
-    return found
+    return [(number, line) for number, line in found if not _THE_KIT.match(line)]
 
 
 def names_a_package(line: str) -> bool:

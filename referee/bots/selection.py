@@ -1,5 +1,8 @@
 """Which files of a bot's folder are the bot."""
 
+# Unlike those of `Path`, the tests of `os.path` say no for a name that is too long or forbidden.
+# ruff: noqa: PTH110, PTH112, PTH113
+
 import contextlib
 import os
 import shlex
@@ -9,16 +12,11 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-import pathspec
-
 from referee.bots.archive import COUNT_LIMIT, MAX_BYTES, MAX_FILES, SIZE_LIMIT, Member, name_problem
+from referee.bots.ignore import IGNORE_FILE, ignore_rules
 from referee.errors import InputError
-from referee.resources import cache_folder
-from referee.text import MIB, printable, read_text
-
-IGNORE_FILE = ".refereeignore"
-APPLICATION_ID = int.from_bytes(b"TICr")
-"""In the header of every referee database."""
+from referee.resources import APPLICATION_ID, cache_folder
+from referee.text import MIB, printable
 
 _NEVER_WANTED = {
     **dict.fromkeys([".git", ".hg", ".svn", ".jj"], "version control"),
@@ -45,12 +43,7 @@ class Selection:
         self._root, self._label = root.resolve(), label
         self._size = self._folders = 0
         self._cache = cache_folder().resolve()
-        ignore_file = root / IGNORE_FILE
-        lines = read_text(ignore_file, limit_mib=1).splitlines() if ignore_file.is_file() else []
-        try:
-            self._ignored = pathspec.GitIgnoreSpec.from_lines(lines)
-        except ValueError as error:
-            raise self._error(IGNORE_FILE, f"has a line that is no pattern: {error}") from None
+        self._is_ignored = ignore_rules(root, label)
         self._walk(self._root, "", ())
 
     def _walk(self, folder: Path, prefix: str, above: tuple[Path, ...]) -> None:
@@ -80,7 +73,7 @@ class Selection:
             raise self._error(unreadable, f"cannot be read. Allow it, {_LEAVE_IT_OUT}") from None
 
     def _reason_to_leave_out(self, path: Path, name: str) -> str | None:
-        ignored = self._ignored.check_file(name).include
+        ignored = self._is_ignored(name)
         if ignored:
             return f"named in {IGNORE_FILE}"
         if not os.path.exists(path):

@@ -20,9 +20,7 @@ def mount_arguments(
     own = {_follow(path, links) for path in readable}
     changeable = {_follow(path, links) for path in writable}
     parts = [part for path in _outermost([*visible, *own]) for part in _without(path, secrets)]
-    bound = [
-        *_outermost(part for part in [*parts, *own] if not _holds_any(part, secrets)),
-    ]
+    bound = _outermost(part for part in [*parts, *own] if not _holds_any(part, secrets))
     arguments = []
     for path in bound:
         if path.is_symlink():

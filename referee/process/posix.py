@@ -38,12 +38,13 @@ class PosixProcess(Supervised):
         env: Mapping[str, str],
         confinement: Confinement | None,
     ) -> None:
-        self.stdin = self.stdout = self.stderr = self.exit_fd = self._control = -1
+        self.stdin = self.stdout = self.stderr = self.exit_fd = -1
+        self._control = self._sandbox_info = -1
         self._confinement = confinement
         self._mark = secrets.token_hex(8)
         self._root: subprocess.Popen[bytes] | None = None
         self._ending: str | None = None
-        order = {
+        order: dict[str, object] = {
             "argv": list(argv),
             "cwd": str(cwd),
             "env": dict(env) if confinement else {**env, _MARK: self._mark},
@@ -57,39 +58,38 @@ class PosixProcess(Supervised):
             raise
 
     def _launch(self, order: dict[str, object]) -> None:
-        with contextlib.ExitStack() as ours:
-            with contextlib.ExitStack() as theirs:
+        with contextlib.ExitStack() as theirs:  # the ends of pipes that we keep no copy of
+            control = self._pipe("_control", theirs, we_write=True)
+            reports = self._pipe("exit_fd", theirs)
+            stdin = self._pipe("stdin", theirs, we_write=True)
+            pipes = [stdin, self._pipe("stdout", theirs), self._pipe("stderr", theirs)]
+            command, inherited = _SUPERVISOR, pipes
+            if self._confinement:
+                info = self._pipe("_sandbox_info", theirs)
+                wrapper, rules = self._confinement.wrapper(info)
+                theirs.callback(os.close, rules)
+                command, inherited = [*wrapper, *command], [*pipes, info, rules]
+            self._root = subprocess.Popen(
+                command,
+                stdin=control,
+                stdout=reports,
+                stderr=reports,
+                pass_fds=inherited,
+                env={key: os.environ[key] for key in os.environ.keys() & {"LD_LIBRARY_PATH"}},
+                start_new_session=True,  # out of reach of the terminal's Ctrl-C
+            )
+        self._send({**order, "pipes": pipes})
+        self._await_start()
+        self.pid = _sandbox_init(self._sandbox_info) if self._confinement else self._root.pid
+        self._close("_sandbox_info")
 
-                def closing(stack: contextlib.ExitStack, descriptor: int) -> int:
-                    stack.callback(os.close, descriptor)
-                    return descriptor
-
-                def pipe(name: str, we_write: bool) -> int:
-                    reader, writer = os.pipe()
-                    setattr(self, name, writer if we_write else reader)
-                    return closing(theirs, reader if we_write else writer)
-
-                control, reports = pipe("_control", True), pipe("exit_fd", False)
-                pipes = [pipe("stdin", True), pipe("stdout", False), pipe("stderr", False)]
-                command, inherited = _SUPERVISOR, pipes
-                if self._confinement:
-                    info, info_writer = os.pipe()
-                    closing(ours, info), closing(theirs, info_writer)
-                    wrapper, rules = self._confinement.wrapper(info_writer)
-                    command = [*wrapper, *command]
-                    inherited = [*pipes, info_writer, closing(theirs, rules)]
-                self._root = subprocess.Popen(
-                    command,
-                    stdin=control,
-                    stdout=reports,
-                    stderr=reports,
-                    pass_fds=inherited,
-                    env={key: os.environ[key] for key in os.environ.keys() & {"LD_LIBRARY_PATH"}},
-                    start_new_session=True,  # out of reach of the terminal's Ctrl-C
-                )
-            self._send({**order, "pipes": pipes})
-            self._await_start()
-            self.pid = _sandbox_init(info) if self._confinement else self._root.pid
+    def _pipe(self, name: str, theirs: contextlib.ExitStack, we_write: bool = False) -> int:
+        """Keep our end of a new pipe as the attribute `name`, and give the other."""
+        reader, writer = os.pipe()
+        our_end, their_end = (writer, reader) if we_write else (reader, writer)
+        setattr(self, name, our_end)
+        theirs.callback(os.close, their_end)
+        return their_end
 
     def _send(self, order: dict[str, object]) -> None:
         # If it has already died, `_await_start` will say why.
@@ -100,13 +100,12 @@ class PosixProcess(Supervised):
             file.write(marshal.dumps(order))
 
     def _await_start(self) -> None:
-        said = []
+        reason = "it was killed"
         while (line := self._read_line()) != "started\n":
             if not line:
                 what = "the sandbox" if self._confinement else "a supervisor process"
-                reason = said[-1].strip() if said else "it was killed"
                 raise MachineError(f"This machine could not start {what}: {reason}")
-            said.append(line)
+            reason = line.strip()
 
     def _read_line(self) -> str:
         # A byte at a time, so that the next report keeps `exit_fd` readable.
@@ -142,7 +141,7 @@ class PosixProcess(Supervised):
             if root:
                 self._see_out(root)
         finally:
-            self._close("stdin", "stdout", "stderr", "exit_fd")
+            self._close("stdin", "stdout", "stderr", "exit_fd", "_sandbox_info")
 
     def _see_out(self, root: subprocess.Popen[bytes]) -> None:
         root.send_signal(signal.SIGCONT)  # in case the command stopped it

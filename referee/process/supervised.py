@@ -30,7 +30,7 @@ class Supervised(ABC):
     those that ended as orphans is in its `cutime` and `cstime`. It ends just after the command."""
 
     exit_code: int | None = None
-    """Set by `wait` or `exit_description`: negative for a signal, None if it never ran its course."""
+    """Set by `wait` or `exit_description`: negative for a signal, None if it was cut short."""
 
     @abstractmethod
     def exit_description(self) -> str:

@@ -12,7 +12,7 @@ its end is the signal to stop. Standard output takes reports, one a line:
 In the sandbox this is process 1, which the command can neither signal nor outlive.
 """
 
-# ruff: noqa: PTH
+# ruff: noqa: PTH110, PTH123, PTH208
 
 import _signal as signal  # type: ignore[import-not-found]  # `signal` would import `enum`
 import marshal

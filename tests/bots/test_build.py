@@ -1,0 +1,95 @@
+import shlex
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from referee.bots.build import BuildError, prepare
+from referee.bots.snapshot import take_snapshot
+from referee.errors import MachineError
+from referee.resources import cache_folder
+from tests.bots.making import built, folder_of, output_of
+from tests.process.running import working_sandbox
+
+
+def building(folder, script, run="cat made"):
+    manifest = f'build = "sh build.sh"\nrun = "{run}"'
+    return folder_of(folder, {"bot.toml": manifest, "build.sh": script})
+
+
+def test_a_version_is_built_once_in_a_copy_however_many_ask_at_once(tmp_path):
+    count = tmp_path / "count"
+    bot = building(tmp_path / "My Bots/ünï", f"echo >> {shlex.quote(str(count))}; echo one > made")
+    digest = take_snapshot(bot).digest
+    with ThreadPoolExecutor() as pool:
+        programs = list(pool.map(lambda _: prepare(digest, sandbox=None), range(4)))
+    assert [output_of(program) for program in programs] == ["one"] * 4
+    assert count.read_text() == "\n"
+    assert not (bot / "made").exists()
+
+
+def test_an_old_version_still_runs_after_an_edit(tmp_path):
+    old = take_snapshot(building(tmp_path, "echo old > made")).digest
+    new = built(building(tmp_path, "echo new > made"))
+    assert (output_of(prepare(old, sandbox=None)), output_of(new)) == ("old", "new")
+
+
+def test_a_failed_build_shows_its_output_and_leaves_nothing(tmp_path):
+    script = "mkdir -p a/b; chmod 0 a/b a; echo 'bot.c:3: missing ;' >&2; exit 2"
+    digest = take_snapshot(building(tmp_path, script)).digest
+    with pytest.raises(
+        BuildError, match=r"`sh build.sh`, failed: exit status 2.*\n  bot.c:3: miss"
+    ):
+        prepare(digest, sandbox=None)
+    assert not any(path.is_dir() for path in cache_folder().glob(f"builds/{digest[:32]}*"))
+
+
+def test_a_build_has_a_time_limit(tmp_path):
+    with pytest.raises(BuildError, match=r"over the time limit of 0\.1 s"):
+        built(building(tmp_path, "sleep 600"), build_seconds=0.1)
+
+
+def test_a_sandboxed_build_is_confined_and_never_reuses_a_plain_one(tmp_path):
+    (tmp_path / "secret").write_text("seed")
+    bot = building(tmp_path / "bot", f"cat '{tmp_path}/secret' > made || echo hidden > made")
+    assert output_of(built(bot)) == "seed"
+    assert output_of(built(bot, working_sandbox())) == "hidden"
+
+
+def test_a_bot_gets_one_thread_unless_it_says_otherwise_and_no_referee_settings(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setenv("MKL_NUM_THREADS", "8")
+    monkeypatch.setenv("REFEREE_API_TOKEN", "private")
+    bot = folder_of(tmp_path, {"bot.toml": 'run = "env"\nenv.OMP_NUM_THREADS = 4'})
+    lines = output_of(built(bot), {"REFEREE_TOKEN": "its own"}).splitlines()
+    assert {"OMP_NUM_THREADS=4", "MKL_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1"} <= set(lines)
+    assert "REFEREE_TOKEN=its own" in lines
+    assert "REFEREE_API_TOKEN=private" not in lines
+
+
+@pytest.mark.parametrize(
+    ("run", "files", "advice"),
+    [
+        ("no-such-lisp bot", {}, "no-such-lisp was not found on this machine. Install it"),
+        ("python2.1 bot.py", {}, "Write {python} in bot.toml"),
+        ("my-bot.py", {"my-bot.py": ""}, "write {python} my-bot.py"),
+        ("./bto", {"bot": "#!/bin/sh\n"}, "Did you mean './bot'?"),
+        ("./bot", {"bot": "echo"}, "chmod +x ./bot"),
+        ("./bot", {"bot": "#!/bin/sh\r\n"}, "ends in CRLF"),
+        ("./bot", {"bot": "\ufeff#!/bin/sh\n"}, "byte-order mark"),
+        ("./bot", {"bot": "#!/usr/bin/env no-such-lisp\n"}, "no-such-lisp, which the #! line"),
+        ("./" + "x" * 300, {}, "not among the bot's files"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_command_that_cannot_start_is_explained(tmp_path, run, files, advice):
+    with pytest.raises(BuildError) as error:
+        built(folder_of(tmp_path, {"bot.toml": f'run = "{run}"', **files}))
+    assert advice in str(error.value)
+
+
+def test_a_cache_that_cannot_be_written_is_the_machines_failure(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("REFEREE_CACHE", str(tmp_path / "file" / "cache"))
+    with pytest.raises(MachineError, match="REFEREE_CACHE"):
+        built(building(tmp_path / "bot", "true"))

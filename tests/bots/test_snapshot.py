@@ -1,0 +1,171 @@
+import io
+import os
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from referee.bots.archive import MAX_BYTES, MAX_FILES
+from referee.bots.snapshot import (
+    archive_path,
+    has_archive,
+    install_archive,
+    manifest_of,
+    take_snapshot,
+)
+from referee.errors import InputError, MachineError
+from referee.store import Store
+from tests.bots.making import MANIFEST, folder_of, zip_of
+
+BOT = {**MANIFEST, "bot.py": "pass", "data/model": "weights"}
+
+
+def files_in(snapshot):
+    with zipfile.ZipFile(archive_path(snapshot.digest)) as archive:
+        return set(archive.namelist())
+
+
+def test_the_version_follows_names_contents_and_executable_bits_only(tmp_path):
+    bot = folder_of(tmp_path / "a", BOT)
+    digests = [take_snapshot(bot).digest]
+    os.utime(bot / "bot.py", (0, 0))
+    assert take_snapshot(shutil.copytree(bot, tmp_path / "b")).digest == digests[0]
+    for change in (
+        lambda: (bot / "bot.py").write_text("edited"),
+        lambda: (bot / "bot.py").chmod(0o755),
+        lambda: (bot / "data/model").rename(bot / "model"),
+    ):
+        change()
+        digests.append(take_snapshot(bot).digest)
+    assert len(set(digests)) == 4
+
+
+def test_a_bot_is_named_by_its_manifest_or_else_its_folder(tmp_path, monkeypatch):
+    bot = folder_of(tmp_path / "My Bots" / "ünï", BOT)
+    monkeypatch.chdir(bot)
+    for path in (Path(f"{bot}/"), bot / "bot.toml", Path(), Path("data/..")):
+        assert take_snapshot(path).name == "ünï"
+    (bot / "bot.toml").write_text('name = "chosen"\nrun = "x"')
+    assert take_snapshot(bot).name == "chosen"
+
+
+def test_what_is_not_the_bot_is_left_out_and_listed(tmp_path):
+    kept = {**BOT, ".gitignore": "data", ".refereeignore": "\ufeff*.log\r\n!keep.log\r\n"}
+    kept |= {"keep.log": "", "vendor/crate/.vscode/settings": ""}
+    extra = [".git/HEAD", "data/__pycache__/a", "env/pyvenv.cfg", "target/CACHEDIR.TAG", "a.log"]
+    bot = folder_of(tmp_path, kept | dict.fromkeys(extra, ""))
+    os.mkfifo(bot / "pipe")
+    with Store(bot / "results.sqlite", create=True) as store:
+        store.rows("SELECT * FROM bots")
+        snapshot = take_snapshot(bot)
+    assert files_in(snapshot) == set(kept)
+    assert snapshot.left_out == (
+        ".git/ (version control)",
+        "a.log (named in .refereeignore)",
+        "data/__pycache__/ (a cache)",
+        "env/ (a virtual environment)",
+        "pipe (not an ordinary file)",
+        "results.sqlite (a referee database)",
+        "results.sqlite-shm (part of a referee database)",
+        "results.sqlite-wal (part of a referee database)",
+        "target/ (a cache)",
+    )
+
+
+def test_an_ignore_pattern_cannot_keep_the_matcher_busy(tmp_path):
+    files = {**BOT, ".refereeignore": "*a" * 30 + "*b", "a" * 200: ""}
+    assert files_in(take_snapshot(folder_of(tmp_path, files))) == set(files)
+
+
+@pytest.mark.parametrize("patterns", ["[z-a]", "!", "a\n" * 9000], ids=["range", "empty", "long"])
+def test_a_bad_ignore_file_is_named(tmp_path, patterns):
+    with pytest.raises(InputError, match=r"/\.refereeignore: "):
+        take_snapshot(folder_of(tmp_path, {**BOT, ".refereeignore": patterns}))
+
+
+def test_a_link_inside_the_folder_is_copied_and_one_out_of_it_is_refused(tmp_path):
+    bot = folder_of(tmp_path / "bot", BOT)
+    (bot / "latest").symlink_to("data/model")
+    (bot / "data/up").symlink_to("..")
+    assert files_in(take_snapshot(bot)) == {*BOT, "latest"}
+    (tmp_path / "secret").write_text("seed")
+    (bot / "out").symlink_to("../secret")
+    with pytest.raises(InputError, match="out is a link out of the bot's folder"):
+        take_snapshot(bot)
+
+
+def test_a_folder_past_the_size_limit_is_refused_with_its_largest_part(tmp_path):
+    os.truncate(folder_of(tmp_path, BOT) / "data/model", MAX_BYTES + 1)
+    with pytest.raises(InputError, match=r"limit of 200 MiB.*largest part so far is data"):
+        take_snapshot(tmp_path)
+
+
+@pytest.mark.slow
+def test_a_folder_past_the_file_limit_is_refused(tmp_path):
+    folder_of(tmp_path, BOT | {f"many/{number}": "" for number in range(MAX_FILES)})
+    with pytest.raises(InputError, match=r"limit of 20,000 files.*is many"):
+        take_snapshot(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("files", "given", "run"),
+    [
+        ({"mine.py": ""}, "mine.py", ("{python}", "-P", "mine.py")),
+        ({"mine.js": ""}, "mine.js", ("node", "mine.js")),
+        ({"mine": "#!/bin/sh"}, "mine", ("./mine",)),
+        ({"mine/bot.py": "", "mine/search.py": ""}, "mine", ("{python}", "bot.py")),
+        ({"mine/Bot.toml.txt": 'run = "x"'}, "mine", ("x",)),
+    ],
+)
+def test_a_bot_needs_no_manifest_when_its_program_is_plain_to_see(tmp_path, files, given, run):
+    snapshot = take_snapshot(folder_of(tmp_path, files) / given)
+    assert (snapshot.name, manifest_of(snapshot.digest).run) == ("mine", run)
+
+
+@pytest.mark.parametrize(
+    ("files", "given", "advice"),
+    [
+        ({}, "absent", "no such file or folder"),
+        ({"notes.txt": ""}, "notes.txt", "this is not a bot"),
+        ({"bot": b"\x7fELF"}, "bot", r"chmod \+x"),
+        ({"a.py": "", "b.py": ""}, "", "Add a bot.toml"),
+        ({"a/bot.toml": "", "b/bot.toml": ""}, "", "several bots"),
+    ],
+)
+def test_what_is_not_a_bot_is_refused(tmp_path, files, given, advice):
+    with pytest.raises(InputError, match=advice):
+        take_snapshot(folder_of(tmp_path, files) / given)
+
+
+@pytest.mark.parametrize("wrapper", ["", "./", "hand-in/", "a/b/", "windows\\"])
+def test_a_zip_file_is_the_same_version_as_its_folder(tmp_path, wrapper):
+    files = {wrapper + name: content for name, content in BOT.items()}
+    zipped = take_snapshot(zip_of(tmp_path / "jo.ZIP", {**files, "__MACOSX/._bot.py": ""}))
+    assert (zipped.name, zipped.digest) == (
+        "jo",
+        take_snapshot(folder_of(tmp_path / "b", BOT)).digest,
+    )
+
+
+def test_a_packed_snapshot_is_the_same_version_when_taken_again(tmp_path):
+    bot = folder_of(
+        tmp_path, {**BOT, "go": "#!/bin/sh", ".refereeignore": "!.cache", ".cache/a": ""}
+    )
+    (bot / "empty").mkdir()
+    digest = take_snapshot(bot).digest
+    assert take_snapshot(archive_path(digest)).digest == digest
+
+
+def test_a_damaged_archive_is_the_machines_failure_and_can_be_put_back(tmp_path):
+    digest = take_snapshot(folder_of(tmp_path / "a", {**BOT, "own": str(tmp_path)})).digest
+    other = archive_path(take_snapshot(folder_of(tmp_path / "b", BOT)).digest).read_bytes()
+    packed = archive_path(digest).read_bytes()
+    archive_path(digest).write_bytes(packed[:50])
+    with pytest.raises(MachineError, match="damaged"):
+        manifest_of(digest)
+    with pytest.raises(InputError, match="do not match its digest"):
+        install_archive(digest, io.BytesIO(other))
+    assert not has_archive(digest)
+    install_archive(digest, io.BytesIO(packed))
+    assert manifest_of(digest).run == ("{python}", "bot.py")
