@@ -7,7 +7,7 @@
 class MyBot : public referee::Bot {
  public:
   // CHANGE THIS FUNCTION. It chooses the bot's action, in all four games.
-  // What it prints to std::cerr goes to `referee bot logs`.
+  // What it prints goes to `referee bot logs`.
   referee::Action act(const referee::Turn& turn, const referee::Start& match) override {
     if (match.game == "gridsy") {
       if (auto grid = referee::find_grid(turn.view.hand, match.options.size.value_or(4))) {

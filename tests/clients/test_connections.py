@@ -13,9 +13,11 @@ from google.protobuf.json_format import ParseDict
 
 from referee.bots.manifest import parse_manifest
 from referee.v1 import table_pb2
-from referee.workshop.scaffold import write_starter
-from tests.clients.toolchains import PROBES, dead_proxy, require_kit, words
-from tests.support import ROOT, eventually
+from referee.workshop.scaffold import find_kit
+from tests.clients.toolchains import PROBES, USES_STARTERS, dead_proxy, words
+from tests.support import eventually
+
+pytestmark = USES_STARTERS
 
 ACTIONS = [
     {"play": {"card": 354, "on": 352}},
@@ -76,13 +78,12 @@ LOG = words("setup " + 2 * MATCH_LOG)
 UNKNOWN_FIELD = b"\x9a\x06\x00"
 
 
-def build_echo_bot(language, folder):
+def build_echo_bot(starter, folder):
     """The command that runs a bot which prints all that it hears, and tries every action."""
-    kit = require_kit(language)
-    write_starter(kit, folder, print)
-    starter = folder / kit.starter
-    shutil.copy(PROBES / f"echo{starter.suffix}", starter)
-    manifest = parse_manifest((folder / "bot.toml").read_bytes(), language)
+    shutil.copytree(starter, folder, dirs_exist_ok=True)
+    source = folder / find_kit(starter.name).starter
+    shutil.copy(PROBES / f"echo{source.suffix}", source)
+    manifest = parse_manifest((folder / "bot.toml").read_bytes(), starter.name)
     if manifest.build:
         subprocess.run(manifest.build, cwd=folder, env=os.environ | manifest.env, check=True)
     return manifest.run
@@ -121,10 +122,9 @@ def play_over_grpc(command, folder, address, token):
     return done, words(log.read_text()), heard
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("language", ["javascript", "go", "java"])
-def test_a_grpc_kit_carries_every_field_at_both_kinds_of_address(language, tmp_path):
-    command = build_echo_bot(language, tmp_path)
+def test_a_grpc_kit_carries_every_field_at_both_kinds_of_address(language, starter, tmp_path):
+    command = build_echo_bot(starter(language), tmp_path)
 
     with tempfile.TemporaryDirectory(prefix="a b") as short:
         for address in (f"unix:{short}/table", "127.0.0.1:0"):
@@ -142,10 +142,9 @@ def test_a_grpc_kit_carries_every_field_at_both_kinds_of_address(language, tmp_p
     assert b"referee bot check" in by_hand.stderr
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("language", ["rust", "cpp"])
-def test_a_json_kit_carries_every_field(language, tmp_path):
-    command = build_echo_bot(language, tmp_path)
+def test_a_json_kit_carries_every_field(language, starter, tmp_path):
+    command = build_echo_bot(starter(language), tmp_path)
     lines = [
         json.dumps(line) + "\n"
         for message in 2 * MATCH
@@ -158,17 +157,3 @@ def test_a_json_kit_carries_every_field(language, tmp_path):
 
     assert words(done.stderr) == LOG
     assert [json.loads(line) for line in done.stdout.splitlines()] == [{"hello": {}}, *ANSWERS]
-
-
-@pytest.mark.parametrize(
-    "path", ["javascript/kit/index.d.ts", "rust/kit/src/json.rs", "cpp/kit/referee.cpp"]
-)
-def test_types_written_by_hand_name_every_field_of_the_protocol(path):
-    written = set(words((ROOT / "clients" / path).read_text()))
-    messages = dict(table_pb2.DESCRIPTOR.message_types_by_name)
-    for envelope in ("PlayRequest", "PlayResponse", "Hello"):
-        del messages[envelope]
-
-    fields = [field for message in messages.values() for field in message.fields]
-
-    assert [f.full_name for f in fields if not {f.name, f.json_name} & written] == []

@@ -110,11 +110,12 @@ struct WriteAction {
   json operator()(const Wait& /*a*/) const { return {{"wait", json::object()}}; }
 };
 
-void send(const json& message) { std::cout << message.dump() + '\n' << std::flush; }
-
 }  // namespace
 
 void run(Bot& bot) {
+  // Keeps standard output for messages: what the bot writes to std::cout goes to its log.
+  std::ostream output(std::cout.rdbuf(std::cerr.rdbuf()));
+  const auto send = [&](const json& message) { output << message.dump() + '\n' << std::flush; };
   bot.setup();
   send({{"hello", json::object()}});
   Start match;

@@ -11,7 +11,7 @@ std::ostream& operator<<(std::ostream& out, const std::vector<int>& numbers) {
 
 template <typename... Values>
 void say(const Values&... values) {
-  ((std::cerr << values << ' '), ...) << '\n';
+  ((std::cout << values << ' '), ...) << '\n';
 }
 
 void say_steps(const std::vector<Event>& events) {

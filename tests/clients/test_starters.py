@@ -1,0 +1,80 @@
+"""The six starters, as `referee bot new` writes them, at one table."""
+
+import json
+import shutil
+
+import pytest
+
+from referee.bots.archive import MAX_BYTES
+from referee.bots.snapshot import take_snapshot
+from tests.clients.toolchains import GAMES, LANGUAGES, USES_STARTERS, dead_proxy, faultless_matches
+from tests.support import referee, require
+
+pytestmark = USES_STARTERS
+
+PATIENT = {"move_ms": 60_000, "start_ms": 120_000, "best_of": 1}
+# Between them: each game's largest table, solo play, and each rule that brings another action.
+VARIANTS = [
+    {"game": "times-a-ticking", "players": 5, "options": {"catch": "players", "deck_size": 60}},
+    {"game": "gridsy", "players": 1, "best_of": None, "deals": 5, "options": {"size": 3}},
+    {"game": "gridsy", "players": 4, "options": {"size": 5}},
+    {
+        "game": "tic-a-long",
+        "players": 8,
+        "options": {"hand_size": 14, "gift_on": "yellow", "skip_on": "circle"},
+    },
+    {"game": "go-ticking", "players": 6, "options": {"ending": "deck-out"}},
+]
+
+
+def tournament_file(path, bots, options=(), **keys):
+    def lines(table):
+        return [
+            f"{key} = {json.dumps(value, ensure_ascii=False)}"
+            for key, value in table.items()
+            if value is not None
+        ]
+
+    keys = {"bots": [str(bot) for bot in bots], **PATIENT, **keys}
+    path.write_text("\n".join([*lines(keys), "[options]", *lines(dict(options))]), encoding="utf-8")
+    return path
+
+
+def play(files, folder, *flags):
+    with dead_proxy() as env:
+        referee("tournament", *files, *flags, cwd=folder, env=env)
+    return faultless_matches(folder)
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_starter_enters_whole_and_leaves_room_to_grow(language, starter):
+    snapshot = take_snapshot(starter(language))
+
+    assert (snapshot.name, snapshot.left_out) == (language, ())
+    assert set(snapshot.manifest.games) == set(GAMES)
+    assert snapshot.size < MAX_BYTES / 10
+
+
+@pytest.mark.parametrize("flags", [[], ["--sandbox"]], ids=["plain", "sandboxed"])
+def test_all_six_play_all_four_games_without_a_fault(flags, starter, tmp_path):
+    require(not flags or shutil.which("bwrap"), "bubblewrap")
+    bots = [starter(language) for language in LANGUAGES]
+    files = [tournament_file(tmp_path / f"{game}.toml", bots, game=game) for game in GAMES]
+
+    matches = play(files, tmp_path, *flags)
+
+    played = {(match["game"], bot) for match in matches for bot in match["bots"]}
+    assert played == {(game, language) for game in GAMES for language in LANGUAGES}
+    assert "gridsy" in {match["reason"] for match in matches}
+
+
+@pytest.mark.parametrize("variant", VARIANTS, ids=lambda keys: f"{keys['game']}-{keys['players']}")
+def test_all_six_play_the_variants_without_a_fault(variant, starter, tmp_path):
+    fillers = ["random", "greedy"] if variant["players"] > len(LANGUAGES) else []
+    bots = [*map(starter, LANGUAGES), *fillers]
+    file = tournament_file(tmp_path / "variant.toml", bots, **variant)
+
+    matches = play([file], tmp_path)
+
+    assert {bot for match in matches for bot in match["bots"]} == {*LANGUAGES, *fillers}
+    assert {len(match["bots"]) for match in matches} == {variant["players"]}
