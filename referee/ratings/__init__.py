@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
-from referee.ratings.rating import SYSTEMS, Rating
+from referee.ratings.rating import SYSTEMS, Rating, Ratings
 from referee.ratings.results import Results
 
-__all__ = ["SYSTEMS", "Rating", "Results", "rank_ranges", "rate"]
+__all__ = ["SYSTEMS", "Rating", "Ratings", "Results", "rank_ranges", "rate"]
 
 
 def rate(
@@ -13,7 +13,7 @@ def rate(
     draw_probability: float,
     system: str = "trueskill",
     priors: Mapping[int, Rating] | None = None,
-) -> dict[int, Rating]:
+) -> Ratings:
     """Every player's rating given all the results at once, so that their order cannot matter."""
     from referee.ratings.fit import fit
 
@@ -21,7 +21,7 @@ def rate(
 
 
 def rank_ranges(ratings: Sequence[Rating]) -> list[tuple[int, int]]:
-    """For each rating, the best and worst rank between which its true rank is 95% likely to be."""
+    """`Ratings.rank_ranges` for bare ratings, which do not tell who met whom."""
     from referee.ratings.ranks import plausible_ranks
 
-    return plausible_ranks(ratings)
+    return plausible_ranks(ratings, range(len(ratings)), None)

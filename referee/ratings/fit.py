@@ -11,10 +11,11 @@ import numpy as np
 
 from referee.ratings import mirroring
 from referee.ratings.evidence import Comparisons, comparisons, unpack
-from referee.ratings.models import Model, OpenSkill, TrueSkill
-from referee.ratings.normal import Floats, Ints
-from referee.ratings.rating import BETA, Rating
+from referee.ratings.models import MODELS, Model
+from referee.ratings.normal import Floats
+from referee.ratings.rating import BETA, Rating, Ratings
 from referee.ratings.results import Results
+from referee.ratings.springs import Springs, totals
 
 _MOST_STEPS = 100
 _LONGEST_STEP = 4 * BETA
@@ -25,43 +26,36 @@ _DECIMALS = 6  # so that rounding error does not part two bots with the same res
 
 def fit(
     results: Results, draw_probability: float, system: str, priors: Mapping[int, Rating]
-) -> dict[int, Rating]:
-    model = _model(system, draw_probability)
+) -> Ratings:
+    model = MODELS[system](draw_probability)
     players, batches = unpack(results)
     beliefs = _Beliefs([priors.get(player, Rating()) for player in players], model)
     correlation = 0.0
     if mirrored := [deals for deals in batches if deals.places.shape[1] > 1]:
+        # What a mirrored match is worth shows in its surprises, and those take ratings to tell.
         beliefs.settle(comparisons(batches, model.longest_order, correlation), _ROUGHLY_SETTLED)
         correlation = mirroring.correlation(mirrored, model, beliefs.mean, 1 / beliefs.precision)
     if batches:
         beliefs.settle(comparisons(batches, model.longest_order, correlation), _SETTLED)
-    return dict(zip(players, beliefs.ratings(), strict=True))
-
-
-def _model(system: str, draw_probability: float) -> Model:
-    match system:
-        case "trueskill":
-            return TrueSkill(draw_probability)
-        case "openskill":
-            return OpenSkill()
-    raise ValueError(f"unknown rating system {system!r}")
+    mu, sigma = np.round([beliefs.mean, beliefs.precision**-0.5], _DECIMALS).tolist()
+    return Ratings(dict(zip(players, map(Rating, mu, sigma), strict=True)), beliefs.springs)
 
 
 class _Messages:
-    """What each comparison of one kind currently tells its players."""
+    """What each comparison of one kind currently tells its players. Arrays are [place, column]."""
 
     def __init__(self, about: Comparisons, model: Model) -> None:
         self.players, self.weight = about.players, about.weight
         self._pull = model.drawn if about.drawn else model.ordered
-        self._one = np.minimum(about.weight, 1)
-        self._first, self._second = np.triu_indices(len(about.players), 1)
-        self.pairs = np.stack([self.players[self._first], self.players[self._second]])
-        self.slope = np.zeros(about.players.shape)
-        self.precision = np.zeros(about.players.shape)
-        self.coupling = np.zeros(self.pairs.shape[1:])
+        self._one = np.minimum(about.weight, 1)  # a column may stand for many matches, or part of 1
+        self._places = np.triu_indices(len(about.players), 1)
+        self.pairs = self.players[np.array(self._places)]  # [2, pair of places, column]
+        self.slope = np.zeros(about.players.shape)  # the push on each mean
+        self.precision = np.zeros(about.players.shape)  # the gain in each 1/σ²
+        self.coupling = np.zeros(self.pairs.shape[1:])  # the spring between each two places
 
     def renew(self, mean: Floats, precision: Floats) -> None:
-        """Judge each comparison by what is believed without it."""
+        """Take one match out of the ratings, and make the model's usual update for it."""
         variance = 1 / (precision[self.players] - self._one * self.precision)
         without = mean[self.players] - self._one * variance * self.slope
         self.slope, self.coupling = self._pull(without, variance)
@@ -69,15 +63,15 @@ class _Messages:
         self.precision = bend / (1 - self._one * variance * bend)
 
     def follow(self, step: Floats) -> None:
-        """Allow for the means having moved."""
+        """Ease each push by as much as the means have given way to it."""
         eased = self.coupling * (step[self.pairs[0]] - step[self.pairs[1]])
         self.slope -= self._by_place(eased, -eased)
 
-    def _by_place(self, to_first: Floats, to_second: Floats) -> Floats:
+    def _by_place(self, to_upper: Floats, to_lower: Floats) -> Floats:
         total = np.zeros(self.players.shape)
-        for pair, (first, second) in enumerate(zip(self._first, self._second, strict=True)):
-            total[first] += to_first[pair]
-            total[second] += to_second[pair]
+        for pair, (upper, lower) in enumerate(zip(*self._places, strict=True)):
+            total[upper] += to_upper[pair]
+            total[lower] += to_lower[pair]
         return total
 
 
@@ -87,29 +81,24 @@ class _Beliefs:
         self._prior_mean = np.array([prior.mu for prior in priors], np.float64)
         self._prior_precision = np.array([prior.sigma**-2 for prior in priors], np.float64)
         self.mean, self.precision = self._prior_mean, self._prior_precision
-
-    def ratings(self) -> list[Rating]:
-        mu, sigma = np.round([self.mean, self.precision**-0.5], _DECIMALS).tolist()
-        return list(map(Rating, mu, sigma))
+        self.springs = Springs(self._prior_precision, np.zeros((2, 0), np.int64), np.zeros(0))
 
     def settle(self, evidence: Sequence[Comparisons], tolerance: float) -> None:
-        """Move the means by Newton's method. Messages alone would need about as many rounds as
-        there are matches to shift bots that have played each other often."""
+        """Renew the messages and move the means by Newton's method, until they stay put.
+
+        Messages alone would take about a round a match to shift bots that have met often.
+        """
         kinds = [_Messages(about, self._model) for about in evidence]
         size = len(self.mean)
         codes = np.concatenate([(kind.pairs[0] * size + kind.pairs[1]).ravel() for kind in kinds])
-        links, link_of = np.unique(codes, return_inverse=True)
-        first, second = np.divmod(links, size)
+        met, spring_of = np.unique(codes, return_inverse=True)  # one spring for two who met often
+        ends = np.stack(np.divmod(met, size))
         for _ in range(_MOST_STEPS):
-            slope = self._prior_precision * (self._prior_mean - self.mean)
-            precision = self._prior_precision.copy()
-            for kind in kinds:
-                kind.renew(self.mean, self.precision)
-                slope += _totals(kind.players, kind.weight * kind.slope, size)
-                precision += _totals(kind.players, kind.weight * kind.precision, size)
+            force, precision = self._hear(kinds)
             couplings = np.concatenate([(kind.weight * kind.coupling).ravel() for kind in kinds])
-            stiffness = _totals(link_of, couplings, len(links))
-            step = _balance(slope, self._prior_precision, first, second, stiffness)
+            stiffness = totals(spring_of, couplings, len(met))
+            self.springs = Springs(self._prior_precision, ends, stiffness)
+            step = self.springs.give(force)
             step /= max(1, np.abs(step).max() / _LONGEST_STEP)
             for kind in kinds:
                 kind.follow(step)
@@ -118,32 +107,12 @@ class _Beliefs:
             if moved < tolerance:
                 return
 
-
-def _balance(force: Floats, anchor: Floats, first: Ints, second: Ints, stiffness: Floats) -> Floats:
-    """How far `force` moves points that springs tie to the ground and, in pairs, to each other.
-
-    Conjugate gradients, so that the cost follows the pairs that met and not all that could.
-    """
-    size = len(force)
-    diagonal = anchor + _totals(first, stiffness, size) + _totals(second, stiffness, size)
-    moved, left = np.zeros(size), force.copy()
-    direction = left / diagonal
-    error = left @ direction
-    enough = max(error * 1e-8, 1e-20)
-    for _ in range(2 * size):
-        if error <= enough:
-            break
-        tension = stiffness * (direction[first] - direction[second])
-        resisted = (
-            anchor * direction + _totals(first, tension, size) - _totals(second, tension, size)
-        )
-        length = error / (direction @ resisted)
-        moved += length * direction
-        left -= length * resisted
-        error, before = left @ (left / diagonal), error
-        direction = left / diagonal + error / before * direction
-    return moved
-
-
-def _totals(index: Ints, values: Floats, size: int) -> Floats:
-    return np.bincount(index.ravel(), values.ravel(), size).astype(np.float64, copy=False)
+    def _hear(self, kinds: Sequence[_Messages]) -> tuple[Floats, Floats]:
+        """The net push on each mean, and each precision, from the prior and fresh messages."""
+        force = self._prior_precision * (self._prior_mean - self.mean)
+        precision = self._prior_precision.copy()
+        for kind in kinds:
+            kind.renew(self.mean, self.precision)
+            force += totals(kind.players, kind.weight * kind.slope, len(force))
+            precision += totals(kind.players, kind.weight * kind.precision, len(force))
+        return force, precision

@@ -3,6 +3,7 @@
 Arrays have a row for each finishing place, best first, and a column for each match.
 """
 
+from collections.abc import Callable
 from itertools import combinations
 from typing import NamedTuple, Protocol
 
@@ -57,24 +58,28 @@ class TrueSkill:
         return cdf(lead / np.sqrt(2 * BETA**2 + self._margin**2))
 
     def _chain(self, mean: Floats, variance: Floats) -> Pull:
-        """Pass messages down and up the finishing order: each performance beat the next."""
+        """Each performance beat the next: pass that news down and up the order until it settles."""
         places = len(mean)
-        own = 1 / (variance + BETA**2)
-        # A message is a precision and a precision times a mean, so that multiplying is adding.
+        own = 1 / (variance + BETA**2)  # the precision of each performance beforehand
+        # A belief is a precision and a precision times a mean, so that combining two is adding.
         prior = np.stack([own, own * mean], axis=1)
         from_above, from_below = np.zeros_like(prior), np.zeros_like(prior)
         carried = np.zeros_like(mean)  # how much of a move in the next performance each follows
-        links = [*range(places - 1), *range(places - 3, 0, -1)] * self._SWEEPS
-        for link in [*links, 0]:
-            upper, lower = prior[link] + from_above[link], prior[link + 1] + from_below[link + 1]
+        down_and_up = [*range(places - 1), *range(places - 3, 0, -1)]
+        for place in [*down_and_up * self._SWEEPS, 0]:
+            upper = prior[place] + from_above[place]
+            lower = prior[place + 1] + from_below[place + 1]
             high, low = upper[1] / upper[0], lower[1] / lower[0]
             spread = np.sqrt(1 / upper[0] + 1 / lower[0])
             rise, fall = above((high - low) / spread, self._margin / spread)
             slope, bend = rise / spread, fall / spread**2
-            from_below[link] = np.stack([bend, bend * high + slope]) / (1 - bend / upper[0])
-            from_above[link + 1] = np.stack([bend, bend * low - slope]) / (1 - bend / lower[0])
-            carried[link] = bend / (upper[0] * (1 - bend / lower[0]))
+            # The shares of the two variances that this win leaves.
+            upper_left, lower_left = 1 - bend / upper[0], 1 - bend / lower[0]
+            from_below[place] = np.stack([bend, bend * high + slope]) / upper_left
+            from_above[place + 1] = np.stack([bend, bend * low - slope]) / lower_left
+            carried[place] = bend / (upper[0] * lower_left)
         precision, weighted = (prior + from_above + from_below).swapaxes(0, 1)
+        # Two places are coupled as far as their performances now vary together.
         coupling = [
             own[i] * own[j] * carried[i:j].prod(axis=0) / precision[j]
             for i, j in combinations(range(places), 2)
@@ -83,8 +88,10 @@ class TrueSkill:
 
 
 class OpenSkill:
-    """The Bradley–Terry update of Weng and Lin, "A Bayesian Approximation Method for Online
-    Ranking" (2011), with their γ = 1: a smaller one only slows the fall of σ in a single pass."""
+    """Bradley–Terry: Weng and Lin, "A Bayesian Approximation Method for Online Ranking" (2011).
+
+    Their gamma is 1 here: a smaller one keeps σ up so that one pass can correct its early errors.
+    """
 
     longest_order = 2
 
@@ -101,6 +108,12 @@ class OpenSkill:
         spread = _spread(variance)
         expected = _logistic((mean[0] - mean[1]) / spread)
         return _between_two((score - expected) / spread, expected * (1 - expected) / spread**2)
+
+
+MODELS: dict[str, Callable[[float], Model]] = {
+    "trueskill": TrueSkill,
+    "openskill": lambda draw_probability: OpenSkill(),  # a draw is half a win, however rare
+}
 
 
 def _spread(variance: Floats) -> Floats:

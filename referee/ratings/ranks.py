@@ -1,29 +1,75 @@
-"""Which ranks a bot could plausibly hold."""
+"""Which ranks a bot could plausibly hold: draw every skill many times, and see where each lands."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from referee.ratings.normal import Floats, Ints
 from referee.ratings.rating import Rating
+from referee.ratings.springs import Springs
 
 _DRAWS = 2000
-_TAIL = _DRAWS // 40
+_TAIL = 0.025
+_MOST_TIED = 2500  # players whose errors are drawn together, which takes cubic time
+_PRIOR = Rating()
+_SPREADS = np.linspace(0, 2 * _PRIOR.sigma, 201)[1:, np.newaxis]
 
 
-def plausible_ranks(ratings: Sequence[Rating]) -> list[tuple[int, int]]:
-    """Draw every skill from its rating many times, and keep the middle 95% of each one's ranks."""
-    ordered = sorted(ratings, key=lambda rating: (rating.mu, rating.sigma))
-    # Unlike numpy's newer generators, this one's stream is the same in every release.
-    skills = np.random.RandomState(0).standard_normal((_DRAWS, len(ordered)))
-    skills *= [rating.sigma for rating in ordered]
-    skills += [rating.mu for rating in ordered]
-    ranks = np.empty(skills.shape, np.int32)
-    np.put_along_axis(ranks, np.argsort(-skills), np.arange(1, len(ordered) + 1), axis=1)
-    ranks.sort(axis=0)
+def plausible_ranks(
+    ratings: Sequence[Rating], among: Sequence[int], springs: Springs | None
+) -> list[tuple[int, int]]:
+    """The best and worst plausible rank of the ratings at the indexes `among`, among themselves."""
+    if not among:
+        return []
+    skills = _skills(ratings, springs)[:, among]
+    ranks = 1 + np.argsort(np.argsort(-skills))
     ranges: dict[Rating, tuple[int, int]] = {}
-    for rating, best, worst in zip(
-        ordered, ranks[_TAIL].tolist(), ranks[-1 - _TAIL].tolist(), strict=True
-    ):
-        twin_best, twin_worst = ranges.get(rating, (best, worst))
-        ranges[rating] = min(best, twin_best), max(worst, twin_worst)
-    return [ranges[rating] for rating in ratings]
+    for index, drawn in zip(among, ranks.T, strict=True):
+        best, worst = _middle(drawn)
+        # Equal ratings share one range, or the luck of the draws would part them.
+        twin_best, twin_worst = ranges.get(ratings[index], (best, worst))
+        ranges[ratings[index]] = min(best, twin_best), max(worst, twin_worst)
+    return [ranges[ratings[index]] for index in among]
+
+
+def _middle(ranks: Ints) -> tuple[int, int]:
+    """The ranks that have at least half of their draws within the middle 95%."""
+    counts = np.bincount(ranks)
+    halfway = (counts.cumsum() - counts / 2) / len(ranks)
+    kept = np.flatnonzero((halfway >= _TAIL) & (halfway <= 1 - _TAIL))
+    return int(kept[0]), int(kept[-1])
+
+
+def _skills(ratings: Sequence[Rating], springs: Springs | None) -> Floats:
+    """[draw, player], less the prior's mean.
+
+    Errors go together: two groups that never met are each well ranked, but may lie anywhere
+    against each other. The eigenvectors of the springs are the ways to err that are independent.
+    """
+    mu, sigma = np.array([(rating.mu, rating.sigma) for rating in ratings]).T
+    lead = mu - _PRIOR.mu
+    # Unlike numpy's newer generators, this one's stream is the same in every release.
+    lots = np.random.RandomState(0)
+    # Noise goes by rating, so that how the players are numbered changes nothing.
+    noise = lots.standard_normal((_DRAWS, len(mu)))[:, np.argsort(np.lexsort([sigma, mu]))]
+    if springs is None or len(mu) > _MOST_TIED:
+        return _under_any_spread(lead, sigma**-2, noise, lots)
+    precision, ways = np.linalg.eigh(springs.matrix())
+    return _under_any_spread(lead @ ways, precision, noise @ ways, lots) @ ways.T
+
+
+def _under_any_spread(
+    mean: Floats, precision: Floats, noise: Floats, lots: np.random.RandomState
+) -> Floats:
+    """Draws of independent normals, each under a prior whose spread is itself drawn.
+
+    The usual prior expects bots to differ widely. Where they do not, it mistakes luck for skill,
+    so each spread gets as many draws as the results make it likely.
+    """
+    pull = precision * mean
+    precisions = np.maximum(precision - _PRIOR.sigma**-2, 0) + _SPREADS**-2  # [spread, normal]
+    log_likelihood = (pull**2 / precisions - np.log(precisions * _SPREADS**2)).sum(axis=1) / 2
+    chance = np.exp(log_likelihood - log_likelihood.max())
+    drawn = precisions[lots.choice(len(chance), _DRAWS, p=chance / chance.sum())]
+    skills: Floats = pull / drawn + noise / np.sqrt(drawn)
+    return skills

@@ -1,6 +1,12 @@
-"""A belief about one bot's skill, on TrueSkill's usual scale."""
+"""Beliefs about bots' skills, on TrueSkill's usual scale."""
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 
 import msgspec
+
+if TYPE_CHECKING:
+    from referee.ratings.springs import Springs
 
 SYSTEMS = ("trueskill", "openskill")
 BETA = 25 / 6  # the standard deviation of one match's performance about the skill
@@ -14,3 +20,23 @@ class Rating(msgspec.Struct, frozen=True):
     def conservative(self) -> float:
         """A skill that the bot almost surely has: 0 for one that has not played."""
         return self.mu - 3 * self.sigma
+
+
+class Ratings(dict[int, Rating]):
+    """By player, along with how firmly the results tie each two players together."""
+
+    def __init__(self, ratings: Mapping[int, Rating], springs: "Springs") -> None:
+        super().__init__(ratings)
+        self._springs = springs
+
+    def rank_ranges(self, among: Iterable[int] | None = None) -> dict[int, tuple[int, int]]:
+        """The best and worst rank between which each true rank is 95% likely to be.
+
+        `among` leaves the other players out of the ranking, but their matches still count.
+        """
+        from referee.ratings.ranks import plausible_ranks
+
+        chosen = self.keys() if among is None else set(among)
+        ranked = {player: at for at, player in enumerate(self) if player in chosen}
+        ranges = plausible_ranks(list(self.values()), list(ranked.values()), self._springs)
+        return dict(zip(ranked, ranges, strict=True))

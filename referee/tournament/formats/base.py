@@ -37,6 +37,7 @@ class Pairing(msgspec.Struct, frozen=True):
     entrants: tuple[int, ...]
     bye: bool = False  # nothing is played, and each entrant wins a series
     decisive: bool = False  # a drawn series goes to extra deals and then to lots
+    deal: int | None = None  # series with the same number share their cards and their seating
 
 
 class SeriesResult(msgspec.Struct, frozen=True):
@@ -51,6 +52,7 @@ class Format(ABC):
     name: ClassVar[str]
     has_rounds: ClassVar[bool] = True
     has_budget: ClassVar[bool] = False
+    ranks_by_rating: ClassVar[bool] = False  # where all meet their equals, series won say little
 
     def __init__(self, field: Field) -> None:
         if field.size < field.players:
@@ -80,7 +82,7 @@ class Format(ABC):
         """How many series the whole schedule plays, byes aside. An estimate where results decide."""
 
     def placing(self, entrant: int) -> float:
-        """Sorts the standings before series won, higher first: how far a knockout entrant got."""
+        """Sorts the standings before series won, higher first: knockout rounds survived."""
         return 0.0
 
     def tie_break(self, entrant: int) -> float:

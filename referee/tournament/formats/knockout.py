@@ -54,7 +54,7 @@ class Knockout(Format):
     def _best_losers(self, wave: Sequence[SeriesResult]) -> list[int]:
         """Those who fill the seats that winners alone would leave empty in the next round."""
         share = {
-            entrant: score / series.matches
+            entrant: score / max(series.matches, 1)
             for series in wave
             if not series.pairing.bye
             for entrant, score in zip(series.pairing.entrants, series.scores, strict=True)

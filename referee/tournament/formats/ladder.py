@@ -16,6 +16,7 @@ class Ladder(Format):
     name = "ladder"
     has_rounds = False
     has_budget = True
+    ranks_by_rating = True
 
     def __init__(self, field: Field) -> None:
         super().__init__(field)

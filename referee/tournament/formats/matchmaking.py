@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from math import ceil
 
 import numpy as np
+from numpy.typing import NDArray
 
 from referee.ratings import Rating
 from referee.ratings.normal import Floats
@@ -16,6 +17,7 @@ _MOST_SHARES = 3  # the most of one wave's seats that a bot gets, in equal share
 # Always taking the best opponent would compare neighbours only, and let errors add up along the
 # ladder. This is how far chance may outweigh the logarithm of what an opponent would teach.
 _CHANCE = 0.3
+_FOREVER = 1 << 60  # how long a newcomer has waited
 
 
 def patience(bots: int, seats: int) -> int:
@@ -53,48 +55,53 @@ class _Plan:
         tables: int,
         seed: Seed,
     ) -> None:
-        self._seats = seats
+        self._seats, self._tables_left = seats, tables
         self._lots = np.random.RandomState(seed.number(1 << 32))
         self._mean = np.array([rating.mu for rating in ratings])
         self._variance = np.array([rating.sigma**2 for rating in ratings])
         self._crowding = _crowding(self._mean, self._variance)
-        self._waited = np.array([1e18 if series is None else series for series in waited], float)
+        self._waited = np.array([_FOREVER if series is None else series for series in waited])
         self._patience = patience(len(ratings), seats)
         self._seats_left = np.full(len(ratings), ceil(_MOST_SHARES * tables * seats / len(ratings)))
 
     def next_table(self, matches: int) -> tuple[int, ...]:
-        # A rank's squared error is crowding² × variance, and a match removes variance² × what it
-        # tells of that.
+        # A rank's squared error is crowding² × variance, and a match lowers a variance by
+        # variance² × its information. So a match is worth its players' needs × its information.
         need = (self._crowding * self._variance) ** 2
-        overdue = np.where(self._waited >= self._patience, self._waited, 0)
-        free = self._seats_left > 0
-        first = self._pick(need * self._information(self._variance, 0), free, overdue)
+        first = self._pick(need * self._information(self._variance, 0), self._candidates([]))
+        information = self._information(self._variance[first], self._mean - self._mean[first])
         table = [first]
-        told = self._information(self._variance[first], self._mean - self._mean[first])
         while len(table) < self._seats:
-            free[table] = False
-            if not free.any():
-                free[:] = True
-                continue
-            table.append(self._pick((need[first] + need) * told, free, overdue=None))
-        told[first] = told[table[1:]].mean()
-        self._variance[table] = 1 / (1 / self._variance[table] + matches * told[table])
+            table.append(self._pick((need[first] + need) * information, self._candidates(table)))
+        information[first] = information[table[1:]].mean()
+        self._variance[table] = 1 / (1 / self._variance[table] + matches * information[table])
         self._seats_left[table] -= 1
+        self._tables_left -= 1
         self._waited += 1
         self._waited[table] = 0
         return tuple(table)
 
+    def _candidates(self, table: list[int]) -> NDArray[np.bool_]:
+        """Who may take the next seat at this table."""
+        standing = np.ones(len(self._waited), bool)
+        standing[table] = False
+        overdue = standing & (self._waited >= self._patience)
+        # An overdue bot opens a table, or joins one if the wave has too few left for each to open.
+        if overdue.sum() >= (self._tables_left if table else 0) and overdue.any():
+            longest: NDArray[np.bool_] = overdue & (self._waited == self._waited[overdue].max())
+            return longest
+        within_share = standing & (self._seats_left > 0)
+        return within_share if within_share.any() else standing
+
     def _information(self, other_variance: Floats, lead: Floats | float) -> Floats:
-        """About the Fisher information of one match against each bot."""
+        """About the Fisher information of one match against each bot: most between equals."""
         spread = 2 * BETA**2 + self._variance + other_variance
-        information: Floats = 2 / np.pi * np.exp(-2 / np.pi * lead**2 / spread / 1.6) / spread
+        information: Floats = 2 / np.pi * np.exp(-0.4 * lead**2 / spread) / spread
         return information
 
-    def _pick(self, worth: Floats, free: Floats, overdue: Floats | None) -> int:
-        if overdue is not None and overdue.any():
-            free = overdue == overdue.max()
+    def _pick(self, worth: Floats, candidates: NDArray[np.bool_]) -> int:
         merit = np.log(worth + 1e-300) + _CHANCE * self._lots.gumbel(size=len(worth))
-        return int(np.where(free, merit, -np.inf).argmax())
+        return int(np.where(candidates, merit, -np.inf).argmax())
 
 
 def _crowding(mean: Floats, variance: Floats) -> Floats:

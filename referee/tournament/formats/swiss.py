@@ -87,7 +87,7 @@ class Swiss(Format):
     def _tables(self, standings: list[int]) -> list[tuple[int, ...]]:
         """Seat the bots down the standings, then swap any two while that removes a repeat."""
         seats = self.field.players
-        resting = sorted(reversed(standings), key=self._byes.__getitem__)[: len(standings) % seats]
+        resting = sorted(standings[::-1], key=self._byes.__getitem__)[: len(standings) % seats]
         playing = [entrant for entrant in standings if entrant not in resting]
         tables = [playing[at : at + seats] for at in range(0, len(playing), seats)]
         while sum(self._part_old_opponents(tables, number) for number in range(len(tables))):
