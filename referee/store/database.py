@@ -1,5 +1,6 @@
 """Opening the database, bringing it up to date, and writing to it atomically."""
 
+import os
 import sqlite3
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -28,8 +29,8 @@ class Store:
 
     def __init__(self, path: Path, *, create: bool = False) -> None:
         self.path = path
-        if create and not path.absolute().parent.is_dir():
-            raise InputError(f"{path}: its folder does not exist. Create it, or change --db.")
+        if create:
+            self.require_writable()
         on_disk = create or (path.exists() and (path.is_dir() or path.stat().st_size > 0))
         try:
             self.connection = sqlite3.connect(path if on_disk else ":memory:", BUSY_SECONDS)
@@ -51,6 +52,13 @@ class Store:
         self.connection.close()
         if isinstance(error, sqlite3.DatabaseError):
             raise self._failure(error) from error
+
+    def require_writable(self) -> None:
+        folder = self.path.absolute().parent
+        if not folder.is_dir():
+            raise InputError(f"{self.path}: its folder does not exist. Create it, or change --db.")
+        if not all(os.access(path, os.W_OK) for path in (folder, self.path) if path.exists()):
+            raise InputError(f"{self.path}: you may not write there. Name another file with --db.")
 
     @cached_property
     def tables(self) -> "Database":

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
-from sqlite3 import Row
+from sqlite3 import Cursor, Row
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import msgspec
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 Outcome = Literal["win", "draw", "loss"]
 MATCH_SCORE: dict[Outcome, float] = {"win": 1.0, "draw": 0.5, "loss": 0.0}
+UNFINISHED = ("stalemate", "limit")
 
 
 class Played(NamedTuple):
@@ -36,6 +37,17 @@ class Played(NamedTuple):
         first: Outcome = "win" if self.ranks.count(1) == 1 else "draw"
         seats = zip(self.ranks, self.faults, strict=True)
         return [first if rank == 1 and not fault else "loss" for rank, fault in seats]
+
+    @property
+    def is_rated(self) -> bool:
+        return not all(self.faults)
+
+    @property
+    def solo_key(self) -> tuple[int, int]:
+        """Lower is better: finished games by their score, then unfinished ones, then faults."""
+        if self.faults[0]:
+            return 2, 0
+        return (1, 0) if self.reason in UNFINISHED else (0, self.scores[0])
 
 
 class SeatFault(msgspec.Struct, frozen=True):
@@ -63,15 +75,16 @@ def add_matches(
 ) -> None:
     matches, seats, replays, logs = [], [], [], []
     with store.transaction():
-        last_id = store.value("SELECT seq FROM sqlite_sequence WHERE name = 'matches'") or 0
         played_at = now()
-        for match_id, (played, match) in enumerate(finished, last_id + 1):
+        for match_id, (played, match) in enumerate(finished, last_match_id(store) + 1):
             place = (match_id, tournament.id, match.series, match.number, played.deal)
             par = match.par or (None, None)
             matches.append((*place, played.reason, match.steps, *par, match.seconds, played_at))
             replays.append((match_id, match.replay))
             details = {fault.seat: fault.detail for fault in match.faults}
-            for seat, (report, outcome) in enumerate(zip(match.seats, played.outcomes, strict=True)):
+            for seat, (report, outcome) in enumerate(
+                zip(match.seats, played.outcomes, strict=True)
+            ):
                 seats.append(
                     (
                         *(match_id, seat, played.entrants[seat], played.ranks[seat]),
@@ -96,21 +109,29 @@ def add_matches(
         store.insert_many("logs", "match_id, seat, turn, text", logs)
 
 
+def last_match_id(store: Store) -> int:
+    """Ids are never used again, so this only grows."""
+    return int(store.value("SELECT seq FROM sqlite_sequence WHERE name = 'matches'") or 0)
+
+
 def count_matches(store: Store, tournament: Tournament) -> int:
     return int(store.value("SELECT count(*) FROM matches WHERE tournament_id = ?", tournament.id))
 
 
-def played_matches(
-    store: Store, tournament: Tournament, series: int | None = None, *, by_deal: bool = False
-) -> Iterator[Played]:
-    """In schedule order, or with each deal's matches together."""
-    rows = store.rows(
-        f"""SELECT id, series, deal, reason, entrant, rank, score, fault
-        FROM matches JOIN seats ON match_id = id
-        WHERE tournament_id = ? AND series BETWEEN ? AND ?
-        ORDER BY {"deal, " if by_deal else ""}series, number, seat""",
-        *(tournament.id, series or 0, series or 2**62),
+def series_matches(store: Store, tournament: Tournament, series: int) -> Iterator[Played]:
+    """In their order."""
+    return read_played(
+        store.rows(
+            """SELECT id, series, deal, reason, entrant, rank, score, fault
+            FROM matches JOIN seats ON match_id = id
+            WHERE tournament_id = ? AND series = ? ORDER BY number, seat""",
+            *(tournament.id, series),
+        )
     )
+
+
+def read_played(rows: Cursor) -> Iterator[Played]:
+    """From rows of a match id and the fields of `Played`, one a seat."""
     rows.row_factory = None
     for (_, *match), seats in groupby(rows, itemgetter(0, 1, 2, 3)):
         yield Played(*match, *list(zip(*seats, strict=True))[4:])
@@ -167,6 +188,17 @@ def replay_text(store: Store, match_id: int) -> str:
 
     get_match(store, match_id)
     return decompress(store.value("SELECT jsonl_zlib FROM replays WHERE match_id = ?", match_id))
+
+
+def replay_texts(store: Store, tournament: Tournament | None) -> Iterator[tuple[int, str]]:
+    from referee.match.replay_file import decompress
+
+    for match_id, stored in store.rows(
+        """SELECT id, jsonl_zlib FROM matches JOIN replays ON match_id = id
+        WHERE tournament_id = coalesce(?, tournament_id)""",
+        tournament and tournament.id,
+    ):
+        yield match_id, decompress(stored)
 
 
 def match_logs(store: Store, match_id: int) -> "dict[int, list[LogChunk]]":

@@ -35,6 +35,7 @@ CREATE TABLE settings (  -- conditions of play; ratings compare bots within one
     tick_ms INTEGER NOT NULL,
     move_ms INTEGER NOT NULL,
     rating_system TEXT NOT NULL,  -- of its rows in ratings
+    rated_through INTEGER NOT NULL DEFAULT 0,  -- the last match id that they reflect
     UNIQUE (game, label)
 );
 

@@ -1,7 +1,7 @@
 """Stored tournaments, their entrants and their series."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from sqlite3 import Row
@@ -41,6 +41,8 @@ class StoredEntrant(msgspec.Struct, frozen=True):
     entry_order: int
     forfeit: str | None
     seeding: Rating
+    placing: float
+    tie_break: float
 
 
 class StoredSeries(msgspec.Struct, frozen=True):
@@ -89,6 +91,16 @@ def update_tournament(store: Store, tournament: Tournament, **columns: Any) -> N
         store.tables.table("tournaments").update(tournament.id, columns)
 
 
+def delete_tournament(store: Store, tournament: Tournament) -> None:
+    """With its matches. The bots' versions stay."""
+    with store.transaction():
+        store.tables.table("tournaments").delete(tournament.id)
+
+
+def last_tournament_id(store: Store) -> int:
+    return int(store.value("SELECT seq FROM sqlite_sequence WHERE name = 'tournaments'") or 0)
+
+
 def tournament_names(store: Store) -> list[str]:
     return [row[0] for row in store.rows("SELECT name FROM tournaments ORDER BY id")]
 
@@ -134,6 +146,20 @@ def add_entrant(
     row = {"tournament_id": tournament.id, "number": number, "label": label}
     row |= {"player_id": player_id, "entry_order": entry_order, "forfeit": forfeit}
     store.insert("entrants", {**row, "seeding_mu": seeding.mu, "seeding_sigma": seeding.sigma})
+
+
+def save_placings(
+    store: Store, tournament: Tournament, placings: Iterable[tuple[int, float, float]]
+) -> None:
+    """Each is an entrant's number, its placing and its tie-break."""
+    with store.transaction():
+        store.connection.executemany(
+            "UPDATE entrants SET placing = ?, tie_break = ? WHERE tournament_id = ? AND number = ?",
+            [
+                (placing, tie_break, tournament.id, number)
+                for number, placing, tie_break in placings
+            ],
+        )
 
 
 def list_entrants(store: Store, tournament: Tournament) -> list[StoredEntrant]:

@@ -1,0 +1,163 @@
+"""A tournament's table, from its own matches."""
+
+import json
+from collections import Counter, defaultdict
+from operator import itemgetter
+
+import msgspec
+
+from referee.match.record import competition_ranks
+from referee.ratings import Rating, rank_ranges
+from referee.store.database import Store
+from referee.store.evidence import contests, tournament_deals
+from referee.store.matches import UNFINISHED
+from referee.store.ratings import entrant_ratings
+from referee.store.tournaments import StoredEntrant, Tournament, list_entrants
+
+Tallies = defaultdict[int, Counter[str]]  # by entrant: "win", "draw", "loss", "fault", "series"
+
+
+class AgainstPar(msgspec.Struct, frozen=True):
+    """Totals over the solo deals that a bot finished."""
+
+    finished: int = 0
+    score: int = 0
+    par: int = 0
+    par_is_exact: bool = True  # otherwise a lower bound
+
+
+class Standing(msgspec.Struct, frozen=True, kw_only=True):
+    rank: int
+    bot: str  # its label in this tournament
+    series_won: int
+    matches: int
+    wins: int
+    draws: int
+    losses: int
+    faults: int
+    score: float  # 1 a win, ½ a shared first place
+    tie_break: float
+    mu: float
+    sigma: float
+    best_rank: int  # with `worst_rank`, a 95% range for its rank by skill
+    worst_rank: int
+    entrant: int
+    name: str
+    version: int
+    params: dict[str, str]
+    owner: str | None
+    submitted_at: str
+    solo: AgainstPar | None
+
+
+def standings(store: Store, tournament: Tournament) -> list[Standing]:
+    """Best first. Equal bots share a rank, and stand in an order drawn from the seed."""
+    solo = tournament.setting.players == 1
+    with store.snapshot():
+        entrants = list_entrants(store, tournament)
+        tallies = (_tally_solo_deals if solo else _tally_matches)(store, tournament)
+        _tally_series(store, tournament, tallies)
+        rated = entrant_ratings(store, tournament)
+        pars = _against_par(store, tournament) if solo else {}
+    ratings = [rated.get(entrant.number, Rating()) for entrant in entrants]
+    ranks = competition_ranks(
+        [
+            _sort_key(tournament, entrant, tallies[entrant.number], rating)
+            for entrant, rating in zip(entrants, ratings, strict=True)
+        ]
+    )
+    ranges = rank_ranges(ratings) if ratings else []
+    table = []
+    for rank, entrant, rating, (best, worst) in sorted(
+        zip(ranks, entrants, ratings, ranges, strict=True), key=itemgetter(0)
+    ):
+        tally = tallies[entrant.number]
+        table.append(
+            Standing(
+                rank=rank,
+                bot=entrant.label,
+                series_won=tally["series"],
+                matches=tally["win"] + tally["draw"] + tally["loss"],
+                wins=tally["win"],
+                draws=tally["draw"],
+                losses=tally["loss"],
+                faults=tally["fault"],
+                score=_score(tally),
+                tie_break=entrant.tie_break,
+                mu=rating.mu,
+                sigma=rating.sigma,
+                best_rank=best,
+                worst_rank=worst,
+                entrant=entrant.number,
+                name=entrant.name,
+                version=entrant.version,
+                params=entrant.params,
+                owner=entrant.owner,
+                submitted_at=entrant.added_at,
+                solo=pars.get(entrant.number, AgainstPar()) if solo else None,
+            )
+        )
+    return table
+
+
+def _score(tally: Counter[str]) -> float:
+    return tally["win"] + tally["draw"] / 2
+
+
+def _sort_key(
+    tournament: Tournament, entrant: StoredEntrant, tally: Counter[str], rating: Rating
+) -> tuple[float, ...]:
+    if tournament.format == "ladder":
+        # It pairs equals and plays some more than others, so counting wins would rank nobody.
+        return (-rating.conservative,)
+    return -entrant.placing, -tally["series"], -_score(tally), -entrant.tie_break
+
+
+def _tally_matches(store: Store, tournament: Tournament) -> Tallies:
+    tallies: Tallies = defaultdict(Counter)
+    for entrant, outcome, count, faults in store.rows(
+        """SELECT entrant, outcome, count(*), count(fault) FROM matches JOIN seats ON match_id = id
+        WHERE tournament_id = ? GROUP BY entrant, outcome""",
+        tournament.id,
+    ):
+        tallies[entrant].update({outcome: count, "fault": faults})
+    return tallies
+
+
+def _tally_solo_deals(store: Store, tournament: Tournament) -> Tallies:
+    tallies: Tallies = defaultdict(Counter)
+    for deal in tournament_deals(store, tournament):
+        (result,) = contests(deal)
+        for entrant, outcome, fault in zip(
+            result.entrants, result.outcomes, result.faults, strict=True
+        ):
+            tallies[entrant][outcome] += 1
+            tallies[entrant]["fault"] += bool(fault)
+    return tallies
+
+
+def _tally_series(store: Store, tournament: Tournament, tallies: Tallies) -> None:
+    for winner, entrants in store.rows(
+        """SELECT winner, entrants FROM series
+        WHERE tournament_id = ? AND finished AND (bye OR winner IS NOT NULL)""",
+        tournament.id,
+    ):
+        for entrant in json.loads(entrants) if winner is None else [winner]:
+            tallies[entrant]["series"] += 1
+
+
+def _against_par(store: Store, tournament: Tournament) -> dict[int, AgainstPar]:
+    rows = store.rows(
+        """WITH pars AS MATERIALIZED (
+            SELECT deal, max(par) AS par, max(par_is_exact) AS is_exact FROM matches
+            WHERE tournament_id = ?1 GROUP BY deal
+        )
+        SELECT entrant, count(*), sum(score), total(pars.par), min(coalesce(is_exact, 0))
+        FROM matches JOIN seats ON match_id = id JOIN pars USING (deal)
+        WHERE tournament_id = ?1 AND fault IS NULL AND reason NOT IN (?2, ?3) GROUP BY entrant""",
+        *(tournament.id, *UNFINISHED),
+    )
+    return {
+        entrant: AgainstPar(finished, score, int(par), bool(is_exact))
+        for entrant, finished, score, par, is_exact in rows
+    }

@@ -1,0 +1,185 @@
+"""From what a user calls the bots to entrants: found, snapshotted, numbered and labelled."""
+
+import glob
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+
+from referee.arena.job import Entrant
+from referee.bots.house import HOUSE_BOTS, house_snapshot
+from referee.bots.reference import split_params
+from referee.bots.snapshot import Snapshot, manifest_member, manifest_of, snapshot_of, take_snapshot
+from referee.errors import InputError, suggest
+from referee.seeds import Seed
+from referee.store import Store, bots
+from referee.store.tournaments import StoredEntrant
+from referee.tournament.settings import MAX_BOTS
+
+_BOT_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".zip")
+_NEVER_BOTS = ("__pycache__", "__MACOSX", "node_modules")
+
+
+class Candidate(msgspec.Struct, frozen=True):
+    """A bot with its parameters. Its files are in the cache, but perhaps not yet in the database."""
+
+    reference: str  # as the user would say it
+    name: str
+    digest: str
+    params: dict[str, str] = {}
+    stored: bots.StoredBot | None = None  # if it was named as a stored version
+    submitted: bool = False  # a contestant's code, which only ever runs in the sandbox
+    problem: str | None = None  # why it cannot play
+
+
+def find_candidates(
+    store: Store,
+    references: Sequence[str],
+    folder: Path = Path(),
+    *,
+    keep_going: bool = False,
+    note: Callable[[str], None] = lambda _: None,
+) -> list[Candidate]:
+    """A house bot's name comes first, then a path or glob from `folder`, then a stored name."""
+    found: list[tuple[str, dict[str, str], Path | None]] = []
+    for reference in references:
+        if not reference.strip() or "\0" in reference:
+            raise InputError(f"{reference!r} is not the name or path of a bot.")
+        bot, params = split_params(reference, folder)
+        paths = [] if bot in HOUSE_BOTS else list(_paths(store, bot, folder, note))
+        found += [(str(path), params, path) for path in paths] or [(bot, params, None)]
+        if len(found) > MAX_BOTS:
+            raise InputError(f"{bot} takes the entrants past the limit of {MAX_BOTS:,} bots.")
+    known: dict[str, Candidate] = {}
+    for bot, _, path in found:
+        if bot not in known:
+            known[bot] = _at_path(store, path, keep_going) if path else _named(store, bot, folder)
+    return [msgspec.structs.replace(known[bot], params=params) for bot, params, _ in found]
+
+
+def _paths(store: Store, bot: str, folder: Path, note: Callable[[str], None]) -> Iterator[Path]:
+    # The second spelling is that of a file written on Windows.
+    for spelling in dict.fromkeys([bot, bot.replace("\\", "/")]):
+        pattern = os.path.expanduser(spelling)  # noqa: PTH111
+        if os.path.lexists(folder / pattern):
+            yield folder / pattern
+            return
+        if bots.find_bot(store, bot):
+            return
+        for match in sorted(glob.glob(pattern, root_dir=folder)):  # noqa: PTH207
+            if _could_be_a_bot(folder / match):
+                yield folder / match
+            else:
+                note(f"Leaving out {folder / match}, which is not a bot.")
+
+
+def _could_be_a_bot(path: Path) -> bool:
+    if path.is_dir():
+        return path.name not in _NEVER_BOTS
+    return path.suffix.lower() in _BOT_SUFFIXES or os.access(path, os.X_OK)
+
+
+def _at_path(store: Store, path: Path, keep_going: bool) -> Candidate:
+    try:
+        snapshot = take_snapshot(path)
+    except InputError as error:
+        if not keep_going:
+            raise
+        # It needs some version to stand last in the table under.
+        empty = snapshot_of([manifest_member(["false"])], path.stem, str(path))
+        return Candidate(str(path), empty.name, empty.digest, problem=str(error))
+    return _of_snapshot(store, str(path), snapshot)
+
+
+def _of_snapshot(store: Store, reference: str, snapshot: Snapshot) -> Candidate:
+    same = bots.find_version(store, snapshot.name, snapshot.digest)
+    handed_in = same if same and same.owner is not None else None
+    if not handed_in:
+        bots.require_name_free(store, snapshot.name, None)
+    submitted = reference not in HOUSE_BOTS and bots.is_submitted(store, snapshot.digest)
+    return Candidate(reference, snapshot.name, snapshot.digest, {}, handed_in, submitted)
+
+
+def _named(store: Store, bot: str, folder: Path) -> Candidate:
+    if stored := None if bot.lower() in HOUSE_BOTS else bots.find_bot(store, bot):
+        return stored_candidate(store, stored)
+    if bot.lower() in HOUSE_BOTS:
+        return _of_snapshot(store, bot.lower(), house_snapshot(bot.lower()))
+    if set(bot) & set("*?"):
+        raise InputError(f"no bot matches {folder / bot}. Check the pattern.")
+    names = [*HOUSE_BOTS, *bots.bot_names(store), *_neighbours(bot, folder)]
+    raise InputError(
+        f"unknown bot {bot!r}: no house bot, stored bot, file or folder has that name. "
+        + suggest(bot, dict.fromkeys(names))
+    )
+
+
+def _neighbours(bot: str, folder: Path) -> list[str]:
+    """What the user may have meant among the files beside the one that is missing."""
+    beside = bot[: bot.rstrip("/").rfind("/") + 1]
+    names = glob.glob(glob.escape(beside) + "*", root_dir=folder)  # noqa: PTH207
+    return [name for name in sorted(names) if _could_be_a_bot(folder / name)]
+
+
+def stored_candidate(store: Store, stored: bots.StoredBot) -> Candidate:
+    bots.restore_archive(store, stored.digest)
+    submitted = stored.name not in HOUSE_BOTS and bots.is_submitted(store, stored.digest)
+    reference = f"{stored.name}@{stored.version}"
+    return Candidate(reference, stored.name, stored.digest, {}, stored, submitted)
+
+
+def playing(candidate: Candidate, game: str) -> Candidate:
+    """With a problem if its bot.toml says that it does not play this game."""
+    games = manifest_of(candidate.digest).games
+    if candidate.problem or game in games:
+        return candidate
+    problem = f"It plays only {', '.join(games)}. Add {game} to games in its bot.toml."
+    return msgspec.structs.replace(candidate, problem=problem)
+
+
+def draw_numbers(candidates: Sequence[Candidate], seed: Seed) -> list[int]:
+    """Each one's entrant number. The order of entry has no say in it, and an edit has little."""
+
+    def lot(index: int) -> tuple[bytes, bytes]:
+        candidate = candidates[index]
+        who = seed.derive("entrant", bots.with_params(candidate.name, candidate.params))
+        return who.key, who.derive(candidate.digest).key
+
+    order = sorted(range(len(candidates)), key=lot)
+    return sorted(range(len(candidates)), key=order.__getitem__)
+
+
+def labels(entered: Sequence[tuple[bots.StoredBot, dict[str, str]]]) -> list[str]:
+    """The plain name where that is enough, and else whatever tells its bearers apart."""
+    bearers = Counter(bot.name for bot, _ in entered)
+    versions = Counter(name for name, _ in {(bot.name, bot.version) for bot, _ in entered})
+    taken = {name for name, count in bearers.items() if count == 1}
+    chosen = []
+    for bot, params in entered:
+        label = bot.name
+        if bearers[bot.name] > 1:
+            name = f"{bot.name}@{bot.version}" if versions[bot.name] > 1 else bot.name
+            label = plain = bots.with_params(name, params)
+            copy = 1
+            while label in taken:
+                copy += 1
+                label = f"{plain}#{copy}"
+            taken.add(label)
+        chosen.append(label)
+    return chosen
+
+
+def seatable(store: Store, entrant: StoredEntrant, sandbox: bool) -> Entrant:
+    """A stored entrant as workers need it, with its files in the cache."""
+    bots.restore_archive(store, entrant.digest)
+    submitted = entrant.name not in HOUSE_BOTS and bots.is_submitted(store, entrant.digest)
+    return Entrant(
+        id=entrant.number,
+        label=entrant.label,
+        version=entrant.version,
+        digest=entrant.digest,
+        params=entrant.params,
+        sandboxed=sandbox or submitted,
+    )
