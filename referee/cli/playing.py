@@ -87,7 +87,5 @@ def _describe(plan: Estimate) -> str:
             f"About {duration(plan.seconds)} with {counted(plan.jobs, 'job')}, by the stored think "
             f"times of {plan.timed_bots:,} of the bots."
         )
-    return (
-        f"{plan.name or plan.format}: {plan.game} {plan.setting}\n"
-        f"{counted(plan.bots, 'bot')}, {counted(plan.series, 'series', 'series')}, {matches}.\n{time}"
-    )
+    size = f"{counted(plan.bots, 'bot')}, {plan.series:,} series, {matches}."
+    return f"{plan.name or plan.format}: {plan.game} {plan.setting}\n{size}\n{time}"

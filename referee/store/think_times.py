@@ -7,7 +7,7 @@ _OF_GAME = """matches JOIN tournaments ON tournaments.id = matches.tournament_id
 
 
 def seconds_a_match(store: Store, game: str) -> tuple[dict[tuple[str, str], float], float]:
-    """Each version's mean think time, by name and digest, oldest first; and the mean of the rest."""
+    """Mean think time by name and digest, oldest first; and the mean of all else in a match."""
     thinking = store.rows(
         f"""SELECT bots.name, digest, avg(think_us) / 1e6 FROM {_OF_GAME}
         JOIN seats ON match_id = matches.id
@@ -17,8 +17,9 @@ def seconds_a_match(store: Store, game: str) -> tuple[dict[tuple[str, str], floa
         game,
     )
     rest = store.value(
-        f"""SELECT avg(seconds - (SELECT total(think_us) FROM seats WHERE match_id = matches.id) / 1e6)
-        FROM {_OF_GAME}""",
+        f"""SELECT avg(
+            seconds - (SELECT total(think_us) FROM seats WHERE match_id = matches.id) / 1e6
+        ) FROM {_OF_GAME}""",
         game,
     )
     return {(name, digest): seconds for name, digest, seconds in thinking}, max(0, rest or 0)

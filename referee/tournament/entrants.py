@@ -23,7 +23,7 @@ _NEVER_BOTS = ("__pycache__", "__MACOSX", "node_modules")
 
 
 class Candidate(msgspec.Struct, frozen=True):
-    """A bot with its parameters. Its files are in the cache, but perhaps not yet in the database."""
+    """A bot with its parameters. Its files are in the cache, if not yet in the database."""
 
     reference: str  # as the user would say it
     name: str

@@ -51,10 +51,11 @@ def read_settings(file: Path | None, flags: Mapping[str, Any]) -> Settings:
     given |= _given_flags(flags)
     options |= {fold_key(k): Given(v, "--option") for k, v in flags.get("options", {}).items()}
     values = _checked_values(given)
+    values["options"] = {key: one.value for key, one in options.items()}
     _settle_length(values, given)
     bots = given.get("bots", Given((), ""))
     settings = Settings(
-        **values | {"options": {key: one.value for key, one in options.items()}},
+        **values,
         file=str(file) if file else None,
         bots_folder=str(bots.folder),
         bots_place=bots.place if "bots" not in flags else "",

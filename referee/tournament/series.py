@@ -94,7 +94,7 @@ class Series:
         """Matches to play now: perhaps none, while it waits for results."""
         if not self._due and not self.finished:
             self._release_more()
-        jobs = []
+        jobs: list[MatchJob] = []
         while self._due and len(jobs) < most:
             index = self._due.popleft()
             self._out[index] = self._job(index)

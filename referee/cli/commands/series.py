@@ -14,7 +14,7 @@ app = typer.Typer()
 @with_flags(without=("bots", "format", "rounds", "max_matches"))
 def series(
     *,
-    seats: Annotated[list[str], typer.Argument(metavar="BOT BOT...", help="One for each seat.")],
+    seats: Annotated[list[str], typer.Argument(metavar="BOT", help="One for each seat.")],
     flags: Flags,
     dry_run: DryRun = False,
     db: Db = DEFAULT_DB,
