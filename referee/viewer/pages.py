@@ -1,0 +1,56 @@
+"""Rendering templates into pages that are complete in themselves."""
+
+import base64
+import hashlib
+import re
+from functools import cache
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup
+
+from referee import __version__
+from referee.text import counted, printable
+from referee.viewer.words import duration
+
+FOLDER = Path(__file__).parent
+
+
+def render(template: str, **values: object) -> str:
+    return _environment().get_template(template).render(values)
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(FOLDER / "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=_shown,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals.update(
+        inline=_inline, script_hash=_script_hash, counted=counted, version=__version__
+    )
+    environment.filters.update(duration=duration)
+    return environment
+
+
+def _shown(value: object) -> object:
+    """Users' control characters are spelled out, as on a terminal."""
+    return printable(value) if type(value) is str else value
+
+
+@cache
+def _inline(*names: str) -> Markup:
+    """Our own styles or scripts, without their indentation, to stand inside a page."""
+    text = "\n".join((FOLDER / "static" / name).read_text(encoding="utf-8") for name in names)
+    return Markup(re.sub(r"\n\s+", "\n", text))
+
+
+@cache
+def _script_hash(*names: str) -> str:
+    """What lets these scripts, and no other, run under the page's security policy."""
+    return "sha256-" + base64.b64encode(hashlib.sha256(_inline(*names).encode()).digest()).decode()

@@ -1,0 +1,73 @@
+// The match's data, and the small things drawn from it. Text only ever enters as text nodes.
+const byId = (id) => document.getElementById(id);
+const match = JSON.parse(byId("match").textContent);
+const part = (number) => match.parts[number];
+
+function fill(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children.filter(Boolean));
+  return node;
+}
+
+const html = (tag, classes, ...children) =>
+  fill(document.createElement(tag), classes ? { class: classes } : {}, children);
+
+const svg = (tag, attributes, ...children) =>
+  fill(document.createElementNS(document.querySelector("svg").namespaceURI, tag), attributes, children);
+
+const tag = (kind, text) => html("span", `tag ${kind}`, text);
+const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+const badge = (seat) => html("span", `badge hue-${seat}`, `${seat}`);
+
+function traitsOf(card) {
+  const [number, shape, colour] = `${card}`;
+  return [number, match.shapes[shape - 1], match.colours[colour - 1]];
+}
+
+/** A card, face down if it is 0. The traits in `shared` get a ring, and the others fade. */
+function drawCard(card, { large = false, shared = [] } = {}) {
+  const frame = { viewBox: "0 0 50 70", "data-card": card };
+  if (!card) {
+    const lattice = svg("path", { d: "M6 6h38v58H6zM25 14l14 21-14 21-14-21zM25 26l6 9-6 9-6-9z" });
+    return svg("svg", { ...frame, class: "card down", "aria-hidden": true }, lattice);
+  }
+  const [number, shape, colour] = traitsOf(card);
+  const trait = (name, word, [x, y, width, height, rx], ...marks) =>
+    svg(
+      "g",
+      { class: shared.includes(word) ? `${name} shared` : shared.length ? `${name} unshared` : name },
+      ...marks,
+      shared.includes(word) && svg("rect", { class: "ring", x, y, width, height, rx }),
+    );
+  const label = `${number}-${shape}-${colour}`;
+  return svg(
+    "svg",
+    { ...frame, class: `card ${colour}${large ? " large" : ""}`, role: "img", "aria-label": label },
+    svg("title", {}, `${label} (${card})`),
+    trait("number", number, [2, 2, 20, 20, 10], svg("text", { x: 12, y: 19.5 }, number)),
+    trait("shape", shape, [11, 20, 32, 32, 16], svg("use", { href: `#${shape}`, x: 27, y: 36.5 })),
+    trait(
+      "colour",
+      colour,
+      [1, 54, 48, 15, 5.5],
+      svg("path", { d: "M0 54h50v10a6 6 0 0 1-6 6H6a6 6 0 0 1-6-6z" }),
+      svg("text", { x: 25, y: large ? 65 : 67 }, large ? colour : colour[0].toUpperCase()),
+    ),
+  );
+}
+
+function drawChip(card) {
+  const [number, shape, colour] = traitsOf(card);
+  const glyph = svg("svg", { viewBox: "-14 -14 28 28" }, svg("use", { href: `#${shape}` }));
+  const chip = html("span", `chip ${colour}`, number, glyph, colour[0].toUpperCase());
+  const label = `${number}-${shape}-${colour}`;
+  return fill(chip, { role: "img", "aria-label": label, title: `${label} (${card})` }, []);
+}
+
+/** An action in words, with a chip for each card. */
+function drawAction(number) {
+  const words = part(number).map((word) => (typeof word === "number" ? drawChip(word) : word));
+  return html("span", "action", ...words.flatMap((word) => [word, " "]));
+}
+
+const drawOutcome = ({ outcome }) => outcome !== "ok" && tag("bad", outcome.replace("_", " "));

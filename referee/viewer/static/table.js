@@ -1,0 +1,161 @@
+// Draws a frame on the table, and flies the cards that the frame says have moved.
+const table = byId("table");
+const zone = (name) => table.querySelector(`[data-zone="${name}"]`);
+const cardIn = (node, card) => node.querySelector(`[data-card="${card}"]`);
+const PLACES = ["1st", "2nd", "3rd"];
+const SMALLEST_CARD = 24;
+
+function setUpTable(deal) {
+  const seats = match.names.map((name, seat) => {
+    const head = html("header", "", badge(seat), fill(html("h2"), { title: name }, [name]), html("span", "status"));
+    return html("section", `seat hue-${seat}`, head, fill(html("div", "hand"), { "data-zone": seat }, []));
+  });
+  const far = deal.columns ? 0 : Math.floor(seats.length / 2);
+  byId("far").replaceChildren(...seats.slice(0, far));
+  byId("near").replaceChildren(...seats.slice(far));
+  byId("verdict").textContent = match.verdict;
+  table.classList.toggle("squares", deal.columns > 0);
+  table.classList.toggle("crowded", seats.length > 3);
+  table.style.setProperty("--columns", deal.columns);
+}
+
+/** Finds the largest cards with which the fullest hands still fit, so that no step shifts the page. */
+function fitTable(frames, fits) {
+  const zones = match.names.map((_, seat) => zone(seat));
+  drawTable(frames[0]);
+  zones.forEach((hand, seat) => {
+    const fullest = frames.reduce((a, b) => (b.hands[seat].length > a.hands[seat].length ? b : a));
+    hand.style.minHeight = "";
+    drawHand(seat, fullest);
+  });
+  let [small, large] = [SMALLEST_CARD, Math.max(innerHeight, innerWidth) / 12];
+  while (large - small > 1) {
+    const width = Math.round((small + large) / 2);
+    table.style.setProperty("--card", `${width}px`);
+    if (fits() && table.scrollWidth <= table.clientWidth) small = width;
+    else large = width;
+  }
+  table.style.setProperty("--card", `${small}px`);
+  for (const hand of zones) hand.style.minHeight = `${hand.getBoundingClientRect().height}px`;
+}
+
+function drawTable(frame) {
+  const { move } = frame;
+  const link = move?.link;
+  for (const seat of match.names.keys()) {
+    drawHand(seat, frame);
+    drawStatus(seat, frame);
+  }
+  const marked = (card) => drawCard(card, { large: true, shared: link.traits });
+  const plain = (card) => drawCard(card, { large: true });
+  byId("centre").replaceChildren(...frame.centre.map(plain));
+  byId("pair").replaceChildren(...(link ? [link.card, link.other].map(marked) : []));
+  byId("stock").replaceChildren(...(frame.hasStock ? [drawCard(0), html("span", "", `${frame.stock}`)] : []));
+  byId("stock").title = `The stock: ${counted(frame.stock, "card")}`;
+  byId("stock").classList.toggle("spent", frame.stock === 0);
+  byId("caption").replaceChildren(...drawCaption(move));
+  byId("verdict").classList.toggle("shown", frame.isLast);
+  for (const { card, source, target, bounces } of frame.flights) {
+    if (card && target !== "aside") {
+      cardIn(zone(bounces ? source : target), card)?.classList.add(bounces ? "refused" : "lit");
+    }
+  }
+}
+
+function drawCaption(move) {
+  if (!move) return [html("p", "action", html("strong", "", "The deal"))];
+  const { link, remark } = move;
+  const traits = link?.traits.length ? `: ${link.traits.join(" + ")}` : "";
+  const relation = link && tag({ Tic: "gold", Single: "good", Nic: "bad" }[link.relation], link.relation + traits);
+  return [
+    html("p", "", badge(move.seat), html("strong", "", match.names[move.seat])),
+    "action" in move && html("p", "", drawAction(move.action)),
+    html("p", "", relation, remark && tag("", remark), drawOutcome(move)),
+  ].filter(Boolean);
+}
+
+function drawHand(seat, frame) {
+  const hand = frame.hands[seat];
+  const grid = frame.grids.find((called) => called.seat === seat);
+  const squared = grid?.cards ?? hand.slice(0, frame.columns ** 2);
+  const loose = hand.filter((card) => !squared.includes(card)).map((card) => drawCard(card));
+  const square = squared.length ? [drawSquare(squared, grid?.edges ?? [])] : [];
+  zone(seat).replaceChildren(...square, html("div", "loose", ...loose));
+}
+
+function drawSquare(cards, edges) {
+  const cells = cards.map((card) => html("div", "cell", drawCard(card)));
+  for (const [card, other, relation] of edges) {
+    const at = cards.indexOf(card);
+    const edge = html("span", `edge ${relation.toLowerCase()}${cards[at + 1] === other ? "" : " below"}`);
+    const label = `${relation} with ${traitsOf(other).join("-")}`;
+    cells[at].append(fill(edge, { role: "img", "aria-label": label, title: relation }, []));
+  }
+  return html("div", "square", ...cells);
+}
+
+function drawStatus(seat, frame) {
+  const panel = zone(seat).parentNode;
+  const frozen = frame.frozen[seat] > 0;
+  const faulted = frame.faulted.includes(seat);
+  const rank = match.ranks[seat];
+  const ranked = frame.isLast && match.names.length > 1;
+  const status = [
+    frozen && tag("ice", `frozen ${frame.frozen[seat]}`),
+    faulted && tag("bad", "fault"),
+    ranked && tag(rank === 1 && !faulted ? "gold" : "", PLACES[rank - 1] ?? `${rank}th`),
+    frame.pairs.length > 0 && tag("good", counted(frame.pairs[seat], "pair")),
+    !(frame.columns && match.names.length > 1) && counted(frame.hands[seat].length, "card"),
+  ];
+  panel.querySelector(".status").replaceChildren(...status.filter(Boolean));
+  panel.classList.toggle("active", frame.move?.seat === seat);
+  panel.classList.toggle("frozen", frozen);
+  panel.classList.toggle("faulted", faulted);
+}
+
+/** Draws the next frame, with each card gliding from where it was. */
+function animateTable(frame, duration) {
+  const onTable = () => table.querySelectorAll(":is(.hand, #centre) .card:not(.down)");
+  const box = (node) => node.getBoundingClientRect();
+  const locate = (name, card) => cardIn(zone(name), card) ?? zone(name).querySelector(".card") ?? zone(name);
+  const was = new Map([...onTable()].map((node) => [node.dataset.card, box(node)]));
+  const covered = [...byId("centre").children];
+  const origins = frame.flights.map(({ card, source }) => box(locate(source, card)));
+  drawTable(frame);
+
+  const moves = new Map([...onTable()].map((node) => [node, { from: was.get(node.dataset.card) }]));
+  frame.flights.forEach(({ card, source, target, bounces }, index) => {
+    if (bounces) {
+      moves.set(locate(source, card), { from: box(locate(target, frame.move.link.other)), bounces });
+    } else {
+      const backs = [...zone(target).querySelectorAll(".down")];
+      const node = card ? cardIn(zone(target), card) : null;
+      moves.set(node ?? backs.findLast((back) => !moves.has(back)), { from: origins[index], flies: true });
+    }
+  });
+  const measured = [...moves].filter(([node, { from }]) => node && from).map(([node, how]) => [node, box(node), how]);
+  for (const [node, to, how] of measured) glide(node, to, how, duration);
+  keepCovered(covered, frame, duration);
+}
+
+function glide(node, to, { from, flies, bounces }, duration) {
+  const [x, y] = [from.x + from.width / 2 - to.x - to.width / 2, from.y + from.height / 2 - to.y - to.height / 2];
+  if (Math.abs(x) + Math.abs(y) < 1) return;
+  const zIndex = flies || bounces ? 3 : 0;
+  const away = { transform: `translate(${x}px, ${y}px) scale(${Math.min(from.width / to.width, 2)})`, zIndex };
+  const home = { transform: "none", zIndex };
+  if (bounces) node.animate([home, away, home], { duration: duration * 1.6, easing: "ease-in-out" });
+  else node.animate([away, home], { duration, easing: "cubic-bezier(0.3, 0, 0.2, 1)" });
+}
+
+/** A centre card stays in sight until the card that covers it has landed. */
+function keepCovered(cards, frame, duration) {
+  const pile = frame.move?.outcome === "ok" ? frame.centre.indexOf(frame.move.link?.card) : -1;
+  if (pile < 0) return;
+  const ghost = cards[pile];
+  ghost.removeAttribute("data-card");
+  ghost.classList.remove("lit");
+  ghost.style.cssText = `position: absolute; left: calc(${pile} * (var(--card) + var(--pile-gap)))`;
+  byId("centre").append(ghost);
+  ghost.animate([], duration).onfinish = () => ghost.remove();
+}

@@ -1,0 +1,143 @@
+"""The player for a terminal."""
+
+import signal
+import sys
+from collections.abc import Iterator
+
+from rich.console import Console
+from rich.text import Text
+
+from referee.text import printable
+from referee.viewer.drawing import draw_action, draw_scene, legend
+from referee.viewer.frames import Frame, Move, Playback
+from referee.viewer.keys import read_keys, unbuffered
+from referee.viewer.words import duration, remark, seat_names, verdict
+
+SPEEDS = (0.25, 0.5, 1, 2, 4, 8, 16)
+_SECONDS_A_STEP = 0.8
+_IDLE_SECONDS = 0.25  # between looks at the window's size
+_KEYS = "←→ step  space play  +− speed  g start  G end  PgUp/PgDn 10 steps  q quit"
+_JUMPS = {"right": 1, "l": 1, "n": 1, "left": -1, "h": -1, "p": -1, "page down": 10, "page up": -10}
+_LOG_LINES = 6
+
+
+class Player:
+    """What the keys do and what the screen then shows."""
+
+    def __init__(self, playback: Playback) -> None:
+        self.playback = playback
+        self.step = 0
+        self.playing = False
+        self._speed = SPEEDS.index(1)
+        self._last = len(playback.frames) - 1
+        self._names = seat_names(playback.header)
+
+    @property
+    def speed(self) -> float:
+        return SPEEDS[self._speed]
+
+    def press(self, key: str) -> None:
+        if key in _JUMPS:
+            self._go_to(self.step + _JUMPS[key])
+        elif key in ("home", "g", "0"):
+            self._go_to(0)
+        elif key in ("end", "G", "$"):
+            self._go_to(self._last)
+        elif key in ("+", "=", "up"):
+            self._speed = min(self._speed + 1, len(SPEEDS) - 1)
+        elif key in ("-", "down"):
+            self._speed = max(self._speed - 1, 0)
+        elif key == " ":
+            self.step = 0 if self.step == self._last else self.step
+            self.playing = not self.playing
+
+    def play_on(self) -> None:
+        self._go_to(self.step + 1)
+        self.playing = self.step < self._last
+
+    def _go_to(self, step: int) -> None:
+        self.step, self.playing = min(max(step, 0), self._last), False
+
+    def screen(self, width: int, height: int) -> Text:
+        frame = self.playback.frames[self.step]
+        move = frame.move
+        laid = move.link if move and move.outcome == "ok" else None
+        table = draw_scene(frame.scene, self._names, width, move and move.seat, frame.grids, laid)
+        # The move comes before the table, so that a short window loses cards and not the news.
+        top = [self._title(), self._headline(move), self._verdict()]
+        body = [*top, *table, Text(), *self._details(frame, width)]
+        foot = [self._progress(frame, width), Text(legend(), "dim"), Text(_KEYS, "dim")]
+        room = max(height - len(foot), 1)
+        lines = body[:room] + [Text()] * (room - len(body)) + foot
+        for line in lines:
+            line.truncate(width, overflow="ellipsis")
+        return Text("\n").join(lines[:height])
+
+    def _title(self) -> Text:
+        watcher = self.playback.watcher
+        seen = "" if watcher is None else f", as seat {watcher} saw it"
+        title = self.playback.header.setting.rules.title
+        return Text.assemble((title, "bold"), f"{seen}: {' vs '.join(self._names)}")
+
+    def _headline(self, move: Move | None) -> Text:
+        if move is None:
+            return Text("The deal.")
+        line = Text.assemble((self._names[move.seat], "bold"), ": ")
+        if move.fault:
+            line.append(f"fault, {move.fault.kind}", "bold red")
+        if move.action:
+            line.append(draw_action(move.action)).append(f"  {remark(move)}")
+        if move.outcome not in (None, "ok"):
+            line.append(f"  {move.outcome}", "bold red")
+        if move.auto or move.think_us is not None:
+            line.append("  auto" if move.auto else f"  {duration(move.think_us or 0)}", "dim")
+        return line
+
+    def _verdict(self) -> Text:
+        if self.step < self._last:
+            return Text()
+        return Text(verdict(self.playback.header, self.playback.result), "bold green")
+
+    def _details(self, frame: Frame, width: int) -> Iterator[Text]:
+        move = frame.move
+        if move and move.fault:
+            yield from (Text(line, "red") for line in _wrapped(move.fault.detail, width))
+        for seat, text in frame.logs:
+            for line in _wrapped(text, width - 7)[-_LOG_LINES:]:
+                yield Text.assemble((f"log {seat}  ", "dim"), line)
+        if move and move.legal:
+            legal = Text(", ").join(map(draw_action, move.legal))
+            yield Text(f"{len(move.legal)} legal:", "dim")
+            yield from legal.wrap(Console(), width)
+
+    def _progress(self, frame: Frame, width: int) -> Text:
+        state = "playing" if self.playing else "paused"
+        label = f" step {self.step}/{self._last}  tick {frame.tick}  {state} {self.speed}×"
+        length = max(width - 44, 0)
+        done = length * self.step // max(self._last, 1)
+        return Text.assemble(("━" * done, "green"), ("─" * (length - done), "dim"), label)
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    lines, width = printable(text).expandtabs(4).splitlines(), max(width, 1)
+    return [line[at : at + width] for line in lines for at in range(0, len(line), width)]
+
+
+def watch(playback: Playback) -> None:
+    """Take over the terminal until the user quits."""
+    player, console = Player(playback), Console()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that the terminal is restored
+    shown = None
+    with unbuffered(), console.screen() as screen:
+        while True:
+            state = (player.step, player.playing, player.speed, console.size)
+            if state != shown:
+                screen.update(player.screen(*console.size))
+                shown = state
+            keys = read_keys(_SECONDS_A_STEP / player.speed if player.playing else _IDLE_SECONDS)
+            if {"q", "Q", "\x1b", "\x04"} & set(keys):
+                return
+            for key in keys:
+                player.press(key)
+            if player.playing and not keys:
+                player.play_on()
