@@ -70,6 +70,7 @@ class Readiness(msgspec.Struct, frozen=True):
     entrant: int
     problem: str | None = None
     start_up_ms: int = 0
+    missing_tool: str | None = None  # the program that this machine lacks, if that is the problem
 
 
 class Executor(Protocol):

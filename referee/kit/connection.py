@@ -6,7 +6,7 @@ import reprlib
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import BinaryIO
+from typing import BinaryIO, Literal
 
 from referee.games.actions import KINDS, Action, MalformedAction, action_from_json
 from referee.kit.turn import Bot, Seat
@@ -24,13 +24,15 @@ def run(
     setup: Callable[[], object] | None = None,
     on_start: Callable[[Start], object] | None = None,
     on_end: Callable[[End], object] | None = None,
+    transport: Literal["grpc", "json"] = "grpc",
 ) -> None:
     """Answer each turn with `play(turn)` until the referee hangs up.
 
     `setup` runs once, before hello, so its time is not think time. `on_start` and `on_end` run
-    around each match, and their time is charged to the next action.
+    around each match, and their time is charged to the next action. `transport="json"` uses
+    standard input and output, which is quicker; `print` still goes to the log.
     """
-    connection = _connect()
+    connection = _connect(transport)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)  # so that a print is logged under its turn
     with connection as (messages, send):
@@ -73,12 +75,11 @@ def _plain(value: object) -> object:
     return int(value) if isinstance(value, int) else value
 
 
-def _connect() -> AbstractContextManager[Stream]:
-    transport = os.environ.get("REFEREE_TRANSPORT", "").lower() or "grpc"
+def _connect(transport: str) -> AbstractContextManager[Stream]:
     if transport == "json":
         return _json_lines()
     if transport != "grpc":
-        raise SystemExit(f"REFEREE_TRANSPORT is {transport!r}. Set it to grpc or json.")
+        raise SystemExit(f'transport is {transport!r}. Set it to "grpc" or "json".')
     if not (address := os.environ.get("REFEREE_ADDRESS")):
         raise SystemExit(
             "This is a bot: the referee starts it, and sets REFEREE_ADDRESS for it. Try:\n"

@@ -1,0 +1,1 @@
+"""Plays match jobs with real bot processes: both transports, think time, faults and workers."""

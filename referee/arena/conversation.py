@@ -1,0 +1,145 @@
+"""The protocol as the referee holds a bot to it: one hello, then one answer a turn, in time."""
+
+from referee.arena.links import BACKLOG_LIMIT, NOT_READING, Link
+from referee.arena.player import Reply
+from referee.arena.think_time import WallMeter
+from referee.arena.watch import Interests, Watch
+from referee.match.live import Failure
+from referee.match.messages import End, Start, Turn
+from referee.wire.messages import Answer, Request, Response
+
+_MS = 1_000_000
+_LARGEST_NUMBER = 2**31 - 1
+
+
+def backstop_ms(limit_ms: int) -> int:
+    """The wall time after which a bot is late, whatever it has been charged."""
+    return 10_000 + 50 * limit_ms
+
+
+class Conversation:
+    """A `Player` at the far end of a link. Trouble between turns is the fault of the next turn."""
+
+    def __init__(self, watch: Watch) -> None:
+        self.failure: Failure | None = None
+        self.has_hung_up = False
+        self.refusal = ""
+        """Why the last thing that might have been a hello was not taken for one."""
+        self.start_up_ms = 0
+        self.turn = 0
+        self.interests = Interests(watch)
+        self._watch = watch
+        self._meter = WallMeter()
+        self._link: Link | None = None
+        self._reply: Reply | None = None
+        self._answered = 0
+        self._waiting = False
+        self._asked_at = self._limit_ms = self._move_ms = 0
+
+    def await_hello(self) -> Failure | None:
+        self._wait()
+        return None if self._link else self._explain()
+
+    def start(self, start: Start) -> None:
+        self.turn = 0
+        self._move_ms = start.move_ms
+        self._send(start)
+
+    def ask(self, turn: Turn) -> None:
+        self.turn = turn.id
+        self._reply = None
+        self._send(turn)
+        self._expect(self._move_ms)
+
+    def answer(self) -> Reply | Failure:
+        self._wait()
+        return self._reply or self._explain()
+
+    def end(self, end: End) -> None:
+        self._send(end)
+
+    def greeted(self, link: Link) -> bool:
+        if self._link or not self._waiting:
+            return False
+        self._link = link
+        self.start_up_ms = self._settle() // _MS
+        return True
+
+    def turned_away(self, problem: str) -> None:
+        self.refusal = problem
+
+    def heard(self, request: Request) -> None:
+        if not isinstance(request, Answer):
+            self.broke("it said hello twice: say it once, at start-up, not for each match")
+        elif not self._waiting or request.id != self.turn:
+            self.broke(self._describe_stray(request.id))
+        elif (think_ns := self._settle()) > self._limit_ms * _MS > 0:
+            self._time_out(f"its answer took {think_ns / _MS:,.1f} ms")
+        else:
+            self._answered = request.id
+            self._reply = Reply(request.action, min(think_ns // 1000, _LARGEST_NUMBER))
+
+    def broke(self, problem: str) -> None:
+        self._fail(Failure("crash", problem))
+
+    def hung_up(self, how: str) -> None:
+        self.has_hung_up |= not self.failure
+        self.broke(how)
+
+    def _explain(self) -> Failure:
+        assert self.failure
+        return self.failure
+
+    def _send(self, message: Response) -> None:
+        if self._link and not self.failure and self._link.send(message) > BACKLOG_LIMIT:
+            self.broke(NOT_READING)
+
+    def _expect(self, limit_ms: int) -> None:
+        """Start the clock, after the write: a delay before it would be the referee's own."""
+        if not self.failure:
+            self._asked_at = self._watch.now()
+            self._limit_ms = limit_ms
+            self._waiting = True
+            if limit_ms:
+                self._watch.deadlines.add(self._check_deadline)
+
+    def _wait(self) -> None:
+        while self._waiting:
+            self._watch.wait()
+
+    def _settle(self) -> int:
+        self._stop_waiting()
+        return self._meter.charge(max(0, self._watch.arrival - self._asked_at))
+
+    def _stop_waiting(self) -> None:
+        self._waiting = False
+        self._watch.deadlines.discard(self._check_deadline)
+
+    def _check_deadline(self) -> None:
+        silent_ns = self._watch.arrival - self._asked_at
+        if self._meter.is_over(silent_ns, self._limit_ms * _MS):
+            self._time_out()
+        elif silent_ns > (backstop := backstop_ms(self._limit_ms)) * _MS:
+            self._time_out(f"it was silent for {backstop // 1000:,} s of wall time")
+
+    def _time_out(self, note: str = "") -> None:
+        note = f" ({note})" if note else ""
+        if self._link:
+            self._fail(Failure("timeout", f"no answer in {self._limit_ms} ms{note}"))
+        else:
+            self.broke(f"no hello in {self._limit_ms} ms{note}")
+
+    def _fail(self, failure: Failure) -> None:
+        self.failure = self.failure or failure
+        self._stop_waiting()
+
+    def _describe_stray(self, answered: int) -> str:
+        if answered and answered == self._answered:
+            what = f"it answered turn {answered} twice, so the second id was stale"
+        elif not self._waiting:
+            what = f"it sent an answer, with id {answered}, when no turn was open"
+        elif 0 < answered < self.turn:
+            what = f"it answered the old turn {answered}, a stale id, during turn {self.turn}"
+        else:
+            what = f"it answered turn {self.turn} with {f'id {answered}' if answered else 'no id'}"
+        return f"{what}: answer each turn once, with that turn's id, and answer nothing else"

@@ -1,0 +1,36 @@
+"""The end of what a bot printed in a match, by turn."""
+
+from collections import deque
+
+from referee.arena.job import LogChunk
+
+LOG_LIMIT = 64 * 1024
+
+
+class Log:
+    def __init__(self) -> None:
+        self._chunks: deque[tuple[int, bytearray]] = deque()
+        self._size = 0
+
+    def add(self, turn: int, text: bytes) -> None:
+        if not text:
+            return
+        chunks = self._chunks
+        if not chunks or chunks[-1][0] != turn:
+            chunks.append((turn, bytearray()))
+        chunks[-1][1].extend(text)
+        self._size += len(text)
+        while (excess := self._size - LOG_LIMIT) > 0:
+            oldest = chunks[0][1]
+            self._size -= min(excess, len(oldest))
+            del oldest[:excess]
+            if not oldest:
+                chunks.popleft()
+
+    def tail(self) -> str:
+        return b"".join([text for _, text in self._chunks]).decode(errors="replace")
+
+    def take(self) -> tuple[LogChunk, ...]:
+        """All that is kept, which is then forgotten."""
+        chunks, self._chunks, self._size = self._chunks, deque(), 0
+        return tuple(LogChunk(turn, text.decode(errors="replace")) for turn, text in chunks)
