@@ -9,6 +9,9 @@ from referee.errors import InputError
 
 MIB = 1 << 20
 
+# What a word processor or a web page makes of spaces and quotes.
+_AS_TYPED = str.maketrans("\xa0\u201c\u201d\u2018\u2019", " \"\"''")
+
 # Control characters (newline and tab aside), bidirectional overrides and lone surrogates.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -58,10 +61,8 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def parse_toml(text: str, source: str) -> dict[str, Any]:
     """A TOML document, with its top-level keys as `fold_key` spells them."""
-    import tomllib
-
     try:
-        document = tomllib.loads(text)
+        document = _load_toml(text)
     except (ValueError, RecursionError) as error:
         raise InputError(
             f"{source}: not valid TOML: {error}. Write each line as key = value, with text in "
@@ -72,6 +73,15 @@ def parse_toml(text: str, source: str) -> dict[str, Any]:
         twice = next(key for key in document if key not in folded and fold_key(key) in folded)
         raise InputError(f"{source}: the key {fold_key(twice)!r} is set twice. Remove one.")
     return folded
+
+
+def _load_toml(text: str) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        return tomllib.loads(text.translate(_AS_TYPED))
 
 
 def fold_key(key: str) -> str:

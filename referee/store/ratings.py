@@ -2,16 +2,17 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
 from sqlite3 import Row
+from typing import NamedTuple
 
 import msgspec
 
 from referee.match.record import competition_ranks
 from referee.match.setting import Setting
-from referee.ratings import Rating, Results, rank_ranges, rate
+from referee.ratings import Rating, Ratings, Results, rate
 from referee.store.database import Store
 from referee.store.evidence import Deal, add_evidence, setting_deals, tournament_deals
 from referee.store.matches import count_matches, last_match_id
@@ -36,9 +37,14 @@ class Ranked(msgspec.Struct, frozen=True, kw_only=True):
     rating: str
 
 
+class Rated(NamedTuple):
+    rating: Rating
+    rank_range: tuple[int, int]
+
+
 def rate_deals(
     deals: Iterable[Deal], setting: Setting, system: str
-) -> tuple[dict[int, Rating], Counter[int]]:
+) -> tuple[Ratings, Counter[int]]:
     """For whoever sat in the seats: its rating, and how many matches that rests on."""
     results, matches = Results(), Counter[int]()
     for deal in deals:
@@ -51,11 +57,15 @@ def refresh_ratings(store: Store, tournament: Tournament) -> None:
     """Bring up to date all that a tournament's matches bear on."""
     with store.snapshot():
         matches = count_matches(store, tournament)
-        ratings = _rate_entrants(store, tournament)
+        rated = _rate_entrants(store, tournament)
     with store.transaction():
         store.connection.executemany(
-            "UPDATE entrants SET mu = ?, sigma = ? WHERE tournament_id = ? AND number = ?",
-            [(one.mu, one.sigma, tournament.id, number) for number, one in ratings.items()],
+            """UPDATE entrants SET mu = ?, sigma = ?, best_rank = ?, worst_rank = ?
+            WHERE tournament_id = ? AND number = ?""",
+            [
+                (rating.mu, rating.sigma, *rank_range, tournament.id, number)
+                for number, (rating, rank_range) in rated.items()
+            ],
         )
         update_tournament(store, tournament, rated_matches=matches)
     refresh_setting(store, tournament.setting_id, tournament.config["rating"])
@@ -66,6 +76,11 @@ def refresh_setting(store: Store, setting_id: int, system: str | None = None) ->
     with store.snapshot():
         through = last_match_id(store)
         ratings, matches = _rate_players(store, setting_id, system)
+        ranges = ratings.rank_ranges(sorted(_latest(store, ratings)))
+    rows = [
+        (setting_id, player, matches[player], one.mu, one.sigma, *ranges.get(player, (None, None)))
+        for player, one in ratings.items()
+    ]
     with store.transaction():
         # Another tournament may have stored ratings of more matches while these were worked out.
         if store.rows(
@@ -74,74 +89,83 @@ def refresh_setting(store: Store, setting_id: int, system: str | None = None) ->
             *(system, through, setting_id, through),
         ).rowcount:
             store.rows("DELETE FROM ratings WHERE setting_id = ?", setting_id)
-            store.insert_many(
-                "ratings",
-                "setting_id, player_id, matches, mu, sigma",
-                [
-                    (setting_id, id_, matches[id_], one.mu, one.sigma)
-                    for id_, one in ratings.items()
-                ],
-            )
+            columns = "setting_id, player_id, matches, mu, sigma, best_rank, worst_rank"
+            store.insert_many("ratings", columns, rows)
 
 
-def entrant_ratings(store: Store, tournament: Tournament) -> dict[int, Rating]:
+def entrant_ratings(store: Store, tournament: Tournament) -> dict[int, Rated]:
     """By entrant number, from this tournament alone. Those with no rated match are left out."""
     rated = store.value("SELECT rated_matches FROM tournaments WHERE id = ?", tournament.id)
     if rated != count_matches(store, tournament):
         return _rate_entrants(store, tournament)
-    sql = "SELECT number, mu, sigma FROM entrants WHERE tournament_id = ? AND mu IS NOT NULL"
-    return {number: Rating(mu, sigma) for number, mu, sigma in store.rows(sql, tournament.id)}
+    sql = "SELECT * FROM entrants WHERE tournament_id = ? AND mu IS NOT NULL"
+    return {row["number"]: _as_stored(row) for row in store.rows(sql, tournament.id)}
 
 
-def _rate_entrants(store: Store, tournament: Tournament) -> dict[int, Rating]:
+def _as_stored(row: Row) -> Rated:
+    return Rated(Rating(row["mu"], row["sigma"]), (row["best_rank"], row["worst_rank"]))
+
+
+def _with_ranges(ratings: Ratings, among: Iterable[int]) -> dict[int, Rated]:
+    ranges = ratings.rank_ranges([player for player in among if player in ratings])
+    return {player: Rated(ratings[player], rank_range) for player, rank_range in ranges.items()}
+
+
+def _rate_entrants(store: Store, tournament: Tournament) -> dict[int, Rated]:
     deals = tournament_deals(store, tournament)
-    return rate_deals(deals, tournament.setting, tournament.config["rating"])[0]
+    ratings, _ = rate_deals(deals, tournament.setting, tournament.config["rating"])
+    return _with_ranges(ratings, ratings)
 
 
-def _rate_players(
-    store: Store, setting_id: int, system: str
-) -> tuple[dict[int, Rating], Counter[int]]:
+def _rate_players(store: Store, setting_id: int, system: str) -> tuple[Ratings, Counter[int]]:
     setting = get_setting(store, setting_id)
     return rate_deals(setting_deals(store, setting_id, setting), setting, system)
+
+
+def _latest(store: Store, players: Container[int]) -> set[int]:
+    """Those that are the latest version among them of a bot that has not retired."""
+    rows = store.rows(
+        """SELECT players.id, name, version FROM players JOIN bots ON bots.id = bot_id
+        WHERE NOT retired ORDER BY is_latest, version"""
+    )
+    present = [row for row in rows if row["id"] in players]
+    versions = {name: version for _, name, version in present}
+    return {player for player, name, version in present if version == versions[name]}
 
 
 def leaderboard(
     store: Store, game: str | None = None, *, all_versions: bool = False, system: str | None = None
 ) -> list[Ranked]:
-    """Setting by setting, best first. A `system` other than the stored one is worked out now."""
+    """Setting by setting, best first."""
     with store.snapshot():
         rows = store.rows(
-            """SELECT ratings.*, game, label, rating_system, name, version, is_latest, retired,
-                params
-            FROM ratings
+            """SELECT ratings.*, game, label, rating_system, name, version, params FROM ratings
             JOIN settings ON settings.id = setting_id
             JOIN players ON players.id = player_id
             JOIN bots ON bots.id = bot_id
-            WHERE game = coalesce(?, game) ORDER BY game, label, name, is_latest, version""",
+            WHERE game = coalesce(?, game) ORDER BY game, label, player_id""",
             game,
         ).fetchall()
         board: list[Ranked] = []
         for _, group in groupby(rows, itemgetter("setting_id")):
-            rated = list(group)
-            if shown := rated if all_versions else _latest(rated):
-                board += _ranked(store, shown, system or shown[0]["rating_system"])
+            stored = {row["player_id"]: row for row in group}
+            shown = set(stored) if all_versions else _latest(store, stored)
+            board += _ranked(store, stored, shown, system)
         return board
 
 
-def _latest(rows: list[Row]) -> list[Row]:
-    """Of each bot that has not retired, the latest version that has played in this setting."""
-    versions = {row["name"]: row["version"] for row in rows}
-    return [row for row in rows if row["version"] == versions[row["name"]] and not row["retired"]]
-
-
-def _ranked(store: Store, rows: list[Row], system: str) -> Iterator[Ranked]:
-    ratings = [Rating(row["mu"], row["sigma"]) for row in rows]
-    if system != rows[0]["rating_system"]:
-        fresh, _ = _rate_players(store, rows[0]["setting_id"], system)
-        ratings = [fresh.get(row["player_id"], Rating()) for row in rows]
-    ranks = competition_ranks([-rating.conservative for rating in ratings])
-    columns = zip(ranks, rows, ratings, rank_ranges(ratings), strict=True)
-    for rank, row, rating, (best, worst) in sorted(columns, key=itemgetter(0)):
+def _ranked(
+    store: Store, stored: dict[int, Row], shown: set[int], system: str | None
+) -> Iterator[Ranked]:
+    first = next(iter(stored.values()))
+    system = system or first["rating_system"]
+    rated = {player: _as_stored(row) for player, row in stored.items() if row["best_rank"]}
+    if system != first["rating_system"] or shown != set(rated):
+        # Only the usual view is stored.
+        rated = _with_ranges(_rate_players(store, first["setting_id"], system)[0], sorted(shown))
+    ranks = competition_ranks([-rating.conservative for rating, _ in rated.values()])
+    for rank, player in sorted(zip(ranks, rated, strict=True)):
+        row, (rating, (best, worst)) = stored[player], rated[player]
         yield Ranked(
             rank=rank,
             bot=row["name"],

@@ -63,6 +63,8 @@ CREATE TABLE entrants (
     seeding_sigma REAL NOT NULL,
     mu REAL,  -- its rating from this tournament alone
     sigma REAL,
+    best_rank INTEGER,  -- with worst_rank, a 95% range for its rank by skill
+    worst_rank INTEGER,
     placing REAL NOT NULL DEFAULT 0,    -- how far it got in a knockout
     tie_break REAL NOT NULL DEFAULT 0,  -- Buchholz in a Swiss
     PRIMARY KEY (tournament_id, number)
@@ -129,6 +131,8 @@ CREATE TABLE ratings (  -- derived from the matches
     matches INTEGER NOT NULL,
     mu REAL NOT NULL,
     sigma REAL NOT NULL,
+    best_rank INTEGER,  -- with worst_rank, a 95% range among the bots' latest versions
+    worst_rank INTEGER,
     PRIMARY KEY (setting_id, player_id)
 ) WITHOUT ROWID;
 

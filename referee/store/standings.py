@@ -7,12 +7,14 @@ from operator import itemgetter
 import msgspec
 
 from referee.match.record import competition_ranks
-from referee.ratings import Rating, rank_ranges
+from referee.ratings import Rating
 from referee.store.database import Store
 from referee.store.evidence import contests, tournament_deals
 from referee.store.matches import UNFINISHED
-from referee.store.ratings import entrant_ratings
+from referee.store.ratings import Rated, entrant_ratings
 from referee.store.tournaments import StoredEntrant, Tournament, list_entrants
+
+LADDERS = ("ladder", "contest")
 
 Tallies = defaultdict[int, Counter[str]]  # by entrant: "win", "draw", "loss", "fault", "series"
 
@@ -59,18 +61,14 @@ def standings(store: Store, tournament: Tournament) -> list[Standing]:
         _tally_series(store, tournament, tallies)
         rated = entrant_ratings(store, tournament)
         pars = _against_par(store, tournament) if solo else {}
-    ratings = [rated.get(entrant.number, Rating()) for entrant in entrants]
+    unrated = Rated(Rating(), (1, len(entrants)))
+    rated = {one.number: rated.get(one.number, unrated) for one in entrants}
     ranks = competition_ranks(
-        [
-            _sort_key(tournament, entrant, tallies[entrant.number], rating)
-            for entrant, rating in zip(entrants, ratings, strict=True)
-        ]
+        [_sort_key(tournament, one, tallies[one.number], rated[one.number]) for one in entrants]
     )
-    ranges = rank_ranges(ratings) if ratings else []
     table = []
-    for rank, entrant, rating, (best, worst) in sorted(
-        zip(ranks, entrants, ratings, ranges, strict=True), key=itemgetter(0)
-    ):
+    for rank, entrant in sorted(zip(ranks, entrants, strict=True), key=itemgetter(0)):
+        rating, (best, worst) = rated[entrant.number]
         tally = tallies[entrant.number]
         table.append(
             Standing(
@@ -105,16 +103,18 @@ def _score(tally: Counter[str]) -> float:
 
 
 def _sort_key(
-    tournament: Tournament, entrant: StoredEntrant, tally: Counter[str], rating: Rating
+    tournament: Tournament, entrant: StoredEntrant, tally: Counter[str], rated: Rated
 ) -> tuple[float, ...]:
-    if tournament.format == "ladder":
+    if tournament.format in LADDERS:
         # It pairs equals and plays some more than others, so counting wins would rank nobody.
-        return (-rating.conservative,)
+        return (-rated.rating.conservative,)
     return -entrant.placing, -tally["series"], -_score(tally), -entrant.tie_break
 
 
 def _tally_matches(store: Store, tournament: Tournament) -> Tallies:
-    tallies: Tallies = defaultdict(Counter)
+    tallies: LADDERS = ("ladder", "contest")
+
+Tallies = defaultdict(Counter)
     for entrant, outcome, count, faults in store.rows(
         """SELECT entrant, outcome, count(*), count(fault) FROM matches JOIN seats ON match_id = id
         WHERE tournament_id = ? GROUP BY entrant, outcome""",
@@ -125,7 +125,9 @@ def _tally_matches(store: Store, tournament: Tournament) -> Tallies:
 
 
 def _tally_solo_deals(store: Store, tournament: Tournament) -> Tallies:
-    tallies: Tallies = defaultdict(Counter)
+    tallies: LADDERS = ("ladder", "contest")
+
+Tallies = defaultdict(Counter)
     for deal in tournament_deals(store, tournament):
         (result,) = contests(deal)
         for entrant, outcome, fault in zip(

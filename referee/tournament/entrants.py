@@ -32,6 +32,7 @@ class Candidate(msgspec.Struct, frozen=True):
     stored: bots.StoredBot | None = None  # if it was named as a stored version
     submitted: bool = False  # a contestant's code, which only ever runs in the sandbox
     problem: str | None = None  # why it cannot play
+    left_out: tuple[str, ...] = ()  # of its snapshot
 
 
 def find_candidates(
@@ -99,7 +100,15 @@ def _of_snapshot(store: Store, reference: str, snapshot: Snapshot) -> Candidate:
     if not handed_in:
         bots.require_name_free(store, snapshot.name, None)
     submitted = reference not in HOUSE_BOTS and bots.is_submitted(store, snapshot.digest)
-    return Candidate(reference, snapshot.name, snapshot.digest, {}, handed_in, submitted)
+    return Candidate(
+        reference,
+        snapshot.name,
+        snapshot.digest,
+        {},
+        handed_in,
+        submitted,
+        left_out=snapshot.left_out,
+    )
 
 
 def _named(store: Store, bot: str, folder: Path) -> Candidate:
