@@ -77,3 +77,5 @@ TICS = {
     )
     for card in DECK
 }
+
+WITH_TRAIT = {trait: tuple(card for card in DECK if trait in card.traits) for trait in TRAITS}

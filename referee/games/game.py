@@ -3,13 +3,14 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import ClassVar, Self
+from typing import ClassVar, Protocol, Self
 
 import msgspec
 
 from referee.errors import InputError, suggest
 from referee.games.actions import Action, Give, Outcome
 from referee.games.cards import HIDDEN, Card
+from referee.games.trail import Trail
 from referee.text import fold_key
 
 Options = dict[str, int | str]
@@ -30,6 +31,26 @@ class View(msgspec.Struct, frozen=True):
     frozen: tuple[int, ...] = ()
     pairs: tuple[int, ...] = ()
     open_hands: tuple[tuple[Card, ...], ...] = ()
+
+
+class SeenStep(Protocol):
+    @property
+    def tick(self) -> int: ...
+    @property
+    def seat(self) -> int: ...
+    @property
+    def action(self) -> Action: ...
+    @property
+    def outcome(self) -> Outcome: ...
+
+
+class Seen(msgspec.Struct, frozen=True):
+    """All that a seat knows when it must act."""
+
+    seat: int
+    view: View
+    steps: Sequence[SeenStep]
+    lockstep: bool
 
 
 class Option(msgspec.Struct, frozen=True):
@@ -121,6 +142,14 @@ class Game(ABC):
     @abstractmethod
     def ending(self) -> str | None:
         """Why the match is over, if it is."""
+
+    @abstractmethod
+    def retrace(self, seen: Seen, trail: Trail) -> None:
+        """Bring a game that was dealt face down to where `seen` stands, for a bot's search.
+
+        Tell `trail` of every card that moved. Hands that hold a hidden card, and the stock, are
+        filled in from it afterwards.
+        """
 
     def has_unlisted_actions(self) -> bool:
         """Whether a bluff, a challenge or a call is open beside what `legal` lists."""

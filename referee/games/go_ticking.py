@@ -3,8 +3,9 @@
 from typing import Self
 
 from referee.games.actions import WAIT, Action, Ask, Give, Outcome, Play, Wait
-from referee.games.cards import TRAITS, Card
-from referee.games.game import Game, IllegalAction, Option, View
+from referee.games.cards import DECK, HIDDEN, TRAITS, WITH_TRAIT, Card
+from referee.games.game import Game, IllegalAction, Option, Seen, View
+from referee.games.trail import FACE_UP, STOCK, Trail
 
 HAND_SIZE = 8
 
@@ -137,3 +138,53 @@ class GoTicking(Game):
         twin = super().copy()
         twin.pairs = self.pairs.copy()
         return twin
+
+    def retrace(self, seen: Seen, trail: Trail) -> None:
+        for seat in range(self.players):
+            trail.draw(seat, HAND_SIZE)
+        asks: list[tuple[int, Ask, list[Action]]] = []
+        for step in seen.steps:
+            if isinstance(step.action, Ask):
+                asks.append((step.seat, step.action, []))
+            else:
+                asks[-1][2].append(step.action)
+        for asker, ask, sequel in asks:
+            self.asker = asker
+            is_last = sequel is asks[-1][2]
+            holds = any(ask.wanted in card.traits for card in seen.view.hand)
+            if is_last and ask.seat == seen.seat and holds and not sequel:
+                self.wanted = ask.wanted
+            elif is_last and asker == seen.seat and all(type(a) is Give for a in sequel):
+                self._retrace_answer(ask, sequel, trail)
+                self.wanted, self.new_card = ask.wanted, seen.view.hand[-1]
+            else:
+                self._retrace_answer(ask, sequel, trail)
+                self._retrace_refills(trail)
+        self.mover = seen.seat
+        if not self.wanted:
+            self.asker = seen.seat
+
+    def _retrace_answer(self, ask: Ask, sequel: list[Action], trail: Trail) -> None:
+        wanted = WITH_TRAIT[ask.wanted]
+        pair = next((action for action in sequel if isinstance(action, Play)), None)
+        if sequel and isinstance(give := sequel[0], Give):
+            source, new = ask.seat, wanted if give.card == HIDDEN else (give.card,)
+            self.hands[self.asker].append(self.hands[source].pop())
+        else:
+            trail.lacks(ask.seat, wanted)
+            source, new = STOCK, DECK
+            self.hands[self.asker] += self.take(1)
+        if pair is None:
+            trail.move(source, self.asker, *new, unpaired=wanted)
+            return
+        trail.move(source, self.asker, pair.on)
+        trail.move(self.asker, FACE_UP, pair.on)
+        trail.move(self.asker, FACE_UP, pair.card)
+        del self.hands[self.asker][-2:]
+        self.pairs[self.asker] += 1
+
+    def _retrace_refills(self, trail: Trail) -> None:
+        asker, sizes = self.asker, self.hand_sizes()
+        self._finish_ask(again=False)
+        for seat in (*range(asker, self.players), *range(asker)):
+            trail.draw(seat, len(self.hands[seat]) - sizes[seat])

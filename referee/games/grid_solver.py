@@ -7,14 +7,13 @@ Boussemart, Hemery, Lecoutre and Sais (2004), with restarts.
 """
 
 from collections.abc import Iterable
-from functools import cache
-from typing import NamedTuple
 
 from referee.games.cards import Card
 
 SIZES = range(3, 6)
 _FIRST_ALLOWANCE = 40
 _GROWTH = 1.3
+_SIDES = ((0, 1), (1, 0), (0, -1), (-1, 0))
 
 
 class OutOfBudget(Exception):
@@ -44,54 +43,68 @@ def solve_grid(
     raise OutOfBudget(f"no answer in {budget} nodes")
 
 
-class _Board(NamedTuple):
+class _Board:
     """Sets of cells are bit masks, and a cell is a mask of one bit."""
 
-    cells: int
-    beside: dict[int, int]
-    needing: tuple[int, ...]  # by a count of neighbours: the cells that have no more than that
-    distinct: int  # one of each set of cells that turning or flipping the grid makes equal
+    def __init__(self, size: int) -> None:
+        spots = {(row, col): 1 << row * size + col for row in range(size) for col in range(size)}
+        self.size = size
+        self.cells = sum(spots.values())
+        self.beside = {
+            cell: sum(spots.get((row + r, col + c), 0) for r, c in _SIDES)
+            for (row, col), cell in spots.items()
+        }
+        # One of each set of cells that turning or flipping the grid makes equal.
+        self.distinct = sum(c for (row, col), c in spots.items() if row <= col <= (size - 1) // 2)
+        self._not_first = sum(cell for (_, col), cell in spots.items() if col > 0)
+        self._not_last = self._not_first >> 1
+
+    def with_neighbours(self, empty: int) -> tuple[int, int, int, int]:
+        """The empty cells that have at most 0, 1, 2 and 3 empty neighbours."""
+        west, east = empty << 1 & self._not_first, empty >> 1 & self._not_last
+        north, south = empty << self.size, empty >> self.size
+        across, down = west | east, north | south
+        both_across, both_down = west & east, north & south
+        return (
+            empty & ~(across | down),
+            empty & ~(both_across | both_down | across & down),
+            empty & ~(both_across & down | both_down & across),
+            empty & ~(both_across & both_down),
+        )
 
 
-@cache
-def _board(size: int) -> _Board:
-    spots = {(row, col): 1 << row * size + col for row in range(size) for col in range(size)}
-    beside = {
-        cell: sum(spots.get((row + r, col + c), 0) for r, c in ((0, 1), (1, 0), (0, -1), (-1, 0)))
-        for (row, col), cell in spots.items()
-    }
-    needing = tuple(
-        sum(cell for cell in beside if beside[cell].bit_count() <= count) for count in range(5)
-    )
-    distinct = sum(cell for (row, col), cell in spots.items() if row <= col <= (size - 1) // 2)
-    return _Board(sum(beside), beside, needing, distinct)
+_BOARDS = {size: _Board(size) for size in SIZES}
 
 
 class _Search:
+    """A card is its index in `cards`, and sets of cards are bit masks too."""
+
     def __init__(self, cards: list[Card], size: int) -> None:
         self.cards = cards
-        self.board = _board(size)
+        self.board = board = _BOARDS[size]
         self.spare = len(cards) - size * size
         self.friends = _friends(cards)
         degrees = [friends.bit_count() for friends in self.friends]
-        self.open_cells = {i: self.board.needing[min(d, 4)] for i, d in enumerate(degrees)}
+        room = board.with_neighbours(board.cells)
+        self.open_cells = {i: room[d] if d < 4 else board.cells for i, d in enumerate(degrees)}
         self.trouble = [1 / (1 + degree) ** 2 for degree in degrees]
         self.grid: dict[int, Card] = {}
         self.nodes_left = 0
 
     def run(self, allowance: int) -> tuple[Card, ...] | None:
         self.nodes_left = allowance
-        if self.spare < 0 or not self._fill(self.open_cells, self.board.cells, self.spare):
+        unused = (1 << len(self.cards)) - 1
+        if self.spare < 0 or not self._fill(self.open_cells, self.board.cells, unused):
             return None
         return tuple(self.grid[cell] for cell in sorted(self.grid))
 
-    def _fill(self, open_cells: dict[int, int], empty: int, spare: int) -> bool:
+    def _fill(self, open_cells: dict[int, int], empty: int, unused: int) -> bool:
         if not empty:
             return True
         self.nodes_left -= 1
         if self.nodes_left < 0:
             raise OutOfBudget
-        trouble = self.trouble
+        trouble, spare = self.trouble, self.spare
         once = twice = homeless = 0
         chosen, least = -1, 1e9
         for card, cells in open_cells.items():
@@ -108,30 +121,38 @@ class _Search:
         if forced := once & ~twice:
             cell = forced & -forced
             chosen = next(card for card, cells in open_cells.items() if cells & cell)
-            return self._place(chosen, cell, open_cells, empty, spare)
+            return self._place(chosen, cell, open_cells, empty, unused)
         cells = open_cells[chosen]
         if empty == self.board.cells:
             cells &= self.board.distinct
         while cells:
             cell = cells & -cells
-            if self._place(chosen, cell, open_cells, empty, spare):
+            if self._place(chosen, cell, open_cells, empty, unused):
                 return True
             cells ^= cell
-        return homeless < spare and self._fill({**open_cells, chosen: 0}, empty, spare)
+        return homeless < spare and self._fill(
+            {**open_cells, chosen: 0}, empty, unused ^ 1 << chosen
+        )
 
     def _place(
-        self, card: int, cell: int, open_cells: dict[int, int], empty: int, spare: int
+        self, card: int, cell: int, open_cells: dict[int, int], empty: int, unused: int
     ) -> bool:
         self.grid[cell] = self.cards[card]
-        friends = self.friends[card]
-        for_friends = ~cell
-        for_others = ~(cell | self.board.beside[cell])
-        rest = {
-            other: cells & (for_friends if friends >> other & 1 else for_others)
-            for other, cells in open_cells.items()
-            if other != card
-        }
-        return self._fill(rest, empty ^ cell, spare)
+        empty ^= cell
+        unused ^= 1 << card
+        friends = self.friends
+        its_friends = friends[card]
+        apart = empty & ~self.board.beside[cell]
+        room = self.board.with_neighbours(empty)
+        rest = {}
+        for other, cells in open_cells.items():
+            if its_friends >> other & 1:
+                # It has one friend fewer to fill the empty cells around it.
+                left = (friends[other] & unused).bit_count()
+                rest[other] = cells & (room[left] if left < 4 else empty)
+            elif other != card:
+                rest[other] = cells & apart
+        return self._fill(rest, empty, unused)
 
 
 def _friends(cards: list[Card]) -> list[int]:

@@ -6,7 +6,11 @@ from typing import Self
 
 from referee.games.actions import DRAW, WAIT, Action, Call, Draw, Outcome, Swap, Wait
 from referee.games.cards import Card
-from referee.games.game import Game, IllegalAction, Option, View
+from referee.games.game import Game, IllegalAction, Option, Seen, View
+from referee.games.grid_solver import OutOfBudget, solve_grid
+from referee.games.trail import STOCK, Trail
+
+PAR_BUDGET = 200_000  # of the solver's nodes, for each number of draws
 
 
 def edges(size: int) -> list[tuple[int, int]]:
@@ -108,6 +112,17 @@ class Gridsy(Game):
     def place_keys(self) -> list[int]:
         return [int(seat not in self.finished) for seat in range(self.players)]
 
+    def par(self) -> tuple[int, bool] | None:
+        if not self.solo:
+            return None
+        draws = 0  # the loop ends, since the whole deck holds a grid
+        try:
+            while not solve_grid(self.hands[0] + self.stock[:draws], self.size, PAR_BUDGET):
+                draws += 1
+        except OutOfBudget:
+            return draws, False
+        return draws, True
+
     def view(self, seat: int) -> View:
         hands = tuple(map(tuple, self.hands))
         return View(hands[seat], self.centre(), self.hand_sizes(), len(self.stock), (), (), hands)
@@ -117,3 +132,12 @@ class Gridsy(Game):
         twin.row = self.row.copy()
         twin.been_in_centre = self.been_in_centre.copy()
         return twin
+
+    def retrace(self, seen: Seen, trail: Trail) -> None:
+        self.hands = [list(hand) for hand in seen.view.open_hands]
+        self.row = list(seen.view.centre)
+        del self.stock[seen.view.stock :]
+        swaps = [step.action for step in seen.steps if isinstance(step.action, Swap)]
+        self.been_in_centre = {*self.row, *(swap.take for swap in swaps)}
+        for card in seen.view.hand:
+            trail.move(STOCK, seen.seat, card)

@@ -1,10 +1,12 @@
 """Tic-a-Long: shed cards in turn on one pile. A Tic earns another go."""
 
+from collections.abc import Iterable
 from typing import Self
 
 from referee.games.actions import DRAW, WAIT, Action, Draw, Give, Outcome, Play, Wait
-from referee.games.cards import TRAITS, Card
-from referee.games.game import Game, IllegalAction, Option
+from referee.games.cards import DECK, HIDDEN, TRAITS, Card
+from referee.games.game import Game, IllegalAction, Option, Seen
+from referee.games.trail import FACE_UP, STOCK, Trail
 
 
 class TicALong(Game):
@@ -30,16 +32,17 @@ class TicALong(Game):
     def centre(self) -> tuple[Card, ...]:
         return (self.pile[-1],)
 
-    def playable(self, seat: int) -> list[Card]:
-        hand, top = self.hands[seat], self.pile[-1]
-        needed = 2 if len(hand) == 1 and not self.after_tic else 1
-        return [card for card in hand if card.shared(top) >= needed]
+    def playable(self, seat: int, cards: Iterable[Card]) -> list[Card]:
+        needed = 2 if len(self.hands[seat]) == 1 and not self.after_tic else 1
+        top = self.pile[-1]
+        return [card for card in cards if card.shared(top) >= needed]
 
     def legal(self, seat: int) -> list[Action]:
+        hand = self.hands[seat]
         if self.may_give:
             others = [other for other in range(self.players) if other != seat]
-            return [*(Give(card, to) for card in self.hands[seat] for to in others), WAIT]
-        return [Play(card, self.pile[-1]) for card in self.playable(seat)] or [DRAW]
+            return [*(Give(card, to) for card in hand for to in others), WAIT]
+        return [Play(card, self.pile[-1]) for card in self.playable(seat, hand)] or [DRAW]
 
     def apply(self, seat: int, action: Action) -> Outcome:
         match action:
@@ -63,7 +66,7 @@ class TicALong(Game):
             raise IllegalAction(f"the top of the pile is {self.pile[-1]}")
         if card.is_nic(on):
             raise IllegalAction("a card must make a Single or a Tic with the top of the pile")
-        if card not in self.playable(seat):
+        if not self.playable(seat, [card]):
             raise IllegalAction("a last card must be a Tic, or a Single that follows a Tic")
         hand = self.hands[seat]
         hand.remove(card)
@@ -95,7 +98,7 @@ class TicALong(Game):
             self._pass_turn()
 
     def _draw(self, seat: int) -> None:
-        if self.playable(seat):
+        if self.playable(seat, self.hands[seat]):
             raise IllegalAction("a seat that can play must play")
         self.empty_draws = 0 if self._pick_up(seat) else self.empty_draws + 1
         self._pass_turn()
@@ -121,3 +124,33 @@ class TicALong(Game):
         twin = super().copy()
         twin.pile = self.pile.copy()
         return twin
+
+    def retrace(self, seen: Seen, trail: Trail) -> None:
+        covered = (step.action.on for step in seen.steps if isinstance(step.action, Play))
+        self.pile = [next(covered, seen.view.centre[0])]
+        for seat, hand in enumerate(self.hands):
+            trail.draw(seat, len(hand))
+        trail.move(STOCK, FACE_UP, *self.pile)
+        for step in seen.steps:
+            self._retrace_step(step.seat, step.action, trail)
+
+    def _retrace_step(self, seat: int, action: Action, trail: Trail) -> None:
+        pile, stock, sizes = self.pile.copy(), len(self.stock), list(self.hand_sizes())
+        match action:
+            case Play(card):
+                self.hands[seat][0] = card
+                pile.append(card)
+                trail.move(seat, FACE_UP, card)
+            case Give(card, to):
+                action = Give(HIDDEN, to)
+                sizes[to] += 1
+                trail.move(seat, to, *(DECK if card == HIDDEN else [card]))
+            case Draw():
+                trail.lacks(seat, self.playable(seat, DECK))
+        self.apply(seat, action)
+        for drawer, hand in enumerate(self.hands):
+            if (drawn := len(hand) - sizes[drawer]) > 0:
+                trail.draw(drawer, min(drawn, stock))
+                for card in pile[: -len(self.pile)]:
+                    trail.move(FACE_UP, STOCK, card)
+                trail.draw(drawer, drawn - stock)

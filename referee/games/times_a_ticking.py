@@ -1,10 +1,13 @@
 """Time's a Ticking: everyone races to lay Tics on five centre piles."""
 
+from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple, Self
 
 from referee.games.actions import WAIT, Action, Challenge, Outcome, Play, Wait
-from referee.games.cards import DECK, TICS, Card
-from referee.games.game import Game, IllegalAction, Option, View
+from referee.games.cards import DECK, HIDDEN, TICS, Card
+from referee.games.game import Game, IllegalAction, Option, Seen, SeenStep, View
+from referee.games.trail import FACE_UP, STOCK, Trail
 
 PILES = 5
 TICS_TO_THAW = 5
@@ -124,3 +127,54 @@ class TimesATicking(Game):
         twin.frozen = self.frozen.copy()
         twin.been_in_centre = self.been_in_centre.copy()
         return twin
+
+    def retrace(self, seen: Seen, trail: Trail) -> None:
+        plays = [step.action for step in seen.steps if isinstance(step.action, Play)]
+        tops = {*seen.view.centre, *(play.on for play in plays)}
+        self.been_in_centre = tops - {play.card for play in plays}
+        self.piles = [Layer(card) for card in sorted(self.been_in_centre)]
+        for seat, hand in enumerate(self.hands):
+            trail.draw(seat, len(hand))
+        for card in self.centre():
+            trail.move(STOCK, FACE_UP, card)
+        asleep: dict[int, View] = {}
+        for tick, group in groupby(seen.steps, lambda step: step.tick):
+            steps = list(group)
+            if seen.lockstep and not self.has_unlisted_actions():
+                self._read_silences(seen, trail, tick, steps, asleep)
+            for step in steps:
+                self._retrace_step(step, trail)
+        self.piles.sort(key=lambda pile: seen.view.centre.index(pile.card))
+
+    def _read_silences(
+        self,
+        seen: Seen,
+        trail: Trail,
+        tick: int,
+        steps: Sequence[SeenStep],
+        asleep: dict[int, View],
+    ) -> None:
+        """A seat that is awake has a turn just if it holds a Tic, or else it has had a fault."""
+        playable = [card for top in self.centre() for card in TICS[top]]
+        actions = {step.seat: step.action for step in steps}
+        for seat in range(self.players):
+            if actions.get(seat) == WAIT:
+                asleep[seat] = self.view(seat)
+                trail.move(seat, seat, *playable)
+            elif seat in actions or self.frozen[seat] or asleep.get(seat) == self.view(seat):
+                continue
+            elif self.players == 2 or any(s.seat == seat and s.tick > tick for s in seen.steps):
+                trail.lacks(seat, playable)
+
+    def _retrace_step(self, step: SeenStep, trail: Trail) -> None:
+        seat, action, hand = step.seat, step.action, self.hands[step.seat]
+        if isinstance(action, Play):
+            hand[0] = action.card
+            laid = self.apply(seat, action) == "ok"
+            trail.move(seat, FACE_UP if laid else seat, action.card)
+        elif isinstance(action, Challenge) and step.outcome == "ok":
+            (bluffer,) = (pile.bluffer for pile in self.piles if pile.card == action.card)
+            assert bluffer is not None
+            self.apply(seat, action)
+            trail.move(FACE_UP, bluffer, action.card)
+        self.hands = [[HIDDEN] * len(hand) for hand in self.hands]

@@ -1,9 +1,13 @@
 """A match played in this process, under the referee's own rules."""
 
+import copy
 from collections.abc import Mapping, Sequence
+from typing import Self
+
+from msgspec.structs import replace
 
 from referee.games.actions import Action
-from referee.games.game import IllegalAction
+from referee.games.game import IllegalAction, View
 from referee.kit.turn import Bot, Seat, Turn
 from referee.match.live import Match, deal_header
 from referee.match.record import Fault, Result
@@ -12,12 +16,16 @@ from referee.seeds import Seed
 
 
 class Simulation:
-    """A `lockstep` match. While there are `turns`, answer them all with `step`."""
+    """A `lockstep` match, from `Simulation.deal` or `turn.samples`.
 
-    def __init__(self, match: Match, seats: list[Seat], turns: dict[int, Turn]) -> None:
+    While there are `turns`, answer them all with `step`.
+    """
+
+    def __init__(self, match: Match, seats: list[Seat]) -> None:
         self._match = match
         self._seats = seats
-        self.turns = turns  # by seat, for each that must act; empty once the match is over
+        self.turns: dict[int, Turn] = {}  # by seat, for each that must act; empty at the end
+        self._advance()
 
     @classmethod
     def deal(
@@ -28,23 +36,37 @@ class Simulation:
         *,
         seed: int = 0,
         move_ms: int = 1000,
-    ) -> "Simulation":
+    ) -> Self:
         """A fresh match. `move_ms` is told to the bots, but nothing times them."""
         setting = Setting.settle(game, players, options, "lockstep", move_ms=move_ms)
         deal = Seed(str(seed).encode())
-        return cls._open(Match(deal_header(setting, deal, [""] * players), deal))
+        match = Match(deal_header(setting, deal, [""] * players), deal)
+        return cls(match, [Seat(match.table.start(seat)) for seat in range(players)])
 
-    @classmethod
-    def _open(cls, match: Match) -> "Simulation":
-        seats = [Seat(match.table.start(seat)) for seat in range(match.table.game.players)]
-        simulation = cls(match, seats, {})
-        simulation._advance()
-        return simulation
+    def copy(self) -> Self:
+        """An exact twin, chance included: what is done to one leaves the other alone."""
+        twin = copy.copy(self)
+        twin._match = self._match.copy()
+        twin._seats = [seat.copy() for seat in self._seats]
+        twin.turns = {
+            seat: replace(turn, random=twin._seats[seat].random)
+            for seat, turn in self.turns.items()
+        }
+        return twin
 
-    def step(self, actions: Mapping[int, Action]) -> None:
-        """Answer every open turn, by seat. An `IllegalAction` spoils the simulation."""
+    def step(self, actions: Mapping[int, Action], others: Bot | None = None) -> None:
+        """Answer every open turn: by seat from `actions`, and the rest with the bot `others`.
+
+        After an `IllegalAction` the match stands as it would after that fault.
+        """
+        if others:
+            rest = {seat: others(turn) for seat, turn in self.turns.items() if seat not in actions}
+            actions = {**actions, **rest}
         if actions.keys() != self.turns.keys():
             raise ValueError(f"seats {list(self.turns)} must act now, not {list(actions)}")
+        for seat, action in actions.items():
+            if not isinstance(action, Action):
+                raise TypeError(f"seat {seat} answered {action!r}, which is not an action")
         entries = self._match.table.entries
         before = len(entries)
         for seat, action in actions.items():
@@ -62,6 +84,10 @@ class Simulation:
         while self.turns:
             self.step({seat: seated[seat](turn) for seat, turn in self.turns.items()})
         return self._match.record().result
+
+    def view(self, seat: int) -> View:
+        """The table as any seat sees it now."""
+        return self._match.table.game.view(seat)
 
     @property
     def result(self) -> Result | None:

@@ -1,7 +1,9 @@
 """A turn as a Python bot receives it."""
 
-import random
-from collections.abc import Callable
+import copy
+from collections.abc import Callable, Iterator
+from random import Random
+from typing import TYPE_CHECKING, Self
 
 import msgspec
 
@@ -9,6 +11,9 @@ from referee.games.actions import Action
 from referee.games.game import View
 from referee.match import messages
 from referee.match.messages import Event, Start
+
+if TYPE_CHECKING:
+    from referee.kit.simulation import Simulation
 
 
 class Turn(msgspec.Struct, frozen=True):
@@ -20,7 +25,13 @@ class Turn(msgspec.Struct, frozen=True):
     last_think_us: int
     start: Start  # the game, this seat, the options and the bot's parameters
     history: list[Event]  # every event of the match so far
-    random: random.Random  # seeded from `start.seed`, so that a lockstep match repeats
+    random: Random  # seeded from `start.seed`, so that a lockstep match repeats
+
+    def samples(self, count: int) -> Iterator["Simulation"]:
+        """Matches that stand at this turn, with hidden cards that fit all the seat has seen."""
+        from referee.kit.sampling import samples
+
+        return samples(self, count)
 
 
 Bot = Callable[[Turn], Action]
@@ -29,11 +40,26 @@ Bot = Callable[[Turn], Action]
 class Seat:
     """One seat's memory of one match."""
 
-    def __init__(self, start: Start) -> None:
+    def __init__(self, start: Start, history: list[Event] | None = None) -> None:
         self._start = start
-        self._history: list[Event] = []
-        self._random = random.Random(start.seed)
+        self._history = history or []
+        self.random = Random(start.seed)
 
     def take(self, turn: messages.Turn) -> Turn:
-        self._history += turn.events
-        return Turn(*msgspec.structs.astuple(turn), self._start, self._history, self._random)
+        self._history = self._history + turn.events  # a new list: a bot may keep its old turns
+        return Turn(
+            turn.id,
+            turn.tick,
+            turn.view,
+            turn.events,
+            turn.legal,
+            turn.last_think_us,
+            self._start,
+            self._history,
+            self.random,
+        )
+
+    def copy(self) -> Self:
+        twin = copy.copy(self)
+        twin.random = copy.copy(self.random)
+        return twin

@@ -1,7 +1,8 @@
 """A match in play: a discrete-event simulation of answers landing on the table."""
 
+import copy
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from referee.games.actions import Action
 from referee.games.cards import DECK, Card
@@ -48,6 +49,12 @@ class Match:
             self.table.fault(seat, *failure)
         if self.table.spoiled():
             self.table.close_tick()
+
+    def copy(self) -> Self:
+        twin = copy.copy(self)
+        twin.table = self.table.copy(twin._reshuffle)
+        twin._landings = self._landings.copy()
+        return twin
 
     def next_turns(self) -> dict[int, Turn]:
         """Run the clock until seats must be asked, and return their turns by seat."""

@@ -4,6 +4,10 @@ It knows nothing of where actions come from. Live play and verification both dri
 a time: `open_turns`, then `land` or `fault` for each seat that lands in the tick, `close_tick`.
 """
 
+import copy
+from collections.abc import Sequence
+from typing import Self
+
 from referee.games.actions import WAIT, Action, Outcome, Wait
 from referee.games.cards import Card
 from referee.games.game import Game, View
@@ -55,6 +59,41 @@ class Table:
         self._shuffle = shuffle
         self._shuffles: list[Shuffle] = []
         self._seats = [_Seat() for _ in range(setting.players)]
+
+    def copy(self, shuffle: Shuffler) -> Self:
+        twin = copy.copy(self)
+        twin._shuffle, twin._shuffles = shuffle, []
+        twin._take_game(self.game.copy())
+        twin.entries = self.entries.copy()
+        twin.unanswered = self.unanswered.copy()
+        twin._seats = [copy.copy(seat) for seat in self._seats]
+        for seat in twin._seats:
+            seat.heard = seat.heard.copy()
+        return twin
+
+    def resume(self, game: Game, steps: Sequence[Event], index: int, turn: Turn) -> None:
+        """Take up a game that `steps` led to, just before the seat `index` gets `turn`."""
+        self._take_game(game)
+        changed = -1
+        waited: dict[int, int] = {}
+        for step in steps:
+            self.tick = step.tick
+            self._seats[step.seat].steps += 1
+            self._announce(step.seat, step.action, step.outcome)
+            if isinstance(step.action, Wait):
+                waited[step.seat] = step.tick
+            elif step.outcome in ("ok", "caught"):
+                changed = step.tick
+        for other, tick in waited.items():
+            if game.simultaneous and tick > changed and other != index:
+                self._seats[other].asleep_on = game.view(other)
+        self.tick = turn.tick
+        seat = self._seats[index]
+        seat.turns, seat.think_us, seat.heard = turn.id - 1, turn.last_think_us, list(turn.events)
+
+    def _take_game(self, game: Game) -> None:
+        self.game = game
+        game.shuffle = self._reshuffle
 
     def start(self, seat: int) -> Start:
         header, setting = self.header, self.header.setting
