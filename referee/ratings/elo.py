@@ -6,14 +6,13 @@ pairs there are five: 0, ½, 1, 1½ and 2 points out of 2.
 
 import math
 from collections.abc import Sequence
-
-import msgspec
+from typing import NamedTuple
 
 _Z95 = 1.959963984540054
 _MOST_LOPSIDED = 0.001  # a clean sweep is worth infinitely many Elo; this calls it 1,200
 
 
-class Estimate(msgspec.Struct, frozen=True):
+class Estimate(NamedTuple):
     elo: float
     low: float  # with `high`, a 95% interval
     high: float
@@ -32,12 +31,16 @@ def scores(counts: Sequence[float]) -> list[float]:
     return [step / (len(counts) - 1) for step in range(len(counts))]
 
 
+def mean_score(counts: Sequence[int]) -> float:
+    points = sum(step * count for step, count in enumerate(counts))
+    return points / (sum(counts) * (len(counts) - 1)) if any(counts) else 0.5
+
+
 def estimate(counts: Sequence[int]) -> Estimate:
     total = sum(counts)
     if not total:
         return Estimate(0.0, elo_of(0), elo_of(1))
-    sample = list(zip(counts, scores(counts), strict=True))
-    mean = sum(count * score for count, score in sample) / total
+    mean, sample = mean_score(counts), zip(counts, scores(counts), strict=True)
     error = _Z95 * math.sqrt(sum(count * (score - mean) ** 2 for count, score in sample)) / total
     # Scores that are all alike show no spread, yet a share this large could have gone unseen.
     unseen = 1 - 0.05 ** (1 / total)

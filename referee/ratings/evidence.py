@@ -17,7 +17,7 @@ class Deals(NamedTuple):
 
     players: Ints  # [deal, player]
     places: Ints  # [deal, match, player]
-    count: Floats  # [deal]
+    times: Floats  # [deal]: how often it came out so
 
 
 class Comparisons(NamedTuple):
@@ -34,8 +34,8 @@ def unpack(results: Results) -> tuple[list[int], list[Deals]]:
         rows = np.frombuffer(b"".join(keys), np.intc).reshape(len(keys), -1).astype(np.int64)
         size, matches = rows[0, :2]
         places = rows[:, 2 + size :].reshape(-1, matches, size)
-        count = np.array([results.outcomes[key] for key in keys], np.float64)
-        batches.append(Deals(rows[:, 2 : 2 + size], places, count))
+        times = np.array([results.outcomes[key] for key in keys], np.float64)
+        batches.append(Deals(rows[:, 2 : 2 + size], places, times))
     players = sorted({int(player) for deals in batches for player in np.unique(deals.players)})
     return players, [
         deals._replace(players=np.searchsorted(players, deals.players))
@@ -55,12 +55,12 @@ def comparisons(
     found = []
     for deals in batches:
         _, matches, size = deals.places.shape
-        worth = deals.count / design_effect(matches, correlation)
+        worth = deals.times / design_effect(matches, correlation)
         weight = np.repeat(worth[:, np.newaxis], matches, axis=1)
         if 2 < size <= longest_order:
             untied = np.diff(np.sort(deals.places), axis=2).all(axis=2)
             order = np.argsort(deals.places[untied])
-            players = np.take_along_axis(deals.players[untied.nonzero()[0]], order, axis=1)
+            players = np.take_along_axis(deals.players[np.nonzero(untied)[0]], order, axis=1)
             found.append(Comparisons(players.T, weight[untied]))
             weight[untied] = 0
         # Two of one player's comparisons share its performance, and so correlate by a third.

@@ -29,9 +29,9 @@ def correlation(mirrored: Sequence[Deals], model: Model, mean: Floats, variance:
         squares = (surprise**2).sum(axis=1)
         products = surprise.sum(axis=1) ** 2 - squares
         restored = matches * (matches - 1) * absorbed
-        shared += deals.count @ (products + restored).sum(axis=1)
-        total += deals.count @ ((matches - 1) * squares + restored).sum(axis=1)
-        seen += deals.count.sum() * (matches - 1) * size / 2
+        shared += deals.times @ (products + restored).sum(axis=1)
+        total += deals.times @ ((matches - 1) * squares + restored).sum(axis=1)
+        seen += deals.times.sum() * (matches - 1) * size / 2
     measured = shared / total if total else 1.0
     caution = _CAUTION + _CAUTION_A_BOT * len(mean)
     return (seen * measured + caution) / (seen + caution)

@@ -55,7 +55,8 @@ def _skills(ratings: Sequence[Rating], springs: Springs | None) -> Floats:
     if springs is None or len(mu) > _MOST_TIED:
         return _under_any_spread(lead, sigma**-2, noise, lots)
     precision, ways = np.linalg.eigh(springs.matrix())
-    return _under_any_spread(lead @ ways, precision, noise @ ways, lots) @ ways.T
+    skills: Floats = _under_any_spread(lead @ ways, precision, noise @ ways, lots) @ ways.T
+    return skills
 
 
 def _under_any_spread(

@@ -23,7 +23,7 @@ class Springs(NamedTuple):
         diagonal = self._diagonal()
         moved, left = np.zeros(len(force)), force.copy()
         direction = left / diagonal
-        error = left @ direction
+        error = float(left @ direction)
         enough = max(error * 1e-8, 1e-20)
         for _ in range(2 * len(force)):
             if error <= enough:
@@ -32,7 +32,7 @@ class Springs(NamedTuple):
             length = error / (direction @ resisted)
             moved += length * direction
             left -= length * resisted
-            error, before = left @ (left / diagonal), error
+            error, before = float(left @ (left / diagonal)), error
             direction = left / diagonal + error / before * direction
         return moved
 

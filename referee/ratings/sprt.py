@@ -6,8 +6,11 @@ the likeliest distribution of scores that has its mean. Samples are as in `refer
 
 import math
 from collections.abc import Sequence
+from typing import Literal
 
-from referee.ratings.elo import expected_score, scores
+from referee.ratings.elo import Estimate, estimate, expected_score, mean_score, scores
+
+Verdict = Literal["stronger", "not stronger", "undecided"]
 
 ALPHA = BETA = 0.05
 LOWER = math.log(BETA / (1 - ALPHA))
@@ -15,6 +18,38 @@ UPPER = math.log((1 - BETA) / ALPHA)
 
 # Shared among the possible scores and given to those not yet seen: 0.001 each, for five.
 _UNSEEN = 0.005
+
+
+class SequentialTest:
+    """Takes scores one at a time, each a whole number of steps out of `steps`.
+
+    `indirect` is for scores that are ½ plus half the difference of two bots' scores against
+    others. Such a score shows half of the Elo difference.
+    """
+
+    def __init__(self, elo0: float, elo1: float, steps: int = 4, *, indirect: bool = False) -> None:
+        self.counts = [0] * (steps + 1)
+        self.llr = 0.0
+        self._scale = 2 if indirect else 1
+        self._bounds = elo0 / self._scale, elo1 / self._scale
+
+    def add(self, score: int) -> None:
+        self.counts[score] += 1
+        self.llr = log_likelihood_ratio(self.counts, *self._bounds)
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.llr >= UPPER:
+            return "stronger"
+        return "not stronger" if self.llr <= LOWER else "undecided"
+
+    @property
+    def score(self) -> float:
+        return mean_score(self.counts)
+
+    @property
+    def estimate(self) -> Estimate:
+        return Estimate(*(self._scale * elo for elo in estimate(self.counts)))
 
 
 def log_likelihood_ratio(counts: Sequence[int], elo0: float, elo1: float) -> float:

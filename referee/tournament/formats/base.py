@@ -37,7 +37,6 @@ class Pairing(msgspec.Struct, frozen=True):
     entrants: tuple[int, ...]
     bye: bool = False  # nothing is played, and each entrant wins a series
     decisive: bool = False  # a drawn series goes to extra deals and then to lots
-    deal: int | None = None  # series with the same number share their cards and their seating
 
 
 class SeriesResult(msgspec.Struct, frozen=True):
@@ -79,7 +78,7 @@ class Format(ABC):
 
     @abstractmethod
     def planned_series(self) -> int:
-        """How many series the whole schedule plays, byes aside. An estimate where results decide."""
+        """How many series it plays in all, byes aside. An estimate where results decide."""
 
     def placing(self, entrant: int) -> float:
         """Sorts the standings before series won, higher first: knockout rounds survived."""

@@ -55,11 +55,13 @@ class Swiss(Format):
         return (opponents + self._byes[entrant] * (self.field.players - 1) * points[entrant]) / 2
 
     def _pairs(self, standings: list[int]) -> list[tuple[int, ...]]:
-        """Matching takes cubic time, so all pairs are offered only if near ones force a repeat."""
-        pairs = self._matching(standings, reach=_NEARBY + self._round)
-        if any(self._met[one][other] for one, other in pairs):
-            return self._matching(standings, reach=len(standings))
-        return pairs
+        """Matching takes cubic time, so far pairs are offered only if near ones force a repeat."""
+        reach = _NEARBY + self._round
+        while True:
+            pairs = self._matching(standings, reach)
+            if reach >= len(standings) or not any(self._met[one][other] for one, other in pairs):
+                return pairs
+            reach *= 2
 
     def _matching(self, standings: list[int], reach: int) -> list[tuple[int, ...]]:
         """The fewest repeats; then the bye to the lowest score; then the closest scores."""
@@ -87,7 +89,8 @@ class Swiss(Format):
     def _tables(self, standings: list[int]) -> list[tuple[int, ...]]:
         """Seat the bots down the standings, then swap any two while that removes a repeat."""
         seats = self.field.players
-        resting = sorted(standings[::-1], key=self._byes.__getitem__)[: len(standings) % seats]
+        lowest_first = standings[::-1]
+        resting = sorted(lowest_first, key=self._byes.__getitem__)[: len(standings) % seats]
         playing = [entrant for entrant in standings if entrant not in resting]
         tables = [playing[at : at + seats] for at in range(0, len(playing), seats)]
         while sum(self._part_old_opponents(tables, number) for number in range(len(tables))):
