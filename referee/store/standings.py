@@ -112,9 +112,7 @@ def _sort_key(
 
 
 def _tally_matches(store: Store, tournament: Tournament) -> Tallies:
-    tallies: LADDERS = ("ladder", "contest")
-
-Tallies = defaultdict(Counter)
+    tallies: Tallies = defaultdict(Counter)
     for entrant, outcome, count, faults in store.rows(
         """SELECT entrant, outcome, count(*), count(fault) FROM matches JOIN seats ON match_id = id
         WHERE tournament_id = ? GROUP BY entrant, outcome""",
@@ -125,9 +123,7 @@ Tallies = defaultdict(Counter)
 
 
 def _tally_solo_deals(store: Store, tournament: Tournament) -> Tallies:
-    tallies: LADDERS = ("ladder", "contest")
-
-Tallies = defaultdict(Counter)
+    tallies: Tallies = defaultdict(Counter)
     for deal in tournament_deals(store, tournament):
         (result,) = contests(deal)
         for entrant, outcome, fault in zip(
