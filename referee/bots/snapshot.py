@@ -182,12 +182,11 @@ def _of_file(path: Path, label: str) -> Snapshot:
         return snapshot_of(script_members(path), path.stem, label)
     if is_referee_database(path):
         raise InputError(f"{label}: this is a referee database. {_WHAT_A_BOT_IS}")
-    if member.executable:
-        return snapshot_of([member, manifest_member([f"./{path.name}"])], path.stem, label)
     with member.open() as file:
-        if file.read(4).startswith((b"#!", b"\x7fELF")):
-            raise InputError(f"{label}: it is not executable. Run: chmod +x {label!r}")
-    raise InputError(f"{label}: this is not a bot. {_WHAT_A_BOT_IS}")
+        # One that only lacks its executable bit is told so when it is to start.
+        if not (member.executable or file.read(4).startswith((b"#!", b"\x7fELF"))):
+            raise InputError(f"{label}: this is not a bot. {_WHAT_A_BOT_IS}")
+    return snapshot_of([member, manifest_member([f"./{path.name}"])], path.stem, label)
 
 
 def _of_folder(folder: Path, name: str, label: str) -> Snapshot:

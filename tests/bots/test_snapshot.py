@@ -128,7 +128,6 @@ def test_a_bot_needs_no_manifest_when_its_program_is_plain_to_see(tmp_path, file
     [
         ({}, "absent", "no such file or folder"),
         ({"notes.txt": ""}, "notes.txt", "this is not a bot"),
-        ({"bot": b"\x7fELF"}, "bot", r"chmod \+x"),
         ({"a.py": "", "b.py": ""}, "", "Add a bot.toml"),
         ({"a/bot.toml": "", "b/bot.toml": ""}, "", "several bots"),
     ],

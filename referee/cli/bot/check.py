@@ -1,0 +1,83 @@
+"""`referee bot check`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from referee.cli.flags import Flags, with_flags
+from referee.cli.options import DEFAULT_DB, Db, Json
+from referee.cli.output import command_line, note, print_json, say
+
+if TYPE_CHECKING:
+    from referee.workshop.check import Trial
+
+app = typer.Typer()
+
+_NOT_FOR_A_CHECK = (
+    *("bots", "name", "format", "best_of", "first_to", "deals", "rounds", "max_matches"),
+    *("seed", "rating", "jobs", "keep_going", "report"),
+)
+
+
+@app.command()
+@with_flags(without=_NOT_FOR_A_CHECK)
+def check(
+    *,
+    bot: Annotated[str, typer.Argument(metavar="BOT", help="A folder, a file or a stored bot.")],
+    flags: Flags,
+    db: Db = DEFAULT_DB,
+    as_json: Json = False,
+) -> None:
+    """Build a bot, and try it against house bots in each game that it claims.
+
+    It reports the start-up time, think times, and every fault with its fix; a fault gives exit
+    status 1. With --game it tries that game alone. Nothing is stored.
+
+    Example: referee bot check ./my-bot --sandbox
+    """
+    from referee.workshop.bench import on_the_bench, settings_to_try
+    from referee.workshop.check import check_bot
+
+    entrant, hosting = on_the_bench(db, bot, flags)
+    found = check_bot(
+        entrant, hosting, note if as_json else _at_once, settings_to_try(entrant, flags)
+    )
+    trials = [_with_replay_saved(trial, entrant.digest) for trial in found.trials]
+    if as_json:
+        print_json(
+            {
+                "bot": entrant.label,
+                "passed": not found.reason,
+                "problem": found.problem,
+                "start_up_ms": found.start_up_ms,
+                "games": trials,
+            }
+        )
+    else:
+        say(f"{entrant.label} {'failed' if found.reason else 'passed'} the check.")
+        if fault := next((trial["fault"] for trial in trials if trial["fault"]), None):
+            words = ("bot", "rerun", bot, fault["replay"], "--seat", fault["seat"])
+            say(f"To give it the same turns again: {command_line(*words, db=db)}")
+    if found.reason:
+        raise typer.Exit(1)
+
+
+def _at_once(text: str) -> None:
+    print(text, flush=True)
+
+
+def _with_replay_saved(trial: "Trial", digest: str) -> dict[str, Any]:
+    """As JSON, in which a fault's replay is the path of a file."""
+    import msgspec
+
+    from referee.bots.cache import cache_section, writing_the_cache
+    from referee.match.replay_file import decompress
+
+    fields = msgspec.structs.asdict(trial)
+    if trial.fault:
+        with writing_the_cache():
+            path = Path(cache_section("checks"), f"{digest[:12]}-{trial.game}.jsonl")
+            path.write_text(decompress(trial.fault.replay), encoding="utf-8")
+        fields["fault"] = msgspec.structs.asdict(trial.fault) | {"replay": str(path)}
+    return fields
