@@ -68,14 +68,55 @@ def require_name_free(store: Store, name: str, owner: str | None) -> None:
 def add_bot(store: Store, name: str, digest: str, owner: str | None = None) -> StoredBot:
     """Make a packed snapshot the latest version of `name`. The same content is one version."""
     with store.transaction():
-        require_name_free(store, name, owner)
-        _keep_archive(store, digest)
-        if find_version(store, name, digest) is None:
-            last = store.value("SELECT max(version) FROM bots WHERE name = ?", name) or 0
-            row = {"name": name, "version": last + 1, "digest": digest, "owner": owner}
-            store.insert("bots", {**row, "added_at": now()})
-        store.rows("UPDATE bots SET is_latest = (digest = ?) WHERE name = ?", digest, name)
+        make_latest(store, add_version(store, name, digest, owner, now()))
         return get_bot(store, name)
+
+
+def add_version(store: Store, name: str, digest: str, owner: str | None, at: str) -> StoredBot:
+    """Without making it the latest. A retired bot stays retired."""
+    with store.transaction():
+        require_name_free(store, name, owner)
+        keep_archive(store, digest)
+        if known := find_version(store, name, digest):
+            return known
+        last = store.value("SELECT max(version) FROM bots WHERE name = ?", name) or 0
+        row = {"name": name, "version": last + 1, "digest": digest, "added_at": at, "owner": owner}
+        state = {"is_latest": 0, "retired": int(is_retired(store, name))}
+        return bot_by_id(store, store.insert("bots", row | state))
+
+
+def make_latest(store: Store, bot: StoredBot) -> None:
+    store.rows("UPDATE bots SET is_latest = (id = ?) WHERE name = ?", bot.id, bot.name)
+
+
+def bot_by_id(store: Store, bot_id: int) -> StoredBot:
+    return StoredBot(**store.row("SELECT * FROM bots WHERE id = ?", bot_id))
+
+
+def is_retired(store: Store, name: str) -> bool:
+    return bool(store.row("SELECT 1 FROM bots WHERE name = ? AND retired", name))
+
+
+def set_retired(store: Store, name: str, retired: bool) -> None:
+    """Of every version."""
+    if (bot := get_bot(store, name)).name != name:
+        raise InputError(f"a bot retires with all its versions. Name it as {bot.name!r}.")
+    with store.transaction():
+        store.rows("UPDATE bots SET retired = ? WHERE name = ?", retired, name)
+
+
+def current_bots(store: Store, as_of: str | None = None) -> list[StoredBot]:
+    """By name: the version of each bot that is the latest, or was then. Not those retired."""
+    if as_of is None:
+        rows = store.rows("SELECT * FROM bots WHERE is_latest AND NOT retired ORDER BY name")
+    else:
+        rows = store.rows(
+            """SELECT bots.* FROM bots LEFT JOIN submissions ON bot_id = bots.id
+            WHERE coalesce(submitted_at, added_at) <= ? AND NOT retired
+            ORDER BY bots.name, coalesce(submitted_at, added_at), submissions.id, version""",
+            as_of,
+        )
+    return list({row["name"]: StoredBot(**row) for row in rows}.values())
 
 
 def player_id(store: Store, bot: StoredBot, params: Mapping[str, str]) -> int:
@@ -101,7 +142,7 @@ def restore_archive(store: Store, digest: str) -> None:
             install_archive(digest, cast(BinaryIO, blob))
 
 
-def _keep_archive(store: Store, digest: str) -> None:
+def keep_archive(store: Store, digest: str) -> None:
     from referee.bots.snapshot import archive_path
 
     if store.row("SELECT 1 FROM snapshots WHERE digest = ?", digest):

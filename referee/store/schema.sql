@@ -18,6 +18,28 @@ CREATE TABLE bots (  -- one row a version
     UNIQUE (name, digest)
 );
 
+CREATE TABLE tokens (  -- what contestants show the server
+    id INTEGER PRIMARY KEY,
+    owner TEXT NOT NULL,
+    sha256 TEXT NOT NULL UNIQUE,  -- of the token, which is not stored
+    added_at TEXT NOT NULL,
+    revoked_at TEXT
+);
+
+CREATE TABLE submissions (  -- every upload and imported hand-in
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    owner TEXT NOT NULL,
+    name TEXT,    -- null, like digest, for an upload that was refused unchecked
+    digest TEXT,
+    submitted_at TEXT NOT NULL,
+    status TEXT NOT NULL,  -- pending, accepted or rejected
+    reason TEXT,           -- why it was rejected
+    bot_id INTEGER REFERENCES bots (id),  -- the version that it was accepted as
+    bytes INTEGER NOT NULL DEFAULT 0,     -- its archive and its build, while they are kept
+    progress TEXT NOT NULL DEFAULT ''     -- what its check has reported
+);
+CREATE INDEX submissions_by_owner ON submissions (owner, submitted_at);
+
 CREATE TABLE players (  -- what is rated: a bot version with its parameters
     id INTEGER PRIMARY KEY,
     bot_id INTEGER NOT NULL REFERENCES bots (id),
