@@ -122,7 +122,7 @@ def _flat(frame: Frame, parts: _Parts) -> dict[str, object]:
 
 
 def _grid(grid: Grid) -> dict[str, object]:
-    edges = [(link.card, link.other, link.relation) for link in grid.links]
+    edges = [(link.card, link.other, link.relation, str(link)) for link in grid.links]
     return {"seat": grid.seat, "cards": grid.cards, "edges": edges}
 
 

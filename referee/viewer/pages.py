@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from referee import __version__
 from referee.text import counted, printable
-from referee.viewer.words import duration
+from referee.viewer.words import duration, reach
 
 FOLDER = Path(__file__).parent
 
@@ -32,9 +32,15 @@ def _environment() -> jinja2.Environment:
         auto_reload=False,
     )
     environment.globals.update(
-        inline=_inline, script_hash=_script_hash, counted=counted, version=__version__
+        inline=_inline, script_hash=_script_hash, counted=counted, reach=reach, version=__version__
     )
-    environment.filters.update(duration=duration)
+    environment.filters.update(
+        duration=duration,
+        thousands="{:,}".format,
+        percent="{:.0%}".format,
+        tenths="{:.1f}".format,
+        when=lambda moment: f"{moment[:10]} {moment[11:16]} UTC",
+    )
     return environment
 
 
@@ -54,3 +60,12 @@ def _inline(*names: str) -> Markup:
 def _script_hash(*names: str) -> str:
     """What lets these scripts, and no other, run under the page's security policy."""
     return "sha256-" + base64.b64encode(hashlib.sha256(_inline(*names).encode()).digest()).decode()
+
+
+@cache
+def design_digest() -> str:
+    """It changes whenever the same match could come out as another page."""
+    files = sorted(
+        file for kind in ("py", "html", "css", "js") for file in FOLDER.rglob(f"*.{kind}")
+    )
+    return __version__ + hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()

@@ -68,6 +68,11 @@ def duration(microseconds: float) -> str:
     return f"{microseconds / 1_000_000:,.2f} s"
 
 
+def reach(sigma: float) -> float:
+    """What follows a rating's ±: its true value is 95% likely to be that near."""
+    return 1.96 * sigma
+
+
 def verdict(header: Header, result: Result) -> str:
     """One sentence on how the match ended."""
     why = _REASONS.get(result.reason, result.reason)

@@ -25,7 +25,7 @@ function traitsOf(card) {
 }
 
 /** A card, face down if it is 0. The traits in `shared` get a ring, and the others fade. */
-function drawCard(card, { large = false, shared = [] } = {}) {
+function drawCard(card, shared = []) {
   const frame = { viewBox: "0 0 50 70", "data-card": card };
   if (!card) {
     const lattice = svg("path", { d: "M6 6h38v58H6zM25 14l14 21-14 21-14-21zM25 26l6 9-6 9-6-9z" });
@@ -36,22 +36,24 @@ function drawCard(card, { large = false, shared = [] } = {}) {
     svg(
       "g",
       { class: shared.includes(word) ? `${name} shared` : shared.length ? `${name} unshared` : name },
+      shared.includes(word) && svg("rect", { class: "halo", x, y, width, height, rx }),
       ...marks,
       shared.includes(word) && svg("rect", { class: "ring", x, y, width, height, rx }),
     );
   const label = `${number}-${shape}-${colour}`;
   return svg(
     "svg",
-    { ...frame, class: `card ${colour}${large ? " large" : ""}`, role: "img", "aria-label": label },
+    { ...frame, class: `card ${colour}`, role: "img", "aria-label": label },
     svg("title", {}, `${label} (${card})`),
-    trait("number", number, [2, 2, 20, 20, 10], svg("text", { x: 12, y: 19.5 }, number)),
+    trait("number", number, [1.5, 1.5, 21, 22, 6], svg("text", { x: 12, y: 20 }, number)),
     trait("shape", shape, [11, 20, 32, 32, 16], svg("use", { href: `#${shape}`, x: 27, y: 36.5 })),
     trait(
       "colour",
       colour,
       [1, 54, 48, 15, 5.5],
       svg("path", { d: "M0 54h50v10a6 6 0 0 1-6 6H6a6 6 0 0 1-6-6z" }),
-      svg("text", { x: 25, y: large ? 65 : 67 }, large ? colour : colour[0].toUpperCase()),
+      svg("text", { class: "word", x: 25, y: 65 }, colour),
+      svg("text", { class: "initial", x: 25, y: 67 }, colour[0]),
     ),
   );
 }

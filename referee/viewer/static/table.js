@@ -36,6 +36,7 @@ function fitTable(frames, fits) {
     else large = width;
   }
   table.style.setProperty("--card", `${small}px`);
+  table.classList.toggle("roomy", small >= 46);
   for (const hand of zones) hand.style.minHeight = `${hand.getBoundingClientRect().height}px`;
 }
 
@@ -46,8 +47,8 @@ function drawTable(frame) {
     drawHand(seat, frame);
     drawStatus(seat, frame);
   }
-  const marked = (card) => drawCard(card, { large: true, shared: link.traits });
-  const plain = (card) => drawCard(card, { large: true });
+  const marked = (card) => drawCard(card, link.traits);
+  const plain = (card) => drawCard(card);
   byId("centre").replaceChildren(...frame.centre.map(plain));
   byId("pair").replaceChildren(...(link ? [link.card, link.other].map(marked) : []));
   byId("stock").replaceChildren(...(frame.hasStock ? [drawCard(0), html("span", "", `${frame.stock}`)] : []));
@@ -85,11 +86,10 @@ function drawHand(seat, frame) {
 
 function drawSquare(cards, edges) {
   const cells = cards.map((card) => html("div", "cell", drawCard(card)));
-  for (const [card, other, relation] of edges) {
+  for (const [card, other, relation, label] of edges) {
     const at = cards.indexOf(card);
     const edge = html("span", `edge ${relation.toLowerCase()}${cards[at + 1] === other ? "" : " below"}`);
-    const label = `${relation} with ${traitsOf(other).join("-")}`;
-    cells[at].append(fill(edge, { role: "img", "aria-label": label, title: relation }, []));
+    cells[at].append(fill(edge, { role: "img", "aria-label": label, title: label }, []));
   }
   return html("div", "square", ...cells);
 }

@@ -1,0 +1,237 @@
+"""What the report sums up. Each query reads a tournament once, whatever its size."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
+from typing import NamedTuple, Self
+
+from referee.store.database import Store
+from referee.store.evidence import Deal
+from referee.store.matches import UNFINISHED, read_played
+from referee.store.tournaments import Tournament
+
+_SEATS = "matches JOIN seats ON seats.match_id = id"
+_PARS = """pars AS MATERIALIZED (
+    SELECT deal, min(number) AS nth, max(par) AS par, max(par_is_exact) AS is_exact FROM matches
+    WHERE tournament_id = ?1 GROUP BY deal
+)"""
+_GAVE_UP = f"reason IN {UNFINISHED}"
+
+
+class Tally(NamedTuple):
+    wins: int = 0
+    draws: int = 0
+    losses: int = 0
+
+    @property
+    def matches(self) -> int:
+        return sum(self)
+
+    @property
+    def share(self) -> float:
+        """Of the match score there was to be had."""
+        return (self.wins + self.draws / 2) / max(self.matches, 1)
+
+    def mirrored(self) -> Self:
+        return self._replace(wins=self.losses, losses=self.wins)
+
+
+class Thinking(NamedTuple):
+    moves: int = 0
+    total_us: int = 0
+    slowest_us: int = 0
+    matches_by_band: Sequence[int] = ()  # by the mean think time of a move in the match
+
+
+class MatchBrief(NamedTuple):
+    id: int
+    series: int
+    number: int
+    winner: int | None  # an entrant
+    has_fault: bool
+
+
+class FaultBrief(NamedTuple):
+    match: int
+    kind: str
+    detail: str
+
+
+class Loss(NamedTuple):
+    match: int
+    score: int
+    best_score: int | None  # the winner's, or the deal's par
+    winner: int | None  # an entrant; None in solo play
+    gave_up: bool
+
+
+class Attempt(NamedTuple):
+    """One entrant's try at a solo deal."""
+
+    match: int
+    entrant: int
+    deal: int  # from 1
+    par: int | None
+    par_is_exact: bool
+    score: int
+    gave_up: bool
+    has_fault: bool
+
+
+def by_seat(store: Store, tournament: Tournament) -> dict[int, dict[int, Tally]]:
+    """By entrant, then by seat."""
+    tallies: dict[int, dict[int, Tally]] = defaultdict(dict)
+    for entrant, seat, *tally in store.rows(
+        f"""SELECT entrant, seat, sum(outcome = 'win'), sum(outcome = 'draw'), sum(outcome = 'loss')
+        FROM {_SEATS} WHERE tournament_id = ? GROUP BY entrant, seat""",
+        tournament.id,
+    ):
+        tallies[entrant][seat] = Tally(*tally)
+    return tallies
+
+
+def by_opponent(store: Store, tournament: Tournament) -> dict[int, dict[int, Tally]]:
+    """By entrant, then by opponent: how often it finished ahead, level and behind."""
+    tallies: dict[int, dict[int, Tally]] = defaultdict(dict)
+    for entrant, opponent, *counts in store.rows(
+        f"""SELECT seats.entrant, other.entrant,
+            sum(seats.rank < other.rank), sum(seats.rank = other.rank), sum(seats.rank > other.rank)
+        FROM {_SEATS} JOIN seats AS other ON other.match_id = id AND other.entrant > seats.entrant
+        WHERE tournament_id = ? GROUP BY 1, 2""",
+        tournament.id,
+    ):
+        tallies[entrant][opponent] = tally = Tally(*counts)
+        tallies[opponent][entrant] = tally.mirrored()
+    return tallies
+
+
+def thinking(store: Store, tournament: Tournament, bands_us: Sequence[int]) -> dict[int, Thinking]:
+    """`bands_us` are the borders between the bands, in rising order."""
+    reaching = ", ".join(f"sum(think_us >= {border:d} * moves)" for border in bands_us)
+    rows = store.rows(
+        f"""SELECT entrant, sum(moves), sum(think_us), max(slowest_us), count(*), {reaching}
+        FROM {_SEATS} WHERE tournament_id = ? AND moves GROUP BY entrant""",
+        tournament.id,
+    )
+    return {
+        entrant: Thinking(
+            moves, total, slowest, [a - b for a, b in zip(past, [*past[1:], 0], strict=True)]
+        )
+        for entrant, moves, total, slowest, *past in rows
+    }
+
+
+def fault_counts(store: Store, tournament: Tournament) -> dict[int, dict[str, int]]:
+    """By entrant, then by kind."""
+    counts: dict[int, dict[str, int]] = defaultdict(dict)
+    for entrant, kind, count in store.rows(
+        f"""SELECT entrant, fault, count(*) FROM {_SEATS}
+        WHERE tournament_id = ? AND fault IS NOT NULL GROUP BY 1, 2""",
+        tournament.id,
+    ):
+        counts[entrant][kind] = count
+    return counts
+
+
+def first_faults(store: Store, tournament: Tournament, most: int) -> dict[int, list[FaultBrief]]:
+    """By entrant, `most` of each kind."""
+    faults = defaultdict(list)
+    for entrant, *fault in store.rows(
+        f"""SELECT entrant, match_id, fault, fault_detail FROM (
+            SELECT match_id, seat, series, number,
+                row_number() OVER (PARTITION BY entrant, fault ORDER BY series, number) AS nth
+            FROM {_SEATS} WHERE tournament_id = ? AND fault IS NOT NULL
+        ) JOIN seats USING (match_id, seat) WHERE nth <= ? ORDER BY series, number""",
+        *(tournament.id, most),
+    ):
+        faults[entrant].append(FaultBrief(*fault))
+    return faults
+
+
+def worst_losses(store: Store, tournament: Tournament, most: int) -> dict[int, list[Loss]]:
+    """By entrant, those furthest from the winner's score or from par. Faults are not among them."""
+    if tournament.setting.players == 1:
+        losses = f"""WITH {_PARS}
+            SELECT entrant, id, score, pars.par AS best, NULL AS winner, {_GAVE_UP} AS gave_up,
+                series, number
+            FROM {_SEATS} JOIN pars USING (deal)
+            WHERE tournament_id = ?1 AND fault IS NULL AND (score > pars.par OR {_GAVE_UP})"""
+    else:
+        losses = f"""SELECT seats.entrant, id, seats.score, first.score AS best,
+                first.entrant AS winner, 0 AS gave_up, series, number
+            FROM {_SEATS} JOIN seats AS first ON first.match_id = id AND first.seat = (
+                SELECT min(seat) FROM seats WHERE match_id = id AND rank = 1
+            )
+            WHERE tournament_id = ?1 AND seats.outcome = 'loss' AND seats.fault IS NULL"""
+    worst = defaultdict(list)
+    for entrant, *loss in store.rows(
+        f"""SELECT entrant, id, score, best, winner, gave_up FROM (
+            SELECT *, row_number() OVER (
+                PARTITION BY entrant ORDER BY gave_up DESC, abs(score - best) DESC, series, number
+            ) AS nth FROM ({losses})
+        ) WHERE nth <= ?2 ORDER BY nth""",
+        *(tournament.id, most),
+    ):
+        worst[entrant].append(Loss(*loss))
+    return worst
+
+
+def solo_attempts(store: Store, tournament: Tournament, deals: int) -> list[Attempt]:
+    """At the first so many deals."""
+    rows = store.rows(
+        f"""WITH {_PARS}
+        SELECT id, entrant, nth, pars.par, is_exact, score, {_GAVE_UP}, fault IS NOT NULL
+        FROM {_SEATS} JOIN pars USING (deal) WHERE tournament_id = ?1 AND nth <= ?2""",
+        *(tournament.id, deals),
+    )
+    return [Attempt(*row) for row in rows]
+
+
+def match_briefs(store: Store, tournament: Tournament) -> Iterator[MatchBrief]:
+    """In schedule order."""
+    rows = store.rows(
+        f"""SELECT id, series, number, max(iif(outcome = 'win', entrant, NULL)), count(fault) > 0
+        FROM {_SEATS} WHERE tournament_id = ? GROUP BY series, number ORDER BY series, number""",
+        tournament.id,
+    )
+    return (MatchBrief(*row) for row in rows)
+
+
+def deals_as_played(store: Store, tournament: Tournament) -> Iterator[Deal]:
+    """In the order in which each was first played."""
+    rows = store.rows(
+        f"""SELECT id, series, deal, reason, entrant, rank, score, fault FROM {_SEATS}
+        WHERE tournament_id = ? ORDER BY min(id) OVER (PARTITION BY deal), id, seat""",
+        tournament.id,
+    )
+    return (list(deal) for _, deal in groupby(read_played(rows), attrgetter("deal")))
+
+
+def matches_by_breadth(
+    store: Store, tournament: Tournament, *, latest_first: bool, tries_a_deal: int
+) -> Iterator[int]:
+    """Ids: every series' first match, then every second one, and so on.
+
+    It leaves out deals that have had fewer than `tries_a_deal` matches, unless their series is over
+    and no other series shares them.
+    """
+    rows = store.rows(
+        f"""SELECT id FROM (
+            SELECT id, series, number, count(*) OVER (PARTITION BY deal) AS tries FROM matches
+            WHERE tournament_id = ?1
+        )
+        WHERE tries >= ?2 OR ?3 AND series IN (
+            SELECT number FROM series WHERE tournament_id = ?1 AND finished
+        )
+        ORDER BY number, series {"DESC" if latest_first else ""}""",
+        *(tournament.id, tries_a_deal, tournament.setting.players > 1),
+    )
+    return (row[0] for row in rows)
+
+
+def last_played_at(store: Store, tournament: Tournament) -> str | None:
+    found: str | None = store.value(
+        "SELECT max(played_at) FROM matches WHERE tournament_id = ?", tournament.id
+    )
+    return found

@@ -1,0 +1,72 @@
+"""The report: a static site about the tournaments in a database."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from referee.errors import InputError
+from referee.store import Store
+from referee.store.tournaments import Tournament, get_tournament, list_tournaments
+from referee.viewer.report.account import Account, Disclosure
+from referee.viewer.report.contents import overview_page, slug, tournament_pages
+from referee.viewer.report.folder import Page, check_folder, publish
+
+__all__ = ["Report", "check_folder", "write_report"]
+
+# Replays are most of a report's cost, and one costs about as much as it has seats.
+_SEATS_A_TOURNAMENT = 600
+_SEATS_A_SITE = 1000
+
+
+class Report(NamedTuple):
+    index: Path
+    tournaments: int
+    matches: int
+    replays: int
+
+
+def write_report(
+    store: Store,
+    folder: Path,
+    tournament: Tournament | None = None,
+    *,
+    logs: bool = False,
+    secrets: bool = False,
+    replays: int | None = None,
+) -> Report:
+    """Write the site for one tournament, or for all. It is safe to call again during a run.
+
+    `logs` adds what bots printed. `secrets` adds an unfinished tournament's seed, and the replays
+    of deals that are still to be played. `replays` caps the replays of each tournament.
+    """
+    check_folder(folder)
+    with store.snapshot():
+        stored = list_tournaments(store)
+        chosen = [get_tournament(store, tournament.name)] if tournament else stored
+        if not chosen:
+            raise InputError(f"{store.path} has no tournaments. `referee tournament` plays one.")
+        seeds_in_use = {one.seed for one in stored if not one.finished_at}
+        seats = min(_SEATS_A_TOURNAMENT, _SEATS_A_SITE // len(chosen))
+        accounts = []
+        for one in chosen:
+            disclosure = Disclosure(
+                logs=logs,
+                seed=secrets or one.seed not in seeds_in_use,
+                open_deals=secrets or bool(one.finished_at),
+                replays=max(1, seats // one.setting.players) if replays is None else replays,
+            )
+            accounts.append(Account(store, one, disclosure))
+        publish(folder, list(_pages(store, accounts)))
+    matches = sum(account.matches for account in accounts)
+    included = sum(len(account.replays) for account in accounts)
+    return Report(folder / "index.html", len(accounts), matches, included)
+
+
+def _pages(store: Store, accounts: list[Account]) -> Iterator[Page]:
+    if len(accounts) == 1:
+        yield from tournament_pages(store, accounts[0], "")
+        return
+    places = [f"tournaments/{slug(a.tournament.id, a.tournament.name)}/" for a in accounts]
+    for account, place in zip(accounts, places, strict=True):
+        yield from tournament_pages(store, account, place)
+    yield overview_page(accounts, places)

@@ -1,0 +1,130 @@
+"""All that the report says of one tournament, read from the database at one moment."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain, groupby, islice, zip_longest
+from operator import attrgetter
+from typing import NamedTuple
+
+from referee.store import Store
+from referee.store import report_queries as queries
+from referee.store.matches import count_matches
+from referee.store.report_queries import MatchBrief
+from referee.store.standings import standings
+from referee.store.tournaments import StoredSeries, Tournament, list_entrants, list_series
+from referee.viewer.report.history import rating_history
+
+THINK_BANDS_US = (100, 300, 1000, 3000, 10_000, 30_000, 100_000, 300_000, 1_000_000)
+SOLO_DEALS = 30
+_WORST_LOSSES = 5
+_FAULTS_OF_A_KIND = 5
+_MATCHES_NAMED = 12  # of a series, beside those whose replays are included
+_NO_SHARED_DEAL_IS_OVER = 2**62
+
+
+class Disclosure(NamedTuple):
+    """What the report may show."""
+
+    logs: bool
+    seed: bool
+    open_deals: bool  # replays of deals that some bot has yet to play
+    replays: int  # at most
+
+
+class Series(NamedTuple):
+    stored: StoredSeries
+    played: int
+    matches: list[MatchBrief]  # the first few, and all whose replays are included
+
+
+class Account:
+    def __init__(self, store: Store, tournament: Tournament, disclosure: Disclosure) -> None:
+        self.tournament, self.disclosure = tournament, disclosure
+        self.solo = tournament.setting.players == 1
+        self.matches = count_matches(store, tournament)
+        self.last_played_at = queries.last_played_at(store, tournament)
+        self.standings = standings(store, tournament)
+        self.standing_of = {row.entrant: row for row in self.standings}
+        self.entrants = {one.number: one for one in list_entrants(store, tournament)}
+        self.history = rating_history(store, tournament, self.standings, self.matches)
+        self.by_seat = queries.by_seat(store, tournament)
+        self.by_opponent = queries.by_opponent(store, tournament)
+        self.thinking = queries.thinking(store, tournament, THINK_BANDS_US)
+        self.fault_counts = queries.fault_counts(store, tournament)
+        self.faults = queries.first_faults(store, tournament, _FAULTS_OF_A_KIND)
+        self.losses = queries.worst_losses(store, tournament, _WORST_LOSSES)
+        attempts = queries.solo_attempts(store, tournament, SOLO_DEALS) if self.solo else []
+        self.attempts = {(one.entrant, one.deal): one for one in attempts}
+        self.deals = dict(sorted({one.deal: one for one in attempts}.items()))
+
+        showable = self._showable_matches(store)
+        self.withheld = self.matches - len(showable)
+        self.replays = self._choose_replays(showable)
+        self.series = list(self._series(store))
+        self.series_done = sum(s.stored.finished and not s.stored.bye for s in self.series)
+        self.series_of: dict[int, list[Series]] = defaultdict(list)
+        for series in self.series:
+            for entrant in series.stored.entrants:
+                self.series_of[entrant].append(series)
+
+    def _showable_matches(self, store: Store) -> list[int]:
+        """A replay gives away its deal, so it waits until no bot has that deal still to play."""
+        tournament = self.tournament
+        tries = tournament.setting.players
+        if self.disclosure.open_deals:
+            tries = 0
+        elif self.solo:
+            tries = len(self.entrants) * (tournament.config.get("rounds") or 1)
+            tries = _NO_SHARED_DEAL_IS_OVER if tournament.format == "contest" else tries
+        elif tournament.format == "compare" and len(self.entrants) > 2:
+            tries *= 2  # the opponents meet the deal with each of the two
+        latest_first = tournament.format in ("knockout", "contest")
+        return list(
+            queries.matches_by_breadth(
+                store, tournament, latest_first=latest_first, tries_a_deal=tries
+            )
+        )
+
+    def _choose_replays(self, showable: list[int]) -> set[int]:
+        """Up to half are bots' faults and worst losses; the rest spread over the series."""
+        most, allowed = self.disclosure.replays, set(showable)
+        by_bot = [
+            [one.match for one in (*self.faults.get(bot, [])[:1], *self.losses.get(bot, []))]
+            for bot in self.standing_of
+        ]
+        notable = (match for match in chain(*zip_longest(*by_bot)) if match in allowed)
+        # Every series gets a replay before any bot gets a second one.
+        room = min(most // 2, max(len(by_bot), most - self.tournament.planned_series))
+        chosen = set(islice(notable, room))
+        for match in showable:
+            if len(chosen) < most:
+                chosen.add(match)
+        return chosen
+
+    def _series(self, store: Store) -> Iterator[Series]:
+        """Those that have begun; in a format with rounds, also those that are drawn."""
+        played = {}
+        briefs = queries.match_briefs(store, self.tournament)
+        for number, group in groupby(briefs, attrgetter("series")):
+            matches = list(group)
+            named = [m for m in matches if m.number <= _MATCHES_NAMED or m.id in self.replays]
+            played[number] = len(matches), named
+        for stored in list_series(store, self.tournament):
+            if stored.number in played or self.has_rounds:
+                yield Series(stored, *played.get(stored.number, (0, [])))
+
+    @property
+    def has_rounds(self) -> bool:
+        return self.tournament.format in ("swiss", "knockout") and not self.solo
+
+    def fault_detail(self, kind: str, detail: str) -> str:
+        """A crash's or a timeout's detail can quote the bot's output, and the host's paths."""
+        if self.disclosure.logs:
+            return detail
+        return detail.partition("\n")[0] if kind == "illegal" else _WITHOUT_LOGS[kind]
+
+
+_WITHOUT_LOGS = {
+    "timeout": "No answer came in time. The details are left out, with the logs.",
+    "crash": "It ended, broke the protocol or never started. The details are left out, with the logs.",
+}
