@@ -10,7 +10,7 @@ from referee.store import Store
 from referee.store.bots import with_params
 from referee.store.matches import count_matches
 from referee.store.standings import AgainstPar, Standing, standings
-from referee.store.tournaments import Tournament
+from referee.store.tournaments import PRACTICE, Tournament
 from referee.text import counted
 
 Columns = dict[str, Callable[[Standing], object]]
@@ -60,7 +60,7 @@ def print_standings(store: Store, tournament: Tournament) -> None:
     columns = _columns(tournament)
     rows = ([cell(standing) for cell in columns.values()] for standing in table)
     print_table(list(columns), rows, left=["bot"])
-    say(f"\n{RATING_LEGEND}")
+    say(f"\n{'It is not rated.' if tournament.format == PRACTICE else RATING_LEGEND}")
     if tournament.setting.players == 1:
         measure = tournament.setting.rules.score_name(1)
         say(f"mean: {measure} in the deals that it finished; par: the fewest that those allow.")
@@ -86,6 +86,8 @@ def _columns(tournament: Tournament) -> Columns:
     }
     if tournament.format == "swiss":
         columns["buchholz"] = lambda one: f"{one.tie_break:g}"
+    if tournament.format == PRACTICE:
+        return columns
     return columns | {
         "mu": lambda one: f"{one.mu:.2f}",
         "sigma": lambda one: f"{one.sigma:.2f}",

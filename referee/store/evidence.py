@@ -9,7 +9,7 @@ from referee.match.setting import Setting
 from referee.ratings import Results
 from referee.store.database import Store
 from referee.store.matches import Played, read_played
-from referee.store.tournaments import Tournament
+from referee.store.tournaments import PRACTICE, Tournament
 
 Deal = list[Played]
 
@@ -26,15 +26,16 @@ def tournament_deals(store: Store, tournament: Tournament) -> Iterator[Deal]:
 
 
 def setting_deals(store: Store, setting_id: int, setting: Setting) -> Iterator[Deal]:
-    """Of every tournament in a setting, with player ids in the seats."""
+    """Of every rated tournament in a setting, with player ids in the seats."""
     rows = store.rows(
         """SELECT matches.id, series, deal, reason, player_id, rank, score, fault
         FROM tournaments
         JOIN matches ON matches.tournament_id = tournaments.id
         JOIN seats ON match_id = matches.id
         JOIN entrants ON entrants.tournament_id = tournaments.id AND entrants.number = entrant
-        WHERE setting_id = ? ORDER BY deal, tournaments.id, series, matches.number, seat""",
-        setting_id,
+        WHERE setting_id = ? AND format != ?
+        ORDER BY deal, tournaments.id, series, matches.number, seat""",
+        *(setting_id, PRACTICE),
     )
     deals = _by_deal(read_played(rows))
     return map(_without_repeats, deals) if setting.clock == "lockstep" else deals

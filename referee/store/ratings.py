@@ -16,7 +16,7 @@ from referee.ratings import Rating, Ratings, Results, rate
 from referee.store.database import Store
 from referee.store.evidence import Deal, add_evidence, setting_deals, tournament_deals
 from referee.store.matches import count_matches, last_match_id
-from referee.store.tournaments import Tournament, get_setting, update_tournament
+from referee.store.tournaments import PRACTICE, Tournament, get_setting, update_tournament
 
 
 class Ranked(msgspec.Struct, frozen=True, kw_only=True):
@@ -112,7 +112,7 @@ def _with_ranges(ratings: Ratings, among: Iterable[int]) -> dict[int, Rated]:
 
 
 def _rate_entrants(store: Store, tournament: Tournament) -> dict[int, Rated]:
-    deals = tournament_deals(store, tournament)
+    deals = () if tournament.format == PRACTICE else tournament_deals(store, tournament)
     ratings, _ = rate_deals(deals, tournament.setting, tournament.config["rating"])
     return _with_ranges(ratings, ratings)
 

@@ -14,6 +14,8 @@ from referee.match.setting import Setting
 from referee.ratings import Rating
 from referee.store.database import Store, now
 
+PRACTICE = "practice"  # the format of a series with a person or an attached bot; never rated
+
 
 class Tournament(msgspec.Struct, frozen=True):
     id: int

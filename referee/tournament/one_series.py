@@ -13,11 +13,15 @@ from referee.tournament.read_settings import read_settings
 from referee.tournament.settings import Settings
 
 
-def series_settings(database: Path, bots: Sequence[str], flags: Mapping[str, Any]) -> Settings:
+def series_settings(
+    database: Path, bots: Sequence[str], flags: Mapping[str, Any], guests: Sequence[str]
+) -> Settings:
+    """`guests` are those of the `bots` that take a seat but have no files."""
     count = len(bots)
     if any(set(bot) & set("*?[") for bot in bots):
         with Store(database) as store:
-            count = len(find_candidates(store, bots, keep_going=True))
+            hosted = [bot for bot in bots if bot not in guests]
+            count = len(guests) + len(find_candidates(store, hosted, keep_going=True))
     game = find_game(flags.get("game", DEFAULT_GAME))
     players = flags.get("players", count)
     if players not in (count, 1) or (players == count and count not in game.seats):

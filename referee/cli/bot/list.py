@@ -16,9 +16,11 @@ def list_bots(db: Db = DEFAULT_DB, as_json: Json = False) -> None:
     """
     from referee.store import Store, bots
     from referee.store.bot_history import matches_by_version
+    from referee.workshop.guests import is_guest
 
     with Store(db) as store, store.snapshot():
-        stored, played = bots.list_bots(store), matches_by_version(store)
+        stored = [bot for bot in bots.list_bots(store) if not (bot.retired and is_guest(bot.name))]
+        played = matches_by_version(store)
     rows = [
         {
             "name": bot.name,

@@ -1,13 +1,22 @@
 """`referee series`."""
 
-from typing import Annotated
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from referee.cli.flags import DryRun, Flags, with_flags
 from referee.cli.options import DEFAULT_DB, Db, Json
+from referee.cli.output import print_json, say, wants_colour
+from referee.errors import InputError
+
+if TYPE_CHECKING:
+    from referee.tournament.settings import Settings
 
 app = typer.Typer()
+
+_UNPLAYED: dict[str, object] = {"name": None, "matches": 0, "standings": []}
 
 
 @app.command()
@@ -28,6 +37,33 @@ def series(
     """
     from referee.cli import playing
     from referee.tournament.one_series import series_settings
+    from referee.workshop.guests import is_guest
 
-    settings = series_settings(db, seats, flags)
-    playing.play(db, [settings], "series", dry_run=dry_run, as_json=as_json)
+    guests = [seat for seat in seats if is_guest(seat)]
+    settings = series_settings(db, seats, flags, guests)
+    if not guests:
+        playing.play(db, [settings], "series", dry_run=dry_run, as_json=as_json)
+    elif dry_run or settings.report:
+        raise InputError(f"--dry-run and --report do not go with the seat {guests[0]}.")
+    else:
+        _with_guests(db, settings, as_json)
+
+
+def _with_guests(db: Path, settings: "Settings", as_json: bool) -> None:
+    from rich.console import Console
+
+    from referee.cli.standings_table import print_standings, standings_json
+    from referee.store import Store
+    from referee.workshop.practice import practise
+
+    coloured = wants_colour(sys.stderr if as_json else sys.stdout)
+    console = Console(stderr=as_json, color_system="auto" if coloured else None)
+    series = practise(db, settings, console)
+    with Store(db) as store:
+        if as_json:
+            print_json(standings_json(store, series) if series else _UNPLAYED)
+        elif series:
+            say()
+            print_standings(store, series)
+        else:
+            say("No match was finished, so none is stored.")
