@@ -6,14 +6,23 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Self
 
 from referee.arena.bot_process import BotProcess
-from referee.arena.job import Entrant, Hosting, MatchJob, MatchResult, Readiness, SeatReport
+from referee.arena.job import (
+    Entrant,
+    Hosting,
+    MatchJob,
+    MatchResult,
+    ProcessKey,
+    Readiness,
+    SeatReport,
+)
 from referee.arena.player import Player
-from referee.arena.pool import Key, Pool
+from referee.arena.pool import Pool
 from referee.arena.watch import Watch
 from referee.bots.build import BuildError
 from referee.errors import MachineError
 from referee.match import replay_file
 from referee.match.live import Failure, Match, deal_header
+from referee.match.record import Record
 
 
 class Arena:
@@ -25,8 +34,7 @@ class Arena:
         self._pool = Pool(hosting, self._watch)
 
     @property
-    def held(self) -> set[Key]:
-        """The entrant and lane of each live process."""
+    def held(self) -> set[ProcessKey]:
         return set(self._pool.kept)
 
     def prepare(self, entrant: Entrant) -> Readiness:
@@ -64,7 +72,7 @@ class Arena:
                 return self._play(job, guests or {})
         except BaseException:
             # They are part-way through a match, and have seen its deal.
-            self._pool.drop([(entrant.id, job.lane) for entrant in job.seats], at_once=True)
+            self._pool.kill([(entrant.id, job.lane) for entrant in job.seats])
             raise
 
     def _play(self, job: MatchJob, guests: Mapping[int, Player]) -> MatchResult:
@@ -75,35 +83,16 @@ class Arena:
         bots, unstarted = self._pool.seat(hosted, job.lane)
         match = _deal(job, {**job.forfeits, **unstarted})
         think_times = _play_out(match, bots, visitors)
-        reports = [
-            SeatReport(
-                len(times),
-                sum(times),
-                max(times, default=0),
-                bots[seat].take_log() if seat in bots else (),
-            )
-            for seat, times in enumerate(think_times)
-        ]
+        reports = [_report(times, bots.get(seat)) for seat, times in enumerate(think_times)]
         for seat, bot in bots.items():
             bot.interests.pause()
             if bot.failure or match.table.has_faulted(seat):
-                self._pool.drop([(hosted[seat].id, job.lane)], at_once=True)
-        record = match.record()
-        return MatchResult(
-            series=job.series,
-            number=job.number,
-            result=record.result,
-            faults=tuple(record.faults),
-            steps=len(record.steps),
-            seats=tuple(reports),
-            replay=replay_file.compress(record),
-            par=_deal(job, {}).table.game.par() if job.wants_par else None,
-            seconds=time.perf_counter() - began,
-        )
+                self._pool.kill([(hosted[seat].id, job.lane)])
+        return _result(job, match.record(), reports, began)
 
     def close(self) -> None:
         try:
-            self._pool.drop(self.held)
+            self._pool.dismiss(self.held).close()
         finally:
             self._watch.close()
 
@@ -151,6 +140,25 @@ def _play_out(
     for seat, player in players.items():
         player.end(match.table.end(seat))
     return think_times
+
+
+def _report(think_times: list[int], bot: BotProcess | None) -> SeatReport:
+    log = bot.take_log() if bot else ()
+    return SeatReport(len(think_times), sum(think_times), max(think_times, default=0), log)
+
+
+def _result(job: MatchJob, record: Record, reports: list[SeatReport], began: float) -> MatchResult:
+    return MatchResult(
+        series=job.series,
+        number=job.number,
+        result=record.result,
+        faults=tuple(record.faults),
+        steps=len(record.steps),
+        seats=tuple(reports),
+        replay=replay_file.compress(record),
+        par=_deal(job, {}).table.game.par() if job.wants_par else None,
+        seconds=time.perf_counter() - began,
+    )
 
 
 @contextlib.contextmanager

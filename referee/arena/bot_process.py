@@ -13,13 +13,13 @@ from referee.arena.streams import READ_SIZE, Stream
 from referee.arena.think_time import meter_for
 from referee.arena.watch import Watch
 from referee.bots.build import Program
-from referee.bots.errors import with_output
 from referee.match.live import Failure
 from referee.match.messages import Start
 from referee.text import printable
 
+_HAS_UNIX_SOCKETS = hasattr(socket, "AF_UNIX")
 _EXIT_NS = 3_000_000_000  # how long a bot that has hung up gets to print why, and exit
-_QUOTED_LOG = 2000  # characters
+_DISMISSED_SECONDS = 0.25
 _FLUSH = "end each message with a newline and flush standard output"
 
 
@@ -32,8 +32,9 @@ class BotProcess(Conversation):
         self._log = Log()
         self._matches = 0
         self._exited = False
+        self._exit_by = 0.0
         with contextlib.ExitStack() as undo:
-            self._door = Door(self.interests, self, loopback=not hasattr(socket, "AF_UNIX"))
+            self._door = Door(self.interests, self, loopback=not _HAS_UNIX_SOCKETS)
             undo.callback(self._door.close)
             env = {"REFEREE_ADDRESS": self._door.address, "REFEREE_TOKEN": self._door.token}
             self._process = process = undo.enter_context(program.start(env, self._door.folder))
@@ -70,16 +71,17 @@ class BotProcess(Conversation):
     def dismiss(self) -> None:
         """Close its stream, which asks it to exit."""
         if self._link and not self.failure:
+            self._exit_by = time.monotonic() + _DISMISSED_SECONDS
             self._link.close()
             self._json.close()
             self._process.close_stdin()
 
-    def stop(self, not_before: float = 0) -> None:
-        """Kill it. One that was dismissed has until `not_before` (monotonic) to exit by itself."""
+    def stop(self) -> None:
+        """Kill it. One that was dismissed first has a moment to exit by itself."""
         self._stop_waiting()
         try:
-            if self._link and not self.failure:
-                self._process.wait(max(0, not_before - time.monotonic()))
+            if (seconds := self._exit_by - time.monotonic()) > 0:
+                self._process.wait(seconds)
         finally:
             self._undo.close()
             self.broke("it was stopped")
@@ -95,7 +97,7 @@ class BotProcess(Conversation):
     def _print(self, text: bytes) -> None:
         self._log.add(self.turn, text)
         if len(text) > READ_SIZE // 2:  # it may have been held up by a full pipe, which is on us
-            self._asked_at += self._watch.unattended
+            self._excused_ns += self._watch.held_up
 
     def _read_output(self) -> None:
         self._json.read()
@@ -110,7 +112,10 @@ class BotProcess(Conversation):
         self.hung_up("it ended")
 
     def _explain(self) -> Failure:
-        """Complete the failure with the command, its status, the fix and the end of the log."""
+        """Complete the failure with the command, its status, the fix and the end of the log.
+
+        The log starts on the second line, so that others can be shown the first alone.
+        """
         kind, what = super()._explain()
         give_up_at = self._watch.now() + _EXIT_NS
         while self.has_hung_up and not self._exited and self._watch.now() < give_up_at:
@@ -123,7 +128,7 @@ class BotProcess(Conversation):
         advice = self._advice(kind == "timeout", unfinished)
         self.stop()
         summary = f"{what}. {advice}The command was `{self._command}`."
-        return Failure(kind, printable(with_output(summary, self._log.tail()[-_QUOTED_LOG:])))
+        return Failure(kind, printable(summary + self._log.quote()))
 
     def _advice(self, timed_out: bool, unfinished: bytes) -> str:
         silent = timed_out or not self._link

@@ -34,7 +34,7 @@ class Conversation:
         self._reply: Reply | None = None
         self._answered = 0
         self._waiting = False
-        self._asked_at = self._limit_ms = self._move_ms = 0
+        self._asked_at = self._excused_ns = self._limit_ms = self._move_ms = 0
 
     def await_hello(self) -> Failure | None:
         self._wait()
@@ -98,6 +98,7 @@ class Conversation:
         """Start the clock, after the write: a delay before it would be the referee's own."""
         if not self.failure:
             self._asked_at = self._watch.now()
+            self._excused_ns = 0
             self._limit_ms = limit_ms
             self._waiting = True
             if limit_ms:
@@ -109,7 +110,7 @@ class Conversation:
 
     def _settle(self) -> int:
         self._stop_waiting()
-        return self._meter.charge(max(0, self._watch.arrival - self._asked_at))
+        return self._meter.charge(max(0, self._watch.arrival - self._asked_at - self._excused_ns))
 
     def _stop_waiting(self) -> None:
         self._waiting = False
@@ -117,7 +118,7 @@ class Conversation:
 
     def _check_deadline(self) -> None:
         silent_ns = self._watch.arrival - self._asked_at
-        if self._meter.is_over(silent_ns, self._limit_ms * _MS):
+        if self._meter.is_over(silent_ns - self._excused_ns, self._limit_ms * _MS):
             self._time_out()
         elif silent_ns > (backstop := backstop_ms(self._limit_ms)) * _MS:
             self._time_out(f"it was silent for {backstop // 1000:,} s of wall time")

@@ -11,6 +11,8 @@ from referee.match.setting import Setting
 from referee.process import Sandbox
 from referee.seeds import Seed
 
+ProcessKey = tuple[int, int]  # the entrant and the lane that a bot process serves
+
 
 class Entrant(msgspec.Struct, frozen=True):
     id: int  # the same bot entered twice is two entrants, which never share a process

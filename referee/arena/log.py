@@ -5,6 +5,7 @@ from collections import deque
 from referee.arena.job import LogChunk
 
 LOG_LIMIT = 64 * 1024
+_QUOTED_LINES, _QUOTED_WIDTH = 15, 200
 
 
 class Log:
@@ -29,6 +30,12 @@ class Log:
 
     def tail(self) -> str:
         return b"".join([text for _, text in self._chunks]).decode(errors="replace")
+
+    def quote(self) -> str:
+        """Its last lines, to follow a message."""
+        lines = self.tail().strip().splitlines()[-_QUOTED_LINES:]
+        quoted = "".join(f"\n  {line[:_QUOTED_WIDTH]}" for line in lines)
+        return f"\nIts log ended:{quoted}" if lines else ""
 
     def take(self) -> tuple[LogChunk, ...]:
         """All that is kept, which is then forgotten."""

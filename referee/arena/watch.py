@@ -22,18 +22,22 @@ class Watch:
     def __init__(self) -> None:
         self.arrival = 0
         """When the message being handled came. In doubt, the earliest that it could have."""
-        self.unattended = 0
-        """For how long before that nobody was reading."""
+        self.held_up = 0
+        """How long the referee has stood in the run queue since it last read."""
         self.deadlines: set[Handler] = set()
         """Each is called every few milliseconds."""
         self.selector = getattr(selectors, "PollSelector", selectors.SelectSelector)()
         self._own_waits = linux.ThreadWaits() if linux.has_counters() else None
+        self._counters = self._own_waits.read() if self._own_waits else _NO_COUNTERS
         self._time = self._looked_at = 0
         self._real_time = perf_counter_ns()
 
     def now(self) -> int:
         real_time = perf_counter_ns()
-        self._time += min(real_time - self._real_time, _LONGEST_GAP_NS)
+        gap = real_time - self._real_time
+        if gap > _LONGEST_GAP_NS:
+            gap = min(gap, _LONGEST_GAP_NS + self._awake_since_last_wait())
+        self._time += gap
         self._real_time = real_time
         return self._time
 
@@ -45,16 +49,15 @@ class Watch:
         ready = self.selector.select(_NAP_SECONDS)
         elapsed = perf_counter_ns() - self._real_time
         after = own.read() if own else _NO_COUNTERS
+        self.held_up, self._counters = int(after[1]) - int(self._counters[1]), after
         asleep = max(0, elapsed - (int(after[1]) - int(before[1])))
         left_the_core = not own or after[2] != before[2]
 
         self._real_time += elapsed
         self._time += elapsed - asleep + min(asleep, _LONGEST_GAP_NS)
-        self.unattended = self._time - self.arrival
         woken = left_the_core and _SHORTEST_NAP_NS < asleep < _LONGEST_NAP_NS
         if woken:
             self.arrival = began + asleep
-            self.unattended -= asleep
         for key, _ in ready:
             key.data()
         if not woken:
@@ -73,6 +76,10 @@ class Watch:
         self.selector.close()
         if self._own_waits:
             self._own_waits.close()
+
+    def _awake_since_last_wait(self) -> int:
+        counters = self._own_waits.read() if self._own_waits else _NO_COUNTERS
+        return sum(map(int, counters[:2])) - sum(map(int, self._counters[:2]))
 
 
 class Interests:

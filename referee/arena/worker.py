@@ -14,9 +14,9 @@ import threading
 import time
 from collections.abc import Sequence
 from queue import SimpleQueue
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
-from referee.arena.job import Entrant, Hosting, MatchJob, MatchResult, Readiness
+from referee.arena.job import Entrant, Hosting, MatchJob, MatchResult, ProcessKey, Readiness
 from referee.errors import MachineError, RefereeError
 from referee.process.supervised import describe_exit, starting_a_process
 
@@ -35,8 +35,7 @@ class WorkerDied(MachineError):
 
 class Worker:
     def __init__(self, hosting: Hosting) -> None:
-        self.held: set[tuple[int, int]] = set()
-        """The entrant and lane of each of its bot processes."""
+        self.held: set[ProcessKey] = set()
         self._hosting = hosting
         with starting_a_process():
             self._process = subprocess.Popen(
@@ -50,7 +49,6 @@ class Worker:
     def call(self, request: Request) -> Outcome:
         requests, replies = self._process.stdin, self._process.stdout
         assert requests and replies
-        outcome: Outcome
         try:
             requests.write(pickle.dumps((self._hosting, request)))
             requests.flush()
@@ -63,7 +61,7 @@ class Worker:
                 f"({describe_exit(self._process.returncode)}). If the machine is short of memory, "
                 "lower --jobs."
             )
-        return outcome
+        return cast(Outcome, outcome)
 
     def dismiss(self) -> None:
         assert self._process.stdin
@@ -81,14 +79,14 @@ class Worker:
 
 
 def serve() -> None:
-    from referee.arena.arena import Arena
-
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, _leave)
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     inbox: SimpleQueue[tuple[Hosting, Request]] = SimpleQueue()
     threading.Thread(target=_listen, args=(os.fdopen(0, "rb"), inbox), daemon=True).start()
+    from referee.arena.arena import Arena  # only now, so that a starting worker can be stopped
+
     hosting, request = inbox.get()
     with Arena(hosting) as arena, contextlib.suppress(BrokenPipeError), replies:
         while True:

@@ -76,9 +76,7 @@ def _plain(value: object) -> object:
 
 
 def _connect(transport: str) -> AbstractContextManager[Stream]:
-    if transport == "json":
-        return _json_lines()
-    if transport != "grpc":
+    if transport not in ("grpc", "json"):
         raise SystemExit(f'transport is {transport!r}. Set it to "grpc" or "json".')
     if not (address := os.environ.get("REFEREE_ADDRESS")):
         raise SystemExit(
@@ -86,7 +84,7 @@ def _connect(transport: str) -> AbstractContextManager[Stream]:
             f"  referee bot check {sys.argv[0]}\n"
             f"  referee series {sys.argv[0]} greedy"
         )
-    return _grpc(address)
+    return _grpc(address) if transport == "grpc" else _json_lines()
 
 
 @contextmanager
@@ -124,12 +122,11 @@ def _grpc(address: str) -> Iterator[Stream]:
         ("grpc.http2.bdp_probe", 0),
     ]
     with grpc.insecure_channel(address, options) as channel:
+        play: grpc.StreamStreamMultiCallable[bytes, bytes] = channel.stream_stream(METHOD)
 
         def messages() -> Iterator[Response | None]:
             try:
-                yield from map(
-                    decode_response, channel.stream_stream(METHOD)(iter(outbox.get, None))
-                )
+                yield from map(decode_response, play(iter(outbox.get, None)))
             except grpc.RpcError as error:
                 raise SystemExit(
                     f"No connection to the referee at {address}: {error.details()}"

@@ -48,6 +48,8 @@ class GrpcConnection:
 
     def receive(self, data: bytes) -> Iterator[bytes]:
         """The messages that these bytes complete. Raises `ProtocolError`."""
+        if self.ended:
+            return
         try:
             for event in self._http.receive_data(data):
                 self._handle(event)

@@ -1,7 +1,7 @@
 """The messages as JSON, one a line."""
 
 from functools import lru_cache
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
@@ -81,7 +81,7 @@ def _write_events(events: list[Event]) -> bytes:
 
 
 class _UsualAnswer(msgspec.Struct):
-    id: int
+    id: Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
     action: msgspec.Raw
     hello: None = None
 
@@ -96,7 +96,7 @@ def decode_request(line: bytes) -> Request:
     """A line from a bot. Raises `ProtocolError`."""
     try:
         usual = _usual_answer(line)
-        if len(usual.action) <= _USUAL_ACTION_BYTES and line.count(b"{") == 3:
+        if len(usual.action) <= _USUAL_ACTION_BYTES and line.count(b"{") == 3 and line.isascii():
             return Answer(usual.id, _read_action(bytes(usual.action)))
     except (ValueError, RecursionError, MalformedAction):
         pass  # the careful reader says what is wrong

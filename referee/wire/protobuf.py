@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 from google.protobuf.message import DecodeError
+from google.protobuf.unknown_fields import UnknownFieldSet
 
 from referee.games.actions import Action, action_from_json, action_to_json
 from referee.games.game import View
@@ -94,6 +95,8 @@ def decode_request(data: bytes) -> Request:
             "that is not UTF-8): generate the client from the referee's table.proto"
         ) from None
     if request.HasField("action"):
+        if request.ByteSize() != len(data):
+            _refuse_two_actions(data)
         action = request.action.SerializeToString()
         if len(action) > _USUAL_ACTION_BYTES:
             return Answer(request.id, _parse_action(action))
@@ -101,6 +104,24 @@ def decode_request(data: bytes) -> Request:
     if request.HasField("hello"):
         return Hello(request.hello.token)
     raise ProtocolError("a message has neither hello nor action: set id and action in an answer")
+
+
+def _refuse_two_actions(request: bytes) -> None:
+    """Protobuf's parser would keep the last and say nothing."""
+    actions = [field.data for field in _fields(request) if field.field_number == 3]
+    known = pb.Action.DESCRIPTOR.fields_by_number
+    count = sum(
+        field.field_number in known
+        for action in actions
+        if isinstance(action, bytes)
+        for field in _fields(action)
+    )
+    if count > 1:
+        raise ProtocolError(f"{count} actions in one answer: send one")
+
+
+def _fields(message: bytes) -> Any:
+    return UnknownFieldSet(pb.Wait.FromString(message))  # `Wait` knows no field
 
 
 def _parse_action(data: bytes) -> Action:

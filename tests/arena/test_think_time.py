@@ -1,0 +1,212 @@
+"""What a bot is charged for, and what it is not."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import time
+
+import msgspec
+import pytest
+
+from referee.arena import conversation, linux
+from referee.arena.arena import Arena
+from referee.arena.player import Reply
+from tests.arena.hosting import (
+    GUEST,
+    HOSTING,
+    PATIENT_MS,
+    FirstLegal,
+    bot,
+    both_transports,
+    grpc_in_the_slow_tests,
+    job,
+    log_of,
+    only_fault,
+    opening,
+    play,
+    require_fair_clock,
+)
+from tests.process.running import working_sandbox
+from tests.support import eventually
+
+# Ways to compute for 100 ms while the referee is not waiting.
+WORK = {
+    "itself": "burn(0.1)",
+    "thread": "worker = threading.Thread(target=burn, args=[0.1]); worker.start(); worker.join()",
+    "ended child": "subprocess.run([*BURNER, 'exit'])",
+    "living child": "subprocess.Popen([*BURNER, 'stay'], stdout=-1).stdout.read(1)",
+    "orphan": "subprocess.run(['sh', '-c', '\"$@\" &', 'sh', *BURNER, 'stay'], stdout=PIPE[1]);"
+    " os.read(PIPE[0], 1)",
+}
+BURNER = """
+PIPE = os.pipe()
+BURNER = [sys.executable, "-S", "-c", '''
+import os, sys, time
+while time.process_time() < 0.1: pass
+if sys.argv[1] == "stay": os.write(1, b"!"); time.sleep(600)
+''']
+"""
+
+
+@pytest.fixture(autouse=True)
+def fair_clock():
+    require_fair_clock()
+
+
+@contextlib.contextmanager
+def seated(entrant, move_ms=PATIENT_MS):
+    """The bot, and a function that gives it its next turn and returns what comes of it."""
+    start, turn = opening(move_ms)
+    with Arena(HOSTING) as arena, arena.alone(entrant) as player:
+        player.start(start)
+
+        def next_turn(meanwhile=lambda: None):
+            player.ask(msgspec.structs.replace(turn, id=player.turn + 1))
+            meanwhile()
+            return player.answer()
+
+        yield player, next_turn
+
+
+@contextlib.contextmanager
+def sharing_one_core(rivals):
+    """This thread, and all that it starts, with that many processes that never rest."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(cores)])
+    spin = [sys.executable, "-S", "-c", "import time\nwhile time.process_time() < 60: pass"]
+    with contextlib.ExitStack() as stack:
+        stack.callback(os.sched_setaffinity, 0, cores)
+        for _ in range(rivals):
+            stack.callback(stack.enter_context(subprocess.Popen(spin, start_new_session=True)).kill)
+        yield
+
+
+@both_transports
+def test_computing_is_charged_and_the_bot_is_told(transport):
+    script = """
+    def on_turn(turn):
+        log(turn.get("last_think_us", 0))
+        burn(0.02)
+        answer(turn)
+    """
+    result = play(bot(script, transport), GUEST)
+    told, report = [int(line) for line in log_of(result).split()], result.seats[0]
+    assert told[0] == 0
+    assert min(told[1:]) > 15_000
+    assert 0 < report.think_us - sum(told) <= report.slowest_us
+
+
+@grpc_in_the_slow_tests
+def test_sleeping_is_charged(transport):
+    with seated(bot("def on_turn(turn): time.sleep(0.2); answer(turn)", transport)) as (_, turn):
+        eventually(lambda: turn().think_us > 150_000)
+
+
+@pytest.mark.parametrize("sandboxed", [False, pytest.param(True, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("how", WORK)
+def test_work_between_turns_is_charged_to_the_next_action(how, sandboxed):
+    if sandboxed:
+        working_sandbox()
+    script = f"""{BURNER}
+def on_turn(turn):
+    answer(turn)
+    if turn["id"] == 1:
+        {WORK[how]}
+        log("done")
+"""
+    with seated(bot(script, sandboxed=sandboxed)) as (player, next_turn):
+        first = next_turn()
+        eventually(player.take_log)
+        player.turn = 1
+        # Ended children are counted in hundredths of a second, rounded down twice.
+        assert first.think_us + next_turn().think_us >= 78_000
+        assert next_turn().think_us < 78_000
+
+
+def test_children_are_found_when_process_ids_have_run_far_ahead(monkeypatch):
+    monkeypatch.setattr(linux, "_NEW_IDS_TRIED", 0)
+    test_work_between_turns_is_charged_to_the_next_action("orphan", sandboxed=False)
+
+
+def test_a_child_that_nobody_waits_for_is_charged():
+    script = f"""{BURNER}
+import signal
+signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+def on_turn(turn):
+    child = subprocess.Popen([*BURNER, "stay"], stdout=-1)
+    child.stdout.read(1)
+    answer(turn)
+    child.kill()
+"""
+    with seated(bot(script)) as (_, next_turn):
+        assert sum(next_turn().think_us for _ in range(3)) > 200_000
+
+
+def test_processes_that_work_side_by_side_are_all_charged():
+    script = f"""{BURNER}
+def on_turn(turn):
+    for child in [subprocess.Popen([*BURNER, "stay"], stdout=-1) for _ in range(3)]:
+        child.stdout.read(1)
+    answer(turn)
+"""
+    with seated(bot(script)) as (_, next_turn):
+        assert next_turn().think_us > 280_000
+
+
+def test_work_between_matches_is_charged_too(tmp_path):
+    entrant = bot(f"def on_end(end): burn(0.3); open('{tmp_path}/done', 'w').close()")
+    with Arena(HOSTING) as arena:
+        arena.play(job(entrant, GUEST), {GUEST.id: FirstLegal()})
+        eventually((tmp_path / "done").exists)
+        second = arena.play(job(entrant, GUEST), {GUEST.id: FirstLegal()})
+    assert second.seats[0].slowest_us > 100_000
+
+
+def test_a_bot_that_spins_times_out():
+    fault = only_fault(bot("def on_turn(turn): burn(600)"), move_ms=100)
+    assert (fault.kind, fault.detail.startswith("no answer in 100 ms.")) == ("timeout", True)
+
+
+def test_an_answer_that_came_too_late_is_a_timeout_though_nobody_was_looking(tmp_path):
+    script = f"def on_turn(turn): burn(0.1); answer(turn); open('{tmp_path}/sent', 'w').close()"
+    with seated(bot(script), move_ms=50) as (_, next_turn):
+        failure = next_turn(meanwhile=lambda: eventually((tmp_path / "sent").exists))
+    assert (failure.kind, "its answer took" in failure.detail) == ("timeout", True)
+
+
+def test_the_backstop_ends_a_bot_that_the_meter_never_would(monkeypatch):
+    monkeypatch.setattr(conversation, "backstop_ms", lambda limit_ms: limit_ms // 10)
+    fault = only_fault(bot("def on_turn(turn): hang()"), move_ms=3000)
+    assert (fault.kind, "of wall time" in fault.detail) == ("timeout", True)
+
+
+@both_transports
+def test_the_referees_own_delay_is_not_charged(transport):
+    with seated(bot("", transport), move_ms=250) as (_, next_turn):
+        assert isinstance(next_turn(meanwhile=lambda: time.sleep(0.5)), Reply)
+
+
+@pytest.mark.slow
+@both_transports
+@pytest.mark.parametrize("sandboxed", [False, True])
+def test_waiting_for_a_core_is_not_charged(transport, sandboxed):
+    if sandboxed:
+        working_sandbox()
+    entrant = bot("def on_turn(turn): burn(0.05); answer(turn)", transport, sandboxed=sandboxed)
+    with sharing_one_core(rivals=5), seated(entrant, move_ms=100) as (_, next_turn):
+        began = time.monotonic()
+        replies = [next_turn() for _ in range(8)]
+        assert time.monotonic() - began > 8 * 0.1, "by the wall clock, every answer was late"
+    assert all(isinstance(reply, Reply) for reply in replies), replies
+
+
+@pytest.mark.slow
+def test_a_helper_process_that_waits_for_a_core_is_not_charged_for_it():
+    script = f"""{BURNER}
+def on_turn(turn):
+    subprocess.Popen([*BURNER, "stay"], stdout=-1).stdout.read(1)
+    answer(turn)
+"""
+    with sharing_one_core(rivals=5), seated(bot(script), move_ms=250) as (_, next_turn):
+        assert all(isinstance(next_turn(), Reply) for _ in range(4))
