@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from referee.bots.cache import made_once, writing_the_cache
+from referee.bots.cache import forget, made_once, writing_the_cache
 from referee.bots.diagnosis import check_command
 from referee.bots.errors import BuildError, with_output
 from referee.bots.manifest import PYTHON, Manifest
@@ -18,12 +18,12 @@ from referee.bots.python_env import (
     interpreter_key,
     python_environment,
 )
-from referee.bots.snapshot import manifest_of, read_from_snapshot, unpack_snapshot
+from referee.bots.snapshot import archive_path, manifest_of, read_from_snapshot, unpack_snapshot
 from referee.errors import MachineError
 from referee.process import Sandbox, Supervised, search_path, spawn
 from referee.text import MIB, printable
 
-__all__ = ["BUILD_SECONDS", "BuildError", "Program", "prepare"]
+__all__ = ["BUILD_SECONDS", "BuildError", "Program", "discard", "prepare"]
 
 BUILD_SECONDS = 600
 
@@ -122,14 +122,25 @@ def prepare(
         if manifest.build:
             program.build(build_seconds)
 
-    # Apart, since a plain build or run can put anything of the user's into its folder.
-    key = f"{digest[:32]}-{'sandboxed' if sandbox else 'plain'}"
+    key = _build_key(digest, sandboxed=sandbox is not None)
     if any(PYTHON in word for word in manifest.build):
         key += f"-{interpreter_key()}"
     program = program_in(made_once("builds", key, make))
     with writing_the_cache():
         program.check(manifest.run, "run")
     return program
+
+
+def discard(digest: str) -> None:
+    """Take a rejected submission out of the cache: its archive and its sandboxed builds."""
+    with writing_the_cache():
+        archive_path(digest).unlink(missing_ok=True)
+    forget("builds", _build_key(digest, sandboxed=True))
+
+
+def _build_key(digest: str, sandboxed: bool) -> str:
+    # Apart, since a plain build or run can put anything of the user's into its folder.
+    return f"{digest[:32]}-{'sandboxed' if sandboxed else 'plain'}"
 
 
 def _as_written(words: Sequence[str]) -> str:

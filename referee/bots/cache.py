@@ -59,6 +59,16 @@ def made_once(section: str, key: str, make: Callable[[Path], None]) -> Path:
     return folder
 
 
+def forget(section: str, prefix: str) -> None:
+    """Remove what `made_once` has made under any key that starts so."""
+    with writing_the_cache():
+        for path in sorted(cache_section(section).glob(f"{prefix}*"), reverse=True):
+            if path.suffix in (".done", ".lock"):
+                path.unlink(missing_ok=True)
+            else:
+                _remove(path)
+
+
 def _remove(folder: Path) -> None:
     """Also what a build left read-only (Go's modules are), or too deep for `shutil.rmtree`."""
     if not folder.exists():

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from referee.bots.build import BuildError, prepare
+from referee.bots.build import BuildError, discard, prepare
 from referee.bots.snapshot import take_snapshot
 from referee.errors import MachineError
 from referee.resources import cache_folder
@@ -53,6 +53,13 @@ def test_a_sandboxed_build_is_confined_and_never_reuses_a_plain_one(tmp_path):
     bot = building(tmp_path / "bot", f"cat '{tmp_path}/secret' > made || echo hidden > made")
     assert output_of(built(bot)) == "seed"
     assert output_of(built(bot, working_sandbox())) == "hidden"
+
+
+def test_a_discarded_bot_leaves_nothing_in_the_cache(tmp_path):
+    digest = take_snapshot(building(tmp_path, "echo rejected > made")).digest
+    prepare(digest, sandbox=working_sandbox())
+    discard(digest)
+    assert list(cache_folder().glob(f"*/{digest[:32]}*")) == []
 
 
 def test_a_bot_gets_one_thread_unless_it_says_otherwise_and_no_referee_settings(
