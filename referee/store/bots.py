@@ -93,6 +93,11 @@ def bot_by_id(store: Store, bot_id: int) -> StoredBot:
     return StoredBot(**store.row("SELECT * FROM bots WHERE id = ?", bot_id))
 
 
+def bots_after(store: Store, bot_id: int, count: int) -> list[StoredBot]:
+    sql = "SELECT * FROM bots WHERE id > ? ORDER BY id LIMIT ?"
+    return [StoredBot(**row) for row in store.rows(sql, bot_id, count)]
+
+
 def is_retired(store: Store, name: str) -> bool:
     return bool(store.row("SELECT 1 FROM bots WHERE name = ? AND retired", name))
 
@@ -140,6 +145,10 @@ def restore_archive(store: Store, digest: str) -> None:
         rowid = store.value("SELECT rowid FROM snapshots WHERE digest = ?", digest)
         with store.connection.blobopen("snapshots", "archive", rowid, readonly=True) as blob:
             install_archive(digest, cast(BinaryIO, blob))
+
+
+def archive_size(store: Store, digest: str) -> int:
+    return int(store.value("SELECT length(archive) FROM snapshots WHERE digest = ?", digest))
 
 
 def keep_archive(store: Store, digest: str) -> None:

@@ -63,7 +63,8 @@ def accept(store: Store, submission: Submission, built_bytes: int) -> bots.Store
     with store.transaction():
         bot = bots.add_version(store, name, submission.digest, owner, submission.submitted_at)
         store.rows(
-            "UPDATE submissions SET status = 'accepted', bot_id = ?, bytes = bytes + ? WHERE id = ?",
+            """UPDATE submissions SET status = 'accepted', bot_id = ?, bytes = bytes + ?
+            WHERE id = ?""",
             *(bot.id, built_bytes, submission.id),
         )
         overtaken = "SELECT 1 FROM submissions WHERE id > ? AND name = ? AND status = 'accepted'"
@@ -104,4 +105,4 @@ def stored_bytes(store: Store, owner: str) -> dict[str, int]:
     """By digest, of an owner's accepted and pending submissions."""
     sql = """SELECT digest, max(bytes) FROM submissions WHERE owner = ? AND status != 'rejected'
         GROUP BY digest"""
-    return {digest: size for digest, size in store.rows(sql, owner)}
+    return dict(store.rows(sql, owner).fetchall())

@@ -14,12 +14,13 @@ from referee.process import require_sandbox
 from referee.seeds import Seed
 from referee.store import Store, bots, tournaments
 from referee.store.tournaments import Tournament
+from referee.tournament.all_bots import all_stored
 from referee.tournament.entrants import Candidate, draw_numbers, find_candidates, labels, playing
 from referee.tournament.read_settings import at_place
 from referee.tournament.settings import KEYS, Settings
 
 # These say how one run goes, not what the tournament is. The name and seed have columns.
-_NOT_STORED = ("name", "seed", "jobs", "keep_going")
+_NOT_STORED = ("name", "seed", "jobs", "keep_going", "all_bots", "as_of")
 
 
 class Draft(msgspec.Struct, kw_only=True):
@@ -59,6 +60,8 @@ def make_draft(store: Store, settings: Settings, note: Callable[[str], None]) ->
             keep_going=settings.keep_going,
             note=note,
         )
+    if settings.all_bots:
+        found += all_stored(store, settings, found, note)
     candidates = [playing(candidate, settings.game) for candidate in found]
     seed = str(settings.seed or random_seed())
     draft = Draft(

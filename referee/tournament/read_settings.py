@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
@@ -53,6 +54,8 @@ def read_settings(file: Path | None, flags: Mapping[str, Any]) -> Settings:
     values = _checked_values(given)
     values["options"] = {key: one.value for key, one in options.items()}
     _settle_length(values, given)
+    if "as_of" in values and not values.get("all_bots"):
+        raise InputError(f"{given['as_of'].place}: as_of chooses among all bots. Add --all-bots.")
     bots = given.get("bots", Given((), ""))
     settings = Settings(
         **values,
@@ -123,6 +126,8 @@ def _checked(key: str, given: Given) -> Any:
         raise InputError(f"unknown key {key!r}. {_hint_for_key(key)}")
     if key in _CHOICES and isinstance(value, str):
         return _choice(key, value)
+    if key == "as_of":
+        return _moment(str(value))
     try:
         value = msgspec.convert(value, _TYPES[key])
     except msgspec.ValidationError:
@@ -199,6 +204,21 @@ def _seed(seed: int | str) -> str:
         f"seed must be a whole number from 0 up, or hex digits, not {printable(text):.80}. "
         "Leave it out to get a random one."
     )
+
+
+def _moment(text: str) -> str:
+    """In UTC. A time with no zone is this machine's, and a date alone lasts to its end."""
+    spelled = re.sub(r"\s*(UTC|Z)$", "Z", text.strip().upper())
+    try:
+        moment = datetime.fromisoformat(spelled)
+        if len(spelled) <= len("2031-03-01"):
+            moment = moment.replace(hour=23, minute=59, second=59)
+        return moment.astimezone(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
+    except (ValueError, OverflowError, OSError):
+        raise InputError(
+            f"as_of must be a time such as 2031-03-01T17:00 or 2031-03-01T17:00+01:00, not "
+            f"{text!r:.80}."
+        ) from None
 
 
 def _path(folder: Path, path: str) -> str:

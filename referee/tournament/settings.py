@@ -29,6 +29,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     name: str | None = None
     game: str = DEFAULT_GAME
     bots: tuple[str, ...] = ()
+    all_bots: bool = False
+    as_of: str | None = None  # in UTC, as the database writes times
     players: Count = 2
     format: str = "round-robin"
     best_of: Count | None = None

@@ -1,13 +1,13 @@
 """`referee bot logs`."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from referee.cli.options import DEFAULT_DB, Db, Json
 from referee.cli.output import note, print_json, say
+from referee.cli.records import Ca, Insecure, Server, Token, open_records
 
 if TYPE_CHECKING:
     from referee.store.bot_history import SeatLog
@@ -25,6 +25,10 @@ def logs(
         int,
         typer.Option(metavar="N", min=1, max=10_000, help="How many logs, from the latest back."),
     ] = 20,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    insecure: Insecure = False,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
 ) -> None:
@@ -32,7 +36,8 @@ def logs(
 
     Example: referee bot logs my-bot --match 3
     """
-    found = _fetch(db, name, match, last)
+    with open_records(db, server, token, ca, insecure) as records:
+        found = records.logs(name, match, last)
     if as_json:
         print_json(found)
     elif not found:
@@ -41,15 +46,6 @@ def logs(
         _print_logs(found)
         if match is None and len(found) == last:
             note(f"These are its last {last}. For others, use --last N or --match ID.")
-
-
-def _fetch(db: Path, name: str, match: int | None, last: int) -> list["SeatLog"]:
-    from referee.store import Store
-    from referee.store.bot_history import bot_logs
-    from referee.workshop.stored import stored_name
-
-    with Store(db) as store, store.snapshot():
-        return bot_logs(store, stored_name(store, name), match, last)
 
 
 def _print_logs(seats: Sequence["SeatLog"]) -> None:

@@ -8,6 +8,7 @@ import typer
 
 from referee.cli.options import DEFAULT_DB, Csv, Db, Json, game_names
 from referee.cli.output import print_csv, print_json, print_table, require_one_format, say
+from referee.cli.records import Ca, Insecure, Server, Token, open_records
 
 if TYPE_CHECKING:
     from referee.store.ratings import Ranked
@@ -28,6 +29,10 @@ def leaderboard(
         str | None,
         typer.Option(metavar="SYSTEM", help="trueskill or openskill. [default: as last played]"),
     ] = None,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    insecure: Insecure = False,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
     as_csv: Csv = False,
@@ -39,15 +44,14 @@ def leaderboard(
     from referee.errors import InputError, suggest
     from referee.games import find_game
     from referee.ratings import SYSTEMS
-    from referee.store import Store, ratings
 
     require_one_format(as_json, as_csv)
     game = game and find_game(game).name
     system = rating and rating.lower()
     if system and system not in SYSTEMS:
         raise InputError(f"unknown rating {rating!r}. {suggest(system, SYSTEMS)}")
-    with Store(db) as store:
-        board = ratings.leaderboard(store, game, all_versions=all_versions, system=system)
+    with open_records(db, server, token, ca, insecure) as records:
+        board = records.leaderboard(game, all_versions, system)
     if as_json:
         print_json(board)
     else:

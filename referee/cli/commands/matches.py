@@ -9,6 +9,7 @@ import typer
 
 from referee.cli.options import DEFAULT_DB, Db, Json, OneTournament
 from referee.cli.output import print_json, print_json_list, print_table, say
+from referee.cli.records import Ca, Insecure, Server, Token, open_records
 from referee.errors import InputError
 from referee.text import counted
 
@@ -25,6 +26,10 @@ def matches(
         str | None, typer.Option(metavar="NAME", help="Only this bot's matches.")
     ] = None,
     faults: Annotated[bool, typer.Option("--faults", help="Only matches with a fault.")] = False,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    insecure: Insecure = False,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
 ) -> None:
@@ -32,13 +37,8 @@ def matches(
 
     Example: referee matches --tournament friday --bot my-bot --faults
     """
-    from referee.store import Store
-    from referee.store.matches import list_matches
-    from referee.store.tournaments import get_tournament
-
-    with Store(db) as store, store.snapshot():
-        only = None if tournament is None else get_tournament(store, tournament)
-        found = list_matches(store, only, bot=bot, faults_only=faults)
+    with open_records(db, server, token, ca, insecure) as records:
+        found = records.matches(tournament, bot, faults)
         (print_json_list if as_json else _print_matches)(found)
 
 

@@ -7,6 +7,7 @@ import typer
 
 from referee.cli.options import DEFAULT_DB, Db, Json
 from referee.cli.output import print_json, say
+from referee.cli.records import Ca, Insecure, Server, Token, open_records
 from referee.errors import InputError
 from referee.text import counted
 
@@ -31,6 +32,10 @@ def replay(
     html: Annotated[
         Path | None, typer.Option(metavar="OUT", help="Write a player for a browser, as one file.")
     ] = None,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    insecure: Insecure = False,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
 ) -> None:
@@ -43,7 +48,11 @@ def replay(
     from referee.match.replay_file import BadReplay
     from referee.viewer.source import fetch
 
-    source = fetch(match, db)
+    if match.isascii() and match.isdigit() and len(match) < 100:
+        with open_records(db, server, token, ca, insecure) as records:
+            source = records.replay(int(match))
+    else:
+        source = fetch(match, db)
     try:
         if html:
             _write_page(source, seat, html, as_json)

@@ -25,6 +25,13 @@ def tournament(
         typer.Argument(metavar="[FILE.toml]...", help="All are checked, then run in order."),
     ] = None,
     flags: Flags,
+    all_bots: Annotated[
+        bool, typer.Option("--all-bots", help="Also enter the latest version of each stored bot.")
+    ] = False,
+    as_of: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help="With --all-bots: the versions that were latest then."),
+    ] = None,
     resume: Resume = None,
     dry_run: DryRun = False,
     db: Db = DEFAULT_DB,
@@ -39,6 +46,10 @@ def tournament(
     from referee.cli import playing
     from referee.tournament.read_settings import read_settings
 
+    if all_bots:
+        flags["all_bots"] = True
+    if as_of is not None:
+        flags["as_of"] = as_of
     if resume is not None:
         if files or dry_run:
             raise InputError(
@@ -55,7 +66,7 @@ def tournament(
             raise InputError(
                 f"{file} is not a tournament file. To enter a bot, put --bot before it."
             )
-    demo = not files and "bots" not in flags
+    demo = not files and "bots" not in flags and not all_bots
     if demo:
         flags["bots"] = _house_field(flags.get("players", 2))
     batch = (

@@ -1,0 +1,86 @@
+"""Who is on the ladder now. Other processes change that through the database."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from referee.arena.job import Entrant
+from referee.bots.snapshot import manifest_of
+from referee.service.contest import Opponent
+from referee.service.events import log
+from referee.store import Store, bots, contests
+from referee.store.bots import StoredBot
+from referee.store.matches import Played
+from referee.store.tournaments import Tournament
+
+
+class Member(NamedTuple):
+    entrant: Entrant
+    player_id: int
+
+
+class Field:
+    """The organiser's opponents, and the latest version of each submitted bot."""
+
+    def __init__(self, store: Store, contest: Tournament, opponents: Sequence[Opponent]) -> None:
+        self.members: dict[int, Member] = {}  # by entrant number
+        self._store, self._contest, self._opponents = store, contest, opponents
+        self._known: dict[tuple[int, str], Member | None] = {}  # None: it cannot play here
+        self._data_version = None
+
+    def refresh(self) -> bool:
+        """Whether anyone has come or gone. It costs little while nobody else has written."""
+        data_version = self._store.value("PRAGMA data_version")
+        if data_version == self._data_version:
+            return False
+        known = {}
+        for bot, params in self._wanted():
+            key = (bot.id, json.dumps(params, sort_keys=True))
+            if key not in self._known:
+                self._known[key] = self._enter(bot, params)
+            known[key] = self._known[key]
+        self._known, self._data_version = known, data_version
+        return self._settle()
+
+    def bench(self, number: int) -> None:
+        """Until it has a new version, or the server restarts."""
+        member = self.members.get(number)
+        self._known = {key: None if one == member else one for key, one in self._known.items()}
+        self._settle()
+
+    def restore_files(self) -> None:
+        """In case the cache has been emptied."""
+        for entrant, _ in self.members.values():
+            bots.restore_archive(self._store, entrant.digest)
+
+    def by_player(self, match: Played) -> Played:
+        """With player ids in the seats, as ratings want them."""
+        return match._replace(entrants=tuple(self.members[n].player_id for n in match.entrants))
+
+    def _wanted(self) -> Iterator[tuple[StoredBot, dict[str, str]]]:
+        for bot_id, params in self._opponents:
+            if not (bot := bots.bot_by_id(self._store, bot_id)).retired:
+                yield bot, params
+        yield from ((bot, {}) for bot in bots.current_bots(self._store) if bot.owner is not None)
+
+    def _enter(self, bot: StoredBot, params: dict[str, str]) -> Member | None:
+        bots.restore_archive(self._store, bot.digest)
+        if self._contest.setting.game not in manifest_of(bot.digest).games:
+            return None
+        player_id = bots.player_id(self._store, bot, params)
+        number = contests.enter_once(self._store, self._contest, player_id)
+        label = bots.with_params(bot.name, params)
+        return Member(Entrant(number, label, bot.version, bot.digest, params, True), player_id)
+
+    def _settle(self) -> bool:
+        before = self.members
+        self.members = {one.entrant.id: one for one in self._known.values() if one}
+        for event, these, those in (
+            ("left", before, self.members),
+            ("joined", self.members, before),
+        ):
+            for entrant, _ in (these[number] for number in these if number not in those):
+                log(event, bot=entrant.label, version=entrant.version)
+        if changed := before != self.members:
+            contests.relabel(self._store, self._contest, self.members)
+        return changed

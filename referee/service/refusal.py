@@ -1,0 +1,22 @@
+"""Why the server turns a call down."""
+
+from typing import Literal
+
+from referee.errors import InputError
+
+Code = Literal[
+    "DEADLINE_EXCEEDED",
+    "FAILED_PRECONDITION",
+    "INVALID_ARGUMENT",
+    "PERMISSION_DENIED",
+    "RESOURCE_EXHAUSTED",
+    "UNAUTHENTICATED",
+]
+
+
+class Refusal(InputError):
+    """With its gRPC status. Any other `InputError` reaches a caller as NOT_FOUND."""
+
+    def __init__(self, code: Code, message: str) -> None:
+        super().__init__(message)
+        self.code = code
