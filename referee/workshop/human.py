@@ -37,7 +37,7 @@ class Human:
         self._start, self._memory = start, Seat(start)
         self._console.print(
             Text(
-                f"You are in seat {start.seat}. A card is a number, a shape and a colour:\n{legend()}"
+                f"You are in seat {start.seat}. A card shows number, shape and colour:\n{legend()}"
             )
         )
 
