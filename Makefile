@@ -21,6 +21,7 @@ lint: .venv/has-test .venv/has-lint .venv/has-cluster
 protos: .venv/has-test
 	$(BIN)/python -m grpc_tools.protoc -Iprotos --python_out=. --pyi_out=. --grpc_python_out=. \
 		protos/referee/v1/*.proto
+	@if command -v go >/dev/null; then REGENERATE=1 .ci/kits go; else echo "No go: the Go kit's copy is not renewed."; fi
 
 bench: .venv/has-referee .venv/has-cluster
 	$(BIN)/python -m benchmarks.speed

@@ -11,6 +11,8 @@ from referee.match.setting import Setting
 from referee.process import Sandbox
 from referee.seeds import Seed
 
+KEPT_PROCESSES = 16  # bots that a worker keeps running between matches
+
 ProcessKey = tuple[int, int]  # the entrant and the lane that a bot process serves
 
 

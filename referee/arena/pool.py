@@ -5,13 +5,11 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from referee.arena.bot_process import BotProcess
-from referee.arena.job import Entrant, Hosting, ProcessKey
+from referee.arena.job import KEPT_PROCESSES, Entrant, Hosting, ProcessKey
 from referee.arena.watch import Watch
 from referee.bots.build import BuildError, prepare
 from referee.errors import MachineError
 from referee.match.live import Failure
-
-KEPT_PROCESSES = 16
 
 
 class Pool:

@@ -76,7 +76,19 @@ def refresh_setting(store: Store, setting_id: int, system: str | None = None) ->
     with store.snapshot():
         through = last_match_id(store)
         ratings, matches = _rate_players(store, setting_id, system)
-        ranges = ratings.rank_ranges(sorted(_latest(store, ratings)))
+    save_setting_ratings(store, setting_id, system, through, ratings, matches)
+
+
+def save_setting_ratings(
+    store: Store,
+    setting_id: int,
+    system: str,
+    through: int,
+    ratings: Ratings,
+    matches: Counter[int],
+) -> None:
+    """`through` is the id of the last match that they reflect."""
+    ranges = ratings.rank_ranges(_latest(store, ratings))
     rows = [
         (setting_id, player, matches[player], one.mu, one.sigma, *ranges.get(player, (None, None)))
         for player, one in ratings.items()
@@ -107,7 +119,7 @@ def _as_stored(row: Row) -> Rated:
 
 
 def _with_ranges(ratings: Ratings, among: Iterable[int]) -> dict[int, Rated]:
-    ranges = ratings.rank_ranges([player for player in among if player in ratings])
+    ranges = ratings.rank_ranges(among)
     return {player: Rated(ratings[player], rank_range) for player, rank_range in ranges.items()}
 
 
@@ -162,7 +174,7 @@ def _ranked(
     rated = {player: _as_stored(row) for player, row in stored.items() if row["best_rank"]}
     if system != first["rating_system"] or shown != set(rated):
         # Only the usual view is stored.
-        rated = _with_ranges(_rate_players(store, first["setting_id"], system)[0], sorted(shown))
+        rated = _with_ranges(_rate_players(store, first["setting_id"], system)[0], shown)
     ranks = competition_ranks([-rating.conservative for rating, _ in rated.values()])
     for rank, player in sorted(zip(ranks, rated, strict=True)):
         row, (rating, (best, worst)) = stored[player], rated[player]

@@ -83,8 +83,10 @@ def check_places(store: Store, settings: Settings, entrants: Sequence[Entrant]) 
     store.require_writable()
     if settings.wheelhouse and not Path(settings.wheelhouse).is_dir():
         raise InputError(f"wheelhouse: {settings.wheelhouse} is not a folder. Correct the path.")
-    if settings.report and Path(settings.report).exists() and not Path(settings.report).is_dir():
-        raise InputError(f"report: {settings.report} is a file. Name a folder.")
+    if settings.report:
+        from referee.viewer.report import check_folder
+
+        check_folder(Path(settings.report))
     if settings.sandbox or any(entrant.sandboxed for entrant in entrants):
         require_sandbox(settings.hosting(store.path).sandbox)
 

@@ -100,6 +100,7 @@ def resumed_settings(
 def _play_out(run: Run, play: Play, executor: Executor, watcher: Watcher) -> Tournament:
     store, tournament = run.store, run.tournament
     try:
+        run.write_report()
         play(run)
     except KeyboardInterrupt:
         executor.close()

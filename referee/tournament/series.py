@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from referee.arena.job import Entrant, MatchJob, MatchResult
+from referee.arena.job import KEPT_PROCESSES, Entrant, MatchJob, MatchResult
 from referee.match.live import Failure
 from referee.match.setting import Setting
 from referee.ratings import Results
@@ -21,8 +21,6 @@ EXTRA_DEALS = 5  # for a drawn series that must have a winner, before lots are d
 
 _FORFEIT = Failure("timeout", f"forfeited: {TIMEOUTS_TO_FORFEIT} timeouts in a row in this series")
 _MOST_AHEAD = 2048  # matches handed out past the first whose result is awaited
-# Above this many seats a worker cannot keep a process for every rotation.
-_FEW_SEATS = 4
 
 
 class Terms(msgspec.Struct, frozen=True, kw_only=True):
@@ -69,6 +67,10 @@ class Series:
         deal = self.terms.seed.derive("deal", self.number, deal_number)
         order = deal.shuffled(self.pairing.entrants, "seating")
         return Seating((*order[rotation:], *order[:rotation]), deal, rotation)
+
+    def cycle(self) -> int:
+        """After how many matches the same processes sit down again."""
+        return self.terms.setting.players
 
     def needed(self) -> int:
         """How many matches it is now certain to take; `played` once it is over."""
@@ -158,14 +160,15 @@ class Series:
         return [entrant for entrant in self.pairing.entrants if self.points[entrant] == most]
 
     def _release_more(self) -> None:
-        seats = self.terms.setting.players
-        by_lane = seats > _FEW_SEATS
+        cycle = self.cycle()
+        # Where a worker cannot keep every lane's processes, each lane's matches go out together.
+        by_lane = cycle * self.terms.setting.players > KEPT_PROCESSES
         if by_lane and self._out:
             return
         # Few at first, so that a bot that hangs is found out before it has hung in hundreds.
         ahead = min(max(TIMEOUTS_TO_FORFEIT, 4 * self.played), _MOST_AHEAD)
         indices = range(self._next, min(self.needed(), self.played + ahead))
-        self._due.extend(sorted(indices, key=lambda index: index % seats) if by_lane else indices)
+        self._due.extend(sorted(indices, key=lambda index: index % cycle) if by_lane else indices)
         self._next += len(indices)
 
     def _job(self, index: int) -> MatchJob:

@@ -25,7 +25,7 @@ def matches(
     bot: Annotated[
         str | None, typer.Option(metavar="NAME", help="Only this bot's matches.")
     ] = None,
-    faults: Annotated[bool, typer.Option("--faults", help="Only matches with a fault.")] = False,
+    faults: Annotated[bool, typer.Option("--faults", help="Only faults, in full.")] = False,
     server: Server = None,
     token: Token = None,
     ca: Ca = None,
@@ -39,7 +39,7 @@ def matches(
     """
     with open_records(db, server, token, ca, insecure) as records:
         found = records.matches(tournament, bot, faults)
-        (print_json_list if as_json else _print_matches)(found)
+        (print_json_list if as_json else _print_faults if faults else _print_matches)(found)
 
 
 def _print_matches(found: Iterable["MatchSummary"]) -> None:
@@ -51,10 +51,20 @@ def _print_matches(found: Iterable["MatchSummary"]) -> None:
     print_table(header, chain([first], rows), left=set(header) - {"id", "series"})
 
 
+def _print_faults(found: Iterable["MatchSummary"]) -> None:
+    match = None
+    for match in found:
+        for fault in match.faults:
+            say(f"Match {match.id} of {match.tournament}: {match.bots[fault.seat]} ({fault.kind})")
+            say("  " + fault.detail.replace("\n", "\n  "))
+    if match is None:
+        say("No faults.")
+
+
 def _row(match: "MatchSummary") -> list[object]:
     seats = sorted(zip(match.ranks, match.bots, match.scores, strict=True))
     places = "  ".join(f"{rank}. {bot} ({score})" for rank, bot, score in seats)
-    faults = "".join(f"  [{match.bots[f.seat]}, {f.kind}: {f.detail}]" for f in match.faults)
+    faults = "".join(f"  [{match.bots[f.seat]}: {f.kind}]" for f in match.faults)
     return [match.id, match.tournament, match.series, match.game, match.reason, places + faults]
 
 
