@@ -98,6 +98,7 @@ class _Camera:
         self.watcher = watcher
         self._game = game
         self._unshown = {seat: dict(log) for seat, log in logs.items() if self._is_inside(seat)}
+        self._steps_seen = 0
         self._standing: tuple[Grid, ...] = ()
         self._frames = [Frame(0, 0, deal, tuple(game.scores()))]
         for seat in self._unshown:
@@ -110,7 +111,8 @@ class _Camera:
         tick = landed.entry.tick
         if self.watcher is not None:
             if not self._game.simultaneous:
-                tick = len(self._frames) - 1  # a gap in the ticks would betray a hidden step
+                tick = self._steps_seen  # a gap in the ticks would betray a hidden step
+            self._steps_seen += move.action is not None
             known = {*self._frames[-1].scene.zones(), *scene.zones()}
             moved = flights_seen(moved, known | _cards_of(move.link))
         if move.asked_tick is not None and not self._game.simultaneous:

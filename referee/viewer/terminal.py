@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from rich.console import Console
 from rich.text import Text
 
-from referee.text import printable
+from referee.text import counted, printable
 from referee.viewer.drawing import draw_action, draw_scene, legend
 from referee.viewer.frames import Frame, Move, Playback
 from referee.viewer.keys import read_keys, unbuffered
-from referee.viewer.words import duration, remark, seat_names, verdict
+from referee.viewer.words import duration, one_line, remark, seat_names, verdict
 
 SPEEDS = (0.25, 0.5, 1, 2, 4, 8, 16)
 _SECONDS_A_STEP = 0.8
@@ -68,7 +68,11 @@ class Player:
         body = [*top, *table, Text(), *self._details(frame, width)]
         foot = [self._progress(frame, width), Text(legend(), "dim"), Text(_KEYS, "dim")]
         room = max(height - len(foot), 1)
-        lines = body[:room] + [Text()] * (room - len(body)) + foot
+        if len(body) > room:
+            body[room - 1 :] = [
+                Text(f"… {len(body) - room + 1} more lines in a taller window", "dim")
+            ]
+        lines = body + [Text()] * (room - len(body)) + foot
         for line in lines:
             line.truncate(width, overflow="ellipsis")
         return Text("\n").join(lines[:height])
@@ -84,7 +88,7 @@ class Player:
             return Text("The deal.")
         line = Text.assemble((self._names[move.seat], "bold"), ": ")
         if move.fault:
-            line.append(f"fault, {move.fault.kind}", "bold red")
+            line.append(f"{move.fault.kind}: {one_line(move.fault.detail, 200)}", "bold red")
         if move.action:
             line.append(draw_action(move.action)).append(f"  {remark(move)}")
         if move.outcome not in (None, "ok"):
@@ -106,9 +110,8 @@ class Player:
             for line in _wrapped(text, width - 7)[-_LOG_LINES:]:
                 yield Text.assemble((f"log {seat}  ", "dim"), line)
         if move and move.legal:
-            legal = Text(", ").join(map(draw_action, move.legal))
-            yield Text(f"{len(move.legal)} legal:", "dim")
-            yield from legal.wrap(Console(), width)
+            yield Text(f"It had {counted(len(move.legal), 'legal action')}:", "dim")
+            yield from _in_columns([draw_action(action) for action in move.legal], width)
 
     def _progress(self, frame: Frame, width: int) -> Text:
         state = "playing" if self.playing else "paused"
@@ -116,6 +119,17 @@ class Player:
         length = max(width - 44, 0)
         done = length * self.step // max(self._last, 1)
         return Text.assemble(("━" * done, "green"), ("─" * (length - done), "dim"), label)
+
+
+def _in_columns(cells: list[Text], width: int) -> Iterator[Text]:
+    cell_width = max(cell.cell_len for cell in cells) + 3
+    across = max((width + 3) // cell_width, 1)
+    for cell in cells:
+        cell.align("left", cell_width)
+    for at in range(0, len(cells), across):
+        line = Text().join(cells[at : at + across])
+        line.rstrip()
+        yield line
 
 
 def _wrapped(text: str, width: int) -> list[str]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from referee.errors import InputError
 from referee.store import Store
+from referee.store.matches import count_matches
 from referee.store.tournaments import Tournament, get_tournament, list_tournaments
 from referee.viewer.report.account import Account, Disclosure
 from referee.viewer.report.contents import overview_page, slug, tournament_pages
@@ -15,7 +16,7 @@ __all__ = ["Report", "check_folder", "write_report"]
 
 # Replays are most of a report's cost, and one costs about as much as it has seats.
 _SEATS_A_TOURNAMENT = 600
-_SEATS_A_SITE = 1000
+_SEATS_A_SITE = 1200
 
 
 class Report(NamedTuple):
@@ -46,20 +47,31 @@ def write_report(
         if not chosen:
             raise InputError(f"{store.path} has no tournaments. `referee tournament` plays one.")
         seeds_in_use = {one.seed for one in stored if not one.finished_at}
-        seats = min(_SEATS_A_TOURNAMENT, _SEATS_A_SITE // len(chosen))
+        caps = _default_caps(store, chosen)
         accounts = []
         for one in chosen:
             disclosure = Disclosure(
                 logs=logs,
                 seed=secrets or one.seed not in seeds_in_use,
                 open_deals=secrets or bool(one.finished_at),
-                replays=max(1, seats // one.setting.players) if replays is None else replays,
+                replays=caps[one.id] if replays is None else replays,
             )
             accounts.append(Account(store, one, disclosure))
         publish(folder, list(_pages(store, accounts)))
     matches = sum(account.matches for account in accounts)
     included = sum(len(account.replays) for account in accounts)
     return Report(folder / "index.html", len(accounts), matches, included)
+
+
+def _default_caps(store: Store, tournaments: list[Tournament]) -> dict[int, int]:
+    """Equal shares of the site, and what a small tournament leaves goes to the larger ones."""
+    needs = {one.id: count_matches(store, one) * one.setting.players for one in tournaments}
+    caps, left = {}, _SEATS_A_SITE
+    for done, one in enumerate(sorted(tournaments, key=lambda one: needs[one.id])):
+        share = min(left // (len(tournaments) - done), _SEATS_A_TOURNAMENT)
+        caps[one.id] = max(share // one.setting.players, 1)
+        left -= min(share, needs[one.id])
+    return caps
 
 
 def _pages(store: Store, accounts: list[Account]) -> Iterator[Page]:

@@ -117,14 +117,6 @@ class Account:
     def has_rounds(self) -> bool:
         return self.tournament.format in ("swiss", "knockout") and not self.solo
 
-    def fault_detail(self, kind: str, detail: str) -> str:
-        """A crash's or a timeout's detail can quote the bot's output, and the host's paths."""
-        if self.disclosure.logs:
-            return detail
-        return detail.partition("\n")[0] if kind == "illegal" else _WITHOUT_LOGS[kind]
-
-
-_WITHOUT_LOGS = {
-    "timeout": "No answer came in time. The details are left out, with the logs.",
-    "crash": "It ended, broke the protocol or never started. The details are left out, with the logs.",
-}
+    def fault_detail(self, detail: str) -> str:
+        """From its second line on, it quotes the bot's log."""
+        return detail if self.disclosure.logs else detail.partition("\n")[0]

@@ -7,7 +7,6 @@ from typing import Any
 
 import msgspec
 
-from referee.match.record import Fault
 from referee.store import Store
 from referee.store.standings import Standing
 from referee.viewer.frames import Playback, play_back_for_all
@@ -118,6 +117,5 @@ def _replay_page(store: Store, account: Account, match: int) -> str:
 def _edit_faults(playback: Playback, account: Account) -> None:
     for frame in playback.frames:
         if frame.move and (fault := frame.move.fault):
-            detail = account.fault_detail(fault.kind, fault.detail)
-            edited = Fault(fault.tick, fault.seat, fault.kind, detail)
+            edited = msgspec.structs.replace(fault, detail=account.fault_detail(fault.detail))
             frame.move = msgspec.structs.replace(frame.move, fault=edited)

@@ -71,21 +71,23 @@ class Line(NamedTuple):
 
 
 def chart(history: Sequence[Point], standings: Sequence[Standing]) -> tuple[Scale, list[Line]]:
-    """The scale fits the lines and their final bands; the first bands run off the chart."""
+    """Only a line or two get bands, as more would be a blur. Their first part runs off the chart."""
+    banded = standings if len(standings) <= 2 else []
     tracks = [[point.ratings.get(row.entrant, Rating()) for point in history] for row in standings]
-    scale = Scale.covering(
-        [rating.mu for track in tracks for rating in track] + _bar_ends(standings)
-    )
+    scale = Scale.covering([rating.mu for track in tracks for rating in track] + _bar_ends(banded))
     across = [100 * point.matches / max(history[-1].matches, 1) for point in history]
 
     def points(track: list[Rating], side: int) -> list[str]:
         heights = (100 - scale.at(rating.mu + side * reach(rating.sigma)) for rating in track)
         return [f"{x:.1f},{y:.1f}" for x, y in zip(across, heights, strict=True)]
 
+    def band(track: list[Rating]) -> str:
+        return " ".join(points(track, 1) + points(track, -1)[::-1]) if banded else ""
+
     labels = _kept_apart([100 - scale.at(row.mu) for row in standings], gap=7)
     return scale, [
-        Line(row, " ".join(points(t, 0)), " ".join(points(t, 1) + points(t, -1)[::-1]), y)
-        for row, t, y in zip(standings, tracks, labels, strict=True)
+        Line(row, " ".join(points(track, 0)), band(track), label_at)
+        for row, track, label_at in zip(standings, tracks, labels, strict=True)
     ]
 
 

@@ -6,15 +6,15 @@ from typing import Any
 
 from referee.store.tournaments import Tournament
 
-# These say where things are on the organiser's machine, which is nothing to publish.
-_PRIVATE = ("report", "wheelhouse", "sandbox_paths")
+# Where things are on the organiser's machine is nothing to publish, and a finding is no setting.
+_LEFT_OUT = ("report", "wheelhouse", "sandbox_paths", "finding")
 _FILE_ONLY = ("version", "format", "bots", "options")
 
 
 def rerun(tournament: Tournament, *, with_seed: bool) -> str:
     """A tournament file; or for a comparison, which has no file, a command."""
     setting = tournament.setting
-    keys = {key: value for key, value in tournament.config.items() if key not in _PRIVATE}
+    keys = {key: value for key, value in tournament.config.items() if key not in _LEFT_OUT}
     keys |= {"seed": tournament.seed} if with_seed else {}
     keys["options"] = setting.options
     if setting.clock == "race":
@@ -32,7 +32,7 @@ def _toml(value: object) -> str:
 
 
 def _command(keys: dict[str, Any]) -> str:
-    new, old, *opponents = keys["bots"]
+    old, new, *opponents = keys["bots"]
     words = ["referee", "compare", new, old]
     words += [f"--against={bot}" for bot in opponents]
     words += [f"--option={name}={value}" for name, value in keys["options"].items()]
