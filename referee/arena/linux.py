@@ -17,6 +17,7 @@ _GONE = (FileNotFoundError, ProcessLookupError, PermissionError)
 _KEPT_DESCRIPTORS = 24  # for one bot's threads; reopening a file costs six times as much
 _NEW_IDS_TRIED = 256  # past this, it is quicker to look at every process
 _FORK_NS = 50_000_000  # an id is given out a moment before it shows in /proc
+_READING_ERROR_NS = 100_000  # the counters are not all read at one instant
 _PARENT, _REAPED_USER, _REAPED_SYSTEM = 1, 13, 14  # in `stat`, counting from the state
 
 
@@ -65,7 +66,8 @@ class ProcessTree:
         self._cpu: dict[int, int] = {}  # by living process
         self._threads: dict[int, ThreadWaits] = {}
         self._queued: dict[int, int] = {}  # by living thread
-        self._total_queued = 0
+        self._total_queued = self._cpu_of_ended_threads = 0
+        self._read_at = time.monotonic_ns()
         # Two lower bounds on the CPU time of ended processes: as last read, and as their parents
         # were told. The first misses the short-lived, the second those that nobody waited for.
         self._ended_cpu = self._reaped_cpu = 0
@@ -81,8 +83,9 @@ class ProcessTree:
                 changed = True
         if changed:
             self._reaped_cpu = sum(map(_reaped_cpu, [self._supervisor, *self._cpu]))
-        self._read_waits()
-        return sum(self._cpu.values()) + max(self._ended_cpu, self._reaped_cpu), self._total_queued
+        cpu = sum(self._cpu.values()) + max(self._ended_cpu, self._reaped_cpu)
+        self._allow_for_ended_threads(cpu - self._read_threads())
+        return cpu, self._total_queued
 
     def wants_a_core(self) -> bool:
         return any(_stat(thread.path)[:1] == [b"R"] for thread in self._threads.values())
@@ -91,14 +94,27 @@ class ProcessTree:
         while self._threads:
             self._threads.popitem()[1].close()
 
-    def _read_waits(self) -> None:
+    def _read_threads(self) -> int:
+        """Add their new waits to the total, and return how long the living ones have run."""
+        ran = 0
         for tid, thread in tuple(self._threads.items()):
             if not (counters := thread.read()):
                 self._threads.pop(tid).close()
                 del self._queued[tid]
-            elif (more := int(counters[1]) - self._queued[tid]) > 0:
+                continue
+            ran += int(counters[0])
+            if (more := int(counters[1]) - self._queued[tid]) > 0:
                 self._queued[tid] += more
                 self._total_queued += more
+        return ran
+
+    def _allow_for_ended_threads(self, their_cpu: int) -> None:
+        """Their last waits went with them. On a crowded machine, take it that they were long."""
+        now = time.monotonic_ns()
+        if their_cpu > self._cpu_of_ended_threads + _READING_ERROR_NS and _is_crowded():
+            # Twice, for a wait that was in progress at the last reading.
+            self._total_queued += 2 * (now - self._read_at)
+        self._cpu_of_ended_threads, self._read_at = their_cpu, now
 
     def _find_new(self) -> bool:
         """Whether any process or thread has been started on this machine."""
@@ -168,6 +184,12 @@ def _newest_id_file() -> int:
         return os.open("/proc/sys/kernel/ns_last_pid", os.O_RDONLY)
     except _GONE:
         return os.open("/proc/loadavg", os.O_RDONLY)  # the same number, but containers may fake it
+
+
+def _is_crowded() -> bool:
+    """Whether more threads want a core than there are cores, this one aside."""
+    runnable = _read("/proc/loadavg").split()[3].partition(b"/")[0]
+    return int(runnable) - 1 > len(os.sched_getaffinity(0))
 
 
 def _parent(pid: int) -> int:

@@ -12,6 +12,7 @@ import pytest
 from referee.arena import conversation, linux
 from referee.arena.arena import Arena
 from referee.arena.player import Reply
+from referee.arena.think_time import FairMeter
 from tests.arena.hosting import (
     GUEST,
     HOSTING,
@@ -210,3 +211,37 @@ def on_turn(turn):
 """
     with sharing_one_core(rivals=5), seated(bot(script), move_ms=250) as (_, next_turn):
         assert all(isinstance(next_turn(), Reply) for _ in range(4))
+
+
+@pytest.mark.slow
+def test_a_thread_that_lives_for_one_move_is_not_charged_for_its_waits():
+    script = """
+    def on_turn(turn):
+        worker = threading.Thread(target=burn, args=[0.002])
+        worker.start()
+        worker.join()
+        answer(turn)
+    """
+    with sharing_one_core(rivals=5), seated(bot(script)) as (_, next_turn):
+        charges = sorted(next_turn().think_us for _ in range(50))
+    assert 1000 < charges[40] < 6000
+
+
+def test_idling_is_written_off_only_up_to_a_small_share_of_the_time(monkeypatch):
+    class Tree:
+        cpu = 0
+
+        def __init__(self, supervisor):
+            pass
+
+        def read(self):
+            return Tree.cpu, 0
+
+    monkeypatch.setattr(linux, "ProcessTree", Tree)
+    for used_in_100_seconds, charged in [(1, 0), (50, 48)]:
+        meter = FairMeter(supervisor=1)
+        meter.charge(0)
+        meter._settled_at -= 100 * 10**9
+        Tree.cpu += used_in_100_seconds * 10**9
+        meter.excuse_idling()
+        assert meter.charge(0) / 10**9 == pytest.approx(charged, abs=0.5)
