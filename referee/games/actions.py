@@ -109,7 +109,7 @@ def _read_field(place: str, wanted: object, value: object) -> object:
         if not isinstance(value, str | None):
             raise MalformedAction(f"{place} must be a string, not {_brief(value)}")
         return value or ""
-    if not isinstance(value, list | None):
+    if not isinstance(value, list | tuple | None):
         raise MalformedAction(f"{place} must be a list of cards, not {_brief(value)}")
     return tuple(Card(whole_number(place, card)) for card in value or ())
 

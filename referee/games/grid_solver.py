@@ -30,7 +30,10 @@ def solve_grid(
     """
     if size not in SIZES:
         raise ValueError(f"a grid's size is {SIZES[0]} to {SIZES[-1]}, not {size}")
-    search = _Search(sorted(set(map(Card, cards))), size)
+    distinct = sorted(set(map(Card, cards)))
+    if strays := [card for card in distinct if not card.tics]:
+        raise ValueError(f"{strays[0]:d} is not a card")
+    search = _Search(distinct, size)
     allowance, spent = _FIRST_ALLOWANCE, 0
     while budget is None or spent < budget:
         if budget is not None:

@@ -1,8 +1,9 @@
 """The house bot `greedy`: one rule of thumb a game, with no memory and no look ahead."""
 
+from collections import Counter
 from collections.abc import Iterable
 
-from referee.kit import DECK, Action, Ask, Call, Card, Draw, Give, Play, Swap, Turn, run
+from referee.kit import Action, Ask, Call, Card, Give, Play, Turn, Wait, run
 
 PATIENCE = 2000  # cards laid in one look for a grid
 
@@ -40,24 +41,21 @@ def tic_a_long(turn: Turn) -> Action:
 def go_ticking(turn: Turn) -> Action:
     """Ask for the trait with the most cards that would pair. Lay every pair."""
     if not isinstance(turn.legal[0], Ask):
-        return turn.legal[0]
+        return turn.random.choice([action for action in turn.legal if action != Wait()])
     hand = turn.view.hand
-    useful = [card for card in DECK if card not in hand and tics(card, hand)]
-    traits = [trait for card in useful for trait in card.traits]
+    useful = {tic for card in hand for tic in card.tics}.difference(hand)
+    traits = Counter(trait for card in useful for trait in card.traits)
     asks = [action for action in turn.legal if isinstance(action, Ask)]
     turn.random.shuffle(asks)
-    return max(asks, key=lambda ask: traits.count(ask.wanted))
+    return max(asks, key=lambda ask: traits[ask.wanted])
 
 
 def gridsy(turn: Turn) -> Action:
-    """Call a grid if one turns up. If not, draw, or trade away the card with the most Nics."""
+    """Call a grid if one turns up. If not, draw or swap any card, and look again."""
     hand = turn.view.hand
     if grid := first_grid(turn.random.sample(hand, len(hand)), int(turn.start.options["size"])):
         return Call(grid)
-    if not turn.view.centre:
-        return Draw() if turn.view.stock else turn.legal[-1]
-    worst = max(hand, key=lambda card: sum(map(card.is_nic, hand)))
-    return Swap(worst, turn.random.choice(turn.view.centre))
+    return turn.random.choice(turn.legal[:-1] or turn.legal)
 
 
 def first_grid(cards: list[Card], size: int) -> tuple[Card, ...] | None:

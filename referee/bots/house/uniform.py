@@ -1,6 +1,6 @@
 """The house bot `random`: any legal action but `wait`, each as likely as the next.
 
-Gridsy's `call` is not a listed action, so there it first tries its luck at a grid, once a turn.
+Gridsy's `call` is not a listed action, so there it tries its luck at a grid on one turn in three.
 """
 
 from referee.kit import Action, Call, Card, Turn, Wait, run
@@ -23,7 +23,7 @@ def lucky_grid(turn: Turn) -> tuple[Card, ...] | None:
 
 
 def play(turn: Turn) -> Action:
-    if turn.start.game == "gridsy" and (grid := lucky_grid(turn)):
+    if turn.start.game == "gridsy" and turn.random.random() < 1 / 3 and (grid := lucky_grid(turn)):
         return Call(grid)
     actions = [action for action in turn.legal if not isinstance(action, Wait)]
     return turn.random.choice(actions) if actions else Wait()

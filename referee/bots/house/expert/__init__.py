@@ -1,16 +1,19 @@
-"""The house bot `expert`."""
+"""The house bot `expert`: a module a game, over shared card counting.
 
-from contextlib import suppress
+Its weights were fitted by an evolution strategy, in two-seat matches against the house bots.
+"""
 
-from referee.kit import Action, Call, OutOfBudget, Play, Turn, solve_grid
+from referee.kit import Action, Turn
+
+from . import go_ticking, gridsy, tic_a_long, times_a_ticking
+
+RULES = {
+    "times-a-ticking": times_a_ticking.play,
+    "tic-a-long": tic_a_long.play,
+    "go-ticking": go_ticking.play,
+    "gridsy": gridsy.play,
+}
 
 
 def play(turn: Turn) -> Action:
-    hand = turn.view.hand
-    if turn.start.game == "gridsy":
-        with suppress(OutOfBudget):
-            if grid := solve_grid(hand, int(turn.start.options["size"]), 1000):
-                return Call(grid)
-    if plays := [action for action in turn.legal if isinstance(action, Play)]:
-        return min(plays, key=lambda play: sum(map(play.card.is_tic, hand)))
-    return turn.random.choice(turn.legal[:-1] or turn.legal)
+    return RULES[turn.start.game](turn)
