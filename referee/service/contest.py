@@ -20,7 +20,7 @@ from referee.tournament.settings import KEYS, Settings
 FORMAT = "contest"
 
 # The same file can describe a final. These of its keys say nothing about a ladder.
-_UNUSED = ("format", "rounds", "max_matches", "all_bots", "as_of")
+_UNUSED = ("format", "rounds", "max_matches", "all_bots", "as_of", "cluster")
 _NOT_STORED = ("name", "seed", "jobs", "keep_going", *_UNUSED)
 
 
@@ -45,7 +45,7 @@ def draft_contest(store: Store, settings: Settings, note: Callable[[str], None])
     opponents = settings.bots if settings.bots or settings.bots_place else HOUSE_BOTS
     settings = msgspec.structs.replace(settings, **unused, bots=opponents, sandbox=True)
     draft = make_draft(store, msgspec.structs.replace(settings, name=None), note)
-    with closing(open_executor(settings, store.path)) as executor:
+    with closing(open_executor(settings, store.path, note)) as executor:
         try_out(draft, executor)
     for candidate in draft.candidates:
         if candidate.problem:

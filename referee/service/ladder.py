@@ -1,5 +1,6 @@
 """The endless ladder: a series for each worker, chosen as the last one ends."""
 
+import math
 import secrets
 import threading
 import time
@@ -12,7 +13,7 @@ from referee.seeds import Seed
 from referee.service.bout import Bout, Deal, SoloBout
 from referee.service.contest import Opponent
 from referee.service.events import log
-from referee.service.field import Field
+from referee.service.field import Field, Member
 from referee.service.running_ratings import RunningRatings
 from referee.store import Store, contests
 from referee.store.matches import add_matches, last_match_id
@@ -25,6 +26,7 @@ from referee.tournament.settings import Settings
 MATCHES_A_NEWCOMER = 1000  # played without a rest, by whichever bots they teach most about
 
 _LOOK_SECONDS = 0.1
+_CHOICE_SECONDS = 15
 _RECOVERY_SECONDS = 10
 
 
@@ -49,7 +51,7 @@ class Ladder:
         self._bouts: dict[int, Bout] = {}  # by number; each has one batch with the executor
         self._last_series: dict[int, int | None] = {}  # by entrant
         self._owed = 0  # matches to play before it rests
-        self._rested_at = 0.0
+        self._last_began = -math.inf
 
     def run(self, open_executor: Callable[[], Executor], stop: threading.Event) -> None:
         """Until `stop`. It outlasts the machine's failures, none of which is a bot's loss."""
@@ -107,23 +109,29 @@ class Ladder:
         if len(members) < self._seats:
             log("waiting", bots=len(members), needed=self._seats)
 
-    def _next_bout(self) -> Bout | None:
+    def _free_members(self) -> list[Member]:
         """A bot is in one series at a time, so a slow one holds up one worker at most."""
-        if not self._owed and time.monotonic() < self._rested_at:
-            return None
+        waited = time.monotonic() - self._last_began
         busy = {number for bout in self._bouts.values() for number in bout.pairing.entrants}
-        free = [member for number, member in self._field.members.items() if number not in busy]
+        resting = not self._owed and waited < self._rest_seconds
+        # With most bots busy, those that have just met would only meet again.
+        little_choice = 2 * len(busy) >= len(self._field.members) and waited < _CHOICE_SECONDS
+        if resting or little_choice:
+            return []
+        return [member for number, member in self._field.members.items() if number not in busy]
+
+    def _next_bout(self) -> Bout | None:
+        if len(free := self._free_members()) < self._seats:
+            return None
         lasts = (self._last_series[member.entrant.id] for member in free)
-        tables = most_telling(
+        (table,) = most_telling(
             [self._ratings.of(member.player_id) for member in free],
             [None if last is None else self._series - last for last in lasts],
             seats=self._seats,
             tables=1,
             seed=self._seed.derive("pairing", self._series),
         )
-        if not tables:
-            return None
-        seated = {free[index].entrant.id: free[index].entrant for index in tables[0].entrants}
+        seated = {free[index].entrant.id: free[index].entrant for index in table.entrants}
         settings = self._settings
         terms = Terms(
             setting=self._contest.setting,
@@ -137,7 +145,7 @@ class Ladder:
         bout = self._bouts[self._series] = kind(terms, self._series, Pairing(tuple(seated)))
         save_series(self._store, self._contest, [bout.stored()])
         self._last_series |= dict.fromkeys(seated, self._series)
-        self._rested_at = time.monotonic() + self._rest_seconds
+        self._last_began = time.monotonic()
         return bout
 
     def _take_in(self, bout: Bout, batch: list[MatchResult]) -> None:

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 from referee.ratings import Rating, Ratings, Results, rate
 from referee.store import Store
-from referee.store.contests import other_evidence, save_setting_ratings
+from referee.store.contests import other_evidence
 from referee.store.evidence import add_evidence, setting_deals
 from referee.store.matches import Played, last_match_id
+from referee.store.ratings import save_setting_ratings
 from referee.store.tournaments import Tournament
 
 # Past this many different outcomes, the ratings so far stand in for them.

@@ -1,14 +1,12 @@
 """What a server asks of the database: for its ladder, and for its callers."""
 
 import json
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Container
 
-from referee.ratings import Ratings
 from referee.store.bots import with_params
 from referee.store.database import Store
 from referee.store.matches import get_match
-from referee.store.ratings import _latest
 from referee.store.tournaments import Tournament, add_entrant, list_entrants
 
 LOGS_KEPT = 200  # of each bot, so that a talkative one cannot fill the disk
@@ -50,6 +48,16 @@ def relabel(store: Store, contest: Tournament, playing: Container[int]) -> None:
                 store.rows(sql, label, contest.id, one.number)
 
 
+def in_play(store: Store, contest: Tournament) -> set[int]:
+    """The numbers of the entrants that are neither retired nor replaced by another version."""
+    retired = {row[0] for row in store.rows("SELECT name FROM bots WHERE retired")}
+    return {
+        one.number
+        for one in list_entrants(store, contest)
+        if one.label == with_params(one.name, one.params) and one.name not in retired
+    }
+
+
 def last_series(store: Store, contest: Tournament) -> int:
     sql = "SELECT max(number) FROM series WHERE tournament_id = ?"
     return int(store.value(sql, contest.id) or 0)
@@ -69,27 +77,6 @@ def other_evidence(store: Store, contest: Tournament) -> list[tuple[int, int]]:
     """Changes when another tournament in the contest's setting is rated or deleted."""
     sql = "SELECT id, rated_matches FROM tournaments WHERE setting_id = ? AND id != ? ORDER BY id"
     return list(map(tuple, store.rows(sql, contest.setting_id, contest.id)))
-
-
-def save_setting_ratings(
-    store: Store,
-    setting_id: int,
-    system: str,
-    through: int,
-    ratings: Ratings,
-    matches: Counter[int],
-) -> None:
-    ranges = ratings.rank_ranges(sorted(_latest(store, ratings)))
-    rows = [
-        (setting_id, player, matches[player], one.mu, one.sigma, *ranges.get(player, (None, None)))
-        for player, one in ratings.items()
-    ]
-    with store.transaction():
-        sql = "UPDATE settings SET rating_system = ?, rated_through = ? WHERE id = ?"
-        store.rows(sql, system, through, setting_id)
-        store.rows("DELETE FROM ratings WHERE setting_id = ?", setting_id)
-        columns = "setting_id, player_id, matches, mu, sigma, best_rank, worst_rank"
-        store.insert_many("ratings", columns, rows)
 
 
 class RecentLogs:

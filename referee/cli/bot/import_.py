@@ -18,7 +18,7 @@ app = typer.Typer()
 
 _NOT_FOR_AN_IMPORT = (
     *("bots", "name", "format", "best_of", "first_to", "deals", "rounds", "max_matches"),
-    *("seed", "rating", "jobs", "keep_going", "report", "sandbox"),
+    *("seed", "rating", "jobs", "cluster", "keep_going", "report", "sandbox"),
 )
 
 

@@ -19,7 +19,7 @@ app = typer.Typer()
 
 
 @app.command()
-@with_flags(without=("format", "rounds", "max_matches", "sandbox"))
+@with_flags(without=("format", "rounds", "max_matches", "sandbox", "cluster"))
 def serve(
     *,
     file: Annotated[

@@ -1,6 +1,7 @@
 """`referee submit`."""
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -57,7 +58,8 @@ def submit(
                 )
             raise RefereeError(str(refusal)) from None
         note(f"Submission {sent.id} arrived at {sent.submitted_at}. Waiting for its check.")
-        done = client.follow(sent, note)
+        shown: list[str] = []
+        done = client.follow(sent, partial(_show, shown))
     accepted = done.status == "accepted"
     if as_json:
         fields = {field: optional(done, field) for field in ("version", "reason")}
@@ -65,7 +67,15 @@ def submit(
     elif accepted:
         say(f"Accepted as {done.name}@{done.version}.")
     if not accepted:
+        summary, _, output = done.reason.partition("\n")
+        if "".join(output.split()) in "".join("".join(shown).split()):
+            done.reason = summary.removesuffix(" Its output ended:")
         raise RefereeError(f"{done.name} was rejected. {done.reason}")
+
+
+def _show(shown: list[str], progress: str) -> None:
+    shown.append(progress)
+    note(progress)
 
 
 def _packed(db: Path, bot: str) -> tuple[str, str]:
