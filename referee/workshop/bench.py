@@ -29,9 +29,9 @@ def on_the_bench(db: Path, reference: str, flags: Mapping[str, Any]) -> tuple[En
     return Entrant(0, bot.name, version, bot.digest, bot.params, sandboxed), hosting
 
 
-def settings_to_try(bot: Entrant, flags: Mapping[str, Any]) -> list[Setting]:
-    """One for the game in `flags`, or else for each game that the bot claims."""
-    games = [flags["game"]] if "game" in flags else manifest_of(bot.digest).games
+def settings_to_try(bot: Entrant, game: str | None, flags: Mapping[str, Any]) -> list[Setting]:
+    """One for `game`, or else for each game that the bot claims."""
+    games = [game] if game else manifest_of(bot.digest).games
     if "options" in flags and len(games) > 1:
         raise InputError("--option belongs to one game. Name it with --game.")
-    return [read_settings(None, {**flags, "game": game}).setting for game in games]
+    return [read_settings(None, {**flags, "game": each}).setting for each in games]

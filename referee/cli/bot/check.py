@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from referee.cli.bot import SCHEDULE_FLAGS
 from referee.cli.flags import Flags, with_flags
-from referee.cli.options import DEFAULT_DB, Db, Json
+from referee.cli.options import DEFAULT_DB, Db, Json, game_names
 from referee.cli.output import command_line, note, print_json, say
 
 if TYPE_CHECKING:
@@ -14,17 +15,16 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-_NOT_FOR_A_CHECK = (
-    *("bots", "name", "format", "best_of", "first_to", "deals", "rounds", "max_matches"),
-    *("seed", "rating", "jobs", "keep_going", "report"),
-)
-
 
 @app.command()
-@with_flags(without=_NOT_FOR_A_CHECK)
+@with_flags(without=(*SCHEDULE_FLAGS, "game"))
 def check(
     *,
     bot: Annotated[str, typer.Argument(metavar="BOT", help="A folder, a file or a stored bot.")],
+    game: Annotated[
+        str | None,
+        typer.Option("--game", metavar="GAME", help="Only this game.", autocompletion=game_names),
+    ] = None,
     flags: Flags,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
@@ -32,7 +32,7 @@ def check(
     """Build a bot, and try it against house bots in each game that it claims.
 
     It reports the start-up time, think times, and every fault with its fix; a fault gives exit
-    status 1. With --game it tries that game alone. Nothing is stored.
+    status 1. Nothing is stored.
 
     Example: referee bot check ./my-bot --sandbox
     """
@@ -41,7 +41,7 @@ def check(
 
     entrant, hosting = on_the_bench(db, bot, flags)
     found = check_bot(
-        entrant, hosting, note if as_json else _at_once, settings_to_try(entrant, flags)
+        entrant, hosting, note if as_json else _at_once, settings_to_try(entrant, game, flags)
     )
     trials = [_with_replay_saved(trial, entrant.digest) for trial in found.trials]
     if as_json:
@@ -57,7 +57,8 @@ def check(
     else:
         say(f"{entrant.label} {'failed' if found.reason else 'passed'} the check.")
         if fault := next((trial["fault"] for trial in trials if trial["fault"]), None):
-            words = ("bot", "rerun", bot, fault["replay"], "--seat", fault["seat"])
+            words = ["bot", "rerun", bot, fault["replay"], "--seat", fault["seat"]]
+            words += ["--sandbox"] * entrant.sandboxed
             say(f"To give it the same turns again: {command_line(*words, db=db)}")
     if found.reason:
         raise typer.Exit(1)

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from referee.cli.bot import SCHEDULE_FLAGS
 from referee.cli.flags import Flags, with_flags
 from referee.cli.options import DEFAULT_DB, Db, Json
 from referee.cli.output import print_json, say
@@ -17,15 +18,10 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 _SHOWN = 10
-_NOT_FOR_A_RERUN = (
-    *("bots", "name", "format", "best_of", "first_to", "deals", "rounds", "max_matches"),
-    *("seed", "rating", "jobs", "keep_going", "report"),
-    *("game", "options", "players", "clock", "tick_ms"),
-)
 
 
 @app.command()
-@with_flags(without=_NOT_FOR_A_RERUN)
+@with_flags(without=(*SCHEDULE_FLAGS, "game", "options", "players", "clock", "tick_ms"))
 def rerun(
     *,
     bot: Annotated[str, typer.Argument(metavar="BOT", help="A folder, a file or a stored bot.")],
