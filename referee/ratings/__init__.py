@@ -1,11 +1,11 @@
 """What results say about strength. Importing this is quick: numpy loads on first use."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from referee.ratings.rating import SYSTEMS, Rating, Ratings
 from referee.ratings.results import Results
 
-__all__ = ["SYSTEMS", "Rating", "Ratings", "Results", "rank_ranges", "rate"]
+__all__ = ["SYSTEMS", "Rating", "Ratings", "Results", "rate"]
 
 
 def rate(
@@ -18,10 +18,3 @@ def rate(
     from referee.ratings.fit import fit
 
     return fit(results, draw_probability, system, priors or {})
-
-
-def rank_ranges(ratings: Sequence[Rating]) -> list[tuple[int, int]]:
-    """`Ratings.rank_ranges` for bare ratings, which do not tell who met whom."""
-    from referee.ratings.ranks import plausible_ranks
-
-    return plausible_ranks(ratings, range(len(ratings)), None)

@@ -16,7 +16,7 @@ _SPREADS = np.linspace(0, 2 * _PRIOR.sigma, 201)[1:, np.newaxis]
 
 
 def plausible_ranks(
-    ratings: Sequence[Rating], among: Sequence[int], springs: Springs | None
+    ratings: Sequence[Rating], among: Sequence[int], springs: Springs
 ) -> list[tuple[int, int]]:
     """The best and worst plausible rank of the ratings at the indexes `among`, among themselves."""
     if not among:
@@ -40,7 +40,7 @@ def _middle(ranks: Ints) -> tuple[int, int]:
     return int(kept[0]), int(kept[-1])
 
 
-def _skills(ratings: Sequence[Rating], springs: Springs | None) -> Floats:
+def _skills(ratings: Sequence[Rating], springs: Springs) -> Floats:
     """[draw, player], less the prior's mean.
 
     Errors go together: two groups that never met are each well ranked, but may lie anywhere
@@ -52,7 +52,7 @@ def _skills(ratings: Sequence[Rating], springs: Springs | None) -> Floats:
     lots = np.random.RandomState(0)
     # Noise goes by rating, so that how the players are numbered changes nothing.
     noise = lots.standard_normal((_DRAWS, len(mu)))[:, np.argsort(np.lexsort([sigma, mu]))]
-    if springs is None or len(mu) > _MOST_TIED:
+    if len(mu) > _MOST_TIED:
         return _under_any_spread(lead, sigma**-2, noise, lots)
     precision, ways = np.linalg.eigh(springs.matrix())
     skills: Floats = _under_any_spread(lead @ ways, precision, noise @ ways, lots) @ ways.T

@@ -57,8 +57,8 @@ class _Plan:
     ) -> None:
         self._seats, self._tables_left = seats, tables
         self._lots = np.random.RandomState(seed.number(1 << 32))
-        self._mean = np.array([rating.mu for rating in ratings])
-        self._variance = np.array([rating.sigma**2 for rating in ratings])
+        self._mean = np.array([rating.mu for rating in ratings], float)
+        self._variance = np.array([rating.sigma**2 for rating in ratings], float)
         self._crowding = _crowding(self._mean, self._variance)
         self._waited = np.array([_FOREVER if series is None else series for series in waited])
         self._patience = patience(len(ratings), seats)

@@ -1,0 +1,107 @@
+"""The ratings against the truth: whether order matters, and whether rank ranges hold."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import trueskill
+
+from benchmarks.statistics_world import DRAW_PROBABILITY, Figure, World, ranks_of, results_of
+from referee.ratings import Results, rate
+from referee.ratings.normal import Floats
+from referee.ratings.rating import BETA
+from referee.ratings.results import Match
+from referee.tournament.formats import FORMATS
+
+Deals = Sequence[Sequence[Match]]
+
+FAR, CLOSE = 2 * BETA, BETA / 2
+SPREADS = {"sd 2β": FAR, "sd β/2": CLOSE}
+
+
+def order() -> Iterator[Figure]:
+    """8 bots (sd β), a round robin of 25 deals a pair played pair by pair; 30 runs, errors in μ"""
+    errors: dict[str, list[list[float]]] = {}
+    for seed in range(30):
+        world = World.of(8, BETA, seed)
+        deals = [world.deal(pair) for pair in combinations(range(8), 2) for _ in range(25)]
+        shuffled = [deals[at] for at in world.random.permutation(len(deals))]
+        for name, method, played in (
+            ("one pass, pair by pair", _one_pass, deals),
+            ("one pass, shuffled", _one_pass, shuffled),
+            ("referee", _all_at_once, deals),
+        ):
+            mu, backwards = _centred(method(played)), _centred(method(played[::-1]))
+            error = mu - _centred(world.skills)
+            errors.setdefault(name, []).append([np.abs(mu - backwards).max(), np.mean(error**2)])
+    for name, runs in errors.items():
+        moved, squared = np.mean(runs, axis=0)
+        text = f"reversing the order moves a bot by {moved:.2f}; RMS error {squared**0.5:.2f}"
+        yield Figure(name, text, name != "referee" or moved == 0)
+
+
+def _centred(skills: Floats | Sequence[float]) -> Floats:
+    """Only differences mean anything."""
+    return np.array(skills, np.float64) - np.mean(skills)
+
+
+def _one_pass(deals: Deals) -> list[float]:
+    package = trueskill.TrueSkill(tau=0, draw_probability=DRAW_PROBABILITY)
+    ratings = [package.create_rating()] * 8
+    for seated, ranks in (match for deal in deals for match in deal):
+        updated = package.rate([(ratings[bot],) for bot in seated], ranks)
+        for bot, (rating,) in zip(seated, updated, strict=True):
+            ratings[bot] = rating
+    return [rating.mu for rating in ratings]
+
+
+def _all_at_once(deals: Deals) -> list[float]:
+    results = Results()
+    for deal in deals:
+        results.add_deal(deal)
+    return [rating.mu for rating in rate(results, DRAW_PROBABILITY).values()]
+
+
+class Contest(NamedTuple):
+    format: str
+    bots: int
+    seats: int = 2
+    deals: int = 2
+    cards: float = 0
+    suits: float = 0
+    system: str = "trueskill"
+
+
+_CONTESTS = {
+    "round robin of 16": Contest("round-robin", 16),
+    "the same, luck that mirroring cancels": Contest("round-robin", 16, cards=0.8),
+    "the same, luck that mirroring repeats": Contest("round-robin", 16, suits=0.8),
+    "the same, openskill": Contest("round-robin", 16, system="openskill"),
+    "round robin of 32, 4 seats": Contest("round-robin", 32, seats=4, deals=1),
+    "round robin of 64": Contest("round-robin", 64, deals=1),
+    "swiss of 64": Contest("swiss", 64),
+    "knockout of 64": Contest("knockout", 64),
+    "gauntlet of 64": Contest("gauntlet", 64, deals=5),
+    "ladder of 64": Contest("ladder", 64, deals=1),
+}
+
+
+def ranges() -> Iterator[Figure]:
+    """how often the 95% rank range holds the true rank, of 3,200 bots (target: 90–99%)"""
+    for name, contest in _CONTESTS.items():
+        held = {spread: coverage(contest, SPREADS[spread], 3200) for spread in SPREADS}
+        text = ", ".join(f"{spread}: {share:.1%}" for spread, share in held.items())
+        yield Figure(name, text, all(0.9 <= share <= 0.99 for share in held.values()))
+
+
+def coverage(contest: Contest, spread: float, bots_in_all: int) -> float:
+    held = []
+    for seed in range(bots_in_all // contest.bots):
+        world = World.of(contest.bots, spread, seed, contest.cards, contest.suits)
+        schedule = FORMATS[contest.format](world.field(contest.seats, deals=contest.deals))
+        results = results_of(world.play(schedule, contest.deals))
+        stated = rate(results, DRAW_PROBABILITY, contest.system).rank_ranges()
+        truth = ranks_of(world.skills)
+        held += [best <= truth[bot] <= worst for bot, (best, worst) in stated.items()]
+    return float(np.mean(held))
