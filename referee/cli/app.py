@@ -1,12 +1,18 @@
-"""The tree of commands: every module in `commands/` and `bot/` adds its own."""
+"""The tree of commands."""
 
 import importlib
-import pkgutil
 from typing import Annotated
 
 import typer
 
 from referee import __version__
+
+# The modules of each folder, in the order of `--help`.
+_MODULES = {
+    "commands": "tournament series compare leaderboard tournaments matches replay report games "
+    "serve submit token",
+    "bot": "new check add list logs rerun import_ retire",
+}
 
 
 def build_app() -> typer.Typer:
@@ -26,9 +32,12 @@ def _group(folder: str) -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
-    package = importlib.import_module(f"referee.cli.{folder}")
-    for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
-        group.add_typer(importlib.import_module(module.name).app)
+    for module in _MODULES[folder].split():
+        commands: typer.Typer = importlib.import_module(f"referee.cli.{folder}.{module}").app
+        for command in commands.registered_commands:
+            # Its whole first line, which typer would cut to fit.
+            command.short_help = (command.callback.__doc__ or "").partition("\n")[0]
+        group.add_typer(commands)
     return group
 
 
