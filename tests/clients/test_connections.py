@@ -130,6 +130,7 @@ def test_a_grpc_kit_carries_every_field_at_both_kinds_of_address(language, start
         for address in (f"unix:{short}/table", "127.0.0.1:0"):
             done, log, heard = play_over_grpc(command, tmp_path, address, "right")
             assert done.returncode == 0, done.stderr
+            assert b"WARNING" not in done.stderr
             assert log == LOG
             assert heard == [ParseDict(answer, table_pb2.PlayRequest()) for answer in ANSWERS]
 

@@ -12,11 +12,13 @@ from tests.support import referee, require
 
 pytestmark = USES_STARTERS
 
-PATIENT = {"move_ms": 60_000, "start_ms": 120_000, "best_of": 1}
+# Few matches, since starting six runtimes is what costs; and deadlines for a busy machine.
+USUAL = {"format": "knockout", "best_of": 1, "move_ms": 60_000, "start_ms": 120_000}
+SOLO = {"players": 1, "format": "round-robin", "best_of": None, "deals": 5}
 # Between them: each game's largest table, solo play, and each rule that brings another action.
 VARIANTS = [
     {"game": "times-a-ticking", "players": 5, "options": {"catch": "players", "deck_size": 60}},
-    {"game": "gridsy", "players": 1, "best_of": None, "deals": 5, "options": {"size": 3}},
+    {"game": "gridsy", **SOLO, "options": {"size": 3}},
     {"game": "gridsy", "players": 4, "options": {"size": 5}},
     {
         "game": "tic-a-long",
@@ -35,7 +37,7 @@ def tournament_file(path, bots, options=(), **keys):
             if value is not None
         ]
 
-    keys = {"bots": [str(bot) for bot in bots], **PATIENT, **keys}
+    keys = {"bots": [str(bot) for bot in bots], **USUAL, **keys}
     path.write_text("\n".join([*lines(keys), "[options]", *lines(dict(options))]), encoding="utf-8")
     return path
 

@@ -5,6 +5,7 @@ import io.grpc.ManagedChannel;
 import io.grpc.StatusException;
 import io.grpc.netty.NettyChannelBuilder;
 import io.grpc.stub.BlockingClientCall;
+import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.nio.NioIoHandler;
@@ -72,7 +73,8 @@ public final class Connection {
       var path = UnixDomainSocketAddress.of(address.substring("unix:".length()));
       builder =
           NettyChannelBuilder.forAddress(path, InsecureChannelCredentials.create())
-              .channelType(NioDomainSocketChannel.class, UnixDomainSocketAddress.class);
+              .channelType(NioDomainSocketChannel.class, UnixDomainSocketAddress.class)
+              .withOption(ChannelOption.SO_KEEPALIVE, null); // or Netty warns in every log
     } else {
       int colon = address.lastIndexOf(':');
       int port = Integer.parseInt(address.substring(colon + 1));
