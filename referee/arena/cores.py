@@ -8,8 +8,12 @@ from pathlib import Path
 
 
 def default_jobs(players: int) -> int:
+    return jobs_for(available_cores(), players)
+
+
+def jobs_for(cores: int, players: int) -> int:
     """One match a core; fewer for tables of more than three, whose seats may all think at once."""
-    return max(1, available_cores() * 3 // max(3, players))
+    return max(1, cores * 3 // max(3, players))
 
 
 def available_cores(root: Path = Path("/")) -> int:

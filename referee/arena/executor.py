@@ -41,7 +41,7 @@ class _Slot:
 
 
 class LocalExecutor:
-    """An `Executor`. Any thread may call `prepare` and `submit`; one at a time may `collect`."""
+    """An `Executor`. Any thread may `prepare`, `play` or `submit`; one at a time may `collect`."""
 
     def __init__(self, hosting: Hosting, jobs: int) -> None:
         self._hosting = hosting
@@ -67,6 +67,13 @@ class LocalExecutor:
                 raise outcome
             readiness.append(cast(Readiness, outcome))
         return readiness
+
+    def play(self, batch: Sequence[MatchJob]) -> list[MatchResult]:
+        """Wait for this one batch, which `collect` does not see."""
+        self._enqueue([task := _Task(list(batch), SimpleQueue())], first=False)
+        if isinstance(outcome := task.outcomes.get(), RefereeError):
+            raise outcome
+        return cast(list[MatchResult], outcome)
 
     def submit(self, batch: Sequence[MatchJob]) -> None:
         self._enqueue([_Task(list(batch), self._finished)], first=False)

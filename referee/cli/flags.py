@@ -80,6 +80,7 @@ _FLAGS = {
         autocompletion=_one_of("trueskill", "openskill"),
     ),
     "jobs": _flag(int, "N", "Matches at once. [default: by the cores available]", "--jobs", "-j"),
+    "cluster": _flag(str, "ADDRESS", "Play on the workers of this Dask scheduler."),
     "keep_going": _flag(bool, None, "Let a bot that cannot be built or started forfeit."),
     "sandbox": _flag(bool, None, "Confine the bots and their builds."),
     "sandbox_paths": _flag(

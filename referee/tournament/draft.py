@@ -20,7 +20,7 @@ from referee.tournament.read_settings import at_place
 from referee.tournament.settings import KEYS, Settings
 
 # These say how one run goes, not what the tournament is. The name and seed have columns.
-_NOT_STORED = ("name", "seed", "jobs", "keep_going", "all_bots", "as_of")
+_NOT_STORED = ("name", "seed", "jobs", "cluster", "keep_going", "all_bots", "as_of")
 
 
 class Draft(msgspec.Struct, kw_only=True):
@@ -81,12 +81,14 @@ def make_draft(store: Store, settings: Settings, note: Callable[[str], None]) ->
 def check_places(store: Store, settings: Settings, entrants: Sequence[Entrant]) -> None:
     """Refuse now what would otherwise fail after the first matches."""
     store.require_writable()
-    if settings.wheelhouse and not Path(settings.wheelhouse).is_dir():
-        raise InputError(f"wheelhouse: {settings.wheelhouse} is not a folder. Correct the path.")
     if settings.report:
         from referee.viewer.report import check_folder
 
         check_folder(Path(settings.report))
+    if settings.cluster:
+        return  # the rest is for each of its workers to have
+    if settings.wheelhouse and not Path(settings.wheelhouse).is_dir():
+        raise InputError(f"wheelhouse: {settings.wheelhouse} is not a folder. Correct the path.")
     if settings.sandbox or any(entrant.sandboxed for entrant in entrants):
         require_sandbox(settings.hosting(store.path).sandbox)
 

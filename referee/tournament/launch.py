@@ -1,5 +1,6 @@
 """Starting and resuming tournaments."""
 
+import importlib.util
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -23,14 +24,24 @@ from referee.tournament.settings import KEYS, Settings
 Play = Callable[[Run], None]
 
 # What may differ from one run of a tournament to the next without changing what it is.
-RESUME_KEYS = ("jobs", "keep_going", "report", "start_ms", "wheelhouse", "sandbox_paths")
+RESUME_KEYS = ("jobs", "cluster", "keep_going", "report", "start_ms", "wheelhouse", "sandbox_paths")
 _QUICKLY_RATED = 10_000  # matches; more would keep an interrupted user waiting
 
 
-def open_executor(settings: Settings, database: Path) -> Executor:
-    from referee.arena.executor import LocalExecutor
+def open_executor(settings: Settings, database: Path, note: Callable[[str], None]) -> Executor:
+    hosting = settings.hosting(database)
+    if not settings.cluster:
+        from referee.arena.executor import LocalExecutor
 
-    return LocalExecutor(settings.hosting(database), jobs_of(settings))
+        return LocalExecutor(hosting, jobs_of(settings))
+    if not importlib.util.find_spec("distributed"):
+        raise InputError(
+            "--cluster needs Dask, which is not installed. In a clone of referee, run: "
+            'pip install ".[cluster]"'
+        )
+    from referee.arena.cluster import ClusterExecutor
+
+    return ClusterExecutor(settings.cluster, hosting, settings.players, settings.jobs, note)
 
 
 def jobs_of(settings: Settings) -> int:
@@ -44,14 +55,19 @@ def start(
 ) -> Iterator[Tournament]:
     """Try out the bots of all, then play each in turn and yield it."""
     with ExitStack() as stack:
+
+        def open_for(draft: Draft) -> Executor:
+            executor = open_executor(draft.settings, database, watcher.note)
+            return stack.enter_context(closing(executor))
+
         for draft in reversed(drafts):
             stack.close()  # the first one's bots stay up for its matches
-            executor = stack.enter_context(closing(open_executor(draft.settings, database)))
+            executor = open_for(draft)
             watcher.note(f"Building and starting {counted(len(draft.candidates), 'bot')}.")
             try_out(draft, executor)
         for draft in drafts:
             if draft is not drafts[0]:
-                executor = stack.enter_context(closing(open_executor(draft.settings, database)))
+                executor = open_for(draft)
             with Store(database, create=True) as store:
                 tournament = store_draft(store, draft)
                 with sole_runner(store, tournament):
@@ -65,7 +81,10 @@ def resume(
     store: Store, tournament: Tournament, settings: Settings, watcher: Watcher, play: Play
 ) -> Tournament:
     """With the bot versions that it began with."""
-    with sole_runner(store, tournament), closing(open_executor(settings, store.path)) as executor:
+    with (
+        sole_runner(store, tournament),
+        closing(open_executor(settings, store.path, watcher.note)) as executor,
+    ):
         run = Run(store, tournament, settings, executor, watcher)
         present = [one for one in run.terms.entrants.values() if one.id not in run.terms.absent]
         check_places(store, settings, present)

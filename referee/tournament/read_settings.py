@@ -36,6 +36,7 @@ _CHOICES: dict[str, Collection[str]] = {
 _FLAG_NAMES = {"bots": "--bot", "options": "--option", "sandbox_paths": "--sandbox-path"}
 _NOT_FOR_SOLO = ("best_of", "first_to", "rounds", "max_matches", "format")
 _MAX_NAME_LENGTH = 100
+_DASK_PORT = 8786
 
 
 class Given(NamedTuple):
@@ -140,6 +141,8 @@ def _checked(key: str, given: Given) -> Any:
             return _name(value)
         case "seed":
             return _seed(value)
+        case "cluster":
+            return _scheduler_address(value)
         case "wheelhouse" | "report":
             return _path(given.folder, value)
         case "sandbox_paths":
@@ -219,6 +222,20 @@ def _moment(text: str) -> str:
             f"as_of must be a time such as 2031-03-01T17:00 or 2031-03-01T17:00+01:00, not "
             f"{text!r:.80}."
         ) from None
+
+
+def _scheduler_address(text: str) -> str:
+    found = re.fullmatch(
+        r"(?:(tcp|tls)://)?([\w.-]+|\[[\da-f:.]+\])(?::(\d{1,5}))?/?",
+        text.strip().lower(),
+        re.ASCII,
+    )
+    if not found or not 0 < (port := int(found[3] or _DASK_PORT)) < 2**16:
+        raise InputError(
+            f"cluster must be a Dask scheduler's address, such as tcp://10.0.0.5:{_DASK_PORT} or "
+            f"tls://head:{_DASK_PORT}, not {text!r:.80}."
+        )
+    return f"{found[1] or 'tcp'}://{found[2]}:{port}"
 
 
 def _path(folder: Path, path: str) -> str:

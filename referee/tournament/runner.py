@@ -17,6 +17,7 @@ _BATCH_SECONDS = 0.1
 # With many series waiting, neighbours go to one worker, which has their bots running already.
 _LONG_BATCH_SECONDS = 2.0
 _MANY_SERIES_A_WORKER = 16
+_BATCHES_A_SECOND = 50  # from all workers together: a cluster's scheduler handles few more
 _LARGEST_BATCH = 256
 _BATCHES_A_WORKER = 2  # one in play, and one ready so that it never waits
 
@@ -86,6 +87,7 @@ class Runner:
     def _next_batch(self) -> list[MatchJob]:
         many = len(self._waiting) > _MANY_SERIES_A_WORKER * self._executor.capacity
         seconds = _LONG_BATCH_SECONDS if many else _BATCH_SECONDS
+        seconds = max(seconds, self._executor.capacity / _BATCHES_A_SECOND)
         size = max(1, min(_LARGEST_BATCH, int(seconds / self._seconds_a_match)))
         batch: list[MatchJob] = []
         for series in self._begun.values():

@@ -45,6 +45,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     seed: int | str | None = None
     rating: str = "trueskill"
     jobs: Annotated[int, Meta(ge=1, le=1024)] | None = None
+    cluster: str | None = None
     keep_going: bool = False
     sandbox: bool = False
     sandbox_paths: tuple[str, ...] = ()

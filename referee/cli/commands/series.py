@@ -43,8 +43,8 @@ def series(
     settings = series_settings(db, seats, flags, guests)
     if not guests:
         playing.play(db, [settings], "series", dry_run=dry_run, as_json=as_json)
-    elif dry_run or settings.report:
-        raise InputError(f"--dry-run and --report do not go with the seat {guests[0]}.")
+    elif dry_run or settings.report or settings.cluster:
+        raise InputError(f"--dry-run, --report and --cluster do not go with the seat {guests[0]}.")
     else:
         _with_guests(db, settings, as_json)
 
