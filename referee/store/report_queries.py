@@ -13,8 +13,9 @@ from referee.store.tournaments import Tournament
 
 _SEATS = "matches JOIN seats ON seats.match_id = id"
 _PARS = """pars AS MATERIALIZED (
-    SELECT deal, min(number) AS nth, max(par) AS par, max(par_is_exact) AS is_exact FROM matches
-    WHERE tournament_id = ?1 GROUP BY deal
+    SELECT deal, row_number() OVER (ORDER BY min(number)) AS nth, max(par) AS par,
+        max(par_is_exact) AS is_exact
+    FROM matches WHERE tournament_id = ?1 GROUP BY deal
 )"""
 _GAVE_UP = f"reason IN {UNFINISHED}"
 

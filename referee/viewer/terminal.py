@@ -62,7 +62,8 @@ class Player:
         frame = self.playback.frames[self.step]
         move = frame.move
         laid = move.link if move and move.outcome == "ok" else None
-        table = draw_scene(frame.scene, self._names, width, move and move.seat, frame.grids, laid)
+        mover = move.seat if move else None
+        table = draw_scene(frame.scene, self._names, width, mover, frame.grids, laid)
         # The move comes before the table, so that a short window loses cards and not the news.
         top = [self._title(), self._headline(move), self._verdict()]
         body = [*top, *table, Text(), *self._details(frame, width)]

@@ -47,7 +47,7 @@ def report(
         chosen = None if tournament is None else get_tournament(store, tournament)
         written = write_report(store, folder, chosen, logs=logs, secrets=secrets, replays=replays)
     if as_json:
-        print_json(written._asdict() | {"index": str(written.index)})
+        print_json(written)
     else:
         tournaments = counted(written.tournaments, "tournament")
         replays_of = f"{written.replays:,} of {counted(written.matches, 'replay')}"

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+
+import msgspec
 
 from referee.errors import InputError
 from referee.store import Store
@@ -19,8 +20,8 @@ _SEATS_A_TOURNAMENT = 600
 _SEATS_A_SITE = 1200
 
 
-class Report(NamedTuple):
-    index: Path
+class Report(msgspec.Struct, frozen=True):
+    index: str
     tournaments: int
     matches: int
     replays: int
@@ -60,7 +61,7 @@ def write_report(
         publish(folder, list(_pages(store, accounts)))
     matches = sum(account.matches for account in accounts)
     included = sum(len(account.replays) for account in accounts)
-    return Report(folder / "index.html", len(accounts), matches, included)
+    return Report(str(folder / "index.html"), len(accounts), matches, included)
 
 
 def _default_caps(store: Store, tournaments: list[Tournament]) -> dict[int, int]:

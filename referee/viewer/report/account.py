@@ -19,7 +19,6 @@ SOLO_DEALS = 30
 _WORST_LOSSES = 5
 _FAULTS_OF_A_KIND = 5
 _MATCHES_NAMED = 12  # of a series, beside those whose replays are included
-_NO_SHARED_DEAL_IS_OVER = 2**62
 
 
 class Disclosure(NamedTuple):
@@ -74,8 +73,7 @@ class Account:
         if self.disclosure.open_deals:
             tries = 0
         elif self.solo:
-            tries = len(self.entrants) * (tournament.config.get("rounds") or 1)
-            tries = _NO_SHARED_DEAL_IS_OVER if tournament.format == "contest" else tries
+            tries = len(self.entrants)
         elif tournament.format == "compare" and len(self.entrants) > 2:
             tries *= 2  # the opponents meet the deal with each of the two
         latest_first = tournament.format in ("knockout", "contest")
@@ -89,7 +87,8 @@ class Account:
         """Up to half are bots' faults and worst losses; the rest spread over the series."""
         most, allowed = self.disclosure.replays, set(showable)
         by_bot = [
-            [one.match for one in (*self.faults.get(bot, [])[:1], *self.losses.get(bot, []))]
+            [fault.match for fault in self.faults.get(bot, [])[:1]]
+            + [loss.match for loss in self.losses.get(bot, [])]
             for bot in self.standing_of
         ]
         notable = (match for match in chain(*zip_longest(*by_bot)) if match in allowed)

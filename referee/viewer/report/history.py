@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import ceil, floor
+from statistics import fmean
 from typing import NamedTuple
 
 from referee.ratings import Rating, Results, rate
@@ -71,7 +72,7 @@ class Line(NamedTuple):
 
 
 def chart(history: Sequence[Point], standings: Sequence[Standing]) -> tuple[Scale, list[Line]]:
-    """Only a line or two get bands, as more would be a blur. Their first part runs off the chart."""
+    """Only a line or two get bands, as more would be a blur. At first they run off the chart."""
     banded = standings if len(standings) <= 2 else []
     tracks = [[point.ratings.get(row.entrant, Rating()) for point in history] for row in standings]
     scale = Scale.covering([rating.mu for track in tracks for rating in track] + _bar_ends(banded))
@@ -84,7 +85,7 @@ def chart(history: Sequence[Point], standings: Sequence[Standing]) -> tuple[Scal
     def band(track: list[Rating]) -> str:
         return " ".join(points(track, 1) + points(track, -1)[::-1]) if banded else ""
 
-    labels = _kept_apart([100 - scale.at(row.mu) for row in standings], gap=7)
+    labels = _kept_apart([100 - scale.at(row.mu) for row in standings], gap=6.5)
     return scale, [
         Line(row, " ".join(points(track, 0)), band(track), label_at)
         for row, track, label_at in zip(standings, tracks, labels, strict=True)
@@ -94,8 +95,13 @@ def chart(history: Sequence[Point], standings: Sequence[Standing]) -> tuple[Scal
 def _kept_apart(places: list[float], gap: float) -> list[float]:
     """Labels near their lines' ends, in the same order, none on another or off the chart."""
     order = sorted(range(len(places)), key=places.__getitem__)
-    moved, above = places.copy(), -gap
+    # Less a gap for each label above it, the places need only rise: share out each overlap.
+    runs: list[list[float]] = []
     for nth, index in enumerate(order):
-        lowest = 100 - gap * (len(order) - 1 - nth)
-        moved[index] = above = round(min(max(places[index], above + gap), lowest), 1)
-    return moved
+        runs.append([places[index] - nth * gap])
+        while len(runs) > 1 and fmean(runs[-2]) > fmean(runs[-1]):
+            runs[-2:] = [runs[-2] + runs[-1]]
+    lowest = 100 - gap * (len(places) - 1)
+    tops = [min(max(fmean(run), 0), lowest) for run in runs for _ in run]
+    moved = {index: round(tops[nth] + nth * gap, 1) for nth, index in enumerate(order)}
+    return [moved[index] for index in range(len(places))]

@@ -1,5 +1,6 @@
 // The match's data, and the small things drawn from it. Text only ever enters as text nodes.
 const byId = (id) => document.getElementById(id);
+const rem = () => Number.parseFloat(getComputedStyle(document.documentElement).fontSize);
 const match = JSON.parse(byId("match").textContent);
 const part = (number) => match.parts[number];
 
@@ -13,7 +14,11 @@ const html = (tag, classes, ...children) =>
   fill(document.createElement(tag), classes ? { class: classes } : {}, children);
 
 const svg = (tag, attributes, ...children) =>
-  fill(document.createElementNS(document.querySelector("svg").namespaceURI, tag), attributes, children);
+  fill(
+    document.createElementNS(document.querySelector("svg").namespaceURI, tag),
+    attributes,
+    children,
+  );
 
 const tag = (kind, text) => html("span", `tag ${kind}`, text);
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
@@ -35,7 +40,9 @@ function drawCard(card, shared = []) {
   const trait = (name, word, [x, y, width, height, rx], ...marks) =>
     svg(
       "g",
-      { class: shared.includes(word) ? `${name} shared` : shared.length ? `${name} unshared` : name },
+      {
+        class: shared.includes(word) ? `${name} shared` : shared.length ? `${name} unshared` : name,
+      },
       shared.includes(word) && svg("rect", { class: "halo", x, y, width, height, rx }),
       ...marks,
       shared.includes(word) && svg("rect", { class: "ring", x, y, width, height, rx }),

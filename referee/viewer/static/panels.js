@@ -2,16 +2,32 @@
 function drawDetails({ move, inside, logs, tick }, step) {
   const fact = (name, value) => html("div", "", html("dt", "", name), html("dd", "", value));
   const think = inside?.auto ? "auto" : inside?.think;
-  const blocks = [html("dl", "", fact("Step", `${step}`), fact("Tick", `${tick}`), think && fact("Think time", think))];
+  const blocks = [
+    html(
+      "dl",
+      "",
+      fact("Step", `${step}`),
+      fact("Tick", `${tick}`),
+      think && fact("Think time", think),
+    ),
+  ];
   if (inside?.fault) {
-    blocks.push(html("h2", "", `Fault: ${inside.fault.kind}`), html("pre", "fault", inside.fault.detail));
+    blocks.push(
+      html("h2", "", `Fault: ${inside.fault.kind}`),
+      html("pre", "fault", inside.fault.detail),
+    );
   }
   for (const [seat, text] of logs) {
     blocks.push(html("h2", "", `Log of seat ${seat}`), html("pre", "log", text));
   }
   if (inside?.legal) {
-    const items = inside.legal.map((action) => html("li", action === move.action ? "chosen" : "", drawAction(action)));
-    blocks.push(html("h2", "", counted(items.length, "legal action")), html("ul", "legal", ...items));
+    const items = inside.legal.map((action) =>
+      html("li", action === move.action ? "chosen" : "", drawAction(action)),
+    );
+    blocks.push(
+      html("h2", "", counted(items.length, "legal action")),
+      html("ul", "legal", ...items),
+    );
   } else if (!inside?.fault) {
     blocks.push(html("p", "muted", whyNoChoices(move, inside)));
   }
@@ -26,7 +42,9 @@ function whyNoChoices(move, inside) {
 
 function drawMoves(frames, addressOf) {
   const rows = frames.map(({ move, logs }, step) => {
-    const what = move ? [badge(move.seat), "action" in move && drawAction(move.action)] : ["The deal"];
+    const what = move
+      ? [badge(move.seat), "action" in move && drawAction(move.action)]
+      : ["The deal"];
     const note = move && (drawOutcome(move) || move.link?.relation);
     const notes = html("span", "notes", logs.length > 0 && tag("", "log"), note);
     const link = html("a", "", html("span", "count", `${step}`), ...what, notes);

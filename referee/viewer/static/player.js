@@ -60,7 +60,11 @@ function showView(next, at) {
 
 function switchView(index) {
   const next = views[index % views.length];
-  if (next !== view) showView(next, next.order.findLastIndex((order) => order <= view.order[step]));
+  if (next !== view)
+    showView(
+      next,
+      next.order.findLastIndex((order) => order <= view.order[step]),
+    );
 }
 
 function layOut() {

@@ -1,4 +1,4 @@
-// Draws a frame on the table, and flies the cards that the frame says have moved.
+// Draws a frame on the table.
 const table = byId("table");
 const zone = (name) => table.querySelector(`[data-zone="${name}"]`);
 const cardIn = (node, card) => node.querySelector(`[data-card="${card}"]`);
@@ -7,8 +7,19 @@ const SMALLEST_CARD = 24;
 
 function setUpTable(deal) {
   const seats = match.names.map((name, seat) => {
-    const head = html("header", "", badge(seat), fill(html("h2"), { title: name }, [name]), html("span", "status"));
-    return html("section", `seat hue-${seat}`, head, fill(html("div", "hand"), { "data-zone": seat }, []));
+    const head = html(
+      "header",
+      "",
+      badge(seat),
+      fill(html("h2"), { title: name }, [name]),
+      html("span", "status"),
+    );
+    return html(
+      "section",
+      `seat hue-${seat}`,
+      head,
+      fill(html("div", "hand"), { "data-zone": seat }, []),
+    );
   });
   const far = deal.columns ? 0 : Math.floor(seats.length / 2);
   byId("far").replaceChildren(...seats.slice(0, far));
@@ -28,7 +39,7 @@ function fitTable(frames, fits) {
     hand.style.minHeight = "";
     drawHand(seat, fullest);
   });
-  let [small, large] = [SMALLEST_CARD, Math.max(innerHeight, innerWidth) / 12];
+  let [small, large] = [SMALLEST_CARD, (frames[0].columns ? 6 : 3.7) * rem()];
   while (large - small > 1) {
     const width = Math.round((small + large) / 2);
     table.style.setProperty("--card", `${width}px`);
@@ -48,10 +59,11 @@ function drawTable(frame) {
     drawStatus(seat, frame);
   }
   const marked = (card) => drawCard(card, link.traits);
-  const plain = (card) => drawCard(card);
-  byId("centre").replaceChildren(...frame.centre.map(plain));
+  byId("centre").replaceChildren(...frame.centre.map((card) => drawCard(card)));
   byId("pair").replaceChildren(...(link ? [link.card, link.other].map(marked) : []));
-  byId("stock").replaceChildren(...(frame.hasStock ? [drawCard(0), html("span", "", `${frame.stock}`)] : []));
+  byId("stock").replaceChildren(
+    ...(frame.hasStock ? [drawCard(0), html("span", "", `${frame.stock}`)] : []),
+  );
   byId("stock").title = `The stock: ${counted(frame.stock, "card")}`;
   byId("stock").classList.toggle("spent", frame.stock === 0);
   byId("caption").replaceChildren(...drawCaption(move));
@@ -67,7 +79,7 @@ function drawCaption(move) {
   if (!move) return [html("p", "action", html("strong", "", "The deal"))];
   const { link, remark } = move;
   const traits = link?.traits.length ? `: ${link.traits.join(" + ")}` : "";
-  const relation = link && tag({ Tic: "gold", Single: "good", Nic: "bad" }[link.relation], link.relation + traits);
+  const relation = link && tag(link.relation === "Tic" ? "gold" : "", link.relation + traits);
   return [
     html("p", "", badge(move.seat), html("strong", "", match.names[move.seat])),
     "action" in move && html("p", "", drawAction(move.action)),
@@ -88,7 +100,10 @@ function drawSquare(cards, edges) {
   const cells = cards.map((card) => html("div", "cell", drawCard(card)));
   for (const [card, other, relation, label] of edges) {
     const at = cards.indexOf(card);
-    const edge = html("span", `edge ${relation.toLowerCase()}${cards[at + 1] === other ? "" : " below"}`);
+    const edge = html(
+      "span",
+      `edge ${relation.toLowerCase()}${cards[at + 1] === other ? "" : " below"}`,
+    );
     cells[at].append(fill(edge, { role: "img", "aria-label": label, title: label }, []));
   }
   return html("div", "square", ...cells);
@@ -111,51 +126,4 @@ function drawStatus(seat, frame) {
   panel.classList.toggle("active", frame.move?.seat === seat);
   panel.classList.toggle("frozen", frozen);
   panel.classList.toggle("faulted", faulted);
-}
-
-/** Draws the next frame, with each card gliding from where it was. */
-function animateTable(frame, duration) {
-  const onTable = () => table.querySelectorAll(":is(.hand, #centre) .card:not(.down)");
-  const box = (node) => node.getBoundingClientRect();
-  const locate = (name, card) => cardIn(zone(name), card) ?? zone(name).querySelector(".card") ?? zone(name);
-  const was = new Map([...onTable()].map((node) => [node.dataset.card, box(node)]));
-  const covered = [...byId("centre").children];
-  const origins = frame.flights.map(({ card, source }) => box(locate(source, card)));
-  drawTable(frame);
-
-  const moves = new Map([...onTable()].map((node) => [node, { from: was.get(node.dataset.card) }]));
-  frame.flights.forEach(({ card, source, target, bounces }, index) => {
-    if (bounces) {
-      moves.set(locate(source, card), { from: box(locate(target, frame.move.link.other)), bounces });
-    } else {
-      const backs = [...zone(target).querySelectorAll(".down")];
-      const node = card ? cardIn(zone(target), card) : null;
-      moves.set(node ?? backs.findLast((back) => !moves.has(back)), { from: origins[index], flies: true });
-    }
-  });
-  const measured = [...moves].filter(([node, { from }]) => node && from).map(([node, how]) => [node, box(node), how]);
-  for (const [node, to, how] of measured) glide(node, to, how, duration);
-  keepCovered(covered, frame, duration);
-}
-
-function glide(node, to, { from, flies, bounces }, duration) {
-  const [x, y] = [from.x + from.width / 2 - to.x - to.width / 2, from.y + from.height / 2 - to.y - to.height / 2];
-  if (Math.abs(x) + Math.abs(y) < 1) return;
-  const zIndex = flies || bounces ? 3 : 0;
-  const away = { transform: `translate(${x}px, ${y}px) scale(${Math.min(from.width / to.width, 2)})`, zIndex };
-  const home = { transform: "none", zIndex };
-  if (bounces) node.animate([home, away, home], { duration: duration * 1.6, easing: "ease-in-out" });
-  else node.animate([away, home], { duration, easing: "cubic-bezier(0.3, 0, 0.2, 1)" });
-}
-
-/** A centre card stays in sight until the card that covers it has landed. */
-function keepCovered(cards, frame, duration) {
-  const pile = frame.move?.outcome === "ok" ? frame.centre.indexOf(frame.move.link?.card) : -1;
-  if (pile < 0) return;
-  const ghost = cards[pile];
-  ghost.removeAttribute("data-card");
-  ghost.classList.remove("lit");
-  ghost.style.cssText = `position: absolute; left: calc(${pile} * (var(--card) + var(--pile-gap)))`;
-  byId("centre").append(ghost);
-  ghost.animate([], duration).onfinish = () => ghost.remove();
 }

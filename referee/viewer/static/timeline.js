@@ -1,5 +1,4 @@
 // The lanes of a race and the chart of scores. Both run from the first tick to the last.
-const rem = () => Number.parseFloat(getComputedStyle(document.documentElement).fontSize);
 const bar = (from, to, y, reach) => `M${from} ${y - reach}H${to}v${2 * reach}H${from}z`;
 const diamond = (x, y, r) => `M${x} ${y - r}l${r} ${r}l${-r} ${r}l${-r} ${-r}z`;
 // Each kind of mark has a shape of its own, so that none rests on colour.
@@ -8,7 +7,10 @@ const MARKS = {
   thinking: ["thinking", (x, y, r, from) => bar(from, x, y, r * 0.8)],
   ok: ["landed", (x, y, r) => bar(x - 1, x + 1, y, r * 1.3)],
   slow: ["too slow", diamond],
-  refused: ["refused", (x, y, r) => `M${x - r} ${y - r}l${2 * r} ${2 * r}m0 ${-2 * r}l${-2 * r} ${2 * r}`],
+  refused: [
+    "refused",
+    (x, y, r) => `M${x - r} ${y - r}l${2 * r} ${2 * r}m0 ${-2 * r}l${-2 * r} ${2 * r}`,
+  ],
   fault: ["fault", (x, y, r) => `M${x} ${y - r * 1.6}l${r * 1.6} ${r * 3}h${-r * 3.2}z`],
 };
 const MARK_OF_OUTCOME = { ok: "ok", too_slow: "slow", fault: "fault" };
@@ -38,7 +40,8 @@ function show(figure, height, children) {
 
 function seatLabel(seat, y) {
   const name = [...match.names[seat]];
-  const short = axis.left < 3 * rem() ? "" : name.slice(0, 10).join("") + (name.length > 10 ? "…" : "");
+  const short =
+    axis.left < 3 * rem() ? "" : name.slice(0, 10).join("") + (name.length > 10 ? "…" : "");
   return svg("text", { class: `name hue-${seat}`, y }, `${seat} ${short}`);
 }
 
@@ -64,7 +67,9 @@ function drawLanes(view) {
     const paths = Object.entries(MARKS).map(([kind, [, shape]]) => {
       const own = marks.filter((mark) => mark[0] === kind);
       if (own.length) used.add(kind);
-      const d = own.map(([, tick, from]) => shape(axis.x(tick), y, lane / 4.5, axis.x(from))).join("");
+      const d = own
+        .map(([, tick, from]) => shape(axis.x(tick), y, lane / 4.5, axis.x(from)))
+        .join("");
       return d && svg("path", { class: `mark-${kind}`, d });
     });
     const rule = svg("path", { class: "rule", d: `M${axis.left} ${y}H${axis.right}` });
@@ -77,7 +82,8 @@ function drawLanes(view) {
     const sample = svg("path", { class: `mark-${kind}`, d: shape(isSpan ? 16 : 8, 6, 3.5, 0) });
     return html("span", "", svg("svg", { viewBox: "0 0 16 12" }, sample), name);
   });
-  const length = counted(view.frames.at(-1).tick, "tick") + (match.tickMs ? ` of ${match.tickMs} ms` : "");
+  const length =
+    counted(view.frames.at(-1).tick, "tick") + (match.tickMs ? ` of ${match.tickMs} ms` : "");
   byId("key").replaceChildren(...key, html("span", "", length));
 }
 
@@ -97,8 +103,17 @@ function drawChart(frames) {
   });
   show(byId("chart"), height, [...scale, ...lines]);
   const key = seats.map((seat) => {
-    const sample = svg("path", { class: "score", d: "M0 6h18", "stroke-dasharray": DASHES[seat % 4] });
-    return html("span", `hue-${seat}`, svg("svg", { viewBox: "0 0 18 12" }, sample), seatLabel(seat, 0).textContent);
+    const sample = svg("path", {
+      class: "score",
+      d: "M0 6h18",
+      "stroke-dasharray": DASHES[seat % 4],
+    });
+    return html(
+      "span",
+      `hue-${seat}`,
+      svg("svg", { viewBox: "0 0 18 12" }, sample),
+      seatLabel(seat, 0).textContent,
+    );
   });
   byId("chart-key").replaceChildren(...key);
 }
