@@ -2,7 +2,7 @@
 
 python -m benchmarks.statistics [PART...]    # all parts take about MINUTES minutes of one core
 
-Every part is seeded, and all but `scheduling` print the same on any machine. It exits 1 if a
+Every part is seeded, and all but the timings print the same on any machine. It exits 1 if a
 figure misses its target.
 """
 
@@ -15,6 +15,7 @@ from benchmarks.statistics_world import Figure
 PARTS: dict[str, Callable[[], Iterator[Figure]]] = {
     "order": statistics_ratings.order,
     "ranges": statistics_ratings.ranges,
+    "fitting": statistics_ratings.fitting,
     "compare": statistics_compare.errors,
     "ladder": statistics_formats.ladder,
     "scheduling": statistics_formats.scheduling,

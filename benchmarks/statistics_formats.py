@@ -21,8 +21,8 @@ _LARGE_FIELD = 1001  # odd, so that there are byes to find
 def ladder() -> Iterator[Figure]:
     """mean matches until 64 bots' leaderboard has a rank correlation of 0.95 with the truth"""
     for name, spread, runs, step, target in (
-        ("sd 2β", FAR, 200, 8, 0.7),
-        ("sd β/2", CLOSE, 60, 64, 1.0),
+        ("sd 2β", FAR, 120, 8, 0.7),
+        ("sd β/2", CLOSE, 40, 64, 1.0),
     ):
         needed = {
             pairing.__doc__: np.mean(
@@ -58,16 +58,17 @@ def by_random_rounds(world: World) -> Iterator[SeriesResult]:
 def matches_needed(
     pairing: Callable[[World], Iterator[SeriesResult]], world: World, step: int
 ) -> int:
-    """Looks at the leaderboard after every `step` series."""
+    """Looks at the leaderboard after every `step` series; less often while it is far off."""
     played, results, matches = pairing(world), Results(), 0
-    while True:
-        for series in islice(played, step):
+    correlation = 0.0
+    while correlation < 0.95:
+        for series in islice(played, step if correlation > 0.91 else 4 * step):
             results.merge(series.results)
             matches += series.matches
         ratings = rate(results, DRAW_PROBABILITY)
         shown = [ratings.get(bot, Rating()).conservative for bot in range(_BOTS)]
-        if np.corrcoef(ranks_of(world.skills), ranks_of(shown))[0, 1] >= 0.95:
-            return matches
+        correlation = np.corrcoef(ranks_of(world.skills), ranks_of(shown))[0, 1]
+    return matches
 
 
 def scheduling() -> Iterator[Figure]:

@@ -1,5 +1,6 @@
 """The ratings against the truth: whether order matters, and whether rank ranges hold."""
 
+import time
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
@@ -105,3 +106,17 @@ def coverage(contest: Contest, spread: float, bots_in_all: int) -> float:
         truth = ranks_of(world.skills)
         held += [best <= truth[bot] <= worst for bot, (best, worst) in stated.items()]
     return float(np.mean(held))
+
+
+def fitting() -> Iterator[Figure]:
+    """CPU time for the ratings and the rank ranges of 400,000 matches"""
+    for bots in (10, 1000):
+        world, results = World.of(bots, BETA, 0), Results()
+        for one, step in world.random.randint((0, 1), bots, (200_000, 2)).tolist():
+            results.add_deal(world.deal((one, (one + step) % bots)))
+        started = time.process_time()
+        ratings = rate(results, DRAW_PROBABILITY)
+        rated = time.process_time()
+        ratings.rank_ranges()
+        text = f"{rated - started:.2f} s and {time.process_time() - rated:.2f} s"
+        yield Figure(f"{bots:,} bots", text)

@@ -50,7 +50,7 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
         return (
             f"{self._finding()}: it measured {elo:+} Elo (95% interval {low:+} to {high:+}) over "
             f"{counted(self.matches, 'match', 'matches')}, and the smallest gain tested for was "
-            f"{self.elo1:g} Elo."
+            f"{self.elo1:g} Elo{f', against {self.elo0:g}' if self.elo0 else ''}."
         )
 
     def _finding(self) -> str:
@@ -61,7 +61,7 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
         if self.verdict == "not stronger":
             if self.elo_high < 0:
                 return f"{new} is not stronger than {old}, but weaker"
-            by = f" by {self.elo1:g} Elo or more" if self.elo1 else ""
+            by = f" by {self.elo1:g} Elo or more" if self.elo1 > 0 else ""
             return f"{new} is not stronger than {old}{by}"
         if self.elo0 < 0 and self.elo_low <= 0:
             return f"{new} is not weaker than {old} by {-self.elo0:g} Elo or more"

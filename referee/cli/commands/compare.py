@@ -84,11 +84,13 @@ def compare(
 def _print_result(result: "Comparison", db: Path) -> None:
     new, old, faults = result.new, result.old, result.faults
     say(f"\n{result.sentence()}\n")
+    deals = counted(result.deals, "deal")
     if result.against:
-        gap = 2 * result.score - 1
-        say(f"Against {', '.join(result.against)}, {new}'s score less {old}'s is {gap:+.1%}.")
+        gap = f"{abs(2 * result.score - 1):.1%} {'less' if result.score < 0.5 else 'more'}"
+        say(f"Opponents: {'; '.join(result.against)}.")
+        say(f"{new} took {gap} of the points than {old} over {deals}.")
     else:
-        say(f"{new} scored {result.score:.1%} over {counted(result.deals, 'deal')}.")
+        say(f"{new} scored {result.score:.1%} over {deals}.")
     for bot, solo in zip((new, old), (result.solo or {}).values(), strict=False):
         mean = (
             "" if solo.mean_score is None else f" (mean {solo.score_name}: {solo.mean_score:.2f})"

@@ -51,7 +51,6 @@ class Format(ABC):
     name: ClassVar[str]
     has_rounds: ClassVar[bool] = True
     has_budget: ClassVar[bool] = False
-    ranks_by_rating: ClassVar[bool] = False  # where all meet their equals, series won say little
 
     def __init__(self, field: Field) -> None:
         if field.size < field.players:

@@ -16,7 +16,6 @@ class Ladder(Format):
     name = "ladder"
     has_rounds = False
     has_budget = True
-    ranks_by_rating = True
 
     def __init__(self, field: Field) -> None:
         super().__init__(field)
@@ -38,11 +37,12 @@ class Ladder(Format):
 
         field = self.field
         affordable = (self._budget - self._matches) // field.matches_per_series
+        half_the_field = field.size // (2 * field.players)
         return most_telling(
             list(self._ratings.values()),
             [None if last is None else self._series - last for last in self._last_played],
             seats=field.players,
-            tables=min(affordable, max(_SMALLEST_WAVE, field.size // field.players)),
+            tables=min(affordable, max(_SMALLEST_WAVE, half_the_field)),
             matches_per_series=field.matches_per_series,
             seed=field.seed.derive("ladder", self._series),
         )

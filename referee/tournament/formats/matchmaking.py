@@ -14,9 +14,12 @@ from referee.tournament.formats.base import Pairing
 
 _PATIENCE = 4  # a bot is overdue after this many times the series that would seat everyone once
 _MOST_SHARES = 3  # the most of one wave's seats that a bot gets, in equal shares
-# Always taking the best opponent would compare neighbours only, and let errors add up along the
-# ladder. This is how far chance may outweigh the logarithm of what an opponent would teach.
-_CHANCE = 0.3
+# Always taking the nearest opponent would compare neighbours only, and let errors add up along the
+# ladder. So any within `_NEAR` is as good, and chance may outweigh a small difference in worth.
+# These three were tuned with `python -m benchmarks.statistics ladder`.
+_NEAR = 3.0
+_FALL_OFF = 4.0
+_CHANCE = 0.1
 _FOREVER = 1 << 60  # how long a newcomer has waited
 
 
@@ -94,9 +97,10 @@ class _Plan:
         return within_share if within_share.any() else standing
 
     def _information(self, other_variance: Floats, lead: Floats | float) -> Floats:
-        """About the Fisher information of one match against each bot: most between equals."""
+        """What a match against each bot adds to 1/σ² between equals, and much less far apart."""
         spread = 2 * BETA**2 + self._variance + other_variance
-        information: Floats = 2 / np.pi * np.exp(-0.4 * lead**2 / spread) / spread
+        too_far = np.maximum(np.abs(lead) - _NEAR, 0)
+        information: Floats = 2 / np.pi / spread * np.exp(-_FALL_OFF * too_far**2 / spread)
         return information
 
     def _pick(self, worth: Floats, candidates: NDArray[np.bool_]) -> int:

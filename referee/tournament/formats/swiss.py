@@ -1,10 +1,11 @@
 """Each round, bots with like scores meet, and never twice while that can be avoided."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import combinations, permutations
+from collections.abc import Sequence
+from itertools import permutations
 
 from referee.tournament.formats.base import Field, Format, Pairing, SeriesResult
+from referee.tournament.formats.swiss_tables import Seater
 
 _NEARBY = 12  # places in the standings among which a new opponent is first looked for
 
@@ -87,35 +88,9 @@ class Swiss(Format):
         return [(standings[i], standings[j]) for i, j in sorted(map(sorted, matched)) if j < size]
 
     def _tables(self, standings: list[int]) -> list[tuple[int, ...]]:
-        """Seat the bots down the standings, then swap any two while that removes a repeat."""
+        """Those left over rest: the lowest of those with fewest byes."""
         seats = self.field.players
         lowest_first = standings[::-1]
         resting = sorted(lowest_first, key=self._byes.__getitem__)[: len(standings) % seats]
         playing = [entrant for entrant in standings if entrant not in resting]
-        tables = [playing[at : at + seats] for at in range(0, len(playing), seats)]
-        while sum(self._part_old_opponents(tables, number) for number in range(len(tables))):
-            pass
-        return [tuple(table) for table in tables]
-
-    def _part_old_opponents(self, tables: list[list[int]], number: int) -> bool:
-        """Make one swap that helps this table, with the nearest table that has one to offer."""
-        table = tables[number]
-        if not any(self._met[one][other] for one, other in combinations(table, 2)):
-            return False
-        nearest = sorted(range(len(tables)), key=lambda other: abs(other - number))
-        for other in (tables[at] for at in nearest[1 : 1 + _NEARBY + self._round]):
-            for seat, leaving in enumerate(table):
-                staying = table[:seat] + table[seat + 1 :]
-                if not (here := self._meetings(leaving, staying)):
-                    continue
-                for place, coming in enumerate(other):
-                    hosts = other[:place] + other[place + 1 :]
-                    after = self._meetings(coming, staying) + self._meetings(leaving, hosts)
-                    if after < here + self._meetings(coming, hosts):
-                        table[seat], other[place] = coming, leaving
-                        return True
-        return False
-
-    def _meetings(self, entrant: int, others: Iterable[int]) -> int:
-        met = self._met[entrant]
-        return sum(met.get(other, 0) for other in others)
+        return list(map(tuple, Seater(seats, self._met, _NEARBY + self._round).tables(playing)))

@@ -113,24 +113,23 @@ def test_in_a_swiss_nobody_has_a_second_bye_before_all_have_had_one(size, seats)
         assert max(byes.values()) - min(byes.values()) <= 1
 
 
-def seatings(bots, seats):
-    if not bots:
-        yield []
-        return
-    for others in combinations(bots[1:], seats - 1):
-        for rest in seatings([bot for bot in bots[1:] if bot not in others], seats):
-            yield [(bots[0], *others), *rest]
+def can_all_be_strangers(bots, seats, met):
+    tables_of_the_first = ((bots[0], *others) for others in combinations(bots[1:], seats - 1))
+    return not bots or any(
+        can_all_be_strangers([bot for bot in bots if bot not in table], seats, met)
+        for table in tables_of_the_first
+        if not any(met[pair] for pair in combinations(table, 2))
+    )
 
 
-@pytest.mark.parametrize(("size", "seats"), [(6, 2), (7, 2), (8, 2), (9, 3), (10, 3), (8, 4)])
+@pytest.mark.parametrize(("size", "seats"), [(6, 2), (7, 2), (10, 2), (10, 3), (15, 3), (16, 4)])
 @pytest.mark.parametrize("seed", range(4))
 def test_a_swiss_round_repeats_no_meeting_that_any_seating_could_avoid(size, seats, seed):
     met = Counter()
     for wave in play("swiss", World.of(size, 4, seed), seats, rounds=size)[1]:
         chosen = tables([wave])
         if met & meetings(chosen):
-            every = seatings(sorted(appearances(chosen)), seats)
-            assert all(met & meetings(seating) for seating in every)
+            assert not can_all_be_strangers(sorted(appearances(chosen)), seats, met)
         met += meetings(chosen)
 
 

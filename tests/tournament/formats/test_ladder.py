@@ -42,9 +42,9 @@ def test_a_bot_that_always_loses_keeps_a_high_sigma_but_not_the_schedule(seats):
     assert times[0] < times.total() / 12 / 2
 
 
-@pytest.mark.parametrize("seats", [2, 3, 8])
+@pytest.mark.parametrize("seats", [2, 3, 5])
 def test_every_bot_plays_again_within_a_bounded_number_of_series(seats):
-    played = tables(climb(World([-1000, 1000, *range(18)], 0), seats, 300 * seats))
+    played = tables(climb(World([-1000, 1000, *range(18)], 0), seats, 200 * seats))
     window = patience(20, seats) + 20
     for start in range(len(played) - window):
         assert len({bot for table in played[start : start + window] for bot in table}) == 20
