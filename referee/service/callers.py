@@ -49,7 +49,13 @@ class Caller:
             return work(store)
 
         async with self._queries:
-            return await self._database.run(if_still_allowed)
+            running = asyncio.ensure_future(self._database.run(if_still_allowed))
+            try:
+                return await asyncio.shield(running)
+            except asyncio.CancelledError:
+                # Its thread goes on, so hanging up must not free the caller's place.
+                await asyncio.gather(running, return_exceptions=True)
+                raise
 
     async def read(self, query: Callable[[Visible], T]) -> T:
         def at_one_moment(store: Store) -> T:

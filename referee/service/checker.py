@@ -45,14 +45,18 @@ class Checker:
             lambda: asyncio.Semaphore(CHECKS_AN_OWNER)
         )
         self._tasks: set[asyncio.Task[None]] = set()
+        self._stopped = False
 
     def check(self, submission: Submission) -> None:
+        if self._stopped:
+            return
         task = asyncio.create_task(self._see_through(submission))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
     async def stop(self) -> None:
         """What has no verdict stays pending, for the next start."""
+        self._stopped = True
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)

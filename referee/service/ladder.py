@@ -123,7 +123,7 @@ class Ladder:
     def _next_bout(self) -> Bout | None:
         if len(free := self._free_members()) < self._seats:
             return None
-        lasts = (self._last_series[member.entrant.id] for member in free)
+        lasts = (self._last_series.get(member.entrant.id) for member in free)
         (table,) = most_telling(
             [self._ratings.of(member.player_id) for member in free],
             [None if last is None else self._series - last for last in lasts],

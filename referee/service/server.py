@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import os
 import signal
+import sys
 import threading
 import time
 import traceback
@@ -61,7 +62,7 @@ Announce = Callable[[Address, Tournament], None]
 
 def serve(db: Path, settings: Settings, options: Options, announce: Announce) -> None:
     """Until SIGTERM. SIGINT stops it in the same way, and then raises `KeyboardInterrupt`."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # while the opponents are built
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # while the opponents are built
     with Store(db) as store:
         draft = draft_contest(store, settings, lambda text: log("note", text=text))
 
@@ -147,7 +148,7 @@ class _Server:
         log("stopping")
         self._stop.set()
         await self._health.enter_graceful_shutdown()
-        await asyncio.gather(server.stop(_GRACE_SECONDS), self._checker.stop())
+        await asyncio.gather(self._checker.stop(), server.stop(_GRACE_SECONDS))
         await asyncio.to_thread(self._database.close)
         deadline = time.monotonic() + _THREAD_SECONDS
         for thread in self._threads:
