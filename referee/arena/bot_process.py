@@ -42,11 +42,12 @@ class BotProcess(Conversation):
             self._door.supervisor = process.pid
             self._meter = meter_for(process.pid)
             undo.callback(self._meter.close)
-            self._errors = Stream.of_pipe(process.stderr, self.interests, self._print)
-            undo.callback(self._errors.close)
             self._json = JsonLink(process.stdin, process.stdout, self.interests, self, self._print)
             undo.callback(self._json.output.close)
             undo.callback(self._json.close)
+            # Read after standard output, so that a traceback ends the log.
+            self._errors = Stream.of_pipe(process.stderr, self.interests, self._print)
+            undo.callback(self._errors.close)
             self.interests.add(process.exit_fd, self._on_exit)
             self._undo = undo.pop_all()
         self._expect(start_ms)
@@ -60,7 +61,8 @@ class BotProcess(Conversation):
         super().start(start)
 
     def excuse_idling(self) -> None:
-        self._meter.excuse_idling()
+        if not self.failure:
+            self._meter.excuse_idling()
 
     def take_log(self) -> tuple[LogChunk, ...]:
         """What it has printed since the last call."""

@@ -13,6 +13,8 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
+RAN, QUEUED, SWITCHES = range(3)  # in `schedstat`: nanoseconds, nanoseconds, times given a core
+
 _GONE = (FileNotFoundError, ProcessLookupError, PermissionError)
 _KEPT_DESCRIPTORS = 24  # for one bot's threads; reopening a file costs six times as much
 _NEW_IDS_TRIED = 256  # past this, it is quicker to look at every process
@@ -26,7 +28,7 @@ def has_counters() -> bool:
     if sys.platform != "linux":
         return False
     own = _read("/proc/self/stat").startswith(b"%d " % os.getpid())
-    return own and _read("/proc/self/schedstat").split()[2:] not in ([], [b"0"])
+    return own and _read("/proc/self/schedstat").split()[SWITCHES:] not in ([], [b"0"])
 
 
 class ThreadWaits:
@@ -37,7 +39,7 @@ class ThreadWaits:
         self._descriptor = os.open(f"{path}/schedstat", os.O_RDONLY) if keep_open else -1
 
     def read(self) -> list[bytes]:
-        """Nanoseconds run, nanoseconds queued, and times given a core; nothing once it is gone."""
+        """The fields of its `schedstat`, or nothing once it is gone."""
         if self._descriptor < 0:
             return _read(f"{self.path}/schedstat").split()
         try:
@@ -102,8 +104,8 @@ class ProcessTree:
                 self._threads.pop(tid).close()
                 del self._queued[tid]
                 continue
-            ran += int(counters[0])
-            if (more := int(counters[1]) - self._queued[tid]) > 0:
+            ran += int(counters[RAN])
+            if (more := int(counters[QUEUED]) - self._queued[tid]) > 0:
                 self._queued[tid] += more
                 self._total_queued += more
         return ran

@@ -1,19 +1,21 @@
 """The one loop that waits on bots, and the clock that says when their messages came."""
 
 import selectors
+import sys
 from collections.abc import Callable
 from time import perf_counter_ns
 
 from referee.arena import linux
+from referee.arena.linux import QUEUED, RAN, SWITCHES
 
 Handler = Callable[[], None]
 
 _NAP_SECONDS = 0.005
-_LONGEST_NAP_NS = 6_000_000  # any longer, and the referee was stopped
 _SHORTEST_NAP_NS = 50_000  # any shorter, and the message may have been there already
-_LONGEST_GAP_NS = 10_000_000
+# Any longer without looking, and the referee was stopped. Other systems' timers are coarser.
+_LONGEST_GAP_NS = 8_000_000 if sys.platform == "linux" else 50_000_000
 _LOOK_EVERY_NS = 10_000_000
-_NO_COUNTERS = [b"0", b"0", b""]
+_NO_COUNTERS = [b"0"] * 3
 
 
 class Watch:
@@ -28,7 +30,7 @@ class Watch:
         """Each is called every few milliseconds."""
         self.selector = getattr(selectors, "PollSelector", selectors.SelectSelector)()
         self._own_waits = linux.ThreadWaits() if linux.has_counters() else None
-        self._counters = self._own_waits.read() if self._own_waits else _NO_COUNTERS
+        self._counters = self._read_counters()
         self._time = self._looked_at = 0
         self._real_time = perf_counter_ns()
 
@@ -43,25 +45,15 @@ class Watch:
 
     def wait(self) -> None:
         """Handle what comes within a few milliseconds, and look at the deadlines."""
-        own = self._own_waits
-        before = own.read() if own else _NO_COUNTERS
+        before = self._read_counters()
         began = self.now()
         ready = self.selector.select(_NAP_SECONDS)
-        elapsed = perf_counter_ns() - self._real_time
-        after = own.read() if own else _NO_COUNTERS
-        self.held_up, self._counters = int(after[1]) - int(self._counters[1]), after
-        asleep = max(0, elapsed - (int(after[1]) - int(before[1])))
-        left_the_core = not own or after[2] != before[2]
-
-        self._real_time += elapsed
-        self._time += elapsed - asleep + min(asleep, _LONGEST_GAP_NS)
-        woken = left_the_core and _SHORTEST_NAP_NS < asleep < _LONGEST_NAP_NS
-        if woken:
+        asleep = self._time_asleep(before)
+        if asleep:  # so what woke us has only just come
             self.arrival = began + asleep
         for key, _ in ready:
             key.data()
-        if not woken:
-            self.arrival = began  # whatever comes next was not there then
+        self.arrival = began + asleep  # whatever comes next was not there then
         if began - self._looked_at > _LOOK_EVERY_NS:
             self._looked_at = began
             for look in tuple(self.deadlines):
@@ -77,9 +69,24 @@ class Watch:
         if self._own_waits:
             self._own_waits.close()
 
+    def _time_asleep(self, before: list[bytes]) -> int:
+        """Move the clock over a nap, and return its length; 0 if it was none, or was stopped."""
+        elapsed = perf_counter_ns() - self._real_time
+        after = self._read_counters()
+        self.held_up = int(after[QUEUED]) - int(self._counters[QUEUED])
+        self._counters = after
+        asleep = max(0, elapsed - (int(after[QUEUED]) - int(before[QUEUED])))
+        self._real_time += elapsed
+        self._time += elapsed - asleep + min(asleep, _LONGEST_GAP_NS)
+        left_the_core = not self._own_waits or after[SWITCHES] != before[SWITCHES]
+        return asleep if left_the_core and _SHORTEST_NAP_NS < asleep < _LONGEST_GAP_NS else 0
+
     def _awake_since_last_wait(self) -> int:
-        counters = self._own_waits.read() if self._own_waits else _NO_COUNTERS
-        return sum(map(int, counters[:2])) - sum(map(int, self._counters[:2]))
+        now = self._read_counters()
+        return sum(int(now[field]) - int(self._counters[field]) for field in (RAN, QUEUED))
+
+    def _read_counters(self) -> list[bytes]:
+        return self._own_waits.read() if self._own_waits else _NO_COUNTERS
 
 
 class Interests:

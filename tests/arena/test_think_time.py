@@ -94,7 +94,7 @@ def test_computing_is_charged_and_the_bot_is_told(transport):
     result = play(bot(script, transport), GUEST)
     told, report = [int(line) for line in log_of(result).split()], result.seats[0]
     assert told[0] == 0
-    assert min(told[1:]) > 15_000
+    assert min(told[1:]) > 9000  # a kernel tick of it may move to the next action
     assert 0 < report.think_us - sum(told) <= report.slowest_us
 
 
