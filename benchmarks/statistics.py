@@ -2,8 +2,7 @@
 
 python -m benchmarks.statistics [PART...]    # all parts take about MINUTES minutes of one core
 
-Every part is seeded, and all but the timings print the same on any machine. It exits 1 if a
-figure misses its target.
+Every part is seeded. It exits 1 if a figure misses its target.
 """
 
 import sys

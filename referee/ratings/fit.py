@@ -17,7 +17,8 @@ from referee.ratings.rating import BETA, Rating, Ratings
 from referee.ratings.results import Results
 from referee.ratings.springs import Springs, totals
 
-_MOST_STEPS = 100
+_MOST_STEPS = 200
+_SLOWEST_PACE = 0.1
 _LONGEST_STEP = 4 * BETA
 _SETTLED = 1e-4
 _ROUGHLY_SETTLED = 1e-2
@@ -54,13 +55,13 @@ class _Messages:
         self.precision = np.zeros(about.players.shape)  # the gain in each 1/σ²
         self.coupling = np.zeros(self.pairs.shape[1:])  # the spring between each two places
 
-    def renew(self, mean: Floats, precision: Floats) -> None:
+    def renew(self, mean: Floats, precision: Floats, pace: float) -> None:
         """Take one match out of the ratings, and make the model's usual update for it."""
         variance = 1 / (precision[self.players] - self._one * self.precision)
         without = mean[self.players] - self._one * variance * self.slope
         self.slope, self.coupling = self._pull(without, variance)
         bend = self._by_place(self.coupling, self.coupling)
-        self.precision = bend / (1 - self._one * variance * bend)
+        self.precision += pace * (bend / (1 - self._one * variance * bend) - self.precision)
 
     def follow(self, step: Floats) -> None:
         """Ease each push by as much as the means have given way to it."""
@@ -93,8 +94,9 @@ class _Beliefs:
         codes = np.concatenate([(kind.pairs[0] * size + kind.pairs[1]).ravel() for kind in kinds])
         met, spring_of = np.unique(codes, return_inverse=True)  # one spring for two who met often
         ends = np.stack(np.divmod(met, size))
+        pace, last_swing = 1.0, np.zeros(size)
         for _ in range(_MOST_STEPS):
-            force, precision = self._hear(kinds)
+            force, precision = self._hear(kinds, pace)
             couplings = np.concatenate([(kind.weight * kind.coupling).ravel() for kind in kinds])
             stiffness = totals(spring_of, couplings, len(met))
             self.springs = Springs(self._prior_precision, ends, stiffness)
@@ -102,17 +104,21 @@ class _Beliefs:
             step /= max(1, np.abs(step).max() / _LONGEST_STEP)
             for kind in kinds:
                 kind.follow(step)
-            moved = max(np.abs(step).max(), np.abs(precision**-0.5 - self.precision**-0.5).max())
+            swing = precision**-0.5 - self.precision**-0.5
             self.mean, self.precision = self.mean + step, precision
-            if moved < tolerance:
+            if max(np.abs(step).max(), np.abs(swing).max() / pace) < tolerance:
                 return
+            # After a clean sweep σ would swing to and fro for ever, unless it is slowed.
+            if swing @ last_swing < -0.5 * last_swing @ last_swing:
+                pace = max(0.7 * pace, _SLOWEST_PACE)
+            last_swing = swing
 
-    def _hear(self, kinds: Sequence[_Messages]) -> tuple[Floats, Floats]:
+    def _hear(self, kinds: Sequence[_Messages], pace: float) -> tuple[Floats, Floats]:
         """The net push on each mean, and each precision, from the prior and fresh messages."""
         force = self._prior_precision * (self._prior_mean - self.mean)
         precision = self._prior_precision.copy()
         for kind in kinds:
-            kind.renew(self.mean, self.precision)
+            kind.renew(self.mean, self.precision, pace)
             force += totals(kind.players, kind.weight * kind.slope, len(force))
             precision += totals(kind.players, kind.weight * kind.precision, len(force))
         return force, precision

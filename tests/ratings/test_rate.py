@@ -1,6 +1,7 @@
 import math
 import subprocess
 import sys
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -89,6 +90,14 @@ def test_a_chain_of_clean_sweeps_is_ranked_in_order_despite_one_upset(system):
     sweeps = [[((bot, bot + 1), (1, 2))] for bot in range(29) for _ in range(300)]
     mu = [rating.mu for rating in rated([*sweeps, [((29, 0), (1, 2))]], system).values()]
     assert mu == sorted(mu, reverse=True)
+
+
+@every_system
+def test_each_longer_clean_sweep_gives_a_higher_and_surer_rating(system):
+    winners = [rated([[WIN]] * wins, system)[0] for wins in (1, 5, 20, 50, 100, 500, 5000, 20_000)]
+    for shorter, longer in pairwise(winners):
+        assert longer.mu > shorter.mu
+        assert longer.sigma < shorter.sigma
 
 
 def test_a_mirrored_match_that_only_repeats_the_first_adds_no_certainty():
