@@ -90,7 +90,7 @@ class _Search:
         degrees = [friends.bit_count() for friends in self.friends]
         room = board.with_neighbours(board.cells)
         self.open_cells = {i: room[d] if d < 4 else board.cells for i, d in enumerate(degrees)}
-        self.trouble = [1 / (1 + degree) ** 2 for degree in degrees]
+        self.trouble = [1 / (1 + degree) ** 3 for degree in degrees]
         self.grid: dict[int, Card] = {}
         self.nodes_left = 0
 
@@ -117,7 +117,7 @@ class _Search:
                 if (ease := cells.bit_count() / trouble[card]) < least:
                     chosen, least = card, ease
             elif (homeless := homeless + 1) > spare:
-                trouble[card] += 0.01
+                trouble[card] += 0.001
                 return False
         if once != empty:
             return False
@@ -128,11 +128,14 @@ class _Search:
         cells = open_cells[chosen]
         if empty == self.board.cells:
             cells &= self.board.distinct
-        while cells:
-            cell = cells & -cells
-            if self._place(chosen, cell, open_cells, empty, unused):
-                return True
-            cells ^= cell
+        # Cells with few empty neighbours first: this card is the hardest to find them for.
+        for snug in (*self.board.with_neighbours(empty), empty):
+            for_now, cells = cells & snug, cells & ~snug
+            while for_now:
+                cell = for_now & -for_now
+                if self._place(chosen, cell, open_cells, empty, unused):
+                    return True
+                for_now ^= cell
         return homeless < spare and self._fill(
             {**open_cells, chosen: 0}, empty, unused ^ 1 << chosen
         )

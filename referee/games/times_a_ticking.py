@@ -158,10 +158,13 @@ class TimesATicking(Game):
         playable = [card for top in self.centre() for card in TICS[top]]
         actions = {step.seat: step.action for step in steps}
         for seat in range(self.players):
-            if actions.get(seat) == WAIT:
+            action = actions.get(seat)
+            if action == WAIT:
                 asleep[seat] = self.view(seat)
-                trail.move(seat, seat, *playable)
-            elif seat in actions or self.frozen[seat] or asleep.get(seat) == self.view(seat):
+            if action is not None:
+                if not isinstance(action, Play) or action.card not in playable:
+                    trail.move(seat, seat, *playable)
+            elif self.frozen[seat] or asleep.get(seat) == self.view(seat):
                 continue
             elif self.players == 2 or any(s.seat == seat and s.tick > tick for s in seen.steps):
                 trail.lacks(seat, playable)

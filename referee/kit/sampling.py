@@ -22,18 +22,25 @@ from referee.seeds import Seed
 
 def samples(turn: Turn, count: int) -> Iterator[Simulation]:
     start = turn.start
-    setting = Setting.settle(
-        start.game, start.players, start.options, "lockstep", move_ms=start.move_ms
+    setting = Setting(
+        start.game, start.players, start.options, "lockstep", start.tick_ms, start.move_ms
     )
-    outline = setting.rules(start.players, setting.options, _face_down(DECK), _face_down)
-    trail = Trail(start.seat)
-    outline.retrace(Seen(start.seat, turn.view, turn.history, start.clock == "lockstep"), trail)
-    for card in turn.view.hand:
-        trail.move(start.seat, FACE_UP, card)
+    outline, trail = retrace(turn, setting)
     guess = first_guess(trail, turn.random)
     for _ in range(count):
         guess.vary(turn.random)
         yield _resume(turn, setting, _filled_in(outline, guess, turn), _all_steps(turn, guess))
+
+
+def retrace(turn: Turn, setting: Setting) -> tuple[Game, Trail]:
+    """The game as it stands, with face-down cards for those unseen, and how the cards moved."""
+    seat = turn.start.seat
+    outline = setting.rules(setting.players, setting.options, _face_down(DECK), _face_down)
+    trail = Trail(seat)
+    outline.retrace(Seen(seat, turn.view, turn.history, turn.start.clock == "lockstep"), trail)
+    for card in turn.view.hand:
+        trail.move(seat, FACE_UP, card)
+    return outline, trail
 
 
 def _face_down(cards: Sized) -> list[Card]:

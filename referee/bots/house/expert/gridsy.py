@@ -10,12 +10,13 @@ from .effort import microseconds
 
 
 class _Solver:
-    """Each look may use half of the nodes that the one before it had, if that one ran out."""
+    """A look that runs out of nodes halves those of the next. Solo play takes only one look."""
 
     def __init__(self, turn: Turn) -> None:
         self.size = int(turn.start.options["size"])
         node_us = 4 + len(turn.view.hand) // 4
-        self.nodes = max(microseconds(turn.start) // node_us // 2, 2 * self.size**2)
+        nodes = microseconds(turn.start) // node_us
+        self.nodes = max(nodes // 2 if turn.view.centre else nodes, 2 * self.size**2)
         self.unsure = False
 
     def grid(self, cards: Sequence[Card]) -> tuple[Card, ...] | None:

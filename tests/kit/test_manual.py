@@ -1,0 +1,76 @@
+"""The examples of the kit's page and the games' pages, run as they stand."""
+
+import doctest
+import json
+import re
+import shlex
+
+import pytest
+
+import referee.kit
+from referee.games import GAMES
+from referee.games.actions import action_from_json
+from referee.kit import Simulation
+from referee.match.setting import Setting
+from tests.support import ROOT, referee_json
+
+PAGE = ROOT / "docs" / "python-kit.md"
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+def bot_in(source, monkeypatch):
+    """The function that a script would hand to `run`."""
+    given = []
+    monkeypatch.setattr(referee.kit, "run", given.append)
+    exec(source, {"__name__": "__main__"})
+    return given[0]
+
+
+def test_the_sessions_print_what_the_page_says():
+    text = "\n".join(blocks(PAGE, "pycon"))
+    found = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(text, {}, "", "", 0))
+    assert (found.failed, found.attempted > 10) == (0, True)
+
+
+def test_the_three_bots_play_as_processes(tmp_path):
+    names = ["first.py", "hooks.py", "monte.py"]
+    for name, source in zip(names, blocks(PAGE, "python"), strict=True):
+        (tmp_path / name).write_text(source, encoding="utf-8")
+    bots = [*names[:2], "monte.py,samples=1"]
+    flags = ["--game=tic-a-long", "--players=3", "--first-to=1", "--move-ms=60000", "--jobs=1"]
+    table = referee_json("series", *bots, *flags, cwd=tmp_path)
+    assert [line["faults"] for line in table["standings"]] == [0, 0, 0]
+
+
+@pytest.mark.slow
+def test_the_monte_carlo_bot_beats_random_play(monkeypatch):
+    monte = bot_in(blocks(PAGE, "python")[2], monkeypatch)
+    bots = [monte, monte.__globals__["at_random"]]
+    matches = [Simulation.deal("tic-a-long", seed=seed, move_ms=10**6) for seed in range(30)]
+    assert sum(match.finish(bots).ranks[0] == 1 for match in matches) >= 19
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_the_starter_plays_every_game_to_its_end(name, monkeypatch):
+    starter = bot_in((ROOT / "clients/python/bot.py").read_text(encoding="utf-8"), monkeypatch)
+    assert Simulation.deal(name).finish(starter).reason not in ("fault", "limit")
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_a_games_page_has_its_options_and_real_actions(name):
+    text = (ROOT / "docs" / "games" / f"{name}.md").read_text(encoding="utf-8")
+    for option, default in Setting.settle(name).options.items():
+        assert re.search(rf"^\| `{option}` \| [^|]*{default}", text, re.MULTILINE)
+    assert len({action_from_json(json.loads(sent)) for sent in re.findall("`({.*?})`", text)}) >= 3
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", GAMES)
+def test_the_commands_on_a_games_page_run(name, tmp_path):
+    (commands,) = blocks(ROOT / "docs" / "games" / f"{name}.md", "sh")
+    for command in commands.splitlines():
+        table = referee_json(*shlex.split(command)[1:], "--move-ms=20000", cwd=tmp_path)
+        assert [line["faults"] for line in table["standings"]] == [0, 0]
