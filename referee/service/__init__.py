@@ -1,1 +1,6 @@
 """The contest server, its client, and a class's hand-ins. The client runs on any system."""
+
+import os
+
+# Before gRPC loads: its own messages would break the log's format, and double a client's errors.
+os.environ.setdefault("GRPC_VERBOSITY", "NONE")

@@ -142,7 +142,8 @@ def test_each_owner_has_so_many_submissions_an_hour(server):
             stub.SubmitBot(iter([]), metadata=other)
         server.rows(
             """UPDATE submissions
-            SET submitted_at = strftime('%Y-%m-%dT%H:%M:%SZ', 'now', '-1 hour') WHERE owner = 'eager'"""
+            SET submitted_at = strftime('%Y-%m-%dT%H:%M:%SZ', 'now', '-1 hour')
+            WHERE owner = 'eager'"""
         )
         with refused("INVALID_ARGUMENT"):
             stub.SubmitBot(iter(junk), metadata=eager)

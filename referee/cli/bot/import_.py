@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from referee.cli.bot import SCHEDULE_FLAGS
 from referee.cli.flags import Flags, with_flags
 from referee.cli.options import DEFAULT_DB, Db, Json
 from referee.cli.output import note, print_json, say
@@ -16,14 +17,9 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-_NOT_FOR_AN_IMPORT = (
-    *("bots", "name", "format", "best_of", "first_to", "deals", "rounds", "max_matches"),
-    *("seed", "rating", "jobs", "cluster", "keep_going", "report", "sandbox"),
-)
-
 
 @app.command("import")
-@with_flags(without=_NOT_FOR_AN_IMPORT)
+@with_flags(without=(*SCHEDULE_FLAGS, "sandbox"))
 def import_(
     *,
     folder: Annotated[

@@ -1,6 +1,5 @@
 """`referee serve`."""
 
-import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -60,7 +59,6 @@ def serve(
 
     Example: referee serve contest.toml --listen 0.0.0.0:7125 --tls-cert cert.pem --tls-key key.pem
     """
-    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its lines would not be in the log's format
     from referee.service import server
     from referee.service.admission import Limits
     from referee.service.events import log
