@@ -89,6 +89,19 @@ def open_records(
             yield _Local(store)
 
 
+def fetch_replay(
+    what: str, db: Path, server: str | None, token: str | None, ca: Path | None, insecure: bool
+) -> "Source":
+    """A stored match if `what` is a number, and otherwise a file."""
+    from referee.match.replay_file import read_replay_file
+    from referee.viewer.source import Source
+
+    if what.isascii() and what.isdigit() and len(what) < 100:
+        with open_records(db, server, token, ca, insecure) as records:
+            return records.replay(int(what))
+    return Source(what, read_replay_file(Path(what)), {})
+
+
 class _Local:
     def __init__(self, store: "Store") -> None:
         self._store = store

@@ -92,7 +92,6 @@ def discard_if_unwanted(store: Store, digest: str) -> None:
 def _store(store: Store, owner: str, name: str, snapshot: Snapshot, limits: Limits) -> Submission:
     name = _checked(name or snapshot.manifest.name or default_name(owner))
     size = archive_path(snapshot.digest).stat().st_size
-    store.rows("PRAGMA synchronous = FULL")  # what is acknowledged outlasts a power cut
     with store.transaction():
         require_welcome(store, owner, name, limits)
         require_room(store, owner, snapshot.digest, size, limits)

@@ -46,11 +46,11 @@ def replay(
     Example: referee replay 1 --html match.html
     """
     from referee.match.replay_file import BadReplay
-    from referee.viewer.source import fetch
+    from referee.viewer.source import fetch, match_id
 
-    if match.isascii() and match.isdigit() and len(match) < 100:
+    if (number := match_id(match)) is not None:
         with open_records(db, server, token, ca, insecure) as records:
-            source = records.replay(int(match))
+            source = records.replay(number)
     else:
         source = fetch(match, db)
     try:
@@ -98,12 +98,12 @@ def _write_page(source: "Source", seat: int | None, path: Path, as_json: bool) -
 def _show(source: "Source", seat: int | None, as_json: bool) -> None:
     from referee.viewer import move_list
     from referee.viewer.frames import play_back
-    from referee.viewer.keys import can_read_keys
+    from referee.viewer.keys import is_interactive
 
     playback = play_back(source.text, source.name, seat, source.logs)
     if as_json:
         print_json(move_list.as_json(playback))
-    elif can_read_keys():
+    elif is_interactive():
         from referee.viewer.terminal import watch
 
         watch(playback)
