@@ -80,8 +80,9 @@ def running(words: Sequence[object]) -> Iterator[subprocess.Popen[str]]:
         try:
             yield process
         finally:
-            process.terminate()
-            process.communicate()
+            if process.poll() is None:
+                process.terminate()
+                process.communicate()
 
 
 def seconds_to_run(*words: object) -> float:

@@ -38,7 +38,8 @@ class ClusterExecutor:
         note: Callable[[str], None],
     ) -> None:
         # Dask would log a traceback for each lost connection, and warn of each large bot.
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        for name in ("distributed", "distributed.client"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"})
         self._address = address
         self._out: set[Future[list[MatchResult]]] = set()

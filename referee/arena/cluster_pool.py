@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import shutil
 import time
-from collections.abc import AsyncIterator, Callable, Collection, Sequence, Set
+from collections.abc import Callable, Collection, Iterator, Sequence, Set
 
 import msgspec
 from distributed import Client
@@ -19,7 +19,6 @@ WAIT_SECONDS = 120  # for a worker to join, when none is left that can do the wo
 _LOOK_SECONDS = 0.5
 _SCHEDULER_SECONDS = 60
 _MOST_LOSSES = 5  # of one batch, which may be what is killing the workers
-_MOST_TRIALS = 3  # workers on which a bot must fail before the failure is its own
 _UPLOADS = 4  # at once, since each is held in memory
 _LEFT = "It has left."
 _MEND = "Mend or add one, or leave out --cluster."
@@ -98,7 +97,7 @@ class SitePool:
         sound = entrants.keys() & self._sound.keys()
         losses = 0
         while losses < _MOST_LOSSES:
-            async with self._place(sound, seated.keys()) as site:
+            with self._using(site := await self._choose(sound, seated.keys())):
                 for entrant in entrants.values():
                     await site.try_out(entrant)
                 if site.may_run(sound):
@@ -111,42 +110,44 @@ class SitePool:
         )
 
     async def _try_out(self, entrant: Entrant) -> Readiness:
+        """On one worker, or if that fails on all: only then is the failure the bot's own."""
         digest = entrant.digest
-        failed: list[Site] = []
-        while not failed or self._deserves_another(digest, failed):
-            async with self._place([digest]) as site:
-                if not (readiness := await site.try_out(entrant)).problem:
-                    self._sound[digest] = entrant
-                    for other in failed:
-                        self._report_failures(other, [digest])
-                    return readiness
-                failed.append(site)
-        site = min(failed, key=lambda site: bool(site.tried[digest].missing_tool))
-        readiness = site.tried[digest]
-        if (tool := readiness.missing_tool) and shutil.which(tool):
-            raise MachineError(
-                f"No worker can run {entrant.label}. On {site.address}: {readiness.problem}"
-            )
-        return msgspec.structs.replace(readiness, problem=f"On {site.address}: {readiness.problem}")
+        trials: dict[Site, Readiness] = {}
 
-    def _deserves_another(self, digest: str, failed: Sequence[Site]) -> bool:
-        fair_trials = sum(not site.tried[digest].missing_tool for site in failed)
-        untried = any(not site.problem and site not in failed for site in self.sites.values())
-        return untried and fair_trials < _MOST_TRIALS
+        async def try_on(site: Site) -> None:
+            with self._using(site):
+                trials[site] = await site.try_out(entrant)
 
-    @contextlib.asynccontextmanager
-    async def _place(
-        self, digests: Collection[str], needs: Set[ProcessKey] = frozenset()
-    ) -> AsyncIterator[Site]:
-        """The least busy worker, and of those one that has the bots running. It may be lost."""
+        while not trials:
+            await try_on(await self._choose([digest]))
+        if all(trial.problem for trial in trials.values()):
+            await asyncio.gather(*(try_on(one) for one in self.sites.values() if one.may_run(())))
+        site = min(trials, key=lambda one: _gravity(trials[one]))
+        if not (best := trials[site]).problem:
+            self._sound[digest] = entrant
+            for tried in trials:
+                self._report_failures(tried, [digest])
+            return best
+        problem = f"On {site.address}: {best.problem}"
+        if best.missing_tool and shutil.which(best.missing_tool):
+            raise MachineError(f"No worker can run {entrant.label}. {problem}")
+        return msgspec.structs.replace(best, problem=problem)
+
+    async def _choose(self, digests: Collection[str], needs: Set[ProcessKey] = frozenset()) -> Site:
+        """The least busy worker, and of those one that has the bots running."""
         site = min(
             await self._able_sites(digests),
             key=lambda site: (site.load // site.jobs, len(needs - site.last_needed), site.load),
         )
-        site.load += 1
         site.last_needed = set(needs)
+        return site
+
+    @contextlib.contextmanager
+    def _using(self, site: Site) -> Iterator[None]:
+        """If it is lost, the block ends early."""
+        site.load += 1
         try:
-            yield site
+            yield
         except SiteLost:
             self._report(site)
         finally:
@@ -165,12 +166,9 @@ class SitePool:
         return able
 
     async def _admit(self, site: Site) -> None:
-        try:
+        with self._using(site):
             if caveat := await site.check():
                 self._note(f"Worker {site.address}: {caveat}")
-        except SiteLost:
-            self._report(site)
-        else:
             self._told.discard("waiting")
             self._count()
 
@@ -197,3 +195,8 @@ class SitePool:
 
     def _count(self) -> None:
         self.capacity = sum(site.jobs for site in self.sites.values() if site.may_run(()))
+
+
+def _gravity(trial: Readiness) -> tuple[bool, bool]:
+    """Least for a success; a failure with the tools at hand says more than one without."""
+    return bool(trial.problem), bool(trial.missing_tool)

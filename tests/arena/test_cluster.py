@@ -5,6 +5,9 @@ import re
 import shutil
 import signal
 import socket
+import subprocess
+import sys
+from contextlib import ExitStack
 
 import psutil
 import pytest
@@ -285,3 +288,21 @@ def test_the_sandbox_applies_on_the_workers_and_one_without_it_plays_nothing(no_
     assert "set aside. The sandbox is not available" in done.stderr
     assert faults(json.loads(done.stdout)) == 0
     assert not list(no_workers.cache_of("open").glob("archives/*"))
+
+
+@slow
+def test_the_manuals_three_commands_play_a_series(dask, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as placeholder:
+        port = str(placeholder.getsockname()[1])
+    example = (ROOT / "docs/cluster.md").read_text().split("```sh\n")[1].split("```")[0]
+    scheduler, worker, series = map(str.split, example.replace("8786", port).splitlines())
+    with ExitStack() as stack:
+        for words, ready in ([*scheduler, "--port", port], "Scheduler at"), (worker, "Registered"):
+            log = tmp_path / f"{words[1]}.log"
+            errors = stack.enter_context(log.open("w"))
+            process = subprocess.Popen([sys.executable, "-m", *words], cwd=tmp_path, stderr=errors)
+            stack.enter_context(process)
+            stack.callback(process.terminate)
+            eventually(lambda log=log, ready=ready: ready in log.read_text())
+        result = referee_json(*series[1:], *PATIENT, cwd=tmp_path)
+    assert (result["matches"], faults(result)) == (100, 0)
