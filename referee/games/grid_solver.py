@@ -2,18 +2,18 @@
 
 A depth-first search that keeps, for each card, the set of cells still open to it. It branches on
 the card with the fewest cells for the trouble that it has caused so far, and starts afresh with a
-growing allowance, since an early mistake can cost millions of nodes. This is the dom/wdeg rule of
+doubled allowance, since an early mistake can cost millions of nodes. This is the dom/wdeg rule of
 Boussemart, Hemery, Lecoutre and Sais (2004), with restarts.
 """
 
 from collections.abc import Iterable
+from functools import cached_property
 
 from referee.games.cards import Card
 
 SIZES = range(3, 6)
 _FIRST_ALLOWANCE = 40
-_GROWTH = 1.3
-_SIDES = ((0, 1), (1, 0), (0, -1), (-1, 0))
+_THOROUGH_FROM = 100  # most hands are solved before an allowance this large, and without pruning
 
 
 class OutOfBudget(Exception):
@@ -42,7 +42,7 @@ def solve_grid(
             return search.run(allowance)
         except OutOfBudget:
             spent += allowance
-            allowance = int(allowance * _GROWTH)
+            allowance *= 2
     raise OutOfBudget(f"no answer in {budget} nodes")
 
 
@@ -53,14 +53,16 @@ class _Board:
         spots = {(row, col): 1 << row * size + col for row in range(size) for col in range(size)}
         self.size = size
         self.cells = sum(spots.values())
-        self.beside = {
-            cell: sum(spots.get((row + r, col + c), 0) for r, c in _SIDES)
-            for (row, col), cell in spots.items()
-        }
         # One of each set of cells that turning or flipping the grid makes equal.
         self.distinct = sum(c for (row, col), c in spots.items() if row <= col <= (size - 1) // 2)
+        self.diagonal = sum(cell for (row, col), cell in spots.items() if row == col)
+        self.upper = sum(cell for (row, col), cell in spots.items() if row <= col)
         self._not_first = sum(cell for (_, col), cell in spots.items() if col > 0)
         self._not_last = self._not_first >> 1
+
+    def around(self, cells: int) -> int:
+        sideways = cells << 1 & self._not_first | cells >> 1 & self._not_last
+        return sideways | (cells << self.size | cells >> self.size) & self.cells
 
     def with_neighbours(self, empty: int) -> tuple[int, int, int, int]:
         """The empty cells that have at most 0, 1, 2 and 3 empty neighbours."""
@@ -90,12 +92,14 @@ class _Search:
         degrees = [friends.bit_count() for friends in self.friends]
         room = board.with_neighbours(board.cells)
         self.open_cells = {i: room[d] if d < 4 else board.cells for i, d in enumerate(degrees)}
-        self.trouble = [1 / (1 + degree) ** 3 for degree in degrees]
+        self.trouble = [1 / (1 + degree) ** 2 for degree in degrees]
         self.grid: dict[int, Card] = {}
         self.nodes_left = 0
+        self.thorough = False
 
     def run(self, allowance: int) -> tuple[Card, ...] | None:
         self.nodes_left = allowance
+        self.thorough = allowance >= _THOROUGH_FROM
         unused = (1 << len(self.cards)) - 1
         if self.spare < 0 or not self._fill(self.open_cells, self.board.cells, unused):
             return None
@@ -107,6 +111,8 @@ class _Search:
         self.nodes_left -= 1
         if self.nodes_left < 0:
             raise OutOfBudget
+        if self.thorough:
+            open_cells = self._pruned(open_cells, empty)
         trouble, spare = self.trouble, self.spare
         once = twice = homeless = 0
         chosen, least = -1, 1e9
@@ -117,7 +123,7 @@ class _Search:
                 if (ease := cells.bit_count() / trouble[card]) < least:
                     chosen, least = card, ease
             elif (homeless := homeless + 1) > spare:
-                trouble[card] += 0.001
+                trouble[card] += 0.01
                 return False
         if once != empty:
             return False
@@ -128,6 +134,8 @@ class _Search:
         cells = open_cells[chosen]
         if empty == self.board.cells:
             cells &= self.board.distinct
+        elif empty | self.board.diagonal == self.board.cells:
+            cells &= self.board.upper  # the grid so far is its own mirror image
         # Cells with few empty neighbours first: this card is the hardest to find them for.
         for snug in (*self.board.with_neighbours(empty), empty):
             for_now, cells = cells & snug, cells & ~snug
@@ -140,6 +148,25 @@ class _Search:
             {**open_cells, chosen: 0}, empty, unused ^ 1 << chosen
         )
 
+    @cached_property
+    def _friend_lists(self) -> list[list[int]]:
+        return [[i for i in range(len(self.cards)) if mask >> i & 1] for mask in self.friends]
+
+    def _pruned(self, open_cells: dict[int, int], empty: int) -> dict[int, int]:
+        """A card cannot lie beside an empty cell that none of its friends can fill."""
+        kept = [0] * len(self.cards)
+        for card, cells in open_cells.items():
+            kept[card] = cells
+        for card in open_cells:
+            unfilled = empty
+            for friend in self._friend_lists[card]:
+                unfilled &= ~kept[friend]
+                if not unfilled:
+                    break
+            else:
+                kept[card] &= ~self.board.around(unfilled)
+        return {card: kept[card] for card in open_cells}
+
     def _place(
         self, card: int, cell: int, open_cells: dict[int, int], empty: int, unused: int
     ) -> bool:
@@ -148,7 +175,7 @@ class _Search:
         unused ^= 1 << card
         friends = self.friends
         its_friends = friends[card]
-        apart = empty & ~self.board.beside[cell]
+        apart = empty & ~self.board.around(cell)
         room = self.board.with_neighbours(empty)
         rest = {}
         for other, cells in open_cells.items():

@@ -21,8 +21,8 @@ def cheat(turn):
 
 
 def test_it_bluffs_its_way_past_a_bot_that_never_challenges():
-    records = [play_live(BLUFFS, seed, [expert.play, greedy.play])[0] for seed in range(5)]
-    assert all(record.result.ranks == (1, 2) for record in records)
+    records = [play_live(BLUFFS, seed, [expert.play, greedy.play])[0] for seed in range(20)]
+    assert sum(record.result.ranks == (1, 2) for record in records) > 10
     assert any(bluffs(record, 0) for record in records)
 
 

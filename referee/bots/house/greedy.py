@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from referee.kit import Action, Ask, Call, Card, Give, Play, Turn, Wait, run
 
+LUCK = 8
 PATIENCE = 2000  # cards laid in one look for a grid
 
 
@@ -46,8 +47,8 @@ def go_ticking(turn: Turn) -> Action:
     useful = {tic for card in hand for tic in card.tics}.difference(hand)
     traits = Counter(trait for card in useful for trait in card.traits)
     asks = [action for action in turn.legal if isinstance(action, Ask)]
-    turn.random.shuffle(asks)
-    return max(asks, key=lambda ask: traits[ask.wanted])
+    # With no luck in it, two seats would often pass one card to and fro for ever.
+    return max(asks, key=lambda ask: traits[ask.wanted] + LUCK * turn.random.random())
 
 
 def gridsy(turn: Turn) -> Action:

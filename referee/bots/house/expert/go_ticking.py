@@ -1,6 +1,7 @@
 """Ask where a pair is likeliest, give what is least likely to make one, and go out when ahead."""
 
 from collections import Counter
+from itertools import takewhile
 from math import prod
 
 from referee.kit import Action, Ask, Card, Event, Give, Play, Turn
@@ -12,11 +13,14 @@ _HAND_SIZE = 8
 
 def play(turn: Turn) -> Action:
     table = _Table(turn)
+    # Two seats could pass the same cards to and fro for ever, so an ask wears out.
+    recent = takewhile(lambda event: not isinstance(event.action, Play), turn.history[:-200:-1])
+    fruitless = Counter(event.action for event in recent if event.seat == turn.start.seat)
 
     def worth(action: Action) -> float:
         match action:
             case Ask(seat, wanted):
-                return table.ask_worth(seat, WITH[wanted])
+                return table.ask_worth(seat, WITH[wanted]) - 0.2 * fruitless[action]
             case Give(card, to):
                 return table.give_worth(card, to)
             case Play(card, on):
@@ -24,7 +28,6 @@ def play(turn: Turn) -> Action:
         # Decline a pair only if it would end the match as a loss.
         return 99 if len(turn.view.hand) == 2 and table.first_out and table.lead < -1 else 0
 
-    # A little noise, or two seats may pass one card to and fro for ever.
     return max(turn.legal, key=lambda action: worth(action) + turn.random.random() / 50)
 
 

@@ -14,7 +14,7 @@ class _Solver:
 
     def __init__(self, turn: Turn) -> None:
         self.size = int(turn.start.options["size"])
-        node_us = 4 + len(turn.view.hand) // 4
+        node_us = 3 * len(turn.view.hand) // 4
         nodes = microseconds(turn.start) // node_us
         self.nodes = max(nodes // 2 if turn.view.centre else nodes, 2 * self.size**2)
         self.unsure = False

@@ -1,8 +1,20 @@
 """Lay the card that keeps our own cards playable and strands the others'."""
 
+from operator import mul
+
 from referee.kit import Action, Card, Challenge, Play, Turn, Wait
 
-from .counting import ALL, BIT, TICS, mask, tics_of
+from .counting import ALL, BIT, TICS, cards_of, mask, tics_of
+
+# The weights of the terms in `worth`, with full hands and with empty ones.
+_OPEN_DUEL = (
+    (-0.72, 1.85, -0.14, 1.35, -0.97, -0.11, -1.61, -0.64, 1.36, -1.48),
+    (-0.39, -0.01, -0.57, 1.29, -0.34, 1.29, -3.14, -3.61, 3.88, -1.07),
+)
+_ANY_TABLE = (
+    (-1.20, 1.60, -0.03, 2.35, -0.64, -0.67, -1.21, -1.64, 7.27, -1.52),
+    (-1.00, -0.44, -0.26, 2.30, -0.78, 0.18, -3.57, -0.75, 8.45, -0.97),
+)
 
 
 def play(turn: Turn) -> Action:
@@ -18,12 +30,19 @@ def play(turn: Turn) -> Action:
     stuck = all(view.frozen[seat] for seat in others) or not table.unseen & tics_of(table.centre)
     if view.frozen[me] or (ahead and stuck):
         return Wait()  # a stalemate now is a win
-    may_bluff = turn.start.options["catch"] == "players" and len(view.hand) > 1
-    if may_bluff and not plays and (stuck or not table.watched):
-        loneliest = min(view.hand, key=lambda card: (TICS[card] & table.hand).bit_count())
-        plays = [Play(loneliest, top) for top in view.centre]
+    if turn.start.options["catch"] == "players" and len(view.hand) > 1:
+        if not table.watched and _has_tic(table.hand) and len(view.hand) > 2:
+            # A last card must be honest, so keep two that make a Tic, and bluff the rest.
+            plays = [each for each in plays if _has_tic(table.hand ^ BIT[each.card])]
+        if not plays and (stuck or not table.watched):
+            loneliest = min(view.hand, key=lambda card: (TICS[card] & table.hand).bit_count())
+            plays = [Play(loneliest, top) for top in view.centre]
     turn.random.shuffle(plays)  # or two experts would keep going for the same pile
     return max(plays, key=table.worth, default=Wait())
+
+
+def _has_tic(hand: int) -> bool:
+    return any(TICS[card] & hand for card in cards_of(hand))
 
 
 class _Table:
@@ -46,23 +65,26 @@ class _Table:
         self.beside = {top: tics_of(self.centre ^ BIT[top]) for top in view.centre}
         held = sum(view.hand_sizes)
         self.held_share = (held - len(view.hand)) / max(1, self.unseen.bit_count())
-        self.late = 1 - held / 120
+        late = 1 - held / 120
+        knows_all = turn.start.players == 2 and self.held_share == 1
+        first, last = _OPEN_DUEL if knows_all else _ANY_TABLE
+        self.weights = [a + (b - a) * late for a, b in zip(first, last, strict=True)]
 
     def worth(self, play: Play) -> float:
         hand, unseen, share = self.hand ^ BIT[play.card], self.unseen, self.held_share
         opened, covered, beside = TICS[play.card], TICS[play.on], self.beside[play.on]
         ours_opened, theirs_opened = (opened & hand).bit_count(), (opened & unseen).bit_count()
         theirs_covered = (covered & unseen).bit_count()
-        terms = (  # each with its weight at the start of a match and at the end
-            (ours_opened, -0.72, -0.39),
-            (not ours_opened, 1.85, -0.01),
-            (theirs_opened * share, -0.14, -0.57),
-            ((1 - share) ** theirs_opened, 1.35, 1.29),
-            ((covered & hand).bit_count(), -0.97, -0.34),
-            (theirs_covered * share, -0.11, 1.29),
-            ((1 - share) ** theirs_covered, -1.61, -3.14),
-            (1 / (1 + ((beside | opened) & hand).bit_count()), -0.64, -3.61),
-            (1 / (1 + ((beside | opened) & unseen).bit_count() * share), 1.36, 3.88),
-            (bool(beside & BIT[play.card]), -1.48, -1.07),
+        terms = (
+            ours_opened,
+            not ours_opened,
+            theirs_opened * share,
+            (1 - share) ** theirs_opened,  # the chance that they hold none
+            (covered & hand).bit_count(),
+            theirs_covered * share,
+            (1 - share) ** theirs_covered,
+            1 / (1 + ((beside | opened) & hand).bit_count()),  # few plays left for us
+            1 / (1 + ((beside | opened) & unseen).bit_count() * share),  # and for them
+            bool(beside & BIT[play.card]),  # it could go on another pile
         )
-        return sum(term * (first + (last - first) * self.late) for term, first, last in terms)
+        return float(sum(map(mul, terms, self.weights)))
