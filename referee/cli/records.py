@@ -94,11 +94,11 @@ def fetch_replay(
 ) -> "Source":
     """A stored match if `what` is a number, and otherwise a file."""
     from referee.match.replay_file import read_replay_file
-    from referee.viewer.source import Source
+    from referee.viewer.source import Source, match_id
 
-    if what.isascii() and what.isdigit() and len(what) < 100:
+    if (number := match_id(what)) is not None:
         with open_records(db, server, token, ca, insecure) as records:
-            return records.replay(int(what))
+            return records.replay(number)
     return Source(what, read_replay_file(Path(what)), {})
 
 

@@ -22,7 +22,7 @@ from referee.store.ratings import leaderboard
 from referee.store.tournaments import get_tournament
 from referee.v1 import contest_pb2 as pb
 from tests.service.serving import Server, player, refused
-from tests.support import eventually, referee, require
+from tests.support import eventually, referee, referee_json, require
 
 pytestmark = pytest.mark.xdist_group("reading")
 SECRET = "my secret plan"
@@ -74,6 +74,15 @@ def test_a_command_prints_what_it_prints_locally(server, crashed, command, tmp_p
     remote = referee(*words, *flags, cwd=tmp_path).stdout
 
     assert remote and remote == server.run(*words).stdout
+
+
+@pytest.mark.slow
+def test_an_author_reruns_a_match_of_the_server_at_home(server, tmp_path):
+    command = ("bot", "rerun", player(tmp_path / "talker"), 1, "--start-ms", 120_000)
+
+    rerun = referee_json(*command, "--server", server.address, cwd=tmp_path)
+
+    assert rerun["recorded_turns"] and not rerun["differences"]
 
 
 def test_an_owner_reads_what_the_database_holds(server, crashed):

@@ -8,6 +8,7 @@ from referee.cli.bot import SCHEDULE_FLAGS
 from referee.cli.flags import Flags, with_flags
 from referee.cli.options import DEFAULT_DB, Db, Json
 from referee.cli.output import print_json, say
+from referee.cli.records import Ca, Insecure, Server, Token, fetch_replay
 from referee.text import counted
 
 if TYPE_CHECKING:
@@ -34,6 +35,10 @@ def rerun(
     ] = None,
     every_turn: Annotated[bool, typer.Option("--all", help="Show every turn.")] = False,
     flags: Flags,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    insecure: Insecure = False,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
 ) -> None:
@@ -44,12 +49,11 @@ def rerun(
     Example: referee bot rerun ./my-bot 12 --seat 0
     """
     from referee.tournament.settings import Settings
-    from referee.viewer.source import fetch
     from referee.workshop import rerun as rerunning
     from referee.workshop.bench import on_the_bench
 
     entrant, hosting = on_the_bench(db, bot, flags)
-    source = fetch(match, db)
+    source = fetch_replay(match, db, server, token, ca, insecure)
     recording = rerunning.read_recording(source.text, source.name, seat, entrant.label)
     move_ms = flags.get("move_ms") or recording.start.move_ms or Settings().move_ms
     turns = rerunning.rerun(entrant, hosting, recording, move_ms)
