@@ -14,9 +14,10 @@ _NAMES = {
 }
 
 
-def can_read_keys() -> bool:
+def is_interactive() -> bool:
     is_terminal = sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
-    return is_terminal and os.name == "posix" and os.environ.get("TERM") != "dumb"
+    can_draw = os.environ.get("TERM") != "dumb" and sys.stdout.encoding.lower().startswith("utf")
+    return is_terminal and can_draw and os.name == "posix"
 
 
 @contextmanager

@@ -15,18 +15,23 @@ class Source(NamedTuple):
     logs: Logs
 
 
+def match_id(what: str) -> int | None:
+    """None if `what` is no number, and so names a file."""
+    return int(what) if what.isascii() and what.isdigit() and len(what) < 100 else None
+
+
 def fetch(what: str, db: Path) -> Source:
     """A stored match if `what` is a number, and otherwise a file."""
-    if what.isascii() and what.isdigit() and len(what) < 100:
+    if (number := match_id(what)) is not None:
         with Store(db) as store, store.snapshot():
-            return stored(store, int(what))
+            return stored(store, number)
     return Source(what, read_replay_file(Path(what)), {})
 
 
-def stored(store: Store, match_id: int, *, with_logs: bool = True) -> Source:
-    text = matches.replay_text(store, match_id)
+def stored(store: Store, match: int, *, with_logs: bool = True) -> Source:
+    text = matches.replay_text(store, match)
     logs: dict[int, dict[int, str]] = defaultdict(lambda: defaultdict(str))
-    for seat, chunks in matches.match_logs(store, match_id).items() if with_logs else ():
+    for seat, chunks in matches.match_logs(store, match).items() if with_logs else ():
         for chunk in chunks:
             logs[seat][chunk.turn] += chunk.text
-    return Source(f"match {match_id}", text, logs)
+    return Source(f"match {match}", text, logs)

@@ -214,6 +214,19 @@ def test_the_index_of_a_large_field_shows_its_top_and_links_to_the_rest(tmp_path
     assert len(pages["index.html"]) < 150_000
 
 
+def test_a_contest_ranks_only_the_bots_in_play_and_keeps_the_others_pages(tmp_path):
+    db = tmp_path / "referee.db"
+    tournament = play(db, ["random", "greedy", "expert"], best_of=1)
+    with Store(db) as store, store.transaction():
+        store.rows("UPDATE tournaments SET format = 'contest', finished_at = NULL")
+        leader = standings(store, get_tournament(store, tournament.name))[0].bot
+        store.rows("UPDATE bots SET retired = 1 WHERE name = ?", leader)
+    pages = report(db, tmp_path / "site")
+    rows = pages["index.html"].partition('<table class="standings">')[2].partition("</table>")[0]
+    assert leader not in rows and re.findall(r"rank rank-(\d)", rows) == ["1", "2"]
+    assert [leader in path for path, text in pages.items() if "No longer in play" in text] == [True]
+
+
 def test_an_empty_database_is_refused(tmp_path):
     with pytest.raises(InputError, match="no tournaments"):
         report(tmp_path / "referee.db", tmp_path / "site")
@@ -265,7 +278,9 @@ def test_a_real_comparison_gets_its_finding_and_a_command_that_repeats_it(tmp_pa
     first = referee_json("compare", "greedy", "random", *flags, cwd=tmp_path)
     index = html.unescape((tmp_path / "site" / "index.html").read_text())
     assert "It is undecided whether greedy is stronger than random" in index
-    command = shlex.split(re.search(r"<pre[^>]*>referee (.*?)</pre>", index)[1])
+    command = shlex.split(
+        re.search(r"<pre[^>]*>referee (.*?)</pre>", index, re.S)[1].replace("\\\n", "")
+    )
     assert referee_json(*command, cwd=tmp_path) | {"name": "", "worst_deals": []} == first | {
         "name": "",
         "worst_deals": [],

@@ -6,11 +6,15 @@ from itertools import chain, groupby, islice, zip_longest
 from operator import attrgetter
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from referee.match.record import competition_ranks
 from referee.store import Store
 from referee.store import report_queries as queries
+from referee.store.contests import in_play
 from referee.store.matches import count_matches
 from referee.store.report_queries import MatchBrief
-from referee.store.standings import standings
+from referee.store.standings import Standing, standings
 from referee.store.tournaments import StoredSeries, Tournament, list_entrants, list_series
 from referee.viewer.report.history import rating_history
 
@@ -36,16 +40,28 @@ class Series(NamedTuple):
     matches: list[MatchBrief]  # the first few, and all whose replays are included
 
 
+def _still_playing(store: Store, tournament: Tournament, table: list[Standing]) -> list[Standing]:
+    """A contest keeps its replaced versions and retired bots, but does not rank them."""
+    if tournament.format != "contest":
+        return table
+    playing = in_play(store, tournament)
+    rows = [row for row in table if row.entrant in playing]
+    ranks = competition_ranks([row.rank for row in rows])
+    return [replace(row, rank=rank) for row, rank in zip(rows, ranks, strict=True)]
+
+
 class Account:
     def __init__(self, store: Store, tournament: Tournament, disclosure: Disclosure) -> None:
         self.tournament, self.disclosure = tournament, disclosure
         self.solo = tournament.setting.players == 1
         self.matches = count_matches(store, tournament)
         self.last_played_at = queries.last_played_at(store, tournament)
-        self.standings = standings(store, tournament)
-        self.standing_of = {row.entrant: row for row in self.standings}
+        everyone = standings(store, tournament)
+        self.standings = _still_playing(store, tournament, everyone)
+        self.ranks = {row.entrant: row.rank for row in self.standings}
+        self.standing_of = {row.entrant: row for row in everyone}
         self.entrants = {one.number: one for one in list_entrants(store, tournament)}
-        self.history = rating_history(store, tournament, self.standings, self.matches)
+        self.history = rating_history(store, tournament, everyone, self.matches)
         self.by_seat = queries.by_seat(store, tournament)
         self.by_opponent = queries.by_opponent(store, tournament)
         self.thinking = queries.thinking(store, tournament, THINK_BANDS_US)
@@ -70,7 +86,8 @@ class Account:
         """A replay gives away its deal, so it waits until no bot has that deal still to play."""
         tournament = self.tournament
         tries = tournament.setting.players
-        if self.disclosure.open_deals:
+        # A contest stores a deal only once it is over.
+        if self.disclosure.open_deals or tournament.format == "contest":
             tries = 0
         elif self.solo:
             tries = len(self.entrants)
@@ -89,7 +106,7 @@ class Account:
         by_bot = [
             [fault.match for fault in self.faults.get(bot, [])[:1]]
             + [loss.match for loss in self.losses.get(bot, [])]
-            for bot in self.standing_of
+            for bot in self.ranks
         ]
         notable = (match for match in chain(*zip_longest(*by_bot)) if match in allowed)
         # Every series gets a replay before any bot gets a second one.

@@ -52,7 +52,7 @@ def tournament_pages(store: Store, account: Account, place: str) -> Iterator[Pag
         yield page(
             f"series/{number}.html", "series.html", shown=shown, page=number, pages=len(pages)
         )
-    for row in account.standings:
+    for row in account.standing_of.values():
         yield page(links.bots[row.entrant], "bot.html", bot=row, **_bot_values(account, row))
     if len(account.standings) > _INDEX_STANDINGS:
         yield page("standings.html", "standings.html", scale=history.bar_scale(account.standings))
@@ -63,7 +63,7 @@ class _Links:
     """Addresses, from the tournament's own folder."""
 
     def __init__(self, account: Account) -> None:
-        self.bots = {r.entrant: f"bots/{slug(r.entrant, r.bot)}.html" for r in account.standings}
+        self.bots = {n: f"bots/{slug(n, row.bot)}.html" for n, row in account.standing_of.items()}
         self._series_of = account.series_of
         self._pages = {s.stored.number: at // _SERIES_A_PAGE for at, s in enumerate(account.series)}
 
@@ -78,14 +78,13 @@ class _Links:
 
 def _index_values(account: Account) -> dict[str, Any]:
     tournament, leaders = account.tournament, account.standings[:_INDEX_STANDINGS]
-    ranks = {row.entrant: row.rank for row in account.standings}
     drawn = account.series if account.has_rounds else []
     return {
         "leaders": leaders,
         "scale": history.bar_scale(leaders),
         "chart": history.chart(account.history, leaders[:8]),
         "bracket": rounds.bracket(drawn) if tournament.format == "knockout" else [],
-        "swiss": rounds.swiss_rounds(drawn, ranks) if tournament.format == "swiss" else [],
+        "swiss": rounds.swiss_rounds(drawn, account.ranks) if tournament.format == "swiss" else [],
         "rerun": rerun(tournament, with_seed=account.disclosure.seed),
     }
 
