@@ -1,10 +1,8 @@
-"""Fetching a replay, apart from showing it."""
+"""A replay to show, wherever it came from."""
 
 from collections import defaultdict
-from pathlib import Path
 from typing import NamedTuple
 
-from referee.match.replay_file import read_replay_file
 from referee.store import Store, matches
 from referee.viewer.frames import Logs
 
@@ -18,14 +16,6 @@ class Source(NamedTuple):
 def match_id(what: str) -> int | None:
     """None if `what` is no number, and so names a file."""
     return int(what) if what.isascii() and what.isdigit() and len(what) < 100 else None
-
-
-def fetch(what: str, db: Path) -> Source:
-    """A stored match if `what` is a number, and otherwise a file."""
-    if (number := match_id(what)) is not None:
-        with Store(db) as store, store.snapshot():
-            return stored(store, number)
-    return Source(what, read_replay_file(Path(what)), {})
 
 
 def stored(store: Store, match: int, *, with_logs: bool = True) -> Source:

@@ -7,11 +7,18 @@ from referee.text import printable
 from referee.viewer.frames import play_back_for_all
 from referee.viewer.html import player_page
 from tests.support import REPLAYS
-from tests.viewer.arranged import GOOD_REPLAYS, HOSTILE, lines_of, with_hostile_text
+from tests.viewer.arranged import HOSTILE, lines_of, with_hostile_text
 
 pytestmark = pytest.mark.slow
 
 RACE = REPLAYS / "times-a-ticking-race-caught.jsonl"
+OF_EVERY_KIND = [
+    "times-a-ticking-bluffs",
+    "gridsy-four-5",
+    "gridsy-solo-3",
+    "tic-a-long-add-ons",
+    "go-ticking-deck-out",
+]
 # Read from what is drawn on each card, so that a card with the wrong face is caught too.
 READ_TABLE = """() => {
   const shapes = ["circle", "crescent", "triangle", "square", "star"];
@@ -56,20 +63,16 @@ def step_of(page):
     return int(page.inner_text("#position").split()[0])
 
 
-@pytest.mark.parametrize("replay", GOOD_REPLAYS, ids=lambda path: path.stem)
-def test_every_step_shows_the_cards_of_the_replay(watch, replay):
-    page, tables = watch(replay), tables_of(replay)
+@pytest.mark.parametrize("name", OF_EVERY_KIND)
+def test_every_step_shows_the_cards_of_the_replay_within_the_width_of_a_phone(watch, name):
+    replay = REPLAYS / f"{name}.jsonl"
+    page, tables = watch(replay, width=360, height=740), tables_of(replay)
     assert page.evaluate(READ_EVERY_STEP, len(tables)) == tables
     assert page.is_visible("#verdict")
-
-
-@pytest.mark.parametrize("replay", GOOD_REPLAYS, ids=lambda path: path.stem)
-def test_nothing_runs_off_the_side_of_a_phone(watch, replay):
-    page = watch(replay, "#step=9999", width=360, height=740)
-    right_edges = (
-        "[...document.querySelectorAll('.card')].map((c) => c.getBoundingClientRect().right)"
-    )
-    assert page.evaluate(f"Math.max(document.documentElement.scrollWidth, ...{right_edges})") <= 360
+    page.keyboard.press("Home")
+    assert page.evaluate(READ_TABLE) == tables[0]
+    edges = "[...document.querySelectorAll('.card')].map((c) => c.getBoundingClientRect().right)"
+    assert page.evaluate(f"Math.max(document.documentElement.scrollWidth, ...{edges})") <= 360
 
 
 def test_a_seats_view_turns_the_other_hands_over_and_keeps_the_place(watch):

@@ -249,7 +249,8 @@ def test_the_command_says_what_it_wrote(every_format, tmp_path):
 def test_every_kind_of_page_opens_cleanly_and_fits_the_window(every_format, tmp_path, visit, width):
     pages = report(every_format, tmp_path, replays=1)
     page = visit(tmp_path / "index.html", width=width)
-    for path in {re.sub(r"/\d[^/]*$", "", path): path for path in pages}.values():
+    # Every index, and of the other kinds of page one.
+    for path in {path if "index" in path else path.split("/")[-2]: path for path in pages}.values():
         page.goto((tmp_path / path).as_uri())
         assert page.evaluate("document.documentElement.scrollWidth") <= width, path
 

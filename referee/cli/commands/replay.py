@@ -7,7 +7,7 @@ import typer
 
 from referee.cli.options import DEFAULT_DB, Db, Json
 from referee.cli.output import print_json, say
-from referee.cli.records import Ca, Insecure, Server, Token, open_records
+from referee.cli.records import Ca, Insecure, Server, Token, fetch_replay
 from referee.errors import InputError
 from referee.text import counted
 
@@ -46,13 +46,8 @@ def replay(
     Example: referee replay 1 --html match.html
     """
     from referee.match.replay_file import BadReplay
-    from referee.viewer.source import fetch, match_id
 
-    if (number := match_id(match)) is not None:
-        with open_records(db, server, token, ca, insecure) as records:
-            source = records.replay(number)
-    else:
-        source = fetch(match, db)
+    source = fetch_replay(match, db, server, token, ca, insecure)
     try:
         if html:
             _write_page(source, seat, html, as_json)

@@ -18,7 +18,10 @@ function setUpTable(deal) {
       "section",
       `seat hue-${seat}`,
       head,
-      fill(html("div", "hand"), { "data-zone": seat }, []),
+      fill(html("div", "hand"), { "data-zone": seat }, [
+        html("div", "square"),
+        html("div", "loose"),
+      ]),
     );
   });
   const far = deal.columns ? 0 : Math.floor(seats.length / 2);
@@ -54,6 +57,9 @@ function fitTable(frames, fits) {
 function drawTable(frame) {
   const { move } = frame;
   const link = move?.link;
+  for (const flying of table.getAnimations({ subtree: true })) flying.finish();
+  for (const card of table.querySelectorAll(".lit, .refused"))
+    card.classList.remove("lit", "refused");
   for (const seat of match.names.keys()) {
     drawHand(seat, frame);
     drawStatus(seat, frame);
@@ -91,12 +97,26 @@ function drawHand(seat, frame) {
   const hand = frame.hands[seat];
   const grid = frame.grids.find((called) => called.seat === seat);
   const squared = grid?.cards ?? hand.slice(0, frame.columns ** 2);
-  const loose = hand.filter((card) => !squared.includes(card)).map((card) => drawCard(card));
-  const square = squared.length ? [drawSquare(squared, grid?.edges ?? [])] : [];
-  zone(seat).replaceChildren(...square, html("div", "loose", ...loose));
+  const [square, loose] = zone(seat).children;
+  square.replaceChildren(...drawCells(squared, grid?.edges ?? []));
+  const others = hand.filter((card) => !squared.includes(card));
+  layCards(loose, others);
 }
 
-function drawSquare(cards, edges) {
+/** Leaves alone the cards that are there already: drawing a long hand anew is most of a step's cost. */
+function layCards(row, cards) {
+  const there = [...row.children];
+  const nodes = cards.map((card) => {
+    const at = there.findIndex((node) => node.dataset.card === `${card}`);
+    return at < 0 ? drawCard(card) : there.splice(at, 1)[0];
+  });
+  for (const gone of there) gone.remove();
+  nodes.forEach((node, at) => {
+    if (row.children[at] !== node) row.insertBefore(node, row.children[at] ?? null);
+  });
+}
+
+function drawCells(cards, edges) {
   const cells = cards.map((card) => html("div", "cell", drawCard(card)));
   for (const [card, other, relation, label] of edges) {
     const at = cards.indexOf(card);
@@ -106,7 +126,7 @@ function drawSquare(cards, edges) {
     );
     cells[at].append(fill(edge, { role: "img", "aria-label": label, title: label }, []));
   }
-  return html("div", "square", ...cells);
+  return cells;
 }
 
 function drawStatus(seat, frame) {
