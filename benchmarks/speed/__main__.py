@@ -21,6 +21,7 @@ GROUPS = {
     "commands": coordinator.commands,
     "growth": growth.at_ten_times_the_matches,
     "size": growth.stored_size,
+    "series": growth.series_of_strangers,
 }
 
 
@@ -36,6 +37,7 @@ def main() -> None:
     print(f"{machine}; load {os.getloadavg()[0]:.1f} at the start.\n\n{HEADER}", flush=True)
     with tempfile.TemporaryDirectory() as folder:
         os.environ["REFEREE_CACHE"] = str(Path(folder, "cache"))
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed referee is compiled
         bench = Bench(Path(folder), asked.rounds, asked.seconds)
         for name in asked.names or GROUPS:
             for row in GROUPS[name](bench):

@@ -20,6 +20,7 @@ from benchmarks.speed.rows import Row
 _FEW, _MANY = 10_000, 100_000
 _A_ROUND = 100  # matches: five bots, so ten series, of five deals
 _SIZE_MATCHES = 1000
+_STRANGERS = 40
 
 
 class Cost(NamedTuple):
@@ -53,6 +54,18 @@ def stored_size(bench: Bench) -> Iterator[Row]:
     size = sum(file.stat().st_size for file in bench.folder.glob(f"{database.name}*"))
     work = "a stored match of Time's a Ticking, replay included"
     yield Row(work, size / _SIZE_MATCHES, "bytes", 3000, lower_is_better=True)
+
+
+def series_of_strangers(bench: Bench) -> Iterator[Row]:
+    """As in a large contest, where a series finds none of its bots running."""
+    for transport, bot in (("gRPC", "random"), ("JSON lines", bench.json_bot)):
+        database = bench.new_database()
+        words = ["tournament", *[f"--bot={bot}"] * _STRANGERS, "--format=swiss", "--rounds=1"]
+        seconds_to_run(*REFEREE, *words, f"--db={database}")
+        require_no_fault(database)
+        sql = "SELECT 1000 * sum(seconds) / count(DISTINCT series) FROM matches"
+        work = f"a worker's time for a best of 5 between new Python bots, {transport}"
+        yield Row(work, number_in(database, sql), "ms")
 
 
 def _play(bench: Bench, matches: int) -> Cost:
