@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -15,10 +14,6 @@ from referee.resources import shipped
 from referee.text import decode, printable
 
 _FETCH_SECONDS = 900
-_JSON_HEADERS = (
-    "nlohmann-json==3.12.0"
-    " --hash=sha256:5f6132720fb25d0d70bf0742f8397b49a540dcc193e7312a914f6aa49f054810"
-)
 
 
 class Kit(msgspec.Struct, frozen=True):
@@ -97,7 +92,7 @@ def _fetch_rust(bot: Path) -> None:
 
 
 def _fetch_cpp(bot: Path) -> None:
-    """C++ has no registry: take the system's nlohmann/json, or else its headers from pip."""
+    """C++ has no registry: take the system's nlohmann/json, or else unpack Debian's package of it."""
     scratch = bot.with_name("headers")
     scratch.mkdir()
     shutil.copytree(_system_json(scratch) or _downloaded_json(scratch), bot / "vendor" / "nlohmann")
@@ -113,14 +108,15 @@ def _system_json(scratch: Path) -> Path | None:
 
 
 def _downloaded_json(scratch: Path) -> Path:
-    (scratch / "wanted.txt").write_text(_JSON_HEADERS, encoding="utf-8")
-    pip = ["-m", "pip", "install", "--no-deps", "--only-binary=:all:", "--target=.", "-rwanted.txt"]
     advice = (
-        "Install the JSON library yourself (`apt install nlohmann-json3-dev` or "
-        "`brew install nlohmann-json`), then run this again."
+        "Install the JSON library (`apt update && apt install nlohmann-json3-dev`, "
+        "`dnf install json-devel` or `brew install nlohmann-json`), then run this again."
     )
-    _run(scratch, sys.executable, *pip, advice=advice)
-    return scratch / "nlohmann_json" / "include" / "nlohmann"
+    if not shutil.which("apt-get"):
+        raise RefereeError(f"A C++ bot needs nlohmann/json. {advice}")
+    _run(scratch, "apt-get", "download", "nlohmann-json3-dev", advice=advice)  # needs no root
+    _run(scratch, "dpkg-deb", "--extract", next(scratch.glob("*.deb")).name, ".", advice=advice)
+    return scratch / "usr" / "include" / "nlohmann"
 
 
 KITS = (
