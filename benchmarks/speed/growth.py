@@ -10,6 +10,7 @@ import psutil
 from benchmarks.speed.bench import (
     REFEREE,
     Bench,
+    number_in,
     require_no_fault,
     require_success,
     running,
