@@ -62,6 +62,8 @@ def save_page(page: str, path: Path) -> None:
         raise InputError(
             f"{path} exists and is no web page. Give --html a name that ends in .html."
         )
+    if blocking := next((above for above in path.parents if above.is_file()), None):
+        raise InputError(f"{blocking} is a file, not a folder. Give --html another path.")
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(page.encode())
 

@@ -70,7 +70,7 @@ def test_a_page_replaces_only_a_page(tmp_path):
     for name in ("old.html", "match.jsonl"):
         (tmp_path / name).write_text("old")
     save_page("new", tmp_path / "old.html")
-    for path in (tmp_path / "match.jsonl", tmp_path):
+    for path in (tmp_path / "match.jsonl", tmp_path / "old.html" / "new.html", tmp_path):
         with pytest.raises(InputError, match="--html"):
             save_page("new", path)
     assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {

@@ -26,7 +26,7 @@ function drawHistory(view) {
   byId("progress").hidden = match.simultaneous && changes <= match.names.length + 1;
   byId("score-name").textContent = match.scoreName;
   const width = byId("history").clientWidth - 1.6 * rem();
-  const [left, right] = [(width > 500 ? 6.5 : 2) * rem(), width - 0.5 * rem()];
+  const [left, right] = [(width > 500 ? 7.5 : 2) * rem(), width - 0.5 * rem()];
   const last = Math.max(frames.at(-1).tick, 1);
   axis = { left, right, last, x: (tick) => left + ((right - left) * tick) / last };
   if (!byId("race").hidden) drawLanes(view);
@@ -41,7 +41,7 @@ function show(figure, height, children) {
 function seatLabel(seat, y) {
   const name = [...match.names[seat]];
   const short =
-    axis.left < 3 * rem() ? "" : name.slice(0, 10).join("") + (name.length > 10 ? "…" : "");
+    axis.left < 3 * rem() ? "" : name.slice(0, 12).join("") + (name.length > 12 ? "…" : "");
   return svg("text", { class: `name hue-${seat}`, y }, `${seat} ${short}`);
 }
 
