@@ -15,6 +15,7 @@ from referee.service.refusal import Refusal
 from referee.store import Store, bots, submissions
 from referee.store.submissions import Submission
 from referee.text import MIB, counted, duration
+from referee.workshop.guests import is_guest
 
 _HOUR = 3600
 
@@ -28,11 +29,11 @@ class Limits(NamedTuple):
 
 def require_name(store: Store, name: str, owner: str) -> None:
     """Names that differ only in case or width count as one, so that none can pass for another."""
-    if _folded(name) in HOUSE_BOTS:
-        raise Refusal("PERMISSION_DENIED", f"the name {name!r} is taken by a house bot.")
+    if _folded(name) in HOUSE_BOTS or is_guest(name):
+        raise _taken(f"the name {name!r} is taken by a house bot or a guest's seat.")
     for claimed, claimant in submissions.claimed_names(store):
         if claimant != owner and _folded(claimed) == _folded(name):
-            raise Refusal("PERMISSION_DENIED", f"the name {claimed!r} belongs to someone else.")
+            raise _taken(f"the name {claimed!r} belongs to someone else.")
     if bots.is_retired(store, name):
         raise Refusal("PERMISSION_DENIED", f"the organiser has retired {name!r}.")
 
@@ -103,6 +104,10 @@ def _checked(name: str) -> str:
         return checked_name(name, "the bot")
     except InputError as error:
         raise Refusal("INVALID_ARGUMENT", str(error)) from None
+
+
+def _taken(problem: str) -> Refusal:
+    return Refusal("PERMISSION_DENIED", f"{problem} Rename the bot, or submit it with --name.")
 
 
 def _folded(name: str) -> str:

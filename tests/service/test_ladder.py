@@ -59,6 +59,7 @@ def test_a_new_version_replaces_the_old_and_a_retired_bot_stops(tmp_path):
         assert labels == [("mine",), ("mine@2",)]
 
         server.run("bot", "retire", "mine")
+        eventually(lambda: server.log().count("left bot=mine version=1") == 2)
         before = server.played("mine", 1)
         assert ranked(server) == {("sparring", 1)}
         server.plays_on()
@@ -79,7 +80,8 @@ def test_half_of_a_mirrored_deal_is_never_stored(tmp_path):
     assert not server.count(halves)
 
 
-def test_after_kill_9_it_has_every_submission_and_match_and_deals_anew(tmp_path):
+def test_after_kill_9_it_has_every_submission_and_match_and_deals_anew(tmp_path, monkeypatch):
+    monkeypatch.setenv("REFEREE_CACHE", str(tmp_path / "cache"))
     with Server(tmp_path / "server", keys=TWO_OPPONENTS + f'seed = "{"5a" * 16}"') as server:
         server.plays_on()
         gate = server.gates / "open"

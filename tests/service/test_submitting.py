@@ -81,7 +81,7 @@ def test_a_name_belongs_to_its_first_user_and_house_names_to_nobody(server, tmp_
     for name in ("first", "FIRST", "\uff46irst"):
         with pytest.raises(RefereeError, match="'first' belongs to someone else"):
             server.send("cy", bot, name)
-    for name in ("greedy", "Expert"):
+    for name in ("greedy", "Expert", "human"):
         with pytest.raises(RefereeError, match="taken by a house bot"):
             server.send("cy", bot, name)
     with pytest.raises(RefereeError, match="NAME@VERSION"):

@@ -37,7 +37,7 @@ def submit(
 
     The exit status is 0 if it is accepted, and 1 if not; the previous version then plays on.
 
-    Example: referee submit ./my-bot --server contest.example.org:7125 --token tic_…
+    Example: referee submit ./my-bot --server contest.example.org:7125 --token TOKEN
     """
     from referee.bots.snapshot import archive_path
     from referee.service.client import Client
@@ -48,7 +48,7 @@ def submit(
     with Client(server, token, ca, insecure) as client:
         own_name, digest = _packed(db, bot)
         name, archive = name or own_name, archive_path(digest)
-        note(f"Sending {name} ({archive.stat().st_size / 1024:,.0f} KiB) to {client.address}.")
+        note(f"Sending {name} ({archive.stat().st_size // 1024 + 1:,} KiB) to {client.address}.")
         try:
             sent = client.submit(name, archive)
         except RefereeError as refusal:
