@@ -231,6 +231,11 @@ def matches_by_breadth(
     return (row[0] for row in rows)
 
 
+def mean_steps(store: Store, tournament: Tournament) -> float:
+    sql = "SELECT avg(steps) FROM matches WHERE tournament_id = ?"
+    return float(store.value(sql, tournament.id) or 0)
+
+
 def last_played_at(store: Store, tournament: Tournament) -> str | None:
     found: str | None = store.value(
         "SELECT max(played_at) FROM matches WHERE tournament_id = ?", tournament.id

@@ -31,6 +31,7 @@ _STYLES = dict(
 _BOX = ("╭───╮", "│", "╰───╯")
 _HEAVY_BOX = ("┏━━━┓", "┃", "┗━━━┛")
 _CELL = 4  # a card and the gap after it
+_LONG_ROW = 18  # cards, for an open hand that has outgrown its square
 _LABEL = 20  # the column of names
 # The mark on an edge of a grid, between neighbours in a row and in a column.
 _EDGES = {"Tic": ("═", "║", "green"), "Single": ("─", "│", "dim"), "Nic": ("X", "X", "bold red")}
@@ -135,9 +136,10 @@ def _square(hand: Hand, columns: int, grid: Grid | None) -> Iterator[Text]:
     if grid:
         yield from _called(grid)
         spare = tuple(card for card in hand if card not in grid.cards)
-    per_line = columns if len(spare) <= 2 * columns**2 else 18
+    is_square = len(spare) <= columns * (columns + 1)
+    per_line = columns if is_square else _LONG_ROW
     for at in range(0, len(spare), per_line):
-        if at or grid:
+        if is_square and (at or grid):
             yield Text()
         yield _row(spare[at : at + per_line])
 

@@ -76,7 +76,7 @@ def _record(replay: Replay, watchers: Sequence[Watcher], logs: Logs) -> list[Pla
     cameras = [_Camera(game, watcher, scenes[watcher], logs) for watcher in watchers]
     landings = (moment for moment in replay.play() if isinstance(moment, Landed))
     for order, landed in enumerate(landings, 1):
-        before, scenes = scenes[None], _scenes(game, watchers)
+        before, scenes = scenes[None], _scenes(game, watchers, scenes[None].columns)
         step, moved = landed.entry, []
         if isinstance(step, Step):
             moved = flights(before, scenes[None], step.seat, step.action, step.outcome)
@@ -85,10 +85,12 @@ def _record(replay: Replay, watchers: Sequence[Watcher], logs: Logs) -> list[Pla
     return [camera.finish(replay) for camera in cameras]
 
 
-def _scenes(game: Game, watchers: Sequence[Watcher]) -> dict[Watcher, Scene]:
+def _scenes(game: Game, watchers: Sequence[Watcher], columns: int = 0) -> dict[Watcher, Scene]:
     views = {seat: game.view(seat) for seat in range(game.players)}
-    own = {seat: Scene.of_views({seat: views[seat]}) for seat in watchers if seat is not None}
-    return {None: Scene.of_views(views)} | own
+    own = {
+        seat: Scene.of_views({seat: views[seat]}, columns) for seat in watchers if seat is not None
+    }
+    return {None: Scene.of_views(views, columns)} | own
 
 
 class _Camera:

@@ -30,15 +30,16 @@ class Scene(msgspec.Struct, frozen=True):
     columns: int  # hands that lie open are laid out in a square; 0 for hands that are held
 
     @classmethod
-    def of_views(cls, views: dict[int, View]) -> Self:
-        """All that these seats see between them."""
+    def of_views(cls, views: dict[int, View], columns: int = 0) -> Self:
+        """All that these seats see between them. Give the deal's `columns`, if it is known."""
         view = next(iter(views.values()))
         # A held hand is sorted, to be easy to search. On the table, each card keeps its place.
         hands = view.open_hands or tuple(
             tuple(sorted(views[seat].hand)) if seat in views else (HIDDEN,) * size
             for seat, size in enumerate(view.hand_sizes)
         )
-        columns = isqrt(min(view.hand_sizes)) if view.open_hands else 0
+        if view.open_hands and not columns:
+            columns = isqrt(min(view.hand_sizes))
         return cls(hands, view.centre, view.stock, view.frozen, view.pairs, columns)
 
     def zones(self) -> dict[Card, Zone]:

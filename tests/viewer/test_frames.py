@@ -98,6 +98,13 @@ def test_a_wrong_grid_shows_for_one_step_and_a_right_one_stays():
     assert [grid.seat for grid in frames_of("gridsy-four-5")[-1].grids] == [0, 2]
 
 
+def test_an_open_hand_keeps_the_square_of_its_deal_as_it_grows():
+    record = play_randomly(new_match("gridsy", 1, {"size": 3}))
+    frames = play_back(write_replay(record).decode(), "").frames
+    assert len(frames[-1].scene.hands[0]) == 125
+    assert {frame.scene.columns for frame in frames} == {3}
+
+
 def test_logs_go_with_the_turn_that_they_answer_and_none_is_lost():
     logs = {0: {0: "starting", 2: "second", 99: "after the end"}, 1: {1: "private"}}
     shown = {n: frame.logs for n, frame in enumerate(frames_of("tic-a-long-crash", None, logs))}

@@ -146,6 +146,15 @@ def test_capped_replays_reach_every_series_and_the_page_says_so(every_format, tm
     assert f"includes 10 of the {account.matches} replays" in pages["index.html"]
 
 
+def test_very_long_matches_get_fewer_replays(tmp_path):
+    db = tmp_path / "referee.db"
+    play(db, 2, deals=3)
+    assert len(replays_in(report(db, tmp_path / "site"))) == 6
+    with Store(db) as store, store.transaction():
+        store.rows("UPDATE matches SET steps = 150 * 100")
+    assert len(replays_in(report(db, tmp_path / "site"))) == 3
+
+
 def test_logs_show_only_while_they_are_asked_for(every_format, tmp_path):
     with_logs = "".join(report(every_format, tmp_path, "cross", logs=True).values())
     assert LOG in with_logs and LOG_TAIL in with_logs

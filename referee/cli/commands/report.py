@@ -29,7 +29,9 @@ def report(
     replays: Annotated[
         int | None,
         typer.Option(
-            metavar="N", min=0, help="The most replays of a tournament. Default: 300 at two seats."
+            metavar="N",
+            min=0,
+            help="The most replays of a tournament. Default: up to 300 at two seats.",
         ),
     ] = None,
     db: Db = DEFAULT_DB,

@@ -8,6 +8,7 @@ import msgspec
 from referee.errors import InputError
 from referee.store import Store
 from referee.store.matches import count_matches
+from referee.store.report_queries import mean_steps
 from referee.store.tournaments import Tournament, get_tournament, list_tournaments
 from referee.viewer.report.account import Account, Disclosure
 from referee.viewer.report.contents import overview_page, slug, tournament_pages
@@ -15,7 +16,8 @@ from referee.viewer.report.folder import Page, check_folder, publish
 
 __all__ = ["Report", "check_folder", "write_report"]
 
-# Replays are most of a report's cost, and one costs about as much as it has seats.
+# Replays are most of a report's cost, and one of ordinary length costs as much as it has seats.
+_ORDINARY_STEPS = 150
 _SEATS_A_TOURNAMENT = 600
 _SEATS_A_SITE = 1200
 
@@ -66,12 +68,15 @@ def write_report(
 
 def _default_caps(store: Store, tournaments: list[Tournament]) -> dict[int, int]:
     """Equal shares of the site, and what a small tournament leaves goes to the larger ones."""
-    needs = {one.id: count_matches(store, one) * one.setting.players for one in tournaments}
-    caps, left = {}, _SEATS_A_SITE
-    for done, one in enumerate(sorted(tournaments, key=lambda one: needs[one.id])):
-        share = min(left // (len(tournaments) - done), _SEATS_A_TOURNAMENT)
-        caps[one.id] = max(share // one.setting.players, 1)
-        left -= min(share, needs[one.id])
+    costs, needs = {}, {}
+    for one in tournaments:
+        costs[one.id] = one.setting.players * max(mean_steps(store, one) / _ORDINARY_STEPS, 1)
+        needs[one.id] = costs[one.id] * count_matches(store, one)
+    caps, left = {}, float(_SEATS_A_SITE)
+    for done, id_ in enumerate(sorted(needs, key=needs.__getitem__)):
+        share = min(left / (len(needs) - done), _SEATS_A_TOURNAMENT)
+        caps[id_] = max(int(share / costs[id_]), 1)
+        left -= min(share, needs[id_])
     return caps
 
 
