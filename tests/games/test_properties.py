@@ -147,29 +147,49 @@ def ever_seen(record, seat):
     return seen | {step.action.card for step in record.steps if isinstance(step.action, Play)}
 
 
+def count_twins(setting, seed):
+    """Exchange unseen cards in a played deal, and check each deal that the steps still fit."""
+    match = dealt(setting, seed)
+    for _ in rounds(match, seed):
+        pass
+    record, seat, chance = match.record(), seed % setting.players, random.Random(seed)
+    deck, sent = record.header.deck, retold(record, record.header.deck, seat)
+    unseen = sorted(set(DECK) - ever_seen(record, seat))
+    held = [card for hand in match.table.game.hands for card in hand if card in unseen]
+    gifts = [step.action.card for step in record.steps if isinstance(step.action, Give)]
+    gifts = [card for card in gifts if card in unseen]
+    twins = Counter()
+    for pool in (gifts, gifts, held, unseen) if len(unseen) > 1 else ():
+        one = chance.choice(pool or unseen)
+        others = [card for card in unseen if card != one]
+        other = chance.choice([card for card in others if card.is_tic(one)] or others)
+        swapped = {one: other, other: one}
+        if twin := retold(exchanged(record, swapped), [swapped.get(c, c) for c in deck], seat):
+            assert twin == sent
+            twins["gift" if one in gifts else "other"] += 1
+    return twins
+
+
 @every_game
 def test_deals_that_differ_in_unseen_cards_give_a_seat_the_same_bytes(name):
-    twins = []
+    twins = Counter()
 
-    @settings(max_examples=25)
+    @settings(max_examples=20)
     @given(settings_of(name, CLOCKS), seeds)
     def check(setting, seed):
-        match = dealt(setting, seed)
-        for _ in rounds(match, seed):
-            pass
-        record, seat, chance = match.record(), seed % setting.players, random.Random(seed)
-        deck, sent = record.header.deck, retold(record, record.header.deck, seat)
-        unseen = sorted(set(DECK) - ever_seen(record, seat))
-        held = [card for card in unseen if any(card in hand for hand in match.table.game.hands)]
-        for _ in range(3 if unseen else 0):
-            one, other = chance.choice(held or unseen), chance.choice(unseen)
-            swapped = {one: other, other: one}
-            if twin := retold(exchanged(record, swapped), [swapped.get(c, c) for c in deck], seat):
-                assert twin == sent
-                twins.append(one != other)
+        twins.update(count_twins(setting, seed))
 
     check()
-    assert sum(twins) >= 10
+    assert twins.total() >= 10
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("tic-a-long", {"gift_on": "yellow"}), ("go-ticking", {"deck_size": 45})],
+)
+def test_a_third_seat_gets_the_same_bytes_whichever_card_was_given(name, options):
+    setting = Setting.settle(name, 4, options)
+    assert sum(count_twins(setting, seed)["gift"] for seed in range(10)) >= 3
 
 
 def exchanged(record, swapped):
