@@ -1,6 +1,6 @@
 """Do the ratings, the formats and `compare` tell the truth about bots of known strength?
 
-python -m benchmarks.statistics [PART...]    # all parts take about MINUTES minutes of one core
+python -m benchmarks.statistics [PART...]    # all parts take about 15 minutes of one core
 
 Every part is seeded. It exits 1 if a figure misses its target.
 """

@@ -23,7 +23,7 @@ SPREADS = {"sd 2β": FAR, "sd β/2": CLOSE}
 
 def order() -> Iterator[Figure]:
     """8 bots (sd β), a round robin of 25 deals a pair played pair by pair; 30 runs, errors in μ"""
-    errors: dict[str, list[list[float]]] = {}
+    errors: dict[str, list[list[np.floating]]] = {}
     for seed in range(30):
         world = World.of(8, BETA, seed)
         deals = [world.deal(pair) for pair in combinations(range(8), 2) for _ in range(25)]
@@ -35,7 +35,7 @@ def order() -> Iterator[Figure]:
         ):
             mu, backwards = _centred(method(played)), _centred(method(played[::-1]))
             error = mu - _centred(world.skills)
-            errors.setdefault(name, []).append([np.abs(mu - backwards).max(), np.mean(error**2)])
+            errors.setdefault(name, []).append([np.abs(mu - backwards).max(), error.var()])
     for name, runs in errors.items():
         moved, squared = np.mean(runs, axis=0)
         text = f"reversing the order moves a bot by {moved:.2f}; RMS error {squared**0.5:.2f}"

@@ -140,6 +140,8 @@ def _play(run: Run) -> None:
     series = _series(run.store, run.tournament, run.terms, limit)
     run.progress = lambda: _progress(series)
     run.runner.play([series])
+    finding = summarise(run.store, run.tournament, series).sentence()  # for the report
+    update_tournament(run.store, run.tournament, config=config | {"finding": finding})
 
 
 def _progress(series: CompareSeries) -> Progress:
