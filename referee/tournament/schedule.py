@@ -79,6 +79,7 @@ def play_schedule(run: Run) -> None:
         runner.play(wave)
         schedule.absorb([series.result() for series in wave])
         spent += sum(series.played for series in wave)
+        wave.clear()  # or two waves would be in memory while the next is made
         placings = [(n, schedule.placing(n), schedule.tie_break(n)) for n in terms.entrants]
         save_placings(run.store, run.tournament, placings)
     update_tournament(run.store, run.tournament, planned_series=runner.series_done)
