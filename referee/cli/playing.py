@@ -10,7 +10,7 @@ from referee.cli.progress import Display
 from referee.cli.standings_table import print_standings, standings_json
 from referee.errors import InputError
 from referee.store import Store
-from referee.store.tournaments import PRACTICE, Tournament, get_tournament
+from referee.store.tournaments import COMPARE, CONTEST, PRACTICE, Tournament, get_tournament
 from referee.text import counted, duration
 from referee.tournament import launch
 from referee.tournament.draft import make_draft
@@ -51,8 +51,8 @@ def play(
 def resume(db: Path, name: str, flags: Flags, *, as_json: bool) -> None:
     with Store(db) as store:
         tournament = get_tournament(store, name)
-        if tournament.format in ("compare", "contest"):
-            words = ("compare", "--resume", name) if tournament.format == "compare" else ("serve",)
+        if tournament.format in (COMPARE, CONTEST):
+            words = ("compare", "--resume", name) if tournament.format == COMPARE else ("serve",)
             raise InputError(f"{name!r} goes on with: {command_line(*words, db=db)}")
         if tournament.format == PRACTICE:
             raise InputError(f"{name!r} had a guest, so it cannot be resumed. Start a new series.")

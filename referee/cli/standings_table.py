@@ -9,7 +9,7 @@ from referee.cli.output import command_line, print_csv, print_table, say
 from referee.store import Store
 from referee.store.bots import with_params
 from referee.store.matches import count_matches
-from referee.store.standings import AgainstPar, Standing, standings
+from referee.store.standings import AgainstPar, Standing, standings, still_playing
 from referee.store.tournaments import PRACTICE, Tournament
 from referee.text import counted
 
@@ -24,6 +24,10 @@ def rank_range(best: int, worst: int) -> str:
     return str(best) if best == worst else f"{best}–{worst}"
 
 
+def _table(store: Store, tournament: Tournament) -> list[Standing]:
+    return still_playing(store, tournament, standings(store, tournament))
+
+
 def standings_json(store: Store, tournament: Tournament) -> dict[str, Any]:
     with store.snapshot():
         return {
@@ -35,7 +39,7 @@ def standings_json(store: Store, tournament: Tournament) -> dict[str, Any]:
             "finished": tournament.finished_at is not None,
             "seed": tournament.seed if tournament.finished_at else None,
             "matches": count_matches(store, tournament),
-            "standings": standings(store, tournament),
+            "standings": _table(store, tournament),
         }
 
 
@@ -44,7 +48,7 @@ def print_standings_csv(store: Store, tournament: Tournament) -> None:
     if tournament.setting.players == 1:
         columns += [f"solo_{name}" for name in AgainstPar.__struct_fields__]
     rows = []
-    for standing in standings(store, tournament):
+    for standing in _table(store, tournament):
         row = msgspec.to_builtins(standing) | {"params": with_params("", standing.params)[1:]}
         rows.append(row | {f"solo_{key}": value for key, value in (row["solo"] or {}).items()})
     print_csv(columns, rows)
@@ -52,7 +56,7 @@ def print_standings_csv(store: Store, tournament: Tournament) -> None:
 
 def print_standings(store: Store, tournament: Tournament) -> None:
     with store.snapshot():
-        table, matches = standings(store, tournament), count_matches(store, tournament)
+        table, matches = _table(store, tournament), count_matches(store, tournament)
     kind = "solo" if tournament.setting.players == 1 else tournament.format
     so_far = "" if tournament.finished_at else " so far"
     played = counted(matches, "match", "matches") + so_far

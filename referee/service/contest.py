@@ -11,13 +11,11 @@ import msgspec
 from referee.bots.house import HOUSE_BOTS
 from referee.errors import InputError
 from referee.store import Store, bots, tournaments
-from referee.store.tournaments import Tournament
+from referee.store.tournaments import CONTEST, Tournament
 from referee.tournament.draft import Draft, is_guessable, make_draft, try_out
 from referee.tournament.launch import open_executor
 from referee.tournament.read_settings import at_place
 from referee.tournament.settings import KEYS, Settings
-
-FORMAT = "contest"
 
 # The same file can describe a final. These of its keys say nothing about a ladder.
 _UNUSED = ("format", "rounds", "max_matches", "all_bots", "as_of", "cluster")
@@ -67,7 +65,7 @@ def store_contest(store: Store, draft: Draft) -> tuple[Tournament, list[Opponent
         config = {key: getattr(settings, key) for key in KEYS if key not in _NOT_STORED}
         config = {key: value for key, value in config.items() if value is not None}
         config["bots"] = [bots.with_params(f"{b.name}@{b.version}", given) for b, given in entered]
-        config["format"] = FORMAT
+        config["format"] = CONTEST
         name = contest.name if contest else settings.name or _new_name(store)
         if contest:
             tournaments.update_tournament(store, contest, config=config)
@@ -79,7 +77,7 @@ def store_contest(store: Store, draft: Draft) -> tuple[Tournament, list[Opponent
 
 def _earlier(store: Store, settings: Settings) -> Tournament | None:
     stored = tournaments.list_tournaments(store)
-    contests = [one for one in stored if one.format == FORMAT]
+    contests = [one for one in stored if one.format == CONTEST]
     if any(tournaments.is_running(store, one) for one in contests):
         raise InputError(f"{store.path} is being served already. Stop that server, or change --db.")
     for one in reversed(contests):
@@ -95,5 +93,5 @@ def _earlier(store: Store, settings: Settings) -> Tournament | None:
 
 def _new_name(store: Store) -> str:
     taken = set(tournaments.tournament_names(store))
-    names = (f"{FORMAT}-{number}" if number > 1 else FORMAT for number in count(1))
+    names = (f"{CONTEST}-{number}" if number > 1 else CONTEST for number in count(1))
     return next(name for name in names if name not in taken)

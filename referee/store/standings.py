@@ -8,13 +8,12 @@ import msgspec
 
 from referee.match.record import competition_ranks
 from referee.ratings import Rating
+from referee.store.contests import in_play
 from referee.store.database import Store
 from referee.store.evidence import contests, tournament_deals
 from referee.store.matches import UNFINISHED
 from referee.store.ratings import Rated, entrant_ratings
-from referee.store.tournaments import StoredEntrant, Tournament, list_entrants
-
-LADDERS = ("ladder", "contest")
+from referee.store.tournaments import CONTEST, StoredEntrant, Tournament, list_entrants
 
 Tallies = defaultdict[int, Counter[str]]  # by entrant: "win", "draw", "loss", "fault", "series"
 
@@ -98,6 +97,16 @@ def standings(store: Store, tournament: Tournament) -> list[Standing]:
     return table
 
 
+def still_playing(store: Store, tournament: Tournament, table: list[Standing]) -> list[Standing]:
+    """A contest keeps its replaced versions and retired bots, but does not rank them."""
+    if tournament.format != CONTEST:
+        return table
+    playing = in_play(store, tournament)
+    rows = [row for row in table if row.entrant in playing]
+    ranks = competition_ranks([row.rank for row in rows])
+    return [msgspec.structs.replace(row, rank=rank) for row, rank in zip(rows, ranks, strict=True)]
+
+
 def _score(tally: Counter[str]) -> float:
     return tally["win"] + tally["draw"] / 2
 
@@ -105,7 +114,7 @@ def _score(tally: Counter[str]) -> float:
 def _sort_key(
     tournament: Tournament, entrant: StoredEntrant, tally: Counter[str], rated: Rated
 ) -> tuple[float, ...]:
-    if tournament.format in LADDERS:
+    if tournament.format in ("ladder", CONTEST):
         # It pairs equals and plays some more than others, so counting wins would rank nobody.
         return (-rated.rating.conservative,)
     return -entrant.placing, -tally["series"], -_score(tally), -entrant.tie_break

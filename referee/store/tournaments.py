@@ -14,7 +14,10 @@ from referee.match.setting import Setting
 from referee.ratings import Rating
 from referee.store.database import Store, now
 
-PRACTICE = "practice"  # the format of a series with a person or an attached bot; never rated
+# What a tournament's format can be, beside those of a tournament file.
+COMPARE = "compare"
+CONTEST = "contest"  # a server's endless ladder
+PRACTICE = "practice"  # a series with a person or an attached bot; never rated
 
 
 class Tournament(msgspec.Struct, frozen=True):

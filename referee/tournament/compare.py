@@ -12,7 +12,13 @@ from referee.ratings import sprt
 from referee.seeds import Seed
 from referee.store import Store
 from referee.store.matches import series_matches
-from referee.store.tournaments import Tournament, get_tournament, list_entrants, update_tournament
+from referee.store.tournaments import (
+    COMPARE,
+    Tournament,
+    get_tournament,
+    list_entrants,
+    update_tournament,
+)
 from referee.tournament import launch
 from referee.tournament.compare_result import Comparison, summarise
 from referee.tournament.compare_series import CompareSeries, Sides, matches_a_deal
@@ -22,7 +28,6 @@ from referee.tournament.read_settings import checked_flags, read_settings
 from referee.tournament.run import Progress, Run, Watcher
 from referee.tournament.series import Terms
 
-FORMAT = "compare"
 _DEFAULT_DEALS = 10_000
 _LARGEST_ELO = 1000
 
@@ -49,7 +54,7 @@ def resume(database: Path, name: str, flags: Mapping[str, Any], watcher: Watcher
     """Go on to a verdict. One that has spent its matches gets as many again, unless told."""
     with Store(database) as store:
         tournament = get_tournament(store, name)
-        if tournament.format != FORMAT:
+        if tournament.format != COMPARE:
             raise InputError(
                 f"{name!r} is a {tournament.format}, not a comparison. "
                 "Resume it with `referee tournament --resume`."
@@ -85,8 +90,8 @@ def _draft(store: Store, question: Question, flags: Mapping[str, Any], watcher: 
         seated = islice(cycle(opponents), max(len(opponents), settings.players - 1))
         draft.candidates[2:] = seated
         draft.numbers = draw_numbers(draft.candidates, Seed(draft.seed.encode()))
-    draft.kind = FORMAT
-    draft.extra_config = {"format": FORMAT, "elo0": question.elo0, "elo1": question.elo1}
+    draft.kind = COMPARE
+    draft.extra_config = {"format": COMPARE, "elo0": question.elo0, "elo1": question.elo1}
     return draft
 
 

@@ -92,7 +92,7 @@ def _fetch_rust(bot: Path) -> None:
 
 
 def _fetch_cpp(bot: Path) -> None:
-    """C++ has no registry: take the system's nlohmann/json, or else unpack Debian's package of it."""
+    """C++ has no registry: take the system's nlohmann/json, or else unpack Debian's."""
     scratch = bot.with_name("headers")
     scratch.mkdir()
     shutil.copytree(_system_json(scratch) or _downloaded_json(scratch), bot / "vendor" / "nlohmann")

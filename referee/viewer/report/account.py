@@ -6,16 +6,19 @@ from itertools import chain, groupby, islice, zip_longest
 from operator import attrgetter
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
-from referee.match.record import competition_ranks
 from referee.store import Store
 from referee.store import report_queries as queries
-from referee.store.contests import in_play
 from referee.store.matches import count_matches
 from referee.store.report_queries import MatchBrief
-from referee.store.standings import Standing, standings
-from referee.store.tournaments import StoredSeries, Tournament, list_entrants, list_series
+from referee.store.standings import standings, still_playing
+from referee.store.tournaments import (
+    COMPARE,
+    CONTEST,
+    StoredSeries,
+    Tournament,
+    list_entrants,
+    list_series,
+)
 from referee.viewer.report.history import rating_history
 
 THINK_BANDS_US = (100, 300, 1000, 3000, 10_000, 30_000, 100_000, 300_000, 1_000_000)
@@ -40,16 +43,6 @@ class Series(NamedTuple):
     matches: list[MatchBrief]  # the first few, and all whose replays are included
 
 
-def _still_playing(store: Store, tournament: Tournament, table: list[Standing]) -> list[Standing]:
-    """A contest keeps its replaced versions and retired bots, but does not rank them."""
-    if tournament.format != "contest":
-        return table
-    playing = in_play(store, tournament)
-    rows = [row for row in table if row.entrant in playing]
-    ranks = competition_ranks([row.rank for row in rows])
-    return [replace(row, rank=rank) for row, rank in zip(rows, ranks, strict=True)]
-
-
 class Account:
     def __init__(self, store: Store, tournament: Tournament, disclosure: Disclosure) -> None:
         self.tournament, self.disclosure = tournament, disclosure
@@ -57,7 +50,7 @@ class Account:
         self.matches = count_matches(store, tournament)
         self.last_played_at = queries.last_played_at(store, tournament)
         everyone = standings(store, tournament)
-        self.standings = _still_playing(store, tournament, everyone)
+        self.standings = still_playing(store, tournament, everyone)
         self.ranks = {row.entrant: row.rank for row in self.standings}
         self.standing_of = {row.entrant: row for row in everyone}
         self.entrants = {one.number: one for one in list_entrants(store, tournament)}
@@ -87,13 +80,13 @@ class Account:
         tournament = self.tournament
         tries = tournament.setting.players
         # A contest stores a deal only once it is over.
-        if self.disclosure.open_deals or tournament.format == "contest":
+        if self.disclosure.open_deals or tournament.format == CONTEST:
             tries = 0
         elif self.solo:
             tries = len(self.entrants)
-        elif tournament.format == "compare" and len(self.entrants) > 2:
+        elif tournament.format == COMPARE and len(self.entrants) > 2:
             tries *= 2  # the opponents meet the deal with each of the two
-        latest_first = tournament.format in ("knockout", "contest")
+        latest_first = tournament.format in ("knockout", CONTEST)
         return list(
             queries.matches_by_breadth(
                 store, tournament, latest_first=latest_first, tries_a_deal=tries

@@ -4,7 +4,7 @@ import json
 import shlex
 from typing import Any
 
-from referee.store.tournaments import Tournament
+from referee.store.tournaments import COMPARE, CONTEST, Tournament
 
 # A list of what may be published: other keys give the organiser's paths and addresses.
 _PUBLIC = (
@@ -22,9 +22,9 @@ def rerun(tournament: Tournament, *, with_seed: bool) -> str:
     keys["options"] = setting.options
     if setting.clock == "race":
         keys["tick_ms"] = setting.tick_ms
-    if tournament.format == "compare":
+    if tournament.format == COMPARE:
         return _command(keys)
-    if tournament.format == "contest":
+    if tournament.format == CONTEST:
         del keys["format"]
     options = keys.pop("options")
     lines = [f"{key} = {_toml(value)}" for key, value in keys.items()]
