@@ -133,7 +133,9 @@ def _checked(key: str, given: Given) -> Any:
         value = msgspec.convert(value, _TYPES[key])
     except msgspec.ValidationError:
         wanted = _describe(inspect.type_info(_TYPES[key]))
-        raise InputError(f"{key} must be {wanted}, not {value!r:.80}.") from None
+        quoted = isinstance(value, str) and re.fullmatch(r"\d+|true|false", value)
+        advice = " Take away the quotes." if quoted and "list" not in wanted else ""
+        raise InputError(f"{key} must be {wanted}, not {value!r:.80}.{advice}") from None
     match key:
         case "game":
             return find_game(value).name
@@ -188,8 +190,8 @@ def _describe(kind: inspect.Type) -> str:
 
 
 def _name(name: str) -> str:
-    name = name.strip()
-    if not 0 < len(name) <= _MAX_NAME_LENGTH or not name.isprintable():
+    name = " ".join(name.split())
+    if not 0 < len(name) <= _MAX_NAME_LENGTH or printable(name) != name:
         raise InputError(
             f"name must be 1 to {_MAX_NAME_LENGTH} printable characters, not {name!r:.120}."
         )

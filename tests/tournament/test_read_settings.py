@@ -44,6 +44,7 @@ def read(tmp_path, monkeypatch):
         ('catch = "players"', ["move it below", "[options]"]),
         ('options = "catch"', ["options must be a table"]),
         ('best_of = "five"', ["best_of must be a whole number", "'five'"]),
+        ('best_of = "5"', ["Take away the quotes"]),
         ("best_of = true", ["best_of must be a whole number"]),
         ("best_of = 4", ["must be odd", "3 or 5"]),
         ("best_of = 3\ndeals = 2", ["line 2", "Keep one"]),
@@ -86,6 +87,10 @@ def test_a_mistake_in_a_flag_names_the_flag(read):
 )
 def test_a_file_as_people_save_it_reads_as_a_clean_one(read, saved):
     assert replace(read(saved), bots_place="") == replace(read(CLEAN), bots_place="")
+
+
+def test_a_name_may_hold_any_text_that_is_shown_as_it_is(read):
+    assert read('name = "👩\u200d💻 final"').name == "👩\u200d💻 final"
 
 
 def test_flags_override_the_file(read):
