@@ -1,6 +1,6 @@
 """How strong the house bots are: match score (win 1, shared ½) over mirrored deals, two seats.
 
-`python -m benchmarks.strength` takes about ten minutes. Lockstep matches are played in this
+`python -m benchmarks.strength` takes about twelve minutes. Lockstep matches are played in this
 process, and repeat exactly. Races go through `referee series`, with real bots on the real clock.
 """
 

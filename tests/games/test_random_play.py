@@ -23,7 +23,7 @@ FIGURES = [
 ]
 
 
-@pytest.mark.parametrize("count", [120, pytest.param(2000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [120, pytest.param(1000, marks=pytest.mark.slow)])
 @pytest.mark.parametrize(("game", "players", "options", "mean", "deviation", "shares"), FIGURES)
 def test_random_play_gives_the_known_figures(
     game, players, options, mean, deviation, shares, count

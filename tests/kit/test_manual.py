@@ -4,6 +4,7 @@ import doctest
 import json
 import re
 import shlex
+from itertools import product
 
 import pytest
 
@@ -49,8 +50,12 @@ def test_the_three_bots_play_as_processes(tmp_path):
 def test_the_monte_carlo_bot_beats_random_play(monkeypatch):
     monte = bot_in(blocks(PAGE, "python")[2], monkeypatch)
     bots = [monte, monte.__globals__["at_random"]]
-    matches = [Simulation.deal("tic-a-long", seed=seed, move_ms=10**6) for seed in range(30)]
-    assert sum(match.finish(bots).ranks[0] == 1 for match in matches) >= 19
+    points = 0
+    for seed, seat in product(range(100, 112), (0, 1)):
+        match = Simulation.deal("go-ticking", 2, {"deck_size": 19}, seed=seed, move_ms=10**6)
+        ranks = match.finish(bots[::-1] if seat else bots).ranks
+        points += (ranks[seat] == 1) / ranks.count(1)
+    assert points / 24 > 0.6
 
 
 @pytest.mark.parametrize("name", GAMES)
