@@ -58,6 +58,8 @@ def print_standings(store: Store, tournament: Tournament) -> None:
     with store.snapshot():
         table, matches = _table(store, tournament), count_matches(store, tournament)
     kind = "solo" if tournament.setting.players == 1 else tournament.format
+    if kind == "round-robin" and tournament.planned_series == 1:
+        kind = "one series"
     so_far = "" if tournament.finished_at else " so far"
     played = counted(matches, "match", "matches") + so_far
     say(f"{tournament.name}: {tournament.setting.rules.title}, {kind}, {played}\n")
