@@ -4,7 +4,7 @@ import io
 import os
 import sys
 
-from referee.errors import RefereeError
+from referee.errors import InputError, RefereeError
 
 INTERRUPTED = 130
 
@@ -17,15 +17,31 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        from referee.cli.app import build_app
-
-        build_app()(prog_name="referee")
+        _run()
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     except RefereeError as error:
         _fail(str(error), error.exit_code)
+    except UnicodeEncodeError as error:  # an argument's stray bytes, on their way to be stored
+        text = error.object[max(0, error.start - 40) : error.end + 40]
+        _fail(f"{text!r} is not UTF-8. Retype it, or rename what it names.", InputError.exit_code)
+    except BrokenPipeError:  # as in `referee matches | head`
+        sys.exit(1)
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.", 1)
+
+
+def _run() -> None:
+    from referee.cli.app import build_app
+
+    try:
+        build_app()(prog_name="referee")
+    finally:
+        try:
+            print(end="", flush=True)
+        except OSError:
+            sys.stdout = None  # or Python would try again as it exits, and print a traceback
+            raise
 
 
 def _fail(message: str, status: int) -> None:

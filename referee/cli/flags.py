@@ -3,9 +3,11 @@
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Annotated, Any
+from itertools import takewhile
+from typing import Annotated, Any, ClassVar
 
 import typer
+from typer.core import TyperCommand
 
 from referee.cli.options import game_names, tournament_names
 from referee.errors import InputError
@@ -120,6 +122,19 @@ def with_flags(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]
         return call
 
     return decorate
+
+
+class PlayingCommand(TyperCommand):
+    """Takes the flags of `referee tournament`, and says why it has no use for some."""
+
+    refused: ClassVar[dict[str, str]]  # by flags, with spaces between: what to do instead
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given = {word.partition("=")[0] for word in takewhile("--".__ne__, args)}
+        for flags, advice in self.refused.items():
+            if (found := given & set(flags.split())) and not ctx.resilient_parsing:
+                raise InputError(f"{min(found)} does not apply to `referee {self.name}`. {advice}")
+        return super().parse_args(ctx, args)
 
 
 def _key_and_value(option: str) -> tuple[str, str]:

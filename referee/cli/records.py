@@ -116,10 +116,11 @@ class _Local:
     def matches(
         self, tournament: str | None, bot: str | None, faults_only: bool
     ) -> "Iterator[MatchSummary]":
-        from referee.store.matches import list_matches
+        from referee.store.matches import list_matches, require_known_bot
         from referee.store.tournaments import get_tournament
 
         only = None if tournament is None else get_tournament(self._store, tournament)
+        require_known_bot(self._store, bot)
         return list_matches(self._store, only, bot=bot, faults_only=faults_only)
 
     def replay(self, match_id: int) -> "Source":

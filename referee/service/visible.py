@@ -35,6 +35,7 @@ class Visible:
         """In schedule order, from the one that follows `after_id` in it."""
         store = self._store
         only = None if tournament is None else get_tournament(store, tournament)
+        matches.require_known_bot(store, bot)
         found = contests.page_of_matches(store, only, bot, faults_only, after_id, count)
         return list(map(self._summary, found))
 

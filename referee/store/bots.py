@@ -56,8 +56,10 @@ def find_version(store: Store, name: str, digest: str) -> StoredBot | None:
 
 
 def is_submitted(store: Store, digest: str) -> bool:
-    """Whether these files came from a contestant, under whatever name."""
-    return bool(store.row("SELECT 1 FROM bots WHERE digest = ? AND owner IS NOT NULL", digest))
+    """Whether these files came from a contestant, under whatever name, accepted or not."""
+    sql = """SELECT 1 FROM bots WHERE digest = ?1 AND owner IS NOT NULL
+        UNION ALL SELECT 1 FROM submissions WHERE digest = ?1"""
+    return bool(store.row(sql, digest))
 
 
 def require_name_free(store: Store, name: str, owner: str | None) -> None:

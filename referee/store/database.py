@@ -31,9 +31,8 @@ class Store:
         self.path = path
         if create:
             self.require_writable()
-        on_disk = create or (path.exists() and (path.is_dir() or path.stat().st_size > 0))
         try:
-            self.connection = sqlite3.connect(path if on_disk else ":memory:", BUSY_SECONDS)
+            self.connection = self._connect(create)
         except sqlite3.Error as error:
             raise InputError(
                 f"{path}: cannot open it as a database: {error}. Check --db."
@@ -54,10 +53,9 @@ class Store:
             raise self._failure(error) from error
 
     def require_writable(self) -> None:
-        folder = self.path.absolute().parent
-        if not folder.is_dir():
+        if not self.path.absolute().parent.is_dir():
             raise InputError(f"{self.path}: its folder does not exist. Create it, or change --db.")
-        if not all(os.access(path, os.W_OK) for path in (folder, self.path) if path.exists()):
+        if not self._is_writable():
             raise InputError(f"{self.path}: you may not write there. Name another file with --db.")
 
     @cached_property
@@ -109,6 +107,20 @@ class Store:
         """Reads that agree with each other while a tournament is writing."""
         with self.transaction("DEFERRED"):
             yield
+
+    def _connect(self, create: bool) -> sqlite3.Connection:
+        path = self.path
+        if not (create or (path.exists() and (path.is_dir() or path.stat().st_size > 0))):
+            return sqlite3.connect(":memory:")
+        path = path.resolve()  # so that no name, such as :memory:, is special
+        if self._is_writable() or Path(f"{path}-wal").exists():
+            return sqlite3.connect(path, BUSY_SECONDS)
+        # Even a reader would make the -wal file. With none there, nobody is writing.
+        return sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)
+
+    def _is_writable(self) -> bool:
+        places = (self.path.resolve().parent, self.path)
+        return all(os.access(place, os.W_OK) for place in places if place.exists())
 
     def _failure(self, error: sqlite3.Error) -> MachineError:
         advice = "Check that its disk has room and that the file can be written."

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import msgspec
 
-from referee.errors import InputError
+from referee.errors import InputError, suggest
 from referee.match.record import FaultKind
 from referee.store.database import Store, now
 from referee.store.tournaments import Tournament
@@ -157,6 +157,15 @@ def list_matches(
             continue
         if bot is None or any(bot in (seat["bot"], seat["entrant"]) for seat in seats):
             yield _summary(seats)
+
+
+def require_known_bot(store: Store, bot: str | None) -> None:
+    """Matches are looked for by a bot's name, or by its label in a tournament."""
+    if bot is None or store.row("SELECT 1 FROM bots WHERE name = ?", bot):
+        return
+    known = [row[0] for row in store.rows("SELECT name FROM bots UNION SELECT label FROM entrants")]
+    if bot not in known:
+        raise InputError(f"unknown bot {bot!r}. {suggest(bot, known)}")
 
 
 def get_match(store: Store, match_id: int) -> MatchSummary:

@@ -15,7 +15,8 @@ from referee.store.matches import UNFINISHED
 from referee.store.ratings import Rated, entrant_ratings
 from referee.store.tournaments import CONTEST, StoredEntrant, Tournament, list_entrants
 
-Tallies = defaultdict[int, Counter[str]]  # by entrant: "win", "draw", "loss", "fault", "series"
+# By entrant: "win", "draw", "loss", "fault", "series"; in solo play also "ahead" and "level".
+Tallies = defaultdict[int, Counter[str]]
 
 
 class AgainstPar(msgspec.Struct, frozen=True):
@@ -80,7 +81,7 @@ def standings(store: Store, tournament: Tournament) -> list[Standing]:
                 losses=tally["loss"],
                 faults=tally["fault"],
                 score=_score(tally),
-                tie_break=entrant.tie_break,
+                tie_break=_tie_break(entrant, tally),
                 mu=rating.mu,
                 sigma=rating.sigma,
                 best_rank=best,
@@ -111,13 +112,18 @@ def _score(tally: Counter[str]) -> float:
     return tally["win"] + tally["draw"] / 2
 
 
+def _tie_break(entrant: StoredEntrant, tally: Counter[str]) -> float:
+    """The format's own; or in solo play, the rivals that it beat, deal by deal."""
+    return entrant.tie_break + tally["ahead"] + tally["level"] / 2
+
+
 def _sort_key(
     tournament: Tournament, entrant: StoredEntrant, tally: Counter[str], rated: Rated
 ) -> tuple[float, ...]:
     if tournament.format in ("ladder", CONTEST):
         # It pairs equals and plays some more than others, so counting wins would rank nobody.
         return (-rated.rating.conservative,)
-    return -entrant.placing, -tally["series"], -_score(tally), -entrant.tie_break
+    return -entrant.placing, -tally["series"], -_score(tally), -_tie_break(entrant, tally)
 
 
 def _tally_matches(store: Store, tournament: Tournament) -> Tallies:
@@ -135,11 +141,13 @@ def _tally_solo_deals(store: Store, tournament: Tournament) -> Tallies:
     tallies: Tallies = defaultdict(Counter)
     for deal in tournament_deals(store, tournament):
         (result,) = contests(deal)
-        for entrant, outcome, fault in zip(
-            result.entrants, result.outcomes, result.faults, strict=True
+        sharing = Counter(result.ranks)
+        for entrant, outcome, rank, fault in zip(
+            result.entrants, result.outcomes, result.ranks, result.faults, strict=True
         ):
-            tallies[entrant][outcome] += 1
-            tallies[entrant]["fault"] += bool(fault)
+            level = sharing[rank] - 1
+            ahead = len(result.ranks) - rank - level
+            tallies[entrant].update([outcome], fault=bool(fault), ahead=ahead, level=level)
     return tallies
 
 

@@ -223,6 +223,7 @@ def sole_runner(store: Store, tournament: Tournament) -> Iterator[None]:
     """Keep other runners out. The system frees the lock however this process ends."""
     from filelock import FileLock, Timeout
 
+    store.require_writable()
     path = _lock_path(store, tournament)
     lock = FileLock(path)
     try:

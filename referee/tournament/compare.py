@@ -81,7 +81,10 @@ def _draft(store: Store, question: Question, flags: Mapping[str, Any], watcher: 
     settings = read_settings(None, {**flags, "bots": bots})
     _check(store, question, settings.players)
     length = matches_a_deal(settings.players, bool(question.against))
-    limit = checked_flags(flags).get("max_matches", _DEFAULT_DEALS * length)
+    given = checked_flags(flags)
+    if given.keys() >= {"deals", "max_matches"}:
+        raise InputError("--deals and --max-matches each bound a comparison. Keep one.")
+    limit = given.get("max_matches", given.get("deals", _DEFAULT_DEALS) * length)
     _check_limit(limit, 0, length)
     settings = msgspec.structs.replace(settings, max_matches=limit, best_of=None, deals=None)
     draft = make_draft(store, settings, watcher.note)

@@ -99,16 +99,22 @@ def _of_snapshot(store: Store, reference: str, snapshot: Snapshot) -> Candidate:
     handed_in = same if same and same.owner is not None else None
     if not handed_in:
         bots.require_name_free(store, snapshot.name, None)
-    submitted = reference not in HOUSE_BOTS and bots.is_submitted(store, snapshot.digest)
     return Candidate(
         reference,
         snapshot.name,
         snapshot.digest,
         {},
         handed_in,
-        submitted,
+        _is_submitted(store, snapshot.name, snapshot.digest),
         left_out=snapshot.left_out,
     )
+
+
+def _is_submitted(store: Store, name: str, digest: str) -> bool:
+    """A house bot stays ours if someone hands in a copy. Its name alone proves nothing."""
+    if not bots.is_submitted(store, digest):
+        return False
+    return name not in HOUSE_BOTS or digest != house_snapshot(name).digest
 
 
 def _named(store: Store, bot: str, folder: Path) -> Candidate:
@@ -134,7 +140,7 @@ def _neighbours(bot: str, folder: Path) -> list[str]:
 
 def stored_candidate(store: Store, stored: bots.StoredBot) -> Candidate:
     bots.restore_archive(store, stored.digest)
-    submitted = stored.name not in HOUSE_BOTS and bots.is_submitted(store, stored.digest)
+    submitted = _is_submitted(store, stored.name, stored.digest)
     reference = f"{stored.name}@{stored.version}"
     return Candidate(reference, stored.name, stored.digest, {}, stored, submitted)
 
@@ -183,12 +189,11 @@ def labels(entered: Sequence[tuple[bots.StoredBot, dict[str, str]]]) -> list[str
 def seatable(store: Store, entrant: StoredEntrant, sandbox: bool) -> Entrant:
     """A stored entrant as workers need it, with its files in the cache."""
     bots.restore_archive(store, entrant.digest)
-    submitted = entrant.name not in HOUSE_BOTS and bots.is_submitted(store, entrant.digest)
     return Entrant(
         id=entrant.number,
         label=entrant.label,
         version=entrant.version,
         digest=entrant.digest,
         params=entrant.params,
-        sandboxed=sandbox or submitted,
+        sandboxed=sandbox or _is_submitted(store, entrant.name, entrant.digest),
     )

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from referee.arena.job import Executor
+from referee.errors import InputError, MachineError
 from referee.match.live import Failure
 from referee.seeds import Seed
 from referee.store import Store
@@ -88,7 +89,10 @@ class Run:
             from referee.viewer.report import write_report
 
             current = get_tournament(self.store, self.tournament.name)
-            write_report(self.store, Path(self.settings.report), current)
+            try:
+                write_report(self.store, Path(self.settings.report), current)
+            except InputError as error:  # too late for bad input, which changes nothing
+                raise MachineError(str(error)) from None
 
     def _on_save(self, saved: Stored) -> None:
         self.matches += len(saved)

@@ -80,6 +80,11 @@ def test_of_two_new_versions_of_one_bot_new_is_the_later(folder):
     assert (result["new"], result["old"]) == ("mine@2", "mine@1")
 
 
+def test_deals_bound_it_as_matches_do(folder):
+    result = compare(folder, "first", "last", "--deals", 2, *QUICK)
+    assert (result["verdict"], result["matches"]) == ("undecided", 4)
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
@@ -90,6 +95,7 @@ def test_of_two_new_versions_of_one_bot_new_is_the_later(folder):
         ("first last --players 3", "--against greedy"),
         ("first last --game gridsy --players 1 --against cheat", "no opponents"),
         ("first last --max-matches 1", "at least 2"),
+        ("first last --deals 5 --max-matches 9", "Keep one"),
         ("*st cheat", "*st is 2 bots"),
         ("first last --resume earlier", "Leave out NEW, OLD"),
     ],

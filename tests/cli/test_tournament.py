@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from referee.text import printable
 from tests.cli.bots import table_of, without_ids, write_bot, write_field
 from tests.support import ROOT, referee, referee_json
 
@@ -82,10 +83,18 @@ def test_several_files_are_all_checked_and_then_run_in_order(tmp_path):
         (["tournament", "missing.toml"], "missing.toml: cannot read it"),
         (["tournament", "--db", "no/such/folder.db"], "its folder does not exist"),
         (["tournament", "--resume", "friday"], "no tournament 'friday'"),
+        (["tournament", "greedy", "random"], "put --bot before it"),
         (["series", "greedy"], "you named 1 bot"),
+        (["series", "--bot", "greedy"], "you named 1 bot"),
+        (["series", "--resume", "friday"], "no tournament 'friday'"),
+        (["series", "greedy", "random", "--rounds=2"], "--rounds does not apply"),
+        (["series", "greedy", "random,x=\udcff"], r"\udcff' is not UTF-8"),
+        (["compare", "greedy", "random", "--best-of", "3"], "use --max-matches or --deals"),
+        (["standings", "caf\udce9"], r"'caf\udce9' is not UTF-8"),
+        (["matches", "--bot", "gredy"], "unknown bot 'gredy'"),
         (["leaderboard", "--game", "gridzy"], "Did you mean 'gridsy'?"),
     ],
-    ids=lambda value: " ".join(value) if isinstance(value, list) else "",
+    ids=lambda value: printable(" ".join(value)) if isinstance(value, list) else "",
 )
 def test_bad_input_exits_2_with_nothing_stored(tmp_path, words, said):
     done = referee(*words, "--json", cwd=tmp_path, status=2)
@@ -115,6 +124,19 @@ def test_solo_gridsy_gives_every_bot_the_same_deals_and_ranks_each_across_them(t
     headers = [path.read_text().splitlines()[0] for path in (tmp_path / "out").iterdir()]
     assert len(headers) == 12
     assert len({tuple(json.loads(header)["header"]["deck"]) for header in headers}) == 6
+
+
+def test_solo_bots_that_never_come_first_stand_by_their_places(tmp_path):
+    flags = ["--game", "gridsy", "--option", "size=3", "--players", 1, "--deals", 2, *QUICK[2:]]
+    write_bot(tmp_path, "quitter", then='action = {"wait": {}}')
+    write_bot(tmp_path, "crasher", then="sys.exit(1)")
+    result = referee_json("series", "crasher", "quitter", "quitter", "greedy", *flags, cwd=tmp_path)
+    assert [(row["rank"], row["name"], row["tie_break"]) for row in result["standings"]] == [
+        (1, "greedy", 6),
+        (2, "quitter", 3),
+        (2, "quitter", 3),
+        (4, "crasher", 0),
+    ]
 
 
 def test_a_dry_run_sizes_the_schedule_and_times_it_once_think_times_are_stored(tmp_path):

@@ -1,6 +1,7 @@
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -31,6 +32,23 @@ def test_another_programs_file_is_refused_and_left_as_it_was(tmp_path, make):
     with pytest.raises(InputError, match="not a referee database"):
         Store(path, create=True)
     assert (path.read_bytes(), list(tmp_path.iterdir())) == (before, [path])
+
+
+def test_a_read_only_database_is_read_with_no_file_made_beside_it(tmp_path, monkeypatch):
+    path = tmp_path / "term 1?#%.db"
+    with Store(path, create=True) as store, store.transaction():
+        store.insert("snapshots", {"digest": "kept", "archive": b""})
+    monkeypatch.setattr(database.os, "access", lambda *_: False)  # modes do not bind root
+    with Store(path) as store:
+        assert store.value("SELECT digest FROM snapshots") == "kept"
+        assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("name", [":memory:", "file:x?mode=memory"])
+def test_any_name_is_that_of_a_file(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    with Store(Path(name), create=True):
+        assert (tmp_path / name).exists()
 
 
 def test_a_database_from_a_later_version_is_refused(tmp_path):

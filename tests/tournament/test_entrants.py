@@ -4,8 +4,11 @@ import pytest
 
 from referee.errors import InputError
 from referee.seeds import Seed
-from referee.store import Store, bots
-from referee.tournament.entrants import draw_numbers, find_candidates, labels
+from referee.store import Store, bots, submissions
+from referee.store.tournaments import list_entrants
+from referee.tournament.draft import make_draft, store_draft
+from referee.tournament.entrants import draw_numbers, find_candidates, labels, seatable
+from referee.tournament.settings import Settings
 
 
 @pytest.fixture
@@ -60,6 +63,23 @@ def test_submitted_code_is_known_by_its_content_under_any_name(store, entries):
     bots.add_bot(store, "handed-in", ada.digest, owner="ada")
     found = find_candidates(store, ["ada", "handed-in", "bob"], entries)
     assert [one.submitted for one in found] == [True, True, False]
+
+
+def test_a_rejected_hand_in_is_still_submitted_code(store, entries):
+    (ada,) = find_candidates(store, ["ada"], entries)
+    submissions.reject(store, submissions.add_submission(store, "ada", "ada", ada.digest, 1), "no")
+    assert [one.submitted for one in find_candidates(store, ["ada"], entries)] == [True]
+
+
+def test_a_house_name_frees_only_the_house_bots_own_files_from_the_sandbox(store, entries):
+    (entries / "ada" / "bot.toml").write_text('name = "greedy"\nrun = "{python} bot.py"')
+    draft = make_draft(store, Settings(bots=("greedy", str(entries / "ada"))), print)
+    for number, candidate in enumerate(draft.candidates):
+        bots.add_bot(store, f"handed-in-{number}", candidate.digest, owner="ada")
+    entrants = list_entrants(store, store_draft(store, draft))
+    seated = {one.label: seatable(store, one, sandbox=False).sandboxed for one in entrants}
+    assert seated == {"greedy@1": False, "greedy@2": True}
+    assert [one.submitted for one in find_candidates(store, list(seated))] == list(seated.values())
 
 
 def test_an_unreadable_bot_stops_all_unless_it_may_forfeit(store, entries):

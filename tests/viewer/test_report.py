@@ -177,6 +177,13 @@ def test_an_unfinished_tournament_keeps_its_seed_and_open_deals(tmp_path):
     assert replays_in(pages) == {*mirrored, unmirrored} and SEED in pages["index.html"]
 
 
+def test_a_fault_in_an_open_deal_is_not_described(tmp_path):
+    db, site = tmp_path / "referee.db", tmp_path / "site"
+    cut_short(db, play(db, ["random", "random,crash=1"], deals=1), series=1, matches=1)
+    assert "exit status 1" not in "".join(report(db, site).values())
+    assert "exit status 1" in "".join(report(db, site, secrets=True).values())
+
+
 def test_a_solo_deal_waits_for_the_last_bot(tmp_path):
     db = tmp_path / "referee.db"
     cut_short(db, play(db, **SOLO), series=3, matches=1)

@@ -26,6 +26,12 @@ def test_a_file_in_the_way_stops_it_before_anything_is_written(tmp_path, theirs)
     assert files(tmp_path) == {theirs: "mine"}
 
 
+def test_a_read_only_place_is_bad_input(tmp_path, monkeypatch):
+    monkeypatch.setattr("os.access", lambda place, _: place != tmp_path)  # modes do not bind root
+    with pytest.raises(InputError, match="may not write there"):
+        publish(tmp_path / "new" / "site", pages(index=""))
+
+
 def test_it_removes_its_own_old_pages_and_nothing_else(tmp_path):
     publish(tmp_path, pages(bots_a="", replays_1="", index=""))
     (tmp_path / "bots" / "copy.html").write_text((tmp_path / "bots" / "a.html").read_text())

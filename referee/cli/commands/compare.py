@@ -1,12 +1,11 @@
 """`referee compare`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import typer
-from typer.core import TyperCommand
 
-from referee.cli.flags import Flags, Resume, with_flags
+from referee.cli.flags import Flags, PlayingCommand, Resume, with_flags
 from referee.cli.options import DEFAULT_DB, Db, Json
 from referee.cli.output import command_line, print_json, say
 from referee.errors import InputError
@@ -18,10 +17,16 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-class _ManyAgainst(TyperCommand):
-    """Reads `--against a b` as `--against a --against b`, so that a shell's glob can follow it."""
+class _Compare(PlayingCommand):
+    refused: ClassVar = {
+        "--bot --all-bots --as-of": "Name NEW and OLD first, and any opponents after --against.",
+        "--format --rounds --best-of --first-to --dry-run": (
+            "It plays until its test is decided. To bound that, use --max-matches or --deals."
+        ),
+    }
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Read `--against a b` as `--against a --against b`, so that a glob can follow it."""
         spelled: list[str] = []
         for word in args:
             if spelled[-2:-1] == ["--against"] and not word.startswith("-"):
@@ -30,8 +35,8 @@ class _ManyAgainst(TyperCommand):
         return super().parse_args(ctx, spelled)
 
 
-@app.command(cls=_ManyAgainst)
-@with_flags(without=("bots", "format", "rounds", "best_of", "first_to", "deals"))
+@app.command(cls=_Compare)
+@with_flags(without=("bots", "format", "rounds", "best_of", "first_to"))
 def compare(
     *,
     new: Annotated[str | None, typer.Argument(metavar="NEW", help="The bot in question.")] = None,

@@ -31,6 +31,7 @@ def report(
         typer.Option(
             metavar="N",
             min=0,
+            max=100_000_000,
             help="The most replays of a tournament. Default: up to 300 at two seats.",
         ),
     ] = None,

@@ -2,11 +2,11 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, ClassVar
 
 import typer
 
-from referee.cli.flags import DryRun, Flags, with_flags
+from referee.cli.flags import DryRun, Flags, PlayingCommand, Resume, with_flags
 from referee.cli.options import DEFAULT_DB, Db, Json
 from referee.cli.output import print_json, say, wants_colour
 from referee.errors import InputError
@@ -19,12 +19,23 @@ app = typer.Typer()
 _UNPLAYED: dict[str, object] = {"name": None, "matches": 0, "standings": []}
 
 
-@app.command()
-@with_flags(without=("bots", "format", "rounds", "max_matches"))
+class _Series(PlayingCommand):
+    refused: ClassVar = {
+        "--format --rounds --max-matches --all-bots --as-of": (
+            "Set its length with --best-of, --first-to or --deals, or use `referee tournament`."
+        )
+    }
+
+
+@app.command(cls=_Series)
+@with_flags(without=("format", "rounds", "max_matches"))
 def series(
     *,
-    seats: Annotated[list[str], typer.Argument(metavar="BOT", help="One for each seat.")],
+    seats: Annotated[
+        list[str] | None, typer.Argument(metavar="BOT...", help="One for each seat.")
+    ] = None,
     flags: Flags,
+    resume: Resume = None,
     dry_run: DryRun = False,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
@@ -39,6 +50,14 @@ def series(
     from referee.tournament.one_series import series_settings
     from referee.workshop.guests import is_guest
 
+    seats = [*(seats or []), *flags.pop("bots", [])]
+    if resume is not None:
+        if seats or dry_run:
+            raise InputError(
+                "--resume takes its settings from the database. Give it no bot or --dry-run."
+            )
+        playing.resume(db, resume, flags, as_json=as_json)
+        return
     guests = [seat for seat in seats if is_guest(seat)]
     settings = series_settings(db, seats, flags, guests)
     if not guests:

@@ -1,5 +1,6 @@
 """`referee tournament`."""
 
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -58,11 +59,7 @@ def tournament(
         playing.resume(db, resume, flags, as_json=as_json)
         return
     for file in files or []:
-        if (
-            file.is_dir()
-            or file.suffix.lower() in (".py", ".js", ".zip")
-            or file.name == "bot.toml"
-        ):
+        if _looks_like_a_bot(file):
             raise InputError(
                 f"{file} is not a tournament file. To enter a bot, put --bot before it."
             )
@@ -78,6 +75,14 @@ def tournament(
         _say_what_to_try(db, finished[0])
 
 
+def _looks_like_a_bot(path: Path) -> bool:
+    from referee.bots.house import HOUSE_BOTS
+
+    if str(path) in HOUSE_BOTS and not path.exists():
+        return True
+    return path.is_dir() or path.suffix.lower() in (".py", ".js", ".zip") or path.name == "bot.toml"
+
+
 def _house_field(players: int) -> list[str]:
     """Each house bot once, and again as often as it takes to fill a table."""
     from referee.bots.house import HOUSE_BOTS
@@ -90,7 +95,8 @@ def _say_what_to_try(db: Path, demo: "Tournament") -> None:
     from referee.store.matches import list_matches
 
     with Store(db) as store:
-        match = next(list_matches(store, demo, bot="expert"))
+        # A bye or a short ladder can leave a bot without a match.
+        match = next(chain(list_matches(store, demo, bot="expert"), list_matches(store, demo)))
     say("\nTry next:")
     say(f"  Watch a match:  {command_line('replay', match.id, db=db)}")
     say(f"  Write a bot:    {command_line('bot', 'new', 'python', 'my-bot')}")

@@ -67,6 +67,7 @@ class Account:
 
         showable = self._showable_matches(store)
         self.withheld = self.matches - len(showable)
+        self._showable = set(showable)
         self.replays = self._choose_replays(showable)
         self.series = list(self._series(store))
         self.series_done = sum(s.stored.finished and not s.stored.bye for s in self.series)
@@ -95,7 +96,7 @@ class Account:
 
     def _choose_replays(self, showable: list[int]) -> set[int]:
         """Up to half are bots' faults and worst losses; the rest spread over the series."""
-        most, allowed = self.disclosure.replays, set(showable)
+        most, allowed = self.disclosure.replays, self._showable
         by_bot = [
             [fault.match for fault in self.faults.get(bot, [])[:1]]
             + [loss.match for loss in self.losses.get(bot, [])]
@@ -126,6 +127,8 @@ class Account:
     def has_rounds(self) -> bool:
         return self.tournament.format in ("swiss", "knockout") and not self.solo
 
-    def fault_detail(self, detail: str) -> str:
-        """From its second line on, it quotes the bot's log."""
+    def fault_detail(self, match: int, detail: str) -> str:
+        """It can name cards, and from its second line on, it quotes the bot's log."""
+        if match not in self._showable:
+            return "Held back: bots still have this deal to play."
         return detail if self.disclosure.logs else detail.partition("\n")[0]

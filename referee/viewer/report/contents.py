@@ -109,12 +109,13 @@ def _replay_page(store: Store, account: Account, match: int) -> str:
     source = stored(store, match, with_logs=account.disclosure.logs)
     playbacks = play_back_for_all(source.text, source.name, source.logs)
     for playback in playbacks:
-        _edit_faults(playback, account)
+        _edit_faults(playback, account, match)
     return player_page(playbacks, source.name, BackLink(account.tournament.name, "../index.html"))
 
 
-def _edit_faults(playback: Playback, account: Account) -> None:
+def _edit_faults(playback: Playback, account: Account, match: int) -> None:
     for frame in playback.frames:
         if frame.move and (fault := frame.move.fault):
-            edited = msgspec.structs.replace(fault, detail=account.fault_detail(fault.detail))
+            detail = account.fault_detail(match, fault.detail)
+            edited = msgspec.structs.replace(fault, detail=detail)
             frame.move = msgspec.structs.replace(frame.move, fault=edited)

@@ -32,6 +32,9 @@ def check_folder(folder: Path, paths: Sequence[str] = ("index.html",)) -> None:
     for parent in {above for path in paths for above in (folder / path).parents}:
         if os.path.lexists(parent) and not parent.is_dir():
             raise InputError(f"{parent} is a file, and the report needs a folder. Name another.")
+    nearest = next(place for place in (folder, *folder.parents) if place.exists())
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"{folder}: you may not write there. Name another folder for the report.")
     for path in paths:
         if os.path.lexists(folder / path) and _stamp_of(folder, path) is None:
             raise InputError(
