@@ -46,7 +46,8 @@ class SitePool:
     async def follow(self) -> None:
         """Keep up with the workers for ever. Raises `OSError` if the scheduler is lost."""
         while self._client.status == "running":
-            threads = await asyncio.wait_for(self._client.nthreads(), _SCHEDULER_SECONDS)
+            async with asyncio.timeout(_SCHEDULER_SECONDS):
+                threads = await self._client.nthreads()  # type: ignore[no-untyped-call]
             for address in self.sites.keys() - threads.keys():
                 self.sites[address].give_up(_LEFT)
                 self._report(self.sites.pop(address))
