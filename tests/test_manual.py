@@ -38,7 +38,7 @@ def unknown_flags(text):
     """Of the commands that `text` quotes, those flags that they do not take."""
     names = "|".join(sorted(COMMANDS, key=len, reverse=True))
     for name, rest in re.findall(rf"referee ({names})\b([^`|#\n]*)", text.replace("\\\n", "")):
-        yield from set(re.findall(r" (--[a-z-]+)", rest)) - flags_of(COMMANDS[name]) - {"--help"}
+        yield from set(re.findall(r" (--[a-z0-9-]+)", rest)) - flags_of(COMMANDS[name]) - {"--help"}
 
 
 @pytest.mark.parametrize("name", COMMANDS)
