@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 
@@ -19,6 +19,10 @@ FORMAT = 1
 LIMIT_MIB = 32
 
 Line = Header | Entry | Result
+Fields = TypeVar("Fields")
+
+_WORDS = ("clock", "outcome", "kind", "reason")  # read in any letter case
+_MEND = "Correct the line, or export the match again."
 
 
 class BadReplay(RefereeError):
@@ -31,7 +35,7 @@ class BadReplay(RefereeError):
 
 
 class _HeaderLine(msgspec.Struct):
-    format: int
+    format: Annotated[int, msgspec.Meta(ge=1)]
     game: str
     bots: tuple[str, ...]
     deck: tuple[int, ...]
@@ -119,9 +123,12 @@ def read_lines(text: str, source: str) -> Iterator[tuple[int, Line]]:
         if not line.strip():
             continue
         try:
-            content = _read_line(msgspec.json.decode(line.strip()))
-        except (msgspec.ValidationError, MalformedAction, InputError) as error:
+            content = _read_line(_decode(line.strip()))
+        except InputError as error:
             raise BadReplay(source, number, str(error)) from None
+        except (msgspec.ValidationError, MalformedAction) as error:
+            problem = str(error).replace("enum ", "").replace(" - at `$.", " for `")
+            raise BadReplay(source, number, f"{problem}. {_MEND}") from None
         except (msgspec.DecodeError, RecursionError) as error:
             problem = f"not a whole line of JSON ({error}). Is the file cut short, or no replay?"
             raise BadReplay(source, number, problem) from None
@@ -129,10 +136,26 @@ def read_lines(text: str, source: str) -> Iterator[tuple[int, Line]]:
             yield number, content
 
 
+def _number(text: str) -> int | float:
+    """Data tools write 3 as 3.0."""
+    number = float(text)
+    return int(number) if number.is_integer() else number
+
+
+_decode = msgspec.json.Decoder(float_hook=_number).decode
+
+
+def _convert(fields: dict[str, Any], kind: type[Fields]) -> Fields:
+    for key in _WORDS:
+        if isinstance(word := fields.get(key), str):
+            fields[key] = word.strip().lower()
+    return msgspec.convert(fields, kind)
+
+
 def _read_line(value: Any) -> Line | None:
     match value:
         case {"step": dict(fields)}:
-            step = msgspec.convert(fields, _StepLine)
+            step = _convert(fields, _StepLine)
             action = action_from_json(fields.get("action"))
             return Step(step.tick, step.seat, action, step.outcome, step.auto, step.think_us)
         case {"header": dict(fields)}:
@@ -140,20 +163,20 @@ def _read_line(value: Any) -> Line | None:
         case {"shuffle": dict(fields)}:
             return Shuffle(tuple(map(Card, msgspec.convert(fields.get("cards"), list[int]))))
         case {"fault": dict(fields)}:
-            return msgspec.convert(fields, Fault)
+            return _convert(fields, Fault)
         case {"result": dict(fields)}:
-            return msgspec.convert(fields, Result)
+            return _convert(fields, Result)
         case dict() if value and not {"step", "header", "shuffle", "fault", "result"} & set(value):
             return None  # a kind of line that a later writer added
     raise InputError("expected a header, step, shuffle, fault or result object")
 
 
 def _read_header(fields: dict[str, Any]) -> Header:
-    if fields.get("format", FORMAT) != FORMAT:
+    if isinstance(version := fields.get("format"), int) and version > FORMAT:
         raise InputError(
-            f"the format is {fields['format']!r} and this referee reads {FORMAT}. Upgrade referee."
+            f"the format is {version} and this referee reads {FORMAT}. Upgrade referee."
         )
-    line = msgspec.convert(fields, _HeaderLine)
+    line = _convert(fields, _HeaderLine)
     players = len(line.bots)
     setting = Setting.settle(
         line.game, players, line.options, line.clock, line.tick_ms, line.move_ms

@@ -21,6 +21,10 @@ def edited(text, number, change):
     return "\n".join(map(json.dumps, lines))
 
 
+def json_lines_with_floats(text):
+    return "\n".join(json.dumps(json.loads(line, parse_int=float)) for line in text.splitlines())
+
+
 def refusal(text):
     with pytest.raises(BadReplay) as caught:
         verify(text, "match.jsonl")
@@ -49,6 +53,8 @@ def test_a_damaged_replay_is_refused_at_its_first_bad_line(name, line):
         lambda text: text.encode("utf-16"),
         lambda text: ("\n" + text.replace("\n", "  \n\n")).encode(),
         lambda text: text.rstrip().encode(),
+        lambda text: json_lines_with_floats(text).encode(),
+        lambda text: text.replace('"ok"', '" OK "').replace('"race"', '"Race"').encode(),
     ],
 )
 def test_a_replay_as_an_editor_saves_it_reads_as_a_clean_one(tmp_path, save):
@@ -68,6 +74,15 @@ def test_keys_that_a_later_writer_adds_are_ignored():
 
 def test_a_later_format_asks_for_an_upgrade():
     assert "Upgrade" in str(refusal(edited(RACE, 1, lambda header: header.update(format=2))))
+
+
+@pytest.mark.parametrize(
+    ("number", "key", "value"), [(1, "format", "1"), (2, "outcome", "okay"), (2, "tick", 0.5)]
+)
+def test_a_wrong_value_is_named_with_its_fix(number, key, value):
+    error = refusal(edited(RACE, number, lambda fields: fields.update({key: value})))
+    assert error.line == number
+    assert error.problem.endswith(f"for `{key}`. Correct the line, or export the match again.")
 
 
 def test_nothing_may_follow_the_result():

@@ -15,7 +15,7 @@ _SHOWN = 20
 @app.command()
 def add(
     bots: Annotated[
-        list[str], typer.Argument(metavar="BOT...", help="A folder, a zip file or a single file.")
+        list[str], typer.Argument(metavar="BOT", help="A folder, a zip file or a single file.")
     ],
     db: Db = DEFAULT_DB,
     as_json: Json = False,

@@ -27,7 +27,7 @@ def import_(
     ],
     file: Annotated[
         Path | None,
-        typer.Argument(metavar="[FILE.toml]", help="A tournament file: the game to check them in."),
+        typer.Argument(metavar="FILE.toml", help="A tournament file: the game to check them in."),
     ] = None,
     flags: Flags,
     db: Db = DEFAULT_DB,

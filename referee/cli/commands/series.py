@@ -32,7 +32,7 @@ class _Series(PlayingCommand):
 def series(
     *,
     seats: Annotated[
-        list[str] | None, typer.Argument(metavar="BOT...", help="One for each seat.")
+        list[str] | None, typer.Argument(metavar="BOT", help="One for each seat.")
     ] = None,
     flags: Flags,
     resume: Resume = None,

@@ -23,7 +23,7 @@ def serve(
     *,
     file: Annotated[
         Path | None,
-        typer.Argument(metavar="[FILE.toml]", help="A tournament file: the game and opponents."),
+        typer.Argument(metavar="FILE.toml", help="A tournament file: the game and opponents."),
     ] = None,
     listen: Annotated[
         str, typer.Option(metavar="HOST:PORT", help="Port 0 takes any that is free.")

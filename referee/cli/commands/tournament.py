@@ -23,7 +23,7 @@ def tournament(
     *,
     files: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[FILE.toml]...", help="All are checked, then run in order."),
+        typer.Argument(metavar="FILE.toml", help="All are checked, then run in order."),
     ] = None,
     flags: Flags,
     all_bots: Annotated[
