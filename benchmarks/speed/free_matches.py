@@ -8,6 +8,7 @@ from unittest.mock import patch
 from msgspec.structs import replace
 
 from benchmarks.report import random_match
+from referee.arena.executor import LocalExecutor
 from referee.arena.job import Entrant, MatchJob, MatchResult, Readiness
 from referee.cli import main
 from referee.match.setting import Setting
@@ -20,6 +21,7 @@ class FreeExecutor:
     """Jobs and results are still pickled, as they are on their way to and from a worker."""
 
     capacity = 64
+    batch_seconds = LocalExecutor.batch_seconds
 
     def __init__(self, *_: object) -> None:
         setting = Setting.settle("times-a-ticking")

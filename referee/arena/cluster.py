@@ -29,6 +29,8 @@ class ClusterExecutor:
     workers that leave or cannot be used.
     """
 
+    batch_seconds = 0.5  # a Dask task takes tens of milliseconds, there and back
+
     def __init__(
         self,
         address: str,

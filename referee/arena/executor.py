@@ -43,6 +43,8 @@ class _Slot:
 class LocalExecutor:
     """An `Executor`. Any thread may `prepare`, `play` or `submit`; one at a time may `collect`."""
 
+    batch_seconds = 0.1
+
     def __init__(self, hosting: Hosting, jobs: int) -> None:
         self._hosting = hosting
         self._jobs = jobs

@@ -80,6 +80,9 @@ class Readiness(msgspec.Struct, frozen=True):
 class Executor(Protocol):
     """Plays batches of matches somewhere. A failure that is no bot's raises `MachineError`."""
 
+    batch_seconds: float
+    """How long a batch should take, for the cost of handing it out to be small."""
+
     @property
     def capacity(self) -> int:
         """How many matches it plays at once."""

@@ -13,7 +13,6 @@ from referee.tournament.series import Series
 
 SAVE_SECONDS = 0.25
 
-_BATCH_SECONDS = 0.1
 # With many series waiting, neighbours go to one worker, which has their bots running already.
 _LONG_BATCH_SECONDS = 2.0
 _MANY_SERIES_A_WORKER = 16
@@ -86,7 +85,7 @@ class Runner:
 
     def _next_batch(self) -> list[MatchJob]:
         many = len(self._waiting) > _MANY_SERIES_A_WORKER * self._executor.capacity
-        seconds = _LONG_BATCH_SECONDS if many else _BATCH_SECONDS
+        seconds = _LONG_BATCH_SECONDS if many else self._executor.batch_seconds
         seconds = max(seconds, self._executor.capacity / _BATCHES_A_SECOND)
         size = max(1, min(_LARGEST_BATCH, int(seconds / self._seconds_a_match)))
         batch: list[MatchJob] = []

@@ -40,6 +40,7 @@ class InProcess:
     """An executor. An entrant with the parameter `crash` crashes."""
 
     capacity = 1
+    batch_seconds = 0.1
 
     def __init__(self):
         self.waiting = []
