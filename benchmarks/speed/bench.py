@@ -31,6 +31,24 @@ def play(turn):
 run(play)
 """
 
+# As a bot with no kit would be written, from the generated code.
+_GRPCIO_BOT = """
+import os, queue, random
+import grpc
+from referee.v1.table_pb2 import Hello, PlayRequest
+from referee.v1.table_pb2_grpc import TableServiceStub
+
+options = [("grpc.enable_http_proxy", 0), ("grpc.enable_retries", 0), ("grpc.http2.bdp_probe", 0)]
+channel = grpc.insecure_channel(os.environ["REFEREE_ADDRESS"], options)
+outbox = queue.SimpleQueue()
+outbox.put(PlayRequest(hello=Hello(token=os.environ["REFEREE_TOKEN"])))
+for message in TableServiceStub(channel).Play(iter(outbox.get, None)):
+    if message.HasField("turn"):
+        turn = message.turn
+        action = turn.legal[random.randrange(max(1, len(turn.legal) - 1))]
+        outbox.put(PlayRequest(id=turn.id, action=action))
+"""
+
 
 class Bench:
     def __init__(self, folder: Path, rounds: int, seconds: float) -> None:
@@ -42,6 +60,7 @@ class Bench:
             "piped", source.replace("run(play)", 'run(play, transport="json")')
         )
         self.computing_bot = self._bot("computing", _COMPUTING_BOT)
+        self.grpcio_bot = self._bot("generated", _GRPCIO_BOT)
 
     def medians(self, *sides: Callable[[], float], rounds: int = 0) -> list[float]:
         """They take turns, so that a change in the machine's load falls on all alike."""

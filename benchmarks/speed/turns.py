@@ -34,8 +34,11 @@ def over_grpc(bench: Bench) -> Iterator[Row]:
         for style, socket, answerers in itertools.product(("threads", "asyncio"), addresses, (1, 2))
     }
     name, echo = _fastest(set_ups)
-    ours, bare = bench.medians(_grpc_rate(bench), echo)
+    on_grpcio = partial(bench.turn_rate, bench.grpcio_bot, "--jobs", 1)
+    ours, generated, bare = bench.medians(_grpc_rate(bench), on_grpcio, echo)
     yield Row(_GRPC, ours, _UNIT, 0.7, (f"grpcio echo ({name})", bare))
+    work = "the same with no kit: bots on grpcio's client"
+    yield Row(work, generated, _UNIT, baseline=("that echo", bare))
 
 
 def over_json_lines(bench: Bench) -> Iterator[Row]:

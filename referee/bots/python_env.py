@@ -20,7 +20,7 @@ from referee.text import MIB, decode, printable
 REQUIREMENTS_FILE = "requirements.txt"
 INSTALL_SECONDS = 900
 
-_KIT_NEEDS = ("grpc", "google.protobuf", "msgspec")
+_KIT_NEEDS = ("h2", "google.protobuf", "msgspec")
 _PACKAGE_PARENT = Path(__file__).resolve().parents[2]
 _MACHINE_TROUBLE = re.compile(
     r"No space left on device|Disk quota exceeded|Too many open files|MemoryError"

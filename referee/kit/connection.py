@@ -5,7 +5,7 @@ import os
 import reprlib
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from typing import BinaryIO, Literal
 
 from referee.games.actions import KINDS, Action, MalformedAction, action_from_json
@@ -109,30 +109,8 @@ def _take_standard_output() -> BinaryIO:
 
 @contextmanager
 def _grpc(address: str) -> Iterator[Stream]:
-    from queue import SimpleQueue
+    from referee.kit.grpc_call import GrpcCall
+    from referee.wire.protobuf import decode_response, encode_request
 
-    import grpc
-
-    from referee.wire.protobuf import METHOD, decode_response, encode_request
-
-    outbox: SimpleQueue[bytes | None] = SimpleQueue()
-    options = [
-        ("grpc.enable_http_proxy", 0),
-        ("grpc.enable_retries", 0),
-        ("grpc.http2.bdp_probe", 0),
-    ]
-    with grpc.insecure_channel(address, options) as channel:
-        play: grpc.StreamStreamMultiCallable[bytes, bytes] = channel.stream_stream(METHOD)
-
-        def messages() -> Iterator[Response | None]:
-            try:
-                yield from map(decode_response, play(iter(outbox.get, None)))
-            except grpc.RpcError as error:
-                raise SystemExit(
-                    f"No connection to the referee at {address}: {error.details()}"
-                ) from None
-
-        try:
-            yield messages(), lambda request: outbox.put(encode_request(request))
-        finally:
-            outbox.put(None)
+    with closing(GrpcCall(address)) as call:
+        yield map(decode_response, call.messages()), lambda one: call.say(encode_request(one))

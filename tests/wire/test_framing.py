@@ -3,6 +3,7 @@
 import pytest
 from h2 import events
 from h2.connection import H2Connection
+from h2.settings import SettingCodes
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -43,8 +44,10 @@ def framed(message, compressed=False):
 
 
 class Client:
-    def __init__(self):
-        self.server, self.http = GrpcConnection(), H2Connection()
+    """h2 on its own, which raises an error at any breach of HTTP/2's flow control."""
+
+    def __init__(self, read_size=100_000):
+        self.server, self.http, self.read_size = GrpcConnection(), H2Connection(), read_size
         self.messages, self.events = [], []
         self.http.initiate_connection()
         self.stream = self.open()
@@ -56,13 +59,14 @@ class Client:
         self.exchange()
         return stream
 
-    def send(self, data, size=16_000):
+    def send(self, data, size=16_000, **frame):
         for piece in pieces(data, size):
-            self.http.send_data(self.stream, piece)
+            self.http.send_data(self.stream, piece, **frame)
             self.exchange()
 
     def exchange(self):
-        self.messages += self.server.receive(self.http.data_to_send())
+        for piece in pieces(self.http.data_to_send(), self.read_size):
+            self.messages += self.server.receive(piece)
         self.events += self.http.receive_data(self.server.take_output())
 
     def got(self, kind):
@@ -73,10 +77,15 @@ class Client:
         return {each.stream_id: int(dict(each.headers)[b"grpc-status"]) for each in trailers}
 
 
-@given(st.lists(st.binary(max_size=20), max_size=5), st.integers(1, 50))
-def test_grpc_messages_are_whole_however_they_are_cut_into_frames(messages, size):
-    client = Client()
-    client.send(b"".join(map(framed, messages)), size)
+@given(
+    st.lists(st.binary(max_size=20), max_size=5),
+    st.integers(1, 50),
+    st.integers(1, 50),
+    st.none() | st.integers(0, 255),
+)
+def test_grpc_messages_are_whole_however_they_are_cut_and_padded(messages, size, read_size, pad):
+    client = Client(read_size)
+    client.send(b"".join(map(framed, messages)), size, pad_length=pad)
     assert client.messages == messages
 
 
@@ -96,6 +105,23 @@ def test_what_the_client_has_no_room_for_is_held_back():
     client.http.acknowledge_received_data(65_535, client.stream)
     client.exchange()
     assert b"".join(each.data for each in client.got(events.DataReceived)) == framed(b"x" * 100_000)
+
+
+@given(st.lists(st.integers(0, 70_000), max_size=6), st.sampled_from([500, 65_535, 2**20]))
+def test_all_that_is_sent_arrives_within_whatever_window_the_client_sets(lengths, window):
+    client, arrived = Client(), b""
+    client.http.update_settings({SettingCodes.INITIAL_WINDOW_SIZE: window})
+    client.exchange()
+    messages = [bytes([number]) * length for number, length in enumerate(lengths)]
+    for message in messages:
+        client.server.send(message)
+    client.exchange()
+    while data := b"".join(each.data for each in client.got(events.DataReceived)):
+        arrived += data
+        client.events.clear()
+        client.http.acknowledge_received_data(len(data), client.stream)
+        client.exchange()
+    assert arrived == b"".join(map(framed, messages))
 
 
 def test_another_method_and_a_second_stream_are_refused_and_the_first_goes_on():
@@ -119,6 +145,23 @@ def test_the_end_of_the_stream_is_noticed(close):
     close(client.http, client.stream)
     client.exchange()
     assert client.server.ended
+
+
+def test_a_message_in_the_streams_last_frame_counts_and_nothing_is_sent_after_it():
+    client = Client()
+    client.send(framed(b"last"), end_stream=True)
+    client.server.send(b"a turn")
+    assert (client.messages, client.server.take_output()) == ([b"last"], b"")
+
+
+@pytest.mark.parametrize(
+    "frame",
+    ["ffffff 00 00 00000001", "000001 00 08 00000001 01", "000001 08 00 00000000 01"],
+    ids=["too long", "all padding", "short window update"],
+)
+def test_a_damaged_frame_is_refused_without_waiting_for_more(frame):
+    with pytest.raises(ProtocolError, match="not gRPC"):
+        list(Client().server.receive(bytes.fromhex(frame)))
 
 
 def test_compression_and_other_protocols_are_refused_with_the_fix():

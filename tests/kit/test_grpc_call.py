@@ -1,0 +1,67 @@
+"""The kit's gRPC client, against grpcio's server: the referee's own would share its mistakes."""
+
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+
+import grpc
+import pytest
+
+from referee.kit.grpc_call import GrpcCall
+
+
+@contextmanager
+def calling(play):
+    methods = {"Play": grpc.stream_stream_rpc_method_handler(play)}
+    handler = grpc.method_handlers_generic_handler("referee.v1.TableService", methods)
+    server = grpc.server(ThreadPoolExecutor(1), [handler])
+    port = server.add_insecure_port("127.0.0.1:0")
+    server.start()
+    try:
+        with closing(GrpcCall(f"127.0.0.1:{port}")) as call:
+            yield call
+    finally:
+        server.stop(None).wait()
+
+
+def test_messages_of_any_size_go_there_and_back_until_the_server_ends():
+    sent = [bytes([number]) * length for number, length in enumerate([1, 200_000, 0, *[999] * 200])]
+
+    def echo(requests, _context):
+        return (next(requests) for _ in sent)
+
+    with calling(echo) as call:
+        call.say(sent[0])
+        heard = []
+        for message in call.messages():
+            heard.append(message)
+            if len(heard) < len(sent):
+                call.say(sent[len(heard)])
+    assert heard == sent
+
+
+def test_a_refusal_ends_the_bot_with_its_reason():
+    def refuse(_requests, context):
+        context.abort(grpc.StatusCode.UNAUTHENTICATED, "100% the wrong token")
+
+    with calling(refuse) as call, pytest.raises(SystemExit, match="100% the wrong token"):
+        call.say(b"hello")
+        list(call.messages())
+
+
+def test_a_referee_that_vanishes_ends_the_bot_with_a_message():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        address = f"127.0.0.1:{listener.getsockname()[1]}"
+        with closing(GrpcCall(address)) as call:
+            listener.accept()[0].close()
+            with pytest.raises(SystemExit, match=f"No connection to the referee at {address}"):
+                list(call.messages())
+
+
+@pytest.mark.parametrize(
+    ("address", "says"), [("unix:missing", "No such file"), ("7125", "must be HOST:PORT")]
+)
+def test_a_wrong_address_is_explained(address, says, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SystemExit, match=says):
+        GrpcCall(address)
