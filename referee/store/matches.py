@@ -160,8 +160,9 @@ def list_matches(
 
 
 def require_known_bot(store: Store, bot: str | None) -> None:
-    """Matches are looked for by a bot's name, or by its label in a tournament."""
-    if bot is None or store.row("SELECT 1 FROM bots WHERE name = ?", bot):
+    """By a bot's name, also while it awaits its check, or by its label in a tournament."""
+    sql = "SELECT 1 FROM bots WHERE name = ?1 UNION ALL SELECT 1 FROM submissions WHERE name = ?1"
+    if bot is None or store.row(sql, bot):
         return
     known = [row[0] for row in store.rows("SELECT name FROM bots UNION SELECT label FROM entrants")]
     if bot not in known:

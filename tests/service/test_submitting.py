@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from referee.bots.archive import MAX_BYTES, MAX_FILES
-from referee.errors import RefereeError
+from referee.errors import InputError, RefereeError
 from referee.resources import cache_folder
 from referee.text import MIB
 from referee.v1 import contest_pb2 as pb
@@ -234,3 +234,14 @@ def test_submitted_code_is_built_and_run_in_the_sandbox_by_every_command(server,
     for name in ("later", "final"):
         assert server.count("results WHERE tournament = ? AND bot = 'confined'", name)
     assert not server.count("faults")
+
+
+def test_a_bot_that_awaits_its_check_has_no_matches_and_a_misspelt_one_is_refused(server, tmp_path):
+    gate = server.gates / "newcomer"
+    sent = server.send("newcomers", player(tmp_path / "newcomer", toml=waiting_build(gate)))
+    with server.client() as client:
+        assert list(client.matches(None, "newcomer", False)) == []
+        with pytest.raises(InputError, match="unknown bot 'sparing'"):
+            list(client.matches(None, "sparing", False))
+    gate.touch()
+    assert server.verdict(sent).status == "accepted"
