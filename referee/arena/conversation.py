@@ -110,7 +110,8 @@ class Conversation:
 
     def _settle(self) -> int:
         self._stop_waiting()
-        return self._meter.charge(max(0, self._watch.arrival - self._asked_at - self._excused_ns))
+        silent_ns = max(0, self._watch.arrival - self._asked_at - self._excused_ns)
+        return self._meter.charge(silent_ns, self._limit_ms * _MS)
 
     def _stop_waiting(self) -> None:
         self._waiting = False

@@ -2,7 +2,7 @@
 
 import time
 
-from referee.arena import linux
+from referee.arena import host_pauses, linux
 
 _IDLE_SHARE = 0.02  # of a core: more than any runtime's timers take while it has nothing to do
 
@@ -20,7 +20,7 @@ def describe_clock() -> str | None:
 class WallMeter:
     """Turns the time for which a bot was seen to be silent into its think time, in nanoseconds."""
 
-    def charge(self, silent_ns: int) -> int:
+    def charge(self, silent_ns: int, limit_ns: int = 0) -> int:
         """For an answer that has come. The next charge counts from here."""
         return silent_ns
 
@@ -42,15 +42,19 @@ class FairMeter(WallMeter):
         self._tree = linux.ProcessTree(supervisor)
         self._lag = linux.cpu_clock_lag_ns()
         self._paid_cpu = self._queued = 0
+        self._pauses = host_pauses.recent_reading()
         self._settled_at = time.monotonic_ns()
 
-    def charge(self, silent_ns: int) -> int:
+    def charge(self, silent_ns: int, limit_ns: int = 0) -> int:
         cpu, queued = self._tree.read()
         owed = cpu - self._paid_cpu
-        charge = max(owed, silent_ns - (queued - self._queued), 0)
+        silent_ns -= queued - self._queued
+        if 0 < limit_ns < silent_ns:  # these are too coarse to take off every charge
+            silent_ns -= host_pauses.longest_since(self._pauses)
+        charge = max(owed, silent_ns, 0)
         # Work that the CPU clock has yet to show was paid for as silence: do not charge it again.
         self._paid_cpu = cpu + min(charge - max(owed, 0), self._lag)
-        self._queued = queued
+        self._queued, self._pauses = queued, host_pauses.recent_reading()
         self._settled_at = time.monotonic_ns()
         return charge
 
@@ -64,6 +68,7 @@ class FairMeter(WallMeter):
 
     def excuse_idling(self) -> None:
         cpu, self._queued = self._tree.read()
+        self._pauses = host_pauses.recent_reading()
         now = time.monotonic_ns()
         allowance = int((now - self._settled_at) * _IDLE_SHARE)
         self._paid_cpu = min(cpu, self._paid_cpu + allowance)

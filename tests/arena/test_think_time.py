@@ -5,11 +5,12 @@ import os
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import msgspec
 import pytest
 
-from referee.arena import conversation, linux
+from referee.arena import conversation, host_pauses, linux
 from referee.arena.arena import Arena
 from referee.arena.player import Reply
 from referee.arena.think_time import FairMeter
@@ -227,21 +228,41 @@ def test_a_thread_that_lives_for_one_move_is_not_charged_for_its_waits():
     assert 1000 < charges[40] < 6000
 
 
-def test_idling_is_written_off_only_up_to_a_small_share_of_the_time(monkeypatch):
-    class Tree:
-        cpu = 0
+@pytest.fixture
+def tree(monkeypatch):
+    """In place of a bot's processes: they have used `cpu` nanoseconds, and never waited."""
+    tree = SimpleNamespace(cpu=0, read=lambda: (tree.cpu, 0))
+    monkeypatch.setattr(linux, "ProcessTree", lambda _supervisor: tree)
+    return tree
 
-        def __init__(self, supervisor):
-            pass
 
-        def read(self):
-            return Tree.cpu, 0
+@pytest.mark.parametrize(
+    ("cpu_ms", "silent_ms", "charged_ms"),
+    [(20, 55, 25), (20, 35, 35), (20, 90, 60), (45, 55, 45)],
+    ids=["it made the bot late", "in time anyway", "late anyway", "computed too long"],
+)
+def test_a_hosts_pause_excuses_only_the_silence_of_a_late_answer(
+    tree, tmp_path, monkeypatch, cpu_ms, silent_ms, charged_ms
+):
+    def steal(first, second):
+        rows = {"cpu ": first + second, "cpu0": first, "cpu1": second}
+        lines = [f"{core} 1 2 3 4 5 6 7 {ticks} 0 0\n" for core, ticks in rows.items()]
+        host_pauses.STAT.write_text("".join(lines) + "intr 1 2 3 4 5 6 7 8 9\n")
 
-    monkeypatch.setattr(linux, "ProcessTree", Tree)
+    monkeypatch.setattr(host_pauses, "STAT", tmp_path / "stat")
+    monkeypatch.setattr(host_pauses, "_FRESH_SECONDS", 1e-9)
+    steal(500, 700)
+    meter = FairMeter(supervisor=1)
+    steal(503, 701)
+    tree.cpu = cpu_ms * 10**6
+    assert meter.charge(silent_ms * 10**6, limit_ns=40 * 10**6) == charged_ms * 10**6
+
+
+def test_idling_is_written_off_only_up_to_a_small_share_of_the_time(tree):
     for used_in_100_seconds, charged in [(1, 0), (50, 48)]:
         meter = FairMeter(supervisor=1)
         meter.charge(0)
         meter._settled_at -= 100 * 10**9
-        Tree.cpu += used_in_100_seconds * 10**9
+        tree.cpu += used_in_100_seconds * 10**9
         meter.excuse_idling()
         assert meter.charge(0) / 10**9 == pytest.approx(charged, abs=0.5)
