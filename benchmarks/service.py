@@ -65,7 +65,7 @@ class Load:
         self.address, self.folder = address, folder
         self.stop = threading.Event()
         self.errors: list[str] = []
-        self.acknowledged: list[int] = []
+        self.acknowledged: dict[int, str] = {}  # the bot's name, by submission
         self.verdict_seconds: list[float] = []
         self.read_seconds: list[float] = []
         self.watched: list[int] = []
@@ -90,7 +90,7 @@ class Load:
             began = time.monotonic()
             with Client(self.address, token) as client:
                 sent = client.submit(name, archive_path(take_snapshot(bot).digest))
-                self.acknowledged.append(sent.id)
+                self.acknowledged[sent.id] = name
                 done = client.follow(sent, lambda _: None)
             self.verdict_seconds.append(time.monotonic() - began)
             if done.version != version:
@@ -104,7 +104,8 @@ class Load:
             began = time.monotonic()
             with Client(self.address, token) as client:  # a new connection, as a command makes
                 ranked = {row.bot for row in client.leaderboard(None, False, None)}
-                if own := list(client.matches(None, name, False)):
+                submitted = name in list(self.acknowledged.values())  # or it is an unknown bot
+                if submitted and (own := list(client.matches(None, name, False))):
                     client.replay(lots.choice(own).id)
                 if name in ranked:
                     client.logs(name, None, 3)
