@@ -30,7 +30,7 @@ def run(
 
     `setup` runs once, before hello, so its time is not think time. `on_start` and `on_end` run
     around each match, and their time is charged to the next action. `transport="json"` uses
-    standard input and output, which is quicker; `print` still goes to the log.
+    standard input and output, which is a little quicker; `print` still goes to the log.
     """
     connection = _connect(transport)
     if isinstance(sys.stdout, io.TextIOWrapper):
