@@ -65,7 +65,8 @@ class PosixProcess(Supervised):
             pipes = [stdin, self._pipe("stdout", theirs), self._pipe("stderr", theirs)]
             command, inherited = _SUPERVISOR, pipes
             if self._confinement:
-                info = self._pipe("_sandbox_info", theirs)
+                # Not a pipe: if we died now, bubblewrap's write would kill it and strand its child.
+                info = self._sandbox_info = os.memfd_create("sandbox-info")
                 wrapper, rules = self._confinement.wrapper(info)
                 theirs.callback(os.close, rules)
                 command, inherited = [*wrapper, *command], [*pipes, info, rules]
@@ -157,11 +158,8 @@ class PosixProcess(Supervised):
 
 
 def _sandbox_init(info: int) -> int:
-    """The id that process 1 of the sandbox has outside it."""
-    text = b""
-    while b"}" not in text and (chunk := os.read(info, 4096)):
-        text += chunk
-    return int(json.loads(text)["child-pid"])
+    """The id that process 1 of the sandbox has outside it, written before that one starts."""
+    return int(json.loads(os.pread(info, 4096, 0))["child-pid"])
 
 
 def _kill_marked(mark: str) -> None:

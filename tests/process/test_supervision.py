@@ -117,6 +117,21 @@ def test_nothing_outlives_a_referee_that_is_killed(tmp_path, sandbox, number):
         eventually(lambda: not alive(family))
 
 
+def test_nothing_outlives_a_referee_that_dies_as_it_starts_the_sandbox(tmp_path):
+    working_sandbox()
+    script = (
+        "import os, pathlib; from referee.process import Sandbox, posix, spawn;"
+        # Its pipes close first: a real exit is often too slow to get there before bubblewrap.
+        "posix.PosixProcess._send = lambda *_: (os.closerange(3, 256), os._exit(7));"
+        "spawn(['true'], cwd=pathlib.Path.cwd(), env={}, sandbox=Sandbox())"
+    )
+    for _ in range(3):
+        assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 7
+    eventually(
+        lambda: all(one.info["cwd"] != str(tmp_path) for one in psutil.process_iter(["cwd"]))
+    )
+
+
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP])
 def test_descendants_are_ended_even_with_their_supervisor_out_of_action(tmp_path, number):
     with python(CLINGING + "time.sleep(600)", tmp_path) as process:
