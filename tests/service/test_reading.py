@@ -34,7 +34,8 @@ def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("server")
     crash = folder / "gates" / "crash"
     talk = f"print({SECRET!r}, file=sys.stderr); assert not os.path.exists({str(crash)!r})"
-    with Server(folder, "--report", "site") as server:
+    # Cards enough that it has a turn in every match, whatever the deal.
+    with Server(folder, "--report", "site", options="deck_size = 65") as server:
         server.submit("ann", player(folder / "talker", "import os", talk))
         eventually(lambda: server.played("talker") >= 4)
         crash.touch()
@@ -43,6 +44,7 @@ def server(tmp_path_factory):
         eventually(lambda: "left bot=talker" in server.log())
         rated = "SELECT matches FROM leaderboard WHERE bot = 'talker'"
         eventually(lambda: server.rows(rated) == [(server.played("talker"),)])
+        eventually(lambda: server.count("ratings WHERE best_rank IS NULL"))  # rated since it left
         yield server
 
 
