@@ -1,6 +1,6 @@
 """Does the machine's load, a seat or the order of entry change a race? docs/fair-time.md says how.
 
-python -m benchmarks.fairness [--quick] [--transport json]
+python -m benchmarks.fairness [--quick] [--deadline-moves N] [--transport json]
 """
 
 import argparse
@@ -15,10 +15,10 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from referee.arena.cores import available_cores
-from referee.arena.executor import LocalExecutor
+from referee.arena.clock.think_time import describe_clock
 from referee.arena.job import Entrant, Executor, Hosting, MatchJob, MatchResult, SeatReport
-from referee.arena.think_time import describe_clock
+from referee.arena.workers.cores import available_cores
+from referee.arena.workers.executor import LocalExecutor
 from referee.bots.snapshot import take_snapshot
 from referee.match.setting import Setting
 from referee.seeds import Seed
@@ -128,19 +128,16 @@ def spinning(processes: int) -> Iterator[None]:
 def table(idle: Figures, loaded: Figures, size: Size) -> str:
     twins, slow = f"{size.twin_matches:,} matches", f"{size.slow_matches:,} matches"
     rows = [
-        (f"score of the copy entered first, {twins}", "{0.first_entered:.1f}%", "50% ± 3"),
-        ("score of the copy in seat 0", "{0.first_seat:.1f}%", "50% ± 3"),
-        ("mean charge in each seat", "{0.seat_charges[0]:.2f}, {0.seat_charges[1]:.2f} ms", ""),
-        (f"score of the {WORK_MS} ms bot, {slow}", "{0.slow_score:.1f}%", "the same ± 5"),
-        ("its mean charge", "{0.slow_charge:.1f} ms", ""),
-        ("timeouts at half of `move_ms`", "{0.timeouts} in {0.moves:,} moves", "0"),
-        (f"highest charge there, of {2 * WORK_MS} ms allowed", "{0.highest_charge:.1f} ms", ""),
+        (f"score of the copy entered first, {twins}", "{0.first_entered:.1f}%"),
+        ("score of the copy in seat 0", "{0.first_seat:.1f}%"),
+        ("mean charge in each seat", "{0.seat_charges[0]:.2f}, {0.seat_charges[1]:.2f} ms"),
+        (f"score of the {WORK_MS} ms bot, {slow}", "{0.slow_score:.1f}%"),
+        ("its mean charge", "{0.slow_charge:.1f} ms"),
+        ("timeouts at half of `move_ms`", "{0.timeouts} in {0.moves:,} moves"),
+        (f"highest charge there, of {2 * WORK_MS} ms allowed", "{0.highest_charge:.1f} ms"),
     ]
-    lines = ["| figure | idle | oversubscribed 4× | target |", "|---|---|---|---|"]
-    lines += [
-        f"| {name} | {form.format(idle)} | {form.format(loaded)} | {target} |"
-        for name, form, target in rows
-    ]
+    lines = ["| figure | idle | oversubscribed 4× |", "|---|---|---|"]
+    lines += [f"| {name} | {form.format(idle)} | {form.format(loaded)} |" for name, form in rows]
     return "\n".join(lines)
 
 
@@ -158,8 +155,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="too few matches to judge the scores")
     parser.add_argument("--transport", choices=["grpc", "json"], default="grpc")
+    parser.add_argument("--deadline-moves", type=int, metavar="N", help="of the third trial")
     arguments = parser.parse_args()
     size, cores = QUICK if arguments.quick else FULL, available_cores()
+    size = size._replace(deadline_moves=arguments.deadline_moves or size.deadline_moves)
     print(describe_clock() or f"Fair clock, {cores} cores, {arguments.transport}.\n", flush=True)
     with tempfile.TemporaryDirectory() as folder:
         os.environ["REFEREE_CACHE"] = str(Path(folder, "cache"))

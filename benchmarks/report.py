@@ -21,7 +21,7 @@ from referee.match.setting import Setting
 from referee.seeds import Seed
 from referee.store import Store, bots, tournaments
 from referee.store.database import now
-from referee.store.matches import Played, add_matches
+from referee.store.matches import PlayedMatch, add_matches
 from referee.store.ratings import refresh_ratings
 from referee.store.tournaments import StoredSeries, Tournament
 
@@ -70,7 +70,7 @@ def fill(store: Store, setting: Setting, size: int, series_length: int, matches:
                 deal, turn = divmod((number - 1) * series_length + index, seats)
                 ranks, scores, reason = msgspec.structs.astuple(match.result)
                 seated = (*table[turn:], *table[:turn])
-                played = Played(number, deal, reason, seated, ranks, scores, (None,) * seats)
+                played = PlayedMatch(number, deal, reason, seated, ranks, scores, (None,) * seats)
                 finished.append(
                     (played, msgspec.structs.replace(match, series=number, number=index + 1))
                 )

@@ -1,18 +1,25 @@
 """A contest server under load: clients submit and read while its ladder plays.
 
-    python -m benchmarks.service [--seconds 600] [--clients 50]
+    python -m benchmarks.service [--seconds 600] [--clients 50] [--web-clients 25] [--readers-only]
 
 Every client submits a bot at once, and then a new version about every four minutes. Meanwhile it
 watches its bot's matches, and reads the leaderboard, matches, a replay and its logs every five
 seconds. Each build keeps a core busy for a while, and the deadline for a move is only 100 ms. The
 exit status is 1 for any error, lost submission or fault, or if memory or descriptors grow.
+
+Web clients do the same through the pages: they upload a folder, watch its check, and then open
+their own page, the leaderboard and a replay. Beside them, 40 connections never finish a request.
+
+With --readers-only nobody submits and the ladder is idle. The clients read a stored series without
+a pause, so that any growth is the readers' doing. To compare with a heap for each thread, which is
+glibc's default, run it again with MALLOC_ARENA_MAX=16.
 """
 
 import argparse
 import contextlib
+import json
 import os
 import random
-import re
 import signal
 import statistics
 import subprocess
@@ -21,13 +28,16 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
-from itertools import count
+from functools import partial
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import grpc
+import httpx
 import psutil
 
+from benchmarks.web_clients import DAWDLERS, WebLoad
 from referee.bots.snapshot import archive_path, take_snapshot
 from referee.errors import RefereeError
 from referee.service.client import Client
@@ -54,16 +64,18 @@ build = "{python} -c 'sum(range(20_000_000))'"
 
 
 class Usage(NamedTuple):
-    megabytes: float
+    server_megabytes: float
+    workers_megabytes: float
     descriptors: float
 
 
 class Load:
     """What the clients have done, and seen go wrong."""
 
-    def __init__(self, address: str, folder: Path) -> None:
-        self.address, self.folder = address, folder
+    def __init__(self, address: str, url: str, folder: Path, readers_only: bool) -> None:
+        self.address, self.folder, self.readers_only = address, folder, readers_only
         self.stop = threading.Event()
+        self.web = WebLoad(url, self.stop, SUBMIT_SECONDS)
         self.errors: list[str] = []
         self.acknowledged: dict[int, str] = {}  # the bot's name, by submission
         self.verdict_seconds: list[float] = []
@@ -74,7 +86,7 @@ class Load:
         def noting_errors() -> None:
             try:
                 work(name, token)
-            except (RefereeError, grpc.RpcError, OSError) as error:
+            except (RefereeError, grpc.RpcError, httpx.HTTPError, OSError) as error:
                 self.errors.append(f"{name}: {error}")
 
         thread = threading.Thread(target=noting_errors, daemon=True)
@@ -100,12 +112,13 @@ class Load:
 
     def read(self, name: str, token: str) -> None:
         lots = random.Random(token)
-        while not self.stop.wait(lots.uniform(0, 2 * READ_SECONDS)):
+        while not self.stop.wait(0 if self.readers_only else lots.uniform(0, 2 * READ_SECONDS)):
             began = time.monotonic()
             with Client(self.address, token) as client:  # a new connection, as a command makes
                 ranked = {row.bot for row in client.leaderboard(None, False, None)}
-                submitted = name in list(self.acknowledged.values())  # or it is an unknown bot
-                if submitted and (own := list(client.matches(None, name, False))):
+                bot = "greedy" if self.readers_only else name
+                known = self.readers_only or name in list(self.acknowledged.values())
+                if known and (own := list(client.matches(None, bot, False))):
                     client.replay(lots.choice(own).id)
                 if name in ranked:
                     client.logs(name, None, 3)
@@ -131,27 +144,40 @@ def usage(server: psutil.Process) -> Usage:
     for child in server.children():
         with contextlib.suppress(psutil.Error):
             lasting += [child] * any("arena.worker" in word for word in child.cmdline())
-    memory = sum(process.memory_info().rss for process in lasting)
-    return Usage(memory / 1e6, sum(process.num_fds() for process in lasting))
+    own, *workers = (process.memory_info().rss / 1e6 for process in lasting)
+    return Usage(own, sum(workers), sum(process.num_fds() for process in lasting))
 
 
-def run(folder: Path, clients: int, seconds: int) -> tuple[Load, list[Usage]]:
+def run(
+    folder: Path, clients: int, web_clients: int, seconds: int, readers_only: bool
+) -> tuple[Load, list[Usage]]:
     with Store(folder / "referee.db", create=True) as store:
         owners = {f"bot-{n}": tokens.add_token(store, f"team-{n}") for n in range(clients)}
-    serve = "serve --listen 127.0.0.1:0 --bot greedy --bot random --move-ms 100 --rest 0"
-    command = [sys.executable, "-m", "referee", *serve.split(), "--db", "referee.db"]
+        browsers = {f"web-{n}": tokens.add_token(store, f"web-{n}") for n in range(web_clients)}
+    referee, options = [sys.executable, "-m", "referee"], "--bot greedy --bot random --move-ms 100"
+    if readers_only:
+        fill = "series greedy random --game tic-a-long --deals 300 --db referee.db"
+        subprocess.run([*referee, *fill.split()], cwd=folder, check=True, capture_output=True)
+        options = "--bot greedy"  # too few for a table
+    options += " --web 127.0.0.1:0" * bool(web_clients)
+    serve = f"serve --json --listen 127.0.0.1:0 {options} --rest 0 --db referee.db"
+    command = [*referee, *serve.split()]
     with (
         (folder / "log").open("w") as log,
         subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=log) as server,
     ):
         try:
             assert server.stdout
-            if not (address := re.search(r"127\.0\.0\.1:\d+", server.stdout.readline().decode())):
+            if not (lines := b"".join(takewhile(b"}\n".__ne__, server.stdout))):
                 sys.exit((folder / "log").read_text())
-            load = Load(address[0], folder)
-            busy = [
-                load.start(job, *who) for who in owners.items() for job in (load.submit, load.read)
-            ]
+            ready = json.loads(lines + b"}")
+            load = Load(ready["address"], ready.get("web", ""), folder, readers_only)
+            jobs = [load.read] if readers_only else [load.submit, load.read]
+            busy = [load.start(job, *who) for who in owners.items() for job in jobs]
+            browse = partial(load.web.browse, {"bot.py": BOT, "bot.toml": MANIFEST})
+            busy += [load.start(browse, *who) for who in browsers.items()]
+            for _ in range(DAWDLERS if web_clients else 0):
+                load.start(lambda *_: load.web.dawdle(), "a dawdler", "")
             for who in owners.items():
                 load.start(load.watch, *who)
             samples, ends = [], time.monotonic() + seconds
@@ -174,23 +200,30 @@ def report(db: Path, load: Load, samples: list[Usage]) -> bool:
         matches = store.value("SELECT count(*) FROM matches")
         moves = store.value("SELECT total(moves) FROM seats")
         faults = [row[0] for row in store.rows("SELECT fault_detail FROM faults")]
-    lost = set(load.acknowledged) - accepted
+    web = load.web
+    acknowledged = {*load.acknowledged, *web.acknowledged}
+    lost = acknowledged - accepted
     size = len(samples) // 5
     fifths = [
         Usage(*map(statistics.median, zip(*samples[n * size : (n + 1) * size], strict=True)))
         for n in range(5)
     ]
-    growth = [last / warm for last, warm in zip(fifths[4], fifths[2], strict=True)]
+    growth = [last / max(warm, 1) for last, warm in zip(fifths[4], fifths[2], strict=True)]
     lines = {
-        "submissions": f"{len(load.acknowledged)}, of which {len(lost)} lost",
+        "submissions": f"{len(acknowledged)}, of which {len(lost)} lost",
         "until a verdict": spread(load.verdict_seconds),
         "rounds of reading": f"{len(load.read_seconds):,}; {spread(load.read_seconds)}",
+        "web pages": f"{len(web.page_seconds):,}; {spread(web.page_seconds)}",
+        "web replays": f"{len(web.replay_seconds):,}; {spread(web.replay_seconds)}; "
+        f"{web.replays_put_off:,} put off",
+        "dawdlers dropped": web.dawdlers_dropped,
         "errors": len(load.errors),
         "matches": f"{matches:,}, with {moves:,.0f} moves; {len(load.watched):,} sent to watchers",
         "faults": len(faults),
-        "MB, by fifths": " ".join(f"{one.megabytes:.0f}" for one in fifths),
+        "server's MB": " ".join(f"{one.server_megabytes:.1f}" for one in fifths) + ", by fifths",
+        "workers' MB": " ".join(f"{one.workers_megabytes:.1f}" for one in fifths),
         "descriptors": " ".join(f"{one.descriptors:.0f}" for one in fifths),
-        "last ÷ third": f"memory {growth[0]:.2f}, descriptors {growth[1]:.2f} (at most {FLAT})",
+        "last ÷ third": " ".join(f"{one:.2f}" for one in growth) + f" (each at most {FLAT})",
     }
     for label, text in lines.items():
         print(f"{label:<18} {text}")
@@ -207,11 +240,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--seconds", type=int, default=600)
     parser.add_argument("--clients", type=int, default=50)
+    parser.add_argument("--web-clients", type=int, default=25)
+    parser.add_argument("--readers-only", action="store_true")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         os.environ["REFEREE_CACHE"] = str(folder / "cache")
-        load, samples = run(folder, arguments.clients, max(10, arguments.seconds))
+        web_clients = 0 if arguments.readers_only else arguments.web_clients
+        load, samples = run(
+            folder,
+            arguments.clients,
+            web_clients,
+            max(10, arguments.seconds),
+            arguments.readers_only,
+        )
         sys.exit(not report(folder / "referee.db", load, samples))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.statistics_world import DRAW_MARGIN, Figure
 from referee.bots.house import greedy, uniform
-from referee.games import GAMES
+from referee.games import TIC_GAMES
 from referee.kit import Action, Turn
 from referee.kit.simulation import Simulation
 from referee.kit.turn import Bot
@@ -77,7 +77,7 @@ def _deal_scores(duel: Duel, lead: float, random: np.random.RandomState) -> Iter
 def mirroring() -> Iterator[Figure]:
     """matches saved for the same precision, against fresh deals in alternating seats"""
     opponents: dict[str, Bot] = {"random": uniform.play, "a careless twin": _careless_greedy}
-    for game in GAMES:
+    for game in TIC_GAMES:
         for name, opponent in opponents.items():
             pairs = np.array([_pair(game, opponent, seed) for seed in range(_MIRRORED_DEALS)])
             saved = 1 - pairs.sum(axis=1).var() / pairs.var(axis=0).sum()

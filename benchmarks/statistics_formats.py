@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.statistics_ratings import CLOSE, FAR
 from benchmarks.statistics_world import DRAW_PROBABILITY, Figure, World, ranks_of
-from referee.ratings import Rating, Results, rate
+from referee.ratings import Rating, Tally, rate
 from referee.ratings.rating import BETA
 from referee.tournament.formats import FORMATS, Format, Pairing, SeriesResult
 
@@ -59,7 +59,7 @@ def matches_needed(
     pairing: Callable[[World], Iterator[SeriesResult]], world: World, step: int
 ) -> int:
     """Looks at the leaderboard after every `step` series; less often while it is far off."""
-    played, results, matches = pairing(world), Results(), 0
+    played, results, matches = pairing(world), Tally(), 0
     correlation = 0.0
     while correlation < 0.95:
         for series in islice(played, step if correlation > 0.91 else 4 * step):

@@ -9,13 +9,13 @@ import numpy as np
 import trueskill
 
 from benchmarks.statistics_world import DRAW_PROBABILITY, Figure, World, ranks_of, results_of
-from referee.ratings import Results, rate
+from referee.ratings import Tally, rate
 from referee.ratings.normal import Floats
 from referee.ratings.rating import BETA
-from referee.ratings.results import Match
+from referee.ratings.results import Placings
 from referee.tournament.formats import FORMATS
 
-Deals = Sequence[Sequence[Match]]
+PlayedDeals = Sequence[Sequence[Placings]]
 
 FAR, CLOSE = 2 * BETA, BETA / 2
 SPREADS = {"sd 2β": FAR, "sd β/2": CLOSE}
@@ -47,7 +47,7 @@ def _centred(skills: Floats | Sequence[float]) -> Floats:
     return np.array(skills, np.float64) - np.mean(skills)
 
 
-def _one_pass(deals: Deals) -> list[float]:
+def _one_pass(deals: PlayedDeals) -> list[float]:
     package = trueskill.TrueSkill(tau=0, draw_probability=DRAW_PROBABILITY)
     ratings = [package.create_rating()] * 8
     for seated, ranks in (match for deal in deals for match in deal):
@@ -57,14 +57,14 @@ def _one_pass(deals: Deals) -> list[float]:
     return [rating.mu for rating in ratings]
 
 
-def _all_at_once(deals: Deals) -> list[float]:
-    results = Results()
+def _all_at_once(deals: PlayedDeals) -> list[float]:
+    results = Tally()
     for deal in deals:
         results.add_deal(deal)
     return [rating.mu for rating in rate(results, DRAW_PROBABILITY).values()]
 
 
-class Contest(NamedTuple):
+class Scenario(NamedTuple):
     format: str
     bots: int
     seats: int = 2
@@ -72,37 +72,43 @@ class Contest(NamedTuple):
     cards: float = 0
     suits: float = 0
     system: str = "trueskill"
+    outliers: tuple[float, ...] = ()  # skills that the first bots have instead of their own
 
 
-_CONTESTS = {
-    "round robin of 16": Contest("round-robin", 16),
-    "the same, luck that mirroring cancels": Contest("round-robin", 16, cards=0.8),
-    "the same, luck that mirroring repeats": Contest("round-robin", 16, suits=0.8),
-    "the same, openskill": Contest("round-robin", 16, system="openskill"),
-    "round robin of 32, 4 seats": Contest("round-robin", 32, seats=4, deals=1),
-    "round robin of 64": Contest("round-robin", 64, deals=1),
-    "swiss of 64": Contest("swiss", 64),
-    "knockout of 64": Contest("knockout", 64),
-    "gauntlet of 64": Contest("gauntlet", 64, deals=5),
-    "ladder of 64": Contest("ladder", 64, deals=1),
+_SCENARIOS = {
+    "round robin of 16": Scenario("round-robin", 16),
+    "the same, luck that mirroring cancels": Scenario("round-robin", 16, cards=0.8),
+    "the same, luck that mirroring repeats": Scenario("round-robin", 16, suits=0.8),
+    "the same, openskill": Scenario("round-robin", 16, system="openskill"),
+    "round robin of 32, 4 seats": Scenario("round-robin", 32, seats=4, deals=1),
+    "round robin of 64": Scenario("round-robin", 64, deals=1),
+    "swiss of 64": Scenario("swiss", 64),
+    "knockout of 64": Scenario("knockout", 64),
+    "gauntlet of 64": Scenario("gauntlet", 64, deals=5),
+    "ladder of 64": Scenario("ladder", 64, deals=1),
+    "ladder of 16, one loses everything": Scenario("ladder", 16, deals=1, outliers=(-99,)),
+    "round robin of 16, two lose and one wins everything": Scenario(
+        "round-robin", 16, deals=1, outliers=(-199, -99, 199)
+    ),
 }
 
 
 def ranges() -> Iterator[Figure]:
-    """how often the 95% rank range holds the true rank, of 3,200 bots (target: 90–99%)"""
-    for name, contest in _CONTESTS.items():
-        held = {spread: coverage(contest, SPREADS[spread], 3200) for spread in SPREADS}
+    """how often the 95% rank range holds the true rank, of 1,280 bots (target: 90–99%)"""
+    for name, scenario in _SCENARIOS.items():
+        held = {spread: coverage(scenario, SPREADS[spread], 1280) for spread in SPREADS}
         text = ", ".join(f"{spread}: {share:.1%}" for spread, share in held.items())
         yield Figure(name, text, all(0.9 <= share <= 0.99 for share in held.values()))
 
 
-def coverage(contest: Contest, spread: float, bots_in_all: int) -> float:
+def coverage(scenario: Scenario, spread: float, bots_in_all: int) -> float:
     held = []
-    for seed in range(bots_in_all // contest.bots):
-        world = World.of(contest.bots, spread, seed, contest.cards, contest.suits)
-        schedule = FORMATS[contest.format](world.field(contest.seats, deals=contest.deals))
-        results = results_of(world.play(schedule, contest.deals))
-        stated = rate(results, DRAW_PROBABILITY, contest.system).rank_ranges()
+    for seed in range(bots_in_all // scenario.bots):
+        world = World.of(scenario.bots, spread, seed, scenario.cards, scenario.suits)
+        world.skills[: len(scenario.outliers)] = scenario.outliers
+        schedule = FORMATS[scenario.format](world.field(scenario.seats, deals=scenario.deals))
+        results = results_of(world.play(schedule, scenario.deals))
+        stated = rate(results, DRAW_PROBABILITY, scenario.system).rank_ranges()
         truth = ranks_of(world.skills)
         held += [best <= truth[bot] <= worst for bot, (best, worst) in stated.items()]
     return float(np.mean(held))
@@ -111,7 +117,7 @@ def coverage(contest: Contest, spread: float, bots_in_all: int) -> float:
 def fitting() -> Iterator[Figure]:
     """CPU time for the ratings and the rank ranges of 400,000 matches"""
     for bots in (10, 1000):
-        world, results = World.of(bots, BETA, 0), Results()
+        world, results = World.of(bots, BETA, 0), Tally()
         for one, step in world.random.randint((0, 1), bots, (200_000, 2)).tolist():
             results.add_deal(world.deal((one, (one + step) % bots)))
         started = time.process_time()

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from referee.ratings import Rating, Results
+from referee.ratings import Rating, Tally
 from referee.ratings.normal import Floats
 from referee.ratings.rating import BETA
-from referee.ratings.results import Match
+from referee.ratings.results import Placings
 from referee.seeds import Seed
-from referee.tournament.formats import Field, Format, Pairing, SeriesResult
+from referee.tournament.formats import Format, FormatSetup, Pairing, SeriesResult
 
 DRAW_PROBABILITY = 0.1
 DRAW_MARGIN = NormalDist().inv_cdf((1 + DRAW_PROBABILITY) / 2) * sqrt(2) * BETA
@@ -34,6 +34,7 @@ class World:
     def __init__(self, skills: Sequence[float], seed: int, cards: float = 0, suits: float = 0):
         self.skills = np.array(skills)
         self.seed = seed
+        self.broken: set[int] = set()  # bots that fault in every match
         self.random = np.random.RandomState(seed)
         self._spreads = BETA * np.sqrt([[cards], [suits], [1 - cards - suits]])
 
@@ -42,8 +43,8 @@ class World:
         skills = np.random.RandomState([seed, 1]).normal(25, spread, bots)
         return cls(skills.tolist(), seed, cards, suits)
 
-    def field(self, seats: int = 2, max_matches: int | None = None, deals: int = 1) -> Field:
-        return Field(
+    def field(self, seats: int = 2, max_matches: int | None = None, deals: int = 1) -> FormatSetup:
+        return FormatSetup(
             ratings=(Rating(),) * len(self.skills),
             players=seats,
             seed=Seed(str(self.seed).encode()),
@@ -52,7 +53,7 @@ class World:
             matches_per_series=deals * seats,
         )
 
-    def deal(self, table: Sequence[int]) -> list[Match]:
+    def deal(self, table: Sequence[int]) -> list[Placings]:
         seats = len(table)
         noise = self.random.standard_normal((2 + seats, seats))
         cards, suits = (noise[:2] * self._spreads[:2]).tolist()
@@ -65,9 +66,12 @@ class World:
         return matches
 
     def series(self, pairing: Pairing, deals: int = 1) -> SeriesResult:
-        results, scores = Results(), dict.fromkeys(pairing.entrants, 0.0)
+        results, scores = Tally(), dict.fromkeys(pairing.entrants, 0.0)
         if pairing.bye:
             return SeriesResult(pairing, None, (0.0,), 0, results)
+        if broken := self.broken & set(scores):
+            return self._forfeited(pairing, broken, deals)
+        results.faultless.update(dict.fromkeys(scores, deals * len(scores)))
         played, leaders = 0, list(scores)
         while played < deals or (pairing.decisive and len(leaders) > 1):
             matches = self.deal(pairing.entrants)
@@ -80,6 +84,21 @@ class World:
         winner = leaders[0] if len(leaders) == 1 else None
         return SeriesResult(pairing, winner, tuple(scores.values()), played * len(scores), results)
 
+    def _forfeited(self, pairing: Pairing, broken: set[int], deals: int) -> SeriesResult:
+        """The best of the working bots wins every match."""
+        table, results = pairing.entrants, Tally()
+        matches = deals * len(table)
+        results.faults.update(dict.fromkeys(broken, matches))
+        winner = max(set(table) - broken, key=self.skills.__getitem__, default=None)
+        if winner is not None:
+            ranks = _ranks([-1e9 if bot in broken else self.skills[bot] for bot in table])
+            for _ in range(deals):
+                results.add_deal([(table, ranks)] * len(table))
+        elif pairing.faulters_advance:
+            winner = table[0]
+        scores = tuple(float(matches * (bot == winner and bot not in broken)) for bot in table)
+        return SeriesResult(pairing, winner, scores, matches, results)
+
     def play(self, schedule: Format, deals: int = 1) -> Iterator[list[SeriesResult]]:
         while pairings := schedule.next_wave():
             wave = [self.series(pairing, deals) for pairing in pairings]
@@ -87,8 +106,8 @@ class World:
             yield wave
 
 
-def results_of(waves: Iterable[Iterable[SeriesResult]]) -> Results:
-    results = Results()
+def results_of(waves: Iterable[Iterable[SeriesResult]]) -> Tally:
+    results = Tally()
     for wave in waves:
         for series in wave:
             results.merge(series.results)

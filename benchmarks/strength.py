@@ -1,6 +1,6 @@
 """How strong the house bots are: match score (win 1, shared ½) over mirrored deals, two seats.
 
-`python -m benchmarks.strength` takes about twelve minutes. Lockstep matches are played in this
+`python -m benchmarks.strength` takes many minutes. Lockstep matches are played in this
 process, and repeat exactly. Races go through `referee series`, with real bots on the real clock.
 """
 
@@ -31,6 +31,9 @@ ROWS = (
     Row("tic-a-long", {}, "lockstep", (75, 85, 55)),
     Row("go-ticking", {}, "lockstep", (65, 85, 65)),
     Row("gridsy", {"size": 3}, "lockstep", (90, 95, 65)),
+    Row("war", {}, "lockstep", (99, 99, 50)),
+    Row("memory", {}, "lockstep", (99, 99, 50)),
+    Row("old-maid", {}, "lockstep", (72, 75, 50)),
     Row("gridsy", {"size": 4}, "race", (90, 95, 65)),
     Row("times-a-ticking", {}, "race", (85, 95, 65)),
 )

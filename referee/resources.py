@@ -9,7 +9,7 @@ _PACKAGE = Path(__file__).resolve().parent
 
 
 def shipped(folder: str) -> Path:
-    """`protos` or `clients`: inside the package in a wheel, beside it in a checkout."""
+    """`protos`, `clients` or `docs`: inside the package in a wheel, beside it in a checkout."""
     inside = _PACKAGE / folder
     return inside if inside.is_dir() else _PACKAGE.parent / folder
 

@@ -2,23 +2,27 @@
 
 import codecs
 import re
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from referee.errors import InputError
 
+if TYPE_CHECKING:  # every Python bot loads this module, and pathlib would slow its start
+    from pathlib import Path
+
 MIB = 1 << 20
 
-# What a word processor or a web page makes of spaces and quotes.
-_AS_TYPED = str.maketrans("\xa0\u201c\u201d\u2018\u2019", " \"\"''")
-
 # Control characters (newline and tab aside), bidirectional overrides and lone surrogates.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
 def printable(text: str) -> str:
     """The text with anything that a terminal would act on spelled out, as in `\\x1b`."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+    return re.sub(_UNPRINTABLE, lambda found: ascii(found[0])[1:-1], text)
+
+
+def shortened(text: str, length: int = 200) -> str:
+    """For quoting in a message: a long text loses its middle."""
+    return text if len(text) <= length else f"{text[: length // 2]}…{text[-length // 2 :]}"
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
@@ -30,6 +34,14 @@ def duration(seconds: float) -> str:
         if seconds >= 1.5 * length:
             return counted(round(seconds / length), unit)
     return counted(max(1, round(seconds)), "second")
+
+
+def think_time_text(microseconds: float) -> str:
+    if microseconds < 1000:
+        return f"{microseconds:.0f} µs"
+    if microseconds < 1_000_000:
+        return f"{microseconds / 1000:.1f} ms"
+    return f"{microseconds / 1_000_000:,.2f} s"
 
 
 def decode(data: bytes) -> str:
@@ -44,7 +56,7 @@ def decode(data: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_text(path: Path, limit_mib: int) -> str:
+def read_text(path: "Path", limit_mib: int) -> str:
     try:
         with path.open("rb") as file:
             data = file.read(limit_mib * MIB + 1)
@@ -53,35 +65,6 @@ def read_text(path: Path, limit_mib: int) -> str:
     if len(data) > limit_mib * MIB:
         raise InputError(f"{path}: larger than the limit of {limit_mib} MiB for such a file.")
     return decode(data)
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    return parse_toml(read_text(path, limit_mib=1), str(path))
-
-
-def parse_toml(text: str, source: str) -> dict[str, Any]:
-    """A TOML document, with its top-level keys as `fold_key` spells them."""
-    try:
-        document = _load_toml(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(
-            f"{source}: not valid TOML: {error}. Write each line as key = value, with text in "
-            "straight quotes, and a path with backslashes in single quotes."
-        ) from None
-    folded = {fold_key(key): value for key, value in document.items()}
-    if len(folded) < len(document):
-        twice = next(key for key in document if key not in folded and fold_key(key) in folded)
-        raise InputError(f"{source}: the key {fold_key(twice)!r} is set twice. Remove one.")
-    return folded
-
-
-def _load_toml(text: str) -> dict[str, Any]:
-    import tomllib
-
-    try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError:
-        return tomllib.loads(text.translate(_AS_TYPED))
 
 
 def fold_key(key: str) -> str:

@@ -1,7 +1,11 @@
 import os
+import shutil
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.support import require
 
 settings.register_profile(
     "seeded",
@@ -13,6 +17,11 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# A shell's background job or nohup ignores these, and the tests' children would inherit that.
+for name in ("SIGINT", "SIGHUP"):
+    if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
+
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
@@ -22,3 +31,16 @@ def private_cache(tmp_path_factory):
             patch.delenv(name)
         patch.setenv("REFEREE_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(scope="session")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    require(chromium, "chromium")
+    from playwright.sync_api import sync_playwright
+
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    with sync_playwright() as playwright:
+        launched = playwright.chromium.launch(executable_path=chromium, args=quiet)
+        yield launched
+        launched.close()

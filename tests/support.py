@@ -12,6 +12,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 REPLAYS = ROOT / "tests" / "data" / "replays"
 REFEREE = [sys.executable, "-m", "referee"]
+PATIENT = ["--move-ms", "60000", "--start-ms", "120000"]  # deadlines for a busy machine
 
 
 def referee(*args, cwd, status=0, env=None, stdin=""):

@@ -1,20 +1,25 @@
 """Running the real command, and taking measurements in turn."""
 
 import itertools
+import json
 import os
+import shlex
 import sqlite3
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import cache, cached_property
 from pathlib import Path
 from statistics import median
 
+import psutil
+
+from benchmarks.speed.installation import ROOT, Installation, install_release
 from referee.bots.house import uniform
 
 REFEREE = (sys.executable, "-m", "referee")
-ROOT = Path(__file__).parents[2]
 
 _WARM_MATCHES = 12  # by then every process has been started
 
@@ -31,28 +36,20 @@ def play(turn):
 run(play)
 """
 
-# As a bot with no kit would be written, from the generated code.
-_GRPCIO_BOT = """
-import os, queue, random
-import grpc
-from referee.v1.table_pb2 import Hello, PlayRequest
-from referee.v1.table_pb2_grpc import TableServiceStub
-
-options = [("grpc.enable_http_proxy", 0), ("grpc.enable_retries", 0), ("grpc.http2.bdp_probe", 0)]
-channel = grpc.insecure_channel(os.environ["REFEREE_ADDRESS"], options)
-outbox = queue.SimpleQueue()
-outbox.put(PlayRequest(hello=Hello(token=os.environ["REFEREE_TOKEN"])))
-for message in TableServiceStub(channel).Play(iter(outbox.get, None)):
-    if message.HasField("turn"):
-        turn = message.turn
-        action = turn.legal[random.randrange(max(1, len(turn.legal) - 1))]
-        outbox.put(PlayRequest(id=turn.id, action=action))
-"""
-
 
 class Bench:
-    def __init__(self, folder: Path, rounds: int, seconds: float) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        rounds: int,
+        seconds: float,
+        release_venv: Path | None = None,
+        fastchess: Path | None = None,
+    ) -> None:
         self.folder, self.rounds, self.seconds = folder, rounds, seconds
+        self.current = Installation(Path(sys.executable), folder / "current")
+        self.fastchess = fastchess
+        self._release_venv = release_venv
         self._databases = itertools.count()
         source = Path(uniform.__file__).read_text()
         assert source.count("run(play)") == 1
@@ -60,7 +57,18 @@ class Bench:
             "piped", source.replace("run(play)", 'run(play, transport="json")')
         )
         self.computing_bot = self._bot("computing", _COMPUTING_BOT)
-        self.grpcio_bot = self._bot("generated", _GRPCIO_BOT)
+
+    @cached_property
+    def release(self) -> Installation:
+        environment = self._release_venv or install_release(self.folder)
+        return Installation(environment / "bin" / "python", self.folder / "release")
+
+    def c_bot(self, name: str, *arguments: object) -> Path:
+        """The folder of a bot that runs programs/bot.c."""
+        command = shlex.join(map(str, (compile_c("bot", self.folder), *arguments)))
+        (folder := self.folder / name).mkdir(exist_ok=True)
+        (folder / "bot.toml").write_text(f"# {name}\nrun = {json.dumps(command)}\n")
+        return folder
 
     def medians(self, *sides: Callable[[], float], rounds: int = 0) -> list[float]:
         """They take turns, so that a change in the machine's load falls on all alike."""
@@ -72,12 +80,19 @@ class Bench:
 
     def turn_rate(self, bot: str, *flags: object) -> float:
         """Turns a second that reach the database, while a bot plays itself in an endless series."""
+        return self._turns_per(lambda _: time.perf_counter(), bot, flags)
+
+    def turn_cost(self, bot: str, *flags: object) -> float:
+        """Microseconds of CPU time a turn of such a series, in all its processes together."""
+        return 1e6 / self._turns_per(_cpu_seconds, bot, flags)
+
+    def _turns_per(self, clock: Callable[[int], float], bot: str, flags: Sequence[object]) -> float:
         database = self.new_database()
         words = ("series", bot, bot, "--deals", 10**6, "--db", database, *flags)
         with running([*REFEREE, *words]) as process:
-            began, first = _next_save(process, database, _WARM_MATCHES)
+            first, began = _next_save(process, database, _WARM_MATCHES), clock(process.pid)
             time.sleep(self.seconds)
-            ended, last = _next_save(process, database, _stored(database))
+            last, ended = _next_save(process, database, _stored(database)), clock(process.pid)
         require_no_fault(database)
         sql = f"SELECT sum(moves) FROM seats WHERE match_id > {first} AND match_id <= {last}"
         return number_in(database, sql) / (ended - began)
@@ -102,6 +117,13 @@ def running(words: Sequence[object]) -> Iterator[subprocess.Popen[str]]:
             if process.poll() is None:
                 process.terminate()
                 process.communicate()
+
+
+@cache
+def compile_c(name: str, folder: Path) -> Path:
+    source, program = Path(__file__).with_name("programs") / f"{name}.c", folder / name
+    subprocess.run(["cc", "-O2", source, "-o", program], check=True)
+    return program
 
 
 def seconds_to_run(*words: object) -> float:
@@ -144,10 +166,15 @@ def _stored(database: Path) -> int:
         return 0
 
 
-def _next_save(process: subprocess.Popen[str], database: Path, after: int) -> tuple[float, int]:
-    """When more matches than that were first seen stored, and how many."""
+def _next_save(process: subprocess.Popen[str], database: Path, after: int) -> int:
+    """Waits until more matches than that are stored, and says how many."""
     while (stored := _stored(database)) <= after:
         if process.poll() is not None:
             require_success(process)
         time.sleep(0.01)
-    return time.perf_counter(), stored
+    return stored
+
+
+def _cpu_seconds(pid: int) -> float:
+    root = psutil.Process(pid)
+    return sum(sum(each.cpu_times()[:4]) for each in (root, *root.children(recursive=True)))

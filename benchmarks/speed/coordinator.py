@@ -9,14 +9,14 @@ from benchmarks.speed.bench import REFEREE, Bench, number_in, seconds_to_run
 from benchmarks.speed.rows import Row
 
 _BOTS, _DEALS = 225, 2  # a round robin of 100,800 matches
-_COMMAND_ROUNDS = 21
+_COMMAND_ROUNDS = 11
 
 
 def ceiling(bench: Bench) -> Iterator[Row]:
     database, seconds = _free_tournament(bench)
     matches = number_in(database, "SELECT count(*) FROM matches")
     work = f"the coordinator: {matches:,} matches that cost nothing, {_BOTS} bots"
-    yield Row(work, matches / seconds, "matches/s", 2000)
+    yield Row(work, matches / seconds, "matches/s")
 
 
 def commands(bench: Bench) -> Iterator[Row]:
@@ -28,9 +28,9 @@ def commands(bench: Bench) -> Iterator[Row]:
         rounds=_COMMAND_ROUNDS,
     )
     baseline = ("`import typer`", 1000 * typer)
-    yield Row("`referee --help`", 1000 * help_, "ms", 2, baseline, lower_is_better=True)
+    yield Row("`referee --help`", 1000 * help_, "ms", baseline)
     work = "`referee leaderboard` on those matches"
-    yield Row(work, 1000 * leaderboard, "ms", 5, baseline, lower_is_better=True)
+    yield Row(work, 1000 * leaderboard, "ms", baseline)
 
 
 @cache

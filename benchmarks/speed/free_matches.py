@@ -8,8 +8,8 @@ from unittest.mock import patch
 from msgspec.structs import replace
 
 from benchmarks.report import random_match
-from referee.arena.executor import LocalExecutor
 from referee.arena.job import Entrant, MatchJob, MatchResult, Readiness
+from referee.arena.workers.executor import LocalExecutor
 from referee.cli import main
 from referee.match.setting import Setting
 
@@ -37,6 +37,9 @@ class FreeExecutor:
 
     def collect(self, timeout: float) -> list[list[MatchResult]]:
         return [pickle.loads(self._finished.pop(0))]
+
+    def finish(self) -> None:
+        pass
 
     def close(self) -> None:
         pass

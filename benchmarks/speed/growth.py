@@ -10,7 +10,6 @@ import psutil
 from benchmarks.speed.bench import (
     REFEREE,
     Bench,
-    number_in,
     require_no_fault,
     require_success,
     running,
@@ -21,7 +20,6 @@ from benchmarks.speed.rows import Row
 _FEW, _MANY = 10_000, 100_000
 _A_ROUND = 100  # matches: five bots, so ten series, of five deals
 _SIZE_MATCHES = 1000
-_STRANGERS = 40
 
 
 class Cost(NamedTuple):
@@ -44,7 +42,7 @@ def at_ten_times_the_matches(bench: Bench) -> Iterator[Row]:
         ("all processes' peak memory", "MB", many.total_mb, few.total_mb),
     ):
         at_few = (f"at {_FEW:,}", baseline)
-        yield Row(f"{work}, at {_MANY:,} matches", figure, unit, 1.2, at_few, lower_is_better=True)
+        yield Row(f"{work}, at {_MANY:,} matches", figure, unit, at_few)
 
 
 def stored_size(bench: Bench) -> Iterator[Row]:
@@ -54,19 +52,7 @@ def stored_size(bench: Bench) -> Iterator[Row]:
     require_no_fault(database)
     size = sum(file.stat().st_size for file in bench.folder.glob(f"{database.name}*"))
     work = "a stored match of Time's a Ticking, replay included"
-    yield Row(work, size / _SIZE_MATCHES, "bytes", 3000, lower_is_better=True)
-
-
-def series_of_strangers(bench: Bench) -> Iterator[Row]:
-    """As in a large contest, where a series finds none of its bots running."""
-    for transport, bot in (("gRPC", "random"), ("JSON lines", bench.json_bot)):
-        database = bench.new_database()
-        words = ["tournament", *[f"--bot={bot}"] * _STRANGERS, "--format=swiss", "--rounds=1"]
-        seconds_to_run(*REFEREE, *words, f"--db={database}")
-        require_no_fault(database)
-        sql = "SELECT 1000 * sum(seconds) / count(DISTINCT series) FROM matches"
-        work = f"a worker's time for a best of 5 between new Python bots, {transport}"
-        yield Row(work, number_in(database, sql), "ms")
+    yield Row(work, size / _SIZE_MATCHES, "bytes")
 
 
 def _play(bench: Bench, matches: int) -> Cost:

@@ -1,4 +1,4 @@
-"""kaggle-environments playing `rps` with two trivial agents behind its HTTP mode, on loopback."""
+"""kaggle-environments playing `rps` with two trivial agents: in its process, or over HTTP."""
 
 import os
 import shutil
@@ -8,6 +8,7 @@ import time
 import venv
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 VERSION = "1.33.2"
@@ -30,14 +31,18 @@ print(turns / (time.perf_counter() - began))
 
 
 @contextmanager
-def kaggle(folder: Path, seconds: float) -> Iterator[Callable[[], float]]:
-    """Install it in `folder`, and give a function that measures its turns a second."""
+def kaggle(folder: Path, seconds: float) -> Iterator[list[Callable[[], float]]]:
+    """Install it in `folder`, and give two measures of its turns a second: HTTP, and in-process."""
     python = _install(folder)
     direct = {key: value for key, value in os.environ.items() if "proxy" not in key.lower()}
+
+    def rate(*agents: str) -> float:
+        command = [python, "-c", _PLAY, str(seconds), *agents]
+        return float(subprocess.check_output(command, env=direct).split()[-1])
+
     with ExitStack() as stack:
         agents = [stack.enter_context(_agent(python)) for _ in range(2)]
-        command = [python, "-c", _PLAY, str(seconds), *agents]
-        yield lambda: float(subprocess.check_output(command, env=direct).split()[-1])
+        yield [partial(rate, *agents), partial(rate, "rock", "rock")]
 
 
 def _install(folder: Path) -> str:

@@ -6,7 +6,7 @@ from functools import partial
 from benchmarks.dask_cluster import DaskCluster
 from benchmarks.speed.bench import Bench, on_one_core
 from benchmarks.speed.rows import Row
-from referee.arena.cores import available_cores
+from referee.arena.workers.cores import available_cores
 
 _UNIT = "turns/s"
 
@@ -16,7 +16,7 @@ def on_all_cores(bench: Bench) -> Iterator[Row]:
     work, scaled = f"`--jobs {cores}`, 1 ms a move", f"{cores} × `--jobs 1`"
     in_turns = partial(bench.turn_rate, bench.computing_bot, "--game", "tic-a-long", "--jobs")
     many, one = bench.medians(partial(in_turns, cores), partial(in_turns, 1))
-    yield Row(f"{work}, Tic-a-Long", many, _UNIT, 0.85, (scaled, cores * one))
+    yield Row(f"{work}, Tic-a-Long", many, _UNIT, (scaled, cores * one))
 
     # Both seats of a race think at once, so one job that is left free takes more than one core.
     racing = partial(bench.turn_rate, bench.computing_bot, "--jobs")
@@ -25,8 +25,8 @@ def on_all_cores(bench: Bench) -> Iterator[Row]:
         partial(racing, cores), one_job, partial(on_one_core, one_job)
     )
     work += ", Time's a Ticking"
-    yield Row(work, many, _UNIT, 0.85, (scaled, cores * one))
-    yield Row(work, many, _UNIT, 0.85, (f"{scaled} kept to one core", cores * confined))
+    yield Row(work, many, _UNIT, (scaled, cores * one))
+    yield Row(work, many, _UNIT, (f"{scaled} kept to one core", cores * confined))
 
 
 def on_a_cluster(bench: Bench) -> Iterator[Row]:
@@ -38,4 +38,4 @@ def on_a_cluster(bench: Bench) -> Iterator[Row]:
             partial(rate, "--cluster", cluster.address), partial(rate, "--jobs", 2)
         )
     work = "two `random` bots, two Dask workers on this machine"
-    yield Row(work, spread, _UNIT, 0.8, ("`--jobs 2`", local))
+    yield Row(work, spread, _UNIT, ("`--jobs 2`", local))

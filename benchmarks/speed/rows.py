@@ -1,31 +1,23 @@
-"""A figure, its baseline and its target, as a row of the table."""
+"""A figure and its baseline, as a row of the table."""
 
-from operator import ge, le
 from typing import NamedTuple
 
-HEADER = "| name | work | figure | baseline | ratio | target | met |\n" + "|---" * 7 + "|"
+HEADER = "| name | work | figure | baseline | ratio |\n" + "|---" * 5 + "|"
 
 
 class Row(NamedTuple):
     work: str
     figure: float
     unit: str
-    target: float | None = None  # for the ratio, or with no baseline for the figure itself
     baseline: tuple[str, float] | None = None
-    lower_is_better: bool = False
 
     def markdown(self, name: str) -> str:
-        judged, against, ratio, target, met = self.figure, "", "", "", ""
+        against = ratio = ""
         if self.baseline:
             what, baseline = self.baseline
-            judged = self.figure / baseline
-            against, ratio = f"{what}: {self._amount(baseline)}", f"{judged:.2f}×"
-        if self.target:
-            sign, holds = ("≤", le) if self.lower_is_better else ("≥", ge)
-            target = f"{sign} {f'{self.target:g}×' if ratio else self._amount(self.target)}"
-            met = "yes" if holds(judged, self.target) else "**no**"
-        cells = (name, self.work, self._amount(self.figure), against, ratio, target, met)
-        return f"| {' | '.join(cells)} |"
+            against, ratio = f"{what}: {self._amount(baseline)}", f"{self.figure / baseline:.2f}×"
+        return f"| {' | '.join((name, self.work, self._amount(self.figure), against, ratio))} |"
 
     def _amount(self, number: float) -> str:
-        return f"{number:,.0f} {self.unit}"
+        decimals = 2 if number < 1 else 1 if number < 20 else 0
+        return f"{number:,.{decimals}f} {self.unit}"

@@ -10,7 +10,7 @@ from benchmarks.speed.echo import Echo
 from benchmarks.speed.kaggle import VERSION, kaggle
 from benchmarks.speed.rows import Row
 from referee.match.live import Match, deal_header
-from referee.match.messages import Turn
+from referee.match.messages import TurnMessage
 from referee.match.setting import Setting
 from referee.seeds import Seed
 from referee.wire import json_lines, protobuf
@@ -18,7 +18,7 @@ from referee.wire.messages import Answer
 
 _UNIT = "turns/s"
 _GRPC, _JSON = "two `random` bots, `--jobs 1`, gRPC", "two `random` bots, `--jobs 1`, JSON lines"
-_TRIAL_SECONDS = 0.7
+_TRIAL_SECONDS = 0.4
 
 Measure = Callable[[], float]
 
@@ -34,11 +34,8 @@ def over_grpc(bench: Bench) -> Iterator[Row]:
         for style, socket, answerers in itertools.product(("threads", "asyncio"), addresses, (1, 2))
     }
     name, echo = _fastest(set_ups)
-    on_grpcio = partial(bench.turn_rate, bench.grpcio_bot, "--jobs", 1)
-    ours, generated, bare = bench.medians(_grpc_rate(bench), on_grpcio, echo)
-    yield Row(_GRPC, ours, _UNIT, 0.7, (f"grpcio echo ({name})", bare))
-    work = "the same with no kit: bots on grpcio's client"
-    yield Row(work, generated, _UNIT, baseline=("that echo", bare))
+    ours, bare = bench.medians(_grpc_rate(bench), echo)
+    yield Row(_GRPC, ours, _UNIT, baseline=(f"grpcio echo ({name})", bare))
 
 
 def over_json_lines(bench: Bench) -> Iterator[Row]:
@@ -46,15 +43,18 @@ def over_json_lines(bench: Bench) -> Iterator[Row]:
     sent = [json_lines.encode_response(turn) for turn in turns], json_lines.encode_request(answer)
     name, echo = _fastest({f"{n} answering": Echo(*sent, bench.seconds, n, "pipe") for n in (1, 2)})
     ours, bare = bench.medians(_json_rate(bench), echo)
-    yield Row(_JSON, ours, _UNIT, 0.5, (f"pipe echo ({name})", bare))
+    yield Row(_JSON, ours, _UNIT, (f"pipe echo ({name})", bare))
 
 
 def against_kaggle(bench: Bench) -> Iterator[Row]:
-    with kaggle(bench.folder / "kaggle", bench.seconds) as measure:
-        grpc, json, theirs = bench.medians(_grpc_rate(bench), _json_rate(bench), measure)
-    baseline = (f"kaggle-environments {VERSION}", theirs)
-    yield Row(_GRPC, grpc, _UNIT, 6, baseline)
-    yield Row(_JSON, json, _UNIT, 20, baseline)
+    with kaggle(bench.folder / "kaggle", bench.seconds) as (over_http, in_process):
+        grpc, json, remote, local = bench.medians(
+            _grpc_rate(bench), _json_rate(bench), over_http, in_process
+        )
+    name = f"kaggle-environments {VERSION}"
+    yield Row(_GRPC, grpc, _UNIT, (f"{name}, over HTTP", remote))
+    yield Row(_JSON, json, _UNIT, (f"{name}, over HTTP", remote))
+    yield Row(_JSON, json, _UNIT, (f"{name}, agents in its own process", local))
 
 
 def _grpc_rate(bench: Bench) -> Measure:
@@ -79,7 +79,7 @@ def _fastest(set_ups: dict[str, Echo]) -> tuple[str, Measure]:
     return best, ways[best][1]
 
 
-def _messages_of_a_match() -> tuple[list[Turn], Answer]:
+def _messages_of_a_match() -> tuple[list[TurnMessage], Answer]:
     deal, chance, sent = Seed(b"speed"), random.Random(0), []
     match = Match(deal_header(Setting.settle("times-a-ticking"), deal, ["a", "b"]), deal)
     while turns := match.next_turns():

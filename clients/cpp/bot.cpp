@@ -6,7 +6,7 @@
 // referee::Bot also has the hooks setup, on_start and on_end.
 class MyBot : public referee::Bot {
  public:
-  // CHANGE THIS FUNCTION. It chooses the bot's action, in all four games.
+  // CHANGE THIS FUNCTION. It chooses the bot's action, in the four TIC games.
   // What it prints goes to `referee bot logs`.
   referee::Action act(const referee::Turn& turn, const referee::Start& match) override {
     if (match.game == "gridsy") {

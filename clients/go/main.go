@@ -7,7 +7,7 @@ import (
 	"bot/kit"
 )
 
-// CHANGE THIS FUNCTION. It chooses the bot's action, in all four games.
+// CHANGE THIS FUNCTION. It chooses the bot's action, in the four TIC games.
 // What it prints goes to `referee bot logs`.
 func act(turn *kit.Turn, match *kit.Start) *kit.Action {
 	if match.Game == "gridsy" {

@@ -3,7 +3,7 @@ import { findGrid, run } from "./kit/index.js";
 /** @import { Action, Start, Turn } from "./kit/index.js" */
 
 /**
- * CHANGE THIS FUNCTION. It chooses the bot's action, in all four games.
+ * CHANGE THIS FUNCTION. It chooses the bot's action, in the four TIC games.
  * What it prints goes to `referee bot logs`.
  *
  * @param {Turn} turn The table as this seat sees it, and the actions that it may take.

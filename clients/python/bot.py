@@ -6,7 +6,7 @@ from referee.kit import Action, Call, OutOfBudget, Turn, Wait, run, solve_grid
 
 
 def play(turn: Turn) -> Action:
-    """CHANGE THIS FUNCTION. It chooses the bot's action, in all four games.
+    """CHANGE THIS FUNCTION. It chooses the bot's action, in the four TIC games.
 
     `turn.view` is the table as this seat sees it, `turn.legal` the actions that it may take, and
     `turn.start` the game and its options. What it prints goes to `referee bot logs`.

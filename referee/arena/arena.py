@@ -1,11 +1,14 @@
 """Plays match jobs, one at a time, with bot processes that it keeps between them."""
 
 import contextlib
+import errno
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Self
 
-from referee.arena.bot_process import BotProcess
+from referee.arena.clock.event_loop import EventLoop
+from referee.arena.game.host import GameHost
+from referee.arena.game.journal import GameJournal
 from referee.arena.job import (
     Entrant,
     Hosting,
@@ -15,33 +18,55 @@ from referee.arena.job import (
     Readiness,
     SeatReport,
 )
-from referee.arena.player import Player
-from referee.arena.pool import Pool
-from referee.arena.watch import Watch
+from referee.arena.outside.match import play_outside
+from referee.arena.play_out import play_out
+from referee.arena.script import Script, ScriptEnded, read_script
+from referee.arena.seat.bot_process import BotProcess
+from referee.arena.seat.player import Player
+from referee.arena.seat.pool import BotPool
 from referee.bots.build import BuildError
 from referee.errors import MachineError
 from referee.match import replay_file
+from referee.match.engine import Engine
 from referee.match.live import Failure, Match, deal_header
 from referee.match.record import Record
+from referee.rules.errors import GameError
+
+_TRIES = 3  # at a match or a start that a lost build has spoiled
+_ADVICE = {
+    errno.EMFILE: "Raise the limit that `ulimit -n` shows.",
+    errno.ENFILE: "Lower --jobs, or close other programs.",
+    errno.ENOMEM: "Lower --jobs, or free some memory.",
+    **dict.fromkeys(
+        (errno.ENOSPC, errno.EDQUOT), "Free some room on that disk, or set TMPDIR to another."
+    ),
+}
 
 
 class Arena:
     """Use it from the thread that made it. A failure that is no bot's raises `MachineError`."""
 
-    def __init__(self, hosting: Hosting) -> None:
-        with _blaming_the_machine():
-            self._watch = Watch()
-        self._pool = Pool(hosting, self._watch)
+    def __init__(self, hosting: Hosting, journal: GameJournal | None = None) -> None:
+        """Only with a `journal`, as in a worker, may a user's game run in this process."""
+        with _as_machine_error():
+            self._loop = EventLoop()
+        self._hosting = hosting
+        self._pool = BotPool(hosting, self._loop)
+        self._games = GameHost(hosting, self._loop, journal)
 
     @property
     def held(self) -> set[ProcessKey]:
         return set(self._pool.kept)
 
     def prepare(self, entrant: Entrant) -> Readiness:
-        """Build it and see it say hello."""
+        """Build it and see it say hello. That process is kept for its first match."""
         try:
-            with self.alone(entrant) as bot:
-                return Readiness(entrant.id, start_up_ms=bot.start_up_ms)
+            if not entrant.speaks_protocol:
+                with _as_machine_error():
+                    self._pool.build(entrant)
+                return Readiness(entrant.id)
+            self._pool.adopt(entrant, bot := self._try_out(entrant))
+            return Readiness(entrant.id, start_up_ms=bot.start_up_ms)
         except BuildError as error:
             return Readiness(entrant.id, str(error), missing_tool=error.missing_tool)
 
@@ -51,50 +76,99 @@ class Arena:
 
         Its deadline is the `move_ms` of the `start` that it is given; `take_log` has its output.
         """
-        with _blaming_the_machine():
-            bot = self._pool.launch(entrant)
+        bot = self._try_out(entrant)
         try:
-            with _blaming_the_machine():
-                failure = bot.await_hello()
-            if failure:
-                raise BuildError(f"It did not start: {failure.detail}")
             yield bot
         finally:
             bot.stop()
 
+    def _try_out(self, entrant: Entrant) -> BotProcess:
+        self._pool.trim()
+        self.park()
+        tries = 0
+        while True:
+            tries += 1
+            with contextlib.ExitStack() as stopping:
+                with _as_machine_error():
+                    stopping.callback((bot := self._pool.launch(entrant)).stop)
+                    failure = bot.await_hello()
+                if not failure:
+                    stopping.pop_all()
+                    return bot
+                if not _is_excused(entrant, bot, is_last_try=tries >= _TRIES):
+                    raise BuildError(f"It did not start: {failure.detail}")
+
     def play_batch(self, batch: Sequence[MatchJob]) -> list[MatchResult]:
-        return [self.play(job) for job in batch]
+        try:
+            return [self.play(job) for job in batch]
+        except MachineError:  # the batch may come again, and no process is shown a deal twice
+            self._pool.kill([(each.id, job.lane) for job in batch for each in job.seats])
+            raise
 
     def play(self, job: MatchJob, guests: Mapping[int, Player] | None = None) -> MatchResult:
         """`guests`, by entrant id, take seats in place of processes, and have no deadline."""
-        try:
-            with _blaming_the_machine():
-                return self._play(job, guests or {})
-        except BaseException:
-            # They are part-way through a match, and have seen its deal.
-            self._pool.kill([(entrant.id, job.lane) for entrant in job.seats])
-            raise
+        result, tries = None, 0
+        while not result:
+            tries += 1
+            try:
+                with _as_machine_error():
+                    result = self._play(job, guests or {}, is_last_try=tries >= _TRIES)
+            finally:
+                if not result:  # they have seen the deal, and may be part-way through it
+                    self._pool.kill([(entrant.id, job.lane) for entrant in job.seats])
+        return result
 
-    def _play(self, job: MatchJob, guests: Mapping[int, Player]) -> MatchResult:
+    def park(self) -> None:
+        """Stop the kept bots' CPU time until they play again. Call it before a long wait."""
+        self._pool.park(self.held)
+
+    def _play(
+        self, job: MatchJob, guests: Mapping[int, Player], is_last_try: bool
+    ) -> MatchResult | None:
+        """None if a seat had a fault, or the game an error, that may not be its own."""
+        if job.setting.rules.is_outside and not guests:
+            self.park()
+            result, stands = play_outside(job, self._hosting, self._pool, self._loop)
+            return result if stands or is_last_try else None
         began = time.perf_counter()
-        present = {seat: each for seat, each in enumerate(job.seats) if seat not in job.forfeits}
-        hosted = {seat: each for seat, each in present.items() if each.id not in guests}
-        visitors = {seat: guests[each.id] for seat, each in present.items() if seat not in hosted}
-        bots, unstarted = self._pool.seat(hosted, job.lane)
-        match = _deal(job, {**job.forfeits, **unstarted})
-        think_times = _play_out(match, bots, visitors)
-        reports = [_report(times, bots.get(seat)) for seat, times in enumerate(think_times)]
+        if job.script:
+            absent, visitors = read_script(job.script, len(job.seats))
+            hosted = {}
+        else:
+            absent = job.forfeits
+            present = {seat: each for seat, each in enumerate(job.seats) if seat not in absent}
+            hosted = {seat: each for seat, each in present.items() if each.id not in guests}
+            visitors = {seat: guests[present[seat].id] for seat in present if seat not in hosted}
+        self._pool.kill([(number, job.lane) for number in job.fresh])
+        bots, unstarted = self._pool.seat(hosted, job.lane, job.keep)
+        ready = {seat: bot for seat, bot in bots.items() if seat not in unstarted}
+        absent = {**absent, **unstarted}
+        script = Script(absent)
+        try:
+            match = _deal(job, absent, self._games.engine_for(job, script))
+            think_times = play_out(match, ready, visitors, self._loop, script)
+        except ScriptEnded:
+            return MatchResult.unfinished(job, None)
+        except GameError as error:
+            logs = [_report([], ready.get(seat)).log for seat in range(len(job.seats))]
+            self._pool.kill([(each.id, job.lane) for each in hosted.values()])
+            if not self._games.discard() and not is_last_try:
+                return None
+            seconds = time.perf_counter() - began
+            return MatchResult.unfinished(job, error.problem, script.encode(), logs, seconds)
+        reports = [_report(times, ready.get(seat)) for seat, times in enumerate(think_times)]
         for seat, bot in bots.items():
-            bot.interests.pause()
-            if bot.failure or match.table.has_faulted(seat):
+            bot.descriptors.pause()
+            has_faulted = seat in unstarted or match.table.has_faulted(seat)
+            if has_faulted and _is_excused(hosted[seat], bot, is_last_try):
+                return None
+            if has_faulted or bot.failure:
                 self._pool.kill([(hosted[seat].id, job.lane)])
         return _result(job, match.record(), reports, began)
 
     def close(self) -> None:
-        try:
+        with contextlib.closing(self._loop), contextlib.closing(self._games):
             self._pool.dismiss(self.held).close()
-        finally:
-            self._watch.close()
 
     def __enter__(self) -> Self:
         return self
@@ -103,7 +177,21 @@ class Arena:
         self.close()
 
 
-def _deal(job: MatchJob, absent: Mapping[int, Failure]) -> Match:
+def _is_excused(entrant: Entrant, bot: BotProcess, is_last_try: bool) -> bool:
+    """Whether the referee or its machine may have caused this bot's failure."""
+    if bot.lost_connection_to_parking():  # not twice: the next process is new
+        return True
+    if bot.program.is_whole():
+        return False
+    if is_last_try and entrant.sandboxed:  # outside the sandbox it can delete its own files
+        raise MachineError(
+            f"The build of {entrant.label} was damaged {_TRIES} times in a row. Stop whatever is "
+            f"deleting files in {bot.program.folder.parent}, or set REFEREE_CACHE."
+        )
+    return not is_last_try
+
+
+def _deal(job: MatchJob, absent: Mapping[int, Failure], engine: Engine | None = None) -> Match:
     header = deal_header(
         job.setting,
         job.deal,
@@ -111,35 +199,7 @@ def _deal(job: MatchJob, absent: Mapping[int, Failure]) -> Match:
         [entrant.version for entrant in job.seats],
         [entrant.params for entrant in job.seats],
     )
-    return Match(header, job.deal, absent)
-
-
-def _play_out(
-    match: Match, bots: Mapping[int, BotProcess], guests: Mapping[int, Player]
-) -> list[list[int]]:
-    """Returns each seat's think times."""
-    think_times: list[list[int]] = [[] for _ in match.table.header.bots]
-    players: dict[int, Player] = {**bots, **guests}  # guests last: nobody reads while one thinks
-    for seat, player in players.items():
-        player.start(match.table.start(seat))
-    while turns := match.next_turns():
-        for seat, turn in turns.items():
-            players[seat].ask(turn)
-        for seat, player in players.items():
-            if seat not in turns:
-                continue
-            reply = player.answer()
-            if isinstance(reply, Failure):
-                match.fail(seat, reply)
-            else:
-                match.answer(seat, reply.action, reply.think_us)
-                think_times[seat].append(reply.think_us)
-            if seat in guests:
-                for bot in bots.values():
-                    bot.excuse_idling()
-    for seat, player in players.items():
-        player.end(match.table.end(seat))
-    return think_times
+    return Match(header, job.deal, absent, engine)
 
 
 def _report(think_times: list[int], bot: BotProcess | None) -> SeatReport:
@@ -156,17 +216,16 @@ def _result(job: MatchJob, record: Record, reports: list[SeatReport], began: flo
         steps=len(record.steps),
         seats=tuple(reports),
         replay=replay_file.compress(record),
-        par=_deal(job, {}).table.game.par() if job.wants_par else None,
+        par=_deal(job, {}).par() if job.wants_par and not job.setting.is_open else None,
         seconds=time.perf_counter() - began,
     )
 
 
 @contextlib.contextmanager
-def _blaming_the_machine() -> Iterator[None]:
+def _as_machine_error() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise MachineError(
-            f"This machine could not host a match: {error.strerror or error}. Lower --jobs, free "
-            "some disk or memory, or raise the limit that `ulimit -n` shows."
-        ) from None
+        place = f" ({error.filename})" if error.filename else ""
+        cause = f"This machine could not host a match: {error.strerror or error}{place}."
+        raise MachineError(f"{cause} {_ADVICE.get(error.errno or 0, '')}".strip()) from None

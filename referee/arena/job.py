@@ -1,6 +1,7 @@
 """A match to play and what came of it, as plain data that can cross to any worker."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Protocol
 
 import msgspec
@@ -9,9 +10,10 @@ from referee.match.live import Failure
 from referee.match.record import Fault, Result
 from referee.match.setting import Setting
 from referee.process import Sandbox
+from referee.rules.errors import GameProblem
 from referee.seeds import Seed
 
-KEPT_PROCESSES = 16  # bots that a worker keeps running between matches
+KEPT_PROCESSES = 18  # bots that a worker keeps running between matches
 
 ProcessKey = tuple[int, int]  # the entrant and the lane that a bot process serves
 
@@ -23,14 +25,20 @@ class Entrant(msgspec.Struct, frozen=True):
     digest: str
     params: dict[str, str] = {}
     sandboxed: bool = False
+    speaks_protocol: bool = True  # false if it is for an outside referee, and so says no hello
 
 
 class Hosting(msgspec.Struct, frozen=True):
-    """How bots are built and started, whatever they play."""
+    """How bots and games are built and started."""
 
     start_ms: int = 10_000
     sandbox: Sandbox = msgspec.field(default_factory=Sandbox)  # for the entrants that are sandboxed
     wheelhouse: str | None = None
+    sandbox_game: bool = False  # whether a game that is not built in is confined too
+
+    @property
+    def wheelhouse_path(self) -> Path | None:
+        return Path(self.wheelhouse) if self.wheelhouse else None
 
 
 class MatchJob(msgspec.Struct, frozen=True):
@@ -42,6 +50,9 @@ class MatchJob(msgspec.Struct, frozen=True):
     lane: int = 0  # a process serves one entrant in one lane, so it is never shown a deal twice
     forfeits: dict[int, Failure] = {}  # by seat; these are not started
     wants_par: bool = False
+    keep: frozenset[int] = frozenset()  # entrants whose processes are the last to make room
+    fresh: frozenset[int] = frozenset()  # entrants that get a new process for this match
+    script: bytes = b""  # from a broken match: its answers are given again, and no bot is started
 
 
 class LogChunk(msgspec.Struct, frozen=True):
@@ -54,6 +65,7 @@ class SeatReport(msgspec.Struct, frozen=True):
     think_us: int = 0
     slowest_us: int = 0
     log: tuple[LogChunk, ...] = ()
+    numbers: dict[str, float] = {}  # that an outside referee gave for this seat
 
 
 class MatchResult(msgspec.Struct, frozen=True):
@@ -63,9 +75,28 @@ class MatchResult(msgspec.Struct, frozen=True):
     faults: tuple[Fault, ...]
     steps: int
     seats: tuple[SeatReport, ...]
-    replay: bytes  # from `replay_file.compress`
+    replay: bytes  # from `replay_file.compress`, or an outside referee's log under `zlib`
     seconds: float  # of the worker's time, starting bots included
     par: tuple[int, bool] | None = None  # from `Game.par`
+    numbers: dict[str, float] = {}  # that an outside referee gave for the whole match
+    problem: GameProblem | None = None  # if the game broke; then there is no result or replay
+    script: bytes = b""  # with a problem: what the seats had answered, for `MatchJob.script`
+
+    @classmethod
+    def unfinished(
+        cls,
+        job: MatchJob,
+        problem: GameProblem | None,
+        script: bytes = b"",
+        logs: Sequence[tuple[LogChunk, ...]] = (),
+        seconds: float = 0,
+    ) -> "MatchResult":
+        """Of a match whose game broke, or whose script ran out. Nobody is charged for it."""
+        seats = tuple(SeatReport(log=log) for log in logs or [()] * len(job.seats))
+        result = Result((), (), "unfinished")
+        return cls(
+            job.series, job.number, result, (), 0, seats, b"", seconds, None, {}, problem, script
+        )
 
 
 class Readiness(msgspec.Struct, frozen=True):
@@ -95,6 +126,9 @@ class Executor(Protocol):
 
     def collect(self, timeout: float) -> list[list[MatchResult]]:
         """The batches that have finished, waiting up to `timeout` seconds for the first."""
+
+    def finish(self) -> None:
+        """Before `close`, after a whole run: let the bots deal with their last `end`, and exit."""
 
     def close(self) -> None:
         """Stop every worker and bot at once, dropping what is unfinished."""

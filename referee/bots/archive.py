@@ -4,6 +4,7 @@ import contextlib
 import errno
 import hashlib
 import io
+import os
 import re
 import shutil
 import stat
@@ -11,11 +12,11 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO, NamedTuple
 
 from referee.errors import InputError
-from referee.text import MIB, printable
+from referee.text import MIB, printable, shortened
 
 MAX_BYTES = 200 * MIB
 MAX_FILES = 20_000
@@ -23,6 +24,8 @@ MAX_DEPTH = 64
 SIZE_LIMIT = f"the limit of {MAX_BYTES // MIB} MiB for a bot"
 COUNT_LIMIT = f"the limit of {MAX_FILES:,} files for a bot"
 
+_MAX_NAME_LENGTH = 4096  # no system takes a longer path
+_INDEX_ENTRY = b"PK\x01\x02"
 _MAX_INDEX_BYTES = 512 * MAX_FILES
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OverflowError)
@@ -72,7 +75,7 @@ def unpack(archive: Path, destination: Path, label: str | None = None) -> None:
         destination.mkdir(parents=True)
         try:
             for member in members:
-                _extract(member, destination)
+                extract(member, destination)
         except BaseException:
             shutil.rmtree(destination)
             raise
@@ -82,29 +85,45 @@ def unpack(archive: Path, destination: Path, label: str | None = None) -> None:
 def read_archive(archive: Path, label: str | None = None) -> Iterator[list[Member]]:
     """The members of a zip file that is within the limits and holds only files and folders."""
     label = printable(label or str(archive))
-    if archive.stat().st_size > MAX_BYTES:
+    if (size := archive.stat().st_size) > MAX_BYTES:
         raise InputError(f"{label}: larger than {SIZE_LIMIT}.")
     try:
         with _ShortReads(archive) as file, zipfile.ZipFile(file) as zipped:
-            yield _members(zipped)
+            yield _members(zipped, size)
     except _Refused as refusal:
-        raise InputError(f"{label}: {printable(str(refusal))}") from None
+        raise InputError(f"{label}: {printable(shortened(str(refusal), 400))}") from None
     except DAMAGE as error:
         raise InputError(
-            f"{label}: not a zip file, or a damaged one ({printable(str(error))}). Zip it again."
+            f"{label}: not a zip file, or a damaged one ({printable(shortened(str(error)))}). "
+            "Zip it again."
         ) from None
 
 
 def name_problem(name: str) -> str | None:
     """Why a path cannot be one of a bot's, if it cannot."""
     parts = name.removesuffix("/").split("/")
-    if {"", ".", ".."} & set(parts) or any(re.match("[A-Za-z]:", part) for part in parts):
+    if {"", ".", ".."} & set(parts) or re.search("/[A-Za-z]:", f"/{name}"):
         return "leads out of the bot's folder"
     if re.search("[\\\\\0\ud800-\udfff]", name):
         return "has a backslash or a byte that is not UTF-8 in its name"
     if len(parts) > MAX_DEPTH:
         return f"is more than {MAX_DEPTH} folders deep"
+    if len(name) > _MAX_NAME_LENGTH:
+        return f"has a path of more than {_MAX_NAME_LENGTH:,} characters"
     return None
+
+
+def system_spelling(text: str) -> str:
+    """What to hand the system for it to get the text as UTF-8, whatever the locale."""
+    return os.fsdecode(text.encode(errors="surrogateescape"))
+
+
+def name_of_file(path: Path) -> str:
+    """Read as UTF-8 if it is that, so that a bot is the same version in every locale."""
+    try:
+        return os.fsencode(path.name).decode()
+    except UnicodeError:
+        return path.name
 
 
 class _Refused(Exception):
@@ -117,10 +136,14 @@ class _ShortReads(io.FileIO):
     def read(self, size: int | None = -1, /) -> bytes:
         if size and size > _MAX_INDEX_BYTES:
             raise _Refused(f"its index is too long for {COUNT_LIMIT}.")
-        return super().read(size)
+        data = super().read(size)
+        is_long_index = len(data) > MIB and data.startswith(_INDEX_ENTRY)
+        if is_long_index and data.count(_INDEX_ENTRY) > 2 * MAX_FILES:  # the files and the folders
+            raise _Refused(f"it holds more than {COUNT_LIMIT}.")
+        return data
 
 
-def _members(zipped: zipfile.ZipFile) -> list[Member]:
+def _members(zipped: zipfile.ZipFile, archive_size: int) -> list[Member]:
     members: dict[str, Member] = {}
     folders: set[str] = set()
     for info in zipped.infolist():
@@ -132,7 +155,9 @@ def _members(zipped: zipfile.ZipFile) -> list[Member]:
             raise _Refused(f"{name} is in it twice. Zip the bot's folder again.")
         executable = bool(info.external_attr >> 16 & stat.S_IXUSR) and not name.endswith("/")
         members[name] = Member(name, info.file_size, executable, partial(zipped.open, info))
-        folders.update(f"{parent}/" for parent in PurePosixPath(name).parents)
+        parent = name.removesuffix("/")
+        while (parent := parent.rpartition("/")[0]) and f"{parent}/" not in folders:
+            folders.add(f"{parent}/")
         if len(folders) > MAX_FILES:
             raise _Refused(f"it has more folders than {COUNT_LIMIT}.")
     kept = [member for name, member in members.items() if name not in folders]
@@ -141,6 +166,9 @@ def _members(zipped: zipfile.ZipFile) -> list[Member]:
     # `zipfile` gives no more of a member than its stated size, so a bomb cannot lie about this.
     if sum(member.size for member in kept) > MAX_BYTES:
         raise _Refused(f"it unpacks to more than {SIZE_LIMIT}.")
+    # Members that share their packed bytes could have the whole archive read once for each.
+    if sum(info.compress_size for info in zipped.infolist()) > archive_size:
+        raise zipfile.BadZipFile("its files overlap")
     return kept
 
 
@@ -166,8 +194,8 @@ def _content_problem(info: zipfile.ZipInfo) -> str | None:
     return None
 
 
-def _extract(member: Member, destination: Path) -> None:
-    path = destination / member.name
+def extract(member: Member, destination: Path) -> None:
+    path = destination / system_spelling(member.name)
     try:
         if member.name.endswith("/"):
             path.mkdir(parents=True, exist_ok=True)

@@ -1,10 +1,10 @@
-"""Making things in the cache, which many referees share and any of them may be killed in."""
+"""The folders of the cache, which many referees share and any of them may be killed in."""
 
 import contextlib
 import shutil
 import stat
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from referee.errors import MachineError
@@ -37,39 +37,7 @@ def scratch_folder() -> Iterator[Path]:
         yield Path(folder)
 
 
-def made_once(section: str, key: str, make: Callable[[Path], None]) -> Path:
-    """A folder that `make` has made. Made in place, since builds remember their own path."""
-    folder = cache_folder() / section / key
-    finished = folder.with_name(f"{key}.done")
-    with writing_the_cache():
-        if finished.exists() and folder.exists():
-            return folder
-        import filelock
-
-        with filelock.FileLock(cache_section(section) / f"{key}.lock"):
-            if not (finished.exists() and folder.exists()):
-                finished.unlink(missing_ok=True)
-                _remove(folder)
-                try:
-                    make(folder)
-                except BaseException:
-                    _remove(folder)
-                    raise
-                finished.touch()
-    return folder
-
-
-def forget(section: str, prefix: str) -> None:
-    """Remove what `made_once` has made under any key that starts so."""
-    with writing_the_cache():
-        for path in sorted(cache_section(section).glob(f"{prefix}*"), reverse=True):
-            if path.suffix in (".done", ".lock"):
-                path.unlink(missing_ok=True)
-            else:
-                _remove(path)
-
-
-def _remove(folder: Path) -> None:
+def remove_folder(folder: Path) -> None:
     """Also what a build left read-only (Go's modules are), or too deep for `shutil.rmtree`."""
     if not folder.exists():
         return

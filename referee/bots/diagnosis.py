@@ -15,8 +15,10 @@ from referee.errors import suggest
 from referee.text import printable
 
 
-def check_command(words: Sequence[str], key: str, folder: Path, search_path: str) -> None:
-    """Raise BuildError if the `key` command of the bot in `folder` plainly cannot start."""
+def check_command(
+    words: Sequence[str], key: str, folder: Path, search_path: Sequence[Path]
+) -> None:
+    """Raise BuildError if the `key` command of the bot or game in `folder` plainly cannot start."""
     program = words[0]
     if PYTHON in program:
         return
@@ -24,14 +26,14 @@ def check_command(words: Sequence[str], key: str, folder: Path, search_path: str
         _require_tool(program, key, search_path)
     elif Path(program).name != program:
         _check_own_program(program, key, folder, search_path)
-    elif os.path.isfile(folder / program) and not shutil.which(program, path=search_path):
+    elif os.path.isfile(folder / program) and not _is_installed(program, search_path):
         fixed = f"{PYTHON} {program}" if program.endswith(".py") else f"./{program}"
-        raise _error(key, f"{program} is not on the PATH. For the bot's own file, write {fixed}")
+        raise _error(key, f"{program} is not on the PATH. For a file of its own, write {fixed}")
     else:
         _require_tool(program, key, search_path)
 
 
-def _check_own_program(program: str, key: str, folder: Path, search_path: str) -> None:
+def _check_own_program(program: str, key: str, folder: Path, search_path: Sequence[Path]) -> None:
     path = folder / program
     if os.name == "nt" and os.path.isfile(f"{path}.exe"):
         return
@@ -39,8 +41,8 @@ def _check_own_program(program: str, key: str, folder: Path, search_path: str) -
         names = [f"./{entry.name}" for entry in sorted(folder.iterdir())]
         raise _error(
             key,
-            f"{program} is not among the bot's files. {suggest(program, names)} If a build makes "
-            "it, set build in bot.toml; `referee bot add` says what a snapshot leaves out",
+            f"{program} is not among its files. {suggest(program, names)} If a build makes "
+            "it, set build; docs/bots.md says what a snapshot leaves out",
         )
     if not os.access(path, os.X_OK):
         raise _error(
@@ -54,11 +56,9 @@ def _check_own_program(program: str, key: str, folder: Path, search_path: str) -
             _check_first_line(file.readline(256), program, key, search_path)
 
 
-def _check_first_line(line: bytes, program: str, key: str, search_path: str) -> None:
-    if line.startswith(b"\xef\xbb\xbf#!"):
-        raise _error(key, f"{program} has a byte-order mark before #!. Save it as plain UTF-8")
+def _check_first_line(line: bytes, program: str, key: str, search_path: Sequence[Path]) -> None:
     if line.startswith(b"MZ") and os.name != "nt":
-        raise _error(key, f"{program} is a Windows program. Set build in bot.toml to compile here")
+        raise _error(key, f"{program} is a Windows program. Set build to compile it here")
     if not line.startswith(b"#!"):
         return
     if line.endswith(b"\r\n"):
@@ -74,18 +74,23 @@ def _check_first_line(line: bytes, program: str, key: str, search_path: str) -> 
             _require_tool(tool, key, search_path, f", which the #! line of {program} names,")
 
 
-def _require_tool(tool: str, key: str, search_path: str, where: str = "") -> None:
-    if shutil.which(tool, path=search_path):
+def _require_tool(tool: str, key: str, search_path: Sequence[Path], where: str = "") -> None:
+    if _is_installed(tool, search_path):
         return
     if tool.startswith("python"):
-        fix = f"Write {PYTHON} in bot.toml for the referee's own Python"
+        fix = f"Write {PYTHON} for the referee's own Python"
     elif " " in tool:
         fix = "In a list, each word of the command is an item of its own"
     elif found := shutil.which(tool):
-        fix = f"It is at {found}, out of the bot's reach: add its folder to sandbox_paths"
+        fix = f"It is at {found}, out of its reach: add its folder to sandbox_paths"
     else:
-        fix = "Install it and put it on the PATH, or correct bot.toml"
+        fix = "Install it and put it on the PATH, or correct the command"
     raise _error(key, f"{tool}{where} was not found on this machine. {fix}", tool)
+
+
+def _is_installed(tool: str, search_path: Sequence[Path]) -> bool:
+    # Not as one PATH, since the bot's folder may have the separator in its name.
+    return any(shutil.which(folder / tool) for folder in search_path)
 
 
 def _error(key: str, problem: str, missing_tool: str | None = None) -> BuildError:

@@ -1,6 +1,6 @@
-"""The failure that is a bot's own, before it has played."""
+"""Why a bot cannot be made ready to play."""
 
-from referee.errors import RefereeError
+from referee.errors import MachineError, RefereeError
 
 _SHOWN_LINES, _SHOWN_LINE_LENGTH = 30, 400
 
@@ -12,6 +12,20 @@ class BuildError(RefereeError):
         super().__init__(message)
         self.missing_tool = missing_tool
         """The program that this machine lacks, when that is the reason."""
+
+
+class ArchiveLostError(MachineError):
+    """An archive has gone from the cache. Whoever has the database can put it back."""
+
+    def __init__(self, digest: str) -> None:
+        super().__init__(digest)  # the arguments are what pickle carries out of a worker
+        self.digest = digest
+
+    def __str__(self) -> str:
+        return (
+            f"The cache has lost or damaged the archive of the bot or game {self.digest[:12]}. "
+            "Run the command again to put it back."
+        )
 
 
 def with_output(message: str, output: str) -> str:

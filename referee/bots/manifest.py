@@ -1,24 +1,31 @@
 """`bot.toml`: how to build and run a bot."""
 
+import difflib
 import json
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import msgspec
 
-from referee.bots.names import checked_name
+from referee.bots.names import built_in_game, checked_name
+from referee.bots.ranges import Range, read_ranges
 from referee.errors import InputError, suggest
-from referee.games import GAMES, find_game
-from referee.text import MIB, decode, parse_toml
+from referee.games import TIC_GAMES
+from referee.text import MIB, decode, shortened
+from referee.toml import parse_toml
 
 MANIFEST_FILE = "bot.toml"
 MAX_MANIFEST_BYTES = MIB
 PYTHON = "{python}"
 
 _SHELL_OPERATOR = re.compile(r"&&?|\|\|?|;|\d?>>?(&\d)?|<")
+_QUOTED = re.compile(r"""\\.|'[^']*'?|"(?:\\.|[^"\\])*"?""", re.DOTALL)
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_OPEN_GAME = re.compile(r"[A-Za-z0-9][\w.:-]{0,63}(?<!\.py)", re.ASCII)
+_MAX_GAMES = 200
+_MAX_PREBUILD_FILES = 100
 _MAX_COMMAND_BYTES = 32_000  # what every system can execute
 
 
@@ -27,32 +34,59 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     """Empty unless the file gives one; `Snapshot.name` is what the bot goes by."""
     run: tuple[str, ...]
     build: tuple[str, ...] = ()
-    games: tuple[str, ...] = tuple(GAMES)
+    games: tuple[str, ...] = tuple(TIC_GAMES)
+    lists_games: bool = False
     env: dict[str, str] = {}
+    prebuild: tuple[str, ...] = ()
+    prebuild_files: tuple[str, ...] = ()
+    tune: dict[str, Range] = {}
 
     @property
     def uses_python(self) -> bool:
-        return any(PYTHON in word for word in (*self.run, *self.build))
+        return any(PYTHON in word for word in (*self.run, *self.build, *self.prebuild))
+
+    def plays(self, game: str, *, named: bool) -> bool:
+        """Without `games` it plays the TIC games, and any other for which it is `named`."""
+        return game.lower() in map(str.lower, self.games) or (named and not self.lists_games)
 
 
-def parse_manifest(data: bytes, source: str) -> Manifest:
+_KEYS = tuple(key for key in Manifest.__struct_fields__ if key != "lists_games")
+
+
+def manifest_document(data: bytes, source: str, keys: Collection[str]) -> dict[str, Any]:
     if len(data) > MAX_MANIFEST_BYTES:
         raise InputError(f"{source}: larger than the limit of 1 MiB for such a file.")
     document = parse_toml(decode(data), source)
-    keys = Manifest.__struct_fields__
     for key in document:
         if key not in keys:
-            raise InputError(f"{source}: unknown key {key!r}. {suggest(key, keys)}")
-    env = _environment(document.get("env", {}), source)
-    if not (run := _command(document.get("run", ""), "run", source)):
+            shown = shortened(key)
+            raise InputError(f"{source}: unknown key {shown!r}. {suggest(shown, keys)}")
+    return document
+
+
+def parse_manifest(data: bytes, source: str) -> Manifest:
+    document = manifest_document(data, source, _KEYS)
+    env = read_env(document.get("env", {}), source, set(_KEYS) - {"tune"})
+    tune = document.get("tune", {})
+    for key in tune if isinstance(tune, dict) else ():
+        if key in _KEYS and ".." not in str(tune[key]):
+            raise InputError(f"{source}: {key} is inside [tune]. Move it above that line.")
+    if not (run := read_command(document.get("run", ""), "run", source)):
         raise InputError(f'{source}: no run command. Add one, such as run = "{PYTHON} bot.py".')
-    return Manifest(
+    manifest = Manifest(
         name=_name(document["name"], source) if "name" in document else "",
         run=run,
-        build=_command(document.get("build", ""), "build", source),
-        games=_games(document.get("games", list(GAMES)), source),
+        build=read_command(document.get("build", ""), "build", source),
+        games=_games(document.get("games", list(TIC_GAMES)), source),
+        lists_games="games" in document,
         env=env,
+        prebuild=read_command(document.get("prebuild", ""), "prebuild", source),
+        prebuild_files=_paths(document.get("prebuild_files", []), source),
+        tune=read_ranges(tune, source),
     )
+    if manifest.prebuild and not manifest.build:
+        raise InputError(f"{source}: prebuild has no build to follow it. Rename it to build.")
+    return manifest
 
 
 def manifest_running(run: Sequence[str]) -> bytes:
@@ -66,7 +100,7 @@ def _name(value: Any, source: str) -> str:
     return checked_name(str(value), source)
 
 
-def _command(value: Any, key: str, source: str) -> tuple[str, ...]:
+def read_command(value: Any, key: str, source: str) -> tuple[str, ...]:
     if len(str(value).encode()) > _MAX_COMMAND_BYTES:
         raise InputError(f"{source}: {key} is over {_MAX_COMMAND_BYTES:,} bytes. Use a script.")
     if isinstance(value, str):
@@ -87,10 +121,10 @@ def _command(value: Any, key: str, source: str) -> tuple[str, ...]:
 
 def _split(command: str, key: str, source: str) -> list[str]:
     try:
-        words = shlex.split(command)
+        words = shlex.split(_QUOTED.sub(_with_slash, command))
     except ValueError as error:
         raise InputError(f"{source}: {key}: {str(error).lower()}. Check its quotes.") from None
-    unquoted = re.sub(r"""\\.|'[^']*'|"(\\.|[^"\\])*\"""", "_", command)
+    unquoted = _QUOTED.sub("_", command)
     if operator := next(filter(_SHELL_OPERATOR.fullmatch, unquoted.split()), None):
         through_shell = json.dumps(["sh", "-c", command], ensure_ascii=False)
         raise InputError(
@@ -105,26 +139,58 @@ def _split(command: str, key: str, source: str) -> list[str]:
     return words
 
 
+def _with_slash(quoted: re.Match[str]) -> str:
+    """A backslash within a name escapes nothing: it is a path from Windows."""
+    before = quoted.string[quoted.start() - 1 : quoted.start()]
+    is_path = re.fullmatch(r"[\w.]\\\w", before + quoted[0])
+    return f"/{quoted[0][1]}" if is_path else quoted[0]
+
+
+def _paths(value: Any, source: str) -> tuple[str, ...]:
+    names = [value] if isinstance(value, str) else value
+    is_short_list = isinstance(names, list) and len(names) <= _MAX_PREBUILD_FILES
+    if not (is_short_list and all(isinstance(name, str) for name in names)):
+        raise InputError(
+            f"{source}: prebuild_files must list up to {_MAX_PREBUILD_FILES} files and folders, "
+            'such as prebuild_files = ["kit", "vendor"].'
+        )
+    return tuple(name.replace("\\", "/").removeprefix("./").rstrip("/") for name in names)
+
+
 def _games(value: Any, source: str) -> tuple[str, ...]:
     names = value.split(",") if isinstance(value, str) else value
     if not (isinstance(names, list) and names and all(isinstance(name, str) for name in names)):
         raise InputError(
             f'{source}: games must list at least one game, such as games = ["gridsy"]. '
-            "Leave it out to play them all."
+            "Leave it out to play the four TIC games."
         )
-    try:
-        return tuple(dict.fromkeys(find_game(name).name for name in names))
-    except InputError as error:
-        raise InputError(f"{source}: games: {error}") from None
+    if len(names := dict.fromkeys(names)) > _MAX_GAMES:
+        raise InputError(f"{source}: games lists more than the limit of {_MAX_GAMES} games.")
+    return tuple(dict.fromkeys(_game(name.strip(), source) for name in names))
 
 
-def _environment(table: Any, source: str) -> dict[str, str]:
+def _game(name: str, source: str) -> str:
+    if built_in := built_in_game(name):
+        return built_in.name
+    # Any other name may be a user's game, unless it is one slip away from a TIC game's.
+    longer = [game for game in TIC_GAMES if len(game) >= len(name)]
+    if close := difflib.get_close_matches(name.lower()[:80], longer, n=1, cutoff=0.82):
+        raise InputError(f"{source}: games: unknown game {name!r}. Did you mean {close[0]!r}?")
+    if not _OPEN_GAME.fullmatch(name):
+        raise InputError(
+            f"{source}: games: {shortened(name)!r} is not the name of a game. Write the name that "
+            'it declares, such as "nim", with no path or version.'
+        )
+    return name
+
+
+def read_env(table: Any, source: str, keys: Collection[str]) -> dict[str, str]:
     if not isinstance(table, dict):
         raise InputError(f'{source}: env must be a table: a line [env], then lines NAME = "value".')
     if len(str(table).encode()) > _MAX_COMMAND_BYTES:
         raise InputError(f"{source}: [env] is over {_MAX_COMMAND_BYTES:,} bytes. Use a file.")
     for name, value in table.items():
-        if name in Manifest.__struct_fields__:
+        if name in keys:
             raise InputError(f"{source}: {name} is inside [env]. Move it above that line.")
         if not _VARIABLE.fullmatch(name) or name.startswith("REFEREE_"):
             raise InputError(

@@ -5,6 +5,8 @@ import unicodedata
 
 from referee.bots.reference import PARAMETER
 from referee.errors import InputError
+from referee.games import find_game
+from referee.rules import Game
 from referee.text import printable
 
 MAX_NAME_LENGTH = 100
@@ -32,6 +34,14 @@ def default_name(file_name: str) -> str:
     return _VERSION.sub("_", name) or "bot"
 
 
+def built_in_game(name: str) -> type[Game] | None:
+    try:
+        return find_game(name[:200])
+    except InputError:
+        return None
+
+
 def _tidy(name: str) -> str:
     # macOS spells "ü" as two characters in file names, and keyboards as one.
-    return " ".join(unicodedata.normalize("NFC", name).split())
+    # Cut first, since the time to join them grows with the square of a run of accents.
+    return unicodedata.normalize("NFC", " ".join(name.split())[: 10 * MAX_NAME_LENGTH])

@@ -1,26 +1,32 @@
 """`{python}`: a cached environment with a bot's requirements, and behind them the kit."""
 
+import functools
 import hashlib
 import importlib.util
 import os
 import re
+import shutil
 import sys
 import sysconfig
+import tempfile
 from pathlib import Path
 
 import msgspec
 
-from referee.bots.cache import made_once
+from referee.bots import undeclared_imports
+from referee.bots.cached_folder import CachedFolder, made_once
 from referee.bots.errors import BuildError, with_output
-from referee.bots.requirements import names_a_package, requirement_lines
+from referee.bots.leases import lease
+from referee.bots.requirements import REQUIREMENTS_FILE, names_a_package, requirement_lines
 from referee.errors import InputError, MachineError
 from referee.process import spawn
 from referee.text import MIB, decode, printable
 
-REQUIREMENTS_FILE = "requirements.txt"
 INSTALL_SECONDS = 900
 
-_KIT_NEEDS = ("h2", "google.protobuf", "msgspec")
+_KIT_NEEDS = ("grpc", "google.protobuf", "msgspec")
+_PROVIDED = ["referee", *(name.partition(".")[0] for name in _KIT_NEEDS)]
+_LAYOUT = 2  # raised when environments must be made again, as `_add_kit` has changed
 _PACKAGE_PARENT = Path(__file__).resolve().parents[2]
 _MACHINE_TROUBLE = re.compile(
     r"No space left on device|Disk quota exceeded|Too many open files|MemoryError"
@@ -29,21 +35,16 @@ _MACHINE_TROUBLE = re.compile(
 
 
 class PythonEnvironment(msgspec.Struct, frozen=True):
-    folder: Path
+    files: CachedFolder
 
     @property
     def interpreter(self) -> Path:
-        return self.folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-
-    @property
-    def site_packages(self) -> Path:
-        places = {"base": str(self.folder), "platbase": str(self.folder)}
-        return Path(sysconfig.get_path("purelib", "venv", places))
+        return _interpreter(self.files.path)
 
     @property
     def readable(self) -> tuple[Path, ...]:
         """What a sandboxed bot must see to use it."""
-        return (self.folder, *_kit_folders())
+        return (self.files.path, *_kit_folders())
 
 
 def python_environment(
@@ -66,23 +67,43 @@ def python_environment(
         )
     wanted = sorted({line for _, line in lines}) if not unusual else [line for _, line in lines]
     folder = bot_folder if unusual else None
-    identity = (_identity(), wanted, str(folder))
+    identity = (_identity(), _LAYOUT, wanted, str(folder))
 
     def make(target: Path) -> None:
-        import venv
-
-        environment = PythonEnvironment(target)
-        venv.create(target, symlinks=os.name != "nt")
+        _create(target)
         if wanted:
-            _install(wanted, environment, folder, wheelhouse)
-        _add_kit(environment)
+            _install(wanted, target, folder, wheelhouse)
+        _add_kit(target)
+        _compile_kit(target)
 
-    return PythonEnvironment(made_once("python", _short_hash(identity), make))
+    lease(key := _short_hash(identity))
+    return PythonEnvironment(made_once("python", key, make))
 
 
 def interpreter_key() -> str:
     """Differs between installations of the referee that share a cache."""
     return _short_hash(_identity())
+
+
+def _interpreter(environment: Path) -> Path:
+    return environment / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def _site_packages(environment: Path) -> Path:
+    places = {"base": str(environment), "platbase": str(environment)}
+    return Path(sysconfig.get_path("purelib", "venv", places))
+
+
+def _create(environment: Path) -> None:
+    import venv
+
+    if os.pathsep not in str(environment) and str(environment).isprintable():
+        venv.create(environment, symlinks=os.name != "nt")
+        return
+    # `venv` refuses such a path for the sake of its `activate` scripts, which no bot uses.
+    with tempfile.TemporaryDirectory() as elsewhere:
+        venv.create(elsewhere, symlinks=os.name != "nt")
+        shutil.copytree(elsewhere, environment, symlinks=True)
 
 
 def _identity() -> tuple[object, ...]:
@@ -93,45 +114,70 @@ def _short_hash(value: object) -> str:
     return hashlib.sha256(ascii(value).encode()).hexdigest()[:20]
 
 
-def _kit_folders() -> list[Path]:
-    """Where the packages that the kit needs are installed."""
+@functools.cache
+def _kit_sources() -> dict[str, Path]:
+    """The `__init__.py` of each package that the kit needs."""
     specs = {name: importlib.util.find_spec(name) for name in _KIT_NEEDS}
-    folders = (
-        Path(spec.origin).resolve().parents[name.count(".") + 1]
-        for name, spec in specs.items()
-        if spec and spec.origin
-    )
+    return {
+        name: Path(spec.origin).resolve() for name, spec in specs.items() if spec and spec.origin
+    }
+
+
+def _kit_folders() -> list[Path]:
+    """Where those packages are installed."""
+    folders = (source.parents[name.count(".") + 1] for name, source in _kit_sources().items())
     return list(dict.fromkeys(folders))
 
 
-def _add_kit(environment: PythonEnvironment) -> None:
+def _add_kit(environment: Path) -> None:
     """At the end of the search path, so that the bot's own versions win."""
+    import py_compile
+
     steps = ["import site, sys", f"sys.path.append({str(_PACKAGE_PARENT)!a})"]
     steps += [f"site.addsitedir({str(folder)!a})" for folder in _kit_folders()]
-    (environment.site_packages / "zz-referee-kit.pth").write_text("; ".join(steps) + "\n")
+    hook, folders = "_referee_imports", [str(each) for each in (_PACKAGE_PARENT, *_kit_folders())]
+    shutil.copy(undeclared_imports.__file__, _site_packages(environment) / f"{hook}.py")
+    py_compile.compile(str(_site_packages(environment) / f"{hook}.py"))
+    steps += [
+        f"import {hook}",
+        f"sys.meta_path.insert(0, {hook}.UndeclaredImports({folders!a}, {_PROVIDED!a}))",
+    ]
+    (_site_packages(environment) / "zz-referee-kit.pth").write_text("; ".join(steps) + "\n")
+
+
+def _compile_kit(folder: Path) -> None:
+    """Not every installer writes bytecode, and a bot in the sandbox cannot keep what it makes."""
+    own = ("kit.simulation", "kit.grpc_call", "wire.json_lines")
+    modules = (*(f"referee.{name}" for name in own), *_KIT_NEEDS)
+    sources = [_PACKAGE_PARENT / "referee/kit/grpc_call.py", *_kit_sources().values()]
+    if not all(Path(importlib.util.cache_from_source(str(each))).exists() for each in sources):
+        # The referee's own Python, since the environment's would run the bot's packages.
+        _run([sys.executable, "-I", "-c", f"import {', '.join(modules)}"], folder)
 
 
 def _install(
-    wanted: list[str], environment: PythonEnvironment, folder: Path | None, wheelhouse: Path | None
+    wanted: list[str], environment: Path, folder: Path | None, wheelhouse: Path | None
 ) -> None:
     if wheelhouse and not wheelhouse.is_dir():
         raise InputError(f"{wheelhouse}: the wheelhouse is not a folder. Check the path.")
-    listing = (folder or environment.folder) / REQUIREMENTS_FILE
+    listing = (folder or environment) / REQUIREMENTS_FILE
     if not folder:
         listing.write_text("\n".join(wanted) + "\n", encoding="utf-8")
     python = sys.executable
     if not importlib.util.find_spec("pip"):  # as when uv or pipx installed the referee
-        python = str(environment.interpreter)
-        if failed := _run([python, "-I", "-m", "ensurepip"], environment.folder):
+        python = str(_interpreter(environment))
+        if failed := _run([python, "-I", "-m", "ensurepip"], environment):
             raise MachineError(f"This Python has no pip, and adding it failed: {failed}")
     command = [
         *(python, "-P", "-m", "pip", "install", "--only-binary", ":all:", "--no-input"),
         *("--disable-pip-version-check", "--no-warn-conflicts", "--progress-bar", "off"),
-        *("--target", str(environment.site_packages), "--requirement", REQUIREMENTS_FILE),
+        *("--target", str(_site_packages(environment)), "--requirement", REQUIREMENTS_FILE),
         *(("--no-index", "--find-links", str(wheelhouse.absolute())) if wheelhouse else ()),
     ]
     if failed := _run(command, listing.parent):
-        if _MACHINE_TROUBLE.search(failed):
+        # pip repeats what it was asked for, which may be a package called MemoryError.
+        asked = " ".join(wanted).lower()
+        if any(found[0].lower() not in asked for found in _MACHINE_TROUBLE.finditer(failed)):
             raise MachineError(
                 "This machine could not fetch or store a bot's packages (with no network, use "
                 f"--wheelhouse): {failed}"

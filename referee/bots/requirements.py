@@ -2,6 +2,13 @@
 
 import re
 
+from referee.bots.errors import BuildError
+
+REQUIREMENTS_FILE = "requirements.txt"
+MAX_REQUIREMENTS = 2_000
+
+_MAX_REQUIREMENT_LENGTH = 10_000  # without its hashes
+_COMMENT = re.compile(r"(?:^|\s)#")
 _SPECIFIER = r"(?:[<>]=?|[=!~]=|===) ?[\w.*+!-]+"
 _PACKAGE = re.compile(
     r"(?P<name>[A-Za-z0-9][\w.-]*) ?(?:\[[\w.,\- ]*\] ?)?"
@@ -18,21 +25,27 @@ _THE_KIT = re.compile(r"referee(?![\w.-])|-e .*#egg=referee$", re.IGNORECASE)
 
 def requirement_lines(text: str) -> list[tuple[int, str]]:
     """Each requirement with its line number, without comments, and with continued lines joined."""
-    found, pending = [], ""
+    found, pending = [], []
     for number, line in enumerate([*text.splitlines(), ""], start=1):
-        pending += re.split(r"(?:^|\s)#", line, maxsplit=1)[0].rstrip()
-        if pending.endswith("\\"):
-            pending = pending[:-1]
-        elif pending:
-            found.append((number, " ".join(pending.split())))
-            pending = ""
+        part = _COMMENT.split(line, maxsplit=1)[0].rstrip()
+        pending.append(part.removesuffix("\\"))
+        if not part.endswith("\\"):
+            if words := "".join(pending).split():
+                found.append((number, " ".join(words)))
+            pending.clear()
+        if len(found) > MAX_REQUIREMENTS:
+            raise BuildError(
+                f"Its {REQUIREMENTS_FILE} is over the limit of {MAX_REQUIREMENTS:,} requirements. "
+                "Name only the packages that the bot imports."
+            )
     return [(number, line) for number, line in found if not _THE_KIT.match(line)]
 
 
 def names_a_package(line: str) -> bool:
     requirement, *options = line.split(" --")
     return bool(
-        _PACKAGE.fullmatch(requirement)
+        len(requirement) <= _MAX_REQUIREMENT_LENGTH
+        and _PACKAGE.fullmatch(requirement)
         and " -" not in requirement
         and not _ARCHIVE.search(requirement.partition(";")[0])
         and all(_HASH.fullmatch(option) for option in options)

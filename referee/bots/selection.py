@@ -1,4 +1,4 @@
-"""Which files of a bot's folder are the bot."""
+"""Which files of a bot's folder are the bot. The same goes for a game."""
 
 # Unlike those of `Path`, the tests of `os.path` say no for a name that is too long or forbidden.
 # ruff: noqa: PTH110, PTH112, PTH113
@@ -12,7 +12,15 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from referee.bots.archive import COUNT_LIMIT, MAX_BYTES, MAX_FILES, SIZE_LIMIT, Member, name_problem
+from referee.bots.archive import (
+    COUNT_LIMIT,
+    MAX_BYTES,
+    MAX_FILES,
+    SIZE_LIMIT,
+    Member,
+    name_of_file,
+    name_problem,
+)
 from referee.bots.ignore import IGNORE_FILE, ignore_rules
 from referee.errors import InputError
 from referee.resources import APPLICATION_ID, cache_folder
@@ -31,13 +39,14 @@ _FOLDER_SIGNS = {
     "CACHEDIR.TAG": "a cache",
 }
 _SQLITE_PAGE = 512
-_LEAVE_IT_OUT = f"or name it in a file {IGNORE_FILE} beside bot.toml"
 
 
 class Selection:
     """The members of the bot in `root`, and notes on what was left out. Errors say `label`."""
 
-    def __init__(self, root: Path, label: str) -> None:
+    def __init__(self, root: Path, label: str, noun: str = "bot") -> None:
+        self._noun = noun
+        self._leave_out = f"or name it in a file {IGNORE_FILE} beside {noun}.toml"
         self.members: list[Member] = []
         self.left_out: list[str] = []
         self._root, self._label = root.resolve(), label
@@ -54,14 +63,14 @@ class Selection:
             entries = sorted(folder.iterdir())
             if prefix and not entries:
                 self._add(Member.holding(prefix, b""))
-            databases: tuple[str, ...] = ()
+            databases: set[str] = set()
             for path in entries:
-                name = prefix + path.name + ("/" if os.path.isdir(path) else "")
-                if path.name.startswith(databases):
+                name = prefix + name_of_file(path) + ("/" if os.path.isdir(path) else "")
+                if databases and not databases.isdisjoint(_stems(path.name)):
                     reason: str | None = "part of a referee database"
                 elif is_referee_database(path):
                     reason = "a referee database"
-                    databases += (f"{path.name}-", f"{path.name}.")
+                    databases.add(path.name)
                 else:
                     reason = self._reason_to_leave_out(path, name)
                 if reason:
@@ -70,7 +79,7 @@ class Selection:
                     self._take(path, name, (*above, folder))
         except PermissionError as error:
             unreadable = os.path.relpath(error.filename, self._root)
-            raise self._error(unreadable, f"cannot be read. Allow it, {_LEAVE_IT_OUT}") from None
+            raise self._error(unreadable, f"cannot be read. Allow it, {self._leave_out}") from None
 
     def _reason_to_leave_out(self, path: Path, name: str) -> str | None:
         ignored = self._is_ignored(name)
@@ -95,18 +104,22 @@ class Selection:
 
     def _take(self, path: Path, name: str, above: tuple[Path, ...]) -> None:
         if problem := name_problem(name):
-            raise self._error(name, f"{problem}. Rename it, {_LEAVE_IT_OUT}")
-        real = path.resolve() if path.is_symlink() else path
+            raise self._error(name, f"{problem}. Rename it, {self._leave_out}")
+        is_link = path.is_symlink()
+        real = path.resolve() if is_link else path
         # Following it would let a stranger's folder help itself to the organiser's files.
-        if not real.is_relative_to(self._root):
+        if is_link and not real.is_relative_to(self._root):
             raise self._error(
-                name, f"is a link out of the bot's folder. Copy what it leads to, {_LEAVE_IT_OUT}"
+                name,
+                f"is a link out of the {self._noun}'s folder. Copy what it leads to, "
+                + self._leave_out,
             )
-        if real in above:
+        is_folder = real.is_dir()
+        if is_folder and real in above:
             self.left_out.append(f"{printable(name)} (a link to a folder that holds it)")
-        elif real.is_dir():
+        elif is_folder:
             self._walk(real, name, above)
-        elif real != path and path.parent.name == ".bin":
+        elif is_link and path.parent.name == ".bin":
             # npm's commands find their modules from where they really are, so a copy is no use.
             target = shlex.quote(os.path.relpath(real, path.parent))
             script = f'#!/bin/sh\nexec "$(dirname "$0")"/{target} "$@"\n'
@@ -129,13 +142,19 @@ class Selection:
         measure = sum if limit == SIZE_LIMIT else len
         largest = max(sizes, key=lambda top: measure(sizes[top]), default="")
         return InputError(
-            f"{self._label}: over {limit}. The largest part so far is {printable(largest)} "
-            f"({sum(sizes.get(largest, [])) // MIB} MiB). Remove what the bot does not need, "
-            f"{_LEAVE_IT_OUT}."
+            f"{self._label}: over {limit.removesuffix('bot')}{self._noun}. The largest part so far "
+            f"is {printable(largest)} "
+            f"({sum(sizes.get(largest, [])) // MIB} MiB). Remove what the {self._noun} does "
+            f"not need, {self._leave_out}."
         )
 
     def _error(self, name: str, problem: str) -> InputError:
         return InputError(f"{self._label}: {printable(name)} {problem}.")
+
+
+def _stems(name: str) -> list[str]:
+    """The names of which this one may be a companion, as a.db-wal is of a.db."""
+    return [name[:place] for place, character in enumerate(name) if character in "-."]
 
 
 def file_member(path: Path, name: str) -> Member:

@@ -1,9 +1,10 @@
 """A bot as it was when it entered: an archive in the cache, named by its content."""
 
 import contextlib
+import os
 import re
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
@@ -15,12 +16,17 @@ from referee.bots.archive import (
     SIZE_LIMIT,
     Member,
     digest_of,
+    name_of_file,
     name_problem,
     pack,
     read_archive,
+    system_spelling,
     unpack,
 )
 from referee.bots.cache import cache_section, scratch_folder, writing_the_cache
+from referee.bots.errors import ArchiveLostError
+from referee.bots.ignore import IGNORE_FILE
+from referee.bots.leases import bot_key, lease
 from referee.bots.manifest import (
     MANIFEST_FILE,
     MAX_MANIFEST_BYTES,
@@ -31,11 +37,15 @@ from referee.bots.manifest import (
 )
 from referee.bots.names import default_name
 from referee.bots.selection import Selection, file_member, is_referee_database
-from referee.errors import InputError, MachineError
+from referee.bots.trimming import trim_when_due
+from referee.errors import InputError
 from referee.resources import cache_folder
 from referee.text import MIB, printable
 
 _INTERPRETERS = {".py": PYTHON, ".js": "node", ".mjs": "node", ".cjs": "node"}
+SCRIPT_SUFFIXES = tuple(_INTERPRETERS)
+BOT_SUFFIXES = (*SCRIPT_SUFFIXES, ".zip")  # of a file that is a whole bot
+_MAX_UNWRAPPINGS = 3  # each reads the whole folder again
 _USUAL_STEMS = ("bot", "main", "index")
 _WHAT_A_BOT_IS = (
     "A bot is a folder with a bot.toml, a zip file of one, a .py or .js file, or an executable."
@@ -77,6 +87,12 @@ def snapshot_of(
     members: Sequence[Member], name: str, label: str, left_out: Sequence[str] = ()
 ) -> Snapshot:
     manifest = _manifest_among(members, f"{label}/{MANIFEST_FILE}")
+    digest, size = cache_archive(members, label), sum(member.size for member in members)
+    return Snapshot(manifest.name or default_name(name), digest, manifest, size, tuple(left_out))
+
+
+def cache_archive(members: Sequence[Member], label: str) -> str:
+    """Returns its digest."""
     with writing_the_cache():
         digest = digest_of(members)
     if not has_archive(digest):
@@ -84,8 +100,13 @@ def snapshot_of(
             with (scratch / "packed").open("wb") as file:
                 pack(members, file)
             digest = _keep(scratch / "packed", label)  # its files may have changed meanwhile
-    size = sum(member.size for member in members)
-    return Snapshot(manifest.name or default_name(name), digest, manifest, size, tuple(left_out))
+    return digest
+
+
+def spelling_of(file: str, names: Collection[str]) -> str | None:
+    """What a settings file is called among `names`. Notepad adds .txt, which Windows hides."""
+    spellings = (name for name in names if name.lower().removesuffix(".txt") == file)
+    return file if file in names else next(spellings, None)
 
 
 def script_members(path: Path) -> list[Member]:
@@ -93,8 +114,8 @@ def script_members(path: Path) -> list[Member]:
     interpreter = _INTERPRETERS[path.suffix.lower()]
     # With -P the script's folder is not searched, so a random.py or grpc.py shadows nothing.
     options = ["-P"] if interpreter == PYTHON else []
-    script = file_member(path, path.name)._replace(executable=False)
-    return [script, manifest_member([interpreter, *options, _as_argument(path.name)])]
+    script = file_member(path, name_of_file(path))._replace(executable=False)
+    return [script, manifest_member([interpreter, *options, _as_argument(script.name)])]
 
 
 def manifest_member(run: Sequence[str]) -> Member:
@@ -108,8 +129,13 @@ def archive_path(digest: str) -> Path:
 
 
 def has_archive(digest: str) -> bool:
+    """If so, it stays in the cache for as long as this process runs."""
+    path = archive_path(digest)
+    lease(bot_key(digest))
+    with contextlib.suppress(OSError):
+        os.utime(path)  # when it was last used
     with writing_the_cache():
-        return archive_path(digest).is_file()
+        return path.is_file()
 
 
 def install_archive(digest: str, source: IO[bytes]) -> None:
@@ -140,18 +166,25 @@ def unpack_snapshot(digest: str, destination: Path) -> None:
 
 
 @contextlib.contextmanager
+def snapshot_members(digest: str) -> Iterator[list[Member]]:
+    with _cached(digest) as path, read_archive(path) as members:
+        yield members
+
+
+@contextlib.contextmanager
 def _cached(digest: str) -> Iterator[Path]:
     """An archive was checked as it entered the cache, so any flaw now is the machine's."""
     path = archive_path(digest)
+    if not has_archive(digest):
+        raise ArchiveLostError(digest)
     with writing_the_cache():
         try:
             yield path
-        except (FileNotFoundError, InputError, *DAMAGE) as error:
+        except FileNotFoundError:  # not removed here, as another may have just put it back
+            raise ArchiveLostError(digest) from None
+        except (InputError, *DAMAGE):
             path.unlink(missing_ok=True)
-            raise MachineError(
-                f"A bot's archive in the cache is missing or damaged ({error}). Run the command "
-                "again to put it back."
-            ) from None
+            raise ArchiveLostError(digest) from None
 
 
 def _keep(packed: Path, label: str, expected: str | None = None) -> str:
@@ -160,7 +193,9 @@ def _keep(packed: Path, label: str, expected: str | None = None) -> str:
     if expected and digest != expected:
         raise InputError(f"{label}: its files do not match its digest. Add the bot again.")
     cache_section("archives")
+    lease(bot_key(digest))
     packed.replace(archive_path(digest))
+    trim_when_due()
     return digest
 
 
@@ -173,8 +208,8 @@ def _manifest_among(members: Sequence[Member], source: str) -> Manifest:
 
 
 def _of_file(path: Path, label: str) -> Snapshot:
-    member = file_member(path, path.name)
-    if problem := name_problem(path.name):
+    member = file_member(path, name_of_file(path))
+    if problem := name_problem(member.name):
         raise InputError(f"{label} {problem}. Rename it.")
     if member.size > MAX_BYTES:
         raise InputError(f"{label}: larger than {SIZE_LIMIT}.")
@@ -186,16 +221,32 @@ def _of_file(path: Path, label: str) -> Snapshot:
         # One that only lacks its executable bit is told so when it is to start.
         if not (member.executable or file.read(4).startswith((b"#!", b"\x7fELF"))):
             raise InputError(f"{label}: this is not a bot. {_WHAT_A_BOT_IS}")
-    return snapshot_of([member, manifest_member([f"./{path.name}"])], path.stem, label)
+    return snapshot_of([member, manifest_member([f"./{member.name}"])], path.stem, label)
 
 
 def _of_folder(folder: Path, name: str, label: str) -> Snapshot:
     with writing_the_cache():
         selection = Selection(folder, label)
-        while wrapper := _wrapper_of(selection.members):
-            folder, label = folder / wrapper, f"{label}/{printable(wrapper)}"
+        for _ in range(_MAX_UNWRAPPINGS):
+            if not (wrappers := _wrappers_of(selection.members)):
+                break
+            folder, label = folder / system_spelling(wrappers), f"{label}/{printable(wrappers)}"
             selection = Selection(folder, label)
     return snapshot_of(_with_manifest(selection.members, label), name, label, selection.left_out)
+
+
+def _wrappers_of(members: Sequence[Member]) -> str:
+    """The path down to the bot, or to a folder on the way whose ignore file must be read first."""
+    wrappers: list[str] = []
+    while wrapper := _wrapper_of(members):
+        wrappers.append(wrapper)
+        parts = ((member.name.partition("/"), member) for member in members)
+        members = [
+            Member(rest, *member[1:]) for (top, _, rest), member in parts if top == wrapper and rest
+        ]
+        if any(member.name == IGNORE_FILE for member in members):
+            break
+    return "/".join(wrappers)
 
 
 def _wrapper_of(members: Sequence[Member]) -> str | None:
@@ -210,28 +261,29 @@ def _wrapper_of(members: Sequence[Member]) -> str | None:
 
 def _with_manifest(members: list[Member], label: str) -> list[Member]:
     by_name = {member.name: member for member in members}
-    for spelling in (MANIFEST_FILE, *by_name):
-        # Notepad adds the .txt, and Windows then hides it.
-        if spelling in by_name and spelling.lower().removesuffix(".txt") == MANIFEST_FILE:
-            manifest = by_name.pop(spelling)._replace(name=MANIFEST_FILE, executable=False)
-            return [*by_name.values(), manifest]
-    scripts = _scripts(members)
+    if spelling := spelling_of(MANIFEST_FILE, by_name):
+        manifest = by_name.pop(spelling)._replace(name=MANIFEST_FILE, executable=False)
+        return [*by_name.values(), manifest]
+    inner_bots = sum(name.lower().endswith(f"/{MANIFEST_FILE}") for name in by_name)
+    scripts = _scripts(members) or ([] if inner_bots else _scripts(members, nested=True))
     usual = [script for script in scripts if script.stem.lower() in _USUAL_STEMS]
     if len(obvious := usual or scripts) == 1:
-        run = [_INTERPRETERS[obvious[0].suffix.lower()], _as_argument(obvious[0].name)]
+        run = [_INTERPRETERS[obvious[0].suffix.lower()], _as_argument(obvious[0].as_posix())]
         return [*members, manifest_member(run)]
-    if sum(name.lower().endswith(f"/{MANIFEST_FILE}") for name in by_name) > 1:
+    if inner_bots > 1:
         raise InputError(f"{label}: it holds several bots. Name one, or all as '{label}/*'.")
-    example = f"{PYTHON} {printable(scripts[0].name)}" if scripts else "./bot"
+    example = f"{PYTHON} {printable(scripts[0].as_posix())}" if scripts else "./bot"
     raise InputError(
         f"{label}: it has no {MANIFEST_FILE}, and no one program to run. "
         f'Add a {MANIFEST_FILE} with a line such as run = "{example}".'
     )
 
 
-def _scripts(members: Sequence[Member]) -> list[Path]:
-    paths = (Path(member.name) for member in members if "/" not in member.name)
-    return [path for path in paths if path.suffix.lower() in _INTERPRETERS]
+def _scripts(members: Sequence[Member], nested: bool = False) -> list[Path]:
+    names = (member.name for member in members if not member.name.endswith("/"))
+    paths = (Path(name) for name in names if nested or "/" not in name)
+    scripts = (path for path in paths if path.suffix.lower() in _INTERPRETERS)
+    return [path for path in scripts if "node_modules" not in path.parts]
 
 
 def _as_argument(file_name: str) -> str:

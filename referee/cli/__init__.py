@@ -1,9 +1,9 @@
 """The command line. Each command parses, calls and prints, and loads only what it needs."""
 
-import io
 import os
 import sys
 
+from referee.cli.streams import prepare_streams
 from referee.errors import InputError, RefereeError
 
 INTERRUPTED = 130
@@ -13,9 +13,7 @@ def main() -> None:
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
     # BLAS threads would only spin on the cores that the bots are timed on.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    prepare_streams()
     try:
         _run()
     except KeyboardInterrupt:
@@ -28,7 +26,12 @@ def main() -> None:
     except BrokenPipeError:  # as in `referee matches | head`
         sys.exit(1)
     except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.", 1)
+        _fail(
+            f"{error.filename}: {error.strerror}."
+            if error.filename
+            else f"{error.strerror or error}.",
+            1,
+        )
 
 
 def _run() -> None:

@@ -6,27 +6,31 @@ from typing import Annotated
 import typer
 
 from referee import __version__
+from referee.cli.command_list import CommandsBySection
 
-# The modules of each folder, in the order of `--help`.
+# The modules of each folder. `bot` and `game` list their commands in this order.
 _MODULES = {
-    "commands": "tournament series compare leaderboard tournaments matches replay report games "
-    "serve submit token",
-    "bot": "new check add list logs rerun import_ retire",
+    "commands": "tournament series compare tune leaderboard tournaments matches appeals "
+    "replay report games serve submit token roster grade contest backup cache",
+    "bot": "new check add list note diff export logs rerun play import_ retire similar",
+    "game": "new check",
 }
 
 
 def build_app() -> typer.Typer:
     app = _group("commands")
     app.callback()(_referee)
-    bot = _group("bot")
-    bot.callback()(_bot)
-    app.add_typer(bot, name="bot")
+    for name, callback in ("bot", _bot), ("game", _game):
+        group = _group(name)
+        group.callback()(callback)
+        app.add_typer(group, name=name)
     return app
 
 
 def _group(folder: str) -> typer.Typer:
     # Plain help: loading rich for it would take longer than all the rest.
     group = typer.Typer(
+        cls=CommandsBySection if folder == "commands" else None,
         no_args_is_help=True,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
@@ -53,7 +57,7 @@ def _referee(
         typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Play bots against each other at the TIC card games, and rank them.
+    """Play bots against each other at any game, and rank them.
 
     Example: referee tournament --bot greedy --bot ./my-bot
     """
@@ -63,4 +67,11 @@ def _bot() -> None:
     """Write, check, store and debug bots.
 
     Example: referee bot new python my-bot
+    """
+
+
+def _game() -> None:
+    """Write and check a game of your own.
+
+    Example: referee game new python my-game
     """

@@ -1,5 +1,6 @@
 """Printing. Users' text is shown, never obeyed, by a terminal or a spreadsheet."""
 
+import io
 import os
 import re
 import shlex
@@ -31,10 +32,15 @@ def wants_colour(stream: TextIO) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
-def command_line(*words: object, db: Path = DEFAULT_DB) -> str:
+def command_line(*words: object, db: Path | None = None) -> str:
     """A `referee` command for the user to paste, which finds the same database."""
-    elsewhere = db != Path(os.environ.get("REFEREE_DB") or DEFAULT_DB)
+    elsewhere = db and db != Path(os.environ.get("REFEREE_DB") or DEFAULT_DB)
     return shlex.join([_program(), *map(str, words), *(["--db", str(db)] if elsewhere else [])])
+
+
+def path_to_type(folder: Path) -> str:
+    """With ./ it is not taken for an option, or for the name of something built in or stored."""
+    return str(folder) if folder.anchor or folder.name in ("", "..") else f"./{folder}"
 
 
 def _program() -> str:
@@ -48,7 +54,7 @@ def _program() -> str:
 
 
 def print_json(value: object) -> None:
-    """Of anything that msgspec can encode."""
+    """Of anything that msgspec can encode. It is ASCII, so no locale can garble it."""
     import json
 
     import msgspec
@@ -96,15 +102,23 @@ def _width(text: str) -> int:
     return cell_len(text)
 
 
-def require_one_format(as_json: bool, as_csv: bool) -> None:
-    if as_json and as_csv:
-        raise InputError("--json and --csv cannot be used together. Choose one.")
+def require_one_format(as_json: bool, as_csv: bool, excel: bool) -> None:
+    if as_json and (as_csv or excel):
+        other = "--csv" if as_csv else "--excel"
+        raise InputError(f"--json and {other} cannot be used together. Choose one.")
 
 
-def print_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
+def print_csv(
+    columns: Sequence[str], rows: Iterable[Mapping[str, object]], excel: bool = False
+) -> None:
+    """Excel takes a file for UTF-8 only if it starts with a byte order mark."""
     import csv
 
-    writer = csv.writer(sys.stdout, lineterminator="\n")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    sys.stdout.write("\ufeff" * excel)
+    # On Windows the stream adds the carriage return itself.
+    writer = csv.writer(sys.stdout, lineterminator="\r\n" if excel and os.name != "nt" else "\n")
     writer.writerow(columns)
     writer.writerows([_inert(row[column]) for column in columns] for row in rows)
 

@@ -1,37 +1,65 @@
-"""What `referee tournament` and `referee series` do once they have their settings."""
+"""What the commands that play do once they have their settings."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from referee.cli.flags import Flags
 from referee.cli.output import command_line, note, print_json, say
 from referee.cli.progress import Display
 from referee.cli.standings_table import print_standings, standings_json
-from referee.errors import InputError
+from referee.errors import InputError, MachineError
 from referee.store import Store
-from referee.store.tournaments import COMPARE, CONTEST, PRACTICE, Tournament, get_tournament
+from referee.store.tournaments import (
+    COMPARE,
+    CONTEST,
+    GRADE,
+    PRACTICE,
+    TUNE,
+    Tournament,
+    get_tournament,
+)
 from referee.text import counted, duration
 from referee.tournament import launch
-from referee.tournament.draft import make_draft
+from referee.tournament.comparison.question import (
+    Question,
+    draft_comparison,
+    extended_config,
+    play_comparison,
+    stored_comparison,
+)
+from referee.tournament.comparison.result import Comparison
+from referee.tournament.entry.draft import make_draft
 from referee.tournament.estimate import Estimate, estimate
+from referee.tournament.late import add_late_entrants
+from referee.tournament.runner import Progress, Runner
 from referee.tournament.schedule import draft_format, play_schedule
-from referee.tournament.settings import Settings
+from referee.tournament.settings.config import TournamentConfig
+
+PlayFunction = Callable[[Runner, TournamentConfig], Iterator[Progress]]
 
 
 def play(
-    db: Path, batch: Sequence[Settings], kind: str, *, dry_run: bool, as_json: bool
+    db: Path, batch: Sequence[TournamentConfig], kind: str, *, dry_run: bool, as_json: bool
 ) -> list[Tournament]:
     """Check them all, then run each and print its standings."""
-    for name, times in Counter(settings.name for settings in batch if settings.name).items():
+    for name, times in Counter(config.name for config in batch if config.name).items():
         if times > 1:
             raise InputError(
                 f"{times} of these tournaments are named {name!r}. Rename all but one."
             )
+    for folder, times in Counter(Path(one.report).resolve() for one in batch if one.report).items():
+        if times > 1:
+            raise InputError(
+                f"{times} of these tournaments write their report to {folder}. "
+                "Give each a folder of its own."
+            )
     with Store(db) as store:
-        drafts = [make_draft(store, settings, note) for settings in batch]
+        drafts = [make_draft(store, config, note) for config in batch]
         for draft in drafts:
             draft.kind = kind
+            check_report(draft.config)
             draft_format(draft)
         estimates = [estimate(store, draft) for draft in drafts if dry_run]
     results: list[object] = list(estimates)
@@ -40,31 +68,112 @@ def play(
         say("\n\n".join(map(_describe, estimates)))
     if not dry_run:
         with Display(db) as display:
-            for tournament in launch.start(db, drafts, display, play_schedule):
-                finished.append(tournament)
-                results.append(_show(db, tournament, as_json))
+            for draft in drafts[1:]:
+                launch.try_out_early(db, draft, display.note)
+            for draft in drafts:
+                with launch.start(db, draft, display.note) as runner:
+                    finished.append(follow(runner, draft.config, play_schedule, display))
+                results.append(_show(db, finished[-1], as_json))
     if as_json:
         print_json(results if len(batch) > 1 else results[0])
     return finished
 
 
-def resume(db: Path, name: str, flags: Flags, *, as_json: bool) -> None:
+def resume(db: Path, name: str, flags: Flags, *, as_json: bool, late: Sequence[str] = ()) -> None:
     with Store(db) as store:
         tournament = get_tournament(store, name)
-        if tournament.format in (COMPARE, CONTEST):
-            words = ("compare", "--resume", name) if tournament.format == COMPARE else ("serve",)
+        if tournament.format in (COMPARE, TUNE, GRADE, CONTEST):
+            words = (
+                ("serve",)
+                if tournament.format == CONTEST
+                else (tournament.format, "--resume", name)
+            )
             raise InputError(f"{name!r} goes on with: {command_line(*words, db=db)}")
         if tournament.format == PRACTICE:
             raise InputError(f"{name!r} had a guest, so it cannot be resumed. Start a new series.")
-        settings = launch.resumed_settings(tournament, flags)
+        config = launch.resumed_config(tournament, flags)
+        if late:
+            tournament = add_late_entrants(store, tournament, config, late, note)
         if tournament.finished_at:
             note(f"{name} is already finished.")
         else:
-            with Display(db) as display:
-                tournament = launch.resume(store, tournament, settings, display, play_schedule)
+            check_report(config)
+            with (
+                Display(db) as display,
+                launch.resume(store, tournament, config, display.note) as runner,
+            ):
+                tournament = follow(runner, config, play_schedule, display)
     result = _show(db, tournament, as_json)
     if as_json:
         print_json(result)
+
+
+def compare(db: Path, question: Question, flags: Flags) -> Comparison:
+    with Display(db, "compare") as display:
+        with Store(db) as store:
+            draft = draft_comparison(store, question, flags, display.note)
+        check_report(draft.config)
+        with launch.start(db, draft, display.note) as runner:
+            finished = follow(runner, draft.config, play_comparison, display)
+            return stored_comparison(runner.store, finished)
+
+
+def resume_comparison(db: Path, name: str, flags: Flags) -> Comparison:
+    with Display(db, "compare") as display, Store(db) as store:
+        tournament = get_tournament(store, name)
+        if config := extended_config(store, tournament, flags):
+            check_report(config)
+            with launch.resume(store, tournament, config, display.note) as runner:
+                tournament = follow(runner, config, play_comparison, display)
+        else:
+            note(f"{name} is already decided.")
+        return stored_comparison(store, tournament)
+
+
+def follow(
+    runner: Runner, config: TournamentConfig, play: PlayFunction, display: Display
+) -> Tournament:
+    """Play to the end, showing the progress and keeping the report level with the ratings."""
+    with _reserve_report(config):
+        display.begin(runner.tournament)
+        try:
+            update_report(runner.store, runner.tournament, config)
+            for progress in play(runner, config):
+                display.progress(progress)
+                if progress.rated:
+                    update_report(runner.store, runner.tournament, config)
+        except KeyboardInterrupt:
+            runner.interrupt()
+            update_report(runner.store, runner.tournament, config)
+            raise
+        display.end()
+        update_report(runner.store, runner.tournament, config)
+    return get_tournament(runner.store, runner.tournament.name)
+
+
+def _reserve_report(config: TournamentConfig) -> AbstractContextManager[None]:
+    if not config.report:
+        return nullcontext()
+    from referee.viewer.report import reserve_folder
+
+    return reserve_folder(Path(config.report))
+
+
+def check_report(config: TournamentConfig) -> None:
+    if config.report:
+        from referee.viewer.report import check_folder
+
+        check_folder(Path(config.report))
+
+
+def update_report(store: Store, tournament: Tournament, config: TournamentConfig) -> None:
+    if config.report:
+        from referee.viewer.report import write_report
+
+        try:
+            write_report(store, Path(config.report), tournament)
+        except InputError as error:  # too late for bad input, which changes nothing
+            raise MachineError(str(error)) from None
 
 
 def _show(db: Path, tournament: Tournament, as_json: bool) -> object:
@@ -90,4 +199,5 @@ def _describe(plan: Estimate) -> str:
             f"times of {plan.timed_bots:,} of the bots."
         )
     size = f"{counted(plan.bots, 'bot')}, {plan.series:,} series, {matches}."
-    return f"{plan.name or plan.format}: {plan.game} {plan.setting}\n{size}\n{time}"
+    heading = f"{plan.name or plan.format}: {plan.game} {plan.setting}"
+    return "\n".join([heading, size, f"Entrants: {'; '.join(plan.entrants)}", time])

@@ -7,12 +7,13 @@ import time
 from pathlib import Path
 from typing import Self
 
-from referee.arena.think_time import describe_clock
+from referee.arena.clock.think_time import describe_clock
 from referee.cli.output import command_line, note, wants_colour
-from referee.errors import MachineError
+from referee.errors import MachineError, RefereeError
+from referee.store.failures import DatabaseLostError
 from referee.store.tournaments import Tournament
 from referee.text import duration, printable
-from referee.tournament.run import Progress
+from referee.tournament.runner import BrokenGameError, Progress, SavedFailure
 
 _FIRST_LINE_SECONDS = 2
 _LONGEST_SILENCE_SECONDS = 60
@@ -20,14 +21,17 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 class Display:
-    """A `Watcher`. While it is open SIGTERM stops a run just as Ctrl-C does."""
+    """While it is open SIGTERM stops a run just as Ctrl-C does."""
 
     def __init__(self, database: Path, command: str = "tournament") -> None:
         self._database, self._command = database, command
+        self.resume_as = ""  # the name to go on with, if not that of the tournament that is running
         self._running: Tournament | None = None
-        self._bar: _Bar | None = None
+        self._bar: _ProgressBar | None = None
         self._first: tuple[float, float] | None = None  # a time, and the share done by then
         self._next_line = 0.0
+        self._faults_told: set[tuple[str, str]] = set()
+        self._failures_told: set[str] = set()  # by the place in the game's code
 
     def __enter__(self) -> Self:
         for number in _STOP_SIGNALS:
@@ -37,12 +41,19 @@ class Display:
     def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
         stopped = self._running
         self.end()
-        if stopped is None:
+        if stopped is None or isinstance(error, DatabaseLostError):
             return
-        resume = command_line(self._command, "--resume", stopped.name, db=self._database)
+        name = self.resume_as or stopped.name
+        resume = command_line(self._command, "--resume", name, db=self._database)
         advice = f"The matches played so far are stored. To finish: {resume}"
         if isinstance(error, KeyboardInterrupt):
             note(f"\nInterrupted. {advice}")
+        elif isinstance(error, BrokenGameError):
+            raise RefereeError(
+                f"{self._describe(error.failure, error.failure.match.problem.trace)}\n"
+                "No bot is charged with this. To set such deals aside and play on: "
+                f"{resume} --keep-going"
+            ) from error
         elif isinstance(error, MachineError | OSError):
             raise MachineError(f"{error}\nNo bot is charged with this. {advice}") from error
 
@@ -50,15 +61,19 @@ class Display:
         (self._bar.print if self._bar else note)(text)
 
     def begin(self, tournament: Tournament) -> None:
-        self._running, self._first = tournament, None
+        """It is stored, so from now on it can be resumed."""
+        self._running, self._first, self._faults_told = tournament, None, set()
+        self._failures_told = set()
         self._next_line = time.monotonic() + _FIRST_LINE_SECONDS
         note(f"Playing {tournament.name}: {tournament.setting.game} {tournament.setting.label()}")
         if caveat := describe_clock():
             note(caveat)
         if sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
-            self._bar = _Bar()
+            self._bar = _ProgressBar()
 
     def progress(self, progress: Progress) -> None:
+        self._tell_of_new_faults(progress)
+        self._tell_of_new_failures(progress)
         now = time.monotonic()
         self._first = self._first or (now, progress.share)
         elapsed, gained = now - self._first[0], progress.share - self._first[1]
@@ -77,6 +92,31 @@ class Display:
             self._bar.close()
             self._bar = None
 
+    def _tell_of_new_faults(self, progress: Progress) -> None:
+        for match in progress.saved:
+            for fault in match.result.faults:
+                label = match.labels[fault.seat]
+                if (label, fault.kind) not in self._faults_told:
+                    self._faults_told.add((label, fault.kind))
+                    self.note(f"Fault by {label} ({fault.kind}): {fault.detail}")
+
+    def _tell_of_new_failures(self, progress: Progress) -> None:
+        for failure in progress.set_aside:
+            if (place := failure.match.problem.place) not in self._failures_told:
+                self._failures_told.add(place)
+                self.note(f"A deal is set aside: {self._describe(failure)}")
+
+    def _describe(self, failure: SavedFailure, trace: str = "") -> str:
+        seats = ", ".join(f"{seat} {label}" for seat, label in enumerate(failure.labels))
+        again = command_line("reproduce", failure.id, db=self._database)
+        lines = [
+            str(failure.error),
+            trace.rstrip(),
+            f"Seats: {seats}.",
+            f"To see it again: {again}",
+        ]
+        return printable("\n".join(filter(None, lines)))
+
 
 def _stop(_number: int, _frame: object) -> None:
     for number in _STOP_SIGNALS:
@@ -84,7 +124,7 @@ def _stop(_number: int, _frame: object) -> None:
     raise KeyboardInterrupt
 
 
-class _Bar:
+class _ProgressBar:
     def __init__(self) -> None:
         from rich import progress
         from rich.console import Console

@@ -1,15 +1,21 @@
-"""Cards, the game interface and one module a game."""
+"""The TIC cards, and one module for each built-in game."""
 
 from referee.errors import InputError, suggest
-from referee.games.game import Game
 from referee.games.go_ticking import GoTicking
 from referee.games.gridsy import Gridsy
+from referee.games.memory import Memory
+from referee.games.old_maid import OldMaid
 from referee.games.tic_a_long import TicALong
+from referee.games.tic_game import TicGame
 from referee.games.times_a_ticking import TimesATicking
+from referee.games.war import War
+from referee.rules import Game
 
-GAMES: dict[str, type[Game]] = {
+# The games with typed actions, which every bot is taken to play. All others are open games.
+TIC_GAMES: dict[str, type[TicGame]] = {
     game.name: game for game in (TimesATicking, Gridsy, TicALong, GoTicking)
 }
+GAMES: dict[str, type[Game]] = {**TIC_GAMES, **{game.name: game for game in (War, Memory, OldMaid)}}
 DEFAULT_GAME = TimesATicking.name
 
 

@@ -1,6 +1,7 @@
 """What a seat can do, and how that is written in JSON and in words."""
 
 import reprlib
+from functools import lru_cache
 from typing import Any, Literal, get_args
 
 import msgspec
@@ -66,8 +67,19 @@ class Wait(msgspec.Struct, frozen=True):
         return "wait"
 
 
-Action = Play | Challenge | Swap | Call | Draw | Give | Ask | Wait
+class Move(msgspec.Struct, frozen=True):
+    """The action of an open game."""
+
+    text: str = msgspec.field(name="move")
+
+    def __str__(self) -> str:
+        return self.text
+
+
+Action = Play | Challenge | Swap | Call | Draw | Give | Ask | Wait | Move
 Outcome = Literal["ok", "too_slow", "caught", "frozen", "wrong"]
+
+LONGEST_MOVE = 1000
 
 DRAW = Draw()
 WAIT = Wait()
@@ -78,8 +90,21 @@ class MalformedAction(Exception):
     """JSON that is no action at all, as against an action that the rules forbid."""
 
 
+def describe_illegal(action: Action, rule: str) -> str:
+    """The detail of a fault."""
+    spoken = f"move {action.text[:200]!r}" if isinstance(action, Move) else action
+    return printable(f"{spoken}: {rule[:1000]}")
+
+
 def action_to_json(action: Action) -> dict[str, Any]:
+    if isinstance(action, Move):
+        return {"move": action.text}
     return {type(action).__name__.lower(): msgspec.to_builtins(action, enc_hook=int)}
+
+
+@lru_cache(maxsize=20_000)
+def encode_action(action: Action) -> msgspec.Raw:
+    return msgspec.Raw(msgspec.json.encode(action_to_json(action)))
 
 
 def action_from_json(value: object) -> Action:
@@ -91,6 +116,8 @@ def action_from_json(value: object) -> Action:
     ((name, fields),) = value.items()
     if name not in KINDS:
         raise MalformedAction(f"unknown action {_brief(name)}: use one of {', '.join(KINDS)}")
+    if name == "move":
+        return Move(_text(name, fields))
     if not isinstance(fields, dict):
         raise MalformedAction(f"{name} must hold an object, not {_brief(fields)}")
     values: list[Any] = [
@@ -106,12 +133,19 @@ def _read_field(place: str, wanted: object, value: object) -> object:
     if wanted is int:
         return whole_number(place, value)
     if wanted is str:
-        if not isinstance(value, str | None):
-            raise MalformedAction(f"{place} must be a string, not {_brief(value)}")
-        return value or ""
+        return "" if value is None else _text(place, value)
     if not isinstance(value, list | tuple | None):
         raise MalformedAction(f"{place} must be a list of cards, not {_brief(value)}")
     return tuple(Card(whole_number(place, card)) for card in value or ())
+
+
+def _text(place: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise MalformedAction(f"{place} must be a string, not {_brief(value)}")
+    try:
+        return value.encode().decode()  # also makes a plain `str` of a subclass
+    except UnicodeError:
+        raise MalformedAction(f"{place} holds half of a surrogate pair, which is no text") from None
 
 
 def whole_number(place: str, value: object) -> int:

@@ -1,5 +1,7 @@
 """The 125 cards and how two of them relate."""
 
+from collections.abc import Iterable
+
 NUMBERS = ("1", "2", "3", "4", "5")
 SHAPES = ("circle", "crescent", "triangle", "square", "star")
 COLOURS = ("violet", "cyan", "yellow", "orange", "red")
@@ -65,11 +67,13 @@ _TRAITS_OF = {
 DECK = tuple(_TRAITS_OF)
 HIDDEN = Card(0)
 
+_CARD_NUMBERED: dict[int, Card] = {card: card for card in DECK}
+
 # Each card's twelve Tics, in rising order: change one digit.
 TICS = {
     card: tuple(
         sorted(
-            Card(card + (digit - card // place % 10) * place)
+            _CARD_NUMBERED[card + (digit - card // place % 10) * place]
             for place in (1, 10, 100)
             for digit in range(1, 6)
             if digit != card // place % 10
@@ -79,3 +83,9 @@ TICS = {
 }
 
 WITH_TRAIT = {trait: tuple(card for card in DECK if trait in card.traits) for trait in TRAITS}
+
+
+def has_tic(cards: Iterable[Card]) -> bool:
+    """Whether any two of the cards make a Tic."""
+    among = set(cards)
+    return any(not among.isdisjoint(card.tics) for card in among)

@@ -3,14 +3,15 @@
 from typing import Self
 
 from referee.games.actions import WAIT, Action, Ask, Give, Outcome, Play, Wait
+from referee.games.card_history import FACE_UP, STOCK, CardHistory
 from referee.games.cards import DECK, HIDDEN, TRAITS, WITH_TRAIT, Card
-from referee.games.game import Game, IllegalAction, Option, Seen, View
-from referee.games.trail import FACE_UP, STOCK, Trail
+from referee.games.tic_game import SeatKnowledge, TicGame, View
+from referee.rules import IllegalAction, Option
 
 HAND_SIZE = 8
 
 
-class GoTicking(Game):
+class GoTicking(TicGame):
     name = "go-ticking"
     title = "Go Ticking"
     summary = "Ask opponents for a trait, and lay the most Tics as pairs."
@@ -19,18 +20,15 @@ class GoTicking(Game):
         Option("deck_size", 125, range(17, 126), "cards in play; more than 8 × seats"),
         Option("ending", "first-out", ("first-out", "deck-out"), "whether an empty hand ends it"),
     )
-    simultaneous = False
     draw_probability = 0.08
+    lower_wins = False
+    score_name = "pairs"
 
     @classmethod
     def smallest_deck(cls, players: int) -> int:
         return HAND_SIZE * players + 1
 
-    @classmethod
-    def score_name(cls, players: int) -> str:
-        return "pairs"
-
-    def deal(self) -> None:
+    def setup(self) -> None:
         self.hands = [self.take(HAND_SIZE) for _ in range(self.players)]
         self.pairs = [0] * self.players
         self.asker = 0
@@ -113,7 +111,7 @@ class GoTicking(Game):
         self.wanted, self.new_card = "", None
         self.mover = self.asker = self.asker if again else (self.asker + 1) % self.players
 
-    def ending(self) -> str | None:
+    def reason(self) -> str | None:
         if self.wanted:
             return None
         if self.options["ending"] == "first-out" and not all(self.hands):
@@ -122,9 +120,6 @@ class GoTicking(Game):
 
     def scores(self) -> list[int]:
         return self.pairs.copy()
-
-    def place_keys(self) -> list[int]:
-        return [-pairs for pairs in self.pairs]
 
     def view(self, seat: int) -> View:
         hand = tuple(self.hands[seat])
@@ -139,9 +134,9 @@ class GoTicking(Game):
         twin.pairs = self.pairs.copy()
         return twin
 
-    def retrace(self, seen: Seen, trail: Trail) -> None:
+    def retrace(self, seen: SeatKnowledge, history: CardHistory) -> None:
         for seat in range(self.players):
-            trail.draw(seat, HAND_SIZE)
+            history.draw(seat, HAND_SIZE)
         asks: list[tuple[int, Ask, list[Action]]] = []
         for step in seen.steps:
             if isinstance(step.action, Ask):
@@ -155,36 +150,36 @@ class GoTicking(Game):
             if is_last and ask.seat == seen.seat and holds and not sequel:
                 self.wanted = ask.wanted
             elif is_last and asker == seen.seat and all(type(a) is Give for a in sequel):
-                self._retrace_answer(ask, sequel, trail)
+                self._retrace_answer(ask, sequel, history)
                 self.wanted, self.new_card = ask.wanted, seen.view.hand[-1]
             else:
-                self._retrace_answer(ask, sequel, trail)
-                self._retrace_refills(trail)
+                self._retrace_answer(ask, sequel, history)
+                self._retrace_refills(history)
         self.mover = seen.seat
         if not self.wanted:
             self.asker = seen.seat
 
-    def _retrace_answer(self, ask: Ask, sequel: list[Action], trail: Trail) -> None:
+    def _retrace_answer(self, ask: Ask, sequel: list[Action], history: CardHistory) -> None:
         wanted = WITH_TRAIT[ask.wanted]
         pair = next((action for action in sequel if isinstance(action, Play)), None)
         if sequel and isinstance(give := sequel[0], Give):
             source, new = ask.seat, wanted if give.card == HIDDEN else (give.card,)
             self.hands[self.asker].append(self.hands[source].pop())
         else:
-            trail.lacks(ask.seat, wanted)
+            history.lacks(ask.seat, wanted)
             source, new = STOCK, DECK
             self.hands[self.asker] += self.take(1)
         if pair is None:
-            trail.move(source, self.asker, *new, unpaired=wanted)
+            history.move(source, self.asker, *new, unpaired=wanted)
             return
-        trail.move(source, self.asker, pair.on)
-        trail.move(self.asker, FACE_UP, pair.on)
-        trail.move(self.asker, FACE_UP, pair.card)
+        history.move(source, self.asker, pair.on)
+        history.move(self.asker, FACE_UP, pair.on)
+        history.move(self.asker, FACE_UP, pair.card)
         del self.hands[self.asker][-2:]
         self.pairs[self.asker] += 1
 
-    def _retrace_refills(self, trail: Trail) -> None:
+    def _retrace_refills(self, history: CardHistory) -> None:
         asker, sizes = self.asker, self.hand_sizes()
         self._finish_ask(again=False)
         for seat in (*range(asker, self.players), *range(asker)):
-            trail.draw(seat, len(self.hands[seat]) - sizes[seat])
+            history.draw(seat, len(self.hands[seat]) - sizes[seat])

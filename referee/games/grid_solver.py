@@ -33,7 +33,7 @@ def solve_grid(
     distinct = sorted(set(map(Card, cards)))
     if strays := [card for card in distinct if not card.tics]:
         raise ValueError(f"{strays[0]:d} is not a card")
-    search = _Search(distinct, size)
+    search = _GridSearch(distinct, size)
     allowance, spent = _FIRST_ALLOWANCE, 0
     while budget is None or spent < budget:
         if budget is not None:
@@ -81,7 +81,7 @@ class _Board:
 _BOARDS = {size: _Board(size) for size in SIZES}
 
 
-class _Search:
+class _GridSearch:
     """A card is its index in `cards`, and sets of cards are bit masks too."""
 
     def __init__(self, cards: list[Card], size: int) -> None:

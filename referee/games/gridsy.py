@@ -1,14 +1,19 @@
 """Gridsy: arrange one's cards in a square with no Nic across any edge."""
 
 from collections.abc import Sequence
+from functools import cache
 from math import isqrt
 from typing import Self
 
+from msgspec.structs import replace
+
 from referee.games.actions import DRAW, WAIT, Action, Call, Draw, Outcome, Swap, Wait
+from referee.games.card_history import STOCK, CardHistory
 from referee.games.cards import Card
-from referee.games.game import Game, IllegalAction, Option, Seen, View
 from referee.games.grid_solver import OutOfBudget, solve_grid
-from referee.games.trail import STOCK, Trail
+from referee.games.tic_game import SeatKnowledge, TicGame, View
+from referee.rules import IllegalAction, Option
+from referee.rules.declaration import Declaration
 
 PAR_BUDGET = 200_000  # of the solver's nodes, for each number of draws
 
@@ -25,20 +30,23 @@ def nics(grid: Sequence[Card]) -> list[tuple[int, int]]:
     return [(a, b) for a, b in edges(isqrt(len(grid))) if grid[a].is_nic(grid[b])]
 
 
-class Gridsy(Game):
+class Gridsy(TicGame):
     name = "gridsy"
     title = "Gridsy"
     summary = "Be first to lay out a square grid in which no neighbours are a Nic."
     seats = range(1, 5)
     declared_options = (Option("size", 4, range(3, 6), "the side of the grid"),)
-    simultaneous = True
+    race = simultaneous = True
     draw_probability = 0.3
+    lower_wins = False
+    score_name = "grids"
 
     @classmethod
-    def score_name(cls, players: int) -> str:
-        return "cards drawn" if players == 1 else "grids"
+    @cache
+    def declaration(cls) -> Declaration:
+        return replace(super().declaration(), solo_score=("cards drawn", True))
 
-    def deal(self) -> None:
+    def setup(self) -> None:
         self.size = int(self.options["size"])
         self.solo = self.players == 1
         self.hands = [self.take(self.size**2) for _ in range(self.players)]
@@ -101,16 +109,13 @@ class Gridsy(Game):
         self.hands[seat] += self.take(1)
         return "ok"
 
-    def ending(self) -> str | None:
+    def reason(self) -> str | None:
         return "gridsy" if self.finished else None
 
     def scores(self) -> list[int]:
         if self.solo:
             return [len(self.hands[0]) - self.size**2]
         return [int(seat in self.finished) for seat in range(self.players)]
-
-    def place_keys(self) -> list[int]:
-        return [int(seat not in self.finished) for seat in range(self.players)]
 
     def par(self) -> tuple[int, bool] | None:
         if not self.solo:
@@ -133,11 +138,11 @@ class Gridsy(Game):
         twin.been_in_centre = self.been_in_centre.copy()
         return twin
 
-    def retrace(self, seen: Seen, trail: Trail) -> None:
+    def retrace(self, seen: SeatKnowledge, history: CardHistory) -> None:
         self.hands = [list(hand) for hand in seen.view.open_hands]
         self.row = list(seen.view.centre)
         del self.stock[seen.view.stock :]
         swaps = [step.action for step in seen.steps if isinstance(step.action, Swap)]
         self.been_in_centre = {*self.row, *(swap.take for swap in swaps)}
         for card in seen.view.hand:
-            trail.move(STOCK, seen.seat, card)
+            history.move(STOCK, seen.seat, card)

@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from typing import Self
 
 from referee.games.actions import DRAW, WAIT, Action, Draw, Give, Outcome, Play, Wait
+from referee.games.card_history import FACE_UP, STOCK, CardHistory
 from referee.games.cards import DECK, HIDDEN, TRAITS, Card
-from referee.games.game import Game, IllegalAction, Option, Seen
-from referee.games.trail import FACE_UP, STOCK, Trail
+from referee.games.tic_game import SeatKnowledge, TicGame
+from referee.rules import IllegalAction, Option
 
 
-class TicALong(Game):
+class TicALong(TicGame):
     name = "tic-a-long"
     title = "Tic-a-Long"
     summary = "Take turns to shed Singles and chains of Tics on one pile."
@@ -19,10 +20,9 @@ class TicALong(Game):
         Option("gift_on", "", ("", *TRAITS), "a Single with this trait may give a card away"),
         Option("skip_on", "", ("", *TRAITS), "a Single with this trait skips the next seat"),
     )
-    simultaneous = False
     draw_probability = 0.01
 
-    def deal(self) -> None:
+    def setup(self) -> None:
         self.hands = [self.take(int(self.options["hand_size"])) for _ in range(self.players)]
         self.pile = self.take(1)
         self.after_tic = False
@@ -115,7 +115,7 @@ class TicALong(Game):
         self.after_tic = False
         self.mover = (self.mover + 1) % self.players
 
-    def ending(self) -> str | None:
+    def reason(self) -> str | None:
         if not all(self.hands):
             return "out"
         return "stalemate" if self.empty_draws > self.players else None
@@ -125,32 +125,32 @@ class TicALong(Game):
         twin.pile = self.pile.copy()
         return twin
 
-    def retrace(self, seen: Seen, trail: Trail) -> None:
+    def retrace(self, seen: SeatKnowledge, history: CardHistory) -> None:
         covered = (step.action.on for step in seen.steps if isinstance(step.action, Play))
         self.pile = [next(covered, seen.view.centre[0])]
         for seat, hand in enumerate(self.hands):
-            trail.draw(seat, len(hand))
-        trail.move(STOCK, FACE_UP, *self.pile)
+            history.draw(seat, len(hand))
+        history.move(STOCK, FACE_UP, *self.pile)
         for step in seen.steps:
-            self._retrace_step(step.seat, step.action, trail)
+            self._retrace_step(step.seat, step.action, history)
 
-    def _retrace_step(self, seat: int, action: Action, trail: Trail) -> None:
+    def _retrace_step(self, seat: int, action: Action, history: CardHistory) -> None:
         pile, stock, sizes = self.pile.copy(), len(self.stock), list(self.hand_sizes())
         match action:
             case Play(card):
                 self.hands[seat][0] = card
                 pile.append(card)
-                trail.move(seat, FACE_UP, card)
+                history.move(seat, FACE_UP, card)
             case Give(card, to):
                 action = Give(HIDDEN, to)
                 sizes[to] += 1
-                trail.move(seat, to, *(DECK if card == HIDDEN else [card]))
+                history.move(seat, to, *(DECK if card == HIDDEN else [card]))
             case Draw():
-                trail.lacks(seat, self.playable(seat, DECK))
+                history.lacks(seat, self.playable(seat, DECK))
         self.apply(seat, action)
         for drawer, hand in enumerate(self.hands):
             if (drawn := len(hand) - sizes[drawer]) > 0:
-                trail.draw(drawer, min(drawn, stock))
+                history.draw(drawer, min(drawn, stock))
                 for card in pile[: -len(self.pile)]:
-                    trail.move(FACE_UP, STOCK, card)
-                trail.draw(drawer, drawn - stock)
+                    history.move(FACE_UP, STOCK, card)
+                history.draw(drawer, drawn - stock)

@@ -1,19 +1,23 @@
 """Time's a Ticking: everyone races to lay Tics on five centre piles."""
 
 from collections.abc import Sequence
-from itertools import groupby
+from functools import cache
+from itertools import compress, groupby
 from typing import NamedTuple, Self
 
 from referee.games.actions import WAIT, Action, Challenge, Outcome, Play, Wait
-from referee.games.cards import DECK, HIDDEN, TICS, Card
-from referee.games.game import Game, IllegalAction, Option, Seen, SeenStep, View
-from referee.games.trail import FACE_UP, STOCK, Trail
+from referee.games.card_history import FACE_UP, STOCK, CardHistory
+from referee.games.cards import HIDDEN, TICS, Card
+from referee.games.tic_game import KnownStep, SeatKnowledge, TicGame, View
+from referee.rules import IllegalAction, Option
 
 PILES = 5
 TICS_TO_THAW = 5
 
-# Made once, since listing plays is most of what a match costs the rules.
-_PLAYS_ON = {top: tuple((card, Play(card, top)) for card in TICS[top]) for top in DECK}
+
+@cache  # since listing plays is most of what a match costs the rules
+def _plays_on(top: Card) -> tuple[Play, ...]:
+    return tuple(Play(card, top) for card in TICS[top])
 
 
 class Layer(NamedTuple):
@@ -24,7 +28,7 @@ class Layer(NamedTuple):
     beneath: "Layer | None" = None
 
 
-class TimesATicking(Game):
+class TimesATicking(TicGame):
     name = "times-a-ticking"
     title = "Time's a Ticking"
     summary = "Race to lay every card as a Tic on five centre piles."
@@ -33,7 +37,7 @@ class TimesATicking(Game):
         Option("deck_size", 125, range(7, 126), "cards in play; at least 5 + seats"),
         Option("catch", "referee", ("referee", "players"), "who catches a card that is no Tic"),
     )
-    simultaneous = True
+    race = simultaneous = True
     tick_ms = 5
     draw_probability = 0.15
 
@@ -41,7 +45,7 @@ class TimesATicking(Game):
     def smallest_deck(cls, players: int) -> int:
         return PILES + players
 
-    def deal(self) -> None:
+    def setup(self) -> None:
         hand_size = (len(self.stock) - PILES) // self.players
         self.hands = [self.take(hand_size) for _ in range(self.players)]
         self.piles = [Layer(card) for card in self.take(PILES)]
@@ -55,14 +59,14 @@ class TimesATicking(Game):
     def legal(self, seat: int) -> list[Action]:
         if self.frozen[seat]:
             return [WAIT]
-        held = set(self.hands[seat])
-        plays: list[Action] = [
-            play for pile in self.piles for card, play in _PLAYS_ON[pile.card] if card in held
-        ]
+        is_held = set(self.hands[seat]).__contains__
+        plays: list[Action] = []
+        for pile in self.piles:
+            plays += compress(_plays_on(pile.card), map(is_held, TICS[pile.card]))
         return [*plays, WAIT]
 
     def has_unlisted_actions(self) -> bool:
-        return self.options["catch"] == "players"
+        return bool(self.options["catch"] == "players")
 
     def apply(self, seat: int, action: Action) -> Outcome:
         match action:
@@ -114,7 +118,7 @@ class TimesATicking(Game):
             raise IllegalAction(f"{card} is not a centre card")
         return None
 
-    def ending(self) -> str | None:
+    def reason(self) -> str | None:
         return None if all(self.hands) else "out"
 
     def view(self, seat: int) -> View:
@@ -128,30 +132,30 @@ class TimesATicking(Game):
         twin.been_in_centre = self.been_in_centre.copy()
         return twin
 
-    def retrace(self, seen: Seen, trail: Trail) -> None:
+    def retrace(self, seen: SeatKnowledge, history: CardHistory) -> None:
         plays = [step.action for step in seen.steps if isinstance(step.action, Play)]
         tops = {*seen.view.centre, *(play.on for play in plays)}
         self.been_in_centre = tops - {play.card for play in plays}
         self.piles = [Layer(card) for card in sorted(self.been_in_centre)]
         for seat, hand in enumerate(self.hands):
-            trail.draw(seat, len(hand))
+            history.draw(seat, len(hand))
         for card in self.centre():
-            trail.move(STOCK, FACE_UP, card)
+            history.move(STOCK, FACE_UP, card)
         asleep: dict[int, View] = {}
         for tick, group in groupby(seen.steps, lambda step: step.tick):
             steps = list(group)
             if seen.lockstep and not self.has_unlisted_actions():
-                self._read_silences(seen, trail, tick, steps, asleep)
+                self._read_silences(seen, history, tick, steps, asleep)
             for step in steps:
-                self._retrace_step(step, trail)
+                self._retrace_step(step, history)
         self.piles.sort(key=lambda pile: seen.view.centre.index(pile.card))
 
     def _read_silences(
         self,
-        seen: Seen,
-        trail: Trail,
+        seen: SeatKnowledge,
+        history: CardHistory,
         tick: int,
-        steps: Sequence[SeenStep],
+        steps: Sequence[KnownStep],
         asleep: dict[int, View],
     ) -> None:
         """A seat that is awake has a turn just if it holds a Tic, or else it has had a fault."""
@@ -163,21 +167,21 @@ class TimesATicking(Game):
                 asleep[seat] = self.view(seat)
             if action is not None:
                 if not isinstance(action, Play) or action.card not in playable:
-                    trail.move(seat, seat, *playable)
+                    history.move(seat, seat, *playable)
             elif self.frozen[seat] or asleep.get(seat) == self.view(seat):
                 continue
             elif self.players == 2 or any(s.seat == seat and s.tick > tick for s in seen.steps):
-                trail.lacks(seat, playable)
+                history.lacks(seat, playable)
 
-    def _retrace_step(self, step: SeenStep, trail: Trail) -> None:
+    def _retrace_step(self, step: KnownStep, history: CardHistory) -> None:
         seat, action, hand = step.seat, step.action, self.hands[step.seat]
         if isinstance(action, Play):
             hand[0] = action.card
             laid = self.apply(seat, action) == "ok"
-            trail.move(seat, FACE_UP if laid else seat, action.card)
+            history.move(seat, FACE_UP if laid else seat, action.card)
         elif isinstance(action, Challenge) and step.outcome == "ok":
             (bluffer,) = (pile.bluffer for pile in self.piles if pile.card == action.card)
             assert bluffer is not None
             self.apply(seat, action)
-            trail.move(FACE_UP, bluffer, action.card)
+            history.move(FACE_UP, bluffer, action.card)
         self.hands = [[HIDDEN] * len(hand) for hand in self.hands]

@@ -1,14 +1,32 @@
 """What a Python bot imports. docs/python-kit.md is its manual."""
 
-from referee.games.actions import Action, Ask, Call, Challenge, Draw, Give, Play, Swap, Wait
+from typing import TYPE_CHECKING
+
+from referee.games.actions import Action, Ask, Call, Challenge, Draw, Give, Move, Play, Swap, Wait
 from referee.games.cards import DECK, TRAITS, Card
-from referee.games.game import IllegalAction, View
 from referee.games.grid_solver import OutOfBudget, solve_grid
+from referee.games.tic_game import View
 from referee.kit.connection import run
-from referee.kit.simulation import Simulation
 from referee.kit.turn import Turn
 from referee.match.messages import End, Event, Start
-from referee.match.record import Result
+from referee.rules import IllegalAction
+
+if TYPE_CHECKING:
+    from referee.kit.simulation import Simulation
+    from referee.match.record import Result
+else:
+
+    def __getattr__(name: str) -> type:
+        """These load the whole table, which a bot that does not search can start without."""
+        if name not in ("Result", "Simulation"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from referee.kit import simulation
+
+        return getattr(simulation, name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
 
 __all__ = [
     "DECK",
@@ -23,6 +41,7 @@ __all__ = [
     "Event",
     "Give",
     "IllegalAction",
+    "Move",
     "OutOfBudget",
     "Play",
     "Result",

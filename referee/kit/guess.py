@@ -1,4 +1,4 @@
-"""A guess at the card of every move in a trail, and how to get from one guess to the next.
+"""A guess at the card of every move in a history, and how to get from one guess to the next.
 
 A clue's moment is a bit, higher for a later clue, so that a set of moments is a mask.
 """
@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from random import Random
 from typing import NamedTuple
 
+from referee.games.card_history import FACE_UP, STOCK, CardHistory, Lack, Transfer
 from referee.games.cards import DECK, TICS, Card
-from referee.games.trail import FACE_UP, STOCK, Lack, Move, Trail
 
 
 class Route(NamedTuple):
@@ -21,12 +21,12 @@ class Route(NamedTuple):
 
 
 class Guess:
-    def __init__(self, trail: Trail) -> None:
-        self.clues = {1 << index: clue for index, clue in enumerate(trail.clues)}
-        self.moves = {at: clue for at, clue in self.clues.items() if isinstance(clue, Move)}
+    def __init__(self, history: CardHistory) -> None:
+        self.clues = {1 << index: clue for index, clue in enumerate(history.clues)}
+        self.moves = {at: clue for at, clue in self.clues.items() if isinstance(clue, Transfer)}
         self.routes = dict.fromkeys(DECK, Route())
         self.riders: dict[int, list[Card]] = {at: [] for at in self.moves}  # one each, if it fits
-        self._seat = trail.seat
+        self._seat = history.seat
         self._about: dict[int, int] = {}  # by seat: the moments that tell what its hand lacked
         self._barred = dict.fromkeys(DECK, 0)  # by card: the moments at which a hand lacked it
         for at, clue in self.clues.items():

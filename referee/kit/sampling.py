@@ -1,53 +1,63 @@
 """From what one seat has seen to whole matches that it could be playing."""
 
 from collections.abc import Iterator, Sized
+from typing import cast
 
 from msgspec.structs import replace
 
+from referee.games import TIC_GAMES
 from referee.games.actions import Give
+from referee.games.card_history import FACE_UP, STOCK, CardHistory
 from referee.games.cards import DECK, HIDDEN, Card
-from referee.games.game import Game, Seen
-from referee.games.trail import FACE_UP, STOCK, Trail
+from referee.games.tic_game import KnownStep, SeatKnowledge, TicGame
+from referee.kit.first_guess import first_guess
 from referee.kit.guess import Guess
-from referee.kit.negotiation import first_guess
 from referee.kit.simulation import Simulation
-from referee.kit.turn import Seat, Turn
+from referee.kit.turn import SeatMemory, Turn
 from referee.match import messages
 from referee.match.live import Match
 from referee.match.messages import Event
 from referee.match.record import Header
 from referee.match.setting import Setting
+from referee.match.tic_table import TicTable
 from referee.seeds import Seed
 
 
 def samples(turn: Turn, count: int) -> Iterator[Simulation]:
     start = turn.start
+    if start.game not in TIC_GAMES:
+        raise ValueError(
+            f"turn.samples cannot guess what {start.game} hides. To search, keep a Simulation "
+            "or a Game of your own up to date from turn.events."
+        )
     setting = Setting(
         start.game, start.players, start.options, "lockstep", start.tick_ms, start.move_ms
     )
-    outline, trail = retrace(turn, setting)
-    guess = first_guess(trail, turn.random)
+    outline, history = retrace(turn, setting)
+    guess = first_guess(history, turn.random)
     for _ in range(count):
         guess.vary(turn.random)
         yield _resume(turn, setting, _filled_in(outline, guess, turn), _all_steps(turn, guess))
 
 
-def retrace(turn: Turn, setting: Setting) -> tuple[Game, Trail]:
+def retrace(turn: Turn, setting: Setting) -> tuple[TicGame, CardHistory]:
     """The game as it stands, with face-down cards for those unseen, and how the cards moved."""
     seat = turn.start.seat
-    outline = setting.rules(setting.players, setting.options, _face_down(DECK), _face_down)
-    trail = Trail(seat)
-    outline.retrace(Seen(seat, turn.view, turn.history, turn.start.clock == "lockstep"), trail)
+    outline = TIC_GAMES[setting.game](
+        setting.players, setting.options, _face_down(DECK), _face_down
+    )
+    history, steps = CardHistory(seat), cast(list[KnownStep], turn.history)
+    outline.retrace(SeatKnowledge(seat, turn.view, steps, turn.start.clock == "lockstep"), history)
     for card in turn.view.hand:
-        trail.move(seat, FACE_UP, card)
-    return outline, trail
+        history.move(seat, FACE_UP, card)
+    return outline, history
 
 
 def _face_down(cards: Sized) -> list[Card]:
     return [HIDDEN] * len(cards)
 
 
-def _filled_in(outline: Game, guess: Guess, turn: Turn) -> Game:
+def _filled_in(outline: TicGame, guess: Guess, turn: Turn) -> TicGame:
     game = outline.copy()
     game.hands[turn.start.seat] = list(turn.view.hand)
     for seat, hand in enumerate(game.hands):
@@ -67,15 +77,19 @@ def _all_steps(turn: Turn, guess: Guess) -> list[Event]:
     ]
 
 
-def _resume(turn: Turn, setting: Setting, game: Game, steps: list[Event]) -> Simulation:
+def _resume(turn: Turn, setting: Setting, game: TicGame, steps: list[Event]) -> Simulation:
     me, seats = turn.start.seat, range(setting.players)
     seeds = tuple(turn.random.getrandbits(31) for _ in seats)
     params = tuple(turn.start.params if seat == me else {} for seat in seats)
     header = Header(setting, ("",) * len(seats), DECK, seeds=seeds, params=params)
     match = Match(header, Seed(turn.random.randbytes(16)))
-    sent = messages.Turn(turn.id, turn.tick, turn.view, turn.events, turn.legal, turn.last_think_us)
-    match.table.resume(game, steps, me, sent)
+    sent = messages.TurnMessage(
+        turn.id, turn.tick, turn.view, turn.events, turn.legal, turn.last_think_us
+    )
+    assert isinstance(match.table, TicTable)
+    match.table.resume(game, cast(list[KnownStep], steps), me, sent)
     earlier = turn.history[: len(turn.history) - len(turn.events)]
     return Simulation(
-        match, [Seat(match.table.start(seat), earlier if seat == me else []) for seat in seats]
+        match,
+        [SeatMemory(match.table.start(seat), earlier if seat == me else []) for seat in seats],
     )

@@ -2,16 +2,28 @@
 
 import copy
 from collections.abc import Mapping, Sequence
-from typing import Self
+from os import PathLike
+from pathlib import Path
+from random import Random
+from typing import Any, Self
 
 from msgspec.structs import replace
 
-from referee.games.actions import Action
-from referee.games.game import IllegalAction, View
-from referee.kit.turn import Bot, Seat, Turn
+from referee.games import find_game
+from referee.games.actions import Action, Move
+from referee.games.tic_game import View
+from referee.kit.playout import play_at_random
+from referee.kit.turn import Bot, SeatMemory, Turn
+from referee.match.engine import PythonEngine
 from referee.match.live import Match, deal_header
+from referee.match.messages import read_json
+from referee.match.open_table import OpenTable
 from referee.match.record import Fault, Result
 from referee.match.setting import Setting
+from referee.match.tic_table import TicTable
+from referee.rules import Game, IllegalAction
+from referee.rules.python_file import load_game
+from referee.rules.snapshot import snapshot
 from referee.seeds import Seed
 
 
@@ -21,7 +33,7 @@ class Simulation:
     While there are `turns`, answer them all with `step`.
     """
 
-    def __init__(self, match: Match, seats: list[Seat]) -> None:
+    def __init__(self, match: Match, seats: list[SeatMemory]) -> None:
         self._match = match
         self._seats = seats
         self.turns: dict[int, Turn] = {}  # by seat, for each that must act; empty at the end
@@ -30,31 +42,50 @@ class Simulation:
     @classmethod
     def deal(
         cls,
-        game: str,
+        game: str | PathLike[str] | type[Game],
         players: int = 2,
         options: Mapping[str, object] | None = None,
         *,
         seed: int = 0,
         move_ms: int = 1000,
+        params: Sequence[Mapping[str, object]] = (),
     ) -> Self:
-        """A fresh match. `move_ms` is told to the bots, but nothing times them."""
-        setting = Setting.settle(game, players, options, "lockstep", move_ms=move_ms)
-        deal = Seed(str(seed).encode())
-        match = Match(deal_header(setting, deal, [""] * players), deal)
-        return cls(match, [Seat(match.table.start(seat)) for seat in range(players)])
+        """A fresh match of a built-in game, of the game in a Python file, or of a `Game` class.
 
-    def copy(self) -> Self:
-        """An exact twin, chance included: what is done to one leaves the other alone."""
+        `move_ms` is told to the bots, but nothing times them. `params` are by seat.
+        """
+        if isinstance(game, str) and not game.endswith(".py"):
+            game = find_game(game)
+        rules = game if isinstance(game, type) else load_game(Path(game))
+        setting = Setting.settle(rules, players, options, "lockstep", move_ms=move_ms)
+        if len(params) not in (0, players):
+            raise ValueError(f"{players} seats need as many sets of params, not {len(params)}")
+        texts = [{name: str(value) for name, value in each.items()} for each in params]
+        deal = Seed(str(seed).encode())
+        header = replace(deal_header(setting, deal, [""] * players, params=texts), moves_only=True)
+        engine = PythonEngine(rules, watched=False) if setting.is_open else None
+        match = Match(header, deal, engine=engine)
+        return cls(match, [SeatMemory(match.table.start(seat)) for seat in range(players)])
+
+    def copy(self, seed: int | None = None) -> Self:
+        """A twin: what is done to one leaves the other alone.
+
+        Its chance is copied too, unless a `seed` gives it and its bots fresh chance.
+        """
         twin = copy.copy(self)
-        twin._match = self._match.copy()
+        chance = None if seed is None else Seed(str(seed).encode())
+        twin._match = self._match.copy(chance)
         twin._seats = [seat.copy() for seat in self._seats]
+        if chance:
+            for number, memory in enumerate(twin._seats):
+                memory.random.seed(chance.number(2**31, "bot", number))
         twin.turns = {
             seat: replace(turn, random=twin._seats[seat].random)
             for seat, turn in self.turns.items()
         }
         return twin
 
-    def step(self, actions: Mapping[int, Action], others: Bot | None = None) -> None:
+    def step(self, actions: Mapping[int, Action | str], others: Bot | None = None) -> None:
         """Answer every open turn: by seat from `actions`, and the rest with the bot `others`.
 
         After an `IllegalAction` the match stands as it would after that fault.
@@ -64,12 +95,16 @@ class Simulation:
             actions = {**actions, **rest}
         if actions.keys() != self.turns.keys():
             raise ValueError(f"seats {list(self.turns)} must act now, not {list(actions)}")
+        answers = {}
         for seat, action in actions.items():
+            if isinstance(action, str) and self._match.table.header.setting.is_open:
+                action = Move(action)
             if not isinstance(action, Action):
                 raise TypeError(f"seat {seat} answered {action!r}, which is not an action")
+            answers[seat] = action
         entries = self._match.table.entries
         before = len(entries)
-        for seat, action in actions.items():
+        for seat, action in answers.items():
             self._match.answer(seat, action)
         self._advance()
         for entry in entries[before:]:
@@ -85,9 +120,31 @@ class Simulation:
             self.step({seat: seated[seat](turn) for seat, turn in self.turns.items()})
         return self._match.record().result
 
-    def view(self, seat: int) -> View:
-        """The table as any seat sees it now."""
-        return self._match.table.game.view(seat)
+    def playout(self, random: Random) -> Result:
+        """The result of one random continuation, which leaves this match as it is.
+
+        Every seat picks evenly among its legal actions, and in a race never waits by choice.
+        """
+        table = self._match.table
+        if table.result:
+            return table.result
+        game = self.game.copy()
+        reason = play_at_random(game, table.steps_left(), random)
+        return table.result_of(game.scores(), reason)
+
+    def view(self, seat: int) -> Any:
+        """The table as any seat sees it now: a `View`, or in an open game its `state`."""
+        view = self.game.view(seat)
+        return view if isinstance(view, View) else read_json(snapshot(view))
+
+    @property
+    def game(self) -> Game:
+        """The game itself, with nothing hidden. Change it only through `step`."""
+        table = self._match.table
+        if isinstance(table, TicTable):
+            return table.game
+        assert isinstance(table, OpenTable) and isinstance(table.engine, PythonEngine)
+        return table.engine.game
 
     @property
     def result(self) -> Result | None:

@@ -3,12 +3,12 @@
 import copy
 from collections.abc import Callable, Iterator
 from random import Random
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 
 from referee.games.actions import Action
-from referee.games.game import View
+from referee.games.tic_game import View
 from referee.match import messages
 from referee.match.messages import Event, Start
 
@@ -26,6 +26,8 @@ class Turn(msgspec.Struct, frozen=True):
     start: Start  # the game, this seat, the options and the bot's parameters
     history: list[Event]  # every event of the match so far
     random: Random  # seeded from `start.seed`, so that a lockstep match repeats
+    state: Any = None  # in an open game, in place of `view`
+    bank_ms: int = 0  # what is left of the extra think time
 
     def samples(self, count: int) -> Iterator["Simulation"]:
         """Matches that stand at this turn, with hidden cards that fit all the seat has seen."""
@@ -37,7 +39,7 @@ class Turn(msgspec.Struct, frozen=True):
 Bot = Callable[[Turn], Action]
 
 
-class Seat:
+class SeatMemory:
     """One seat's memory of one match."""
 
     def __init__(self, start: Start, history: list[Event] | None = None) -> None:
@@ -45,7 +47,7 @@ class Seat:
         self._history = history or []
         self.random = Random(start.seed)
 
-    def take(self, turn: messages.Turn) -> Turn:
+    def take(self, turn: messages.TurnMessage) -> Turn:
         self._history = self._history + turn.events  # a new list: a bot may keep its old turns
         return Turn(
             turn.id,
@@ -57,6 +59,8 @@ class Seat:
             self._start,
             self._history,
             self.random,
+            messages.read_json(turn.state_json),
+            turn.bank_ms or 0,
         )
 
     def copy(self) -> Self:

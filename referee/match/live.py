@@ -1,17 +1,28 @@
-"""A match in play: a discrete-event simulation of answers landing on the table."""
+"""A match in play: a discrete-event simulation of answers landing on the table.
+
+All free seats are asked at once. Each answer is queued for the tick in which it lands, which in a
+race depends on its think time. Only when every open turn has an answer does the clock jump to the
+earliest of them. So nothing waits for a tick to pass, and the referee's own speed decides nothing.
+Answers that land together are taken in an order drawn from the deal, never in that of arrival.
+"""
 
 import copy
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
 
-from referee.games.actions import Action
+from referee.games import GAMES, TIC_GAMES
+from referee.games.actions import Action, describe_illegal
 from referee.games.cards import DECK, Card
-from referee.games.game import IllegalAction
-from referee.match.messages import Turn
+from referee.games.tic_game import Reshuffler
+from referee.match.engine import Engine, PythonEngine
+from referee.match.messages import TurnMessage
+from referee.match.open_table import OpenTable
 from referee.match.record import FaultKind, Header, Record
 from referee.match.setting import Setting
 from referee.match.table import Table
-from referee.seeds import Seed
+from referee.match.tic_table import TicTable
+from referee.rules import IllegalAction
+from referee.seeds import Seed, SeededRandom
 
 
 class Failure(NamedTuple):
@@ -28,35 +39,68 @@ def deal_header(
     versions: Sequence[int] = (),
     params: Sequence[dict[str, str]] = (),
 ) -> Header:
-    deck = tuple(deal.shuffled(DECK, "deck"))
+    deck = () if setting.is_open else tuple(deal.shuffled(DECK, "deck"))
+    game_seed = deal.derive("game").key[:16].hex() if setting.is_open else ""
     seeds = tuple(deal.number(2**31, "bot", seat) for seat in range(setting.players))
-    return Header(setting, tuple(bots), deck, tuple(versions), seeds, tuple(params))
+    return Header(setting, tuple(bots), deck, tuple(versions), seeds, tuple(params), game_seed)
+
+
+def built_in_engine(setting: Setting) -> Engine | None:
+    """The engine of an open game, if it comes with the referee."""
+    return (
+        PythonEngine(GAMES[setting.game]) if setting.is_open and not setting.declaration else None
+    )
+
+
+def set_table(header: Header, engine: Engine | None, shuffle: Reshuffler) -> Table:
+    """An open game needs the `engine`, and a TIC game the `shuffle`."""
+    setting = header.setting
+    if not setting.is_open:
+        rules = TIC_GAMES[setting.game]
+        return TicTable(header, rules(setting.players, setting.options, header.deck, shuffle))
+    if engine is None:
+        raise ValueError(f"{setting.game} is not built in, so its table must be given an engine")
+    return OpenTable(header, engine)
 
 
 class Match:
-    """Call `next_turns`, give an `answer` or a `fail` for each, and repeat until there are none."""
+    """Call `next_turns`, give an `answer` or a `fail` for each, and repeat until there are none.
+
+    Making one, and `next_turns`, raise `GameError` if the game breaks.
+    """
 
     def __init__(
-        self, header: Header, deal: Seed, absent: Mapping[int, Failure] | None = None
+        self,
+        header: Header,
+        deal: Seed,
+        absent: Mapping[int, Failure] | None = None,
+        engine: Engine | None = None,
     ) -> None:
         """`absent` seats have a fault before the first step: they forfeit or did not start."""
-        self.table = Table(header, self._reshuffle)
+        self.table = set_table(header, engine or built_in_engine(header.setting), self._reshuffle)
         self._setting = header.setting
         self._deal = deal
         self._reshuffles = 0
+        self._has_absences = bool(absent)
         self._landings: dict[int, tuple[int, Action | Failure, int]] = {}  # tick, what, think time
         for seat, failure in sorted((absent or {}).items()):
             self.table.fault(seat, *failure)
         if self.table.spoiled():
             self.table.close_tick()
 
-    def copy(self) -> Self:
+    def copy(self, chance: Seed | None = None) -> Self:
+        """A twin. With `chance`, what is still to be drawn in it comes from that seed."""
         twin = copy.copy(self)
-        twin.table = self.table.copy(twin._reshuffle)
+        twin.table = table = self.table.copy()
         twin._landings = self._landings.copy()
+        twin._deal = chance or self._deal
+        if isinstance(table, TicTable):
+            table.shuffle = twin._reshuffle
+        elif chance and isinstance(table, OpenTable) and isinstance(table.engine, PythonEngine):
+            table.engine.game.random.setstate(SeededRandom(chance.derive("game")).getstate())
         return twin
 
-    def next_turns(self) -> dict[int, Turn]:
+    def next_turns(self) -> dict[int, TurnMessage]:
         """Run the clock until seats must be asked, and return their turns by seat."""
         table = self.table
         assert len(self._landings) == len(table.unanswered), "a turn is still open"
@@ -64,8 +108,11 @@ class Match:
             if turns := table.open_turns():
                 return turns
             self._land_earliest()
-            self._take_forced_action()
+            for seat, action in table.forced_actions().items():
+                table.land(seat, action, 0)
             table.close_tick()
+            if len(self._landings) > len(table.unanswered):  # the table has withdrawn a turn
+                self._landings = {seat: self._landings[seat] for seat in table.unanswered}
         return {}
 
     def answer(self, seat: int, action: Action, think_us: int = 0) -> None:
@@ -73,18 +120,23 @@ class Match:
 
     def fail(self, seat: int, failure: Failure) -> None:
         """A timeout lands at the deadline. A crash lands at once, so no race can outrun it."""
-        think_us = self._setting.move_ms * 1000 if failure.kind == "timeout" else 0
+        think_us = self.table.deadline_ms(seat) * 1000 if failure.kind == "timeout" else 0
         self._landings[seat] = (self.table.tick + self._setting.delay(think_us), failure, think_us)
 
     def record(self) -> Record:
         assert self.table.result is not None
         return Record(self.table.header, self.table.entries, self.table.result)
 
+    def par(self) -> tuple[int, bool] | None:
+        """Before the first step: `TicGame.par`. An open game has none."""
+        return self.table.game.par() if isinstance(self.table, TicTable) else None
+
     def _land_earliest(self) -> None:
         if not self._landings:
             return
         table = self.table
-        table.tick = min([landing[0] for landing in self._landings.values()])
+        if table.tick or not self._has_absences:  # whose faults have landed in tick 0
+            table.tick = min([landing[0] for landing in self._landings.values()])
         seats = [seat for seat, landing in self._landings.items() if landing[0] == table.tick]
         if len(seats) > 1:
             order = self._deal.shuffled(range(self._setting.players), "order", table.tick)
@@ -97,12 +149,7 @@ class Match:
             try:
                 table.land(seat, what, think_us)
             except IllegalAction as rule:
-                table.fault(seat, "illegal", f"{what}: {rule}")
-
-    def _take_forced_action(self) -> None:
-        table = self.table
-        if (action := table.forced_action()) is not None:
-            table.land(table.game.mover, action, 0)
+                table.fault(seat, "illegal", describe_illegal(what, str(rule)))
 
     def _reshuffle(self, cards: list[Card]) -> list[Card]:
         self._reshuffles += 1

@@ -5,27 +5,32 @@ from typing import Any, Literal
 
 import msgspec
 
-from referee.games.actions import Action, Outcome
+from referee.games.actions import Action
 from referee.games.cards import Card
+from referee.match.position import Position, Score
 from referee.match.setting import Setting
+from referee.text import MIB
 
+REPLAY_LIMIT = 32 * MIB
 FaultKind = Literal["illegal", "timeout", "crash"]
 
 
 class Header(msgspec.Struct, frozen=True):
     setting: Setting
     bots: tuple[str, ...]
-    deck: tuple[Card, ...]
+    deck: tuple[Card, ...]  # the chance of a TIC game
     versions: tuple[int, ...] = ()
     seeds: tuple[int, ...] = ()
     params: tuple[dict[str, str], ...] = ()
+    game_seed: str = ""  # the chance of an open game: 128 bits, in hex
+    moves_only: bool = False  # the positions of an open game are not kept
 
 
 class Step(msgspec.Struct, frozen=True):
     tick: int
     seat: int
     action: Action
-    outcome: Outcome
+    outcome: str
     auto: bool | None = False  # None, like `think_us`, where a file does not say
     think_us: int | None = 0
 
@@ -43,11 +48,11 @@ class Fault(msgspec.Struct, frozen=True):
 
 class Result(msgspec.Struct, frozen=True):
     ranks: tuple[int, ...]
-    scores: tuple[int, ...]
+    scores: tuple[Score, ...]
     reason: str
 
 
-Entry = Step | Shuffle | Fault
+Entry = Step | Shuffle | Fault | Position
 
 
 class Record(msgspec.Struct, frozen=True):

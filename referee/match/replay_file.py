@@ -1,35 +1,42 @@
 """A record as JSON Lines. docs/replay-format.md describes the format."""
 
+import re
 import zlib
 from collections.abc import Iterator
-from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, get_args
 
 import msgspec
+from msgspec.structs import replace
 
 from referee.errors import InputError, RefereeError
-from referee.games.actions import Action, MalformedAction, Outcome, action_from_json, action_to_json
+from referee.games import GAMES
+from referee.games.actions import MalformedAction, Outcome, action_from_json, encode_action
 from referee.games.cards import DECK, Card
-from referee.match.record import Entry, Fault, Header, Record, Result, Shuffle, Step
+from referee.match.position import Position, check_value_count
+from referee.match.record import REPLAY_LIMIT, Entry, Fault, Header, Record, Result, Shuffle, Step
 from referee.match.setting import Clock, Setting
-from referee.text import printable, read_text
+from referee.rules.declaration import MOST_OPTIONS, Declaration
+from referee.rules.options import OptionValue
+from referee.text import MIB, printable, read_text
 
-FORMAT = 1
-LIMIT_MIB = 32
+LATEST_FORMAT = 2
 
-Line = Header | Entry | Result
-Fields = TypeVar("Fields")
+ReplayLine = Header | Entry | Result
+T = TypeVar("T")
 
-_WORDS = ("clock", "outcome", "kind", "reason")  # read in any letter case
+_KINDS = {kind.__name__.lower() for kind in get_args(ReplayLine)}
+_STORED_LIMIT = 4 * REPLAY_LIMIT  # the moves alone can pass the limit of a file
+_FILLED_LINE = re.compile(r"\S[^\n]*")
 _MEND = "Correct the line, or export the match again."
+_NonNegative = Annotated[int, msgspec.Meta(ge=0)]
 
 
 class BadReplay(RefereeError):
     """A replay that is damaged, or that the rules contradict."""
 
     def __init__(self, source: str, line: int, problem: str) -> None:
-        super().__init__(f"{source}, line {line}: {printable(problem)}")
+        super().__init__(f"{source}, line {line}: {printable(problem[:2000])}")
         self.line = line
         self.problem = problem
 
@@ -38,45 +45,42 @@ class _HeaderLine(msgspec.Struct):
     format: Annotated[int, msgspec.Meta(ge=1)]
     game: str
     bots: tuple[str, ...]
-    deck: tuple[int, ...]
+    deck: tuple[int, ...] | msgspec.UnsetType = msgspec.UNSET
     clock: Clock = "race"
-    options: dict[str, int | str] = {}
-    move_ms: Annotated[int, msgspec.Meta(ge=0)] = 0
+    options: Annotated[dict[str, OptionValue], msgspec.Meta(max_length=MOST_OPTIONS)] = {}
+    move_ms: _NonNegative = 0
     tick_ms: Annotated[int, msgspec.Meta(ge=1)] | None = None
     versions: tuple[int, ...] = ()
     seeds: tuple[int, ...] = ()
     params: tuple[dict[str, str], ...] = ()
+    bank_ms: _NonNegative | msgspec.UnsetType = msgspec.UNSET
+    game_seed: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{32}\Z")] | msgspec.UnsetType = (
+        msgspec.UNSET
+    )
+    moves_only: bool | msgspec.UnsetType = msgspec.UNSET
+    declaration: Any = msgspec.UNSET
 
 
-class _StepLine(msgspec.Struct):
+class _StepLine(msgspec.Struct, omit_defaults=True):
     tick: int
     seat: int
-    outcome: Outcome
+    action: Any
+    outcome: str
     auto: bool | None = None
-    think_us: Annotated[int, msgspec.Meta(ge=0)] | None = None
+    think_us: _NonNegative | None = None
+
+
+class _TicStepLine(_StepLine):
+    outcome: Outcome
 
 
 def write_replay(record: Record) -> bytes:
-    header, setting = record.header, record.header.setting
-    first = _HeaderLine(
-        FORMAT,
-        setting.game,
-        header.bots,
-        header.deck,
-        setting.clock,
-        setting.options,
-        setting.move_ms,
-        setting.tick_ms,
-        header.versions,
-        header.seeds,
-        header.params,
-    )
-    lines = [_write_line("header", first)]
-    lines += [
-        _write_step(entry) if isinstance(entry, Step) else _write_entry(entry)
-        for entry in record.entries
-    ]
-    lines.append(_write_entry(record.result))
+    lines = [_write_line(line) for line in (record.header, *record.entries, record.result)]
+    if sum(map(len, lines)) > REPLAY_LIMIT and not record.header.moves_only:
+        moves = [entry for entry in record.entries if not isinstance(entry, Position)]
+        return write_replay(
+            Record(replace(record.header, moves_only=True), [*moves], record.result)
+        )
     return b"".join(lines)
 
 
@@ -86,52 +90,76 @@ def compress(record: Record) -> bytes:
 
 
 def decompress(stored: bytes) -> str:
-    return zlib.decompress(stored).decode()
-
-
-def _write_line(kind: str, value: object) -> bytes:
-    return msgspec.json.encode({kind: value}, enc_hook=int) + b"\n"
-
-
-def _write_entry(entry: Shuffle | Fault | Result) -> bytes:
-    return _write_line(type(entry).__name__.lower(), entry)
-
-
-def _write_step(step: Step) -> bytes:
-    # By hand, since steps are nearly all of every replay.
-    tail = b',"auto":true' if step.auto else b""
-    if step.think_us is not None and not step.auto:
-        tail = b',"think_us":%d' % step.think_us
-    action = _write_action(step.action)
-    return b'{"step":{"tick":%d,"seat":%d,"action":%b,"outcome":"%b"%b}}\n' % (
-        (step.tick, step.seat, action, step.outcome.encode(), tail)
+    inflater = zlib.decompressobj()
+    try:
+        data = inflater.decompress(stored, _STORED_LIMIT)
+        if inflater.eof:
+            return data.decode()
+    except (zlib.error, UnicodeError):
+        pass
+    raise RefereeError(
+        f"a stored replay is damaged, or is over {_STORED_LIMIT // MIB} MiB. "
+        "Restore the database from a backup."
     )
 
 
-@lru_cache(maxsize=20_000)
-def _write_action(action: Action) -> bytes:
-    return msgspec.json.encode(action_to_json(action))
+_encode = msgspec.json.Encoder(enc_hook=int).encode  # the hook is for cards
+
+
+def _write_line(line: ReplayLine) -> bytes:
+    value: object = line
+    if isinstance(line, Step):
+        think_us = None if line.auto else line.think_us
+        action = encode_action(line.action)
+        value = _StepLine(line.tick, line.seat, action, line.outcome, line.auto or None, think_us)
+    elif isinstance(line, Header):
+        value = _header_line(line)
+    return _encode({type(line).__name__.lower(): value}) + b"\n"
+
+
+def _header_line(header: Header) -> _HeaderLine:
+    setting = header.setting
+    line = _HeaderLine(
+        format=2 if setting.is_open or setting.bank_ms else 1,
+        game=setting.game,
+        bots=header.bots,
+        clock=setting.clock,
+        options=setting.options,
+        move_ms=setting.move_ms,
+        tick_ms=setting.tick_ms,
+        versions=header.versions,
+        seeds=header.seeds,
+        params=header.params,
+        bank_ms=setting.bank_ms or msgspec.UNSET,
+        moves_only=header.moves_only or msgspec.UNSET,
+    )
+    if setting.is_open:
+        return replace(line, game_seed=header.game_seed, declaration=setting.rules)
+    return replace(line, deck=header.deck)
 
 
 def read_replay_file(path: Path) -> str:
-    return read_text(path, LIMIT_MIB)
+    return read_text(path, REPLAY_LIMIT // MIB)
 
 
-def read_lines(text: str, source: str) -> Iterator[tuple[int, Line]]:
+def read_lines(text: str, source: str) -> Iterator[tuple[int, ReplayLine]]:
     """Each line's number and content, one at a time, so that the first problem is met first."""
-    for number, line in enumerate(text.split("\n"), 1):
-        if not line.strip():
-            continue
+    number, counted_to, is_open = 1, 0, False
+    for found in _FILLED_LINE.finditer(text):
+        number += text.count("\n", counted_to, found.start())
+        counted_to = found.end()
         try:
-            content = _read_line(_decode(line.strip()))
-        except InputError as error:
-            raise BadReplay(source, number, str(error)) from None
+            content = _read_line(found[0].strip().encode(errors="replace"), is_open)
         except (msgspec.ValidationError, MalformedAction) as error:
             problem = str(error).replace("enum ", "").replace(" - at `$.", " for `")
             raise BadReplay(source, number, f"{problem}. {_MEND}") from None
         except (msgspec.DecodeError, RecursionError) as error:
             problem = f"not a whole line of JSON ({error}). Is the file cut short, or no replay?"
             raise BadReplay(source, number, problem) from None
+        except (InputError, ValueError) as error:
+            raise BadReplay(source, number, str(error)) from None
+        if isinstance(content, Header):
+            is_open = content.setting.is_open
         if content is not None:
             yield number, content
 
@@ -145,46 +173,69 @@ def _number(text: str) -> int | float:
 _decode = msgspec.json.Decoder(float_hook=_number).decode
 
 
-def _convert(fields: dict[str, Any], kind: type[Fields]) -> Fields:
-    for key in _WORDS:
-        if isinstance(word := fields.get(key), str):
-            fields[key] = word.strip().lower()
+def _convert(fields: dict[str, Any], kind: type[T], word: str | None) -> T:
+    """`word` names a field that is read in any letter case."""
+    if word and isinstance(fields.get(word), str):
+        fields[word] = fields[word].strip().lower()
     return msgspec.convert(fields, kind)
 
 
-def _read_line(value: Any) -> Line | None:
-    match value:
+def _read_line(line: bytes, is_open: bool) -> ReplayLine | None:
+    """A game's own values are decoded afresh, since to a game 3.0 need not be 3."""
+    check_value_count(line)
+    match _decode(line):
         case {"step": dict(fields)}:
-            step = _convert(fields, _StepLine)
-            action = action_from_json(fields.get("action"))
+            kind, word = (_StepLine, None) if is_open else (_TicStepLine, "outcome")
+            step = _convert(fields, kind, word)
+            action = action_from_json(step.action)
             return Step(step.tick, step.seat, action, step.outcome, step.auto, step.think_us)
         case {"header": dict(fields)}:
+            if "declaration" in fields:
+                fields["declaration"] = msgspec.json.decode(line)["header"]["declaration"]
             return _read_header(fields)
+        case {"position": dict()} if is_open:
+            return msgspec.convert(msgspec.json.decode(line)["position"], Position, strict=False)
         case {"shuffle": dict(fields)}:
             return Shuffle(tuple(map(Card, msgspec.convert(fields.get("cards"), list[int]))))
         case {"fault": dict(fields)}:
-            return _convert(fields, Fault)
+            return _convert(fields, Fault, "kind")
         case {"result": dict(fields)}:
-            return _convert(fields, Result)
-        case dict() if value and not {"step", "header", "shuffle", "fault", "result"} & set(value):
+            return _convert(fields, Result, None if is_open else "reason")
+        case dict(other) if other and not (_KINDS - {"position"}) & other.keys():
             return None  # a kind of line that a later writer added
     raise InputError("expected a header, step, shuffle, fault or result object")
 
 
 def _read_header(fields: dict[str, Any]) -> Header:
-    if isinstance(version := fields.get("format"), int) and version > FORMAT:
+    if isinstance(version := fields.get("format"), int) and version > LATEST_FORMAT:
         raise InputError(
-            f"the format is {version} and this referee reads {FORMAT}. Upgrade referee."
+            f"the format is {version} and this referee reads up to {LATEST_FORMAT}. "
+            "Upgrade referee."
         )
-    line = _convert(fields, _HeaderLine)
+    line = _convert(fields, _HeaderLine, "clock")
     players = len(line.bots)
+    game = _read_declaration(line) if line.format > 1 and line.declaration else line.game[:200]
+    bank_ms = line.bank_ms or 0 if line.format > 1 else 0
     setting = Setting.settle(
-        line.game, players, line.options, line.clock, line.tick_ms, line.move_ms
+        game, players, line.options, line.clock, line.tick_ms, line.move_ms, bank_ms
     )
-    if sorted(line.deck) != list(DECK):
-        raise InputError("the deck must hold each of the 125 cards once")
     for name in ("versions", "seeds", "params"):
         if len(getattr(line, name)) not in (0, players):
             raise InputError(f"{name} must have one item for each of the {players} bots")
-    deck = tuple(map(Card, line.deck))
-    return Header(setting, line.bots, deck, line.versions, line.seeds, line.params)
+    header = Header(setting, line.bots, (), line.versions, line.seeds, line.params)
+    if setting.is_open:
+        if not line.game_seed:
+            raise InputError(f"the header of a match of {setting.game} must have a game_seed")
+        return replace(header, game_seed=line.game_seed, moves_only=bool(line.moves_only))
+    if sorted(line.deck or ()) != list(DECK):
+        raise InputError("the deck must hold each of the 125 cards once")
+    return replace(header, deck=tuple(map(Card, line.deck or ())))
+
+
+def _read_declaration(line: _HeaderLine) -> Declaration:
+    declared = msgspec.convert(line.declaration, Declaration, strict=False)
+    if declared.name != line.game:
+        raise InputError(f"the declaration is that of {declared.name}, not of the header's game")
+    if declared.source is None and declared.name in GAMES:
+        return GAMES[declared.name].declaration()  # whose wording may have changed since
+    return declared

@@ -5,52 +5,94 @@ from typing import Literal
 
 import msgspec
 
-from referee.games import GAMES, find_game
-from referee.games.game import Game, Options
+from referee.errors import InputError
+from referee.games import GAMES, TIC_GAMES, find_game
+from referee.rules import Game
+from referee.rules.declaration import Declaration
+from referee.rules.options import OptionValue
 
 Clock = Literal["race", "lockstep"]
 
 
-class Setting(msgspec.Struct, frozen=True):
+class Setting(msgspec.Struct, frozen=True, omit_defaults=True):
     game: str
     players: int
-    options: Options
+    options: dict[str, OptionValue]
     clock: Clock
     tick_ms: int
     move_ms: int
+    bank_ms: int = 0
+    declaration: Declaration | None = None  # of a game that is not built in
 
     @classmethod
     def settle(
         cls,
-        game: str,
+        game: str | type[Game] | Declaration,
         players: int = 2,
         options: Mapping[str, object] | None = None,
         clock: Clock = "race",
         tick_ms: int | None = None,
         move_ms: int = 1000,
+        bank_ms: int = 0,
     ) -> "Setting":
         """Checked and complete, and equal for any two ways to ask for the same conditions."""
-        rules = find_game(game)
-        settled = rules.settle_options(players, options or {})
-        if not rules.simultaneous or players == 1:
+        found = find_game(game) if isinstance(game, str) else game
+        rules = found if isinstance(found, Declaration) else found.declaration()
+        built_in = GAMES.get(rules.name)
+        if built_in and (found is built_in or found == built_in.declaration()):
+            found = built_in
+        elif rules.name in TIC_GAMES:
+            raise InputError(f"{rules.name} is the name of a built-in game. Choose another.")
+        settled = found.settle_options(players, options or {})
+        if _times_its_own_bots(rules):
+            clock, move_ms = "lockstep", 0  # so that flags with no effect split no ratings
+        if not rules.race or players == 1:
             clock = "lockstep"  # there is nobody to race
         if clock == "lockstep" or tick_ms is None:
             tick_ms = rules.tick_ms
-        return cls(rules.name, players, settled, clock, tick_ms, move_ms)
+        if not move_ms:
+            bank_ms = 0  # there is no deadline to put off
+        declaration = None if found is built_in else rules
+        return cls(rules.name, players, settled, clock, tick_ms, move_ms, bank_ms, declaration)
 
     @property
-    def rules(self) -> type[Game]:
-        return GAMES[self.game]
+    def rules(self) -> Declaration:
+        return self.declaration or GAMES[self.game].declaration()
+
+    @property
+    def is_open(self) -> bool:
+        return self.game not in TIC_GAMES
 
     def delay(self, think_us: int) -> int:
         """How many ticks after its turn an action lands."""
         return think_us // (self.tick_ms * 1000) if self.clock == "race" else 0
 
     def label(self) -> str:
-        """All but the game's name, in the words of a tournament file."""
+        """All but the game's name, in the words of a tournament file. No two settings share one."""
         parts = [f"players={self.players}"]
-        parts += [f"{name}={value}" for name, value in self.options.items() if value != ""]
+        if self.declaration and (source := self.declaration.source):
+            parts.insert(
+                0, f"game={self.game}@{source.version or source.digest[:12] or source.kind}"
+            )
+        parts += [
+            f"{name}={_spelled(value)}" for name, value in self.options.items() if value != ""
+        ]
+        if self.declaration and _times_its_own_bots(self.declaration):
+            return " ".join(parts)
         parts.append(f"clock={self.clock}")
         if self.clock == "race":
             parts.append(f"tick_ms={self.tick_ms}")
-        return " ".join([*parts, f"move_ms={self.move_ms}"])
+        parts.append(f"move_ms={self.move_ms}")
+        if self.bank_ms:
+            parts.append(f"bank_ms={self.bank_ms}")
+        return " ".join(parts)
+
+
+def _times_its_own_bots(rules: Declaration) -> bool:
+    return rules.source is not None and rules.source.kind == "outside"
+
+
+def _spelled(value: OptionValue) -> str:
+    if isinstance(value, str) and value.split() == [value] and '"' not in value:
+        return value
+    return msgspec.json.encode(value).decode()

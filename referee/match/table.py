@@ -1,99 +1,99 @@
 """The table: who must act, what a step does, and when the match is over.
 
-It knows nothing of where actions come from. Live play and verification both drive it, a tick at
-a time: `open_turns`, then `land` or `fault` for each seat that lands in the tick, `close_tick`.
+A table does no I/O, and knows nothing of where actions come from. Live play and verification both
+drive it, one tick of a virtual clock at a time:
+
+1. `open_turns` gives a turn to each seat that is free and must act. The seat stays in
+   `unanswered` until its answer lands.
+2. The driver sets `tick` to the next one in which anything lands. It calls `land` or `fault` for
+   each answer that lands then, and `land` for each of the `forced_actions`.
+3. `close_tick` checks for the end, which two seats can reach in one tick, and moves the clock on.
+   So a seat makes at most one step a tick.
+
+In a game that is no race, every answer lands in the tick of its turn. A seat with a fault is not
+asked again, and the referee takes its first legal action for it. A seat's messages count only the
+ticks of which it heard something, because a gap in the count would betray a hidden step.
+
+In a race an answer may land many ticks after its turn, on the table as it then is. A seat that
+answers `wait` falls asleep, and wakes when its view differs from the one in that turn. A seat with
+a fault, or at the step limit, never wakes. When no answer is on its way and no seat is awake, the
+match is over: a stalemate.
+
+`TicTable` adds what is special to the four TIC games, and `OpenTable` plays all others.
 """
 
 import copy
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Self
 
-from referee.games.actions import WAIT, Action, Outcome, Wait
-from referee.games.cards import Card
-from referee.games.game import Game, View
-from referee.games.game import Shuffle as Shuffler
-from referee.match.messages import End, Event, Start, Turn
-from referee.match.record import (
-    Entry,
-    Fault,
-    FaultKind,
-    Header,
-    Result,
-    Shuffle,
-    Step,
-    competition_ranks,
-)
-
-STEP_LIMIT = 1000
+from referee.games.actions import Action, Wait
+from referee.match.messages import End, Event, Start, TurnMessage
+from referee.match.position import Score
+from referee.match.record import Entry, Fault, FaultKind, Header, Result, competition_ranks
 
 
-class _Seat:
-    __slots__ = ("asleep_on", "faulted", "heard", "steps", "steps_seen", "think_us", "turns")
+class SeatState:
+    __slots__ = (
+        *("asleep_on", "bank_us", "faulted", "heard"),
+        *("steps", "think_us", "ticks_seen", "turns"),
+    )
 
-    def __init__(self) -> None:
-        self.asleep_on: View | None = None
+    def __init__(self, bank_ms: int) -> None:
+        self.asleep_on: object = None  # the view
+        self.bank_us = bank_ms * 1000
         self.faulted = False
         self.heard: list[Event] = []  # not yet sent
         self.steps = 0
-        self.steps_seen = 0
-        self.think_us = 0
+        self.think_us = 0  # of its last answer
+        self.ticks_seen = 0
         self.turns = 0
 
-    @property
-    def retired(self) -> bool:
-        return self.faulted or self.steps >= STEP_LIMIT
+    def copy(self) -> Self:
+        twin = copy.copy(self)
+        twin.heard = self.heard.copy()
+        return twin
 
 
-class Table:
-    def __init__(self, header: Header, shuffle: Shuffler) -> None:
+class Table(ABC):
+    def __init__(self, header: Header) -> None:
         self.header = header
-        setting = header.setting
-        self.game: Game = setting.rules(
-            setting.players, setting.options, header.deck, self._reshuffle
-        )
+        self.rules = header.setting.rules
         self.tick = 0
         self.entries: list[Entry] = []
         self.result: Result | None = None
-        self.unanswered: dict[int, tuple[int, Turn]] = {}  # by seat: when it was asked, and what
-        self._stepped = False  # in this tick
-        self._shuffle = shuffle
-        self._shuffles: list[Shuffle] = []
-        self._seats = [_Seat() for _ in range(setting.players)]
+        self.unanswered: dict[int, tuple[int, TurnMessage]] = {}  # by seat: when asked, and what
+        self._seats = [SeatState(header.setting.bank_ms) for _ in range(header.setting.players)]
+        self._faulted: tuple[int, ...] = ()
 
-    def copy(self, shuffle: Shuffler) -> Self:
+    @abstractmethod
+    def open_turns(self) -> dict[int, TurnMessage]:
+        """Give a turn to each free seat that must act."""
+
+    @abstractmethod
+    def forced_actions(self) -> dict[int, Action]:
+        """What the referee must still do in this tick for movers that it does not ask."""
+
+    @abstractmethod
+    def land(self, index: int, action: Action, think_us: int) -> None:
+        """Take a seat's action in this tick. Raises `IllegalAction` with nothing changed."""
+
+    @abstractmethod
+    def scores(self) -> Sequence[Score]: ...
+
+    @abstractmethod
+    def _finish_tick(self) -> str | None:
+        """Do what is left of the tick, and say why the game itself is over, if it is."""
+
+    @abstractmethod
+    def _anyone_can_act(self) -> bool: ...
+
+    def copy(self) -> Self:
         twin = copy.copy(self)
-        twin._shuffle, twin._shuffles = shuffle, []
-        twin._take_game(self.game.copy())
         twin.entries = self.entries.copy()
         twin.unanswered = self.unanswered.copy()
-        twin._seats = [copy.copy(seat) for seat in self._seats]
-        for seat in twin._seats:
-            seat.heard = seat.heard.copy()
+        twin._seats = [seat.copy() for seat in self._seats]
         return twin
-
-    def resume(self, game: Game, steps: Sequence[Event], index: int, turn: Turn) -> None:
-        """Take up a game that `steps` led to, just before the seat `index` gets `turn`."""
-        self._take_game(game)
-        changed = -1
-        waited: dict[int, int] = {}
-        for step in steps:
-            self.tick = step.tick
-            self._seats[step.seat].steps += 1
-            self._announce(step.seat, step.action, step.outcome)
-            if isinstance(step.action, Wait):
-                waited[step.seat] = step.tick
-            elif step.outcome in ("ok", "caught"):
-                changed = step.tick
-        for other, tick in waited.items():
-            if game.simultaneous and tick > changed and other != index:
-                self._seats[other].asleep_on = game.view(other)
-        self.tick = turn.tick
-        seat = self._seats[index]
-        seat.turns, seat.think_us, seat.heard = turn.id - 1, turn.last_think_us, list(turn.events)
-
-    def _take_game(self, game: Game) -> None:
-        self.game = game
-        game.shuffle = self._reshuffle
 
     def start(self, seat: int) -> Start:
         header, setting = self.header, self.header.setting
@@ -107,6 +107,7 @@ class Table:
             options=dict(setting.options),
             params=dict(header.params[seat]) if header.params else {},
             tick_ms=setting.tick_ms,
+            bank_ms=setting.bank_ms,
         )
 
     def end(self, seat: int) -> End:
@@ -114,106 +115,71 @@ class Table:
         result = self.result
         return End(result.ranks, result.scores, result.reason, self._seats[seat].heard)
 
+    def deadline_ms(self, seat: int) -> int:
+        """The most think time for the seat's open turn; 0 if there is no deadline."""
+        return self.unanswered[seat][1].deadline_ms(self.header.setting.move_ms)
+
     def has_faulted(self, seat: int) -> bool:
         return self._seats[seat].faulted
-
-    def forced_action(self) -> Action | None:
-        """In a game of turns: what the referee does for a mover with a fault or with no choice."""
-        game = self.game
-        if game.simultaneous or self._stepped or game.mover in self.unanswered or self.spoiled():
-            return None
-        return game.legal(game.mover)[0]
-
-    def open_turns(self) -> dict[int, Turn]:
-        """Give a turn to each free seat that has a choice."""
-        game, turns = self.game, {}
-        for index in range(game.players) if game.simultaneous else (game.mover,):
-            seat = self._seats[index]
-            if seat.retired or index in self.unanswered:
-                continue
-            view = game.view(index)
-            if view == seat.asleep_on:
-                continue
-            legal = game.legal(index)
-            if len(legal) == 1 and not game.has_unlisted_actions():
-                seat.asleep_on = view if legal == [WAIT] else None
-                continue
-            seat.asleep_on = None
-            seat.turns += 1
-            tick = self.tick if game.simultaneous else seat.steps_seen
-            turns[index] = Turn(seat.turns, tick, view, seat.heard, legal, seat.think_us)
-            seat.heard = []
-            self.unanswered[index] = (self.tick, turns[index])
-        return turns
-
-    def land(self, index: int, action: Action, think_us: int) -> Outcome:
-        """Apply a seat's action in this tick. Raises `IllegalAction` with nothing changed."""
-        outcome = self.game.apply(index, action)
-        seat = self._seats[index]
-        seat.steps += 1
-        self._stepped = True
-        asked = self.unanswered.pop(index, None)
-        if asked:
-            seat.think_us = think_us
-            if isinstance(action, Wait) and self.game.simultaneous:
-                seat.asleep_on = asked[1].view
-        self.entries.append(Step(self.tick, index, action, outcome, asked is None, think_us))
-        if self._shuffles:
-            self.entries += self._shuffles
-            self._shuffles.clear()
-        self._announce(index, action, outcome)
-        return outcome
 
     def fault(self, index: int, kind: FaultKind, detail: str) -> None:
         self.unanswered.pop(index, None)
         self._seats[index].faulted = True
+        self._faulted = tuple(sorted({*self._faulted, index}))
         self.entries.append(Fault(self.tick, index, kind, detail))
 
     def spoiled(self) -> bool:
         """Whether faults have left too few seats to go on."""
-        faults = sum([seat.faulted for seat in self._seats])
-        return faults > 0 and len(self._seats) - faults <= 1
+        return bool(self._faulted) and len(self._seats) - len(self._faulted) <= 1
 
     def close_tick(self) -> None:
-        """Check for the end, which two seats can reach in one tick, and move the clock on."""
-        if reason := self._ending():
-            keys = zip(self._seats, self.game.place_keys(), strict=True)
-            ranks = competition_ranks([(1, 0) if seat.faulted else (0, key) for seat, key in keys])
-            self.result = Result(ranks, tuple(self.game.scores()), reason)
+        over = self._finish_tick()
+        if reason := "fault" if self.spoiled() else over or self._standstill():
+            self.result = self.result_of(self.scores(), reason)
         self.tick += 1
-        self._stepped = False
 
-    def _ending(self) -> str | None:
-        if self.spoiled():
-            return "fault"
-        if reason := self.game.ending():
-            return reason
-        if self.game.simultaneous and (self.unanswered or self._anyone_can_act()):
+    def result_of(self, scores: Sequence[Score], reason: str) -> Result:
+        """Seats with a fault share the last place, whatever their scores."""
+        sign = 1 if self.rules.lower_is_better(len(scores)) else -1
+        pairs = zip(self._seats, scores, strict=True)
+        keys = [(1, 0) if seat.faulted else (0, sign * score) for seat, score in pairs]
+        return Result(competition_ranks(keys), tuple(scores), reason)
+
+    def steps_left(self) -> list[int]:
+        return [self.rules.step_limit - seat.steps for seat in self._seats]
+
+    def _standstill(self) -> str | None:
+        if self.rules.race and (self.unanswered or self._anyone_can_act()):
             return None
-        if any(seat.steps >= STEP_LIMIT for seat in self._seats):
-            return "limit"
-        return "stalemate" if self.game.simultaneous else None
+        for seat in self._seats:
+            if seat.steps >= self.rules.step_limit:
+                return "limit"
+        return "stalemate" if self.rules.race else None
 
-    def _anyone_can_act(self) -> bool:
-        game = self.game
-        return any(
-            not seat.retired
-            and (seat.asleep_on is None or seat.asleep_on != game.view(index))
-            and (game.has_unlisted_actions() or len(game.legal(index)) > 1)
-            for index, seat in enumerate(self._seats)
-        )
+    def _is_retired(self, seat: SeatState) -> bool:
+        return seat.faulted or seat.steps >= self.rules.step_limit
 
-    def _announce(self, actor: int, action: Action, outcome: Outcome) -> None:
-        game = self.game
-        for index, seat in enumerate(self._seats):
-            shown = action if index == actor else game.shown_to(index, actor, action)
-            if shown is not None:
-                # A gap in the ticks would betray a hidden step.
-                tick = self.tick if game.simultaneous else seat.steps_seen
-                seat.heard.append(Event(tick, actor, shown, outcome))
-                seat.steps_seen += 1
+    def _tick_for(self, seat: SeatState) -> int:
+        return self.tick if self.rules.race else seat.ticks_seen
 
-    def _reshuffle(self, cards: list[Card]) -> list[Card]:
-        stock = self._shuffle(cards)
-        self._shuffles.append(Shuffle(tuple(stock)))
-        return stock
+    def _bank_ms(self, seat: SeatState) -> int | None:
+        return seat.bank_us // 1000 if self.header.setting.bank_ms else None
+
+    def _ask(self, index: int, turn: TurnMessage) -> TurnMessage:
+        seat = self._seats[index]
+        seat.asleep_on, seat.turns, seat.heard = None, turn.id, []
+        self.unanswered[index] = (self.tick, turn)
+        return turn
+
+    def _take_answer(self, index: int, action: Action, think_us: int) -> TurnMessage | None:
+        """Charge the seat for its answer, and return the turn that it answers, if it had one."""
+        if index not in self.unanswered:
+            return None
+        seat, (_, turn) = self._seats[index], self.unanswered.pop(index)
+        seat.think_us = think_us
+        if seat.bank_us:
+            overtime_us = max(0, think_us - self.header.setting.move_ms * 1000)
+            seat.bank_us = max(0, seat.bank_us - overtime_us)
+        if self.rules.race and isinstance(action, Wait):
+            seat.asleep_on = turn.view if turn.state_json is None else turn.state_json
+        return turn

@@ -1,16 +1,24 @@
-"""Playing a replay again under the rules."""
+"""Playing a replay again on the table, to check it or to show it."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NoReturn
 
 import msgspec
+from msgspec.structs import replace
 
+from referee.errors import InputError
 from referee.games.cards import Card
-from referee.games.game import IllegalAction
-from referee.match.messages import Turn
+from referee.match.engine import Engine
+from referee.match.live import built_in_engine, set_table
+from referee.match.messages import TurnMessage
+from referee.match.position import Position
 from referee.match.record import Entry, Fault, Header, Record, Result, Shuffle, Step
-from referee.match.replay_file import BadReplay, Line, read_lines
-from referee.match.table import Table
+from referee.match.recorded_engine import Disagreement, RecordedEngine
+from referee.match.replay_file import BadReplay, ReplayLine, read_lines
+from referee.match.setting import Setting
+from referee.rules import IllegalAction
+from referee.rules.errors import GameError
 
 
 class Asked(msgspec.Struct, frozen=True):
@@ -18,7 +26,7 @@ class Asked(msgspec.Struct, frozen=True):
 
     tick: int
     seat: int
-    turn: Turn
+    turn: TurnMessage
 
 
 class Landed(msgspec.Struct, frozen=True):
@@ -28,38 +36,69 @@ class Landed(msgspec.Struct, frozen=True):
     answers: Asked | None  # None if the referee acted for the seat
 
 
-def verify(text: str, source: str) -> Record:
-    """The record in a replay's text. Raises `BadReplay` at the first line that is wrong."""
-    replay = Replay(text, source)
+def verify(text: str, source: str, rules: Engine | None = None) -> Record:
+    """The record in a replay's text. Raises `BadReplay` at the first line that is wrong.
+
+    A game that is not built in needs its `rules`: a file never chooses code to run.
+    """
+    replay = Replay(text, source, rules, needs_rules=True)
     for _ in replay.play():
         pass
     return replay.record()
 
 
-class Replay:
-    """Drives a table from a replay's lines. Between the moments of `play`, read `table`."""
+def read_header(text: str, source: str) -> Header:
+    """For one who must find the rules before verifying."""
+    number, line = next(read_lines(text, source), (1, None))
+    if not isinstance(line, Header):
+        raise BadReplay(source, number, "a replay must start with a header")
+    return line
 
-    def __init__(self, text: str, source: str) -> None:
+
+class Replay:
+    """Drives a table from a replay's lines. Between the moments of `play`, read `table`.
+
+    Without `rules`, the file's positions stand in for an open game. Its steps are `Landed` only
+    once their whole tick is applied.
+    """
+
+    def __init__(
+        self, text: str, source: str, rules: Engine | None = None, *, needs_rules: bool = False
+    ) -> None:
         self._source = source
         self._lines = read_lines(text, source)
         self._line_number = 0
         self._entries: list[Entry] = []
+        self._unchecked: list[tuple[int, Landed]] = []  # of this tick, with their line numbers
+        self._tick_has_entries = False
         header = self._next_line()
         if not isinstance(header, Header):
             self._refuse("a replay must start with a header")
         self.header: Header = header
-        self.table = Table(header, self._read_shuffle)
-        self._tick_has_entries = False
+        if rules is None and (needs_rules or header.moves_only):
+            rules = self._built_in_rules()
+        setting = self._setting_under(rules) if rules else header.setting
+        self._has_rules = rules is not None
+        self._engine = RecordedEngine(setting.rules, rules, header.moves_only)
+        if setting.is_open and not header.moves_only:
+            self._take_position(self._next_line())
+        with self._checking():
+            unrecorded = replace(header, setting=setting, moves_only=True)
+            self.table = set_table(unrecorded, self._engine, self._read_shuffle)
 
     def play(self) -> Iterator[Asked | Landed]:
-        yield from self._open_tick()
-        line = self._next_line()
-        while isinstance(line, Step | Fault):
-            yield from self._advance_to(line.tick)
-            yield self._land(line)
-            line = self._next_line()
-        if not isinstance(line, Result):
-            self._refuse(f"the rules call for no {type(line).__name__.lower()} here")
+        with self._checking():
+            yield from self._open_tick()
+            while not isinstance(line := self._next_line(), Result):
+                if isinstance(line, Step | Fault):
+                    yield from self._advance_to(line.tick)
+                    yield from self._land(line)
+                else:
+                    self._take_position(line)
+                    yield from self._close_tick()
+                    yield from self._open_tick()
+            if self.table.result is None:
+                yield from self._close_tick()
         self._check_result(line)
         for number, _ in self._lines:
             raise BadReplay(self._source, number, "there is more after the result")
@@ -69,57 +108,115 @@ class Replay:
         assert self.table.result is not None
         return Record(self.header, self._entries, self.table.result)
 
+    def _built_in_rules(self) -> Engine | None:
+        setting = self.header.setting
+        if setting.declaration:
+            why = (
+                "keeps only the moves, so it" if self.header.moves_only else "cannot be checked: it"
+            )
+            raise InputError(
+                f"{self._source} {why} needs the rules of {setting.game}. Name them with --game."
+            )
+        return built_in_engine(setting)
+
+    def _setting_under(self, rules: Engine) -> Setting:
+        """What the file declares of the game counts for nothing beside the rules."""
+        was, name = self.header.setting, rules.declaration.name
+        if name != was.game:
+            raise InputError(f"{self._source} is a match of {was.game}, not of {name}.")
+        clock = was.clock, was.tick_ms, was.move_ms, was.bank_ms
+        try:
+            return Setting.settle(rules.declaration, was.players, was.options, *clock)
+        except InputError as error:
+            self._refuse(str(error))
+
+    @contextmanager
+    def _checking(self) -> Iterator[None]:
+        try:
+            yield
+        except Disagreement as error:
+            lines = [n for n, landed in self._unchecked if landed.entry.seat == error.seat]
+            raise BadReplay(self._source, max(lines or [self._line_number]), str(error)) from None
+        except GameError as error:
+            if self._has_rules:
+                raise
+            self._refuse(error.problem.message)
+
+    def _take_position(self, line: ReplayLine) -> None:
+        if not isinstance(line, Position) or self.header.moves_only:
+            self._refuse(f"the rules call for no {type(line).__name__.lower()} here")
+        self._engine.recorded = line
+        self._entries.append(line)
+
     def _is_absence(self, fault: Fault) -> bool:
         """A fault before any step, from a bot that forfeited or never started."""
         return fault.tick == 0 and fault.kind != "illegal"
 
-    def _advance_to(self, tick: int) -> Iterator[Asked]:
-        table = self.table
+    def _advance_to(self, tick: int) -> Iterator[Asked | Landed]:
+        table, setting = self.table, self.table.header.setting
         if tick < table.tick:
             self._refuse(f"tick {tick} comes after tick {table.tick}")
         if tick > table.tick and self._tick_has_entries:
-            self._close_tick()
-            if table.result is not None:
-                self._refuse(f"the match was over ({table.result.reason}) before tick {tick}")
+            yield from self._close_tick()
             yield from self._open_tick()
+        if table.result is not None:
+            self._refuse(f"the match was over ({table.result.reason}) before tick {tick}")
         if tick == table.tick:
             return
-        setting = self.header.setting
         if setting.clock != "race":
             self._refuse(f"the next step must be in tick {table.tick}, not {tick}")
         for seat, (asked, _) in table.unanswered.items():
-            if setting.move_ms and tick > asked + setting.delay(setting.move_ms * 1000):
+            if setting.move_ms and tick > asked + setting.delay(table.deadline_ms(seat) * 1000):
                 self._refuse(f"seat {seat} has no step or timeout for its turn in tick {asked}")
         table.tick = tick
 
     def _open_tick(self) -> Iterator[Asked]:
-        for seat, turn in self.table.open_turns().items():
-            yield Asked(self.table.tick, seat, turn)
+        if self.table.result is None:
+            for seat, turn in self.table.open_turns().items():
+                yield Asked(self.table.tick, seat, turn)
 
-    def _close_tick(self) -> None:
+    def _close_tick(self) -> Iterator[Landed]:
         table = self.table
-        if self.header.setting.clock != "race" and not table.spoiled():
-            if table.unanswered:
-                self._refuse(f"seat {min(table.unanswered)} has no step in tick {table.tick}")
-            if table.forced_action() is not None:
-                self._refuse(f"seat {table.game.mover} has no step in tick {table.tick}")
-        table.close_tick()
+        must_act = table.header.setting.clock != "race" and not table.spoiled()
+        if must_act and (missing := table.unanswered or table.forced_actions()):
+            self._refuse(f"seat {min(missing)} has no step in tick {table.tick}")
+        before = len(table.entries)
+        if table.result is None:
+            table.close_tick()
+        if self._engine.recorded:
+            self._refuse("the rules call for no position here")
         self._tick_has_entries = False
+        yield from self._check_outcomes(before)
 
-    def _land(self, entry: Step | Fault) -> Landed:
+    def _land(self, entry: Step | Fault) -> Iterator[Landed]:
         table, seat = self.table, entry.seat
-        if not 0 <= seat < table.game.players:
+        if not 0 <= seat < len(self.header.bots):
             self._refuse(f"there is no seat {seat}")
         asked = None
         if seat in table.unanswered:
             tick, turn = table.unanswered[seat]
             asked = Asked(tick, seat, turn)
         self._tick_has_entries = True
+        before = len(table.entries)
+        number = self._line_number
         if isinstance(entry, Fault):
             self._land_fault(entry, asked)
         else:
             entry = self._land_step(entry, asked)
-        return Landed(entry, asked)
+        self._unchecked.append((number, Landed(entry, asked)))
+        if not self.header.setting.is_open:
+            yield from self._check_outcomes(before)
+
+    def _check_outcomes(self, since: int) -> Iterator[Landed]:
+        """Of the steps that the table has applied since it had that many entries."""
+        applied = {e.seat: e.outcome for e in self.table.entries[since:] if isinstance(e, Step)}
+        unchecked, self._unchecked = self._unchecked, []
+        for number, landed in unchecked:
+            if isinstance(step := landed.entry, Step) and applied.get(step.seat) != step.outcome:
+                outcome = applied.get(step.seat, "none, as a fault has ended the match")
+                problem = f"the outcome of {step.action} is {outcome}, not {step.outcome}"
+                raise BadReplay(self._source, number, problem)
+            yield landed
 
     def _land_fault(self, fault: Fault, asked: Asked | None) -> None:
         if self.table.has_faulted(fault.seat):
@@ -127,13 +224,13 @@ class Replay:
         if asked is None and not self._is_absence(fault):
             self._refuse(f"seat {fault.seat} has no turn to answer in tick {fault.tick}")
         if asked and fault.kind == "timeout" and fault.tick and self.header.setting.move_ms:
-            self._check_landing(fault, asked, self.header.setting.move_ms * 1000)
+            self._check_landing(fault, asked, self.table.deadline_ms(fault.seat) * 1000)
         self._entries.append(fault)
         self.table.fault(fault.seat, fault.kind, fault.detail)
 
     def _land_step(self, step: Step, asked: Asked | None) -> Step:
         table = self.table
-        if asked is None and (step.seat != table.game.mover or table.forced_action() is None):
+        if asked is None and step.seat not in table.forced_actions():
             self._refuse(f"seat {step.seat} has no turn to answer in tick {step.tick}")
         if step.auto and asked:
             self._refuse(f"the step is marked auto, but seat {step.seat} had a choice")
@@ -141,21 +238,18 @@ class Replay:
             self._refuse(f"the step is not auto, but seat {step.seat} had no choice")
         if asked and step.think_us is not None:
             self._check_landing(step, asked, step.think_us)
-        step = msgspec.structs.replace(step, auto=asked is None)
+        step = replace(step, auto=asked is None)
         self._entries.append(step)
         try:
-            outcome = table.land(step.seat, step.action, step.think_us or 0)
+            table.land(step.seat, step.action, step.think_us or 0)
         except IllegalAction as rule:
             self._refuse(f"seat {step.seat} may not {step.action}: {rule}")
-        if outcome != step.outcome:
-            self._refuse(f"the outcome of {step.action} is {outcome}, not {step.outcome}")
         return step
 
     def _check_landing(self, entry: Step | Fault, asked: Asked, think_us: int) -> None:
-        setting = self.header.setting
-        if 0 < setting.move_ms * 1000 < think_us:
+        if 0 < self.table.deadline_ms(entry.seat) * 1000 < think_us:
             self._refuse(f"a think time of {think_us} µs is past the deadline")
-        due = asked.tick + setting.delay(think_us)
+        due = asked.tick + self.table.header.setting.delay(think_us)
         if entry.tick != due:
             self._refuse(
                 f"{think_us} µs after a turn in tick {asked.tick} is tick {due}, not {entry.tick}"
@@ -172,7 +266,6 @@ class Replay:
 
     def _check_result(self, claimed: Result) -> None:
         table = self.table
-        self._close_tick()
         if table.result is None:
             self._refuse("the match is not over yet")
         for part in ("reason", "scores", "ranks"):
@@ -180,7 +273,7 @@ class Replay:
             if found != expected:
                 self._refuse(f"the {part} should be {expected}, not {found}")
 
-    def _next_line(self) -> Line:
+    def _next_line(self) -> ReplayLine:
         self._line_number, line = next(self._lines, (self._line_number + 1, None))
         if line is None:
             self._refuse("the file ends before the match's result. Is it cut short?")

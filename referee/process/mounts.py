@@ -1,5 +1,6 @@
 """The sandbox's file system: chosen parts of the real one, each at its usual path."""
 
+import functools
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,11 +13,11 @@ def mount_arguments(
     writable: Iterable[Path],
 ) -> list[str]:
     """Bubblewrap's arguments. What is `hidden` is cut out of `shared` and `readable` folders."""
-    links: dict[Path, Path] = {}
+    visible, shared_links = _resolve(tuple(path.absolute() for path in shared))
+    links = dict(shared_links)
     secrets = [path.resolve() for path in hidden]
-    visible = _outermost(_follow(path, links) for path in shared)
     # A bot's own folders are inside the hidden cache, and may be shown; the shared ones may not.
-    visible = [path for path in visible if not any(map(path.is_relative_to, secrets))]
+    visible = [path for path in visible if not any(_within(path, each) for each in secrets)]
     own = {_follow(path, links) for path in readable}
     changeable = {_follow(path, links) for path in writable}
     parts = [part for path in _outermost([*visible, *own]) for part in _without(path, secrets)]
@@ -30,9 +31,21 @@ def mount_arguments(
     for path in sorted(changeable):
         arguments += ["--bind", str(path), str(path)]
     for link, target in links.items():
-        if not any(link != path and link.is_relative_to(path) for path in [*bound, *changeable]):
+        if not any(link != path and _within(link, path) for path in [*bound, *changeable]):
             arguments += ["--symlink", str(target), str(link)]
     return arguments
+
+
+@functools.lru_cache(maxsize=8)
+def _resolve(shared: tuple[Path, ...]) -> tuple[list[Path], dict[Path, Path]]:
+    """The real paths and the links to them, which are the same for every bot."""
+    links: dict[Path, Path] = {}
+    return _outermost(_follow(path, links) for path in shared), links
+
+
+def _within(path: Path, folder: Path) -> bool:
+    """As `is_relative_to`, which is slow enough to be most of the work here."""
+    return f"{path}/".startswith(f"{folder}/") or str(folder) == "/"
 
 
 def _follow(path: Path, links: dict[Path, Path]) -> Path:
@@ -51,14 +64,14 @@ def _follow(path: Path, links: dict[Path, Path]) -> Path:
 
 def _outermost(paths: Iterable[Path]) -> list[Path]:
     kept: list[Path] = []
-    for path in sorted(set(paths)):
-        if not (kept and path.is_relative_to(kept[-1])):
+    for path in sorted(set(paths), key=lambda path: path.parts):
+        if not (kept and _within(path, kept[-1])):
             kept.append(path)
     return kept
 
 
 def _holds_any(folder: Path, secrets: list[Path]) -> bool:
-    return any(secret.is_relative_to(folder) for secret in secrets)
+    return any(_within(secret, folder) for secret in secrets)
 
 
 def _without(path: Path, secrets: list[Path]) -> Iterator[Path]:

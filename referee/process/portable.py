@@ -5,7 +5,7 @@ import os
 import socket
 import subprocess
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import psutil
@@ -17,6 +17,7 @@ class PortableProcess(Supervised):
     def __init__(self, argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> None:
         self._ending = "still running"
         self._process: subprocess.Popen[bytes] | None = None
+        self._paused: list[psutil.Process] = []
         self._ended, notifier = socket.socketpair()  # Windows can wait on nothing but sockets
         self.exit_fd = self._ended.fileno()
         stdin, self.stdin = os.pipe()
@@ -55,15 +56,33 @@ class PortableProcess(Supervised):
     def exit_description(self) -> str:
         return self._ending
 
-    def stop(self) -> None:
-        process, self._process = self._process, None
-        if process and process.returncode is None:
+    def pause(self) -> None:
+        if not self._paused:
+            self._paused = self._family()
+            _for_each(self._paused, psutil.Process.suspend)
+
+    def resume(self) -> None:
+        _for_each(self._paused, psutil.Process.resume)
+        self._paused = []
+
+    def _family(self) -> list[psutil.Process]:
+        if self._process and self._process.returncode is None:
             with contextlib.suppress(psutil.Error):
-                for child in psutil.Process(process.pid).children(recursive=True):
-                    with contextlib.suppress(psutil.Error):
-                        child.kill()
-            process.kill()
+                command = psutil.Process(self.pid)
+                return [command, *command.children(recursive=True)]
+        return []
+
+    def stop(self) -> None:
+        if family := self._family():
+            _for_each(family, psutil.Process.kill)
             self._waiter.join()
+        self._process = None
         self._ended.close()
         self.exit_fd = -1
         self._close("stdin", "stdout", "stderr")
+
+
+def _for_each(processes: list[psutil.Process], act: Callable[[psutil.Process], None]) -> None:
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            act(process)

@@ -1,4 +1,4 @@
-"""A command under `supervisor.py`, in the sandbox or not."""
+"""A command under a supervisor, in the sandbox or not."""
 
 import contextlib
 import json
@@ -6,6 +6,7 @@ import marshal
 import os
 import secrets
 import signal
+import socket
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -19,15 +20,18 @@ from referee.process.supervised import (
     describe_unstarted,
     is_readable,
 )
+from referee.process.supervisor.main import PAUSE, RESUME
 
 _SUPERVISOR = [
     str(Path(sys.executable).resolve()),
-    "-I",
-    "-S",
-    str(Path(__file__).resolve().with_name("supervisor.py")),
+    *("-I", "-S", "-c"),
+    # Imported, because a script would be compiled at every start.
+    "import sys; sys.path.append(sys.argv[1]); from supervisor.main import main; main()",
+    str(Path(__file__).resolve().parent),
 ]
 _MARK = "REFEREE_PROCESS"
 _STOP_SECONDS = 1.0
+_RESUME_SECONDS = 10.0
 
 
 class PosixProcess(Supervised):
@@ -44,10 +48,12 @@ class PosixProcess(Supervised):
         self._mark = secrets.token_hex(8)
         self._root: subprocess.Popen[bytes] | None = None
         self._ending: str | None = None
+        self._paused = False
+        env = env if confinement else {**env, _MARK: self._mark}
         order: dict[str, object] = {
-            "argv": list(argv),
-            "cwd": str(cwd),
-            "env": dict(env) if confinement else {**env, _MARK: self._mark},
+            "argv": list(map(_encode, argv)),
+            "cwd": os.fsencode(cwd),
+            "env": {_encode(name): _encode(value) for name, value in env.items()},
             "limits": confinement and confinement.limits.for_supervisor(confinement.writable),
         }
         try:
@@ -59,14 +65,17 @@ class PosixProcess(Supervised):
 
     def _launch(self, order: dict[str, object]) -> None:
         with contextlib.ExitStack() as theirs:  # the ends of pipes that we keep no copy of
-            control = self._pipe("_control", theirs, we_write=True)
+            self._control, control = (end.detach() for end in socket.socketpair())
+            theirs.callback(os.close, control)
             reports = self._pipe("exit_fd", theirs)
             stdin = self._pipe("stdin", theirs, we_write=True)
             pipes = [stdin, self._pipe("stdout", theirs), self._pipe("stderr", theirs)]
             command, inherited = _SUPERVISOR, pipes
             if self._confinement:
-                # Not a pipe: if we died now, bubblewrap's write would kill it and strand its child.
-                info = self._sandbox_info = os.memfd_create("sandbox-info")
+                # Open for reading too, so that the pipe cannot break: if we died now, that would
+                # kill bubblewrap and strand its child.
+                info = os.open(f"/proc/self/fd/{self._pipe('_sandbox_info', theirs)}", os.O_RDWR)
+                theirs.callback(os.close, info)
                 wrapper, rules = self._confinement.wrapper(info)
                 theirs.callback(os.close, rules)
                 command, inherited = [*wrapper, *command], [*pipes, info, rules]
@@ -95,7 +104,7 @@ class PosixProcess(Supervised):
     def _send(self, order: dict[str, object]) -> None:
         # If it has already died, `_await_start` will say why.
         with (
-            contextlib.suppress(BrokenPipeError),
+            contextlib.suppress(ConnectionError),
             os.fdopen(self._control, "wb", closefd=False) as file,
         ):
             file.write(marshal.dumps(order))
@@ -131,6 +140,20 @@ class PosixProcess(Supervised):
                 return self._confinement.limits.describe(limit)
         return "its supervisor process was killed"
 
+    def pause(self) -> None:
+        if not self._paused and self._root:
+            self._paused = True
+            with contextlib.suppress(ConnectionError):
+                os.write(self._control, PAUSE)
+
+    def resume(self) -> None:
+        if self._paused and self._root:
+            self._paused = False
+            with contextlib.suppress(ConnectionError):
+                os.write(self._control, RESUME)
+                if is_readable(self._control, _RESUME_SECONDS):
+                    os.read(self._control, 64)
+
     def stop(self) -> None:
         if self._ending is None:
             with contextlib.suppress(MachineError):
@@ -157,9 +180,17 @@ class PosixProcess(Supervised):
             _kill_marked(self._mark)
 
 
+def _encode(text: str) -> bytes:
+    """Here, since the supervisor does not share our locale. What that cannot spell is UTF-8."""
+    try:
+        return os.fsencode(text)
+    except UnicodeEncodeError:
+        return text.encode(errors="surrogateescape")
+
+
 def _sandbox_init(info: int) -> int:
     """The id that process 1 of the sandbox has outside it, written before that one starts."""
-    return int(json.loads(os.pread(info, 4096, 0))["child-pid"])
+    return int(json.loads(os.read(info, 4096))["child-pid"])
 
 
 def _kill_marked(mark: str) -> None:

@@ -40,6 +40,14 @@ class Supervised(ABC):
     def stop(self) -> None:
         """Kill the command and all its descendants. Harmless when repeated."""
 
+    @abstractmethod
+    def pause(self) -> None:
+        """Give the command and its descendants no more CPU time. It does not wait for that."""
+
+    @abstractmethod
+    def resume(self) -> None:
+        """Undo `pause`, if need be. On return the command can run, or else it has ended."""
+
     def wait(self, seconds: float | None) -> bool:
         """Whether the command ended within that time."""
         if self.exit_fd >= 0 and not is_readable(self.exit_fd, seconds):

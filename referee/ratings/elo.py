@@ -12,7 +12,7 @@ _Z95 = 1.959963984540054
 _MOST_LOPSIDED = 0.001  # a clean sweep is worth infinitely many Elo; this calls it 1,200
 
 
-class Estimate(NamedTuple):
+class EloInterval(NamedTuple):
     elo: float
     low: float  # with `high`, a 95% interval
     high: float
@@ -36,13 +36,13 @@ def mean_score(counts: Sequence[int]) -> float:
     return points / (sum(counts) * (len(counts) - 1)) if any(counts) else 0.5
 
 
-def estimate(counts: Sequence[int]) -> Estimate:
+def estimate(counts: Sequence[int]) -> EloInterval:
     total = sum(counts)
     if not total:
-        return Estimate(0.0, elo_of(0), elo_of(1))
+        return EloInterval(0.0, elo_of(0), elo_of(1))
     mean, sample = mean_score(counts), zip(counts, scores(counts), strict=True)
     error = _Z95 * math.sqrt(sum(count * (score - mean) ** 2 for count, score in sample)) / total
     # Scores that are all alike show no spread, yet a share this large could have gone unseen.
     unseen = 1 - 0.05 ** (1 / total)
     low, high = mean - max(error, unseen * mean), mean + max(error, unseen * (1 - mean))
-    return Estimate(elo_of(mean), elo_of(low), elo_of(high))
+    return EloInterval(elo_of(mean), elo_of(low), elo_of(high))

@@ -1,4 +1,4 @@
-"""Counted outcomes as arrays, and the weighted comparisons that a model is fitted to."""
+"""Counted outcomes as arrays, and the weighted observations that a model is fitted to."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from referee.ratings.normal import Floats, Ints
-from referee.ratings.results import Results
+from referee.ratings.results import Tally
 
 _HEADER_BYTES = 2 * np.dtype(np.intc).itemsize
 
 
-class Deals(NamedTuple):
+class DealArrays(NamedTuple):
     """Deals with equally many players and matches. Those of the same players are adjacent."""
 
     players: Ints  # [deal, player]
@@ -20,13 +20,13 @@ class Deals(NamedTuple):
     times: Floats  # [deal]: how often it came out so
 
 
-class Comparisons(NamedTuple):
-    players: Ints  # [place, comparison], best first
+class ObservationArrays(NamedTuple):
+    players: Ints  # [place, observation], best first
     weight: Floats  # how many independent matches each is worth
     drawn: bool = False
 
 
-def unpack(results: Results) -> tuple[list[int], list[Deals]]:
+def unpack(results: Tally) -> tuple[list[int], list[DealArrays]]:
     """The players, and the deals with each player given as an index into that list."""
     batches = []
     for _, group in groupby(sorted(results.outcomes), key=lambda key: key[:_HEADER_BYTES]):
@@ -35,7 +35,7 @@ def unpack(results: Results) -> tuple[list[int], list[Deals]]:
         size, matches = rows[0, :2]
         places = rows[:, 2 + size :].reshape(-1, matches, size)
         times = np.array([results.outcomes[key] for key in keys], np.float64)
-        batches.append(Deals(rows[:, 2 : 2 + size], places, times))
+        batches.append(DealArrays(rows[:, 2 : 2 + size], places, times))
     players = sorted({int(player) for deals in batches for player in np.unique(deals.players)})
     return players, [
         deals._replace(players=np.searchsorted(players, deals.players))
@@ -44,9 +44,9 @@ def unpack(results: Results) -> tuple[list[int], list[Deals]]:
     ]
 
 
-def comparisons(
-    batches: Sequence[Deals], longest_order: int, correlation: float
-) -> list[Comparisons]:
+def observations(
+    batches: Sequence[DealArrays], longest_order: int, correlation: float
+) -> list[ObservationArrays]:
     """Whole finishing orders where the model takes them, and otherwise every pair's result.
 
     TrueSkill's chain of places would treat three tied players differently, by where each happened
@@ -61,9 +61,9 @@ def comparisons(
             untied = np.diff(np.sort(deals.places), axis=2).all(axis=2)
             order = np.argsort(deals.places[untied])
             players = np.take_along_axis(deals.players[np.nonzero(untied)[0]], order, axis=1)
-            found.append(Comparisons(players.T, weight[untied]))
+            found.append(ObservationArrays(players.T, weight[untied]))
             weight[untied] = 0
-        # Two of one player's comparisons share its performance, and so correlate by a third.
+        # Two of one player's observations share its performance, and so correlate by a third.
         found.extend(_pairs(deals, weight / design_effect(size - 1, 1 / 3)))
     found = sorted((each for each in found if each.weight.size), key=_kind)
     return [_merged(list(group)) for _, group in groupby(found, key=_kind)]
@@ -74,7 +74,7 @@ def design_effect(observations: int, correlation: float) -> float:
     return max(0.5, 1 + (observations - 1) * correlation)
 
 
-def _pairs(deals: Deals, weight: Floats) -> Iterator[Comparisons]:
+def _pairs(deals: DealArrays, weight: Floats) -> Iterator[ObservationArrays]:
     starts = np.flatnonzero(np.diff(deals.players, axis=0, prepend=-1).any(axis=1))
     tables = deals.players[starts]
     for index in range(tables.shape[1]):
@@ -85,18 +85,20 @@ def _pairs(deals: Deals, weight: Floats) -> Iterator[Comparisons]:
             totals = np.add.reduceat(np.einsum("dm,dmp->dp", weight, happened), starts)
             table, other = totals.nonzero()
             players = np.stack([tables[table, index], tables[table, other]])
-            yield Comparisons(players, totals[table, other], drawn)
+            yield ObservationArrays(players, totals[table, other], drawn)
 
 
-def _kind(some: Comparisons) -> tuple[int, bool]:
+def _kind(some: ObservationArrays) -> tuple[int, bool]:
     return len(some.players), some.drawn
 
 
-def _merged(alike: Sequence[Comparisons]) -> Comparisons:
-    """One column for each different comparison."""
+def _merged(alike: Sequence[ObservationArrays]) -> ObservationArrays:
+    """One column for each different observation."""
     players = np.concatenate([each.players for each in alike], axis=1)
     weight = np.concatenate([each.weight for each in alike])
     order = np.lexsort(players)
     players = players[:, order]
     starts = np.flatnonzero(np.diff(players, axis=1, prepend=-1).any(axis=0))
-    return Comparisons(players[:, starts], np.add.reduceat(weight[order], starts), alike[0].drawn)
+    return ObservationArrays(
+        players[:, starts], np.add.reduceat(weight[order], starts), alike[0].drawn
+    )

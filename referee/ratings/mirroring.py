@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from referee.ratings.evidence import Deals
+from referee.ratings.evidence import DealArrays
 from referee.ratings.models import Model
 from referee.ratings.normal import Floats
 
@@ -15,7 +15,9 @@ _CAUTION_A_BOT = 0.25
 _NUDGE = 0.01
 
 
-def correlation(mirrored: Sequence[Deals], model: Model, mean: Floats, variance: Floats) -> float:
+def correlation(
+    mirrored: Sequence[DealArrays], model: Model, mean: Floats, variance: Floats
+) -> float:
     """The correlation of a bot's surprises in two matches of a deal.
 
     It is negative where good cards in one match are bad cards in the next, and positive where a
@@ -37,7 +39,9 @@ def correlation(mirrored: Sequence[Deals], model: Model, mean: Floats, variance:
     return (seen * measured + caution) / (seen + caution)
 
 
-def _surprises(deals: Deals, model: Model, mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
+def _surprises(
+    deals: DealArrays, model: Model, mean: Floats, variance: Floats
+) -> tuple[Floats, Floats]:
     """Opponents beaten less the number expected, as [deal, match, player].
 
     Ratings bend towards the results that they were fitted to, and so hide some of the surprise

@@ -9,11 +9,12 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from referee.ratings.elo import elo_of
 from referee.ratings.normal import Floats, above, cdf, within
-from referee.ratings.rating import BETA
+from referee.ratings.rating import BETA, CLASSIC
 
 
-class Pull(NamedTuple):
+class Derivatives(NamedTuple):
     """The derivatives of a result's log-probability with respect to the players' means."""
 
     slope: Floats  # by place
@@ -23,9 +24,9 @@ class Pull(NamedTuple):
 class Model(Protocol):
     longest_order: int  # the most players whose finishing order `ordered` takes whole
 
-    def ordered(self, mean: Floats, variance: Floats) -> Pull: ...
+    def ordered(self, mean: Floats, variance: Floats) -> Derivatives: ...
 
-    def drawn(self, mean: Floats, variance: Floats) -> Pull: ...
+    def drawn(self, mean: Floats, variance: Floats) -> Derivatives: ...
 
     def expected_score(self, lead: Floats) -> Floats: ...
 
@@ -37,19 +38,18 @@ class TrueSkill:
     _SWEEPS = 3
 
     def __init__(self, draw_probability: float) -> None:
-        from trueskill import calc_draw_margin
+        from referee.ratings.classic import draw_margin
 
-        # A game that declares no draws can still have one, as when two seats fault.
-        self._margin: float = calc_draw_margin(min(max(draw_probability, 0.001), 0.99), size=2)
+        self._margin = draw_margin(draw_probability)
 
-    def ordered(self, mean: Floats, variance: Floats) -> Pull:
+    def ordered(self, mean: Floats, variance: Floats) -> Derivatives:
         if len(mean) > 2:
             return self._chain(mean, variance)
         spread = _spread(variance)
         rise, fall = above((mean[0] - mean[1]) / spread, self._margin / spread)
         return _between_two(rise / spread, fall / spread**2)
 
-    def drawn(self, mean: Floats, variance: Floats) -> Pull:
+    def drawn(self, mean: Floats, variance: Floats) -> Derivatives:
         spread = _spread(variance)
         rise, fall = within((mean[0] - mean[1]) / spread, self._margin / spread)
         return _between_two(rise / spread, fall / spread**2)
@@ -57,7 +57,7 @@ class TrueSkill:
     def expected_score(self, lead: Floats) -> Floats:
         return cdf(lead / np.sqrt(2 * BETA**2 + self._margin**2))
 
-    def _chain(self, mean: Floats, variance: Floats) -> Pull:
+    def _chain(self, mean: Floats, variance: Floats) -> Derivatives:
         """Each performance beat the next: pass that news down and up the order until it settles."""
         places = len(mean)
         own = 1 / (variance + BETA**2)  # the precision of each performance beforehand
@@ -84,7 +84,7 @@ class TrueSkill:
             own[i] * own[j] * carried[i:j].prod(axis=0) / precision[j]
             for i, j in combinations(range(places), 2)
         ]
-        return Pull(own * (weighted / precision - mean), np.array(coupling))
+        return Derivatives(own * (weighted / precision - mean), np.array(coupling))
 
 
 class OpenSkill:
@@ -95,16 +95,16 @@ class OpenSkill:
 
     longest_order = 2
 
-    def ordered(self, mean: Floats, variance: Floats) -> Pull:
+    def ordered(self, mean: Floats, variance: Floats) -> Derivatives:
         return self._scored(1.0, mean, variance)
 
-    def drawn(self, mean: Floats, variance: Floats) -> Pull:
+    def drawn(self, mean: Floats, variance: Floats) -> Derivatives:
         return self._scored(0.5, mean, variance)
 
     def expected_score(self, lead: Floats) -> Floats:
         return _logistic(lead / np.sqrt(2 * BETA**2))
 
-    def _scored(self, score: float, mean: Floats, variance: Floats) -> Pull:
+    def _scored(self, score: float, mean: Floats, variance: Floats) -> Derivatives:
         spread = _spread(variance)
         expected = _logistic((mean[0] - mean[1]) / spread)
         return _between_two((score - expected) / spread, expected * (1 - expected) / spread**2)
@@ -116,13 +116,19 @@ MODELS: dict[str, Callable[[float], Model]] = {
 }
 
 
+def elo_difference(lead: float, draw_probability: float, system: str) -> float:
+    """The Elo of the score that so much more μ is expected to bring, head to head."""
+    model = MODELS["trueskill" if system == CLASSIC else system](draw_probability)
+    return elo_of(float(model.expected_score(np.array([lead]))[0]))
+
+
 def _spread(variance: Floats) -> Floats:
     spread: Floats = np.sqrt(variance[0] + variance[1] + 2 * BETA**2)
     return spread
 
 
-def _between_two(slope: Floats, coupling: Floats) -> Pull:
-    return Pull(np.stack([slope, -slope]), coupling[np.newaxis])
+def _between_two(slope: Floats, coupling: Floats) -> Derivatives:
+    return Derivatives(np.stack([slope, -slope]), coupling[np.newaxis])
 
 
 def _logistic(x: Floats) -> Floats:

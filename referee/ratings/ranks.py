@@ -3,25 +3,27 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from referee.ratings.normal import Floats, Ints
+from referee.ratings.precision import PrecisionMatrix
 from referee.ratings.rating import Rating
-from referee.ratings.springs import Springs
 
 _DRAWS = 2000
 _TAIL = 0.025
 _MOST_TIED = 2500  # players whose errors are drawn together, which takes cubic time
+_OUTLYING = 2.5  # standard deviations from the middle of the field
 _PRIOR = Rating()
 _SPREADS = np.linspace(0, 2 * _PRIOR.sigma, 201)[1:, np.newaxis]
 
 
 def plausible_ranks(
-    ratings: Sequence[Rating], among: Sequence[int], springs: Springs
+    ratings: Sequence[Rating], among: Sequence[int], matrix: PrecisionMatrix
 ) -> list[tuple[int, int]]:
     """The best and worst plausible rank of the ratings at the indexes `among`, among themselves."""
     if not among:
         return []
-    skills = _skills(ratings, springs)[:, among]
+    skills = _skills(ratings, matrix)[:, among]
     ranks = 1 + np.argsort(np.argsort(-skills))
     ranges: dict[Rating, tuple[int, int]] = {}
     for index, drawn in zip(among, ranks.T, strict=True):
@@ -40,11 +42,11 @@ def _middle(ranks: Ints) -> tuple[int, int]:
     return int(kept[0]), int(kept[-1])
 
 
-def _skills(ratings: Sequence[Rating], springs: Springs) -> Floats:
+def _skills(ratings: Sequence[Rating], matrix: PrecisionMatrix) -> Floats:
     """[draw, player], less the prior's mean.
 
     Errors go together: two groups that never met are each well ranked, but may lie anywhere
-    against each other. The eigenvectors of the springs are the ways to err that are independent.
+    against each other. Along the matrix's eigenvectors the errors are independent.
     """
     mu, sigma = np.array([(rating.mu, rating.sigma) for rating in ratings]).T
     lead = mu - _PRIOR.mu
@@ -52,11 +54,29 @@ def _skills(ratings: Sequence[Rating], springs: Springs) -> Floats:
     lots = np.random.RandomState(0)
     # Noise goes by rating, so that how the players are numbered changes nothing.
     noise = lots.standard_normal((_DRAWS, len(mu)))[:, np.argsort(np.lexsort([sigma, mu]))]
+    apart = _outliers(mu, sigma)
+    rest = ~apart
+    skills: Floats = lead + sigma * noise
     if len(mu) > _MOST_TIED:
-        return _under_any_spread(lead, sigma**-2, noise, lots)
-    precision, ways = np.linalg.eigh(springs.matrix())
-    skills: Floats = _under_any_spread(lead @ ways, precision, noise @ ways, lots) @ ways.T
+        skills[:, rest] = _under_any_spread(lead[rest], sigma[rest] ** -2, noise[:, rest], lots)
+        return skills
+    joint = matrix.dense()
+    own, shared = joint[np.ix_(apart, apart)], joint[np.ix_(apart, rest)]
+    follows = -np.linalg.solve(own, shared)  # how far each outlier moves with each of the rest
+    precision, axes = np.linalg.eigh(joint[np.ix_(rest, rest)] + shared.T @ follows)
+    drawn = _under_any_spread(lead[rest] @ axes, precision, noise[:, rest] @ axes, lots) @ axes.T
+    errors = noise[:, apart] @ np.linalg.cholesky(np.linalg.inv(own)).T
+    skills[:, rest] = drawn
+    skills[:, apart] = lead[apart] + (drawn - lead[rest]) @ follows.T + errors
     return skills
+
+
+def _outliers(mu: Floats, sigma: Floats) -> NDArray[np.bool_]:
+    """Bots that stand clear of the field. That the others are alike says nothing about these."""
+    distance = np.abs(mu - np.median(mu))
+    spread = 1.4826 * np.median(distance)  # the field's standard deviation, outliers aside
+    apart: NDArray[np.bool_] = distance > _OUTLYING * np.maximum(sigma, spread)
+    return apart
 
 
 def _under_any_spread(
@@ -67,10 +87,12 @@ def _under_any_spread(
     The usual prior expects bots to differ widely. Where they do not, it mistakes luck for skill,
     so each spread gets as many draws as the results make it likely.
     """
-    pull = precision * mean
+    information = precision * mean
     precisions = np.maximum(precision - _PRIOR.sigma**-2, 0) + _SPREADS**-2  # [spread, normal]
-    log_likelihood = (pull**2 / precisions - np.log(precisions * _SPREADS**2)).sum(axis=1) / 2
+    log_likelihood = (information**2 / precisions - np.log(precisions * _SPREADS**2)).sum(
+        axis=1
+    ) / 2
     chance = np.exp(log_likelihood - log_likelihood.max())
     drawn = precisions[lots.choice(len(chance), _DRAWS, p=chance / chance.sum())]
-    skills: Floats = pull / drawn + noise / np.sqrt(drawn)
+    skills: Floats = information / drawn + noise / np.sqrt(drawn)
     return skills

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 import msgspec
 
 if TYPE_CHECKING:
-    from referee.ratings.springs import Springs
+    from referee.ratings.precision import PrecisionMatrix
 
-SYSTEMS = ("trueskill", "openskill")
+CLASSIC = "trueskill-classic"
+SYSTEMS = ("trueskill", "openskill", CLASSIC)
 BETA = 25 / 6  # the standard deviation of one match's performance about the skill
 
 
@@ -22,12 +23,12 @@ class Rating(msgspec.Struct, frozen=True):
         return self.mu - 3 * self.sigma
 
 
-class Ratings(dict[int, Rating]):
-    """By player, along with how firmly the results tie each two players together."""
+class FittedRatings(dict[int, Rating]):
+    """By player, along with the precision matrix of the fit."""
 
-    def __init__(self, ratings: Mapping[int, Rating], springs: "Springs") -> None:
+    def __init__(self, ratings: Mapping[int, Rating], matrix: "PrecisionMatrix") -> None:
         super().__init__(ratings)
-        self._springs = springs
+        self._fitted, self._matrix = list(ratings.values()), matrix
 
     def rank_ranges(self, among: Iterable[int] | None = None) -> dict[int, tuple[int, int]]:
         """The best and worst rank between which each true rank is 95% likely to be.
@@ -38,5 +39,5 @@ class Ratings(dict[int, Rating]):
 
         chosen = self.keys() if among is None else set(among)
         ranked = {player: at for at, player in enumerate(self) if player in chosen}
-        ranges = plausible_ranks(list(self.values()), list(ranked.values()), self._springs)
+        ranges = plausible_ranks(self._fitted, list(ranked.values()), self._matrix)
         return dict(zip(ranked, ranges, strict=True))

@@ -4,21 +4,23 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-Match = tuple[tuple[int, ...], tuple[int, ...]]  # players by seat, competition ranks by seat
+Placings = tuple[tuple[int, ...], tuple[int, ...]]  # players by seat, competition ranks by seat
 
 
-class Results:
+class Tally:
     """Grows with the number of different outcomes, and forgets their order and the seating."""
 
     def __init__(self) -> None:
         # A key packs C ints: how many players, how many matches, the players, each match's places.
         self.outcomes: Counter[bytes] = Counter()
+        self.faults = Counter[int]()  # by player
+        self.faultless = Counter[int]()  # each player's matches in which nobody faulted
 
-    def add_deal(self, matches: Sequence[Match]) -> None:
+    def add_deal(self, matches: Sequence[Placings]) -> None:
         """Count the matches that were played on one deal."""
         by_table = defaultdict(list)
         for seated, ranks in matches:
-            players, places = _by_player(seated, ranks)
+            players, places = by_player(seated, ranks)
             by_table[players].append(places)
         for players, played in by_table.items():
             packed = array("i", [len(players), len(played), *players])
@@ -26,11 +28,17 @@ class Results:
                 packed.extend(places)
             self.outcomes[packed.tobytes()] += 1
 
-    def merge(self, other: "Results") -> None:
+    def merge(self, other: "Tally") -> None:
         self.outcomes.update(other.outcomes)
+        self.faults.update(other.faults)
+        self.faultless.update(other.faultless)
+
+    def is_failing(self, player: int) -> bool:
+        """Whether it faults in nearly every match that no other bot's fault cuts short."""
+        return self.faults[player] > 3 * self.faultless[player]
 
 
-def _by_player(seated: Sequence[int], ranks: Sequence[int]) -> Match:
+def by_player(seated: Sequence[int], ranks: Sequence[int]) -> Placings:
     """The different players in ascending order, and their places."""
     players, places = zip(*sorted(zip(seated, ranks, strict=True)), strict=True)
     if len(set(players)) == len(players):

@@ -8,9 +8,9 @@ import math
 from collections.abc import Sequence
 from typing import Literal
 
-from referee.ratings.elo import Estimate, estimate, expected_score, mean_score, scores
+from referee.ratings.elo import EloInterval, estimate, expected_score, mean_score, scores
 
-Verdict = Literal["stronger", "not stronger", "undecided"]
+SprtVerdict = Literal["stronger", "not stronger", "undecided"]
 
 ALPHA = BETA = 0.05
 LOWER = math.log(BETA / (1 - ALPHA))
@@ -38,7 +38,7 @@ class SequentialTest:
         self.llr = log_likelihood_ratio(self.counts, *self._bounds)
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> SprtVerdict:
         if self.llr >= UPPER:
             return "stronger"
         return "not stronger" if self.llr <= LOWER else "undecided"
@@ -48,8 +48,8 @@ class SequentialTest:
         return mean_score(self.counts)
 
     @property
-    def estimate(self) -> Estimate:
-        return Estimate(*(self._scale * elo for elo in estimate(self.counts)))
+    def estimate(self) -> EloInterval:
+        return EloInterval(*(self._scale * elo for elo in estimate(self.counts)))
 
 
 def log_likelihood_ratio(counts: Sequence[int], elo0: float, elo1: float) -> float:

@@ -1,4 +1,4 @@
-"""The contest server, its client, and a class's hand-ins. The client runs on any system."""
+"""The contest server and its client. The client runs on any system."""
 
 import os
 

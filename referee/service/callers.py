@@ -1,29 +1,34 @@
-"""Who is calling, their share of the server, and how a failure reaches them."""
+"""Who is calling, their share of the server, and how a failure reaches them, on any transport."""
 
 import asyncio
 import contextlib
 import traceback
 from collections.abc import AsyncIterator, Callable, Iterator
-from typing import Any, TypeVar
+from typing import TypeVar
 
-import grpc
-
+from referee.classroom.refusal import Refusal
 from referee.errors import InputError, RefereeError
-from referee.service.database import Database
 from referee.service.events import log
-from referee.service.refusal import Refusal
-from referee.service.visible import Visible
+from referee.service.store_pool import StorePool
+from referee.service.visible import VisibleResults
 from referee.store import Store
 from referee.store.tokens import token_owner
 
 T = TypeVar("T")
-Context = grpc.aio.ServicerContext[Any, Any]
 
 CALLS_AT_ONCE = 100
 UPLOADS_AT_ONCE = 4
 
 _QUERIES_AT_ONCE = 2
 _LONGEST_MESSAGE = 2000  # bytes; clients drop a status that is longer than 8 KiB when escaped
+
+
+class CallFailure(Exception):
+    """What the caller may be told. The code is the name of a gRPC status."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
 
 
 class _Share:
@@ -36,20 +41,21 @@ class _Share:
 
 
 class Caller:
-    def __init__(self, database: Database, token: str, owner: str, share: _Share) -> None:
+    def __init__(self, pool: StorePool, token: str, owner: str, share: _Share) -> None:
         self.owner = owner  # empty without a token
         self.uploads = share.uploads
-        self._database, self._token, self._queries = database, token, share.queries
+        self._pool, self._token, self._queries = pool, token, share.queries
 
-    async def run(self, work: Callable[[Store], T]) -> T:
+    async def run(self, work: Callable[[Store], T], place: asyncio.Semaphore | None = None) -> T:
         """The token is looked up every time, so that a revocation also ends calls under way."""
 
         def if_still_allowed(store: Store) -> T:
             _owner_of(store, self._token)
             return work(store)
 
-        async with self._queries:
-            running = asyncio.ensure_future(self._database.run(if_still_allowed))
+        # In this order, so that one who waits for their own queries holds no shared place.
+        async with self._queries, place or contextlib.nullcontext():
+            running = asyncio.ensure_future(self._pool.run(if_still_allowed))
             try:
                 return await asyncio.shield(running)
             except asyncio.CancelledError:
@@ -57,48 +63,55 @@ class Caller:
                 await asyncio.gather(running, return_exceptions=True)
                 raise
 
-    async def read(self, query: Callable[[Visible], T]) -> T:
+    async def read(
+        self, query: Callable[[VisibleResults], T], place: asyncio.Semaphore | None = None
+    ) -> T:
         def at_one_moment(store: Store) -> T:
             with store.snapshot():
-                return query(Visible(store, self.owner))
+                return query(VisibleResults(store, self.owner))
 
-        return await self.run(at_one_moment)
+        return await self.run(at_one_moment, place)
 
 
-class Callers:
-    def __init__(self, database: Database, private: bool) -> None:
-        self._database, self._private = database, private
+class Authenticator:
+    def __init__(
+        self, pool: StorePool, private: bool, hang_ups: tuple[type[Exception], ...]
+    ) -> None:
+        """`hang_ups` are what the transports raise when a call is over. They pass through."""
+        self._pool, self._private, self._hang_ups = pool, private, hang_ups
         self._shares: dict[tuple[str, str], _Share] = {}
 
     @contextlib.asynccontextmanager
-    async def answering(self, context: Context, needs_token: bool = False) -> AsyncIterator[Caller]:
+    async def calling(
+        self, token: str, peer: str, needs_token: bool = False
+    ) -> AsyncIterator[Caller]:
+        """`peer` ends in `:PORT`. A failure in the block is logged and becomes a `CallFailure`."""
         owner = ""
         try:
-            if not (token := _token_in(context)) and (needs_token or self._private):
+            if not token and (needs_token or self._private):
                 raise Refusal(
                     "UNAUTHENTICATED",
                     "this needs a token from the organiser. Give it with --token, or set "
                     "REFEREE_API_TOKEN.",
                 )
-            owner = await self._database.run(_owner_of, token) if token else ""
-            with self._share_of(owner, context.peer()) as share:
-                yield Caller(self._database, token, owner, share)
+            owner = await self._pool.run(_owner_of, token) if token else ""
+            with self._share_of(owner, peer) as share:
+                yield Caller(self._pool, token, owner, share)
         except InputError as error:
             code = error.code if isinstance(error, Refusal) else "NOT_FOUND"
-            message = str(error).replace(f"{self._database.path} has ", "the server has ")
+            message = str(error).replace(f"{self._pool.path} has ", "the server has ")
             message = message.encode(errors="replace")[:_LONGEST_MESSAGE].decode(errors="ignore")
-            log("refused", peer=context.peer(), owner=owner or None, status=code, reason=message)
-            await context.abort(grpc.StatusCode[code], message)
+            log("refused", peer=peer, owner=owner or None, status=code, reason=message)
+            raise CallFailure(code, message) from None
         except (RefereeError, OSError) as error:
             log("call-failed", owner=owner or None, error=error)
-            await context.abort(
-                grpc.StatusCode.UNAVAILABLE, "the server has trouble. Try again, or tell its owner."
-            )
-        except grpc.aio.BaseError:
+            message = "the server has trouble. Try again, or tell its owner."
+            raise CallFailure("UNAVAILABLE", message) from None
+        except self._hang_ups:
             raise
         except Exception:
             log("call-failed", owner=owner or None, error=traceback.format_exc())
-            await context.abort(grpc.StatusCode.INTERNAL, "the server failed. Tell the organiser.")
+            raise CallFailure("INTERNAL", "the server failed. Tell the organiser.") from None
 
     @contextlib.contextmanager
     def _share_of(self, owner: str, peer: str) -> Iterator[_Share]:
@@ -115,11 +128,6 @@ class Callers:
             share.calls -= 1
             if not share.calls:
                 del self._shares[key]
-
-
-def _token_in(context: Context) -> str:
-    given = (value for key, value in context.invocation_metadata() or () if key == "authorization")
-    return str(next(given, "")).strip().rpartition(" ")[2]
 
 
 def _owner_of(store: Store, token: str) -> str:

@@ -2,44 +2,37 @@
 
 import asyncio
 import contextlib
-import sys
 from collections import defaultdict
-from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-import msgspec
-
 from referee.arena.job import Hosting
+from referee.checks.submission import SubmissionCheck, check_for_parent, check_in_child
+from referee.classroom.admission import OwnerLimits, discard_if_unwanted, require_room
 from referee.errors import InputError, RefereeError
 from referee.match.setting import Setting
-from referee.service import verdict
-from referee.service.admission import Limits, discard_if_unwanted, require_room
-from referee.service.database import Database
+from referee.process.child import ChildProcess
 from referee.service.events import log
-from referee.service.verdict import Case, Verdict
+from referee.service.store_pool import StorePool
 from referee.store import Store, bots, submissions
+from referee.store.games import restore_game
 from referee.store.submissions import Submission
-from referee.text import MIB, duration
+from referee.text import duration
 
 CHECKS_AT_ONCE = 8
 CHECKS_AN_OWNER = 2  # so that nobody's slow builds take all the places
 
 _ATTEMPTS = 5
 _RETRY_SECONDS = 60
-_STOP_SECONDS = 2
-# With the server's search path, so that both run the same code whatever the working folder.
-_BOOT = (
-    "import sys; sys.path[:] = sys.argv[1:]; "
-    f"from {verdict.__name__} import judge_for_parent; judge_for_parent()"
-)
 
 
 class Checker:
     def __init__(
-        self, database: Database, setting: Setting, hosting: Hosting, limits: Limits
+        self, pool: StorePool, setting: Setting, hosting: Hosting, limits: OwnerLimits
     ) -> None:
-        self._database, self._limits = database, limits
-        self._case = partial(Case, setting=setting, hosting=hosting)
+        self._pool, self._limits = pool, limits
+        self._setting, self._hosting = setting, hosting
+        self._threads = ThreadPoolExecutor(2 * CHECKS_AT_ONCE)  # to read each child, and to stop it
         self._places = asyncio.Semaphore(CHECKS_AT_ONCE)
         self._own_places: dict[str, asyncio.Semaphore] = defaultdict(
             lambda: asyncio.Semaphore(CHECKS_AN_OWNER)
@@ -60,6 +53,7 @@ class Checker:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
+        self._threads.shutdown(wait=False)
 
     async def _see_through(self, submission: Submission) -> None:
         attempts_left = _ATTEMPTS
@@ -68,7 +62,7 @@ class Checker:
             log("check-postponed", submission=submission.id, error=trouble)
             with contextlib.suppress(RefereeError):
                 retry = f"The server had trouble, and will try again in {duration(_RETRY_SECONDS)}."
-                await self._database.run(submissions.add_progress, submission, retry)
+                await self._pool.run(submissions.add_progress, submission, retry)
             await asyncio.sleep(_RETRY_SECONDS)
 
     async def _attempt(self, submission: Submission, last: bool) -> str | None:
@@ -78,54 +72,39 @@ class Checker:
                 found = await self._judge(submission)
             if found.trouble and not last:
                 return found.trouble
-            await self._database.run(_record, submission, found, self._limits)
+            await self._pool.run(_record, submission, found, self._setting.game, self._limits)
         except (RefereeError, OSError) as error:
             return str(error)
         return None
 
-    async def _judge(self, submission: Submission) -> Verdict:
+    async def _judge(self, submission: Submission) -> SubmissionCheck:
         log("checking", submission=submission.id)
-        await self._database.run(bots.restore_archive, submission.digest)
-        async with _child(self._case(submission.name, submission.digest)) as lines:
-            async for line in lines:
-                if not line.endswith(b"\n"):
-                    break
-                if isinstance(news := msgspec.json.decode(line, type=str | Verdict), Verdict):
-                    return news
-                await self._database.run(submissions.add_progress, submission, news)
-        return Verdict(trouble="The process that checked it ended without a verdict.")
-
-
-@contextlib.asynccontextmanager
-async def _child(case: Case) -> AsyncIterator[asyncio.StreamReader]:
-    process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-c", _BOOT, *sys.path),
-        stdin=asyncio.subprocess.PIPE,
-        stdout=asyncio.subprocess.PIPE,
-        limit=4 * MIB,
-        start_new_session=True,  # out of reach of the terminal's Ctrl-C
-    )
-    assert process.stdin and process.stdout
-    try:
-        process.stdin.write(msgspec.json.encode(case) + b"\n")
-        yield process.stdout
-    finally:
-        process.stdin.close()
+        await self._pool.run(bots.restore_archive, submission.digest)
+        await self._pool.run(restore_game, self._setting.rules)
+        # In a child, which has the interpreter to itself while it times the bot.
+        child = ChildProcess(check_for_parent)
+        in_thread = partial(asyncio.get_running_loop().run_in_executor, self._threads)
+        steps = check_in_child(
+            child, submission.name, submission.digest, self._setting, self._hosting
+        )
         try:
-            await asyncio.wait_for(process.wait(), _STOP_SECONDS)
-        except TimeoutError:
-            process.kill()  # the supervisors then end its bots
-            await process.wait()
+            while not isinstance(news := await in_thread(steps.__next__), SubmissionCheck):
+                await self._pool.run(submissions.add_progress, submission, news)
+        finally:
+            await in_thread(child.stop)
+        return news
 
 
-def _record(store: Store, submission: Submission, found: Verdict, limits: Limits) -> None:
+def _record(
+    store: Store, submission: Submission, found: SubmissionCheck, game: str, limits: OwnerLimits
+) -> None:
     facts = {"submission": submission.id, "owner": submission.owner, "bot": submission.name}
     reason = found.reason
     if found.trouble:
         reason = "The server could not check it. That is no fault of the bot: tell the organiser."
     if not reason:
         try:
-            bot = _accept(store, submission, found.built_bytes, limits)
+            bot = _accept(store, submission, found.built_bytes, game, limits)
         except InputError as error:
             reason = str(error)
         else:
@@ -136,9 +115,11 @@ def _record(store: Store, submission: Submission, found: Verdict, limits: Limits
     log("rejected", **facts, reason=reason.partition("\n")[0], error=found.trouble)
 
 
-def _accept(store: Store, submission: Submission, built: int, limits: Limits) -> bots.StoredBot:
+def _accept(
+    store: Store, submission: Submission, built: int, game: str, limits: OwnerLimits
+) -> bots.StoredBot:
     owner, digest = submission.owner, submission.digest
     with store.transaction():
         if not bots.find_version(store, submission.name, digest):
             require_room(store, owner, digest, bots.archive_size(store, digest) + built, limits)
-        return submissions.accept(store, submission, built)
+        return submissions.accept(store, submission, built, game)

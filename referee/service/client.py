@@ -4,18 +4,18 @@ import contextlib
 import os
 import ssl
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import grpc
 
+from referee.bots.archive import MAX_BYTES, SIZE_LIMIT
 from referee.bots.snapshot import take_snapshot
 from referee.errors import InputError, RefereeError
 from referee.service.address import Address
-from referee.service.messages import PIECE_BYTES, from_message
+from referee.service.messages import PIECE_BYTES, from_message, logs_by_seat, summary_from
 from referee.store.bot_history import SeatLog
 from referee.store.matches import MatchSummary
 from referee.store.ratings import Ranked
@@ -66,6 +66,28 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self._channel.close()
 
+    def contest(self) -> pb.GetContestResponse:
+        """An older server tells nothing, and that is the empty message."""
+        with self._explaining():
+            try:
+                found = self._stub.GetContest(pb.GetContestRequest(), _CALL_SECONDS, self._metadata)
+            except grpc.RpcError as error:
+                if error.code() != grpc.StatusCode.UNIMPLEMENTED:
+                    raise
+                found = pb.GetContestResponse()
+        return cast(pb.GetContestResponse, found)
+
+    def download_game(self, target: Path) -> None:
+        with target.open("wb") as file, self._explaining():
+            for piece in self._stub.GetGame(pb.GetGameRequest(), metadata=self._metadata):
+                if file.tell() > MAX_BYTES:
+                    raise RefereeError(f"{self.address}: its game is larger than {SIZE_LIMIT}.")
+                file.write(piece.chunk)
+
+    def submissions(self) -> Iterator[pb.Submission]:
+        for page in self._pages("ListSubmissions", pb.ListSubmissionsRequest()):
+            yield from page.submissions
+
     def submit(self, name: str, archive: Path) -> pb.Submission:
         with archive.open("rb") as file, self._explaining():
             chunks = iter(lambda: file.read(PIECE_BYTES), b"")
@@ -107,28 +129,30 @@ class Client:
         request = pb.ListMatchesRequest(
             page_size=_PAGE, tournament=tournament, bot=bot, faults_only=faults_only
         )
-        while True:
-            page = self._call("ListMatches", request)
-            yield from (from_message(MatchSummary, match) for match in page.matches)
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
+        for page in self._pages("ListMatches", request):
+            yield from map(summary_from, page.matches)
 
     def replay(self, match_id: int) -> Source:
         response = self._call("GetReplay", pb.GetReplayRequest(match_id=_in_range(match_id)))
-        logs: dict[int, dict[int, str]] = defaultdict(lambda: defaultdict(str))
-        for log in response.logs:
-            for printed in log.log:
-                logs[log.seat][printed.turn] += printed.text
+        logs = logs_by_seat(from_message(SeatLog, log) for log in response.logs)
         return Source(f"match {match_id}", response.jsonl, logs)
 
     def logs(self, bot: str, match_id: int | None, last: int) -> list[SeatLog]:
         """`bot` may be the path of the bot's folder, as in `./my-bot`."""
-        if os.path.lexists(bot) and (bot != Path(bot).name or Path(bot).is_file()):
+        if os.path.lexists(bot) and (alias := self.contest().alias):
+            bot = alias
+        elif os.path.lexists(bot) and (bot != Path(bot).name or Path(bot).is_file()):
             bot = take_snapshot(Path(bot)).name
         request = pb.GetLogsRequest(bot=bot, match_id=match_id and _in_range(match_id), last=last)
         with self._explaining():
             return [from_message(SeatLog, one.log) for one in self._call("GetLogs", request)]
+
+    def _pages(self, method: str, request: Any) -> Iterator[Any]:
+        while True:
+            yield (page := self._call(method, request))
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
 
     def _call(self, method: str, request: object) -> Any:
         with self._explaining():

@@ -1,7 +1,7 @@
 """The server's log: one line an event, on standard error."""
 
-import contextlib
 import json
+import logging
 import re
 import sys
 
@@ -11,9 +11,14 @@ from referee.store.database import now
 def log(event: str, **facts: object) -> None:
     """As `TIME EVENT key=value key="a value"`. No value can break the line or forge a key."""
     pairs = (f"{key}={_quoted(value)}" for key, value in facts.items() if value is not None)
-    with contextlib.suppress(OSError):  # a log that nobody reads must not stop the contest
-        sys.stderr.write(" ".join([now(), event, *pairs]) + "\n")
-        sys.stderr.flush()
+    sys.stderr.write(" ".join([now(), event, *pairs]) + "\n")
+
+
+class NoteHandler(logging.Handler):
+    """Puts the warnings of lower layers in the log's format."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        log("note", text=record.getMessage())
 
 
 def _quoted(value: object) -> str:

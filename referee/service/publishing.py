@@ -1,29 +1,27 @@
 """`serve --report`."""
 
 import threading
-import time
 from pathlib import Path
 
 from referee.errors import RefereeError
 from referee.service.events import log
 from referee.store import Store
 from referee.store.tournaments import Tournament
-
-_REPORT_SECONDS = 5
-_REST_A_REPORT = 20  # times as long as the last one took, so that reports never dominate
+from referee.throttle import Throttle
 
 
-def keep_report_current(db: Path, contest: Tournament, folder: Path, stop: threading.Event) -> None:
-    from referee.viewer.report import write_report
+def keep_report_current(
+    first: Store, contest: Tournament, folder: Path, stop: threading.Event
+) -> None:
+    from referee.viewer.report import reserve_folder, write_report
 
-    published = None
-    with Store(db) as store:
-        while not stop.is_set():
-            started = time.monotonic()
+    published, throttle = None, Throttle(seconds=5, factor=20)
+    with reserve_folder(folder), Store(first.path, same_file_as=first) as store:
+        while not stop.wait(throttle.seconds_left):
             try:
-                if (data_version := store.value("PRAGMA data_version")) != published:
-                    write_report(store, folder, contest)
-                    published = data_version
+                with throttle:
+                    if (data_version := store.value("PRAGMA data_version")) != published:
+                        write_report(store, folder, contest)
+                        published = data_version
             except (RefereeError, OSError) as error:
                 log("report-postponed", error=error)
-            stop.wait(max(_REPORT_SECONDS, _REST_A_REPORT * (time.monotonic() - started)))

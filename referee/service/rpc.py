@@ -1,49 +1,90 @@
 """`ContestService`, as protos/referee/v1/contest.proto describes it."""
 
 import asyncio
+import contextlib
 from collections.abc import AsyncIterator
+from functools import partial
+from typing import Any
 
-from referee.errors import InputError
-from referee.service.callers import Callers, Context
-from referee.service.messages import optional, to_message
-from referee.service.refusal import Refusal
-from referee.service.uploads import Uploads
-from referee.store.submissions import find_submission
+import grpc
+
+from referee.classroom.refusal import Refusal
+from referee.service.callers import Authenticator, Caller, CallFailure
+from referee.service.game_offer import GameOffer
+from referee.service.messages import optional, summary_message, to_message
+from referee.service.uploads import Uploads, follow_check
+from referee.service.visible import VisibleResults
+from referee.store.matches import MatchSummary
+from referee.store.tournaments import Tournament
 from referee.v1 import contest_pb2 as pb
+
+Context = grpc.aio.ServicerContext[Any, Any]
 
 _USUAL_PAGE, _LARGEST_PAGE = 100, 500
 _USUAL_LOGS, _MOST_LOGS = 20, 1000
-_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.1, 1.0  # seconds between two looks for a watcher
+_PAUSE = 1  # seconds between two looks for a watcher
 
 
 class ContestService:
-    def __init__(self, callers: Callers, uploads: Uploads) -> None:
-        self._answering, self._uploads = callers.answering, uploads
+    def __init__(
+        self, authenticator: Authenticator, uploads: Uploads, contest: Tournament, game: GameOffer
+    ) -> None:
+        self._authenticator, self._uploads = authenticator, uploads
+        self._contest, self._game = contest, game
+
+    @contextlib.asynccontextmanager
+    async def _answering(
+        self, context: Context, needs_token: bool = False
+    ) -> AsyncIterator[Caller]:
+        metadata = context.invocation_metadata() or ()
+        given = next((str(value) for key, value in metadata if key == "authorization"), "")
+        token = given.strip().rpartition(" ")[2]
+        try:
+            async with self._authenticator.calling(token, context.peer(), needs_token) as caller:
+                yield caller
+        except CallFailure as failure:
+            await context.abort(grpc.StatusCode[failure.code], str(failure))
+
+    async def GetContest(
+        self, request: pb.GetContestRequest, context: Context
+    ) -> pb.GetContestResponse:
+        async with self._answering(context) as caller:
+            offered = self._game.is_offered
+            facts = await caller.read(lambda visible: visible.contest(self._contest, offered))
+        return to_message(pb.GetContestResponse, facts)
+
+    async def GetGame(
+        self, request: pb.GetGameRequest, context: Context
+    ) -> AsyncIterator[pb.GetGameResponse]:
+        async with self._answering(context) as caller:
+            async for chunk in self._game.pieces(caller):
+                yield pb.GetGameResponse(chunk=chunk)
 
     async def SubmitBot(
         self, pieces: AsyncIterator[pb.SubmitBotRequest], context: Context
     ) -> pb.SubmitBotResponse:
         async with self._answering(context, needs_token=True) as caller:
-            submission = await self._uploads.take_in(caller, pieces)
-        return pb.SubmitBotResponse(submission=to_message(pb.Submission, submission))
+            verdict = await self._uploads.take_in(caller, pieces)
+        return pb.SubmitBotResponse(submission=to_message(pb.Submission, verdict))
 
     async def WatchSubmission(
         self, request: pb.WatchSubmissionRequest, context: Context
     ) -> AsyncIterator[pb.WatchSubmissionResponse]:
         async with self._answering(context, needs_token=True) as caller:
-            told, pause = None, _SHORTEST_PAUSE
-            while not told or told.status == "pending":
-                await asyncio.sleep(pause if told else 0)
-                found = await caller.run(lambda db: find_submission(db, caller.owner, request.id))
-                if not found:
-                    raise InputError(f"you have no submission {request.id}.")
-                pause = min(1.2 * pause, _LONGEST_PAUSE)
-                if found != told:
-                    yield pb.WatchSubmissionResponse(
-                        progress=found.progress.removeprefix(told.progress if told else ""),
-                        submission=to_message(pb.Submission, found),
-                    )
-                    told, pause = found, _SHORTEST_PAUSE
+            async for progress, verdict in follow_check(caller, request.id):
+                submission = to_message(pb.Submission, verdict)
+                yield pb.WatchSubmissionResponse(progress=progress, submission=submission)
+
+    async def ListSubmissions(
+        self, request: pb.ListSubmissionsRequest, context: Context
+    ) -> pb.ListSubmissionsResponse:
+        async with self._answering(context, needs_token=True) as caller:
+            after, size = _page(request)
+            found = await caller.read(lambda visible: visible.submissions(after, size + 1))
+        return pb.ListSubmissionsResponse(
+            submissions=[to_message(pb.Submission, one) for one in found[:size]],
+            next_page_token=str(found[size - 1].id) if len(found) > size else "",
+        )
 
     async def ListBots(self, request: pb.ListBotsRequest, context: Context) -> pb.ListBotsResponse:
         async with self._answering(context) as caller:
@@ -60,9 +101,11 @@ class ContestService:
         async with self._answering(context) as caller:
             after, size = _page(request)
             only = optional(request, "tournament"), optional(request, "bot"), request.faults_only
-            found = await caller.read(lambda visible: visible.matches(*only, after, size + 1))
+            found = await caller.read(
+                lambda visible: _summaries(visible, visible.matches(*only, after, size + 1))
+            )
         return pb.ListMatchesResponse(
-            matches=[to_message(pb.MatchSummary, match) for match in found[:size]],
+            matches=found[:size],
             next_page_token=str(found[size - 1].id) if len(found) > size else "",
         )
 
@@ -76,12 +119,10 @@ class ContestService:
             after, bot = max(0, after), optional(request, "bot")
             await context.send_initial_metadata(())  # says that from now on none is missed
             while True:
-                found, through = await caller.read(
-                    lambda visible: visible.matches_since(after, bot, _LARGEST_PAGE)  # noqa: B023
-                )
+                found, through = await caller.read(partial(_summaries_since, after, bot))
                 for match in found:
-                    yield pb.WatchMatchesResponse(match=to_message(pb.MatchSummary, match))
-                await asyncio.sleep(0 if through - after == _LARGEST_PAGE else _LONGEST_PAUSE)
+                    yield pb.WatchMatchesResponse(match=match)
+                await asyncio.sleep(0 if through - after == _LARGEST_PAGE else _PAUSE)
                 after = through
 
     async def GetLeaderboard(
@@ -110,7 +151,20 @@ class ContestService:
                 yield pb.GetLogsResponse(log=to_message(pb.SeatLog, log))
 
 
-def _page(request: pb.ListBotsRequest | pb.ListMatchesRequest) -> tuple[int, int]:
+def _summaries(visible: VisibleResults, found: list[MatchSummary]) -> list[pb.MatchSummary]:
+    return [summary_message(match, visible.setting_of(match)) for match in found]
+
+
+def _summaries_since(
+    after: int, bot: str | None, visible: VisibleResults
+) -> tuple[list[pb.MatchSummary], int]:
+    found, through = visible.matches_since(after, bot, _LARGEST_PAGE)
+    return _summaries(visible, found), through
+
+
+def _page(
+    request: pb.ListBotsRequest | pb.ListSubmissionsRequest | pb.ListMatchesRequest,
+) -> tuple[int, int]:
     """The id of the last item of the page before, and the size of this one."""
     token = request.page_token or "0"
     if not (token.isascii() and token.isdigit() and len(token) < 19):

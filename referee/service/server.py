@@ -1,7 +1,10 @@
 """`referee serve`: the parts of a contest server, started together and stopped together."""
 
 import asyncio
+import contextlib
+import ctypes
 import hashlib
+import logging
 import os
 import signal
 import sys
@@ -18,76 +21,100 @@ import msgspec
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from referee.arena.executor import LocalExecutor
 from referee.arena.job import Hosting
+from referee.arena.workers.executor import LocalExecutor
 from referee.bots.cache import cache_section, writing_the_cache
+from referee.classroom.admission import OwnerLimits, require_sandboxable
 from referee.errors import RefereeError
 from referee.service.address import Address
-from referee.service.admission import Limits
-from referee.service.callers import Callers
+from referee.service.callers import Authenticator
 from referee.service.checker import Checker
 from referee.service.contest import Opponent, draft_contest, store_contest
-from referee.service.database import Database
-from referee.service.events import log
-from referee.service.ladder import Ladder
-from referee.service.listener import Listener
+from referee.service.endpoint import ServerEndpoint
+from referee.service.events import NoteHandler, log
+from referee.service.front import Front, ServiceParts
+from referee.service.game_offer import GameOffer
+from referee.service.ladder import ContestLadder
 from referee.service.publishing import keep_report_current
 from referee.service.rpc import ContestService
+from referee.service.store_pool import StorePool
 from referee.service.uploads import Uploads
 from referee.store import Store
+from referee.store.deadlines import EVERYONE, set_deadline
 from referee.store.submissions import pending_submissions
 from referee.store.tournaments import Tournament, sole_runner
 from referee.tournament.launch import jobs_of
-from referee.tournament.settings import Settings
+from referee.tournament.settings.config import TournamentConfig
 from referee.v1 import contest_pb2, contest_pb2_grpc
 
 SERVICE = contest_pb2.DESCRIPTOR.services_by_name["ContestService"].full_name
 
 _GRACE_SECONDS = 1  # for calls under way
 _THREAD_SECONDS = 10  # for the ladder's last ratings
+_M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
-class Options(NamedTuple):
+class ServerOptions(NamedTuple):
     """All but the game's settings."""
 
-    listener: Listener
-    limits: Limits
+    endpoint: ServerEndpoint
+    limits: OwnerLimits
     private: bool
+    secret_game: bool
     rest_seconds: float
     secrets: tuple[Path, ...]  # files to keep from bots
+    front: Front | None
 
 
 Announce = Callable[[Address, Tournament], None]
 
 
-def serve(db: Path, settings: Settings, options: Options, announce: Announce) -> None:
+def serve(db: Path, config: TournamentConfig, options: ServerOptions, announce: Announce) -> None:
     """Until SIGTERM. SIGINT stops it in the same way, and then raises `KeyboardInterrupt`."""
+    require_sandboxable(config.setting.rules)
+    _use_one_heap()
+    logging.getLogger("referee").addHandler(NoteHandler())
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # while the opponents are built
     with Store(db) as store:
-        draft = draft_contest(store, settings, lambda text: log("note", text=text))
+        draft = draft_contest(store, config, lambda text: log("note", text=text))
 
     async def bind_and_run() -> int:
-        grpc_server, address = options.listener.bind()
+        grpc_server, address = options.endpoint.bind()
         with Store(db, create=True) as store:
             contest, opponents = store_contest(store, draft)
             with sole_runner(store, contest):
-                server = _Server(db, contest, draft.settings, options)
+                set_deadline(store, EVERYONE, config.deadline)
+                server = _Server(store, contest, draft.config, options)
                 return await server.run(grpc_server, opponents, partial(announce, address, contest))
 
     if asyncio.run(bind_and_run()) == signal.SIGINT:
         raise KeyboardInterrupt
 
 
+def _use_one_heap() -> None:
+    """glibc gives each thread a heap that stays as large as it has ever been.
+
+    Calls land on any of the database's and gRPC's threads, so each heap in turn would grow to fit
+    the largest call. Python runs one thread at a time, so sharing one heap costs little.
+    """
+    if "MALLOC_ARENA_MAX" not in os.environ:
+        with contextlib.suppress(AttributeError):  # another C library
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+
+
 class _Server:
-    def __init__(self, db: Path, contest: Tournament, settings: Settings, options: Options) -> None:
-        self._db, self._contest, self._settings, self._options = db, contest, settings, options
-        self._hosting = _hiding(settings.hosting(db), options.secrets)
-        self._database = Database(db)
-        self._checker = Checker(self._database, contest.setting, self._hosting, options.limits)
+    def __init__(
+        self, store: Store, contest: Tournament, config: TournamentConfig, options: ServerOptions
+    ) -> None:
+        self._store, self._db = store, store.path
+        self._contest, self._config, self._options = contest, config, options
+        self._hosting = _hiding(config.hosting(self._db), options.secrets)
+        self._stop = threading.Event()
+        self._pool = StorePool(store, self._stop)
+        self._checker = Checker(self._pool, contest.setting, self._hosting, options.limits)
         self._health = health.aio.HealthServicer()
         self._loop = asyncio.get_running_loop()
         self._ending = asyncio.Queue[int | RefereeError]()
-        self._stop = threading.Event()
         self._threads: list[threading.Thread] = []
 
     async def run(
@@ -98,15 +125,15 @@ class _Server:
             self._loop.add_signal_handler(number, self._ending.put_nowait, number)
         try:
             await self._add_services(server)
-            for submission in await self._database.run(pending_submissions):
+            for submission in await self._pool.run(pending_submissions):
                 self._checker.check(submission)
             await server.start()
             announce()
             self._in_background("ladder", partial(self._play, opponents))
-            if report := self._settings.report:
-                publish = (self._db, self._contest, Path(report), self._stop)
+            if report := self._config.report:
+                publish = (self._store, self._contest, Path(report), self._stop)
                 self._in_background("report", partial(keep_report_current, *publish))
-            ending = await self._ending.get()
+            ending = await self._wait_for_ending()
         finally:
             await self._shut_down(server)
         if isinstance(ending, RefereeError):
@@ -117,18 +144,29 @@ class _Server:
         with writing_the_cache():
             own = hashlib.sha256(os.fsencode(self._db.resolve())).hexdigest()[:16]
             uploads = Uploads(cache_section("uploads") / own, self._checker, self._options.limits)
-        service = ContestService(Callers(self._database, self._options.private), uploads)
+        authenticator = Authenticator(self._pool, self._options.private, (grpc.aio.BaseError,))
+        game = GameOffer(self._contest.setting.rules, self._options.secret_game)
+        service = ContestService(authenticator, uploads, self._contest, game)
         contest_pb2_grpc.add_ContestServiceServicer_to_server(service, server)  # type: ignore[no-untyped-call]
         health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
         await self._health.set(SERVICE, health_pb2.HealthCheckResponse.SERVING)
         names = [SERVICE, health.SERVICE_NAME, reflection.SERVICE_NAME]
         reflection.enable_server_reflection(names, server)
+        if front := self._options.front:
+            front.start(ServiceParts(authenticator, uploads, self._contest, game, self._hosting))
 
     def _play(self, opponents: list[Opponent]) -> None:
-        with Store(self._db) as store:
+        with Store(self._db, stopping=self._stop, same_file_as=self._store) as store:
             rest = self._options.rest_seconds
-            ladder = Ladder(store, self._contest, self._settings, opponents, rest)
-            ladder.run(partial(LocalExecutor, self._hosting, jobs_of(self._settings)), self._stop)
+            ladder = ContestLadder(store, self._contest, self._config, opponents, rest)
+            ladder.run(partial(LocalExecutor, self._hosting, jobs_of(self._config)), self._stop)
+
+    async def _wait_for_ending(self) -> int | RefereeError:
+        while True:
+            self._store.require_in_place()  # so that an idle server, too, ends without its file
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(1):
+                    return await self._ending.get()
 
     def _in_background(self, name: str, work: Callable[[], None]) -> None:
         """If it fails so does the server, rather than seem well with no ladder."""
@@ -137,7 +175,8 @@ class _Server:
             try:
                 work()
             except Exception as error:
-                log(f"{name}-failed", error=traceback.format_exc())
+                explained = isinstance(error, RefereeError)
+                log(f"{name}-failed", error=error if explained else traceback.format_exc())
                 failure = RefereeError(f"the {name} failed: {error}")
                 self._loop.call_soon_threadsafe(self._ending.put_nowait, failure)
 
@@ -148,8 +187,9 @@ class _Server:
         log("stopping")
         self._stop.set()
         await self._health.enter_graceful_shutdown()
-        await asyncio.gather(self._checker.stop(), server.stop(_GRACE_SECONDS))
-        await asyncio.to_thread(self._database.close)
+        fronts = [self._options.front.stop()] if self._options.front else []
+        await asyncio.gather(self._checker.stop(), server.stop(_GRACE_SECONDS), *fronts)
+        await asyncio.to_thread(self._pool.close)
         deadline = time.monotonic() + _THREAD_SECONDS
         for thread in self._threads:
             await asyncio.to_thread(thread.join, max(0, deadline - time.monotonic()))

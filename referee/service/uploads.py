@@ -1,45 +1,57 @@
-"""Receiving a bot, piece by piece, and handing it to the checker."""
+"""Receiving a bot, piece by piece, handing it to the checker, and following its check."""
 
 import asyncio
 import contextlib
 import shutil
 from collections.abc import AsyncIterator
 from pathlib import Path
+from typing import Protocol
 
 from referee.bots.archive import MAX_BYTES, SIZE_LIMIT
-from referee.service.admission import Limits, admit, require_welcome
+from referee.classroom.admission import OwnerLimits, admit, require_welcome
+from referee.classroom.refusal import Refusal
+from referee.classroom.verdicts import Verdict, find_verdict
 from referee.service.callers import Caller
 from referee.service.checker import Checker
 from referee.service.events import log
-from referee.service.refusal import Refusal
 from referee.store import Store
-from referee.store.submissions import Submission
-from referee.v1.contest_pb2 import SubmitBotRequest
 
 PIECE_SECONDS = 120
 UPLOAD_SECONDS = 3600
 
-Pieces = AsyncIterator[SubmitBotRequest]
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.1, 1.0  # seconds between two looks at a check
+
+
+class Piece(Protocol):
+    @property
+    def name(self) -> str:
+        """The bot's, in the first piece."""
+
+    @property
+    def chunk(self) -> bytes: ...
+
+
+PieceStream = AsyncIterator[Piece]
 
 
 class Uploads:
-    def __init__(self, folder: Path, checker: Checker, limits: Limits) -> None:
+    def __init__(self, folder: Path, checker: Checker, limits: OwnerLimits) -> None:
         """`folder` is this server's alone. What a killed one left there is removed."""
         self._folder, self._checker, self._limits = folder, checker, limits
         self._count = 0
         shutil.rmtree(folder, ignore_errors=True)
 
-    async def take_in(self, caller: Caller, pieces: Pieces) -> Submission:
+    async def take_in(self, caller: Caller, pieces: PieceStream) -> Verdict:
         self._count += 1
         path = self._folder / f"{self._count}.zip"
         loop = asyncio.get_running_loop()
 
-        def admitted(store: Store) -> Submission:
+        def admitted(store: Store) -> Verdict:
             submission = admit(store, caller.owner, name, path, self._limits)
             log("submitted", submission=submission.id, owner=caller.owner, bot=submission.name)
             # From this thread, which goes on if the caller hangs up: what is stored gets checked.
             loop.call_soon_threadsafe(self._checker.check, submission)
-            return submission
+            return find_verdict(store, caller.owner, submission.id)
 
         try:
             async with caller.uploads:
@@ -48,7 +60,7 @@ class Uploads:
         finally:
             path.unlink(missing_ok=True)
 
-    async def _receive(self, caller: Caller, pieces: Pieces, path: Path) -> str:
+    async def _receive(self, caller: Caller, pieces: PieceStream, path: Path) -> str:
         """Returns the name that the first piece gives."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(UPLOAD_SECONDS):
@@ -70,6 +82,18 @@ class Uploads:
         )
 
 
-async def _next(pieces: Pieces) -> SubmitBotRequest | None:
+async def follow_check(caller: Caller, submission_id: int) -> AsyncIterator[tuple[str, Verdict]]:
+    """At once, and then at any news until the verdict: the new lines, and how it stands."""
+    told, pause = None, _SHORTEST_PAUSE
+    while not told or told.status == "pending":
+        await asyncio.sleep(pause if told else 0)
+        found = await caller.read(lambda visible: visible.submission(submission_id))
+        pause = min(1.2 * pause, _LONGEST_PAUSE)
+        if found != told:
+            yield found.progress.removeprefix(told.progress if told else ""), found
+            told, pause = found, _SHORTEST_PAUSE
+
+
+async def _next(pieces: PieceStream) -> Piece | None:
     async with asyncio.timeout(PIECE_SECONDS):
         return await anext(pieces, None)

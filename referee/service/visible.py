@@ -5,29 +5,73 @@ from collections.abc import Container
 import msgspec
 from msgspec.structs import replace
 
-from referee.games import find_game
+from referee.classroom.refusal import Refusal
+from referee.classroom.verdicts import Verdict, find_verdict, list_verdicts
+from referee.match.setting import Setting
 from referee.ratings import SYSTEMS
-from referee.service.refusal import Refusal
-from referee.store import Store, bots, contests, matches, ratings
+from referee.store import Store, bots, contests, matches, ratings, roster
 from referee.store.bot_history import SeatLog, bot_logs
+from referee.store.database import now
+from referee.store.deadlines import read_deadlines
 from referee.store.matches import MatchSummary, SeatFault
-from referee.store.tournaments import get_tournament
+from referee.store.tournaments import StoredEntrant, Tournament, get_tournament, list_entrants
+from referee.viewer.privacy import without_folders
+
+_SEARCHED_FOR_A_BOT = 5000  # matches
 
 
-class Visible:
+class ContestFacts(msgspec.Struct, frozen=True):
+    name: str
+    title: str | None
+    game: str
+    setting: str
+    deadline: str | None  # the caller's own
+    now: str
+    owner: str | None
+    alias: str | None
+    offers_game: bool
+
+
+class VisibleResults:
     def __init__(self, store: Store, owner: str) -> None:
         self._store, self._owner = store, owner
+        self._settings: dict[str, Setting] = {}  # by tournament
+
+    def contest(self, contest: Tournament, offers_game: bool) -> ContestFacts:
+        return ContestFacts(
+            name=contest.name,
+            title=contest.config.get("title"),
+            game=contest.setting.game,
+            setting=contest.setting.label(),
+            deadline=read_deadlines(self._store).of(self._owner),
+            now=now(),
+            owner=self._owner or None,
+            alias=roster.alias_of(self._store, self._owner),
+            offers_game=offers_game,
+        )
+
+    def submissions(self, after_id: int, count: int | None) -> list[Verdict]:
+        return [one for one in list_verdicts(self._store, self._owner) if one.id > after_id][:count]
+
+    def submission(self, submission_id: int) -> Verdict:
+        return find_verdict(self._store, self._owner, submission_id)
 
     def leaderboard(
         self, game: str | None, all_versions: bool, system: str | None
     ) -> list[ratings.Ranked]:
         if system and system not in SYSTEMS:
             raise Refusal("INVALID_ARGUMENT", f"rating must be {' or '.join(SYSTEMS)}.")
-        game = find_game(game).name if game else None
         return ratings.leaderboard(self._store, game, all_versions=all_versions, system=system)
 
     def bots(self, after_id: int, count: int) -> list[bots.StoredBot]:
-        return bots.bots_after(self._store, after_id, count)
+        aliases = roster.aliases(self._store)
+        return [
+            replace(bot, owner=aliases.get(bot.owner or "", bot.owner))
+            for bot in bots.bots_after(self._store, after_id, count)
+        ]
+
+    def own_entrants(self, contest: Tournament) -> list[StoredEntrant]:
+        return [one for one in list_entrants(self._store, contest) if one.owner == self._owner]
 
     def matches(
         self, tournament: str | None, bot: str | None, faults_only: bool, after_id: int, count: int
@@ -50,6 +94,18 @@ class Visible:
         found = contests.matches_between(self._store, after_id, through, bot)
         return list(map(self._summary, found)), through
 
+    def latest_matches(
+        self, bot: str | None, before_id: int | None, count: int
+    ) -> tuple[list[MatchSummary], int]:
+        """Newest first; and the lowest id that the search has reached, which is 1 at the end."""
+        matches.require_known_bot(self._store, bot)
+        through = self.latest_match_id()
+        through = through if before_id is None else min(through, before_id - 1)
+        after = max(0, through - (_SEARCHED_FOR_A_BOT if bot else count))
+        found = contests.matches_between(self._store, after, through, bot)[-count:]
+        reached = found[0] if len(found) == count else after + 1
+        return list(map(self._summary, reversed(found))), reached
+
     def replay(self, match_id: int) -> tuple[str, list[SeatLog]]:
         self._require_unsealed(match_id)
         own = contests.own_seats(self._store, match_id, self._owner)
@@ -63,8 +119,13 @@ class Visible:
             raise Refusal("PERMISSION_DENIED", f"only its owner may read the logs of {reference}.")
         if match_id is not None:
             self._require_unsealed(match_id)
-        found = bot_logs(self._store, reference, match_id, last)
+        found = bot_logs(self._store, reference, match_id, last, with_secrets=False)
         return [log for log in found if not contests.is_sealed(self._store, log.match)]
+
+    def setting_of(self, match: MatchSummary) -> Setting:
+        if match.tournament not in self._settings:
+            self._settings[match.tournament] = get_tournament(self._store, match.tournament).setting
+        return self._settings[match.tournament]
 
     def _summary(self, match_id: int) -> MatchSummary:
         match = matches.get_match(self._store, match_id)
@@ -84,7 +145,7 @@ class Visible:
             raise Refusal(
                 "FAILED_PRECONDITION",
                 f"the deal of match {match_id} may be played again. Ask when the tournament "
-                f"{match.tournament!r} has finished.",
+                f"{match.tournament!r} has finished, and any extension is over.",
             )
 
 
@@ -99,4 +160,4 @@ def _without_others_logs(line: str, own_seats: Container[int]) -> str:
 
 def _public(detail: str) -> str:
     """The referee's own words. From the second line on, a detail quotes the bot's output."""
-    return detail.partition("\n")[0].removesuffix(" Its output ended:")
+    return without_folders(detail.partition("\n")[0].removesuffix(" Its output ended:"))

@@ -5,6 +5,7 @@ import msgspec
 from referee.errors import InputError
 from referee.store.bots import get_bot
 from referee.store.database import Store
+from referee.store.gradings import SECRET_GRADINGS
 from referee.store.matches import get_match
 
 _SEATS_AND_PLAYERS = """matches
@@ -38,7 +39,9 @@ def matches_by_version(store: Store) -> dict[int, int]:
     return dict(store.rows(sql).fetchall())
 
 
-def bot_logs(store: Store, reference: str, match_id: int | None, last: int) -> list[SeatLog]:
+def bot_logs(
+    store: Store, reference: str, match_id: int | None, last: int, *, with_secrets: bool = True
+) -> list[SeatLog]:
     """Of `NAME` (every version) or `NAME@VERSION`, oldest first.
 
     Without a `match_id`, of the `last` seats in which it printed something or had a fault.
@@ -51,6 +54,9 @@ def bot_logs(store: Store, reference: str, match_id: int | None, last: int) -> l
         values = []
     else:
         wanted, values = "match_id = ?", [get_match(store, match_id).id]
+    if not with_secrets:
+        secret = f"SELECT name FROM tournaments WHERE id IN {SECRET_GRADINGS}"
+        wanted += f" AND tournament NOT IN ({secret})"
     seats = store.rows(
         f"""SELECT match_id AS "match", tournament, game, seat, bot, version, fault, fault_detail
         FROM results WHERE bot = ? AND version = coalesce(?, version) AND {wanted}

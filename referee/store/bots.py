@@ -9,6 +9,7 @@ import msgspec
 
 from referee.errors import InputError, suggest
 from referee.store.database import Store, now
+from referee.store.guests import is_guest
 
 
 class StoredBot(msgspec.Struct, frozen=True):
@@ -21,17 +22,38 @@ class StoredBot(msgspec.Struct, frozen=True):
     owner: str | None
     retired: int
 
+    @property
+    def reference(self) -> str:
+        return f"{self.name}@{self.version}"
+
+    @property
+    def is_guest(self) -> bool:
+        """Whether it only stands for a person or an attached bot in their stored matches."""
+        return bool(self.retired) and is_guest(self.name)
+
 
 def list_bots(store: Store) -> list[StoredBot]:
-    return [StoredBot(**row) for row in store.rows("SELECT * FROM bots ORDER BY name, version")]
+    """Every version, but for guests."""
+    rows = store.rows("SELECT * FROM bots ORDER BY name, version")
+    return [bot for row in rows if not (bot := StoredBot(**row)).is_guest]
 
 
 def bot_names(store: Store) -> list[str]:
-    return [row[0] for row in store.rows("SELECT DISTINCT name FROM bots ORDER BY name")]
+    return list(dict.fromkeys(bot.name for bot in list_bots(store)))
 
 
 def find_bot(store: Store, reference: str) -> StoredBot | None:
     """The version that `NAME` or `NAME@VERSION` means; None if no bot has that name."""
+    bot = _find_bot_or_guest(store, reference)
+    if bot and bot.is_guest:
+        raise InputError(
+            f"{reference} is no bot: it stands for a guest in an earlier series. To seat one "
+            f"again, run `referee series {bot.name} OPPONENT`."
+        )
+    return bot
+
+
+def _find_bot_or_guest(store: Store, reference: str) -> StoredBot | None:
     if row := store.row("SELECT * FROM bots WHERE name = ? AND is_latest", reference):
         return StoredBot(**row)
     name, _, version = reference.rpartition("@")
@@ -45,7 +67,8 @@ def find_bot(store: Store, reference: str) -> StoredBot | None:
 
 
 def get_bot(store: Store, reference: str) -> StoredBot:
-    if bot := find_bot(store, reference):
+    """Also a guest, who has matches and faults as a bot does."""
+    if bot := _find_bot_or_guest(store, reference):
         return bot
     raise InputError(f"unknown bot {reference!r}. {suggest(reference, bot_names(store))}")
 
@@ -63,7 +86,9 @@ def is_submitted(store: Store, digest: str) -> bool:
 
 
 def require_name_free(store: Store, name: str, owner: str | None) -> None:
-    if store.row("SELECT 1 FROM bots WHERE name = ? AND owner IS NOT ?", name, owner):
+    sql = """SELECT 1 FROM bots WHERE name = ?1 AND owner IS NOT ?2
+        UNION ALL SELECT 1 FROM aliases WHERE alias = ?1 AND owner IS NOT ?2"""
+    if store.row(sql, name, owner):
         raise InputError(f"the name {name!r} belongs to someone else. Change it in bot.toml.")
 
 
@@ -104,9 +129,15 @@ def is_retired(store: Store, name: str) -> bool:
     return bool(store.row("SELECT 1 FROM bots WHERE name = ? AND retired", name))
 
 
+def is_retired_copy(store: Store, name: str, digest: str) -> bool:
+    """Whether these files are new to `name`, and a version of a submitted bot that was retired."""
+    sql = "SELECT 1 FROM bots WHERE digest = ? AND retired AND owner IS NOT NULL"
+    return bool(store.row(sql, digest)) and not find_version(store, name, digest)
+
+
 def set_retired(store: Store, name: str, retired: bool) -> None:
     """Of every version."""
-    if (bot := get_bot(store, name)).name != name:
+    if (bot := find_bot(store, name) or get_bot(store, name)).name != name:
         raise InputError(f"a bot retires with all its versions. Name it as {bot.name!r}.")
     with store.transaction():
         store.rows("UPDATE bots SET retired = ? WHERE name = ?", retired, name)

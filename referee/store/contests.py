@@ -6,6 +6,7 @@ from collections.abc import Container
 
 from referee.store.bots import with_params
 from referee.store.database import Store
+from referee.store.gradings import SECRET_GRADINGS
 from referee.store.matches import get_match
 from referee.store.tournaments import Tournament, add_entrant, list_entrants
 
@@ -48,9 +49,13 @@ def relabel(store: Store, contest: Tournament, playing: Container[int]) -> None:
                 store.rows(sql, label, contest.id, one.number)
 
 
+def retired_names(store: Store) -> set[str]:
+    return {row[0] for row in store.rows("SELECT name FROM bots WHERE retired")}
+
+
 def in_play(store: Store, contest: Tournament) -> set[int]:
     """The numbers of the entrants that are neither retired nor replaced by another version."""
-    retired = {row[0] for row in store.rows("SELECT name FROM bots WHERE retired")}
+    retired = retired_names(store)
     return {
         one.number
         for one in list_entrants(store, contest)
@@ -74,9 +79,10 @@ def close_series(store: Store, contest: Tournament, number: int | None = None) -
 
 
 def other_evidence(store: Store, contest: Tournament) -> list[tuple[int, int]]:
-    """Changes when another tournament in the contest's setting is rated or deleted."""
+    """Changes with each ruling, and when another tournament in its setting is rated or deleted."""
     sql = "SELECT id, rated_matches FROM tournaments WHERE setting_id = ? AND id != ? ORDER BY id"
-    return list(map(tuple, store.rows(sql, contest.setting_id, contest.id)))
+    rulings = store.row("SELECT count(*), count(undone_at) FROM rulings")
+    return list(map(tuple, [rulings, *store.rows(sql, contest.setting_id, contest.id)]))
 
 
 class RecentLogs:
@@ -116,7 +122,7 @@ def page_of_matches(
         sql = "SELECT tournament_id, series, number FROM matches WHERE id = ?"
         start = max(start, tuple(store.row(sql, after_id)))
     rows = store.rows(
-        f"""SELECT id FROM matches WHERE {_HAS_BOT}
+        f"""SELECT id FROM matches WHERE {_HAS_BOT} AND tournament_id NOT IN {SECRET_GRADINGS}
         AND (NOT ?2 OR EXISTS (SELECT 1 FROM seats WHERE match_id = id AND fault IS NOT NULL))
         AND (tournament_id, series, number) > (?3, ?4, ?5) AND tournament_id <= ?6
         ORDER BY tournament_id, series, number LIMIT ?7""",
@@ -126,7 +132,8 @@ def page_of_matches(
 
 
 def matches_between(store: Store, after_id: int, through_id: int, bot: str | None) -> list[int]:
-    sql = f"SELECT id FROM matches WHERE {_HAS_BOT} AND id > ?2 AND id <= ?3 ORDER BY id"
+    sql = f"""SELECT id FROM matches WHERE {_HAS_BOT} AND tournament_id NOT IN {SECRET_GRADINGS}
+        AND id > ?2 AND id <= ?3 ORDER BY id"""
     return [row[0] for row in store.rows(sql, bot, after_id, through_id)]
 
 
@@ -144,8 +151,9 @@ def is_sealed(store: Store, match_id: int) -> bool:
     """Whether its deal may be played again. A contest stores no match until that is over."""
     return bool(
         store.value(
-            """SELECT finished_at IS NULL AND format != 'contest' FROM matches
-            JOIN tournaments ON tournaments.id = tournament_id WHERE matches.id = ?""",
+            f"""SELECT finished_at IS NULL AND format != 'contest'
+                OR tournament_id IN {SECRET_GRADINGS}
+            FROM matches JOIN tournaments ON tournaments.id = tournament_id WHERE matches.id = ?""",
             match_id,
         )
     )

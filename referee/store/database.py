@@ -2,22 +2,36 @@
 
 import os
 import sqlite3
+import stat
+import sys
+import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from referee.errors import InputError, MachineError
 from referee.resources import APPLICATION_ID
+from referee.store import locks, migrations
+from referee.store.failures import (
+    DAMAGED,
+    DatabaseLockedError,
+    DatabaseLostError,
+    explain,
+    result_code,
+)
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
 
-# Each script takes the schema one version on. A released script is never edited.
-MIGRATIONS = ("schema.sql",)
+OLDEST_SQLITE = (3, 32)  # for iif
 BUSY_SECONDS = 60
+QUIET_SECONDS = 2  # of waiting for a lock, before the user is told
+
+_SMALLEST_PAGE = 512
+_ATTEMPT_SECONDS = 0.2  # SQLite hears no Ctrl-C while it waits, so it waits a little at a time
 
 
 def now() -> str:
@@ -25,38 +39,94 @@ def now() -> str:
 
 
 class Store:
-    """One thread's connection. Without `create`, a missing file reads as an empty database."""
+    """One thread's connection. Without `create`, a missing file reads as an empty database.
 
-    def __init__(self, path: Path, *, create: bool = False) -> None:
-        self.path = path
+    A file of an older schema is upgraded. If it is read-only, or an older referee is playing on it,
+    a temporary copy is upgraded instead, and can only be read. Without `upgrade`, neither happens.
+    Once `stopping` is set, nothing waits for another program's lock. With `same_file_as`, the path
+    must still lead to the file that the other store has open.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        *,
+        create: bool = False,
+        upgrade: bool = True,
+        stopping: threading.Event | None = None,
+        same_file_as: "Store | None" = None,
+    ) -> None:
+        _require_usable(path)
+        self.path, self._stopping = path, stopping
+        self._file = path.resolve()  # so that no name, such as file:x, is special to SQLite
+        self._is_copy = False
         if create:
             self.require_writable()
+            with suppress(FileExistsError):  # SQLite gives its -wal and -shm files the same mode
+                self._file.touch(0o600, exist_ok=False)
+        status = same_file_as.file_status() if same_file_as else _status(self._file)
+        stored = create or (status and (status.st_size or stat.S_ISDIR(status.st_mode)))
+        self._opened = status if stored else None
         try:
-            self.connection = self._connect(create)
+            self.connection = self._connect() if stored else _connection(":memory:")
         except sqlite3.Error as error:
-            raise InputError(
-                f"{path}: cannot open it as a database: {error}. Check --db."
-            ) from None
-        self.connection.row_factory = sqlite3.Row
+            if self._opened:
+                self.file_status()
+            raise InputError(str(explain(path, error))) from None
         try:
-            self._bring_up_to_date()
-        except BaseException:
-            self.connection.close()
+            if self._version() < len(migrations.versions()) and upgrade:
+                self._upgrade()
+            if create:
+                self.require_writable()
+            if self._is_writable() and not self._is_copy:
+                self.row("PRAGMA journal_mode = WAL")  # so that readers never wait for a writer
+            self.rows("PRAGMA foreign_keys = ON")
+            self.rows("PRAGMA synchronous = NORMAL")
+        except BaseException as error:
+            self.__exit__(None, error, None)
             raise
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
-        self.connection.close()
+        with closing(self.connection):
+            if error is None or isinstance(error, Exception):
+                self.require_in_place()  # a lost file is the true cause of whatever followed
         if isinstance(error, sqlite3.DatabaseError):
-            raise self._failure(error) from error
+            raise explain(self.path, error) from error
 
     def require_writable(self) -> None:
-        if not self.path.absolute().parent.is_dir():
+        if not self._file.parent.is_dir():
             raise InputError(f"{self.path}: its folder does not exist. Create it, or change --db.")
         if not self._is_writable():
             raise InputError(f"{self.path}: you may not write there. Name another file with --db.")
+        if self._is_copy:
+            raise InputError(
+                f"{self.path}: an older referee is playing on it, and this one must upgrade the "
+                "file before it writes. Wait for that one to end, or stop it."
+            )
+
+    def require_in_place(self) -> None:
+        """SQLite goes on writing to a file that has lost its name, where nobody will find it."""
+        try:
+            if self._opened:
+                self.file_status()
+        except DatabaseLostError:
+            # Or the next file of this name would take the changes in our -wal file for its own.
+            with suppress(sqlite3.Error):
+                self.connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+            raise
+
+    def file_status(self) -> os.stat_result:
+        """Of the file that was opened, which must still have its name. Any thread may ask."""
+        found = _status(self._file)
+        if not (found and self._opened and os.path.samestat(found, self._opened)):
+            raise DatabaseLostError(
+                f"{self.path} was {'replaced' if found else 'deleted or moved'} while it was in "
+                "use. Put it back or restore a backup, and then run the command again."
+            )
+        return found
 
     @cached_property
     def tables(self) -> "Database":
@@ -66,7 +136,30 @@ class Store:
         return Database(self.connection, execute_plugins=False)
 
     def rows(self, sql: str, *values: object) -> sqlite3.Cursor:
-        return self.connection.execute(sql, values)
+        """Waits its turn if another connection has locked the database."""
+        began, told = time.monotonic(), False
+        while True:
+            try:
+                return self.connection.execute(sql, values)
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorname not in ("SQLITE_BUSY", "SQLITE_BUSY_RECOVERY"):
+                    raise
+            waited = time.monotonic() - began
+            if ending := _ending_error():
+                raise ending
+            if waited > BUSY_SECONDS or (self._stopping and self._stopping.is_set()):
+                raise DatabaseLockedError(
+                    f"{self.path} is locked by another program, such as a database browser with "
+                    "unsaved changes. Close that program, and try again."
+                )
+            if waited > QUIET_SECONDS and not told:
+                import logging
+
+                told = True
+                logging.getLogger(__name__).warning(
+                    "Waiting up to %d s for another program to unlock %s.", BUSY_SECONDS, self.path
+                )
+            time.sleep(0.01)  # some statements, such as the switch to WAL, do not wait at all
 
     def row(self, sql: str, *values: object) -> Any:
         """The first row, or None."""
@@ -92,13 +185,17 @@ class Store:
         if self.connection.in_transaction:
             yield
             return
+        self.require_in_place()
+        if self._is_copy and mode != "DEFERRED":
+            self.require_writable()
         try:
             # IMMEDIATE waits its turn for the write lock; a read that turns into a write cannot.
-            self.connection.execute(f"BEGIN {mode}")
+            self.rows(f"BEGIN {mode}")
             yield
-            self.connection.commit()
+            if self.connection.in_transaction:
+                self.rows("COMMIT")
         except sqlite3.OperationalError as error:
-            raise self._failure(error) from error
+            raise explain(self.path, error) from error
         finally:
             self.connection.rollback()
 
@@ -108,52 +205,47 @@ class Store:
         with self.transaction("DEFERRED"):
             yield
 
-    def _connect(self, create: bool) -> sqlite3.Connection:
-        path = self.path
-        if not (create or (path.exists() and (path.is_dir() or path.stat().st_size > 0))):
-            return sqlite3.connect(":memory:")
-        path = path.resolve()  # so that no name, such as :memory:, is special
-        if self._is_writable() or Path(f"{path}-wal").exists():
-            return sqlite3.connect(path, BUSY_SECONDS)
-        # Even a reader would make the -wal file. With none there, nobody is writing.
-        return sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)
+    def copy_to(self, target: sqlite3.Connection) -> None:
+        """The whole database as it is at one moment. Writers go on meanwhile."""
+        with self.snapshot():
+            self.row("SELECT count(*) FROM sqlite_master")  # fixes the moment
+            # In steps with a callback, so that Ctrl-C is heard.
+            self.connection.backup(target, pages=1024, progress=lambda *_: None)
+
+    def _connect(self) -> sqlite3.Connection:
+        uri, log = self._file.as_uri(), Path(f"{self._file}-wal")
+        if self._is_writable() or (log.exists() and Path(f"{self._file}-shm").exists()):
+            return _connection(f"{uri}?mode=rw")
+        if not ((status := _status(log)) and status.st_size):
+            # Even a reader would make the -wal and -shm files. With none there, nobody is writing.
+            return _connection(f"{uri}?immutable=1")
+        if os.access(self._file.parent, os.W_OK):
+            return _connection(f"{uri}?mode=rw")
+        raise InputError(
+            f"{self.path}: its latest changes are in {log.name}, which SQLite cannot read in a "
+            "read-only folder that has no -shm file. Copy both files to a folder of your own."
+        )
 
     def _is_writable(self) -> bool:
-        places = (self.path.resolve().parent, self.path)
+        places = (self._file.parent, self._file)
         return all(os.access(place, os.W_OK) for place in places if place.exists())
 
-    def _failure(self, error: sqlite3.Error) -> MachineError:
-        advice = "Check that its disk has room and that the file can be written."
-        if not isinstance(error, sqlite3.OperationalError):
-            advice = "If the file is damaged, restore it from a backup."
-        return MachineError(f"{self.path}: {error}. {advice}")
-
-    def _bring_up_to_date(self) -> None:
-        if self._version() < len(MIGRATIONS):
-            # Replays of about 2 KB would waste half of a page of the default size.
-            self.rows("PRAGMA page_size = 8192")
-            with self.transaction():
-                # Asked again under the lock, since another process may have got here first.
-                for script in MIGRATIONS[self._version() :]:
-                    for statement in (Path(__file__).parent / script).read_text().split(";\n"):
-                        self.rows(statement)
-                self.rows(f"PRAGMA application_id = {APPLICATION_ID}")
-                self.rows(f"PRAGMA user_version = {len(MIGRATIONS)}")
-        self._let_readers_in()
-        self.rows("PRAGMA foreign_keys = ON")
-        self.rows("PRAGMA synchronous = NORMAL")
-
-    def _let_readers_in(self) -> None:
-        # The switch to WAL does not wait for a busy database by itself.
-        deadline = time.monotonic() + BUSY_SECONDS
-        while True:
-            try:
-                self.rows("PRAGMA journal_mode = WAL").fetchone()
-                return
-            except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                    raise self._failure(error) from error
-                time.sleep(0.01)
+    def _upgrade(self) -> None:
+        # Whoever plays on a file of an older schema is an older referee, which could not go on.
+        use_copy = self._opened and (not self._is_writable() or locks.any_held(self._file))
+        if use_copy:
+            copy = _connection("")  # a file that SQLite deletes when it is closed
+            with closing(self.connection):
+                self.copy_to(copy)
+            self.connection = copy
+        # For a new file. Replays of about 2 KB would waste half of a page of the default size.
+        self.rows("PRAGMA page_size = 8192")
+        with self.transaction():
+            # Asked again under the lock, since another process may have got here first.
+            migrations.migrate(self.connection, self._version())
+        if use_copy:
+            self._is_copy = True
+            self.rows("PRAGMA query_only = ON")
 
     def _version(self) -> int:
         refusal = f"{self.path} is not a referee database. Name another file with --db."
@@ -162,15 +254,50 @@ class Store:
                 "SELECT *, (SELECT count(*) FROM sqlite_master)"
                 " FROM pragma_application_id, pragma_user_version"
             )
-        except sqlite3.OperationalError as error:
-            raise self._failure(error) from error
-        except sqlite3.DatabaseError:
-            raise InputError(refusal) from None
+        except sqlite3.DatabaseError as error:
+            if result_code(error) == sqlite3.SQLITE_NOTADB:
+                raise InputError(refusal) from None
+            if result_code(error) == sqlite3.SQLITE_CORRUPT:
+                raise InputError(f"{self.path}: {DAMAGED}") from None
+            raise
         if application != APPLICATION_ID and (application or version or objects):
             raise InputError(refusal)
-        if version > len(MIGRATIONS):
+        if self._opened and self.file_status().st_size % _SMALLEST_PAGE:
+            raise InputError(f"{self.path}: {DAMAGED}")  # SQLite pads a cut last page with zeros
+        if version > (latest := len(migrations.versions())):
             raise InputError(
                 f"{self.path} is from a later referee (schema {version}; this one reads up to "
-                f"{len(MIGRATIONS)}). Upgrade referee, or name another file with --db."
+                f"{latest}). Upgrade referee, or name another file with --db."
             )
         return int(version)
+
+
+def _require_usable(path: Path) -> None:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise MachineError(
+            f"this Python has SQLite {sqlite3.sqlite_version}, and referee needs "
+            f"{'.'.join(map(str, OLDEST_SQLITE))} or later. Use a Python from uv or conda-forge."
+        )
+    if str(path) == ":memory:" and not path.exists():
+        raise InputError("--db :memory: is not supported: referee needs a file. Name one instead.")
+
+
+def _connection(uri: str) -> sqlite3.Connection:
+    connection = sqlite3.connect(uri, timeout=_ATTEMPT_SECONDS, uri=True)
+    connection.row_factory = sqlite3.Row
+    return connection
+
+
+def _status(file: Path) -> os.stat_result | None:
+    try:
+        return file.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def _ending_error() -> BaseException | None:
+    """The Ctrl-C or failed wait that the caller is cleaning up after. That must not wait again."""
+    error = sys.exception()
+    while error and not isinstance(error, KeyboardInterrupt | DatabaseLockedError):
+        error = error.__context__
+    return error

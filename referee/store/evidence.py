@@ -6,69 +6,85 @@ from operator import attrgetter
 
 from referee.match.record import competition_ranks
 from referee.match.setting import Setting
-from referee.ratings import Results
+from referee.ratings import CLASSIC, Tally
 from referee.store.database import Store
-from referee.store.matches import Played, read_played
-from referee.store.tournaments import PRACTICE, Tournament
+from referee.store.matches import PlayedMatch, read_played
+from referee.store.tournaments import UNRATED, Tournament
 
-Deal = list[Played]
+Deal = list[PlayedMatch]
 
 
-def tournament_deals(store: Store, tournament: Tournament) -> Iterator[Deal]:
+# By tournament, series and match, but with each deal's matches together.
+_AS_SCHEDULED = """matches.tournament_id,
+    min((series << 32) + matches.number) OVER (PARTITION BY matches.tournament_id, deal)"""
+
+
+def tournament_deals(
+    store: Store, tournament: Tournament, *, as_scheduled: bool = False
+) -> Iterator[Deal]:
     """With entrant numbers in the seats."""
     rows = store.rows(
-        """SELECT id, series, deal, reason, entrant, rank, score, fault
-        FROM matches JOIN seats ON match_id = id
-        WHERE tournament_id = ? ORDER BY deal, series, number, seat""",
+        f"""SELECT id, series, deal, reason, entrant, rank, score, fault
+        FROM counted_matches AS matches JOIN seats ON match_id = id WHERE tournament_id = ?
+        ORDER BY {_AS_SCHEDULED if as_scheduled else "deal"}, series, number, seat""",
         tournament.id,
     )
     return _by_deal(read_played(rows))
 
 
-def setting_deals(store: Store, setting_id: int, setting: Setting) -> Iterator[Deal]:
+def setting_deals(store: Store, setting_id: int, setting: Setting, system: str) -> Iterator[Deal]:
     """Of every rated tournament in a setting, with player ids in the seats."""
+    order = _AS_SCHEDULED if system == CLASSIC else "deal, tournaments.id"
     rows = store.rows(
-        """SELECT matches.id, series, deal, reason, player_id, rank, score, fault
+        f"""SELECT matches.id, series, deal, reason, player_id, rank, score, fault
         FROM tournaments
-        JOIN matches ON matches.tournament_id = tournaments.id
+        JOIN counted_matches AS matches ON matches.tournament_id = tournaments.id
         JOIN seats ON match_id = matches.id
         JOIN entrants ON entrants.tournament_id = tournaments.id AND entrants.number = entrant
-        WHERE setting_id = ? AND format != ?
-        ORDER BY deal, tournaments.id, series, matches.number, seat""",
-        *(setting_id, PRACTICE),
+        WHERE setting_id = ? AND format NOT IN ({", ".join("?" * len(UNRATED))})
+        ORDER BY {order}, series, matches.number, seat""",
+        *(setting_id, *UNRATED),
     )
     deals = _by_deal(read_played(rows))
-    return map(_without_repeats, deals) if setting.clock == "lockstep" else deals
+    repeats_exactly = setting.clock == "lockstep" and system != CLASSIC
+    return map(_without_repeats, deals) if repeats_exactly else deals
 
 
-def _by_deal(matches: Iterable[Played]) -> Iterator[Deal]:
+def _by_deal(matches: Iterable[PlayedMatch]) -> Iterator[Deal]:
     return (list(deal) for _, deal in groupby(matches, attrgetter("deal")))
 
 
 def _without_repeats(deal: Deal) -> Deal:
     """The same players in the same seats on the same cards play the same match again."""
-    first: dict[tuple[int, ...], Played] = {}
+    first: dict[tuple[int, ...], PlayedMatch] = {}
     for match in deal:
         first.setdefault(match.entrants, match)
     return list(first.values())
 
 
-def contests(deal: Sequence[Played]) -> Sequence[Played]:
+def contests(deal: Sequence[PlayedMatch], setting: Setting) -> Sequence[PlayedMatch]:
     """A deal's matches; or, of a solo deal, one result with everyone who tried it as the seats."""
     if len(deal[0].entrants) > 1:
         return deal
+    lower_is_better = setting.rules.lower_is_better(1)
     return [
         deal[0]._replace(
             entrants=tuple(match.entrants[0] for match in deal),
-            ranks=competition_ranks([match.solo_key for match in deal]),
+            ranks=competition_ranks([match.solo_key(lower_is_better) for match in deal]),
             scores=tuple(match.scores[0] for match in deal),
             faults=tuple(match.faults[0] for match in deal),
         )
     ]
 
 
-def add_evidence(results: Results, deal: Sequence[Played]) -> list[Played]:
+def add_evidence(
+    results: Tally, deal: Sequence[PlayedMatch], setting: Setting
+) -> list[PlayedMatch]:
     """Count a deal, and return those of its contests that are rated."""
-    rated = [match for match in contests(deal) if match.is_rated]
+    for match in deal:
+        faulted = [one for one, fault in zip(match.entrants, match.faults, strict=True) if fault]
+        results.faults.update(faulted)
+        results.faultless.update(() if faulted else match.entrants)
+    rated = [match for match in contests(deal, setting) if match.is_rated]
     results.add_deal([(match.entrants, match.ranks) for match in rated])
     return rated

@@ -3,6 +3,13 @@
 from referee.store.database import Store
 from referee.store.tournaments import Tournament, list_entrants
 
+HUMAN = "human"
+ATTACH = "attach:"
+
+
+def is_guest(reference: str) -> bool:
+    return reference.lower() == HUMAN or reference.lower().startswith(ATTACH)
+
 
 def mark_guest(store: Store, tournament: Tournament, number: int, label: str) -> None:
     """Retire its stand-in version, which cannot play, and use the label unless another has it."""

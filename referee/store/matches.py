@@ -1,5 +1,6 @@
 """Stored matches, with their seats, replays and logs."""
 
+import zlib
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
@@ -9,19 +10,23 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import msgspec
 
 from referee.errors import InputError, suggest
+from referee.match.position import Score
 from referee.match.record import FaultKind
 from referee.store.database import Store, now
-from referee.store.tournaments import Tournament
+from referee.store.roster_faults import without_names
+from referee.store.tournaments import Tournament, get_tournament
 
 if TYPE_CHECKING:
     from referee.arena.job import LogChunk, MatchResult
 
-Outcome = Literal["win", "draw", "loss"]
-MATCH_SCORE: dict[Outcome, float] = {"win": 1.0, "draw": 0.5, "loss": 0.0}
+SeatOutcome = Literal["win", "draw", "loss"]
+MATCH_SCORE: dict[SeatOutcome, float] = {"win": 1.0, "draw": 0.5, "loss": 0.0}
 UNFINISHED = ("stalemate", "limit")
 
+_RESULTS = "results.*, match_id NOT IN uncounted_matches AS counts"
 
-class Played(NamedTuple):
+
+class PlayedMatch(NamedTuple):
     """What series, standings and ratings need of a match. The tuples are by seat."""
 
     series: int
@@ -29,12 +34,12 @@ class Played(NamedTuple):
     reason: str
     entrants: tuple[int, ...]
     ranks: tuple[int, ...]
-    scores: tuple[int, ...]
+    scores: tuple[Score, ...]
     faults: tuple[FaultKind | None, ...]
 
     @property
-    def outcomes(self) -> list[Outcome]:
-        first: Outcome = "win" if self.ranks.count(1) == 1 else "draw"
+    def outcomes(self) -> list[SeatOutcome]:
+        first: SeatOutcome = "win" if self.ranks.count(1) == 1 else "draw"
         seats = zip(self.ranks, self.faults, strict=True)
         return [first if rank == 1 and not fault else "loss" for rank, fault in seats]
 
@@ -42,11 +47,15 @@ class Played(NamedTuple):
     def is_rated(self) -> bool:
         return not all(self.faults)
 
-    @property
-    def solo_key(self) -> tuple[int, int]:
-        """Lower is better: finished games by their score, then unfinished ones, then faults."""
+    def solo_key(self, lower_is_better: bool) -> tuple[int, Score]:
+        """The best sorts first: finished games by their score, then unfinished ones, then faults.
+
+        Where points are gathered, a game that is cut short keeps what it had, and so is finished.
+        """
         if self.faults[0]:
             return 2, 0
+        if not lower_is_better:
+            return 0, -self.scores[0]
         return (1, 0) if self.reason in UNFINISHED else (0, self.scores[0])
 
 
@@ -65,22 +74,26 @@ class MatchSummary(msgspec.Struct, frozen=True):
     bots: list[str]
     versions: list[int]
     ranks: list[int]
-    scores: list[int]
+    scores: list[Score]
     reason: str
     faults: list[SeatFault]
+    counts: bool = True  # False: it is void, or one of its bots is excluded
 
 
 def add_matches(
-    store: Store, tournament: Tournament, finished: Sequence[tuple[Played, "MatchResult"]]
+    store: Store, tournament: Tournament, finished: Sequence[tuple[PlayedMatch, "MatchResult"]]
 ) -> None:
     matches, seats, replays, logs = [], [], [], []
+    numbers: list[tuple[int, int | None, str, float]] = []
     with store.transaction():
         played_at = now()
-        for match_id, (played, match) in enumerate(finished, last_match_id(store) + 1):
+        for match_id, (played, result) in enumerate(finished, last_match_id(store) + 1):
+            match = without_names(store, tournament.id, played.entrants, result)
             place = (match_id, tournament.id, match.series, match.number, played.deal)
             par = match.par or (None, None)
             matches.append((*place, played.reason, match.steps, *par, match.seconds, played_at))
             replays.append((match_id, match.replay))
+            numbers += [(match_id, None, *number) for number in match.numbers.items()]
             details = {fault.seat: fault.detail for fault in match.faults}
             for seat, (report, outcome) in enumerate(
                 zip(match.seats, played.outcomes, strict=True)
@@ -93,6 +106,7 @@ def add_matches(
                     )
                 )
                 logs += [(match_id, seat, chunk.turn, chunk.text) for chunk in report.log]
+                numbers += [(match_id, seat, *number) for number in report.numbers.items()]
         store.insert_many(
             "matches",
             "id, tournament_id, series, number, deal, reason, steps, par, par_is_exact, seconds,"
@@ -107,6 +121,7 @@ def add_matches(
         )
         store.insert_many("replays", "match_id, jsonl_zlib", replays)
         store.insert_many("logs", "match_id, seat, turn, text", logs)
+        store.insert_many("numbers", "match_id, seat, name, value", numbers)
 
 
 def last_match_id(store: Store) -> int:
@@ -114,11 +129,13 @@ def last_match_id(store: Store) -> int:
     return int(store.value("SELECT seq FROM sqlite_sequence WHERE name = 'matches'") or 0)
 
 
-def count_matches(store: Store, tournament: Tournament) -> int:
-    return int(store.value("SELECT count(*) FROM matches WHERE tournament_id = ?", tournament.id))
+def count_matches(store: Store, tournament: Tournament, *, counted: bool = False) -> int:
+    """With `counted`, only those that no ruling has taken out."""
+    table = "counted_matches" if counted else "matches"
+    return int(store.value(f"SELECT count(*) FROM {table} WHERE tournament_id = ?", tournament.id))
 
 
-def series_matches(store: Store, tournament: Tournament, series: int) -> Iterator[Played]:
+def series_matches(store: Store, tournament: Tournament, series: int) -> Iterator[PlayedMatch]:
     """In their order."""
     return read_played(
         store.rows(
@@ -130,11 +147,11 @@ def series_matches(store: Store, tournament: Tournament, series: int) -> Iterato
     )
 
 
-def read_played(rows: Cursor) -> Iterator[Played]:
-    """From rows of a match id and the fields of `Played`, one a seat."""
+def read_played(rows: Cursor) -> Iterator[PlayedMatch]:
+    """From rows of a match id and the fields of `PlayedMatch`, one a seat."""
     rows.row_factory = None
     for (_, *match), seats in groupby(rows, itemgetter(0, 1, 2, 3)):
-        yield Played(*match, *list(zip(*seats, strict=True))[4:])
+        yield PlayedMatch(*match, *list(zip(*seats, strict=True))[4:])
 
 
 def list_matches(
@@ -146,7 +163,7 @@ def list_matches(
 ) -> Iterator[MatchSummary]:
     """In schedule order, which unlike the order of their ids does not depend on `jobs`."""
     rows = store.rows(
-        """SELECT results.* FROM matches JOIN results ON match_id = matches.id
+        f"""SELECT {_RESULTS} FROM matches JOIN results ON match_id = matches.id
         WHERE tournament_id BETWEEN ? AND ?
         ORDER BY tournament_id, matches.series, matches.number, seat""",
         *((tournament.id, tournament.id) if tournament else (0, 2**62)),
@@ -170,7 +187,7 @@ def require_known_bot(store: Store, bot: str | None) -> None:
 
 
 def get_match(store: Store, match_id: int) -> MatchSummary:
-    sql = "SELECT * FROM results WHERE match_id = ? ORDER BY seat"
+    sql = f"SELECT {_RESULTS} FROM results WHERE match_id = ? ORDER BY seat"
     if 0 < match_id < 2**63 and (seats := store.rows(sql, match_id).fetchall()):
         return _summary(seats)
     raise InputError(f"{store.path} has no match {match_id}. `referee matches` lists them.")
@@ -190,14 +207,18 @@ def _summary(seats: list[Row]) -> MatchSummary:
         scores=[seat["score"] for seat in seats],
         reason=first["reason"],
         faults=[SeatFault(s["seat"], s["fault"], s["fault_detail"]) for s in seats if s["fault"]],
+        counts=bool(first["counts"]),
     )
 
 
 def replay_text(store: Store, match_id: int) -> str:
     from referee.match.replay_file import decompress
 
-    get_match(store, match_id)
-    return decompress(store.value("SELECT jsonl_zlib FROM replays WHERE match_id = ?", match_id))
+    tournament = get_tournament(store, get_match(store, match_id).tournament)
+    stored = store.value("SELECT jsonl_zlib FROM replays WHERE match_id = ?", match_id)
+    if tournament.setting.rules.is_outside:  # its own log, which need not be UTF-8
+        return zlib.decompress(stored).decode(errors="replace")
+    return decompress(stored)
 
 
 def replay_texts(store: Store, tournament: Tournament | None) -> Iterator[tuple[int, str]]:
@@ -209,6 +230,20 @@ def replay_texts(store: Store, tournament: Tournament | None) -> Iterator[tuple[
         tournament and tournament.id,
     ):
         yield match_id, decompress(stored)
+
+
+def outside_logs(store: Store, tournament: Tournament) -> Iterator[tuple[int, bytes]]:
+    """What its outside referee wrote to `{log}`, for the matches in which it wrote anything."""
+    sql = "SELECT id, jsonl_zlib FROM matches JOIN replays ON match_id = id WHERE tournament_id = ?"
+    for match_id, stored in store.rows(sql, tournament.id):
+        if log := zlib.decompress(stored):
+            yield match_id, log
+
+
+def match_numbers(store: Store, tournament: Tournament | None) -> Cursor:
+    sql = """SELECT * FROM match_numbers WHERE tournament = coalesce(?, tournament)
+        ORDER BY match_id, seat, name"""
+    return store.rows(sql, tournament and tournament.name)
 
 
 def match_logs(store: Store, match_id: int) -> "dict[int, list[LogChunk]]":

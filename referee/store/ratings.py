@@ -10,13 +10,17 @@ from typing import NamedTuple
 
 import msgspec
 
+from referee.games import GAMES
 from referee.match.record import competition_ranks
 from referee.match.setting import Setting
-from referee.ratings import Rating, Ratings, Results, rate
+from referee.ratings import CLASSIC, FittedRatings, Rating, RatingTracker
+from referee.rules import Game
 from referee.store.database import Store
 from referee.store.evidence import Deal, add_evidence, setting_deals, tournament_deals
+from referee.store.game_errors import set_aside_by_player
+from referee.store.games import game_filter
 from referee.store.matches import count_matches, last_match_id
-from referee.store.tournaments import PRACTICE, Tournament, get_setting, update_tournament
+from referee.store.tournaments import UNRATED, Tournament, get_setting, update_tournament
 
 
 class Ranked(msgspec.Struct, frozen=True, kw_only=True):
@@ -35,30 +39,41 @@ class Ranked(msgspec.Struct, frozen=True, kw_only=True):
     best_rank: int  # with `worst_rank`, a 95% range
     worst_rank: int
     rating: str
+    set_aside: int = 0  # matches in which the game failed on its move
 
 
-class Rated(NamedTuple):
+class RatingWithRange(NamedTuple):
     rating: Rating
     rank_range: tuple[int, int]
 
 
 def rate_deals(
     deals: Iterable[Deal], setting: Setting, system: str
-) -> tuple[Ratings, Counter[int]]:
+) -> tuple[FittedRatings, Counter[int]]:
     """For whoever sat in the seats: its rating, and how many matches that rests on."""
-    results, matches = Results(), Counter[int]()
+    results, matches = RatingTracker(setting.rules.draw_probability, system), Counter[int]()
     for deal in deals:
-        for match in add_evidence(results, deal):
+        for match in add_evidence(results, deal, setting):
             matches.update(set(match.entrants))
-    return rate(results, setting.rules.draw_probability, system), matches
+    return results.fit(), matches
 
 
-def refresh_ratings(store: Store, tournament: Tournament) -> None:
-    """Bring up to date all that a tournament's matches bear on."""
+def refresh_ratings(store: Store, *tournaments: Tournament, system: str | None = None) -> None:
+    """Bring up to date all that these tournaments' matches bear on."""
+    for tournament in tournaments:
+        _refresh_entrants(store, tournament)
+    for setting_id in {tournament.setting_id for tournament in tournaments}:
+        refresh_setting(store, setting_id, system)
+
+
+def _refresh_entrants(store: Store, tournament: Tournament) -> None:
     with store.snapshot():
-        matches = count_matches(store, tournament)
+        matches = count_matches(store, tournament, counted=True)
         rated = _rate_entrants(store, tournament)
     with store.transaction():
+        sql = """UPDATE entrants SET mu = NULL, sigma = NULL, best_rank = NULL, worst_rank = NULL
+            WHERE tournament_id = ?"""
+        store.rows(sql, tournament.id)  # a ruling may have left one with no match
         store.connection.executemany(
             """UPDATE entrants SET mu = ?, sigma = ?, best_rank = ?, worst_rank = ?
             WHERE tournament_id = ? AND number = ?""",
@@ -68,7 +83,6 @@ def refresh_ratings(store: Store, tournament: Tournament) -> None:
             ],
         )
         update_tournament(store, tournament, rated_matches=matches)
-    refresh_setting(store, tournament.setting_id, tournament.config["rating"])
 
 
 def refresh_setting(store: Store, setting_id: int, system: str | None = None) -> None:
@@ -84,7 +98,7 @@ def save_setting_ratings(
     setting_id: int,
     system: str,
     through: int,
-    ratings: Ratings,
+    ratings: FittedRatings,
     matches: Counter[int],
 ) -> None:
     """`through` is the id of the last match that they reflect."""
@@ -105,33 +119,39 @@ def save_setting_ratings(
             store.insert_many("ratings", columns, rows)
 
 
-def entrant_ratings(store: Store, tournament: Tournament) -> dict[int, Rated]:
+def entrant_ratings(store: Store, tournament: Tournament) -> dict[int, RatingWithRange]:
     """By entrant number, from this tournament alone. Those with no rated match are left out."""
     rated = store.value("SELECT rated_matches FROM tournaments WHERE id = ?", tournament.id)
-    if rated != count_matches(store, tournament):
+    if rated != count_matches(store, tournament, counted=True):
         return _rate_entrants(store, tournament)
     sql = "SELECT * FROM entrants WHERE tournament_id = ? AND mu IS NOT NULL"
     return {row["number"]: _as_stored(row) for row in store.rows(sql, tournament.id)}
 
 
-def _as_stored(row: Row) -> Rated:
-    return Rated(Rating(row["mu"], row["sigma"]), (row["best_rank"], row["worst_rank"]))
+def _as_stored(row: Row) -> RatingWithRange:
+    return RatingWithRange(Rating(row["mu"], row["sigma"]), (row["best_rank"], row["worst_rank"]))
 
 
-def _with_ranges(ratings: Ratings, among: Iterable[int]) -> dict[int, Rated]:
+def _with_ranges(ratings: FittedRatings, among: Iterable[int]) -> dict[int, RatingWithRange]:
     ranges = ratings.rank_ranges(among)
-    return {player: Rated(ratings[player], rank_range) for player, rank_range in ranges.items()}
+    return {
+        player: RatingWithRange(ratings[player], rank_range)
+        for player, rank_range in ranges.items()
+    }
 
 
-def _rate_entrants(store: Store, tournament: Tournament) -> dict[int, Rated]:
-    deals = () if tournament.format == PRACTICE else tournament_deals(store, tournament)
-    ratings, _ = rate_deals(deals, tournament.setting, tournament.config["rating"])
+def _rate_entrants(store: Store, tournament: Tournament) -> dict[int, RatingWithRange]:
+    if tournament.format in UNRATED:
+        return {}
+    system = tournament.config["rating"]
+    deals = tournament_deals(store, tournament, as_scheduled=system == CLASSIC)
+    ratings, _ = rate_deals(deals, tournament.setting, system)
     return _with_ranges(ratings, ratings)
 
 
-def _rate_players(store: Store, setting_id: int, system: str) -> tuple[Ratings, Counter[int]]:
+def _rate_players(store: Store, setting_id: int, system: str) -> tuple[FittedRatings, Counter[int]]:
     setting = get_setting(store, setting_id)
-    return rate_deals(setting_deals(store, setting_id, setting), setting, system)
+    return rate_deals(setting_deals(store, setting_id, setting, system), setting, system)
 
 
 def _latest(store: Store, players: Container[int]) -> set[int]:
@@ -148,15 +168,18 @@ def _latest(store: Store, players: Container[int]) -> set[int]:
 def leaderboard(
     store: Store, game: str | None = None, *, all_versions: bool = False, system: str | None = None
 ) -> list[Ranked]:
-    """Setting by setting, best first."""
+    """Setting by setting, best first. `game` is a name, or NAME@VERSION."""
     with store.snapshot():
+        name, version = game_filter(store, game) if game else (None, None)
         rows = store.rows(
             """SELECT ratings.*, game, label, rating_system, name, version, params FROM ratings
             JOIN settings ON settings.id = setting_id
             JOIN players ON players.id = player_id
             JOIN bots ON bots.id = bot_id
-            WHERE game = coalesce(?, game) ORDER BY game, label, player_id""",
-            game,
+            WHERE game = coalesce(?1, game)
+                AND (?2 IS NULL OR game_id IN (SELECT id FROM games WHERE games.version = ?2))
+            ORDER BY game, label, player_id""",
+            *(name, version),
         ).fetchall()
         board: list[Ranked] = []
         for _, group in groupby(rows, itemgetter("setting_id")):
@@ -164,6 +187,13 @@ def leaderboard(
             shown = set(stored) if all_versions else _latest(store, stored)
             board += _ranked(store, stored, shown, system)
         return board
+
+
+def draw_probability(store: Store, game: str, label: str) -> float:
+    """Of a setting on a leaderboard. For a game that only a server has, it is the default."""
+    if found := store.value("SELECT id FROM settings WHERE game = ? AND label = ?", game, label):
+        return get_setting(store, found).rules.draw_probability
+    return GAMES.get(game, Game).draw_probability
 
 
 def _ranked(
@@ -175,6 +205,7 @@ def _ranked(
     if system != first["rating_system"] or shown != set(rated):
         # Only the usual view is stored.
         rated = _with_ranges(_rate_players(store, first["setting_id"], system)[0], shown)
+    set_aside = set_aside_by_player(store, first["setting_id"])
     ranks = competition_ranks([-rating.conservative for rating, _ in rated.values()])
     for rank, player in sorted(zip(ranks, rated, strict=True)):
         row, (rating, (best, worst)) = stored[player], rated[player]
@@ -192,4 +223,5 @@ def _ranked(
             best_rank=best,
             worst_rank=worst,
             rating=system,
+            set_aside=set_aside[player],
         )

@@ -6,21 +6,17 @@ from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple, Self
 
+from referee.match.position import Score
+from referee.match.setting import Setting
 from referee.store.database import Store
 from referee.store.evidence import Deal
 from referee.store.matches import UNFINISHED, read_played
-from referee.store.tournaments import Tournament
+from referee.store.tournaments import Tournament, get_setting
 
-_SEATS = "matches JOIN seats ON seats.match_id = id"
-_PARS = """pars AS MATERIALIZED (
-    SELECT deal, row_number() OVER (ORDER BY min(number)) AS nth, max(par) AS par,
-        max(par_is_exact) AS is_exact
-    FROM matches WHERE tournament_id = ?1 GROUP BY deal
-)"""
-_GAVE_UP = f"reason IN {UNFINISHED}"
+_SEATS = "counted_matches AS matches JOIN seats ON seats.match_id = id"
 
 
-class Tally(NamedTuple):
+class OutcomeCounts(NamedTuple):
     wins: int = 0
     draws: int = 0
     losses: int = 0
@@ -61,8 +57,8 @@ class FaultBrief(NamedTuple):
 
 class Loss(NamedTuple):
     match: int
-    score: int
-    best_score: int | None  # the winner's, or the deal's par
+    score: Score
+    best_score: Score | None  # the winner's, or the deal's par
     winner: int | None  # an entrant; None in solo play
     gave_up: bool
 
@@ -73,28 +69,28 @@ class Attempt(NamedTuple):
     match: int
     entrant: int
     deal: int  # from 1
-    par: int | None
+    par: Score | None
     par_is_exact: bool
-    score: int
+    score: Score
     gave_up: bool
     has_fault: bool
 
 
-def by_seat(store: Store, tournament: Tournament) -> dict[int, dict[int, Tally]]:
+def by_seat(store: Store, tournament: Tournament) -> dict[int, dict[int, OutcomeCounts]]:
     """By entrant, then by seat."""
-    tallies: dict[int, dict[int, Tally]] = defaultdict(dict)
+    tallies: dict[int, dict[int, OutcomeCounts]] = defaultdict(dict)
     for entrant, seat, *tally in store.rows(
         f"""SELECT entrant, seat, sum(outcome = 'win'), sum(outcome = 'draw'), sum(outcome = 'loss')
         FROM {_SEATS} WHERE tournament_id = ? GROUP BY entrant, seat""",
         tournament.id,
     ):
-        tallies[entrant][seat] = Tally(*tally)
+        tallies[entrant][seat] = OutcomeCounts(*tally)
     return tallies
 
 
-def by_opponent(store: Store, tournament: Tournament) -> dict[int, dict[int, Tally]]:
+def by_opponent(store: Store, tournament: Tournament) -> dict[int, dict[int, OutcomeCounts]]:
     """By entrant, then by opponent: how often it finished ahead, level and behind."""
-    tallies: dict[int, dict[int, Tally]] = defaultdict(dict)
+    tallies: dict[int, dict[int, OutcomeCounts]] = defaultdict(dict)
     for entrant, opponent, *counts in store.rows(
         f"""SELECT seats.entrant, other.entrant,
             sum(seats.rank < other.rank), sum(seats.rank = other.rank), sum(seats.rank > other.rank)
@@ -102,7 +98,7 @@ def by_opponent(store: Store, tournament: Tournament) -> dict[int, dict[int, Tal
         WHERE tournament_id = ? GROUP BY 1, 2""",
         tournament.id,
     ):
-        tallies[entrant][opponent] = tally = Tally(*counts)
+        tallies[entrant][opponent] = tally = OutcomeCounts(*counts)
         tallies[opponent][entrant] = tally.mirrored()
     return tallies
 
@@ -153,11 +149,12 @@ def first_faults(store: Store, tournament: Tournament, most: int) -> dict[int, l
 def worst_losses(store: Store, tournament: Tournament, most: int) -> dict[int, list[Loss]]:
     """By entrant, those furthest from the winner's score or from par. Faults are not among them."""
     if tournament.setting.players == 1:
-        losses = f"""WITH {_PARS}
-            SELECT entrant, id, score, pars.par AS best, NULL AS winner, {_GAVE_UP} AS gave_up,
+        gave_up = _gave_up(tournament)
+        losses = f"""WITH {_pars(tournament)}
+            SELECT entrant, id, score, pars.par AS best, NULL AS winner, {gave_up} AS gave_up,
                 series, number
             FROM {_SEATS} JOIN pars USING (deal)
-            WHERE tournament_id = ?1 AND fault IS NULL AND (score > pars.par OR {_GAVE_UP})"""
+            WHERE tournament_id = ?1 AND fault IS NULL AND (score != pars.par OR {gave_up})"""
     else:
         losses = f"""SELECT seats.entrant, id, seats.score, first.score AS best,
                 first.entrant AS winner, 0 AS gave_up, series, number
@@ -181,12 +178,32 @@ def worst_losses(store: Store, tournament: Tournament, most: int) -> dict[int, l
 def solo_attempts(store: Store, tournament: Tournament, deals: int) -> list[Attempt]:
     """At the first so many deals."""
     rows = store.rows(
-        f"""WITH {_PARS}
-        SELECT id, entrant, nth, pars.par, is_exact, score, {_GAVE_UP}, fault IS NOT NULL
+        f"""WITH {_pars(tournament)}
+        SELECT id, entrant, nth, pars.par, is_exact, score, {_gave_up(tournament)},
+            fault IS NOT NULL
         FROM {_SEATS} JOIN pars USING (deal) WHERE tournament_id = ?1 AND nth <= ?2""",
         *(tournament.id, deals),
     )
     return [Attempt(*row) for row in rows]
+
+
+def _pars(tournament: Tournament) -> str:
+    """An open game states no par, so the best score that any bot made on the deal stands in."""
+    par, is_exact = "max(par)", "max(par_is_exact)"
+    if tournament.setting.is_open:
+        best = "min" if tournament.setting.rules.lower_is_better(1) else "max"
+        par = f"{best}(score) FILTER (WHERE fault IS NULL AND NOT {_gave_up(tournament)})"
+        is_exact = "1"
+    return f"""pars AS (
+        SELECT deal, row_number() OVER (ORDER BY min(number)) AS nth, {par} AS par,
+            {is_exact} AS is_exact
+        FROM {_SEATS} WHERE tournament_id = ?1 GROUP BY deal
+    )"""
+
+
+def _gave_up(tournament: Tournament) -> str:
+    """Where points are gathered, a game that is cut short keeps those that it had."""
+    return f"reason IN {UNFINISHED}" if tournament.setting.rules.lower_is_better(1) else "0"
 
 
 def match_briefs(store: Store, tournament: Tournament) -> Iterator[MatchBrief]:
@@ -222,9 +239,9 @@ def matches_by_breadth(
             SELECT id, series, number, count(*) OVER (PARTITION BY deal) AS tries FROM matches
             WHERE tournament_id = ?1
         )
-        WHERE tries >= ?2 OR ?3 AND series IN (
+        WHERE id NOT IN uncounted_matches AND (tries >= ?2 OR ?3 AND series IN (
             SELECT number FROM series WHERE tournament_id = ?1 AND finished
-        )
+        ))
         ORDER BY number, series {"DESC" if latest_first else ""}""",
         *(tournament.id, tries_a_deal, tournament.setting.players > 1),
     )
@@ -234,6 +251,19 @@ def matches_by_breadth(
 def mean_steps(store: Store, tournament: Tournament) -> float:
     sql = "SELECT avg(steps) FROM matches WHERE tournament_id = ?"
     return float(store.value(sql, tournament.id) or 0)
+
+
+def first_match(store: Store, tournament: Tournament) -> int | None:
+    """Of those that were played to their end."""
+    sql = "SELECT min(id) FROM matches WHERE tournament_id = ? AND reason != 'fault'"
+    found: int | None = store.value(sql, tournament.id)
+    return found
+
+
+def setting_of_match(store: Store, match: int) -> Setting:
+    sql = """SELECT setting_id FROM matches JOIN tournaments ON tournaments.id = tournament_id
+        WHERE matches.id = ?"""
+    return get_setting(store, store.value(sql, match))
 
 
 def last_played_at(store: Store, tournament: Tournament) -> str | None:

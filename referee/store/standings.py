@@ -1,30 +1,32 @@
 """A tournament's table, from its own matches."""
 
-import json
 from collections import Counter, defaultdict
 from operator import itemgetter
 
 import msgspec
 
+from referee.match.position import Score
 from referee.match.record import competition_ranks
 from referee.ratings import Rating
-from referee.store.contests import in_play
+from referee.store.appeals import counted_series, excluded_entrants
+from referee.store.contests import in_play, retired_names
 from referee.store.database import Store
 from referee.store.evidence import contests, tournament_deals
+from referee.store.game_errors import set_aside_by_entrant
 from referee.store.matches import UNFINISHED
-from referee.store.ratings import Rated, entrant_ratings
-from referee.store.tournaments import CONTEST, StoredEntrant, Tournament, list_entrants
+from referee.store.ratings import RatingWithRange, entrant_ratings
+from referee.store.tournaments import CONTEST, PRACTICE, StoredEntrant, Tournament, list_entrants
 
 # By entrant: "win", "draw", "loss", "fault", "series"; in solo play also "ahead" and "level".
-Tallies = defaultdict[int, Counter[str]]
+CountsByEntrant = defaultdict[int, Counter[str]]
 
 
 class AgainstPar(msgspec.Struct, frozen=True):
     """Totals over the solo deals that a bot finished."""
 
     finished: int = 0
-    score: int = 0
-    par: int = 0
+    score: Score = 0
+    par: int = 0  # 0, and not exact, in a game that has none
     par_is_exact: bool = True  # otherwise a lower bound
 
 
@@ -50,38 +52,51 @@ class Standing(msgspec.Struct, frozen=True, kw_only=True):
     owner: str | None
     submitted_at: str
     solo: AgainstPar | None
+    set_aside: int = 0  # matches in which the game failed on its move
+    retired: bool = False  # its matches still count
 
 
 def standings(store: Store, tournament: Tournament) -> list[Standing]:
-    """Best first. Equal bots share a rank, and stand in an order drawn from the seed."""
+    """Best first. Equal bots share a rank, and stand in an order drawn from the seed.
+
+    Excluded bots are left out.
+    """
     solo = tournament.setting.players == 1
     with store.snapshot():
-        entrants = list_entrants(store, tournament)
-        tallies = (_tally_solo_deals if solo else _tally_matches)(store, tournament)
-        _tally_series(store, tournament, tallies)
+        excluded = excluded_entrants(store, tournament)
+        # A guest's stand-in is retired only so that it is never entered.
+        retired = set() if tournament.format == PRACTICE else retired_names(store)
+        entrants = [one for one in list_entrants(store, tournament) if one.number not in excluded]
+        counts_of = (_count_solo_deals if solo else _count_matches)(store, tournament)
+        _count_series(store, tournament, counts_of)
         rated = entrant_ratings(store, tournament)
         pars = _against_par(store, tournament) if solo else {}
-    unrated = Rated(Rating(), (1, len(entrants)))
+        set_aside = set_aside_by_entrant(store, tournament)
+    unrated = RatingWithRange(Rating(), (1, len(entrants)))
+    # One that has not played yet could pass any of the others.
+    unknown = sum(one.number not in rated for one in entrants)
+    rated = {
+        number: RatingWithRange(rating, (best, worst + unknown))
+        for number, (rating, (best, worst)) in rated.items()
+    }
     rated = {one.number: rated.get(one.number, unrated) for one in entrants}
-    ranks = competition_ranks(
-        [_sort_key(tournament, one, tallies[one.number], rated[one.number]) for one in entrants]
-    )
+    ranks = competition_ranks(_sort_keys(tournament, entrants, counts_of, rated))
     table = []
     for rank, entrant in sorted(zip(ranks, entrants, strict=True), key=itemgetter(0)):
         rating, (best, worst) = rated[entrant.number]
-        tally = tallies[entrant.number]
+        counts = counts_of[entrant.number]
         table.append(
             Standing(
                 rank=rank,
                 bot=entrant.label,
-                series_won=tally["series"],
-                matches=tally["win"] + tally["draw"] + tally["loss"],
-                wins=tally["win"],
-                draws=tally["draw"],
-                losses=tally["loss"],
-                faults=tally["fault"],
-                score=_score(tally),
-                tie_break=_tie_break(entrant, tally),
+                series_won=counts["series"],
+                matches=_matches(counts),
+                wins=counts["win"],
+                draws=counts["draw"],
+                losses=counts["loss"],
+                faults=counts["fault"],
+                score=_score(counts),
+                tie_break=_tie_break(entrant, counts),
                 mu=rating.mu,
                 sigma=rating.sigma,
                 best_rank=best,
@@ -93,9 +108,20 @@ def standings(store: Store, tournament: Tournament) -> list[Standing]:
                 owner=entrant.owner,
                 submitted_at=entrant.added_at,
                 solo=pars.get(entrant.number, AgainstPar()) if solo else None,
+                set_aside=set_aside[entrant.number],
+                retired=entrant.name in retired,
             )
         )
     return table
+
+
+def ranked_by(tournament: Tournament) -> str:
+    """What orders its standings: "series", "score" or "rating"."""
+    if tournament.format in ("ladder", CONTEST):
+        # It pairs equals and plays some more than others, so counting wins would rank nobody.
+        return "rating"
+    asked: str = tournament.config.get("rank_by", "series")
+    return "score" if tournament.format == "gauntlet" and asked == "series" else asked
 
 
 def still_playing(store: Store, tournament: Tournament, table: list[Standing]) -> list[Standing]:
@@ -108,69 +134,89 @@ def still_playing(store: Store, tournament: Tournament, table: list[Standing]) -
     return [msgspec.structs.replace(row, rank=rank) for row, rank in zip(rows, ranks, strict=True)]
 
 
-def _score(tally: Counter[str]) -> float:
-    return tally["win"] + tally["draw"] / 2
+def _score(counts: Counter[str]) -> float:
+    return counts["win"] + counts["draw"] / 2
 
 
-def _tie_break(entrant: StoredEntrant, tally: Counter[str]) -> float:
+def _tie_break(entrant: StoredEntrant, counts: Counter[str]) -> float:
     """The format's own; or in solo play, the rivals that it beat, deal by deal."""
-    return entrant.tie_break + tally["ahead"] + tally["level"] / 2
+    return entrant.tie_break + counts["ahead"] + counts["level"] / 2
 
 
-def _sort_key(
-    tournament: Tournament, entrant: StoredEntrant, tally: Counter[str], rated: Rated
-) -> tuple[float, ...]:
-    if tournament.format in ("ladder", CONTEST):
-        # It pairs equals and plays some more than others, so counting wins would rank nobody.
-        return (-rated.rating.conservative,)
-    return -entrant.placing, -tally["series"], -_score(tally), -_tie_break(entrant, tally)
+def _share(counts: Counter[str]) -> float:
+    return _score(counts) / max(_matches(counts), 1)
 
 
-def _tally_matches(store: Store, tournament: Tournament) -> Tallies:
-    tallies: Tallies = defaultdict(Counter)
+def _matches(counts: Counter[str]) -> int:
+    return counts["win"] + counts["draw"] + counts["loss"]
+
+
+def _sort_keys(
+    tournament: Tournament,
+    entrants: list[StoredEntrant],
+    counts_of: CountsByEntrant,
+    rated: dict[int, RatingWithRange],
+) -> list[tuple[float, ...]]:
+    measure = ranked_by(tournament)
+
+    def merit(entrant: StoredEntrant) -> tuple[float, ...]:
+        counts = counts_of[entrant.number]
+        if measure == "rating":
+            return entrant.placing, rated[entrant.number].rating.conservative
+        if tournament.format == "gauntlet":
+            # The baseline plays every series. Head to head, its equal would score half.
+            halfway = entrant.entry_order == 0 and tournament.setting.players == 2
+            return (0.5 if halfway else _share(counts),)
+        if measure == "score":
+            return entrant.placing, _share(counts), counts["series"], _tie_break(entrant, counts)
+        return entrant.placing, counts["series"], _score(counts), _tie_break(entrant, counts)
+
+    return [tuple(-figure for figure in merit(entrant)) for entrant in entrants]
+
+
+def _count_matches(store: Store, tournament: Tournament) -> CountsByEntrant:
+    counts_of: CountsByEntrant = defaultdict(Counter)
     for entrant, outcome, count, faults in store.rows(
-        """SELECT entrant, outcome, count(*), count(fault) FROM matches JOIN seats ON match_id = id
+        """SELECT entrant, outcome, count(*), count(fault)
+        FROM counted_matches JOIN seats ON match_id = id
         WHERE tournament_id = ? GROUP BY entrant, outcome""",
         tournament.id,
     ):
-        tallies[entrant].update({outcome: count, "fault": faults})
-    return tallies
+        counts_of[entrant].update({outcome: count, "fault": faults})
+    return counts_of
 
 
-def _tally_solo_deals(store: Store, tournament: Tournament) -> Tallies:
-    tallies: Tallies = defaultdict(Counter)
+def _count_solo_deals(store: Store, tournament: Tournament) -> CountsByEntrant:
+    counts_of: CountsByEntrant = defaultdict(Counter)
     for deal in tournament_deals(store, tournament):
-        (result,) = contests(deal)
+        (result,) = contests(deal, tournament.setting)
         sharing = Counter(result.ranks)
         for entrant, outcome, rank, fault in zip(
             result.entrants, result.outcomes, result.ranks, result.faults, strict=True
         ):
             level = sharing[rank] - 1
             ahead = len(result.ranks) - rank - level
-            tallies[entrant].update([outcome], fault=bool(fault), ahead=ahead, level=level)
-    return tallies
+            counts_of[entrant].update([outcome], fault=bool(fault), ahead=ahead, level=level)
+    return counts_of
 
 
-def _tally_series(store: Store, tournament: Tournament, tallies: Tallies) -> None:
-    for winner, entrants in store.rows(
-        """SELECT winner, entrants FROM series
-        WHERE tournament_id = ? AND finished AND (bye OR winner IS NOT NULL)""",
-        tournament.id,
-    ):
-        for entrant in json.loads(entrants) if winner is None else [winner]:
-            tallies[entrant]["series"] += 1
+def _count_series(store: Store, tournament: Tournament, counts_of: CountsByEntrant) -> None:
+    for series in counted_series(store, tournament):
+        for entrant in series.entrants:
+            counts_of[entrant]["series"] += series.bye or entrant == series.winner
 
 
 def _against_par(store: Store, tournament: Tournament) -> dict[int, AgainstPar]:
     rows = store.rows(
-        """WITH pars AS MATERIALIZED (
+        """WITH pars AS (
             SELECT deal, max(par) AS par, max(par_is_exact) AS is_exact FROM matches
             WHERE tournament_id = ?1 GROUP BY deal
         )
         SELECT entrant, count(*), sum(score), total(pars.par), min(coalesce(is_exact, 0))
-        FROM matches JOIN seats ON match_id = id JOIN pars USING (deal)
-        WHERE tournament_id = ?1 AND fault IS NULL AND reason NOT IN (?2, ?3) GROUP BY entrant""",
-        *(tournament.id, *UNFINISHED),
+        FROM counted_matches JOIN seats ON match_id = id JOIN pars USING (deal)
+        WHERE tournament_id = ?1 AND fault IS NULL AND NOT (?2 AND reason IN (?3, ?4))
+        GROUP BY entrant""",
+        *(tournament.id, tournament.setting.rules.lower_is_better(1), *UNFINISHED),
     )
     return {
         entrant: AgainstPar(finished, score, int(par), bool(is_exact))

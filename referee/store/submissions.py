@@ -1,49 +1,108 @@
 """Submissions, from their arrival to their verdict."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 
 from referee.store import bots
 from referee.store.database import Store, now
 
-_SELECT = """SELECT submissions.id, submissions.owner, submissions.name, submissions.digest,
-    submitted_at, status, reason, version, progress
+_SELECT = """SELECT submissions.id, submissions.owner,
+    coalesce(submissions.name, ''), coalesce(submissions.digest, ''),
+    submitted_at, status, reason, version, progress, is_dated, marked_late, download
     FROM submissions LEFT JOIN bots ON bots.id = bot_id"""
+
+
+class Arrival(NamedTuple):
+    """What is known of when something was handed in."""
+
+    at: str
+    is_dated: bool = True  # otherwise `at` is only when it was imported
+    marked_late: bool = False  # by the learning platform
+    download: str | None = None  # the platform or "folder", if it was imported
+
+    @property
+    def known_time(self) -> str | None:
+        return self.at if self.is_dated else None
 
 
 class Submission(msgspec.Struct, frozen=True):
     id: int
     owner: str
-    name: str
+    name: str  # empty, like the digest, for an upload that was refused unchecked
     digest: str
     submitted_at: str
     status: Literal["pending", "accepted", "rejected"]
     reason: str | None
     version: int | None
     progress: str
+    is_dated: int
+    marked_late: int
+    download: str | None
+
+    @property
+    def arrival(self) -> Arrival:
+        return Arrival(
+            self.submitted_at, bool(self.is_dated), bool(self.marked_late), self.download
+        )
 
 
-def add_submission(store: Store, owner: str, name: str, digest: str, size: int) -> Submission:
+def add_submission(
+    store: Store, owner: str, name: str, digest: str, size: int, arrival: Arrival | None = None
+) -> Submission:
     """With its files from the cache, so that the database alone is enough to check it."""
     with store.transaction():
         bots.keep_archive(store, digest)
         row = {"owner": owner, "name": name, "digest": digest, "bytes": size}
-        added = store.insert("submissions", row | {"submitted_at": now(), "status": "pending"})
+        added = store.insert("submissions", row | _columns(arrival) | {"status": "pending"})
         return Submission(*store.row(f"{_SELECT} WHERE submissions.id = ?", added))
 
 
-def add_refusal(store: Store, owner: str, reason: str) -> None:
+def add_refusal(store: Store, owner: str, reason: str, arrival: Arrival | None = None) -> None:
     """An upload that never came to a check. It counts towards the hourly limit all the same."""
-    row = {"owner": owner, "submitted_at": now(), "status": "rejected", "reason": reason}
+    row = {"owner": owner, "status": "rejected", "reason": reason, **_columns(arrival)}
     with store.transaction():
         store.insert("submissions", row)
 
 
+def _columns(arrival: Arrival | None) -> dict[str, object]:
+    columns = (arrival or Arrival(now()))._asdict()
+    return {"submitted_at": columns.pop("at"), **columns}
+
+
 def find_submission(store: Store, owner: str, submission_id: int) -> Submission | None:
-    where = "submissions.id = ? AND submissions.owner = ? AND submissions.digest IS NOT NULL"
+    where = "submissions.id = ? AND submissions.owner = ?"
     row = store.row(f"{_SELECT} WHERE {where}", submission_id, owner)
     return Submission(*row) if row else None
+
+
+def list_submissions(store: Store, owner: str | None = None) -> list[Submission]:
+    """Everyone's or one owner's, in the order in which they were handed in."""
+    where, values = ("", []) if owner is None else ("WHERE submissions.owner = ?", [owner])
+    rows = store.rows(f"{_SELECT} {where} ORDER BY submitted_at, submissions.id", *values)
+    return [Submission(*row) for row in rows]
+
+
+def set_time(store: Store, submission: Submission, at: str) -> None:
+    """Of an accepted one. That can change which version is the latest."""
+    with store.transaction():
+        sql = "UPDATE submissions SET submitted_at = ?, is_dated = 1 WHERE id = ?"
+        store.rows(sql, at, submission.id)
+        last = """SELECT bot_id FROM submissions WHERE name = ? AND status = 'accepted'
+            ORDER BY submitted_at DESC, id DESC LIMIT 1"""
+        bots.make_latest(store, bots.bot_by_id(store, store.value(last, submission.name)))
+
+
+def move_to_name(store: Store, owner: str, name: str) -> list[str]:
+    """Make all that an owner has sent versions of one bot. Retires and returns their others."""
+    with store.transaction():
+        sent = [one for one in list_submissions(store, owner) if one.name]
+        for one in sent:
+            store.rows("UPDATE submissions SET name = ? WHERE id = ?", name, one.id)
+            if one.status == "accepted":
+                accept(store, msgspec.structs.replace(one, name=name), 0)
+        store.rows("UPDATE bots SET retired = 1 WHERE owner = ? AND name != ?", owner, name)
+        return sorted({one.name for one in sent if one.status == "accepted"})
 
 
 def pending_submissions(store: Store) -> list[Submission]:
@@ -57,20 +116,27 @@ def add_progress(store: Store, submission: Submission, text: str) -> None:
         store.rows(sql, f"{text}\n", submission.id)
 
 
-def accept(store: Store, submission: Submission, built_bytes: int) -> bots.StoredBot:
-    """It becomes the latest version, unless a later submission's check finished first."""
+def accept(
+    store: Store, submission: Submission, built_bytes: int, game: str | None = None
+) -> bots.StoredBot:
+    """It becomes the latest version, unless a later submission was accepted first."""
     name, owner = submission.name, submission.owner
     with store.transaction():
         bot = bots.add_version(store, name, submission.digest, owner, submission.submitted_at)
         store.rows(
-            """UPDATE submissions SET status = 'accepted', bot_id = ?, bytes = bytes + ?
-            WHERE id = ?""",
-            *(bot.id, built_bytes, submission.id),
+            """UPDATE submissions SET status = 'accepted', bot_id = ?, bytes = bytes + ?,
+            game = coalesce(?, game) WHERE id = ?""",
+            *(bot.id, built_bytes, game, submission.id),
         )
-        overtaken = "SELECT 1 FROM submissions WHERE id > ? AND name = ? AND status = 'accepted'"
-        if not store.row(overtaken, submission.id, name):
+        overtaken = """SELECT 1 FROM submissions
+            WHERE (submitted_at, id) > (?, ?) AND name = ? AND status = 'accepted'"""
+        if not store.row(overtaken, submission.submitted_at, submission.id, name):
             bots.make_latest(store, bot)
         return bot
+
+
+def accepted_for(store: Store, bot_id: int, game: str) -> bool:
+    return bool(store.row("SELECT 1 FROM submissions WHERE bot_id = ? AND game = ?", bot_id, game))
 
 
 def reject(store: Store, submission: Submission, reason: str) -> None:
@@ -82,8 +148,9 @@ def reject(store: Store, submission: Submission, reason: str) -> None:
 
 
 def is_wanted(store: Store, digest: str) -> bool:
-    """Whether these files are a stored version, or may become one."""
+    """Whether these files are a stored version of a bot or a game, or may become one."""
     sql = """SELECT 1 FROM bots WHERE digest = ?1
+        UNION ALL SELECT 1 FROM games WHERE digest = ?1
         UNION ALL SELECT 1 FROM submissions WHERE digest = ?1 AND status = 'pending'"""
     return bool(store.row(sql, digest))
 
@@ -91,7 +158,8 @@ def is_wanted(store: Store, digest: str) -> bool:
 def claimed_names(store: Store) -> list[tuple[str, str | None]]:
     """Each name that has been used, with its owner: None for the organiser."""
     sql = """SELECT name, owner FROM bots
-        UNION SELECT name, owner FROM submissions WHERE name IS NOT NULL"""
+        UNION SELECT name, owner FROM submissions WHERE name IS NOT NULL
+        UNION SELECT alias, owner FROM aliases"""
     return [(name, owner) for name, owner in store.rows(sql)]
 
 

@@ -1,13 +1,24 @@
 """How long stored matches took."""
 
+from statistics import fmean, median
+from typing import NamedTuple
+
 from referee.store.database import Store
 
 _OF_GAME = """matches JOIN tournaments ON tournaments.id = matches.tournament_id
     JOIN settings ON settings.id = setting_id AND game = ?"""
+_LATEST_MATCHES = 10_000
 
 
-def seconds_a_match(store: Store, game: str) -> tuple[dict[tuple[str, str], float], float]:
-    """Mean think time by name and digest, oldest first; and the mean of all else in a match."""
+class Overhead(NamedTuple):
+    """A worker's seconds, other than its bots' thinking."""
+
+    match: float  # with its bots running
+    start: float  # of one bot
+
+
+def think_seconds(store: Store, game: str) -> dict[tuple[str, str], float]:
+    """Mean think time a match, by name and digest, oldest first."""
     thinking = store.rows(
         f"""SELECT bots.name, digest, avg(think_us) / 1e6 FROM {_OF_GAME}
         JOIN seats ON match_id = matches.id
@@ -16,10 +27,22 @@ def seconds_a_match(store: Store, game: str) -> tuple[dict[tuple[str, str], floa
         GROUP BY bots.id ORDER BY version""",
         game,
     )
-    rest = store.value(
-        f"""SELECT avg(
-            seconds - (SELECT total(think_us) FROM seats WHERE match_id = matches.id) / 1e6
-        ) FROM {_OF_GAME}""",
+    return {(name, digest): seconds for name, digest, seconds in thinking}
+
+
+def overhead(store: Store, game: str) -> Overhead:
+    """Bots are started in a series' first deal, if at all; and in the first series they must be."""
+    rest = "max(0, seconds - (SELECT total(think_us) FROM seats WHERE match_id = matches.id) / 1e6)"
+    seats = "(SELECT count(*) FROM seats WHERE match_id = matches.id)"
+    later = store.rows(
+        f"""SELECT {rest} FROM {_OF_GAME} WHERE matches.number > {seats}
+        ORDER BY matches.id DESC LIMIT {_LATEST_MATCHES}""",
         game,
     )
-    return {(name, digest): seconds for name, digest, seconds in thinking}, max(0, rest or 0)
+    match = median([seconds for (seconds,) in later] or [0])
+    first = store.rows(
+        f"""SELECT max({rest}), {seats} FROM {_OF_GAME}
+        WHERE series = 1 AND matches.number <= {seats} GROUP BY tournaments.id""",
+        game,
+    )
+    return Overhead(match, fmean([max(0, cold - match) / count for cold, count in first] or [0]))

@@ -12,11 +12,12 @@ from referee.store.database import Store, now
 _MAX_OWNER_LENGTH = 100
 
 
-class Token(msgspec.Struct, frozen=True):
+class StoredToken(msgspec.Struct, frozen=True):
     id: int
     owner: str
     added_at: str
     revoked_at: str | None
+    student: str | None  # whose it is, if it was made for one on the roster
 
 
 def checked_owner(name: str) -> str:
@@ -29,25 +30,44 @@ def checked_owner(name: str) -> str:
     return owner
 
 
-def add_token(store: Store, owner: str) -> str:
+def add_token(store: Store, owner: str, student_id: int | None = None) -> str:
     token = f"tic_{secrets.token_hex(24)}"
+    row = {"owner": owner, "student_id": student_id, "sha256": _hashed(token), "added_at": now()}
     with store.transaction():
-        store.insert("tokens", {"owner": owner, "sha256": _hashed(token), "added_at": now()})
+        store.insert("tokens", row)
     return token
 
 
-def list_tokens(store: Store) -> list[Token]:
-    sql = "SELECT id, owner, added_at, revoked_at FROM tokens ORDER BY owner, id"
-    return [Token(*row) for row in store.rows(sql)]
+def list_tokens(store: Store) -> list[StoredToken]:
+    sql = """SELECT tokens.id, tokens.owner, added_at, revoked_at, name FROM tokens
+        LEFT JOIN students ON students.id = student_id ORDER BY tokens.owner, tokens.id"""
+    return [StoredToken(*row) for row in store.rows(sql)]
 
 
-def revoke_tokens(store: Store, owner: str) -> int:
-    """All of an owner's. Returns how many were still good."""
+def has_token(store: Store, owner: str, student_id: int) -> bool:
+    """One of the student's own, or one that was made for their owner as a whole."""
+    sql = """SELECT 1 FROM tokens
+        WHERE owner = ?1 AND coalesce(student_id, ?2) = ?2 AND revoked_at IS NULL"""
+    return bool(store.row(sql, owner, student_id))
+
+
+def revoke_tokens(store: Store, owner: str, token_id: int | None = None) -> int:
+    """All of an owner's, or only one. Returns how many were still good."""
     if owner not in (owners := dict.fromkeys(token.owner for token in list_tokens(store))):
         raise InputError(f"{store.path} has no token of {owner!r}. {suggest(owner, owners)}")
+    own = [token.id for token in list_tokens(store) if token.owner == owner]
+    if token_id is not None and token_id not in own:
+        raise InputError(f"{owner} has no token {token_id}. `referee token list` gives their ids.")
     with store.transaction():
-        sql = "UPDATE tokens SET revoked_at = ? WHERE owner = ? AND revoked_at IS NULL"
-        return store.rows(sql, now(), owner).rowcount
+        sql = """UPDATE tokens SET revoked_at = ?1 WHERE owner = ?2 AND revoked_at IS NULL
+            AND (?3 IS NULL OR id = ?3)"""
+        return store.rows(sql, now(), owner, token_id).rowcount
+
+
+def revoke_students_tokens(store: Store, student_id: int) -> int:
+    with store.transaction():
+        sql = "UPDATE tokens SET revoked_at = ? WHERE student_id = ? AND revoked_at IS NULL"
+        return store.rows(sql, now(), student_id).rowcount
 
 
 def token_owner(store: Store, token: str) -> str | None:

@@ -2,8 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import AbstractContextManager
 from sqlite3 import Row
 from typing import Any
 
@@ -12,12 +11,16 @@ import msgspec
 from referee.errors import InputError, suggest
 from referee.match.setting import Setting
 from referee.ratings import Rating
+from referee.store import games, locks
 from referee.store.database import Store, now
 
 # What a tournament's format can be, beside those of a tournament file.
 COMPARE = "compare"
 CONTEST = "contest"  # a server's endless ladder
-PRACTICE = "practice"  # a series with a person or an attached bot; never rated
+PRACTICE = "practice"  # a series with a person or an attached bot
+TUNE = "tune"  # two entrants of one bot, whose parameters change with each deal
+GRADE = "grade"  # a class against baselines, all on the same deals
+UNRATED = (PRACTICE, TUNE, GRADE)
 
 
 class Tournament(msgspec.Struct, frozen=True):
@@ -68,7 +71,20 @@ def find_setting(store: Store, setting: Setting) -> int | None:
 
 def get_setting(store: Store, setting_id: int) -> Setting:
     row = store.row("SELECT * FROM settings WHERE id = ?", setting_id)
-    return msgspec.convert({**row, "options": json.loads(row["options"])}, Setting)
+    setting = msgspec.convert({**row, "options": json.loads(row["options"])}, Setting)
+    game = games.game_by_id(store, row["game_id"]) if row["game_id"] else None
+    return msgspec.structs.replace(setting, declaration=game)
+
+
+def _add_setting(store: Store, setting: Setting, rating_system: str) -> int:
+    """And its game, unless they are stored already."""
+    game = setting.declaration and games.add_game(store, setting.declaration)
+    setting = msgspec.structs.replace(setting, declaration=game)
+    row = msgspec.structs.asdict(setting)
+    del row["declaration"]
+    row |= {"label": setting.label(), "rating_system": rating_system}
+    row["game_id"] = game and games.game_id(store, game)
+    return find_setting(store, setting) or int(store.insert("settings", row))
 
 
 def add_tournament(
@@ -76,14 +92,7 @@ def add_tournament(
 ) -> Tournament:
     with store.transaction():
         require_new_name(store, name)
-        setting_id = find_setting(store, setting) or store.insert(
-            "settings",
-            {
-                **msgspec.to_builtins(setting),
-                "label": setting.label(),
-                "rating_system": config["rating"],
-            },
-        )
+        setting_id = _add_setting(store, setting, config["rating"])
         row = {"name": name, "setting_id": setting_id, "format": config["format"], "seed": seed}
         store.insert(
             "tournaments", {**row, "config": dict(config), "planned_series": 0, "started_at": now()}
@@ -218,41 +227,16 @@ def count_finished_series(store: Store, tournament: Tournament) -> int:
     return int(store.value(sql, tournament.id))
 
 
-@contextmanager
-def sole_runner(store: Store, tournament: Tournament) -> Iterator[None]:
-    """Keep other runners out. The system frees the lock however this process ends."""
-    from filelock import FileLock, Timeout
-
+def sole_runner(store: Store, tournament: Tournament) -> AbstractContextManager[None]:
+    """Keep other runners out."""
     store.require_writable()
-    path = _lock_path(store, tournament)
-    lock = FileLock(path)
-    try:
-        lock.acquire(timeout=1)  # long enough to outlast another's `is_running`
-    except Timeout:
-        raise InputError(
-            f"the tournament {tournament.name!r} is already running in another process. "
-            "Wait for it, or stop it first."
-        ) from None
-    try:
-        yield
-    finally:
-        with suppress(OSError):
-            path.unlink()
-        lock.release()
+    return locks.holding(
+        locks.lock_path(store.path, tournament.id),
+        store.file_status().st_mode & 0o666,
+        f"the tournament {tournament.name!r} is already running in another process. "
+        "Wait for it, or stop it first.",
+    )
 
 
 def is_running(store: Store, tournament: Tournament) -> bool:
-    from filelock import FileLock, Timeout
-
-    path = _lock_path(store, tournament)
-    if not path.exists():
-        return False
-    try:
-        with FileLock(path, timeout=0):
-            return False
-    except (Timeout, PermissionError):
-        return True
-
-
-def _lock_path(store: Store, tournament: Tournament) -> Path:
-    return Path(f"{store.path.resolve()}-lock-{tournament.id}")
+    return locks.is_held(locks.lock_path(store.path, tournament.id))

@@ -1,13 +1,16 @@
 """How large a tournament would be and about how long it would take, without playing it."""
 
+from math import comb
 from statistics import fmean
 
 import msgspec
 
-from referee.arena.executor import default_jobs
+from referee.arena.job import KEPT_PROCESSES
+from referee.arena.workers.executor import default_jobs
 from referee.store import Store
-from referee.store.think_times import seconds_a_match
-from referee.tournament.draft import Draft
+from referee.store.bots import with_params
+from referee.store.think_times import overhead, think_seconds
+from referee.tournament.entry.draft import Draft
 from referee.tournament.launch import jobs_of
 from referee.tournament.schedule import draft_format
 
@@ -25,16 +28,17 @@ class Estimate(msgspec.Struct, frozen=True):
     jobs: int
     timed_bots: int  # how many have think times stored for this game
     seconds: float | None
+    entrants: list[str]
 
 
 def estimate(store: Store, draft: Draft) -> Estimate:
-    settings = draft.settings
+    config = draft.config
     series = draft_format(draft).planned_series()
-    fewest, most = (series * length for length in settings.series_length)
-    if budget := settings.max_matches:
+    fewest, most = (series * length for length in config.series_length)
+    if budget := config.max_matches:
         fewest, most = most, budget
     matches = (fewest + most) // 2
-    thinking, overhead = seconds_a_match(store, settings.game)
+    thinking = think_seconds(store, config.game)
     by_name = {name: seconds for (name, _), seconds in thinking.items()}  # of its latest version
     timed = [
         thinking.get((one.name, one.digest), by_name[one.name])
@@ -43,19 +47,38 @@ def estimate(store: Store, draft: Draft) -> Estimate:
     ]
     seconds = None
     if timed:
-        at_once = min(jobs_of(settings), default_jobs(settings.players))
-        seconds = round(matches * (settings.players * fmean(timed) + overhead) / at_once, 1)
+        at_once = min(jobs_of(config), default_jobs(config.players))
+        rest = overhead(store, config.game)
+        playing = matches * (config.players * fmean(timed) + rest.match)
+        bots = len(draft.candidates)
+        starts = expected_starts(config.format, bots, config.players, series, at_once)
+        seconds = round((playing + starts * rest.start) / at_once, 1)
     return Estimate(
-        name=settings.name,
-        game=settings.game,
-        setting=settings.setting.label(),
-        format=settings.format,
+        name=config.name,
+        game=config.game,
+        setting=config.setting.label(),
+        format=config.format,
         bots=len(draft.candidates),
         series=series,
         matches=matches,
         fewest_matches=fewest,
         most_matches=most,
-        jobs=jobs_of(settings),
+        jobs=jobs_of(config),
         timed_bots=len(timed),
         seconds=seconds,
+        entrants=[with_params(one.reference, one.params) for one in draft.candidates],
     )
+
+
+def expected_starts(format_name: str, bots: int, players: int, series: int, jobs: int) -> int:
+    """About how many processes are started. A bot needs one for each seat that it takes."""
+    room = KEPT_PROCESSES // players  # for bots, in one worker
+    arrivals = series * players  # of a bot at a worker, if every series meets strangers
+    if bots <= room:
+        arrivals = min(arrivals, bots * jobs)
+    elif format_name == "gauntlet":
+        arrivals = min(arrivals, series * max(1, players - 1) + jobs)
+    elif format_name == "round-robin" and players <= room:
+        # A newcomer plays every table that it can make with the bots that stay: see waiting.py.
+        arrivals = min(arrivals, bots + series // comb(room - 1, players - 1))
+    return arrivals * players

@@ -1,8 +1,8 @@
 """Starting and resuming tournaments."""
 
-import importlib.util
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,102 +10,95 @@ import msgspec
 
 from referee.arena.job import Executor
 from referee.errors import InputError
+from referee.extras import require_extra
 from referee.store import Store
-from referee.store.database import now
-from referee.store.matches import last_match_id
-from referee.store.ratings import refresh_ratings
-from referee.store.tournaments import Tournament, get_tournament, sole_runner, update_tournament
+from referee.store.tournaments import Tournament, sole_runner, update_tournament
 from referee.text import counted
-from referee.tournament.draft import Draft, cannot_play, check_places, store_draft, try_out
-from referee.tournament.read_settings import checked_flags, flag_name
-from referee.tournament.run import Run, Watcher
-from referee.tournament.settings import KEYS, Settings
+from referee.tournament.entry.draft import Draft, cannot_play, check_places, store_draft, try_out
+from referee.tournament.entry.entrants import read_lineup
+from referee.tournament.runner import Runner
+from referee.tournament.settings.config import TournamentConfig
+from referee.tournament.settings.read_config import checked_flags, flag_name, stored_config
 
-Play = Callable[[Run], None]
+Note = Callable[[str], None]
 
 # What may differ from one run of a tournament to the next without changing what it is.
 RESUME_KEYS = ("jobs", "cluster", "keep_going", "report", "start_ms", "wheelhouse", "sandbox_paths")
-_QUICKLY_RATED = 10_000  # matches; more would keep an interrupted user waiting
 
 
-def open_executor(settings: Settings, database: Path, note: Callable[[str], None]) -> Executor:
-    hosting = settings.hosting(database)
-    if not settings.cluster:
-        from referee.arena.executor import LocalExecutor
+def open_executor(config: TournamentConfig, database: Path, note: Note) -> Executor:
+    hosting = config.hosting(database)
+    if not config.cluster:
+        from referee.arena.workers.executor import LocalExecutor
 
-        return LocalExecutor(hosting, jobs_of(settings))
-    if not importlib.util.find_spec("distributed"):
-        raise InputError(
-            "--cluster needs Dask, which is not installed. In a clone of referee, run: "
-            'pip install ".[cluster]"'
-        )
-    from referee.arena.cluster import ClusterExecutor
+        return LocalExecutor(hosting, jobs_of(config))
+    require_extra("cluster", "distributed", "--cluster")
+    from referee.arena.cluster.executor import ClusterExecutor
 
-    return ClusterExecutor(settings.cluster, hosting, settings.players, settings.jobs, note)
+    return ClusterExecutor(config.cluster, hosting, config.players, config.jobs, note)
 
 
-def jobs_of(settings: Settings) -> int:
-    from referee.arena.executor import default_jobs
+def jobs_of(config: TournamentConfig) -> int:
+    from referee.arena.workers.executor import default_jobs
 
-    return settings.jobs or default_jobs(settings.players)
-
-
-def start(
-    database: Path, drafts: Sequence[Draft], watcher: Watcher, play: Play
-) -> Iterator[Tournament]:
-    """Try out the bots of all, then play each in turn and yield it."""
-    with ExitStack() as stack:
-
-        def open_for(draft: Draft) -> Executor:
-            executor = open_executor(draft.settings, database, watcher.note)
-            return stack.enter_context(closing(executor))
-
-        for draft in reversed(drafts):
-            stack.close()  # the first one's bots stay up for its matches
-            executor = open_for(draft)
-            watcher.note(f"Building and starting {counted(len(draft.candidates), 'bot')}.")
-            try_out(draft, executor)
-        for draft in drafts:
-            if draft is not drafts[0]:
-                executor = open_for(draft)
-            with Store(database, create=True) as store:
-                tournament = store_draft(store, draft)
-                with sole_runner(store, tournament):
-                    watcher.begin(tournament)
-                    run = Run(store, tournament, draft.settings, executor, watcher)
-                    finished = _play_out(run, play, executor, watcher)
-            yield finished
+    return config.jobs or default_jobs(config.players)
 
 
+def try_out_early(database: Path, draft: Draft, note: Note) -> None:
+    """For a tournament that is to start after others, which should not be played in vain."""
+    with closing(open_executor(draft.config, database, note)) as executor:
+        _try_out(draft, executor, note)
+
+
+def _try_out(draft: Draft, executor: Executor, note: Note) -> None:
+    if not draft.tried_out:
+        note(f"Building and starting {counted(len(draft.candidates), 'bot')}.")
+        try_out(draft, executor)
+
+
+@contextmanager
+def start(database: Path, draft: Draft, note: Note) -> Iterator[Runner]:
+    """Try out its bots, and only then store it."""
+    opener = partial(open_executor, draft.config, database, note)
+    with closing(opener()) as executor:
+        _try_out(draft, executor, note)
+        with Store(database, create=True) as store:
+            tournament = store_draft(store, draft)
+            runner = Runner(
+                store, tournament, executor, reopen=opener, keep_going=draft.config.keep_going
+            )
+            with sole_runner(store, tournament), closing(runner):
+                yield runner
+
+
+@contextmanager
 def resume(
-    store: Store, tournament: Tournament, settings: Settings, watcher: Watcher, play: Play
-) -> Tournament:
+    store: Store, tournament: Tournament, config: TournamentConfig, note: Note
+) -> Iterator[Runner]:
     """With the bot versions that it began with."""
-    with (
-        sole_runner(store, tournament),
-        closing(open_executor(settings, store.path, watcher.note)) as executor,
-    ):
-        run = Run(store, tournament, settings, executor, watcher)
-        present = [one for one in run.terms.entrants.values() if one.id not in run.terms.absent]
-        check_places(store, settings, present)
+    opener = partial(open_executor, config, store.path, note)
+    with sole_runner(store, tournament), closing(opener()) as executor:
+        lineup = read_lineup(store, tournament, config.sandbox)
+        present = [one for one in lineup.entrants.values() if one.id not in lineup.absent]
+        check_places(store, config, present)
         problems = {
-            run.terms.entrants[one.entrant].label: one.problem
+            lineup.entrants[one.entrant].label: one.problem
             for one in executor.prepare(present)
             if one.problem
         }
-        if problems and not settings.keep_going:
+        if problems and not config.keep_going:
             raise cannot_play(problems)
-        watcher.begin(tournament)
         update_tournament(store, tournament, finished_at=None)
-        return _play_out(run, play, executor, watcher)
+        runner = Runner(store, tournament, executor, reopen=opener, keep_going=config.keep_going)
+        with closing(runner):
+            yield runner
 
 
-def resumed_settings(
+def resumed_config(
     tournament: Tournament, flags: Mapping[str, Any], changeable: Sequence[str] = RESUME_KEYS
-) -> Settings:
+) -> TournamentConfig:
     """The stored settings, with such flags as cannot spoil the matches already played."""
-    keys = {key: value for key, value in tournament.config.items() if key in KEYS}
-    stored = msgspec.convert(keys | {"name": tournament.name, "seed": tournament.seed}, Settings)
+    stored = stored_config(tournament)
     given = checked_flags(flags)
     for key, value in given.items():
         if key not in changeable and value != getattr(stored, key):
@@ -114,21 +107,3 @@ def resumed_settings(
                 f"out: only {', '.join(map(flag_name, changeable))} can."
             )
     return msgspec.structs.replace(stored, **given)
-
-
-def _play_out(run: Run, play: Play, executor: Executor, watcher: Watcher) -> Tournament:
-    store, tournament = run.store, run.tournament
-    try:
-        run.write_report()
-        play(run)
-    except KeyboardInterrupt:
-        executor.close()
-        if last_match_id(store) < _QUICKLY_RATED:
-            refresh_ratings(store, tournament)
-        raise
-    executor.close()
-    refresh_ratings(store, tournament)
-    update_tournament(store, tournament, finished_at=now())
-    watcher.end()
-    run.write_report()
-    return get_tournament(store, tournament.name)

@@ -1,70 +1,140 @@
-"""The loop that hands out match jobs and stores their results."""
+"""The one loop that plays series and stores their matches."""
 
 import time
-from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
-from referee.arena.job import Executor, MatchJob, MatchResult
-from referee.errors import InputError
+from referee.arena.job import Executor, MatchResult
+from referee.bots.errors import ArchiveLostError
+from referee.errors import InputError, RefereeError
+from referee.rules.errors import GameError
 from referee.store import Store
-from referee.store.matches import Played, add_matches, series_matches
-from referee.store.tournaments import Tournament, list_series, save_series
-from referee.tournament.series import Series
+from referee.store.bots import restore_archive
+from referee.store.database import now
+from referee.store.game_errors import BrokenMatch, add_game_error, set_aside_in_series
+from referee.store.games import restore_game
+from referee.store.matches import PlayedMatch, add_matches, last_match_id, series_matches
+from referee.store.ratings import refresh_ratings
+from referee.store.tournaments import (
+    UNRATED,
+    Tournament,
+    list_series,
+    save_series,
+    update_tournament,
+)
+from referee.throttle import Throttle
+from referee.tournament.dispatch import Dispatcher
+from referee.tournament.series.series import Series
 
-SAVE_SECONDS = 0.25
+_SAVE_SECONDS = 0.25
+_QUICKLY_RATED = 10_000  # matches; more would keep an interrupted user waiting
+_MOST_RESTORES = 3  # of lost archives, with no match played in between
 
-# With many series waiting, neighbours go to one worker, which has their bots running already.
-_LONG_BATCH_SECONDS = 2.0
-_MANY_SERIES_A_WORKER = 16
-_BATCHES_A_SECOND = 50  # from all workers together: a cluster's scheduler handles few more
-_LARGEST_BATCH = 256
-_BATCHES_A_WORKER = 2  # one in play, and one ready so that it never waits
 
-Stored = Sequence[tuple[Played, MatchResult]]
+class SavedMatch(NamedTuple):
+    id: int
+    series: Series
+    played: PlayedMatch
+    result: MatchResult
+
+    @property
+    def labels(self) -> list[str]:
+        """By seat."""
+        return [self.series.lineup.entrants[number].label for number in self.played.entrants]
+
+
+class SavedFailure(NamedTuple):
+    id: int  # in `game_errors`
+    series: Series
+    match: BrokenMatch
+
+    @property
+    def labels(self) -> list[str]:
+        """By seat."""
+        return [self.series.lineup.entrants[number].label for number in self.match.entrants]
+
+    @property
+    def error(self) -> GameError:
+        return GameError(self.series.lineup.setting.game, self.match.problem)
+
+
+class BrokenGameError(RefereeError):
+    """The game failed, and the run has stopped. What was played before is stored."""
+
+    def __init__(self, failure: SavedFailure) -> None:
+        super().__init__(str(failure.error))
+        self.failure = failure
+
+
+class Progress(NamedTuple):
+    saved: Sequence[SavedMatch]  # since the last progress
+    rated: bool  # the stored ratings have just been brought up to date
+    share: float = 0  # of the whole, from 0 to 1
+    text: str = ""
+    set_aside: Sequence[SavedFailure] = ()  # since the last progress
 
 
 class Runner:
-    """`on_save` is called every `SAVE_SECONDS` or so with the matches just stored, if any."""
+    """`play` takes a wave of series to its end. An endless ladder, whose series come and go, calls
+    its steps instead: `add`, `advance` and `save`.
+
+    With `deal_by_deal`, a series plays one deal at a time, and each is stored at once and whole.
+    So no reader of the database can give away a deal that is still to be mirrored.
+
+    `reopen` gives new workers, should the cache be emptied under the old ones.
+
+    A game that fails raises `BrokenGameError`, or with `keep_going` has its deal set aside.
+    """
 
     def __init__(
         self,
         store: Store,
         tournament: Tournament,
         executor: Executor,
-        on_save: Callable[[Stored], None],
+        *,
+        reopen: Callable[[], Executor] | None = None,
+        deal_by_deal: bool = False,
+        keep_going: bool = False,
     ) -> None:
-        self._store, self._tournament, self._executor = store, tournament, executor
-        self._on_save = on_save
-        self._series: dict[int, Series] = {}  # those not finished
-        self._begun: dict[int, Series] = {}
-        self._waiting: deque[Series] = deque()
-        self._batches_out = 0
-        self._seconds_a_match = _LONG_BATCH_SECONDS
-        self._unsaved: list[tuple[Played, MatchResult]] = []
-        self._changed: dict[int, Series] = {}
+        self.store, self.tournament = store, tournament
         self.series_done = 0
+        self.just_set_aside: list[SavedFailure] = []  # stored by the latest `save`
+        self._keep_going = keep_going
+        self._unsaved_failures: list[tuple[Series, BrokenMatch]] = []
+        self._executor, self._deal_by_deal = executor, deal_by_deal
+        self._reopen, self._restores = reopen, 0
+        self._dispatcher = Dispatcher(executor, deal_by_deal)
+        self._unfinished: dict[int, Series] = {}  # by number
+        self._unsaved: dict[Series, list[tuple[PlayedMatch, MatchResult]]] = {}
+        self._rating = Throttle(seconds=5, factor=20, due=False)
+        self._ratings_are_stale = False
 
-    def progress(self) -> float:
-        """How many series are done, with a fraction for each that is under way."""
-        return self.series_done + sum(series.share_done() for series in self._begun.values())
+    def series_played(self) -> float:
+        """`series_done`, with a fraction for each that is under way."""
+        begun = self._dispatcher.begun.values()
+        return self.series_done + sum(series.played / series.needed() for series in begun)
 
-    def play(self, wave: Sequence[Series]) -> None:
-        """Play out series with consecutive numbers, going on from whatever is stored of them."""
-        self._restore(wave)
-        self._waiting = deque(series for series in wave if not series.finished)
-        self._series = {series.number: series for series in self._waiting}
-        self.series_done += sum(series.finished and not series.pairing.bye for series in wave)
-        next_save = time.monotonic()
-        while self._series:
-            self._hand_out()
-            for batch in self._executor.collect(max(0, next_save - time.monotonic())):
-                self._take_in(batch)
-            if time.monotonic() >= next_save or not self._series:
-                self._save()
-                next_save = time.monotonic() + SAVE_SECONDS
+    def play(self, wave: Sequence[Series]) -> Iterator[Progress]:
+        """Yields a few times a second."""
+        if wave:  # or else its series have been added one by one
+            self.add(wave)
+        save_at = time.monotonic()
+        while self._unfinished:
+            self.advance(max(0, save_at - time.monotonic()))
+            if time.monotonic() < save_at and self._unfinished and not self._deal_by_deal:
+                continue
+            saved = self.save()
+            if self._ratings_are_stale and self._rating.due:
+                with self._rating:  # which also times what the caller does with new ratings
+                    self._rate()
+                    yield Progress(saved, rated=True, set_aside=self.just_set_aside)
+            else:
+                yield Progress(saved, rated=False, set_aside=self.just_set_aside)
+            save_at = time.monotonic() + _SAVE_SECONDS
 
-    def _restore(self, wave: Sequence[Series]) -> None:
-        store, tournament = self._store, self._tournament
+    def add(self, wave: Sequence[Series]) -> None:
+        """Series with consecutive numbers. Each goes on from whatever is stored of it."""
+        store, tournament = self.store, self.tournament
         stored = list(list_series(store, tournament, wave[0].number, len(wave)))
         for series, earlier in zip(wave, stored, strict=False):
             if earlier.entrants != series.pairing.entrants:
@@ -72,52 +142,108 @@ class Runner:
                     f"{tournament.name!r} was scheduled by another version of referee, and this "
                     "one would pair its bots differently. Finish it with the one that began it."
                 )
-            for match in series_matches(store, tournament, series.number):
-                series.count(match)
+            set_aside = set_aside_in_series(store, tournament, series.number)
+            series.recount(series_matches(store, tournament, series.number), set_aside)
         save_series(store, tournament, [series.stored() for series in wave[len(stored) :]])
+        self.series_done += sum(series.finished and not series.pairing.bye for series in wave)
+        unfinished = {series.number: series for series in wave if not series.finished}
+        self._unfinished |= unfinished
+        self._dispatcher.add(unfinished.values())
 
-    def _hand_out(self) -> None:
-        while self._batches_out < _BATCHES_A_WORKER * self._executor.capacity:
-            if not (batch := self._next_batch()):
-                return
-            self._executor.submit(batch)
-            self._batches_out += 1
+    def drop(self, series: Series) -> None:
+        """Play no more of it, and forget those of its matches that are not stored."""
+        self._unsaved.pop(series, None)
+        self._unsaved_failures = [one for one in self._unsaved_failures if one[0] is not series]
+        if self._unfinished.pop(series.number, None):
+            self._dispatcher.remove(series)
 
-    def _next_batch(self) -> list[MatchJob]:
-        many = len(self._waiting) > _MANY_SERIES_A_WORKER * self._executor.capacity
-        seconds = _LONG_BATCH_SECONDS if many else self._executor.batch_seconds
-        seconds = max(seconds, self._executor.capacity / _BATCHES_A_SECOND)
-        size = max(1, min(_LARGEST_BATCH, int(seconds / self._seconds_a_match)))
-        batch: list[MatchJob] = []
-        for series in self._begun.values():
-            batch += series.take_jobs(size - len(batch))
-            if len(batch) == size:
-                return batch
-        while self._waiting and len(batch) < size:
-            series = self._waiting.popleft()
-            self._begun[series.number] = series
-            batch += series.take_jobs(_LARGEST_BATCH if many else size - len(batch))
-        return batch
+    def advance(self, timeout: float) -> None:
+        """Keep the workers busy, and count the results that come within `timeout` seconds."""
+        self._dispatcher.hand_out()
+        for batch in self._collect(timeout):
+            self._restores = 0
+            self._dispatcher.take_back(batch)
+            for result in batch:
+                self._count(result)
+        self._dispatcher.hand_out()  # so that they play while we save
 
-    def _take_in(self, batch: Sequence[MatchResult]) -> None:
-        self._batches_out -= 1
-        mean = sum(result.seconds for result in batch) / len(batch)
-        self._seconds_a_match = max(1e-6, (self._seconds_a_match + mean) / 2)
-        for result in batch:
-            # A series that stops as soon as it has evidence enough leaves results over.
-            if (series := self._series.get(result.series)) and (counted := series.accept(result)):
-                self._unsaved += counted
-                self._changed[series.number] = series
-                if series.finished:
-                    del self._series[series.number], self._begun[series.number]
-                    self.series_done += 1
+    def save(self) -> list[SavedMatch]:
+        """Store the matches that have been counted."""
+        ready = {}
+        for series, matches in list(self._unsaved.items()):
+            whole = len(matches)
+            if self._deal_by_deal and not series.finished:
+                whole -= whole % series.dealer.matches_a_deal
+            if whole:
+                ready[series] = matches[:whole]
+                del matches[:whole]
+            if not matches:
+                del self._unsaved[series]
+        failures, self._unsaved_failures, self.just_set_aside = self._unsaved_failures, [], []
+        if not ready and not failures:
+            return []
+        with self.store.transaction():
+            first_id = last_match_id(self.store) + 1
+            add_matches(self.store, self.tournament, [m for some in ready.values() for m in some])
+            for series, broken in failures:
+                error_id = add_game_error(self.store, self.tournament, broken, set_aside=True)
+                self.just_set_aside.append(SavedFailure(error_id, series, broken))
+                ready.setdefault(series, [])
+            save_series(self.store, self.tournament, [series.stored() for series in ready])
+        self._ratings_are_stale = True
+        saved = ((series, *match) for series in ready for match in ready[series])
+        return [SavedMatch(match_id, *match) for match_id, match in enumerate(saved, first_id)]
 
-    def _save(self) -> None:
-        saved, self._unsaved = self._unsaved, []
-        if saved:
-            with self._store.transaction():
-                add_matches(self._store, self._tournament, saved)
-                changed = [series.stored() for series in self._changed.values()]
-                save_series(self._store, self._tournament, changed)
-            self._changed.clear()
-        self._on_save(saved)
+    def finish(self) -> None:
+        self._executor.finish()
+        self.close()
+        self._rate()
+        update_tournament(self.store, self.tournament, finished_at=now())
+
+    def interrupt(self) -> None:
+        """What is not stored is dropped: the signal that stops us may have killed bots first."""
+        self.close()
+        if last_match_id(self.store) < _QUICKLY_RATED:
+            self._rate()
+
+    def close(self) -> None:
+        self._executor.close()
+
+    def _collect(self, timeout: float) -> list[list[MatchResult]]:
+        try:
+            return self._executor.collect(timeout)
+        except ArchiveLostError:
+            self._restores += 1
+            if not self._reopen or self._restores > _MOST_RESTORES:
+                raise
+        self.close()  # their bots may have seen deals that must now be played again
+        lineups = {id(one.lineup): one.lineup for one in self._unfinished.values()}.values()
+        for digest in {bot.digest for lineup in lineups for bot in lineup.entrants.values()}:
+            restore_archive(self.store, digest)
+        restore_game(self.store, self.tournament.setting.rules)
+        self._executor = self._reopen()
+        self._dispatcher.start_over(self._executor)
+        return []
+
+    def _count(self, result: MatchResult) -> None:
+        # A series that stops as soon as it has evidence enough leaves results over.
+        if not (series := self._unfinished.get(result.series)):
+            return
+        unsaved = self._unsaved.setdefault(series, [])
+        unsaved += series.accept(result)
+        while broken := series.broken:
+            if not self._keep_going:
+                self.save()
+                self.interrupt()
+                error_id = add_game_error(self.store, self.tournament, broken, set_aside=False)
+                raise BrokenGameError(SavedFailure(error_id, series, broken))
+            self._unsaved_failures.append((series, broken))
+            unsaved += series.set_aside(broken)
+        if series.finished:
+            self._dispatcher.remove(self._unfinished.pop(series.number))
+            self.series_done += 1
+
+    def _rate(self) -> None:
+        if self.tournament.format not in UNRATED:
+            refresh_ratings(self.store, self.tournament, system=self.tournament.config["rating"])
+        self._ratings_are_stale = False

@@ -6,6 +6,42 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class GetContestRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class GetContestResponse(_message.Message):
+    __slots__ = ("name", "title", "game", "setting", "deadline", "now", "owner", "alias", "offers_game")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    TITLE_FIELD_NUMBER: _ClassVar[int]
+    GAME_FIELD_NUMBER: _ClassVar[int]
+    SETTING_FIELD_NUMBER: _ClassVar[int]
+    DEADLINE_FIELD_NUMBER: _ClassVar[int]
+    NOW_FIELD_NUMBER: _ClassVar[int]
+    OWNER_FIELD_NUMBER: _ClassVar[int]
+    ALIAS_FIELD_NUMBER: _ClassVar[int]
+    OFFERS_GAME_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    title: str
+    game: str
+    setting: str
+    deadline: str
+    now: str
+    owner: str
+    alias: str
+    offers_game: bool
+    def __init__(self, name: _Optional[str] = ..., title: _Optional[str] = ..., game: _Optional[str] = ..., setting: _Optional[str] = ..., deadline: _Optional[str] = ..., now: _Optional[str] = ..., owner: _Optional[str] = ..., alias: _Optional[str] = ..., offers_game: _Optional[bool] = ...) -> None: ...
+
+class GetGameRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class GetGameResponse(_message.Message):
+    __slots__ = ("chunk",)
+    CHUNK_FIELD_NUMBER: _ClassVar[int]
+    chunk: bytes
+    def __init__(self, chunk: _Optional[bytes] = ...) -> None: ...
+
 class SubmitBotRequest(_message.Message):
     __slots__ = ("name", "chunk")
     NAME_FIELD_NUMBER: _ClassVar[int]
@@ -21,7 +57,7 @@ class SubmitBotResponse(_message.Message):
     def __init__(self, submission: _Optional[_Union[Submission, _Mapping]] = ...) -> None: ...
 
 class Submission(_message.Message):
-    __slots__ = ("id", "owner", "name", "digest", "submitted_at", "status", "reason", "version")
+    __slots__ = ("id", "owner", "name", "digest", "submitted_at", "status", "reason", "version", "late")
     ID_FIELD_NUMBER: _ClassVar[int]
     OWNER_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
@@ -30,6 +66,7 @@ class Submission(_message.Message):
     STATUS_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
+    LATE_FIELD_NUMBER: _ClassVar[int]
     id: int
     owner: str
     name: str
@@ -38,7 +75,24 @@ class Submission(_message.Message):
     status: str
     reason: str
     version: int
-    def __init__(self, id: _Optional[int] = ..., owner: _Optional[str] = ..., name: _Optional[str] = ..., digest: _Optional[str] = ..., submitted_at: _Optional[str] = ..., status: _Optional[str] = ..., reason: _Optional[str] = ..., version: _Optional[int] = ...) -> None: ...
+    late: bool
+    def __init__(self, id: _Optional[int] = ..., owner: _Optional[str] = ..., name: _Optional[str] = ..., digest: _Optional[str] = ..., submitted_at: _Optional[str] = ..., status: _Optional[str] = ..., reason: _Optional[str] = ..., version: _Optional[int] = ..., late: _Optional[bool] = ...) -> None: ...
+
+class ListSubmissionsRequest(_message.Message):
+    __slots__ = ("page_size", "page_token")
+    PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
+    PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    page_size: int
+    page_token: str
+    def __init__(self, page_size: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
+
+class ListSubmissionsResponse(_message.Message):
+    __slots__ = ("submissions", "next_page_token")
+    SUBMISSIONS_FIELD_NUMBER: _ClassVar[int]
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    submissions: _containers.RepeatedCompositeFieldContainer[Submission]
+    next_page_token: str
+    def __init__(self, submissions: _Optional[_Iterable[_Union[Submission, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
 
 class WatchSubmissionRequest(_message.Message):
     __slots__ = ("id",)
@@ -109,7 +163,7 @@ class ListMatchesResponse(_message.Message):
     def __init__(self, matches: _Optional[_Iterable[_Union[MatchSummary, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
 
 class MatchSummary(_message.Message):
-    __slots__ = ("id", "tournament", "series", "number", "game", "bots", "versions", "ranks", "scores", "reason", "faults")
+    __slots__ = ("id", "tournament", "series", "number", "game", "bots", "versions", "ranks", "scores", "reason", "faults", "real_scores", "options_json", "game_version", "bank_ms")
     ID_FIELD_NUMBER: _ClassVar[int]
     TOURNAMENT_FIELD_NUMBER: _ClassVar[int]
     SERIES_FIELD_NUMBER: _ClassVar[int]
@@ -121,6 +175,10 @@ class MatchSummary(_message.Message):
     SCORES_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
     FAULTS_FIELD_NUMBER: _ClassVar[int]
+    REAL_SCORES_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_JSON_FIELD_NUMBER: _ClassVar[int]
+    GAME_VERSION_FIELD_NUMBER: _ClassVar[int]
+    BANK_MS_FIELD_NUMBER: _ClassVar[int]
     id: int
     tournament: str
     series: int
@@ -132,7 +190,11 @@ class MatchSummary(_message.Message):
     scores: _containers.RepeatedScalarFieldContainer[int]
     reason: str
     faults: _containers.RepeatedCompositeFieldContainer[SeatFault]
-    def __init__(self, id: _Optional[int] = ..., tournament: _Optional[str] = ..., series: _Optional[int] = ..., number: _Optional[int] = ..., game: _Optional[str] = ..., bots: _Optional[_Iterable[str]] = ..., versions: _Optional[_Iterable[int]] = ..., ranks: _Optional[_Iterable[int]] = ..., scores: _Optional[_Iterable[int]] = ..., reason: _Optional[str] = ..., faults: _Optional[_Iterable[_Union[SeatFault, _Mapping]]] = ...) -> None: ...
+    real_scores: _containers.RepeatedScalarFieldContainer[float]
+    options_json: str
+    game_version: int
+    bank_ms: int
+    def __init__(self, id: _Optional[int] = ..., tournament: _Optional[str] = ..., series: _Optional[int] = ..., number: _Optional[int] = ..., game: _Optional[str] = ..., bots: _Optional[_Iterable[str]] = ..., versions: _Optional[_Iterable[int]] = ..., ranks: _Optional[_Iterable[int]] = ..., scores: _Optional[_Iterable[int]] = ..., reason: _Optional[str] = ..., faults: _Optional[_Iterable[_Union[SeatFault, _Mapping]]] = ..., real_scores: _Optional[_Iterable[float]] = ..., options_json: _Optional[str] = ..., game_version: _Optional[int] = ..., bank_ms: _Optional[int] = ...) -> None: ...
 
 class SeatFault(_message.Message):
     __slots__ = ("seat", "kind", "detail")
@@ -175,7 +237,7 @@ class GetLeaderboardResponse(_message.Message):
     def __init__(self, rows: _Optional[_Iterable[_Union[RankedBot, _Mapping]]] = ...) -> None: ...
 
 class RankedBot(_message.Message):
-    __slots__ = ("rank", "bot", "version", "params", "game", "setting", "matches", "mu", "sigma", "conservative", "best_rank", "worst_rank", "rating")
+    __slots__ = ("rank", "bot", "version", "params", "game", "setting", "matches", "mu", "sigma", "conservative", "best_rank", "worst_rank", "rating", "set_aside")
     class ParamsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -196,6 +258,7 @@ class RankedBot(_message.Message):
     BEST_RANK_FIELD_NUMBER: _ClassVar[int]
     WORST_RANK_FIELD_NUMBER: _ClassVar[int]
     RATING_FIELD_NUMBER: _ClassVar[int]
+    SET_ASIDE_FIELD_NUMBER: _ClassVar[int]
     rank: int
     bot: str
     version: int
@@ -209,7 +272,8 @@ class RankedBot(_message.Message):
     best_rank: int
     worst_rank: int
     rating: str
-    def __init__(self, rank: _Optional[int] = ..., bot: _Optional[str] = ..., version: _Optional[int] = ..., params: _Optional[_Mapping[str, str]] = ..., game: _Optional[str] = ..., setting: _Optional[str] = ..., matches: _Optional[int] = ..., mu: _Optional[float] = ..., sigma: _Optional[float] = ..., conservative: _Optional[float] = ..., best_rank: _Optional[int] = ..., worst_rank: _Optional[int] = ..., rating: _Optional[str] = ...) -> None: ...
+    set_aside: int
+    def __init__(self, rank: _Optional[int] = ..., bot: _Optional[str] = ..., version: _Optional[int] = ..., params: _Optional[_Mapping[str, str]] = ..., game: _Optional[str] = ..., setting: _Optional[str] = ..., matches: _Optional[int] = ..., mu: _Optional[float] = ..., sigma: _Optional[float] = ..., conservative: _Optional[float] = ..., best_rank: _Optional[int] = ..., worst_rank: _Optional[int] = ..., rating: _Optional[str] = ..., set_aside: _Optional[int] = ...) -> None: ...
 
 class GetReplayRequest(_message.Message):
     __slots__ = ("match_id",)

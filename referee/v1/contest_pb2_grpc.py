@@ -35,6 +35,16 @@ class ContestServiceStub:
         Args:
             channel: A grpc.Channel.
         """
+        self.GetContest = channel.unary_unary(
+                '/referee.v1.ContestService/GetContest',
+                request_serializer=referee_dot_v1_dot_contest__pb2.GetContestRequest.SerializeToString,
+                response_deserializer=referee_dot_v1_dot_contest__pb2.GetContestResponse.FromString,
+                _registered_method=True)
+        self.GetGame = channel.unary_stream(
+                '/referee.v1.ContestService/GetGame',
+                request_serializer=referee_dot_v1_dot_contest__pb2.GetGameRequest.SerializeToString,
+                response_deserializer=referee_dot_v1_dot_contest__pb2.GetGameResponse.FromString,
+                _registered_method=True)
         self.SubmitBot = channel.stream_unary(
                 '/referee.v1.ContestService/SubmitBot',
                 request_serializer=referee_dot_v1_dot_contest__pb2.SubmitBotRequest.SerializeToString,
@@ -44,6 +54,11 @@ class ContestServiceStub:
                 '/referee.v1.ContestService/WatchSubmission',
                 request_serializer=referee_dot_v1_dot_contest__pb2.WatchSubmissionRequest.SerializeToString,
                 response_deserializer=referee_dot_v1_dot_contest__pb2.WatchSubmissionResponse.FromString,
+                _registered_method=True)
+        self.ListSubmissions = channel.unary_unary(
+                '/referee.v1.ContestService/ListSubmissions',
+                request_serializer=referee_dot_v1_dot_contest__pb2.ListSubmissionsRequest.SerializeToString,
+                response_deserializer=referee_dot_v1_dot_contest__pb2.ListSubmissionsResponse.FromString,
                 _registered_method=True)
         self.ListBots = channel.unary_unary(
                 '/referee.v1.ContestService/ListBots',
@@ -81,6 +96,21 @@ class ContestServiceServicer:
     """A contest: bots come in, and a ladder plays them for as long as the server runs.
     """
 
+    def GetContest(self, request, context):
+        """What is played, and the caller's own deadline and alias.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetGame(self, request, context):
+        """A zip file of the game, in pieces. FAILED_PRECONDITION for a game that has no files, such as a
+        built-in one, and PERMISSION_DENIED if the organiser keeps it secret.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def SubmitBot(self, request_iterator, context):
         """Uploads a bot. Once this has answered, the submission is on disk and will be checked, even if
         the server restarts. Refusals: INVALID_ARGUMENT for the archive or its bot.toml,
@@ -92,6 +122,13 @@ class ContestServiceServicer:
 
     def WatchSubmission(self, request, context):
         """Follows the build and check of one's own submission from their start, and ends at the verdict.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListSubmissions(self, request, context):
+        """One's own submissions with their verdicts, in the order of their ids.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -142,6 +179,16 @@ class ContestServiceServicer:
 
 def add_ContestServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
+            'GetContest': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetContest,
+                    request_deserializer=referee_dot_v1_dot_contest__pb2.GetContestRequest.FromString,
+                    response_serializer=referee_dot_v1_dot_contest__pb2.GetContestResponse.SerializeToString,
+            ),
+            'GetGame': grpc.unary_stream_rpc_method_handler(
+                    servicer.GetGame,
+                    request_deserializer=referee_dot_v1_dot_contest__pb2.GetGameRequest.FromString,
+                    response_serializer=referee_dot_v1_dot_contest__pb2.GetGameResponse.SerializeToString,
+            ),
             'SubmitBot': grpc.stream_unary_rpc_method_handler(
                     servicer.SubmitBot,
                     request_deserializer=referee_dot_v1_dot_contest__pb2.SubmitBotRequest.FromString,
@@ -151,6 +198,11 @@ def add_ContestServiceServicer_to_server(servicer, server):
                     servicer.WatchSubmission,
                     request_deserializer=referee_dot_v1_dot_contest__pb2.WatchSubmissionRequest.FromString,
                     response_serializer=referee_dot_v1_dot_contest__pb2.WatchSubmissionResponse.SerializeToString,
+            ),
+            'ListSubmissions': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListSubmissions,
+                    request_deserializer=referee_dot_v1_dot_contest__pb2.ListSubmissionsRequest.FromString,
+                    response_serializer=referee_dot_v1_dot_contest__pb2.ListSubmissionsResponse.SerializeToString,
             ),
             'ListBots': grpc.unary_unary_rpc_method_handler(
                     servicer.ListBots,
@@ -193,6 +245,60 @@ def add_ContestServiceServicer_to_server(servicer, server):
 class ContestService:
     """A contest: bots come in, and a ladder plays them for as long as the server runs.
     """
+
+    @staticmethod
+    def GetContest(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/referee.v1.ContestService/GetContest',
+            referee_dot_v1_dot_contest__pb2.GetContestRequest.SerializeToString,
+            referee_dot_v1_dot_contest__pb2.GetContestResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetGame(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/referee.v1.ContestService/GetGame',
+            referee_dot_v1_dot_contest__pb2.GetGameRequest.SerializeToString,
+            referee_dot_v1_dot_contest__pb2.GetGameResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
 
     @staticmethod
     def SubmitBot(request_iterator,
@@ -238,6 +344,33 @@ class ContestService:
             '/referee.v1.ContestService/WatchSubmission',
             referee_dot_v1_dot_contest__pb2.WatchSubmissionRequest.SerializeToString,
             referee_dot_v1_dot_contest__pb2.WatchSubmissionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListSubmissions(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/referee.v1.ContestService/ListSubmissions',
+            referee_dot_v1_dot_contest__pb2.ListSubmissionsRequest.SerializeToString,
+            referee_dot_v1_dot_contest__pb2.ListSubmissionsResponse.FromString,
             options,
             channel_credentials,
             insecure,

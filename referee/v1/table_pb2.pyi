@@ -33,7 +33,7 @@ class PlayResponse(_message.Message):
     def __init__(self, start: _Optional[_Union[Start, _Mapping]] = ..., turn: _Optional[_Union[Turn, _Mapping]] = ..., end: _Optional[_Union[End, _Mapping]] = ...) -> None: ...
 
 class Start(_message.Message):
-    __slots__ = ("game", "seat", "players", "seed", "move_ms", "clock", "options", "params", "tick_ms")
+    __slots__ = ("game", "seat", "players", "seed", "move_ms", "clock", "options", "params", "tick_ms", "bank_ms", "options_json")
     class ParamsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -50,6 +50,8 @@ class Start(_message.Message):
     OPTIONS_FIELD_NUMBER: _ClassVar[int]
     PARAMS_FIELD_NUMBER: _ClassVar[int]
     TICK_MS_FIELD_NUMBER: _ClassVar[int]
+    BANK_MS_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_JSON_FIELD_NUMBER: _ClassVar[int]
     game: str
     seat: int
     players: int
@@ -59,7 +61,9 @@ class Start(_message.Message):
     options: Options
     params: _containers.ScalarMap[str, str]
     tick_ms: int
-    def __init__(self, game: _Optional[str] = ..., seat: _Optional[int] = ..., players: _Optional[int] = ..., seed: _Optional[int] = ..., move_ms: _Optional[int] = ..., clock: _Optional[str] = ..., options: _Optional[_Union[Options, _Mapping]] = ..., params: _Optional[_Mapping[str, str]] = ..., tick_ms: _Optional[int] = ...) -> None: ...
+    bank_ms: int
+    options_json: str
+    def __init__(self, game: _Optional[str] = ..., seat: _Optional[int] = ..., players: _Optional[int] = ..., seed: _Optional[int] = ..., move_ms: _Optional[int] = ..., clock: _Optional[str] = ..., options: _Optional[_Union[Options, _Mapping]] = ..., params: _Optional[_Mapping[str, str]] = ..., tick_ms: _Optional[int] = ..., bank_ms: _Optional[int] = ..., options_json: _Optional[str] = ...) -> None: ...
 
 class Options(_message.Message):
     __slots__ = ("deck_size", "catch", "size", "hand_size", "gift_on", "skip_on", "ending")
@@ -80,20 +84,24 @@ class Options(_message.Message):
     def __init__(self, deck_size: _Optional[int] = ..., catch: _Optional[str] = ..., size: _Optional[int] = ..., hand_size: _Optional[int] = ..., gift_on: _Optional[str] = ..., skip_on: _Optional[str] = ..., ending: _Optional[str] = ...) -> None: ...
 
 class Turn(_message.Message):
-    __slots__ = ("id", "tick", "view", "events", "legal", "last_think_us")
+    __slots__ = ("id", "tick", "view", "events", "legal", "last_think_us", "bank_ms", "state_json")
     ID_FIELD_NUMBER: _ClassVar[int]
     TICK_FIELD_NUMBER: _ClassVar[int]
     VIEW_FIELD_NUMBER: _ClassVar[int]
     EVENTS_FIELD_NUMBER: _ClassVar[int]
     LEGAL_FIELD_NUMBER: _ClassVar[int]
     LAST_THINK_US_FIELD_NUMBER: _ClassVar[int]
+    BANK_MS_FIELD_NUMBER: _ClassVar[int]
+    STATE_JSON_FIELD_NUMBER: _ClassVar[int]
     id: int
     tick: int
     view: View
     events: _containers.RepeatedCompositeFieldContainer[Event]
     legal: _containers.RepeatedCompositeFieldContainer[Action]
     last_think_us: int
-    def __init__(self, id: _Optional[int] = ..., tick: _Optional[int] = ..., view: _Optional[_Union[View, _Mapping]] = ..., events: _Optional[_Iterable[_Union[Event, _Mapping]]] = ..., legal: _Optional[_Iterable[_Union[Action, _Mapping]]] = ..., last_think_us: _Optional[int] = ...) -> None: ...
+    bank_ms: int
+    state_json: str
+    def __init__(self, id: _Optional[int] = ..., tick: _Optional[int] = ..., view: _Optional[_Union[View, _Mapping]] = ..., events: _Optional[_Iterable[_Union[Event, _Mapping]]] = ..., legal: _Optional[_Iterable[_Union[Action, _Mapping]]] = ..., last_think_us: _Optional[int] = ..., bank_ms: _Optional[int] = ..., state_json: _Optional[str] = ...) -> None: ...
 
 class View(_message.Message):
     __slots__ = ("hand", "centre", "hand_sizes", "stock", "frozen", "pairs", "open_hands")
@@ -120,31 +128,37 @@ class Hand(_message.Message):
     def __init__(self, cards: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class Event(_message.Message):
-    __slots__ = ("tick", "seat", "action", "outcome")
+    __slots__ = ("tick", "seat", "action", "outcome", "tell_json")
     TICK_FIELD_NUMBER: _ClassVar[int]
     SEAT_FIELD_NUMBER: _ClassVar[int]
     ACTION_FIELD_NUMBER: _ClassVar[int]
     OUTCOME_FIELD_NUMBER: _ClassVar[int]
+    TELL_JSON_FIELD_NUMBER: _ClassVar[int]
     tick: int
     seat: int
     action: Action
     outcome: str
-    def __init__(self, tick: _Optional[int] = ..., seat: _Optional[int] = ..., action: _Optional[_Union[Action, _Mapping]] = ..., outcome: _Optional[str] = ...) -> None: ...
+    tell_json: str
+    def __init__(self, tick: _Optional[int] = ..., seat: _Optional[int] = ..., action: _Optional[_Union[Action, _Mapping]] = ..., outcome: _Optional[str] = ..., tell_json: _Optional[str] = ...) -> None: ...
 
 class End(_message.Message):
-    __slots__ = ("ranks", "scores", "reason", "events")
+    __slots__ = ("ranks", "scores", "reason", "events", "real_scores", "state_json")
     RANKS_FIELD_NUMBER: _ClassVar[int]
     SCORES_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
     EVENTS_FIELD_NUMBER: _ClassVar[int]
+    REAL_SCORES_FIELD_NUMBER: _ClassVar[int]
+    STATE_JSON_FIELD_NUMBER: _ClassVar[int]
     ranks: _containers.RepeatedScalarFieldContainer[int]
     scores: _containers.RepeatedScalarFieldContainer[int]
     reason: str
     events: _containers.RepeatedCompositeFieldContainer[Event]
-    def __init__(self, ranks: _Optional[_Iterable[int]] = ..., scores: _Optional[_Iterable[int]] = ..., reason: _Optional[str] = ..., events: _Optional[_Iterable[_Union[Event, _Mapping]]] = ...) -> None: ...
+    real_scores: _containers.RepeatedScalarFieldContainer[float]
+    state_json: str
+    def __init__(self, ranks: _Optional[_Iterable[int]] = ..., scores: _Optional[_Iterable[int]] = ..., reason: _Optional[str] = ..., events: _Optional[_Iterable[_Union[Event, _Mapping]]] = ..., real_scores: _Optional[_Iterable[float]] = ..., state_json: _Optional[str] = ...) -> None: ...
 
 class Action(_message.Message):
-    __slots__ = ("play", "challenge", "swap", "call", "draw", "give", "ask", "wait")
+    __slots__ = ("play", "challenge", "swap", "call", "draw", "give", "ask", "wait", "move")
     PLAY_FIELD_NUMBER: _ClassVar[int]
     CHALLENGE_FIELD_NUMBER: _ClassVar[int]
     SWAP_FIELD_NUMBER: _ClassVar[int]
@@ -153,6 +167,7 @@ class Action(_message.Message):
     GIVE_FIELD_NUMBER: _ClassVar[int]
     ASK_FIELD_NUMBER: _ClassVar[int]
     WAIT_FIELD_NUMBER: _ClassVar[int]
+    MOVE_FIELD_NUMBER: _ClassVar[int]
     play: Play
     challenge: Challenge
     swap: Swap
@@ -161,7 +176,8 @@ class Action(_message.Message):
     give: Give
     ask: Ask
     wait: Wait
-    def __init__(self, play: _Optional[_Union[Play, _Mapping]] = ..., challenge: _Optional[_Union[Challenge, _Mapping]] = ..., swap: _Optional[_Union[Swap, _Mapping]] = ..., call: _Optional[_Union[Call, _Mapping]] = ..., draw: _Optional[_Union[Draw, _Mapping]] = ..., give: _Optional[_Union[Give, _Mapping]] = ..., ask: _Optional[_Union[Ask, _Mapping]] = ..., wait: _Optional[_Union[Wait, _Mapping]] = ...) -> None: ...
+    move: str
+    def __init__(self, play: _Optional[_Union[Play, _Mapping]] = ..., challenge: _Optional[_Union[Challenge, _Mapping]] = ..., swap: _Optional[_Union[Swap, _Mapping]] = ..., call: _Optional[_Union[Call, _Mapping]] = ..., draw: _Optional[_Union[Draw, _Mapping]] = ..., give: _Optional[_Union[Give, _Mapping]] = ..., ask: _Optional[_Union[Ask, _Mapping]] = ..., wait: _Optional[_Union[Wait, _Mapping]] = ..., move: _Optional[str] = ...) -> None: ...
 
 class Play(_message.Message):
     __slots__ = ("card", "on")

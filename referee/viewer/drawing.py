@@ -10,8 +10,8 @@ from rich.text import Text
 
 from referee.games.actions import Action
 from referee.games.cards import COLOURS, SHAPES, Card
-from referee.games.game import View
-from referee.viewer.scene import Grid, Hand, Link, Scene
+from referee.games.tic_game import View
+from referee.viewer.scene import Grid, Hand, Scene, SharedTraits
 from referee.viewer.words import action_words, one_line
 
 _GLYPHS = dict(zip(SHAPES, "●☾▲■★", strict=True))
@@ -43,8 +43,8 @@ def draw_view(view: View, seat: int, names: Sequence[str], width: int = 80) -> T
     return Text("\n").join(draw_scene(Scene.of_views({seat: view}), safe_names, width, seat))
 
 
-def draw_action(action: Action) -> Text:
-    words = action_words(action)
+def draw_action(action: Action, card_game: str = "") -> Text:
+    words = action_words(action, card_game)
     return Text(" ").join(draw_card(w) if isinstance(w, Card) else Text(w) for w in words)
 
 
@@ -66,17 +66,17 @@ def draw_scene(
     width: int,
     active: int | None = None,
     grids: Sequence[Grid] = (),
-    link: Link | None = None,
+    link: SharedTraits | None = None,
 ) -> list[Text]:
     """`active` is the seat to point at, and `link` the play to mark in the centre."""
-    labels = [_label(seat, name, seat == active) for seat, name in enumerate(names)]
+    labels = [seat_label(seat, name, seat == active) for seat, name in enumerate(names)]
     if scene.columns:
         called = {grid.seat: grid for grid in grids}
         blocks = [
             [labels[seat], *_square(hand, scene.columns, called.get(seat))]
             for seat, hand in enumerate(scene.hands)
         ]
-        hands = list(_side_by_side(blocks, width))
+        hands = list(side_by_side(blocks, width, _LABEL))
     else:
         hands = [
             line for seat, label in enumerate(labels) for line in _held(scene, seat, label, width)
@@ -84,7 +84,7 @@ def draw_scene(
     return [*_middle(scene, link), *hands]
 
 
-def _label(seat: int, name: str, active: bool) -> Text:
+def seat_label(seat: int, name: str, active: bool) -> Text:
     label = Text(f"{'▶' if active else ' '}{seat} {name}", "bold" if active else "")
     label.truncate(_LABEL - 1, overflow="ellipsis")
     return label
@@ -108,13 +108,15 @@ def _held(scene: Scene, seat: int, label: Text, width: int) -> Iterator[Text]:
     start = Text.assemble(_padded(Text.assemble(label, (frozen, "cyan")), _LABEL - 3), status, " ")
     per_line = max(1, (width - start.cell_len + 1) // _CELL)
     if not any(hand):  # face down, so one cell a card is enough
-        yield Text.assemble(start, ("▒" * len(hand), "dim"))
+        backs = Text("▒" * len(hand), "dim")
+        backs.truncate(max(width - start.cell_len, 1), overflow="ellipsis")
+        yield Text.assemble(start, backs)
         return
     for at in range(0, len(hand), per_line):
         yield Text.assemble(" " * start.cell_len if at else start, _row(hand[at : at + per_line]))
 
 
-def _middle(scene: Scene, link: Link | None) -> list[Text]:
+def _middle(scene: Scene, link: SharedTraits | None) -> list[Text]:
     """The centre cards in boxes, with a heavy one round a card that has just been laid."""
     if not scene.centre and not scene.stock:
         return []
@@ -157,8 +159,11 @@ def _called(grid: Grid) -> Iterator[Text]:
             yield Text.assemble(*((f" {mark}  ", style) for _, mark, style in downs))
 
 
-def _side_by_side(blocks: list[list[Text]], width: int) -> Iterator[Text]:
-    across = max(1, width // _LABEL)
+def side_by_side(blocks: list[list[Text]], width: int, column: int) -> Iterator[Text]:
+    """As many blocks across as the width allows, each in a column that wide."""
+    across = max(1, width // column)
     for at in range(0, len(blocks), across):
         for lines in zip_longest(*blocks[at : at + across], fillvalue=Text()):
-            yield Text().join(_padded(line, _LABEL) for line in lines)
+            joined = Text().join(_padded(line, column) for line in lines)
+            joined.rstrip()
+            yield joined

@@ -10,11 +10,24 @@ from markupsafe import Markup
 from referee.errors import InputError
 from referee.games.actions import Action
 from referee.games.cards import COLOURS, SHAPES
-from referee.text import printable
-from referee.viewer.frames import Frame, Move, Playback
+from referee.text import printable, think_time_text
+from referee.viewer.open_scene import OpenScene, card_game, sheets, svg_document
 from referee.viewer.pages import render
-from referee.viewer.scene import Grid
-from referee.viewer.words import action_words, conditions, duration, remark, seat_names, verdict
+from referee.viewer.playback import Frame, Playback, ShownStep
+from referee.viewer.scene import Grid, Scene
+from referee.viewer.words import (
+    action_words,
+    conditions,
+    effects_text,
+    game_title,
+    one_line,
+    remark,
+    score_name,
+    seat_names,
+    start_text,
+    told_text,
+    verdict,
+)
 
 _encode = msgspec.json.Encoder(enc_hook=int).encode
 
@@ -28,15 +41,19 @@ def player_page(playbacks: Sequence[Playback], title: str, back: BackLink | None
     """A page that holds what these watchers saw, and nothing else of the match."""
     header, result = playbacks[0].header, playbacks[0].result
     setting, names = header.setting, seat_names(header)
-    parts = _Parts()
+    parts = _Parts(card_game(setting))
+    stage = "rows" if card_game(setting) else "sheets" if setting.is_open else "hands"
     data = {
+        "stage": stage,
+        "start": start_text(header),
         "names": names,
         "shapes": SHAPES,
         "colours": COLOURS,
-        "scoreName": setting.rules.score_name(setting.players),
+        "scoreName": score_name(header),
         "ranks": result.ranks,
         "verdict": verdict(header, result),
-        "simultaneous": setting.rules.simultaneous and setting.players > 1,
+        "simultaneous": (setting.rules.race if setting.is_open else setting.rules.simultaneous)
+        and setting.players > 1,
         "tickMs": setting.tick_ms if setting.clock == "race" else 0,
         "views": [_view(playback, parts, alone=len(playbacks) == 1) for playback in playbacks],
         "parts": parts.values(),
@@ -46,7 +63,10 @@ def player_page(playbacks: Sequence[Playback], title: str, back: BackLink | None
     return render(
         "player.html",
         title=title,
-        game=setting.rules.title,
+        game=game_title(header),
+        rules_text=setting.rules.rules_text if setting.is_open else "",
+        has_grids=setting.game == "gridsy",
+        has_cards=stage != "sheets",
         names=names,
         conditions=conditions(header),
         watchers=[playback.watcher for playback in playbacks],
@@ -71,7 +91,8 @@ def save_page(page: str, path: Path) -> None:
 class _Parts:
     """Each different hand, action or move is in the page once, and frames give its number."""
 
-    def __init__(self) -> None:
+    def __init__(self, card_game: str) -> None:
+        self._card_game = card_game
         self._numbers: dict[bytes, int] = {}
         self._actions: dict[Action, int] = {}
 
@@ -80,7 +101,7 @@ class _Parts:
 
     def action(self, action: Action) -> int:
         if action not in self._actions:
-            self._actions[action] = self.number(action_words(action))
+            self._actions[action] = self.number(action_words(action, self._card_game))
         return self._actions[action]
 
     def values(self) -> list[msgspec.Raw]:
@@ -89,10 +110,10 @@ class _Parts:
 
 def _view(playback: Playback, parts: _Parts, *, alone: bool) -> dict[str, Any]:
     """Each frame lists only what differs from the one before."""
-    changes = []
+    changes, names = [], seat_names(playback.header)
     before: dict[str, object] = {}
     for frame in playback.frames:
-        now = _flat(frame, parts)
+        now = _flat(frame, parts, names)
         changes.append({key: parts.number(now[key]) for key in now if now[key] != before.get(key)})
         before = now
     return {
@@ -104,23 +125,40 @@ def _view(playback: Playback, parts: _Parts, *, alone: bool) -> dict[str, Any]:
     }
 
 
-def _flat(frame: Frame, parts: _Parts) -> dict[str, object]:
-    scene = frame.scene
-    return {
+def _flat(frame: Frame, parts: _Parts, names: Sequence[str]) -> dict[str, object]:
+    shared = {
         "tick": frame.tick,
+        "scores": frame.scores,
+        "logs": [(seat, printable(text)) for seat, text in frame.logs],
+        "move": frame.move and _move(frame.move, parts, names),
+        "inside": frame.move and _inside(frame.move, parts),
+    }
+    if isinstance(frame.scene, Scene):
+        return shared | _hands(frame, frame.scene, parts)
+    players = len(names)
+    told = [told_text(each, players) for each in frame.told]
+    return shared | {"told": told, "sealed": frame.sealed} | _open(frame.scene, parts, players)
+
+
+def _hands(frame: Frame, scene: Scene, parts: _Parts) -> dict[str, object]:
+    return {
         "hands": [parts.number(hand) for hand in scene.hands],
         "centre": scene.centre,
         "stock": scene.stock,
         "frozen": scene.frozen,
         "pairs": scene.pairs,
         "columns": scene.columns,
-        "scores": frame.scores,
         "grids": list(map(_grid, frame.grids)),
         "flights": frame.flights,
-        "logs": [(seat, printable(text)) for seat, text in frame.logs],
-        "move": frame.move and _move(frame.move, parts),
-        "inside": frame.move and _inside(frame.move, parts),
     }
+
+
+def _open(scene: OpenScene, parts: _Parts, players: int) -> dict[str, object]:
+    if scene.rows:
+        return {"rows": [parts.number(row) for row in scene.rows]}
+    image = svg_document(scene.picture)
+    shown = [] if image else sheets(scene, players)
+    return {"image": image, "sheets": [(title, parts.number(text)) for title, text in shown]}
 
 
 def _grid(grid: Grid) -> dict[str, object]:
@@ -128,20 +166,23 @@ def _grid(grid: Grid) -> dict[str, object]:
     return {"seat": grid.seat, "cards": grid.cards, "edges": edges}
 
 
-def _move(move: Move, parts: _Parts) -> dict[str, object]:
+def _move(move: ShownStep, parts: _Parts, names: Sequence[str]) -> dict[str, object]:
     """What the whole table sees of a move."""
     if move.action is None:
         return {"seat": move.seat, "outcome": "fault"}
-    shown = {"seat": move.seat, "action": parts.action(move.action), "outcome": move.outcome}
+    outcome = one_line(move.outcome or "ok", 200)
+    shown = {"seat": move.seat, "action": parts.action(move.action), "outcome": outcome}
+    if move.effects:
+        shown["effects"] = effects_text(move, names)
     return shown | ({"link": move.link} if move.link else {"remark": remark(move)})
 
 
-def _inside(move: Move, parts: _Parts) -> dict[str, object]:
+def _inside(move: ShownStep, parts: _Parts) -> dict[str, object]:
     """What only the seat itself knows of it."""
     known = {
         "auto": move.auto or None,
         "asked": move.asked_tick,
-        "think": None if move.think_us is None else duration(move.think_us),
+        "think": None if move.think_us is None else think_time_text(move.think_us),
         "legal": list(map(parts.action, move.legal)) or None,
         "fault": move.fault and {"kind": move.fault.kind, "detail": printable(move.fault.detail)},
     }

@@ -4,43 +4,65 @@ from collections.abc import Iterator
 from typing import Any
 
 from referee.games.actions import action_to_json
-from referee.viewer.frames import Frame, Move, Playback
-from referee.viewer.words import conditions, duration, one_line, remark, seat_names, verdict
+from referee.match.messages import read_json
+from referee.text import think_time_text
+from referee.viewer.open_scene import OpenScene, sheets
+from referee.viewer.playback import Frame, Playback, ShownStep
+from referee.viewer.scene import Scene
+from referee.viewer.words import (
+    conditions,
+    game_title,
+    one_line,
+    remark,
+    score_name,
+    score_text,
+    seat_names,
+    told_text,
+    verdict,
+)
 
 _LONGEST_DETAIL = 4000
 
 
 def move_list(playback: Playback) -> Iterator[str]:
-    setting, result = playback.header.setting, playback.result
-    names = seat_names(playback.header)
+    header, result = playback.header, playback.result
+    names = seat_names(header)
     width = max(map(len, [*names, "bot"]))
-    yield f"{setting.rules.title}: {' vs '.join(names)}"
-    yield " ".join(conditions(playback.header))
+    yield f"{game_title(header)}: {' vs '.join(names)}"
+    yield " ".join(conditions(header))
     if playback.watcher is not None:
         yield f"As seat {playback.watcher} saw it."
     yield ""
-    yield from _deal(playback.frames[0], names)
+    yield from _table(playback.frames[0].scene, names)
     yield ""
     yield f"step   tick  seat  {'bot':{width}}     think  move"
     for step, frame in enumerate(playback.frames):
         if move := frame.move:
-            think = (
-                "auto" if move.auto else "" if move.think_us is None else duration(move.think_us)
-            )
             who = f"{move.seat:4}  {names[move.seat]:{width}}"
-            yield f"{step:4}  {frame.tick:5}  {who}  {think:>8}  {_sentence(move)}{_drawn(frame)}"
+            what = _sentence(move) + _drawn(frame)
+            yield f"{step:4}  {frame.tick:5}  {who}  {_think_time(move):>8}  {what}"
+        for told in frame.told:
+            yield f"{step:4}  {frame.tick:5}  {'':{width + 16}}  {told_text(told, len(names))}"
     yield ""
-    score_name = setting.rules.score_name(setting.players)
-    yield f"rank  seat  {'bot':{width}}  {score_name}"
+    if header.setting.is_open:
+        yield from _table(playback.frames[-1].scene, names)
+        yield ""
+    heading = score_name(header)
+    yield f"rank  seat  {'bot':{width}}  {heading}"
     for seat in sorted(range(len(names)), key=result.ranks.__getitem__):
-        score = f"{result.scores[seat]:{len(score_name)}}"
+        score = score_text(result.scores[seat]).rjust(len(heading))
         yield f"{result.ranks[seat]:4}  {seat:4}  {names[seat]:{width}}  {score}"
     yield ""
-    yield f"{verdict(playback.header, result)} Reason: {result.reason}."
+    ending, reason = verdict(header, result), one_line(result.reason, _LONGEST_DETAIL)
+    yield ending if ending.endswith(f"; {reason}.") else f"{ending} Reason: {reason}."
 
 
-def _deal(deal: Frame, names: list[str]) -> Iterator[str]:
-    scene = deal.scene
+def _table(scene: Scene | OpenScene, names: list[str]) -> Iterator[str]:
+    if isinstance(scene, OpenScene):
+        for title, text in sheets(scene, len(names)):
+            yield from [f"{title}:"] if title else []
+            yield from (f"  {line}".rstrip() for line in text.split("\n"))
+        return
     for seat, hand in enumerate(scene.hands):
         cards = " ".join(map(str, hand)) if all(hand) else f"{len(hand)} face down"
         yield f"Seat {seat} ({names[seat]}): {cards}"
@@ -50,14 +72,21 @@ def _deal(deal: Frame, names: list[str]) -> Iterator[str]:
         yield f"Stock: {scene.stock} face down"
 
 
-def _sentence(move: Move) -> str:
+def _think_time(move: ShownStep) -> str:
+    if move.auto:
+        return "auto"
+    return "" if move.think_us is None else think_time_text(move.think_us)
+
+
+def _sentence(move: ShownStep) -> str:
     if move.fault:
         return f"FAULT, {move.fault.kind}: {one_line(move.fault.detail, _LONGEST_DETAIL)}"
     notes = [remark(move)] if move.link or move.grid else []
     if move.grid:
         notes += [f"{nic.card} | {nic.other}" for nic in move.grid.nics]
     outcome = "" if move.outcome == "ok" else f" -> {move.outcome}"
-    return f"{move.action}{': ' if notes else ''}{', '.join(notes)}{outcome}"
+    sentence = f"{move.action}{': ' if notes else ''}{', '.join(notes)}{outcome}"
+    return one_line(sentence, _LONGEST_DETAIL)
 
 
 def _drawn(frame: Frame) -> str:
@@ -71,15 +100,21 @@ def _drawn(frame: Frame) -> str:
 
 def as_json(playback: Playback) -> dict[str, Any]:
     """docs/replays.md describes the keys."""
-    header, deal = playback.header, playback.frames[0].scene
+    header = playback.header
     moves = [(n, frame.tick, frame.move) for n, frame in enumerate(playback.frames) if frame.move]
+    told = [
+        {"step": step, "tick": frame.tick, "seat": seat, "value": read_json(value)}
+        for step, frame in enumerate(playback.frames)
+        for seats, value in frame.told
+        for seat in seats
+    ]
     return {
         "game": header.setting.game,
         "options": header.setting.options,
         "clock": header.setting.clock,
         "bots": header.bots,
         "seat": playback.watcher,
-        "deal": {"hands": deal.hands, "centre": deal.centre, "stock": deal.stock},
+        "deal": _table_as_json(playback.frames[0].scene),
         "steps": [
             {"step": step, "tick": tick, "seat": move.seat, "action": action_to_json(move.action)}
             | {"outcome": move.outcome, "auto": move.auto, "think_us": move.think_us}
@@ -93,4 +128,17 @@ def as_json(playback: Playback) -> dict[str, Any]:
             if move.fault
         ],
         "result": playback.result,
-    }
+    } | ({"told": told} if header.setting.is_open else {})
+
+
+def step_as_json(playback: Playback, step: int) -> dict[str, Any]:
+    frame = playback.frames[step]
+    table = _table_as_json(frame.scene)
+    return {"step": step, "tick": frame.tick, "scores": frame.scores or None, "table": table}
+
+
+def _table_as_json(scene: Scene | OpenScene) -> dict[str, Any]:
+    if isinstance(scene, Scene):
+        return {"hands": scene.hands, "centre": scene.centre, "stock": scene.stock}
+    states = [{"seat": seat, "state": read_json(state)} for seat, state in scene.states.items()]
+    return {"states": states} | ({"picture": scene.picture} if scene.picture else {})

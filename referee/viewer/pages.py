@@ -10,19 +10,19 @@ import jinja2
 from markupsafe import Markup
 
 from referee import __version__
-from referee.text import counted, printable
-from referee.viewer.words import duration, reach
+from referee.text import counted, printable, shortened, think_time_text
+from referee.viewer.words import paragraphs_of, reach, score_text
 
 FOLDER = Path(__file__).parent
 
 
 def render(template: str, **values: object) -> str:
-    return _environment().get_template(template).render(values)
+    return environment().get_template(template).render(values)
 
 
 @cache
-def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
+def environment() -> jinja2.Environment:
+    made = jinja2.Environment(
         loader=jinja2.FileSystemLoader(FOLDER / "templates"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
@@ -31,17 +31,24 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(
-        inline=_inline, script_hash=_script_hash, counted=counted, reach=reach, version=__version__
+    made.globals.update(
+        inline=_inline,
+        script_hash=_script_hash,
+        counted=counted,
+        reach=reach,
+        paragraphs_of=paragraphs_of,
+        version=__version__,
     )
-    environment.filters.update(
-        duration=duration,
+    made.filters.update(
+        think_time_text=think_time_text,
+        score=score_text,
+        shortened=shortened,
         thousands="{:,}".format,
         percent="{:.0%}".format,
         tenths="{:.1f}".format,
         when=lambda moment: f"{moment[:10]} {moment[11:16]} UTC",
     )
-    return environment
+    return made
 
 
 def _shown(value: object) -> object:

@@ -6,10 +6,10 @@ from typing import Literal, Self
 
 import msgspec
 
-from referee.games.actions import Action, Outcome, Play
+from referee.games.actions import Action, Play
 from referee.games.cards import HIDDEN, Card
-from referee.games.game import View
 from referee.games.gridsy import edges
+from referee.games.tic_game import View
 
 Relation = Literal["Nic", "Single", "Tic"]
 Hand = tuple[Card, ...]
@@ -51,7 +51,7 @@ class Scene(msgspec.Struct, frozen=True):
         return found
 
 
-class Link(msgspec.Struct, frozen=True):
+class SharedTraits(msgspec.Struct, frozen=True):
     """Two cards that touch, and the traits that they share."""
 
     card: Card
@@ -74,16 +74,16 @@ class Grid(msgspec.Struct, frozen=True):
     seat: int
     cards: Hand
     columns: int
-    links: tuple[Link, ...]
+    links: tuple[SharedTraits, ...]
 
     @classmethod
     def called(cls, seat: int, cards: Hand) -> Self:
         size = isqrt(len(cards))
-        links = tuple(Link.between(cards[one], cards[other]) for one, other in edges(size))
+        links = tuple(SharedTraits.between(cards[one], cards[other]) for one, other in edges(size))
         return cls(seat, cards, size, links)
 
     @property
-    def nics(self) -> list[Link]:
+    def nics(self) -> list[SharedTraits]:
         return [link for link in self.links if link.relation == "Nic"]
 
 
@@ -96,9 +96,7 @@ class Flight(msgspec.Struct, frozen=True, omit_defaults=True):
     bounces: bool = False  # it was refused, and comes back
 
 
-def flights(
-    before: Scene, after: Scene, seat: int, action: Action, outcome: Outcome
-) -> list[Flight]:
+def flights(before: Scene, after: Scene, seat: int, action: Action, outcome: str) -> list[Flight]:
     """What a step moved, from two scenes with every hand showing."""
     if isinstance(action, Play) and outcome != "ok":
         return [Flight(action.card, seat, "centre", bounces=True)]

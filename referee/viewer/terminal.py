@@ -7,11 +7,22 @@ from collections.abc import Iterator
 from rich.console import Console
 from rich.text import Text
 
-from referee.text import counted, printable
+from referee.text import counted, printable, think_time_text
 from referee.viewer.drawing import draw_action, draw_scene, legend
-from referee.viewer.frames import Frame, Move, Playback
 from referee.viewer.keys import read_keys, unbuffered
-from referee.viewer.words import duration, one_line, remark, seat_names, verdict
+from referee.viewer.open_drawing import draw_open_scene
+from referee.viewer.open_scene import OpenScene, card_game
+from referee.viewer.playback import Frame, Playback, ShownStep
+from referee.viewer.words import (
+    effects_text,
+    game_title,
+    one_line,
+    remark,
+    seat_names,
+    start_text,
+    told_text,
+    verdict,
+)
 
 SPEEDS = (0.25, 0.5, 1, 2, 4, 8, 16)
 _SECONDS_A_STEP = 0.8
@@ -21,7 +32,7 @@ _JUMPS = {"right": 1, "l": 1, "n": 1, "left": -1, "h": -1, "p": -1, "page down":
 _LOG_LINES = 6
 
 
-class Player:
+class TerminalPlayer:
     """What the keys do and what the screen then shows."""
 
     def __init__(self, playback: Playback) -> None:
@@ -31,6 +42,7 @@ class Player:
         self._speed = SPEEDS.index(1)
         self._last = len(playback.frames) - 1
         self._names = seat_names(playback.header)
+        self._card_game = card_game(playback.header.setting)
 
     @property
     def speed(self) -> float:
@@ -53,21 +65,32 @@ class Player:
 
     def play_on(self) -> None:
         self._go_to(self.step + 1)
+        while self.playback.frames[self.step].sealed:
+            self.step += 1
         self.playing = self.step < self._last
 
     def _go_to(self, step: int) -> None:
         self.step, self.playing = min(max(step, 0), self._last), False
 
-    def screen(self, width: int, height: int) -> Text:
+    def page(self, width: int) -> list[Text]:
+        """This step: its move, the table, and what lay behind the move."""
         frame = self.playback.frames[self.step]
-        move = frame.move
-        laid = move.link if move and move.outcome == "ok" else None
+        move, scene = frame.move, frame.scene
         mover = move.seat if move else None
-        table = draw_scene(frame.scene, self._names, width, mover, frame.grids, laid)
+        if isinstance(scene, OpenScene):
+            table = draw_open_scene(scene, self._names, width, mover, frame.scores)
+        else:
+            laid = move.link if move and move.outcome == "ok" else None
+            table = draw_scene(scene, self._names, width, mover, frame.grids, laid)
         # The move comes before the table, so that a short window loses cards and not the news.
         top = [self._title(), self._headline(move), self._verdict()]
-        body = [*top, *table, Text(), *self._details(frame, width)]
-        foot = [self._progress(frame, width), Text(legend(), "dim"), Text(_KEYS, "dim")]
+        return [*top, *table, Text(), *self._details(frame, width)]
+
+    def screen(self, width: int, height: int) -> Text:
+        frame, body = self.playback.frames[self.step], self.page(width)
+        has_cards = self._card_game or not self.playback.header.setting.is_open
+        key = [Text(legend(), "dim")] if has_cards else []
+        foot = [self._progress(frame, width), *key, Text(_KEYS, "dim")]
         room = max(height - len(foot), 1)
         if len(body) > room:
             body[room - 1 :] = [
@@ -81,21 +104,25 @@ class Player:
     def _title(self) -> Text:
         watcher = self.playback.watcher
         seen = "" if watcher is None else f", as seat {watcher} saw it"
-        title = self.playback.header.setting.rules.title
+        title = game_title(self.playback.header)
         return Text.assemble((title, "bold"), f"{seen}: {' vs '.join(self._names)}")
 
-    def _headline(self, move: Move | None) -> Text:
+    def _headline(self, move: ShownStep | None) -> Text:
         if move is None:
-            return Text("The deal.")
+            return Text("" if self.step else f"{start_text(self.playback.header)}.")
         line = Text.assemble((self._names[move.seat], "bold"), ": ")
         if move.fault:
             line.append(f"{move.fault.kind}: {one_line(move.fault.detail, 200)}", "bold red")
         if move.action:
-            line.append(draw_action(move.action)).append(f"  {remark(move)}")
-        if move.outcome not in (None, "ok"):
-            line.append(f"  {move.outcome}", "bold red")
+            line.append(draw_action(move.action, self._card_game)).append(f"  {remark(move)}")
+        if move.outcome and move.outcome != "ok":
+            line.append(f"  {one_line(move.outcome, 200)}", "bold red")
+        if move.effects:
+            line.append(f"  {effects_text(move, self._names)}", "yellow")
         if move.auto or move.think_us is not None:
-            line.append("  auto" if move.auto else f"  {duration(move.think_us or 0)}", "dim")
+            line.append(
+                "  auto" if move.auto else f"  {think_time_text(move.think_us or 0)}", "dim"
+            )
         return line
 
     def _verdict(self) -> Text:
@@ -107,12 +134,16 @@ class Player:
         move = frame.move
         if move and move.fault:
             yield from (Text(line, "red") for line in _wrapped(move.fault.detail, width))
+        for told in frame.told:
+            yield from map(Text, _wrapped(told_text(told, len(self._names)), width))
         for seat, text in frame.logs:
             for line in _wrapped(text, width - 7)[-_LOG_LINES:]:
                 yield Text.assemble((f"log {seat}  ", "dim"), line)
         if move and move.legal:
             yield Text(f"It had {counted(len(move.legal), 'legal action')}:", "dim")
-            yield from _in_columns([draw_action(action) for action in move.legal], width)
+            yield from _in_columns(
+                [draw_action(action, self._card_game) for action in move.legal], width
+            )
 
     def _progress(self, frame: Frame, width: int) -> Text:
         state = "playing" if self.playing else "paused"
@@ -138,9 +169,19 @@ def _wrapped(text: str, width: int) -> list[str]:
     return [line[at : at + width] for line in lines for at in range(0, len(line), width)]
 
 
+def print_step(playback: Playback, step: int) -> None:
+    """What the player shows at that step, however long, and without its controls."""
+    player, console = TerminalPlayer(playback), Console()
+    player.step = step
+    where = f"Step {step} of {len(playback.frames) - 1}, tick {playback.frames[step].tick}"
+    for line in (Text(where, "dim"), *player.page(console.width)):
+        line.rstrip()
+        console.print(line, soft_wrap=True)
+
+
 def watch(playback: Playback) -> None:
     """Take over the terminal until the user quits."""
-    player, console = Player(playback), Console()
+    player, console = TerminalPlayer(playback), Console()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that the terminal is restored
     shown = None
     with unbuffered(), console.screen() as screen:

@@ -1,21 +1,35 @@
 """What every player says about a match, in the same words."""
 
-from referee.games.actions import Action, Call
+import re
+from collections.abc import Sequence
+
+from referee.games.actions import Action, Call, Move
 from referee.games.cards import DECK, Card
+from referee.match.messages import read_json
+from referee.match.position import Score
 from referee.match.record import Header, Result
 from referee.text import counted, printable
-from referee.viewer.frames import Move
+from referee.viewer.json_layout import on_one_line
+from referee.viewer.open_scene import Told, seats_named
+from referee.viewer.playback import ShownStep
 
 LONGEST_NAME = 80
 
 _CARDS = {str(card): card for card in DECK}
-_REASONS = {
-    "out": "a hand is empty",
-    "gridsy": "a grid stands",
-    "deck_out": "the stock ran out",
+_CARD_NUMBERS = {f"{card:d}": card for card in DECK}
+_MOVES_ARE_CARDS = ("war", "old-maid")
+_KEEPS_LINES = re.compile(r"(?<!\.)  |\||\n(?:[-*]|\d+\.) ")
+_LONGEST_TOLD = 2000
+_TABLE_REASONS = {
     "stalemate": "nobody could or would go on",
     "limit": "the step limit was reached",
     "fault": "a fault ended it",
+}
+_BUILT_IN_REASONS = _TABLE_REASONS | {
+    "out": "a hand is empty",
+    "gridsy": "a grid stands",
+    "deck_out": "the stock ran out",
+    "no_tics": "no Tic is left",
 }
 
 
@@ -35,11 +49,44 @@ def seat_names(header: Header) -> list[str]:
 
 def conditions(header: Header) -> list[str]:
     """The setting, without a deadline that the file does not state."""
-    return [part for part in header.setting.label().split() if part != "move_ms=0"]
+    return [printable(part) for part in header.setting.label().split() if part != "move_ms=0"]
 
 
-def action_words(action: Action) -> list[str | Card]:
+def game_title(header: Header) -> str:
+    return one_line(header.setting.rules.title, LONGEST_NAME)
+
+
+def score_name(header: Header) -> str:
+    return one_line(header.setting.rules.score_name(header.setting.players), LONGEST_NAME)
+
+
+def score_text(score: Score) -> str:
+    if abs(score) < 1e15 and score == int(score):
+        return str(int(score))
+    return f"{score:.1f}" if 1e5 <= abs(score) < 1e15 else f"{score:.6g}"
+
+
+def paragraphs_of(text: str) -> list[str]:
+    """Each as one line, to be wrapped anew; but a list, a table or a drawing keeps its lines."""
+    found = [paragraph.strip("\n") for paragraph in text.split("\n\n") if paragraph.strip()]
+    return [each if _KEEPS_LINES.search(each) else each.replace("\n", " ") for each in found]
+
+
+def start_text(header: Header) -> str:
+    return "The start" if header.setting.is_open else "The deal"
+
+
+def told_text(told: Told, players: int) -> str:
+    value = one_line(on_one_line(read_json(told.value)), _LONGEST_TOLD)
+    return f"Told to {seats_named(told.seats, players)}: {value}"
+
+
+def action_words(action: Action, card_game: str = "") -> list[str | Card]:
     """The action as it is spoken, with its cards apart, so that they can be drawn."""
+    if isinstance(action, Move):
+        if card_game in _MOVES_ARE_CARDS:
+            return [_CARD_NUMBERS[number] for number in action.text.split("+")]
+        return [one_line(action.text, len(action.text)) or '""']
     if isinstance(action, Call):
         return ["call a grid"]
     words: list[str | Card] = []
@@ -53,19 +100,20 @@ def action_words(action: Action) -> list[str | Card]:
     return words
 
 
-def remark(move: Move) -> str:
+def remark(move: ShownStep) -> str:
     """What the move's cards have in common."""
     if move.grid:
         return counted(len(move.grid.nics), "Nic") if move.grid.nics else "no Nic"
     return str(move.link or "")
 
 
-def duration(microseconds: float) -> str:
-    if microseconds < 1000:
-        return f"{microseconds:.0f} µs"
-    if microseconds < 1_000_000:
-        return f"{microseconds / 1000:.1f} ms"
-    return f"{microseconds / 1_000_000:,.2f} s"
+def effects_text(move: ShownStep, names: Sequence[str]) -> str:
+    """As in "bob draws 5, is skipped". A seat is not named twice running."""
+    clauses, named = [], move.seat
+    for seat, text in move.effects:
+        clauses.append(text if seat == named else f"{names[seat]} {text}")
+        named = seat
+    return ", ".join(clauses)
 
 
 def reach(sigma: float) -> float:
@@ -75,7 +123,8 @@ def reach(sigma: float) -> float:
 
 def verdict(header: Header, result: Result) -> str:
     """One sentence on how the match ended."""
-    why = _REASONS.get(result.reason, result.reason)
+    reasons = _TABLE_REASONS if header.setting.declaration else _BUILT_IN_REASONS
+    why = reasons.get(result.reason) or one_line(result.reason, 200).rstrip(".")
     names = seat_names(header)
     first = [
         name if names.count(name) == 1 else f"{name} (seat {seat})"
@@ -83,9 +132,24 @@ def verdict(header: Header, result: Result) -> str:
         if result.ranks[seat] == 1
     ]
     if len(names) == 1:
-        return f"{why.capitalize()}; {header.setting.rules.score_name(1)}: {result.scores[0]}."
+        return f"{why[:1].upper()}{why[1:]}; {score_name(header)}: {score_text(result.scores[0])}."
+    if len(first) == 1 and _is_won_on_score(header, result):
+        name = score_name(header)
+        measure = "" if name == "score" else f" on {name}"
+        best, second, *_ = (
+            score for _, score in sorted(zip(result.ranks, result.scores, strict=True))
+        )
+        margin = f"{measure}, {score_text(best)} to {score_text(second)}"
+        return f"{first[0]} wins{margin}{'' if why == 'finished' else f'; {why}'}."
     if len(first) == 1:
         return f"{first[0]} wins: {why}."
     if len(first) == len(names):
         return f"No winner: {why}."
     return f"{', '.join(first[:-1])} and {first[-1]} share first place: {why}."
+
+
+def _is_won_on_score(header: Header, result: Result) -> bool:
+    """Rather than by the very thing that ended the match."""
+    return result.reason != "fault" and (
+        header.setting.is_open or header.setting.game == "go-ticking"
+    )

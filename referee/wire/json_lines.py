@@ -4,80 +4,60 @@ from functools import lru_cache
 from typing import Annotated, Any
 
 import msgspec
+from msgspec.structs import asdict
 
 from referee.games.actions import (
     Action,
     MalformedAction,
-    Outcome,
+    Move,
     action_from_json,
-    action_to_json,
+    encode_action,
     whole_number,
 )
-from referee.games.game import View
-from referee.match.messages import End, Event, Start, Turn
+from referee.games.tic_game import View
+from referee.match.messages import NO_CARDS, End, Event, Start, TurnMessage
+from referee.match.position import Score
 from referee.text import printable
-from referee.wire.messages import Answer, Hello, Memo, ProtocolError, Request, Response, cards
+from referee.wire.messages import (
+    Answer,
+    Hello,
+    ProtocolError,
+    Request,
+    Response,
+    cards,
+    view_fields,
+)
 
 _ANSWER_FORM = '{"id": 7, "action": {"wait": {}}}'
 _USUAL_ACTION_BYTES = 80  # longer ones are not worth remembering
 
-_number = Memo[int, bytes](lambda number: b"%d" % number).__getitem__
-_action = Memo[Action, bytes](
-    lambda action: msgspec.json.encode(action_to_json(action))
-).__getitem__
+_encode = msgspec.json.Encoder(enc_hook=int).encode  # the hook is for cards
 
 
 def encode_response(message: Response) -> bytes:
-    # By hand: msgspec would call back into Python for every card.
-    if isinstance(message, Turn):
-        return (
-            b'{"turn":{"id":%d,"tick":%d,"view":%b,"events":[%b],"legal":[%b],"last_think_us":%d}}\n'
-        ) % (
-            message.id,
-            message.tick,
-            _write_view(message.view),
-            _write_events(message.events),
-            b",".join(map(_action, message.legal)),
-            message.last_think_us,
-        )
+    if isinstance(message, Start):
+        return _encode({"start": message}) + b"\n"
+    fields = asdict(message)
+    fields["events"] = list(map(_event_fields, message.events))
+    if (state := fields.pop("state_json")) is not None:
+        fields["state"] = state
     if isinstance(message, End):
-        return b'{"end":{"ranks":[%b],"scores":[%b],"reason":"%b","events":[%b]}}\n' % (
-            _write_numbers(message.ranks),
-            _write_numbers(message.scores),
-            message.reason.encode(),
-            _write_events(message.events),
-        )
-    return msgspec.json.encode({"start": message}) + b"\n"
+        return _encode({"end": fields}) + b"\n"
+    if message.bank_ms is None:
+        del fields["bank_ms"]
+    if state is None:
+        fields["view"] = view_fields(message.view)
+    else:
+        del fields["view"]
+    fields["legal"] = list(map(encode_action, message.legal))
+    return _encode({"turn": fields}) + b"\n"
 
 
-@lru_cache(maxsize=256)
-def _write_numbers(numbers: tuple[int, ...]) -> bytes:
-    return b",".join(map(_number, numbers))
-
-
-def _write_view(view: View) -> bytes:
-    return (
-        b'{"hand":[%b],"centre":[%b],"hand_sizes":[%b],"stock":%d,'
-        b'"frozen":[%b],"pairs":[%b],"open_hands":[%b]}'
-    ) % (
-        _write_numbers(view.hand),
-        _write_numbers(view.centre),
-        _write_numbers(view.hand_sizes),
-        view.stock,
-        _write_numbers(view.frozen),
-        _write_numbers(view.pairs),
-        b",".join([b'{"cards":[%b]}' % _write_numbers(hand) for hand in view.open_hands]),
-    )
-
-
-def _write_events(events: list[Event]) -> bytes:
-    form = b'{"tick":%d,"seat":%d,"action":%b,"outcome":"%b"}'
-    return b",".join(
-        [
-            form % (each.tick, each.seat, _action(each.action), each.outcome.encode())
-            for each in events
-        ]
-    )
+def _event_fields(event: Event) -> dict[str, object]:
+    if event.action is None:
+        return {"tick": event.tick, "seat": event.seat, "tell": event.tell_json}
+    action = encode_action(event.action)
+    return {"tick": event.tick, "seat": event.seat, "action": action, "outcome": event.outcome}
 
 
 class _UsualAnswer(msgspec.Struct):
@@ -87,23 +67,34 @@ class _UsualAnswer(msgspec.Struct):
 
 
 _usual_answer = msgspec.json.Decoder(_UsualAnswer).decode
-_read_action = Memo[bytes, Action](
-    lambda text: action_from_json(msgspec.json.decode(text))
-).__getitem__
+
+
+@lru_cache(maxsize=20_000)
+def _read_action(text: bytes) -> Action:
+    return action_from_json(msgspec.json.decode(text))
 
 
 def decode_request(line: bytes) -> Request:
     """A line from a bot. Raises `ProtocolError`."""
     try:
         usual = _usual_answer(line)
-        if len(usual.action) <= _USUAL_ACTION_BYTES and line.count(b"{") == 3 and line.isascii():
-            return Answer(usual.id, _read_action(bytes(usual.action)))
+        if len(usual.action) <= _USUAL_ACTION_BYTES and line.isascii():
+            action = _read_action(bytes(usual.action))
+            if _has_one_action(line, action):
+                return Answer(usual.id, action)
     except (ValueError, RecursionError, MalformedAction):
         pass  # the careful reader says what is wrong
     try:
         return _read_request(_parse(line))
     except MalformedAction as error:
         raise ProtocolError(f"{error}. It wrote: {_excerpt(line)}") from None
+
+
+def _has_one_action(line: bytes, action: Action) -> bool:
+    """If in doubt, no: msgspec keeps the last of two equal keys and says nothing."""
+    if isinstance(action, Move):
+        return line.count(b"{") == 2 and line.count(b'"') == 8
+    return line.count(b"{") == 3 and b'"move"' not in line
 
 
 def _parse(line: bytes) -> Any:
@@ -126,7 +117,7 @@ def _parse(line: bytes) -> Any:
 
 
 def _without_two_actions(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    objects = [key for key, value in pairs if isinstance(value, dict)]
+    objects = [key for key, value in pairs if isinstance(value, dict) or key == "move"]
     if len(set(objects)) < len(objects):
         raise MalformedAction("two actions in one answer: send one")
     return dict(pairs)
@@ -151,76 +142,88 @@ def _excerpt(line: bytes) -> str:
 
 def encode_request(request: Request) -> bytes:
     if isinstance(request, Answer):
-        return b'{"id":%d,"action":%b}\n' % (request.id, _action(request.action))
-    return msgspec.json.encode({"hello": {"token": request.token}}) + b"\n"
+        return _encode({"id": request.id, "action": encode_action(request.action)}) + b"\n"
+    return _encode({"hello": {"token": request.token}}) + b"\n"
 
 
-class _Hand(msgspec.Struct):
+class _JsonHand(msgspec.Struct):
     cards: list[int]
 
 
-class _View(msgspec.Struct):
+class _JsonView(msgspec.Struct):
     hand: list[int]
     centre: list[int]
     hand_sizes: tuple[int, ...]
     stock: int
     frozen: tuple[int, ...]
     pairs: tuple[int, ...]
-    open_hands: list[_Hand]
+    open_hands: list[_JsonHand]
 
 
-class _Event(msgspec.Struct):
+_ABSENT = msgspec.Raw()
+
+
+class _JsonEvent(msgspec.Struct):
     tick: int
     seat: int
-    action: msgspec.Raw
-    outcome: Outcome
+    action: msgspec.Raw = _ABSENT
+    outcome: str = ""
+    tell: msgspec.Raw = _ABSENT
 
 
-class _Turn(msgspec.Struct):
+class _JsonTurn(msgspec.Struct):
     id: int
     tick: int
-    view: _View
-    events: list[_Event]
+    events: list[_JsonEvent]
     legal: list[msgspec.Raw]
     last_think_us: int
+    bank_ms: int | None = None
+    view: _JsonView | None = None
+    state: msgspec.Raw = _ABSENT
 
 
-class _End(msgspec.Struct):
+class _JsonEnd(msgspec.Struct):
     ranks: tuple[int, ...]
-    scores: tuple[int, ...]
+    scores: tuple[Score, ...]
     reason: str
-    events: list[_Event]
+    events: list[_JsonEvent]
+    state: msgspec.Raw = _ABSENT
 
 
-class _Response(msgspec.Struct):
+class _JsonResponse(msgspec.Struct):
     start: Start | None = None
-    turn: _Turn | None = None
-    end: _End | None = None
+    turn: _JsonTurn | None = None
+    end: _JsonEnd | None = None
 
 
-_response = msgspec.json.Decoder(_Response).decode
+_response = msgspec.json.Decoder(_JsonResponse).decode
 
 
 def decode_response(line: bytes) -> Response | None:
     """A line from the referee; None if it is of a kind that a later version added."""
     message = _response(line)
     if turn := message.turn:
-        view, events = _read_view(turn.view), _read_events(turn.events)
+        view = _read_view(turn.view) if turn.view else NO_CARDS
+        events, state = _read_events(turn.events), turn.state or None
         legal = list(map(_read_action, map(bytes, turn.legal)))
-        return Turn(turn.id, turn.tick, view, events, legal, turn.last_think_us)
+        return TurnMessage(
+            turn.id, turn.tick, view, events, legal, turn.last_think_us, turn.bank_ms, state
+        )
     if end := message.end:
-        return End(end.ranks, end.scores, end.reason, _read_events(end.events))
+        return End(end.ranks, end.scores, end.reason, _read_events(end.events), end.state or None)
     return message.start
 
 
-def _read_view(view: _View) -> View:
+def _read_view(view: _JsonView) -> View:
     hand, centre = cards(view.hand), cards(view.centre)
     open_hands = tuple([cards(each.cards) for each in view.open_hands])
     return View(hand, centre, view.hand_sizes, view.stock, view.frozen, view.pairs, open_hands)
 
 
-def _read_events(events: list[_Event]) -> list[Event]:
+def _read_events(events: list[_JsonEvent]) -> list[Event]:
     return [
         Event(each.tick, each.seat, _read_action(bytes(each.action)), each.outcome)
+        if each.action
+        else Event(each.tick, each.seat, None, "", each.tell.copy())
         for each in events
     ]

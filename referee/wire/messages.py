@@ -1,18 +1,18 @@
 """What the two encodings share. `referee.match.messages` has what the referee sends."""
 
-from collections.abc import Callable, Iterable
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from msgspec.structs import asdict
 
 from referee.games.actions import Action
 from referee.games.cards import DECK, HIDDEN, Card
-from referee.match.messages import End, Start, Turn
-
-K = TypeVar("K")
-V = TypeVar("V")
+from referee.games.tic_game import View
+from referee.match.messages import End, Start, TurnMessage
 
 MESSAGE_LIMIT = 64 * 1024
 
-Response = Start | Turn | End
+Response = Start | TurnMessage | End
 
 
 class Hello(NamedTuple):
@@ -31,20 +31,17 @@ class ProtocolError(Exception):
     """A bot broke the protocol. The message says how, and what its author should do."""
 
 
-class Memo(dict[K, V]):
-    """A function's recent results. A hit is a plain lookup, so `map` makes it without Python."""
-
-    def __init__(self, function: Callable[[K], V], size: int = 20_000) -> None:
-        self._function = function
-        self._size = size
-
-    def __missing__(self, key: K) -> V:
-        if len(self) >= self._size:
-            self.clear()
-        value = self[key] = self._function(key)
-        return value
+def view_fields(view: View) -> dict[str, Any]:
+    """Under the names of table.proto."""
+    fields = asdict(view)
+    # An encoder takes several times as long over a `Card` as over a plain number.
+    fields["hand"], fields["centre"] = [*map(_number, view.hand)], [*map(_number, view.centre)]
+    if view.open_hands:
+        fields["open_hands"] = [{"cards": [*map(_number, hand)]} for hand in view.open_hands]
+    return fields
 
 
+_number = {card: int(card) for card in (*DECK, HIDDEN)}.__getitem__
 _card = {int(card): card for card in (*DECK, HIDDEN)}.__getitem__
 
 

@@ -1,88 +1,67 @@
 """The messages as protobuf."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
 import msgspec
 from google.protobuf.message import DecodeError
 from google.protobuf.unknown_fields import UnknownFieldSet
+from msgspec.structs import asdict
 
-from referee.games.actions import Action, action_from_json, action_to_json
-from referee.games.game import View
-from referee.match.messages import End, Event, Start, Turn
+from referee.games import TIC_GAMES
+from referee.games.actions import Action, Move, action_from_json, action_to_json
+from referee.games.tic_game import View
+from referee.match.messages import NO_CARDS, End, Event, Start, TurnMessage
+from referee.match.position import Score, plain_score
 from referee.v1 import table_pb2 as pb
-from referee.wire.messages import Answer, Hello, Memo, ProtocolError, Request, Response, cards
+from referee.wire.messages import (
+    Answer,
+    Hello,
+    ProtocolError,
+    Request,
+    Response,
+    cards,
+    view_fields,
+)
 
 METHOD = "/referee.v1.TableService/Play"
 
 _USUAL_ACTION_BYTES = 80  # longer ones are not worth remembering
 
 
-def _write_varint(number: int) -> bytes:
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _varint(number >> 7)
+@lru_cache(maxsize=20_000)
+def _write_action(action: Action) -> pb.Action:
+    return pb.Action(**action_to_json(action))
 
 
-def _write_action(action: Action) -> bytes:
-    return pb.Action(**action_to_json(action)).SerializeToString()
-
-
-def _sized(content: bytes) -> bytes:
-    return _varint(len(content)) + content
-
-
-_varint = Memo[int, bytes](_write_varint).__getitem__
-_action = Memo[Action, bytes](lambda action: _sized(_write_action(action))).__getitem__
-_legal = Memo[Action, bytes](lambda action: b"\x2a" + _action(action)).__getitem__
-
-
-# Turns are written by hand, since the generated classes take several times as long. The byte
-# before each field is its tag: 8 × its number in table.proto, plus 2 if a length follows.
 def encode_response(message: Response) -> bytes:
-    if isinstance(message, Turn):
-        turn = b"\x08%b\x10%b\x1a%b%b%b\x30%b" % (
-            _varint(message.id),
-            _varint(message.tick),
-            _sized(_write_view(message.view)),
-            _write_events(message.events),
-            b"".join(map(_legal, message.legal)),
-            _varint(message.last_think_us),
-        )
-        return b"\x12" + _sized(turn)
+    fields = asdict(message)
+    if isinstance(message, Start):
+        if message.game not in TIC_GAMES:
+            fields["options_json"] = msgspec.json.encode(fields.pop("options"))
+        return pb.PlayResponse(start=fields).SerializeToString()
+    fields["events"] = list(map(_event_fields, message.events))
+    if is_open := message.state_json is not None:
+        fields["state_json"] = bytes(fields["state_json"])
     if isinstance(message, End):
-        end = pb.End(ranks=message.ranks, scores=message.scores, reason=message.reason)
-        return b"\x1a" + _sized(end.SerializeToString() + _write_events(message.events))
-    return pb.PlayResponse(start=msgspec.structs.asdict(message)).SerializeToString()
+        if is_open:
+            fields |= {"scores": whole_scores(message.scores), "real_scores": message.scores}
+        return pb.PlayResponse(end=fields).SerializeToString()
+    fields["view"] = None if is_open else view_fields(message.view)
+    fields["legal"] = list(map(_write_action, message.legal))
+    return pb.PlayResponse(turn=fields).SerializeToString()
 
 
-@lru_cache(maxsize=256)
-def _write_numbers(numbers: tuple[int, ...]) -> bytes:
-    return _sized(b"".join(map(_varint, numbers)))
+def whole_scores(scores: Sequence[Score]) -> list[int]:
+    """The nearest that fit an `int32` field."""
+    return [max(-(2**31), min(round(score), 2**31 - 1)) for score in scores]
 
 
-def _write_view(view: View) -> bytes:
-    return b"\x0a%b\x12%b\x1a%b\x20%b\x2a%b\x32%b%b" % (
-        _write_numbers(view.hand),
-        _write_numbers(view.centre),
-        _write_numbers(view.hand_sizes),
-        _varint(view.stock),
-        _write_numbers(view.frozen),
-        _write_numbers(view.pairs),
-        b"".join([b"\x3a" + _sized(b"\x0a" + _write_numbers(hand)) for hand in view.open_hands]),
-    )
-
-
-def _write_events(events: list[Event]) -> bytes:
-    """As field 4, which they are in both `Turn` and `End`."""
-    return b"".join([b"\x22" + _sized(_write_event(event)) for event in events])
-
-
-def _write_event(event: Event) -> bytes:
-    return b"\x08%b\x10%b\x1a%b\x22%b" % (
-        _varint(event.tick),
-        _varint(event.seat),
-        _action(event.action),
-        _sized(event.outcome.encode()),
-    )
+def _event_fields(event: Event) -> dict[str, object]:
+    if event.action is None:
+        return {"tick": event.tick, "seat": event.seat, "tell_json": bytes(event.tell_json or b"")}
+    return {**asdict(event), "action": _write_action(event.action)}
 
 
 def decode_request(data: bytes) -> Request:
@@ -129,6 +108,8 @@ def _parse_action(data: bytes) -> Action:
     kind = action.WhichOneof("kind")
     if kind is None:
         raise ProtocolError("an action is empty or of an unknown kind: set one of its fields")
+    if kind == "move":
+        return Move(action.move)
     fields = {
         field.name: value if isinstance(value, int | str) else list(value)
         for field, value in getattr(action, kind).ListFields()
@@ -136,12 +117,14 @@ def _parse_action(data: bytes) -> Action:
     return action_from_json({kind: fields})
 
 
-_read_action = Memo[bytes, Action](_parse_action).__getitem__
+_read_action = lru_cache(maxsize=20_000)(_parse_action)
 
 
 def encode_request(request: Request) -> bytes:
     if isinstance(request, Answer):
-        return b"\x10%b\x1a%b" % (_varint(request.id), _action(request.action))
+        return pb.PlayRequest(
+            id=request.id, action=_write_action(request.action)
+        ).SerializeToString()
     return pb.PlayRequest(hello=pb.Hello(token=request.token)).SerializeToString()
 
 
@@ -151,20 +134,32 @@ def decode_response(data: bytes) -> Response | None:
     match message.WhichOneof("message"):
         case "turn":
             turn = message.turn
-            view, events = _read_view(turn.view), _read_events(turn.events)
+            events, state = _read_events(turn.events), _raw(turn.state_json)
+            view = _read_view(turn.view) if state is None else NO_CARDS
+            bank_ms = turn.bank_ms if turn.HasField("bank_ms") else None
             legal = [_read_action(action.SerializeToString()) for action in turn.legal[:]]
-            return Turn(turn.id, turn.tick, view, events, legal, turn.last_think_us)
+            return TurnMessage(
+                turn.id, turn.tick, view, events, legal, turn.last_think_us, bank_ms, state
+            )
         case "end":
             end = message.end
-            return End(tuple(end.ranks), tuple(end.scores), end.reason, _read_events(end.events))
+            scores = tuple(map(plain_score, end.real_scores or end.scores))
+            events = _read_events(end.events)
+            return End(tuple(end.ranks), scores, end.reason, events, _raw(end.state_json))
         case "start":
             return _read_start(message.start)
     return None
 
 
+def _raw(text: str) -> msgspec.Raw | None:
+    return msgspec.Raw(text.encode()) if text else None
+
+
 def _read_start(start: pb.Start) -> Start:
     fields = {name: getattr(start, name) for name in Start.__struct_fields__}
     fields["options"] = {field.name: value for field, value in start.options.ListFields()}
+    if start.options_json:
+        fields["options"] = msgspec.json.decode(start.options_json)
     fields["params"] = dict(sorted(start.params.items()))
     return Start(**fields)
 
@@ -185,5 +180,7 @@ def _read_view(view: pb.View) -> View:
 def _read_events(events: Any) -> list[Event]:
     return [
         Event(each.tick, each.seat, _read_action(each.action.SerializeToString()), each.outcome)
+        if not each.tell_json
+        else Event(each.tick, each.seat, None, "", _raw(each.tell_json))
         for each in events[:]
     ]

@@ -9,9 +9,9 @@ import psutil
 import pytest
 
 from referee.arena.arena import Arena
+from referee.arena.clock.think_time import describe_clock
 from referee.arena.job import Entrant, Hosting, MatchJob
-from referee.arena.player import Reply
-from referee.arena.think_time import describe_clock
+from referee.arena.seat.player import TimedAction
 from referee.bots.snapshot import take_snapshot
 from referee.match.live import Match, deal_header
 from referee.match.setting import Setting
@@ -45,7 +45,7 @@ class FirstLegal:
         self.heard.append(turn)
 
     def answer(self):
-        return Reply(self.heard[-1].legal[0])
+        return TimedAction(self.heard[-1].legal[0])
 
     def end(self, end):
         self.heard.append(end)
@@ -89,6 +89,10 @@ def job(*seats, game="times-a-ticking", options=None, move_ms=PATIENT_MS, number
 def play(*seats, **conditions):
     with Arena(HOSTING) as arena:
         return arena.play(job(*seats, **conditions), guests={GUEST.id: FirstLegal()})
+
+
+def against_guest(arena, entrant, **conditions):
+    return arena.play(job(entrant, GUEST, **conditions), {GUEST.id: FirstLegal()})
 
 
 def only_fault(entrant, **conditions):

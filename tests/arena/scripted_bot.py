@@ -25,6 +25,9 @@ class JsonLines:
 
 
 class Grpc:
+    options = ()
+    compression = None
+
     def __init__(self, address=None):
         import grpc
         from google.protobuf.json_format import MessageToDict
@@ -34,7 +37,9 @@ class Grpc:
         self.messages, self.to_dict = table_pb2, MessageToDict
         self.outbox = queue.SimpleQueue()
         self.channel = grpc.insecure_channel(
-            address or os.environ["REFEREE_ADDRESS"], [("grpc.enable_http_proxy", 0)]
+            address or os.environ["REFEREE_ADDRESS"],
+            [("grpc.enable_http_proxy", 0), *self.options],
+            self.compression,
         )
         play = self.channel.stream_stream("/referee.v1.TableService/Play")
         self.stream = play(iter(self.outbox.get, None))

@@ -1,21 +1,24 @@
 """Whole matches, the processes kept between them, and seats that are not processes."""
 
+import errno
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import msgspec
 import psutil
 import pytest
 
-from referee.arena import linux, pool, streams
 from referee.arena.arena import Arena
-from referee.arena.attach import AttachedBot
-from referee.arena.player import Reply
-from referee.arena.think_time import describe_clock
+from referee.arena.clock import linux
+from referee.arena.clock.think_time import describe_clock
+from referee.arena.seat import grpc_endpoint, nonblocking, pool
+from referee.arena.seat.attach import AttachedBot
+from referee.arena.seat.player import TimedAction
 from referee.bots.build import BuildError
 from referee.errors import MachineError
-from referee.games import GAMES
+from referee.games import TIC_GAMES
 from referee.games.cards import DECK
 from referee.match import replay_file
 from referee.match.live import Failure
@@ -25,6 +28,7 @@ from tests.arena.hosting import (
     GUEST,
     HOSTING,
     FirstLegal,
+    against_guest,
     bot,
     both_transports,
     descendants,
@@ -42,15 +46,12 @@ from tests.support import eventually
 TELLS_ITS_PID = "def on_start(start): log(os.getpid())"
 
 
-def against_guest(arena, entrant, **conditions):
-    return arena.play(job(entrant, GUEST, **conditions), {GUEST.id: FirstLegal()})
-
-
+@pytest.mark.slow
 def test_a_match_is_the_same_over_either_transport_and_with_no_processes():
     hosted = (bot(transport="json"), bot(transport="grpc"))
     guests = {entrant.id: FirstLegal() for entrant in hosted}
     with Arena(HOSTING) as arena:
-        for game in GAMES:
+        for game in TIC_GAMES:
             for seats in hosted, hosted[::-1]:
                 options = {"size": 3} if game == "gridsy" else None
                 match = job(*seats, game=game, options=options)
@@ -64,9 +65,9 @@ def test_a_match_is_the_same_over_either_transport_and_with_no_processes():
 def test_a_process_serves_one_entrant_in_one_lane():
     first = bot(TELLS_ITS_PID)
     twin = msgspec.structs.replace(first, id=-1)
-    retuned = msgspec.structs.replace(first, params={"depth": "3"})
+    edited = msgspec.structs.replace(bot(f"{TELLS_ITS_PID}\n# edited"), id=first.id)
     with Arena(HOSTING) as arena:
-        seatings = [(first, 0), (first, 1), (twin, 0), (first, 0), (first, 1), (retuned, 0)]
+        seatings = [(first, 0), (first, 1), (twin, 0), (first, 0), (first, 1), (edited, 0)]
         pids = [log_of(against_guest(arena, entrant, lane=lane)) for entrant, lane in seatings]
     assert pids[:2] == pids[3:5]
     assert len(set(pids)) == 4
@@ -83,6 +84,15 @@ def test_the_longest_unused_process_makes_room(monkeypatch):
         assert len(arena.held) == 3
 
 
+def test_a_process_that_the_job_asks_to_keep_is_the_last_to_make_room(monkeypatch):
+    monkeypatch.setattr(pool, "KEPT_PROCESSES", 2)
+    a, b, c = bot(), bot(), bot()
+    with Arena(HOSTING) as arena:
+        for entrant in a, b, c:
+            against_guest(arena, entrant, keep=frozenset([a.id]))
+        assert arena.held == {(a.id, 0), (c.id, 0)}
+
+
 def test_entrants_that_come_and_go_leave_no_descriptors_or_processes(monkeypatch):
     monkeypatch.setattr(pool, "KEPT_PROCESSES", 1)
     counts = set()
@@ -93,6 +103,17 @@ def test_entrants_that_come_and_go_leave_no_descriptors_or_processes(monkeypatch
             against_guest(arena, bot(), number=number)
             counts.add((psutil.Process().num_fds(), len(descendants())))
     assert len(counts) == 1
+
+
+def test_the_process_that_was_tried_out_plays_the_first_match():
+    entrant = bot()
+    with Arena(HOSTING) as arena:
+        for _ in range(2):
+            arena.prepare(entrant)
+        tried = descendants()
+        assert arena.held == {(entrant.id, 0)}
+        assert not against_guest(arena, entrant).faults
+        assert descendants() == tried
 
 
 def test_a_process_that_died_between_matches_is_replaced_without_a_fault():
@@ -107,7 +128,7 @@ def test_a_process_that_died_between_matches_is_replaced_without_a_fault():
 
 @both_transports
 def test_a_kit_bot_exits_by_itself_when_it_is_dismissed(transport, tmp_path, monkeypatch):
-    monkeypatch.setattr("referee.arena.bot_process._DISMISSED_SECONDS", 120)
+    monkeypatch.setattr("referee.arena.seat.bot_process._DISMISSED_SECONDS", 120)
     code = f"""
     from referee.kit import run
     run(lambda turn: turn.legal[0], transport="{transport}")
@@ -149,19 +170,39 @@ def test_running_out_of_descriptors_is_the_machines_failure_wherever_it_strikes(
     entrant, limits = bot(), resource.getrlimit(resource.RLIMIT_NOFILE)
     refusals = 0
     with Arena(HOSTING) as arena:
-        arena.prepare(entrant)
+        with arena.alone(entrant):  # so that it is built
+            pass
         before = (psutil.Process().num_fds(), descendants())
         for limit in range(before[0], 10_000):
             resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limits[1]))
             try:
                 assert not against_guest(arena, entrant).faults
                 break
-            except MachineError:
+            except MachineError as error:
+                assert "Too many open files" in str(error)
                 refusals += 1
             finally:
                 resource.setrlimit(resource.RLIMIT_NOFILE, limits)
             assert (psutil.Process().num_fds(), descendants()) == before
     assert refusals > 5
+
+
+@pytest.mark.parametrize(
+    ("number", "ending"),
+    [
+        (errno.EMFILE, "Raise the limit that `ulimit -n` shows."),
+        (errno.ENOSPC, "Free some room on that disk, or set TMPDIR to another."),
+        (errno.EROFS, "Read-only file system (/scratch)."),
+    ],
+)
+def test_a_failure_of_the_machine_gets_advice_only_where_it_fits(number, ending, monkeypatch):
+    def fail(**_):
+        raise OSError(number, os.strerror(number), "/scratch")
+
+    monkeypatch.setattr(grpc_endpoint, "tempfile", SimpleNamespace(gettempdir=str, mkdtemp=fail))
+    with pytest.raises(MachineError) as raised:
+        play(bot(), GUEST)
+    assert str(raised.value).endswith(ending)
 
 
 def test_a_guest_hears_the_whole_match_and_can_fail():
@@ -184,7 +225,7 @@ def test_one_bot_can_be_fed_turns_with_no_table():
         player.start(start)
         player.ask(turn)
         reply = player.answer()
-        assert isinstance(reply, Reply)
+        assert isinstance(reply, TimedAction)
         assert reply.action == turn.legal[0]
         assert [(chunk.turn, chunk.text) for chunk in player.take_log()] == [(1, "saw 1\n")]
 
@@ -217,8 +258,8 @@ def test_an_attached_bot_has_no_deadline_and_may_attach_again_after_a_crash():
 @both_transports
 def test_a_system_without_linuxs_counters_or_pollable_pipes_still_hosts(transport, monkeypatch):
     monkeypatch.setattr(linux, "has_counters", lambda: False)
-    monkeypatch.setattr(streams, "CAN_WAIT_ON_PIPES", False)
-    monkeypatch.setattr("referee.arena.bot_process._HAS_UNIX_SOCKETS", False)
+    monkeypatch.setattr(nonblocking, "CAN_WAIT_ON_PIPES", False)
+    monkeypatch.setattr("referee.arena.seat.bot_process._HAS_UNIX_SOCKETS", False)
     assert "wall time" in describe_clock()
     result = play(bot("def on_turn(turn): time.sleep(0.03); answer(turn)", transport), GUEST)
     assert not result.faults

@@ -15,11 +15,13 @@ import pytest
 from benchmarks.dask_cluster import DaskCluster
 from referee.errors import InputError
 from referee.match.replay_file import decompress
-from referee.tournament.read_settings import read_settings
+from referee.tournament.settings.read_config import read_config
 from tests.cli.bots import alive, table_of, write_bot, write_field
-from tests.cli.test_resume import FRIDAY, PATIENT, RESUME, query, running, stored
+from tests.cli.resuming import FRIDAY, RESUME, query, running, stored
+from tests.manual import Page
+from tests.match.open_games import NIM_FILE
 from tests.process.running import working_sandbox
-from tests.support import ROOT, eventually, referee, referee_json, require
+from tests.support import PATIENT, ROOT, eventually, referee, referee_json, require
 
 slow = pytest.mark.slow
 LOCKSTEP = [*FRIDAY, "--clock", "lockstep"]
@@ -99,13 +101,13 @@ def faults(result):
     ],
 )
 def test_an_address_needs_no_scheme_or_port(given, address):
-    assert read_settings(None, {"cluster": given}).cluster == address
+    assert read_config(None, {"cluster": given}).cluster == address
 
 
 @pytest.mark.parametrize("given", ["", "http://head:8787", "inproc://x", "head:99999", "a b"])
 def test_what_is_no_address_is_refused(given):
     with pytest.raises(InputError, match="--cluster: cluster must be a Dask scheduler's address"):
-        read_settings(None, {"cluster": given})
+        read_config(None, {"cluster": given})
 
 
 def test_without_dask_it_says_how_to_get_it(tmp_path):
@@ -149,14 +151,14 @@ def test_a_lockstep_tournament_equals_the_local_run_and_each_bot_travels_once(cl
 
     archives = [path for w in ("one", "two") for path in cluster.cache_of(w).glob("archives/*")]
     assert {path.parents[2].name for path in archives} == {"one", "two"}
-    sent = [path.stat().st_mtime_ns for path in archives]
+    sent = [path.stat().st_ino for path in archives]  # use changes their times
     series = referee_json("series", "a", "b", *PATIENT, *on(cluster), cwd=tmp_path)
     compared = referee_json(
         "compare", "greedy", "c", "--max-matches", 40, *PATIENT, *on(cluster), cwd=tmp_path
     )
     assert series["matches"] >= 3
     assert 2 <= compared["matches"] <= 40
-    assert [path.stat().st_mtime_ns for path in archives] == sent
+    assert [path.stat().st_ino for path in archives] == sent
 
 
 @slow
@@ -174,6 +176,21 @@ def test_a_lost_workers_bots_die_and_its_matches_count_once(cluster, tmp_path, s
     assert process.returncode == 0, said
     assert "has left" in said
     assert outcome(tmp_path) == local_outcome(tmp_path, words)
+
+
+@slow
+def test_a_worker_that_loses_its_cache_is_sent_the_bots_again(no_workers, tmp_path):
+    no_workers.add_worker("one")
+    with running([*gated_field(tmp_path), *on(no_workers)], tmp_path) as process:
+        await_stuck(tmp_path, "one")
+        before = family(no_workers, "one")
+        cache = no_workers.cache_of("one")
+        shutil.rmtree(cache.rename(cache.with_name("old")))  # the stuck bot crashes without it
+        eventually(lambda: set(family(no_workers, "one")) - set(before))
+        (tmp_path / "open").touch()
+        _, said = process.communicate()
+    assert (process.returncode, "set aside" in said) == (0, False), said
+    assert not faults(referee_json("standings", "friday", cwd=tmp_path))
 
 
 @slow
@@ -294,7 +311,7 @@ def test_the_sandbox_applies_on_the_workers_and_one_without_it_plays_nothing(no_
 def test_the_manuals_three_commands_play_a_series(dask, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as placeholder:
         port = str(placeholder.getsockname()[1])
-    example = (ROOT / "docs/cluster.md").read_text().split("```sh\n")[1].split("```")[0]
+    example = Page("cluster.md").blocks("sh")[0]
     scheduler, worker, series = map(str.split, example.replace("8786", port).splitlines())
     with ExitStack() as stack:
         for words, ready in ([*scheduler, "--port", port], "Scheduler at"), (worker, "Registered"):
@@ -306,3 +323,14 @@ def test_the_manuals_three_commands_play_a_series(dask, tmp_path):
             eventually(lambda log=log, ready=ready: ready in log.read_text())
         result = referee_json(*series[1:], *PATIENT, cwd=tmp_path)
     assert (result["matches"], faults(result)) == (100, 0)
+
+
+@slow
+def test_a_game_travels_as_a_bot_does_and_its_failed_build_stops_the_run(no_workers, tmp_path):
+    no_workers.add_worker("one")
+    words = ["series", "random", "random", *PATIENT, *on(no_workers), "--deals", 1]
+    assert referee_json(*words, "--game", NIM_FILE, cwd=tmp_path)["matches"] == 2
+    (folder := tmp_path / "unbuildable").mkdir()
+    (folder / "game.toml").write_text('name = "tron"\nrun = "true"\nbuild = "false"')
+    done = referee(*words, "--game", folder, cwd=tmp_path, status=1)
+    assert "The game tron cannot be built" in done.stderr

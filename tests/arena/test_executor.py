@@ -10,8 +10,8 @@ import time
 import psutil
 import pytest
 
-from referee.arena.cores import available_cores, default_jobs
-from referee.arena.executor import LocalExecutor
+from referee.arena.workers.cores import available_cores, default_jobs
+from referee.arena.workers.executor import LocalExecutor
 from referee.errors import MachineError
 from tests.arena.hosting import (
     HOSTING,
@@ -68,13 +68,13 @@ def test_workers_give_the_results_that_one_arena_would():
     assert (results[3].result, results[3].steps) == (alone.result, alone.steps)
 
 
-def test_prepare_reports_on_each_entrant_and_keeps_no_bot():
+def test_prepare_reports_on_each_entrant_and_keeps_the_bots_that_started():
     before = descendants()
     entrants = [bot(), program("exit(5)"), bot()]
     with LocalExecutor(HOSTING, jobs=2) as executor:
         assert descendants() == before
         readiness = executor.prepare(entrants)
-        assert len(descendants() - before) == 2
+        assert len(descendants() - before) == 2 + 2 * 2  # workers; bots and their supervisors
     assert [each.entrant for each in readiness] == [each.id for each in entrants]
     assert [bool(each.problem) for each in readiness] == [False, True, False]
     assert descendants() == before
@@ -141,7 +141,7 @@ def test_closing_mid_match_leaves_nothing_running(tmp_path):
 
 COORDINATOR = """
 import pickle, signal, sys
-from referee.arena.executor import LocalExecutor
+from referee.arena.workers.executor import LocalExecutor
 
 signal.signal(signal.SIGINT, lambda *_: print("interrupted", flush=True))
 hosting, batch = pickle.load(sys.stdin.buffer)
@@ -246,3 +246,30 @@ def test_a_control_groups_quota_limits_the_cores(membership, files, cores, tmp_p
 
 def test_large_tables_get_fewer_jobs_but_always_one():
     assert default_jobs(2) == available_cores() >= default_jobs(8) >= 1
+
+
+@both_transports
+def test_after_a_whole_run_a_parked_bot_finishes_its_last_end(transport, tmp_path):
+    wait = f"while not os.path.exists('{tmp_path}/go'): time.sleep(0.01)"
+    work = f"time.sleep(1.5); open('{tmp_path}/saved', 'w')"  # longer than `close` allows
+    entrant = bot(
+        f"def on_start(start): log(os.getpid())\ndef on_end(end):\n    {wait}\n    {work}",
+        transport,
+    )
+    with LocalExecutor(HOSTING, jobs=1) as executor:
+        (result,) = results_of(executor, [job(entrant, game="gridsy", options={"size": 3})])
+        process = psutil.Process(int(log_of(result)))
+        eventually(lambda: process.status() == psutil.STATUS_STOPPED)
+        (tmp_path / "go").touch()
+        executor.finish()
+        assert not alive([process])
+    assert (tmp_path / "saved").exists()
+
+
+def test_a_bot_that_never_exits_does_not_hold_up_the_end_of_a_run():
+    entrant = bot("def on_start(start): log(os.getpid())\ndef on_end(end): burn(600)")
+    with LocalExecutor(HOSTING, jobs=1) as executor:
+        (result,) = results_of(executor, [job(entrant, game="gridsy", options={"size": 3})])
+        process = psutil.Process(int(log_of(result)))
+        executor.finish()
+    eventually(lambda: not alive([process]))

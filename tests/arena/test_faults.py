@@ -5,9 +5,9 @@ import tracemalloc
 import psutil
 import pytest
 
-from referee.arena import conversation
 from referee.arena.arena import Arena
-from referee.arena.log import LOG_LIMIT
+from referee.arena.seat import session
+from referee.arena.seat.log import LOG_LIMIT
 from tests.arena.hosting import (
     GUEST,
     HOSTING,
@@ -118,7 +118,7 @@ def test_a_message_larger_than_any_buffer_arrives_whole(transport):
 
 
 def test_a_backlog_of_unread_messages_is_a_crash(monkeypatch):
-    monkeypatch.setattr(conversation, "BACKLOG_LIMIT", 1000)
+    monkeypatch.setattr(session, "BACKLOG_LIMIT", 1000)
     script = """
     def hello(say=hello):
         say()

@@ -1,21 +1,85 @@
+"""docs/faults.md, against the faults that real bots get."""
+
 import re
 
-from tests.arena.hosting import only_fault, program
-from tests.support import ROOT
+import pytest
 
-PAGE = (ROOT / "docs" / "faults.md").read_text(encoding="utf-8")
+from referee.arena.arena import Arena
+from referee.arena.job import Hosting
+from referee.arena.seat import bot_process, session
+from tests.arena.hosting import PATIENT_MS, against_guest, bot, only_fault, program
+from tests.manual import Page
+
+PAGE = Page("faults.md")
+
+
+def on_turn(code, **more):
+    return {"script": f"def on_turn(turn): {code}", **more}
+
+
+def sends(message):
+    return on_turn(f"link.send_bytes({message} + b'\\n')")
+
+
+def plays(card):
+    return on_turn(f"link.send(id=1, action=dict(play=dict(card={card}, on=111)))")
+
+
+# For each phrase in the page's table, a bot that makes the mistake which the page describes.
+MISTAKES = {
+    "before it said hello": {"script": "exit(1)"},
+    "no hello in": {"script": "hang()", "start_ms": 200},
+    "wrong token": {"script": "os.environ['REFEREE_TOKEN'] = 'guess'", "transport": "grpc"},
+    "no answer in": on_turn("hang()", move_ms=200),
+    "has no newline": on_turn("link.send_bytes(b'{}')", move_ms=200),
+    "An answer is in its log": on_turn("log(json.dumps(dict(id=1, action={})))", move_ms=200),
+    "it ended": on_turn("exit()"),
+    "it closed its": on_turn("os.close(1); hang()"),
+    "twice": on_turn("answer(turn); answer(turn)"),
+    "a stale id": on_turn("answer({**turn, 'id': turn['id'] % 3 or 1})"),
+    "no turn was open": sends(b'{"id":1,"action":{"wait":{}}}\n{"id":9,"action":{"wait":{}}}'),
+    "is not JSON": on_turn("print(turn, flush=True)"),
+    "not UTF-8": sends(b'{"id": 1, "action": "\xff"}'),
+    "nested too deeply": sends(b'{"id": 1, "action": ' + b"[" * 30_000),
+    "whole number": plays(35.4),
+    "32 bits": plays(2**40),
+    "actions in one": on_turn("link.send(id=1, action=dict(wait={}, draw={}))"),
+    "over the limit of 64 KiB": sends("b'{' * 70_000"),
+    "messages unread": {
+        "script": "def hello(say=hello): say(); hang()",
+        "params": {"padding": "x" * 900_000},
+    },
+    "flooded its connection": {
+        "script": """
+        import contextlib, socket
+        with socket.socket(socket.AF_UNIX) as raw, contextlib.suppress(OSError):
+            raw.connect(os.environ["REFEREE_ADDRESS"].removeprefix("unix:"))
+            ping = bytes.fromhex("000008 06 00 00000000") + bytes(8)
+            raw.sendall(b"PRI * HTTP/2.0\\r\\n\\r\\nSM\\r\\n\\r\\n" + 80_000 * ping)
+        exit()
+        """
+    },
+}
 
 
 def test_the_example_bot_gets_the_fault_that_is_shown():
-    code, detail = re.findall(r"^```\w+\n(.*?)\n```$", PAGE, re.DOTALL | re.MULTILINE)
+    code, detail = PAGE.blocks("python")[0], PAGE.blocks("text")[0].strip()
     assert only_fault(program(code)).detail == detail
 
 
-def test_every_phrase_that_a_reader_might_look_up_is_in_a_message():
-    table = PAGE.partition("## Messages and their causes")[2].partition("##")[0]
+def test_every_phrase_in_the_table_has_its_mistake():
+    table = PAGE.text.partition("## Messages and their causes")[2].partition("##")[0]
     phrases = re.findall(r"`(.*?)`", "".join(re.findall(r"^\|.*?\|", table, re.MULTILINE)))
-    files = [*ROOT.glob("referee/arena/*.py"), *ROOT.glob("referee/wire/*.py")]
-    files.append(ROOT / "referee/games/actions.py")
-    source = "".join(file.read_text(encoding="utf-8") for file in files)
-    assert len(phrases) > 15
-    assert [phrase for phrase in phrases if phrase not in source] == []
+    assert phrases == list(MISTAKES)
+
+
+@pytest.mark.parametrize("phrase", MISTAKES)
+def test_a_mistake_gets_the_phrase_that_a_reader_would_look_up(phrase, monkeypatch):
+    if phrase == "it closed its":
+        monkeypatch.setattr(bot_process, "_EXIT_NS", 0)
+    monkeypatch.setattr(session, "BACKLOG_LIMIT", 100_000)
+    mistake = dict(MISTAKES[phrase])
+    start_ms, move_ms = (mistake.pop(limit, PATIENT_MS) for limit in ("start_ms", "move_ms"))
+    with Arena(Hosting(start_ms)) as arena:
+        (fault,) = against_guest(arena, bot(**mistake), move_ms=move_ms).faults
+    assert phrase in fault.detail.splitlines()[0]

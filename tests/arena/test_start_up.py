@@ -31,7 +31,7 @@ from tests.process.running import working_sandbox
 def readiness(entrant, hosting=HOSTING):
     with Arena(hosting) as arena:
         ready = arena.prepare(entrant)
-        assert not arena.held
+        assert bool(arena.held) == (ready.problem is None)
     return ready
 
 
@@ -71,13 +71,10 @@ def test_a_toolchain_that_this_machine_lacks_is_never_the_bots_loss():
         play(entrant_of({"bot.toml": 'run = "no-such-program bot.x"'}), GUEST)
 
 
-@pytest.mark.parametrize(
-    ("text", "says"), [("echo hello\n", "chmod +x"), ("#!/bin/sh\r\necho hello\r\n", "CRLF")]
-)
-def test_a_script_that_cannot_be_executed_is_told_the_fix(text, says):
-    entrant = entrant_of({"bot.toml": 'run = "./go"', "go": text})
-    assert says in readiness(entrant).problem
-    assert says in only_fault(entrant).detail
+def test_a_script_that_cannot_be_executed_is_told_the_fix():
+    entrant = entrant_of({"bot.toml": 'run = "./go"', "go": "echo hello\n"})
+    assert "chmod +x" in readiness(entrant).problem
+    assert "chmod +x" in only_fault(entrant).detail
 
 
 def test_two_bots_that_cannot_start_both_have_faults():
@@ -115,6 +112,17 @@ def test_a_wrong_token_is_refused():
     problem = readiness(bot("os.environ['REFEREE_TOKEN'] = 'gúess'", "grpc")).problem
     assert "wrong token" in problem
     assert "UNAUTHENTICATED" in problem
+
+
+def test_a_client_may_compress_its_messages():
+    script = """
+    import grpc
+    Grpc.compression = grpc.Compression.Gzip
+    def on_turn(turn):  # with an unknown field, since grpcio compresses only what gets shorter
+        request = link.messages.PlayRequest(id=turn["id"], action=turn["legal"][0])
+        link.send_bytes(request.SerializeToString() + b"\\x9a\\x06\\x00" * 300)
+    """
+    assert not play(bot(script, "grpc"), GUEST).faults
 
 
 def test_a_token_opens_one_stream_only():

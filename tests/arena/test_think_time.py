@@ -5,15 +5,17 @@ import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 from types import SimpleNamespace
 
 import msgspec
 import pytest
 
-from referee.arena import conversation, host_pauses, linux
 from referee.arena.arena import Arena
-from referee.arena.player import Reply
-from referee.arena.think_time import FairMeter
+from referee.arena.clock import host_pauses, linux
+from referee.arena.clock.think_time import FairMeter
+from referee.arena.seat import session
+from referee.arena.seat.player import TimedAction
 from tests.arena.hosting import (
     GUEST,
     HOSTING,
@@ -101,8 +103,20 @@ def test_computing_is_charged_and_the_bot_is_told(transport):
 
 @grpc_in_the_slow_tests
 def test_sleeping_is_charged(transport):
-    with seated(bot("def on_turn(turn): time.sleep(0.2); answer(turn)", transport)) as (_, turn):
-        eventually(lambda: turn().think_us > 150_000)
+    """All of it, but for what the kernel says that the bot or the referee spent in a queue."""
+
+    def queued_us(pid):
+        files = Path(f"/proc/{pid}/task").glob("*/schedstat")
+        return sum(int(file.read_text().split()[1]) for file in files) // 1000
+
+    script = "log(os.getpid())\ndef on_turn(turn): time.sleep(0.1); answer(turn)"
+    with seated(bot(script, transport)) as (player, next_turn):
+        pids = int(player.take_log()[0].text), os.getpid()
+        next_turn()  # which also settles the waits of its start-up
+        before = sum(map(queued_us, pids))
+        charged = sum(next_turn().think_us for _ in range(5))
+        queued = sum(map(queued_us, pids)) - before
+    assert 400_000 - queued < charged < 1_000_000
 
 
 @pytest.mark.parametrize("sandboxed", [False, pytest.param(True, marks=pytest.mark.slow)])
@@ -178,7 +192,7 @@ def test_an_answer_that_came_too_late_is_a_timeout_though_nobody_was_looking(tmp
 
 
 def test_the_backstop_ends_a_bot_that_the_meter_never_would(monkeypatch):
-    monkeypatch.setattr(conversation, "backstop_ms", lambda limit_ms: limit_ms // 10)
+    monkeypatch.setattr(session, "backstop_ms", lambda limit_ms: limit_ms // 10)
     fault = only_fault(bot("def on_turn(turn): hang()"), move_ms=3000)
     assert (fault.kind, "of wall time" in fault.detail) == ("timeout", True)
 
@@ -186,7 +200,7 @@ def test_the_backstop_ends_a_bot_that_the_meter_never_would(monkeypatch):
 @both_transports
 def test_the_referees_own_delay_is_not_charged(transport):
     with seated(bot("", transport), move_ms=250) as (_, next_turn):
-        assert isinstance(next_turn(meanwhile=lambda: time.sleep(0.5)), Reply)
+        assert isinstance(next_turn(meanwhile=lambda: time.sleep(0.5)), TimedAction)
 
 
 @pytest.mark.slow
@@ -200,7 +214,7 @@ def test_waiting_for_a_core_is_not_charged(transport, sandboxed):
         began = time.monotonic()
         replies = [next_turn() for _ in range(8)]
         assert time.monotonic() - began > 8 * 0.1, "by the wall clock, every answer was late"
-    assert all(isinstance(reply, Reply) for reply in replies), replies
+    assert all(isinstance(reply, TimedAction) for reply in replies), replies
 
 
 @pytest.mark.slow
@@ -211,7 +225,7 @@ def on_turn(turn):
     answer(turn)
 """
     with sharing_one_core(rivals=5), seated(bot(script), move_ms=250) as (_, next_turn):
-        assert all(isinstance(next_turn(), Reply) for _ in range(4))
+        assert all(isinstance(next_turn(), TimedAction) for _ in range(4))
 
 
 @pytest.mark.slow
@@ -231,17 +245,23 @@ def test_a_thread_that_lives_for_one_move_is_not_charged_for_its_waits():
 @pytest.fixture
 def tree(monkeypatch):
     """In place of a bot's processes: they have used `cpu` nanoseconds, and never waited."""
-    tree = SimpleNamespace(cpu=0, read=lambda: (tree.cpu, 0))
+    tree = SimpleNamespace(cpu=0, read=lambda: (tree.cpu, 0), wants_a_core=lambda: False)
     monkeypatch.setattr(linux, "ProcessTree", lambda _supervisor: tree)
     return tree
 
 
 @pytest.mark.parametrize(
     ("cpu_ms", "silent_ms", "charged_ms"),
-    [(20, 55, 25), (20, 35, 35), (20, 90, 60), (45, 55, 45)],
-    ids=["it made the bot late", "in time anyway", "late anyway", "computed too long"],
+    [(20, 55, 25), (20, 35, 35), (20, 90, 60), (45, 55, 40), (75, 75, 75)],
+    ids=[
+        "it made the bot late",
+        "in time anyway",
+        "late anyway",
+        "it looked like work",
+        "too much",
+    ],
 )
-def test_a_hosts_pause_excuses_only_the_silence_of_a_late_answer(
+def test_a_hosts_pause_excuses_only_a_late_answer(
     tree, tmp_path, monkeypatch, cpu_ms, silent_ms, charged_ms
 ):
     def steal(first, second):
@@ -255,7 +275,17 @@ def test_a_hosts_pause_excuses_only_the_silence_of_a_late_answer(
     meter = FairMeter(supervisor=1)
     steal(503, 701)
     tree.cpu = cpu_ms * 10**6
+    assert meter.is_over(silent_ms * 10**6, limit_ns=40 * 10**6) == (charged_ms > 40)
     assert meter.charge(silent_ms * 10**6, limit_ns=40 * 10**6) == charged_ms * 10**6
+
+
+def test_a_pause_earns_no_allowance_for_idling(tree):
+    meter = FairMeter(supervisor=1)
+    meter._settled_at -= 100 * 10**9
+    tree.cpu += 10**9
+    meter.note_pause()
+    meter.excuse_idling()
+    assert meter.charge(0) > 0.9 * 10**9
 
 
 def test_idling_is_written_off_only_up_to_a_small_share_of_the_time(tree):

@@ -1,5 +1,6 @@
 import importlib.util
 import re
+import shutil
 import subprocess
 import sys
 
@@ -9,17 +10,19 @@ from tests.support import ROOT, require
 
 
 @pytest.fixture(autouse=True)
-def dask():
+def tools():
     require(importlib.util.find_spec("distributed"), "dask")
+    require(shutil.which("cc"), "cc")
 
 
 @pytest.mark.slow
-def test_chosen_rows_are_measured_and_judged_against_their_baselines():
-    words = ["-m", "benchmarks.speed", "json", "cluster", "--rounds", "1", "--seconds", "0.2"]
-    table = subprocess.check_output([sys.executable, *words], cwd=ROOT, text=True)
-    pattern = r"\| (\w+) \|.*\| (\d+) turns/s \|.*: (\d+) turns/s \| (\S+)× \| ≥ (\S+)× \| (\S+)"
-    rows = re.findall(pattern, table.replace(",", ""))
-    assert [row[0] for row in rows] == ["json", "cluster"]
-    for _, figure, baseline, ratio, target, met in rows:
-        assert float(ratio) == pytest.approx(int(figure) / int(baseline), rel=0.1, abs=0.01)
-        assert ratio == f"{float(target):.2f}" or (met == "yes") == (float(ratio) > float(target))
+def test_chosen_rows_are_measured_beside_their_baselines():
+    names = ["json", "cluster", "playouts", "fastchess"]
+    flags = ["--rounds=1", "--seconds=0.2", f"--release={sys.prefix}"]
+    command = [sys.executable, "-m", "benchmarks.speed", *names, *flags]
+    table = subprocess.check_output(command, cwd=ROOT, text=True).replace(",", "")
+    rows = re.findall(r"\| (\w+) \|.*\| ([\d.]+) [^|]+\|.*: ([\d.]+) [^|]+\| (\S+)× \|", table)
+    assert [row[0] for row in rows] == ["json", "cluster", "playouts", "playouts"]
+    for _, figure, baseline, ratio in rows:
+        assert float(ratio) == pytest.approx(float(figure) / float(baseline), rel=0.1, abs=0.01)
+    assert re.search(r"\| fastchess \|.*\| \d+ turns/s \|  \|  \|", table)  # it was given no path

@@ -20,6 +20,11 @@ def folder_of(folder, files):
     return folder
 
 
+def building(folder, script, run="cat made"):
+    manifest = f'build = "sh build.sh"\nrun = "{run}"'
+    return folder_of(folder, {"bot.toml": manifest, "build.sh": script})
+
+
 def zip_of(path, files):
     """The keys are names or `ZipInfo`s."""
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -52,6 +52,7 @@ def test_a_name_that_leaves_the_folder_is_refused(tmp_path, refusal, name):
         ({"./bot.toml": ""}, "bot.toml is in it twice"),
         ({"a": "", "a/b": ""}, "a/b cannot be made here"),
         ({"x" * 300: ""}, "cannot be made here"),
+        ({("x" * 200 + "/") * 30 + "b": ""}, "more than 4,096 characters"),
         ({"a/" * 100 + "b": ""}, "more than 64 folders deep"),
     ],
 )
@@ -94,3 +95,11 @@ def test_an_archive_with_any_bytes_changed_is_read_or_refused(changes):
         archive.write_bytes(data)
         with contextlib.suppress(InputError):
             assert take_snapshot(archive).manifest.run == ("x",)
+
+
+def test_files_that_share_their_packed_bytes_are_refused(tmp_path, refusal):
+    with zipfile.ZipFile(zip_of(tmp_path / "a.zip", MANIFEST), "a") as archive:
+        for name in "abc":
+            archive.writestr(name, "")
+            archive.getinfo(name).compress_size = 200
+    assert "its files overlap" in refusal(tmp_path / "a.zip")

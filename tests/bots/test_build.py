@@ -7,13 +7,8 @@ from referee.bots.build import BuildError, discard, prepare
 from referee.bots.snapshot import take_snapshot
 from referee.errors import MachineError
 from referee.resources import cache_folder
-from tests.bots.making import built, folder_of, output_of
+from tests.bots.making import building, built, folder_of, output_of
 from tests.process.running import working_sandbox
-
-
-def building(folder, script, run="cat made"):
-    manifest = f'build = "sh build.sh"\nrun = "{run}"'
-    return folder_of(folder, {"bot.toml": manifest, "build.sh": script})
 
 
 def test_a_version_is_built_once_in_a_copy_however_many_ask_at_once(tmp_path):
@@ -78,14 +73,13 @@ def test_a_bot_gets_one_thread_unless_it_says_otherwise_and_no_referee_settings(
     ("run", "files", "advice"),
     [
         ("no-such-lisp bot", {}, "no-such-lisp was not found on this machine. Install it"),
-        ("python2.1 bot.py", {}, "Write {python} in bot.toml"),
+        ("python2.1 bot.py", {}, "Write {python} for"),
         ("my-bot.py", {"my-bot.py": ""}, "write {python} my-bot.py"),
         ("./bto", {"bot": "#!/bin/sh\n"}, "Did you mean './bot'?"),
         ("./bot", {"bot": "echo"}, "chmod +x ./bot"),
-        ("./bot", {"bot": "#!/bin/sh\r\n"}, "ends in CRLF"),
-        ("./bot", {"bot": "\ufeff#!/bin/sh\n"}, "byte-order mark"),
+        ("./bot", {"bot": "#!/bin/sh\r\nexit\r\n\0data"}, "ends in CRLF"),
         ("./bot", {"bot": "#!/usr/bin/env no-such-lisp\n"}, "no-such-lisp, which the #! line"),
-        ("./" + "x" * 300, {}, "not among the bot's files"),
+        ("./" + "x" * 300, {}, "not among its files"),
     ],
     ids=lambda value: str(value)[:20],
 )

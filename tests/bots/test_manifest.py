@@ -10,7 +10,7 @@ from referee.bots.manifest import Manifest, manifest_running, parse_manifest
 from referee.bots.names import checked_name, default_name
 from referee.bots.reference import split_params
 from referee.errors import InputError
-from referee.games import GAMES
+from referee.games import TIC_GAMES
 
 FULL = """name = "mön-bot"
 run = "{python} bot.py --title 'two words'"
@@ -43,13 +43,14 @@ def test_a_manifest_reads_the_same_however_it_was_saved(data):
         run=("{python}", "bot.py", "--title", "two words"),
         build=("make", "-j", "2"),
         games=("tic-a-long",),
+        lists_games=True,
         env={"DEPTH": "3"},
     )
 
 
 def test_only_run_is_needed():
     manifest = parse('run = "./bot"')
-    assert (manifest.name, manifest.build, manifest.games) == ("", (), tuple(GAMES))
+    assert (manifest.name, manifest.build, manifest.games) == ("", (), tuple(TIC_GAMES))
 
 
 @pytest.mark.parametrize(
@@ -132,3 +133,18 @@ def test_parameters_are_cut_from_a_reference_but_never_from_a_path(
 def test_a_bad_parameter_is_refused(reference, advice):
     with pytest.raises(InputError, match=advice):
         split_params(reference)
+
+
+@pytest.mark.parametrize("line", ["{} = 1", "games = [{}]", "name = {}", "[{0}]\n[{0}]"])
+def test_a_refusal_quotes_little_of_a_huge_word(line):
+    with pytest.raises(InputError) as refusal:
+        parse('run = "a"\n' + line.format('"' + "\u0301\u0316" * 20_000 + '"'))
+    assert len(str(refusal.value)) < 500
+
+
+@given(st.text("ab@1,= ./\0\n"))
+def test_any_reference_is_cut_after_its_bot_or_refused(reference):
+    with contextlib.suppress(InputError):
+        bot, params = split_params(reference)
+        assert reference.startswith(bot)
+        assert bool(params) == (bot != reference)

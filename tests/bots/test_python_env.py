@@ -2,6 +2,8 @@ import io
 import tarfile
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from referee.bots.build import BuildError
 from referee.bots.requirements import names_a_package, requirement_lines
@@ -21,6 +23,15 @@ def test_requirements_are_installed_once_and_the_kit_is_beside_them(tmp_path):
     wheel.unlink()
     second = python_bot(tmp_path / "b", code, "openings==1.0")
     assert output_of(built(second, working_sandbox(), wheelhouse=wheel.parent)) == "354"
+
+
+def test_a_sandboxed_bot_does_not_compile_its_modules_when_it_starts(tmp_path):
+    code = """import sys
+sys.addaudithook(lambda event, args: event == "compile" and print(args[1]))
+import search, referee.kit, grpc"""
+    bot = folder_of(tmp_path, {**MANIFEST, "bot.py": code, "search.py": "DEPTH = 3"})
+    compiled = output_of(built(bot, working_sandbox())).splitlines()
+    assert [name for name in compiled if name.endswith("search.py") or "/grpc/" in name] == []
 
 
 def test_a_package_with_no_wheel_is_refused_and_none_of_its_code_runs(tmp_path):
@@ -73,3 +84,24 @@ def test_paths_addresses_and_options_do_not(line):
 def test_the_referee_itself_is_never_fetched():
     text = "Referee==1\nreferee @ file:///a\n-e git+file:///a#egg=referee\nreferee-tools"
     assert requirement_lines(text) == [(4, "referee-tools")]
+
+
+PIECES = [*"ab1 .;#@/:[]\n\\-", "==1", " --hash=a:1", " -e", ".zip", "${A}", "\\\n"]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=8))
+def test_a_line_that_passes_for_a_package_has_no_path_address_or_option(pieces):
+    for _, line in requirement_lines("a" + "".join(pieces)):
+        if names_a_package(line):
+            rest = line.replace(" --hash=a:1", "")
+            assert not any(sign in rest for sign in ("/", "\\", "@", "$", " -", "\n"))
+
+
+def test_too_many_requirements_are_refused():
+    with pytest.raises(BuildError, match="limit of 2,000 requirements"):
+        requirement_lines("a\n" * 2_001)
+
+
+def test_a_package_cannot_pass_for_a_failure_of_the_machine(tmp_path):
+    with pytest.raises(BuildError, match="could not be installed"):
+        built(python_bot(tmp_path / "bot", "", "MemoryError"), wheelhouse=tmp_path)

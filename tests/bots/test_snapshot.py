@@ -5,8 +5,11 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from referee.bots.archive import MAX_BYTES, MAX_FILES
+from referee.bots.ignore import ignore_rules
 from referee.bots.snapshot import (
     archive_path,
     has_archive,
@@ -78,6 +81,23 @@ def test_an_ignore_pattern_cannot_keep_the_matcher_busy(tmp_path):
     assert files_in(take_snapshot(folder_of(tmp_path, files))) == set(files)
 
 
+def test_matching_stops_at_its_time_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr("referee.bots.ignore._MAX_CPU_SECONDS", -1)
+    with pytest.raises(InputError, match="take too long"):
+        take_snapshot(folder_of(tmp_path, {**BOT, ".refereeignore": "*.log"}))
+
+
+@given(patterns=st.text("ab*?[]!^-/\\ #\n\0é"))
+def test_any_patterns_are_refused_or_yield_to_a_later_one(tmp_path, patterns):
+    folder_of(tmp_path, {".refereeignore": f"{patterns}\n/a.log\n!/b.log"})
+    try:
+        is_ignored = ignore_rules(tmp_path, "mine")
+    except InputError as refusal:
+        assert str(refusal).startswith("mine/.refereeignore: ")
+    else:
+        assert (is_ignored("a.log"), is_ignored("b.log")) == (True, False)
+
+
 @pytest.mark.parametrize("patterns", ["[z-a]", "!", "a\n" * 9000], ids=["range", "empty", "long"])
 def test_a_bad_ignore_file_is_named(tmp_path, patterns):
     with pytest.raises(InputError, match=r"/\.refereeignore: "):
@@ -145,6 +165,11 @@ def test_a_zip_file_is_the_same_version_as_its_folder(tmp_path, wrapper):
         "jo",
         take_snapshot(folder_of(tmp_path / "b", BOT)).digest,
     )
+
+
+def test_a_script_in_a_subfolder_is_found_when_the_top_has_none(tmp_path):
+    files = {"README.md": "", "src/bot.py": "", "src/util.py": "", "node_modules/a/index.js": ""}
+    assert take_snapshot(folder_of(tmp_path, files)).manifest.run == ("{python}", "src/bot.py")
 
 
 def test_a_packed_snapshot_is_the_same_version_when_taken_again(tmp_path):

@@ -3,10 +3,9 @@ import shlex
 import pytest
 
 from tests.cli.bots import write_bot
-from tests.clients.manual import Page
-from tests.support import referee, referee_json
+from tests.manual import Page, run_as_shown
+from tests.support import PATIENT, referee, referee_json
 
-PATIENT = ["--move-ms", 60_000, "--start-ms", 120_000]
 QUICK = ["--game", "tic-a-long", "--option", "hand_size=6", "--seed", 7, *PATIENT]
 ILLEGAL = 'action = {"play": {"card": 999, "on": 999}}'
 
@@ -33,18 +32,22 @@ def test_identical_bots_split_every_deal_and_neither_is_stronger(folder):
     assert (result["verdict"], result["score"], result["elo"]) == ("not stronger", 0.5, 0)
     assert result["elo_low"] < 0 < result["elo_high"]
     assert result["llr"] < -2.94
+    assert result["same_bot"]
     assert result["counts"] == [0, 0, result["matches"] / 2, 0, 0]
 
 
 def test_it_ends_with_a_sentence_the_faults_and_replays_that_open(folder):
     said = referee("compare", "cheat", "first", "--elo1", 150, *QUICK, cwd=folder).stdout
-    assert "cheat is not stronger than first, but weaker" in said
+    assert "cheat@1 is not stronger than first@1, but weaker" in said
+    assert "  0–0–12  LLR -" in said.split("\n")[1]
+    assert "first@1 thought for" in said
     assert "the smallest gain tested for was 150 Elo" in said
-    assert "Faults: cheat 12, first 0." in said
+    assert "Faults: cheat@1 12, first@1 0." in said
     _, *replay = shlex.split(said.splitlines()[-1], comments=True)
     assert "illegal" in referee(*replay, cwd=folder).stdout
 
 
+@pytest.mark.slow
 def test_an_extended_run_equals_one_that_was_never_stopped_whatever_the_jobs(folder):
     question = ["first", "last", "--elo1", 150, *QUICK]
     whole = compare(folder, *question, "--jobs", 1)
@@ -111,8 +114,4 @@ def test_the_manuals_examples_run(tmp_path, page):
     write_bot(tmp_path, "my-bot")
     for name in "abcde":
         write_bot(tmp_path / "entries", name)
-    commands = "".join(Page(page).blocks("sh")).splitlines()
-    assert commands
-    for _, *words in (shlex.split(command, comments=True) for command in commands):
-        plays = words[0] in ("compare", "tournament") and "--resume" not in words
-        referee(*words, *PATIENT * plays, cwd=tmp_path)
+    run_as_shown(Page(page).script(), tmp_path)

@@ -11,13 +11,13 @@ import pytest
 
 from referee.match.verify import verify
 from tests.cli.bots import write_bot
-from tests.support import referee, referee_json
+from tests.support import PATIENT, referee, referee_json
 
 pytestmark = pytest.mark.xdist_group("results")
 
 FORMULA, QUOTED, CRASHER = "=1+1", "O'Neil\"; DROP TABLE bots;--", "[red]漢字"
 TOURNAMENT = ["tournament", "--bot", "bots/*", "--game", "tic-a-long", "--deals", 3, "--seed", 1]
-TOURNAMENT += ["--move-ms", 60_000, "--start-ms", 120_000]
+TOURNAMENT += PATIENT
 
 
 @pytest.fixture(scope="module")
@@ -72,6 +72,7 @@ def test_csv_keeps_a_name_from_being_a_formula(folder, command):
     assert {row["bot"] for row in rows} == {"'=1+1", "O'Neil\"; DROP TABLE bots;'--", CRASHER}
 
 
+@pytest.mark.slow
 def test_a_lockstep_match_run_again_adds_no_evidence_and_deleting_takes_evidence_away(folder):
     before = referee_json("leaderboard", cwd=folder)
     referee(*TOURNAMENT, "--name", "again", cwd=folder)

@@ -3,10 +3,7 @@ import random
 import resource
 import shlex
 import signal
-import sqlite3
-import subprocess
 import time
-from contextlib import closing, contextmanager
 
 import psutil
 import pytest
@@ -14,40 +11,8 @@ import pytest
 from referee.match.replay_file import decompress
 from referee.match.verify import verify
 from tests.cli.bots import alive, table_of, without_ids, write_bot, write_field
-from tests.support import REFEREE, eventually, referee, referee_json
-
-PATIENT = ["--move-ms", 60_000, "--start-ms", 120_000]
-FRIDAY = ["tournament", "--name", "friday", "--game", "tic-a-long", "--seed", 7, *PATIENT]
-RESUME = ["tournament", "--resume", "friday"]
-
-
-def query(folder, sql):
-    with closing(sqlite3.connect(f"file:{folder}/referee.db?mode=rw", 60, uri=True)) as db:
-        return db.execute(sql).fetchall()
-
-
-def stored(folder):
-    try:
-        return query(folder, "SELECT count(*) FROM matches")[0][0]
-    except sqlite3.OperationalError:
-        return 0
-
-
-@contextmanager
-def running(words, folder, **options):
-    with subprocess.Popen(
-        [*REFEREE, *map(str, words)],
-        cwd=folder,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-        start_new_session=True,
-        **options,
-    ) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
+from tests.cli.resuming import FRIDAY, RESUME, query, running, stored
+from tests.support import PATIENT, eventually, referee, referee_json
 
 
 def assert_whole(folder):

@@ -47,4 +47,4 @@ def test_help_loads_no_heavy_library():
     command = [sys.executable, "-X", "importtime", "-m", "referee", "--help"]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
     assert "typer" in imported
-    assert {"grpc", "numpy", "rich", "sqlite_utils", "jinja2", "msgspec"}.isdisjoint(imported)
+    assert {"grpc", "numpy", "rich", "sqlite_utils", "jinja2", "referee.games"}.isdisjoint(imported)

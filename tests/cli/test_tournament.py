@@ -5,13 +5,13 @@ import pytest
 
 from referee.text import printable
 from tests.cli.bots import table_of, without_ids, write_bot, write_field
-from tests.support import ROOT, referee, referee_json
+from tests.support import PATIENT, ROOT, referee, referee_json
 
-QUICK = ["--game", "tic-a-long", "--move-ms", 60_000, "--start-ms", 120_000]
+QUICK = ["--game", "tic-a-long", *PATIENT]
 
 
 def test_the_demo_ranks_the_house_bots_and_what_it_suggests_works(tmp_path):
-    done = referee("tournament", "--move-ms", 60_000, "--start-ms", 120_000, cwd=tmp_path)
+    done = referee("tournament", *PATIENT, cwd=tmp_path)
     assert {*re.findall(r"^ +\d  (\w+)", done.stdout, re.M)} == {"random", "greedy", "expert"}
     assert "\x1b" not in done.stdout + done.stderr
     assert "bot new python" in done.stdout

@@ -1,4 +1,5 @@
-import functools
+import os
+from pathlib import Path
 
 import pytest
 
@@ -9,12 +10,13 @@ from tests.support import referee
 @pytest.fixture(scope="session")
 def starter(tmp_path_factory):
     """Gives a language's starter, written once for the whole run. Copy it before changing it."""
-    home = tmp_path_factory.mktemp("starters") / "My Bots" / "ünï"
+    work = tmp_path_factory.mktemp("starters")
+    home = Path(os.environ.get("TESTS_STARTERS") or work / "My Bots" / "ünï")
 
-    @functools.cache
     def written(language):
         require_kit(language)
-        referee("bot", "new", language, home / language, cwd=home.parent.parent)
+        if not (home / language).exists():
+            referee("bot", "new", language, home / language, cwd=work)
         return home / language
 
     return written

@@ -65,6 +65,7 @@ def facts(card, others):
     return [str(card), *card.traits, *(str(int(number)) for number in numbers)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", BUILDS)
 def test_card_helpers_agree_with_the_rules(language, tmp_path):
     require_kit(language)

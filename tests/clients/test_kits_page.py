@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.clients.manual import Page, run_as_shown
 from tests.clients.toolchains import faultless_matches, require_kit
+from tests.manual import Page, run_as_shown
 from tests.support import referee_json
 
 PAGE = Page("kits.md")

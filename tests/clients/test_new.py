@@ -8,11 +8,11 @@ import shutil
 import pytest
 
 from referee.errors import InputError, MachineError
-from referee.workshop import scaffold
-from referee.workshop.scaffold import find_kit, write_starter
-from referee.workshop.scaffold_kits import KITS
+from referee.workshop.starters import bot as scaffold
+from referee.workshop.starters.bot import find_kit, write_starter
+from referee.workshop.starters.kits import KITS
 from tests.clients.toolchains import faultless_matches
-from tests.support import ROOT, referee, referee_json
+from tests.support import PATIENT, ROOT, referee, referee_json
 
 PYTHON = find_kit("python")
 
@@ -27,7 +27,7 @@ def test_the_series_that_it_prints_plays_the_new_bot(folder, tmp_path):
     printed = referee("bot", "new", "python", folder, cwd=tmp_path).stdout
     check, series = [shlex.split(line)[1:] for line in printed.splitlines()[-2:]]
 
-    referee(*series, "--deals", 1, "--move-ms", 60_000, "--start-ms", 120_000, cwd=tmp_path)
+    referee(*series, "--deals", 1, *PATIENT, cwd=tmp_path)
 
     assert check == ["bot", "check", series[1]]
     assert series[1] == f"./{folder.rstrip('/')}"

@@ -14,8 +14,8 @@ from referee.match.setting import Setting
 from referee.seeds import Seed
 from referee.v1 import table_pb2
 from referee.wire.json_lines import decode_request, encode_response
-from tests.clients.manual import Page, run_as_shown
 from tests.clients.toolchains import GAMES, faultless_matches
+from tests.manual import Page, run_as_shown
 from tests.support import ROOT
 
 PAGE = Page("protocol.md")

@@ -15,7 +15,8 @@ pytestmark = USES_STARTERS
 # Few matches, since starting six runtimes is what costs; and deadlines for a busy machine.
 USUAL = {"format": "knockout", "best_of": 1, "move_ms": 60_000, "start_ms": 120_000}
 SOLO = {"players": 1, "format": "round-robin", "best_of": None, "deals": 5}
-# Between them: each game's largest table, solo play, and each rule that brings another action.
+# Between them: each TIC game's largest table, solo play, each rule that brings another action, and
+# an open game.
 VARIANTS = [
     {"game": "times-a-ticking", "players": 5, "options": {"catch": "players", "deck_size": 60}},
     {"game": "gridsy", **SOLO, "options": {"size": 3}},
@@ -26,6 +27,7 @@ VARIANTS = [
         "options": {"hand_size": 14, "gift_on": "yellow", "skip_on": "circle"},
     },
     {"game": "go-ticking", "players": 6, "options": {"ending": "deck-out"}},
+    {"game": "old-maid", "players": 3, "bank_ms": 1000},
 ]
 
 

@@ -3,15 +3,17 @@
 import pytest
 
 from referee.v1 import table_pb2
+from tests.clients.open_match import GRPC_NAMES
 from tests.clients.toolchains import words
 from tests.support import ROOT
 
 
 @pytest.mark.parametrize(
-    "path", ["javascript/kit/index.d.ts", "rust/kit/src/json.rs", "cpp/kit/referee.cpp"]
+    "files", ["javascript/kit/index.d.ts", "rust/kit/src/*json.rs", "cpp/kit/referee.cpp"]
 )
-def test_types_written_by_hand_name_every_field_of_the_protocol(path):
-    written = set(words((ROOT / "clients" / path).read_text()))
+def test_types_written_by_hand_name_every_field_of_the_protocol(files):
+    written = {word for path in (ROOT / "clients").glob(files) for word in words(path.read_text())}
+    written |= {field for field, key in GRPC_NAMES.items() if key in written}
     messages = dict(table_pb2.DESCRIPTOR.message_types_by_name)
     for envelope in ("PlayRequest", "PlayResponse", "Hello"):
         del messages[envelope]

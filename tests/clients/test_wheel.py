@@ -46,6 +46,7 @@ def test_bot_new_works_from_a_wheel_that_has_dot_files_and_no_leftovers(installe
     shipped = installed / "referee" / "clients"
     assert files(shipped) & set(LEFTOVERS) == set()
     assert {"rust/.refereeignore", "java/kit/.mvn/jvm.config"} <= files(shipped)
+    assert {"games/python/game.toml", "games/javascript/light-cycles.mjs"} <= files(shipped)
 
     require_kit("javascript")
     (shipped / "javascript" / "from-the-wheel").touch()

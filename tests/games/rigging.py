@@ -3,12 +3,12 @@
 import pytest
 from hypothesis import strategies as st
 
-from referee.games import GAMES
+from referee.games import TIC_GAMES
 from referee.games.actions import WAIT, Call, Challenge, Play
 from referee.games.cards import DECK, Card
-from referee.games.game import IllegalAction
 from referee.games.grid_solver import solve_grid
 from referee.match.setting import Setting
+from referee.rules import IllegalAction
 
 
 def cards(*numbers):
@@ -18,7 +18,7 @@ def cards(*numbers):
 def dealt(name, players=2, first=(), **options):
     """A game whose deck starts with `first`. A reshuffle turns the pile over."""
     deck = cards(*first) + [card for card in DECK if card not in first]
-    rules = GAMES[name]
+    rules = TIC_GAMES[name]
     return rules(players, rules.settle_options(players, options), deck, lambda pile: pile[::-1])
 
 
@@ -36,10 +36,10 @@ def refused(game, seat, action, rule):
 
 @st.composite
 def settings_of(draw, name, clocks=("lockstep",)):
-    rules = GAMES[name]
+    rules = TIC_GAMES[name]
     players = draw(st.sampled_from(rules.seats))
     options = {
-        option.name: draw(st.just(option.default) | st.sampled_from(option.choices))
+        option.name: draw(st.just(option.default) | st.sampled_from([*option.choices]))
         for option in rules.declared_options
     }
     if "deck_size" in options:

@@ -86,9 +86,9 @@ def test_first_out_ends_on_a_hand_emptied_by_giving_once_the_ask_is_dealt_with()
     game = table(theirs=[115])
     game.apply(0, Ask(1, "red"))
     game.apply(1, give(115))
-    assert game.ending() is None
+    assert game.reason() is None
     game.apply(0, play(111, 115))
-    assert (game.ending(), game.place_keys()) == ("out", [-1, 0, 0])
+    assert (game.reason(), game.scores()) == ("out", [1, 0, 0])
 
 
 def test_deck_out_refills_empty_hands_starting_with_the_asker():
@@ -98,19 +98,19 @@ def test_deck_out_refills_empty_hands_starting_with_the_asker():
     game.apply(0, give(115, 1))
     game.apply(1, play(111, 115))
     assert game.hands[:2] == [list(DECK[58:60]), list(DECK[50:58])]
-    assert game.ending() == "deck_out"
+    assert game.reason() == "deck_out"
 
 
 @pytest.mark.parametrize(("ending", "reason"), [("first-out", "out"), ("deck-out", "deck_out")])
 def test_when_a_hand_and_the_stock_empty_together_the_ending_names_the_reason(ending, reason):
     game = table(mine=[222], stock=[221], ending=ending)
     game.apply(0, Ask(1, "2"))
-    assert game.ending() is None
+    assert game.reason() is None
     game.apply(0, play(222, 221))
-    assert game.ending() == reason
+    assert game.reason() == reason
 
 
 def test_an_empty_stock_ends_a_first_out_match_too():
     game = table(stock=[444])
     game.apply(0, Ask(1, "2"))
-    assert game.ending() == "deck_out"
+    assert game.reason() == "deck_out"

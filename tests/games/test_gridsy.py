@@ -29,7 +29,7 @@ def test_every_seat_gets_a_square_of_open_cards_and_the_centre_a_row(size):
 def test_a_grid_with_no_nic_across_an_edge_wins():
     game = dealt("gridsy", 2, GRID, size=3)
     assert game.apply(0, call(*GRID)) == "ok"
-    assert (game.ending(), game.scores(), game.place_keys()) == ("gridsy", [1, 0], [0, 1])
+    assert (game.reason(), game.scores()) == ("gridsy", [1, 0])
 
 
 @pytest.mark.parametrize("cell", range(9))
@@ -37,7 +37,7 @@ def test_a_grid_with_a_nic_is_wrong_and_play_goes_on(cell):
     grid = (*GRID[:cell], STRANGER, *GRID[cell + 1 :])
     game = dealt("gridsy", 2, grid, size=3)
     assert game.apply(0, call(*grid)) == "wrong"
-    assert game.ending() is None
+    assert game.reason() is None
 
 
 def test_the_end_of_a_row_does_not_touch_the_start_of_the_next():
@@ -81,7 +81,7 @@ def test_solo_draws_add_cards_to_choose_from_and_are_the_score():
     assert (game.centre(), game.legal(0), game.view(0).stock) == ((), [DRAW, WAIT], 116)
     game.apply(0, DRAW)
     assert game.apply(0, call(*GRID)) == "ok"
-    assert (game.ending(), game.scores()) == ("gridsy", [1])
+    assert (game.reason(), game.scores()) == ("gridsy", [1])
 
 
 def test_an_empty_stock_cannot_be_drawn_from():

@@ -9,22 +9,21 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from referee.games import GAMES
+from referee.games import TIC_GAMES
 from referee.games.actions import WAIT, Ask, Give, Play
 from referee.games.cards import DECK, Card
-from referee.games.game import IllegalAction
 from referee.match.live import Match, deal_header
 from referee.match.record import Header, Record, Step
 from referee.match.replay_file import BadReplay, write_replay
 from referee.match.setting import Setting
-from referee.match.table import STEP_LIMIT
 from referee.match.verify import Asked, Replay, verify
+from referee.rules import IllegalAction
 from referee.seeds import Seed
 from referee.wire import json_lines, protobuf
 from tests.games.rigging import any_action, settings_of
 
 CLOCKS = ("lockstep", "race")
-every_game = pytest.mark.parametrize("name", GAMES)
+every_game = pytest.mark.parametrize("name", TIC_GAMES)
 seeds = st.integers(0, 2**32)
 
 
@@ -90,7 +89,9 @@ def test_every_listed_action_is_accepted_and_a_copy_leaves_the_game_alone(name, 
         assert repr(vars(game)) == before
 
 
-@pytest.mark.parametrize("name", [name for name, game in GAMES.items() if not game.simultaneous])
+@pytest.mark.parametrize(
+    "name", [name for name, game in TIC_GAMES.items() if not game.simultaneous]
+)
 @settings(max_examples=8)
 @given(st.data(), seeds)
 def test_in_a_game_of_turns_what_is_not_listed_is_illegal(name, data, seed):
@@ -111,7 +112,7 @@ def test_every_match_ends_and_its_record_verifies(name, data, seed):
     setting = data.draw(settings_of(name, CLOCKS))
     match = dealt(setting, seed)
     for count, _ in enumerate(rounds(match, seed)):
-        assert count <= STEP_LIMIT * setting.players
+        assert count <= setting.rules.step_limit * setting.players
     record = match.record()
     assert not record.faults
     written = write_replay(record)

@@ -5,7 +5,7 @@ from statistics import fmean, stdev
 
 import pytest
 
-from referee.games import GAMES
+from referee.games import TIC_GAMES
 from tests.match.playing import new_match, play_randomly
 
 THEIR_MATCHES = 2000
@@ -39,7 +39,7 @@ def test_random_play_gives_the_known_figures(
     assert fmean(steps) == pytest.approx(mean, abs=error * deviation)
     assert stdev(steps) == pytest.approx(deviation, rel=1.5 * error)
     if players == 2:
-        assert GAMES[game].draw_probability == pytest.approx(shares[0], abs=0.03)
+        assert TIC_GAMES[game].draw_probability == pytest.approx(shares[0], abs=0.03)
     for share, column in zip(shares, zip(*facts, strict=True), strict=True):
         rounding = 0.005
         assert fmean(column) == pytest.approx(

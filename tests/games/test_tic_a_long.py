@@ -8,7 +8,7 @@ STOCK = (511, 512, 513, 514, 515, 521)
 
 
 def table(hand, stock=STOCK, **options):
-    """Three seats. Seat 0 is to play on 111, and the others hold Nics of it."""
+    """Three seats. SeatMemory 0 is to play on 111, and the others hold Nics of it."""
     game = dealt("tic-a-long", 3, **options)
     game.hands = [cards(*hand), cards(444, 445), cards(434, 435)]
     game.pile, game.stock = cards(111), cards(*stock)
@@ -66,7 +66,7 @@ def test_a_seat_goes_out_on_a_tic_or_on_a_single_after_one(hand):
     game = table(hand)
     for card in hand:
         game.apply(0, play(card, game.pile[-1]))
-    assert (game.ending(), game.scores()) == ("out", [0, 2, 2])
+    assert (game.reason(), game.scores()) == ("out", [0, 2, 2])
 
 
 def test_a_last_card_has_no_effects():
@@ -130,6 +130,6 @@ def test_an_empty_stock_is_renewed_from_under_the_top_card_even_amid_stars():
 def test_more_empty_draws_in_a_row_than_seats_is_a_stalemate():
     game = table([222], stock=[])
     for _ in range(4):
-        assert game.ending() is None
+        assert game.reason() is None
         game.apply(game.mover, DRAW)
-    assert (game.ending(), game.place_keys()) == ("stalemate", [1, 2, 2])
+    assert (game.reason(), game.scores()) == ("stalemate", [1, 2, 2])

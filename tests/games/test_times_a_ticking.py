@@ -63,9 +63,9 @@ def test_five_tics_by_opponents_thaw_a_seat():
 
 def test_the_first_empty_hand_ends_the_match():
     game = dealt("times-a-ticking", 2, (112, 223, *CENTRE), deck_size=7)
-    assert game.ending() is None
+    assert game.reason() is None
     game.apply(0, play(112, 111))
-    assert (game.ending(), game.scores()) == ("out", [0, 1])
+    assert (game.reason(), game.scores()) == ("out", [0, 1])
 
 
 def test_a_bluff_stands_until_it_is_challenged():
@@ -114,7 +114,7 @@ def test_a_frozen_seat_may_challenge_and_a_bluff_thaws_nobody():
 def test_a_last_card_is_checked_by_the_referee_whoever_catches():
     game = dealt("times-a-ticking", 2, (123, 223, *CENTRE), deck_size=7, catch="players")
     assert game.apply(0, play(123, 555)) == "caught"
-    assert game.ending() is None
+    assert game.reason() is None
 
 
 @pytest.mark.parametrize(

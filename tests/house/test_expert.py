@@ -3,6 +3,7 @@ from msgspec.structs import replace
 
 from referee.bots.house import expert, greedy
 from referee.bots.house.expert.effort import microseconds
+from referee.games import TIC_GAMES
 from referee.kit import Ask, Call, Card, Challenge, Event, Give, Play, Simulation, View, Wait
 from referee.match.setting import Setting
 from tests.games.rigging import cards, play
@@ -62,7 +63,7 @@ def test_it_makes_par_in_solo_gridsy(size):
     setting = Setting.settle("gridsy", 1, {"size": size}, move_ms=20_000)
     for seed in range(25):
         record, _ = play_live(setting, seed, [expert.play])
-        par, exact = setting.rules(1, setting.options, record.header.deck, list).par()
+        par, exact = TIC_GAMES["gridsy"](1, setting.options, record.header.deck, list).par()
         assert (record.result.scores, exact) == ((par,), True)
         assert isinstance(record.steps[-1].action, Call)
 

@@ -7,18 +7,19 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from benchmarks.strength import BOTS, PAIRINGS, ROWS, lockstep_score
-from referee.games import GAMES
+from referee.games import GAMES, TIC_GAMES
 from referee.kit import Simulation, Wait
 from referee.match.setting import Setting
 from tests.games.rigging import settings_of
 from tests.kit.live import erratic, play_live
+from tests.match.open_games import OPEN_GAMES
 from tests.support import referee_json
 
 LOCKSTEP_ROWS = [row for row in ROWS if row.clock == "lockstep"]
 
 
 @pytest.mark.parametrize("examples", [8, pytest.param(120, marks=pytest.mark.slow)])
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", TIC_GAMES)
 def test_house_bots_play_every_variant_and_table_without_a_fault(name, examples):
     @settings(max_examples=examples)
     @given(settings_of(name, ("lockstep", "race")), st.sampled_from([0, 2, 1000]), st.integers(0))
@@ -30,6 +31,24 @@ def test_house_bots_play_every_variant_and_table_without_a_fault(name, examples)
         assert not record.faults
 
     check()
+
+
+@pytest.mark.parametrize("name", [name for name in GAMES if name not in TIC_GAMES])
+@settings(max_examples=8)
+@given(data=st.data(), seed=st.integers(0))
+def test_house_bots_play_the_classics_at_every_size_without_a_fault(name, data, seed):
+    players = data.draw(st.sampled_from(GAMES[name].seats))
+    (option,) = GAMES[name].declared_options
+    least = 5 * players + 2 if name == "war" else option.choices.min
+    size = data.draw(st.integers(least, min(option.choices.max, 50)))
+    bots = random.Random(seed).sample([*BOTS.values()], 3) * 2
+    record, _ = play_live(Setting.settle(name, players, {option.name: size}), seed, bots)
+    assert not record.faults
+
+
+@pytest.mark.parametrize("rules", OPEN_GAMES)
+def test_random_plays_any_open_game(rules):
+    assert Simulation.deal(rules).finish(BOTS["random"]).reason not in ("fault", "stalemate")
 
 
 @pytest.mark.parametrize("name", GAMES)
@@ -58,6 +77,26 @@ def test_random_finishes_a_grid(size, players):
 def test_each_house_bot_beats_the_one_below_it(row):
     assert lockstep_score(row, "greedy", "random", deals=15) > 0.5
     assert lockstep_score(row, "expert", "greedy", deals=15) > 0.5
+
+
+@pytest.mark.parametrize("name", ["war", "memory"])
+def test_greedy_wins_every_match_against_random(name):
+    (row,) = (row for row in ROWS if row.game == name)
+    assert lockstep_score(row, "greedy", "random", deals=15) == 1
+
+
+@pytest.mark.slow
+def test_greedys_rule_for_old_maid_scores_77_percent_if_it_breaks_ties_at_random():
+    def unbiased(turn):
+        return BOTS["greedy"](replace(turn, legal=turn.random.sample(turn.legal, len(turn.legal))))
+
+    wins = 0
+    for seed in range(1000):
+        seat = seed % 2
+        bots = [unbiased if each == seat else BOTS["random"] for each in range(2)]
+        ranks = Simulation.deal("old-maid", seed=seed).finish(bots).ranks
+        wins += (ranks[seat] == 1) / ranks.count(1)
+    assert wins / 1000 == pytest.approx(0.77, abs=0.04)
 
 
 @pytest.mark.slow

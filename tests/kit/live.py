@@ -2,7 +2,7 @@
 
 import random
 
-from referee.kit.turn import Seat
+from referee.kit.turn import SeatMemory
 from referee.match.live import Match, deal_header
 from referee.seeds import Seed
 from referee.wire.json_lines import decode_response, encode_response
@@ -17,7 +17,7 @@ def play_live(setting, seed, bots, think_us=lambda: 0):
     """The record of a match, and every turn of it."""
     deal = Seed(str(seed).encode())
     match = Match(deal_header(setting, deal, [""] * setting.players), deal)
-    seats = [Seat(wired(match.table.start(seat))) for seat in range(setting.players)]
+    seats = [SeatMemory(wired(match.table.start(seat))) for seat in range(setting.players)]
     seen = []
     while turns := match.next_turns():
         for seat, message in turns.items():

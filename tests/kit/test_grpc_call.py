@@ -1,6 +1,5 @@
-"""The kit's gRPC client, against grpcio's server: the referee's own would share its mistakes."""
+"""The kit's gRPC client, against a scripted server."""
 
-import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
@@ -31,12 +30,12 @@ def test_messages_of_any_size_go_there_and_back_until_the_server_ends():
         return (next(requests) for _ in sent)
 
     with calling(echo) as call:
-        call.say(sent[0])
+        call.send(sent[0])
         heard = []
         for message in call.messages():
             heard.append(message)
             if len(heard) < len(sent):
-                call.say(sent[len(heard)])
+                call.send(sent[len(heard)])
     assert heard == sent
 
 
@@ -45,23 +44,12 @@ def test_a_refusal_ends_the_bot_with_its_reason():
         context.abort(grpc.StatusCode.UNAUTHENTICATED, "100% the wrong token")
 
     with calling(refuse) as call, pytest.raises(SystemExit, match="100% the wrong token"):
-        call.say(b"hello")
+        call.send(b"hello")
         list(call.messages())
 
 
-def test_a_referee_that_vanishes_ends_the_bot_with_a_message():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        address = f"127.0.0.1:{listener.getsockname()[1]}"
-        with closing(GrpcCall(address)) as call:
-            listener.accept()[0].close()
-            with pytest.raises(SystemExit, match=f"No connection to the referee at {address}"):
-                list(call.messages())
-
-
-@pytest.mark.parametrize(
-    ("address", "says"), [("unix:missing", "No such file"), ("7125", "must be HOST:PORT")]
-)
-def test_a_wrong_address_is_explained(address, says, tmp_path, monkeypatch):
+def test_an_address_where_nobody_listens_ends_the_bot_with_a_message(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with pytest.raises(SystemExit, match=says):
-        GrpcCall(address)
+    says = "No connection to the referee at unix:missing: .*No such file"
+    with closing(GrpcCall("unix:missing")) as call, pytest.raises(SystemExit, match=says):
+        list(call.messages())

@@ -3,23 +3,20 @@
 import doctest
 import json
 import re
-import shlex
 from itertools import product
 
 import pytest
 
 import referee.kit
-from referee.games import GAMES
+from referee.games import TIC_GAMES
 from referee.games.actions import action_from_json
 from referee.kit import Simulation
 from referee.match.setting import Setting
+from tests.clients.toolchains import faultless_matches
+from tests.manual import Page, run_as_shown
 from tests.support import ROOT, referee_json
 
-PAGE = ROOT / "docs" / "python-kit.md"
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+PAGE = Page("python-kit.md")
 
 
 def bot_in(source, monkeypatch):
@@ -31,14 +28,14 @@ def bot_in(source, monkeypatch):
 
 
 def test_the_sessions_print_what_the_page_says():
-    text = "\n".join(blocks(PAGE, "pycon"))
+    text = "\n".join(PAGE.blocks("pycon"))
     found = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(text, {}, "", "", 0))
     assert (found.failed, found.attempted > 10) == (0, True)
 
 
 def test_the_three_bots_play_as_processes(tmp_path):
     names = ["first.py", "hooks.py", "monte.py"]
-    for name, source in zip(names, blocks(PAGE, "python"), strict=True):
+    for name, source in zip(names, PAGE.blocks("python"), strict=True):
         (tmp_path / name).write_text(source, encoding="utf-8")
     bots = [*names[:2], "monte.py,samples=1"]
     flags = ["--game=tic-a-long", "--players=3", "--first-to=1", "--move-ms=60000", "--jobs=1"]
@@ -48,7 +45,7 @@ def test_the_three_bots_play_as_processes(tmp_path):
 
 @pytest.mark.slow
 def test_the_monte_carlo_bot_beats_random_play(monkeypatch):
-    monte = bot_in(blocks(PAGE, "python")[2], monkeypatch)
+    monte = bot_in(PAGE.blocks("python")[2], monkeypatch)
     bots = [monte, monte.__globals__["at_random"]]
     points = 0
     for seed, seat in product(range(100, 112), (0, 1)):
@@ -58,24 +55,22 @@ def test_the_monte_carlo_bot_beats_random_play(monkeypatch):
     assert points / 24 > 0.6
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", TIC_GAMES)
 def test_the_starter_plays_every_game_to_its_end(name, monkeypatch):
     starter = bot_in((ROOT / "clients/python/bot.py").read_text(encoding="utf-8"), monkeypatch)
     assert Simulation.deal(name).finish(starter).reason not in ("fault", "limit")
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", TIC_GAMES)
 def test_a_games_page_has_its_options_and_real_actions(name):
-    text = (ROOT / "docs" / "games" / f"{name}.md").read_text(encoding="utf-8")
+    text = Page(f"games/{name}.md").text
     for option, default in Setting.settle(name).options.items():
         assert re.search(rf"^\| `{option}` \| [^|]*{default}", text, re.MULTILINE)
     assert len({action_from_json(json.loads(sent)) for sent in re.findall("`({.*?})`", text)}) >= 3
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", TIC_GAMES)
 def test_the_commands_on_a_games_page_run(name, tmp_path):
-    (commands,) = blocks(ROOT / "docs" / "games" / f"{name}.md", "sh")
-    for command in commands.splitlines():
-        table = referee_json(*shlex.split(command)[1:], "--move-ms=20000", cwd=tmp_path)
-        assert [line["faults"] for line in table["standings"]] == [0, 0]
+    run_as_shown(Page(f"games/{name}.md").script(), tmp_path)
+    assert faultless_matches(tmp_path)

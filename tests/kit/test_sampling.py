@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from referee.games import GAMES
-from referee.games.trail import STOCK
+from referee.games import TIC_GAMES
+from referee.games.card_history import STOCK
 from referee.kit import DECK, Ask, Challenge, Event, Give, Simulation, Wait
-from referee.kit.negotiation import first_guess
+from referee.kit.first_guess import first_guess
 from referee.kit.sampling import retrace
 from referee.match.record import Shuffle
 from referee.match.setting import Setting
@@ -18,7 +18,7 @@ from tests.kit.live import erratic, play_erratically, told
 
 CLOCKS = ("lockstep", "race")
 ADD_ONS = {"hand_size": 14, "gift_on": "yellow", "skip_on": "circle"}
-WITH_HIDDEN_HANDS = [name for name in GAMES if name != "gridsy"]
+WITH_HIDDEN_HANDS = [name for name in TIC_GAMES if name != "gridsy"]
 seeds = st.integers(0, 9999)
 
 
@@ -26,7 +26,7 @@ def some(turns):
     return turns[:: -(len(turns) // 2 + 1)]
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", TIC_GAMES)
 @settings(max_examples=10)
 @given(st.data(), seeds)
 def test_a_sample_stands_at_the_seats_turn_and_plays_to_an_end(name, data, seed):
@@ -57,7 +57,7 @@ def game_of(guess, record, seat):
         return first + [card for card in cards if card not in first]
 
     setting = record.header.setting
-    return setting.rules(setting.players, setting.options, arranged(DECK), arranged)
+    return TIC_GAMES[setting.game](setting.players, setting.options, arranged(DECK), arranged)
 
 
 def check_against_the_rules(record, turn):

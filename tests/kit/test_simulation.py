@@ -1,18 +1,21 @@
 import subprocess
 import sys
+from random import Random
+from statistics import fmean, stdev
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from referee.errors import InputError
-from referee.games import GAMES
-from referee.kit import Draw, IllegalAction, Simulation, Wait
+from referee.games import GAMES, TIC_GAMES
+from referee.kit import Draw, IllegalAction, Move, Simulation, Wait
 from tests.games.rigging import settings_of
 from tests.kit.live import erratic, play_live, told
+from tests.match.open_games import NIM_FILE, Auction, Nim
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", TIC_GAMES)
 @settings(max_examples=6)
 @given(st.data(), st.integers(0, 999))
 def test_self_play_gives_the_turns_that_a_live_bot_gets(name, data, seed):
@@ -25,7 +28,7 @@ def test_self_play_gives_the_turns_that_a_live_bot_gets(name, data, seed):
     assert result == match.result == record.result
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", TIC_GAMES)
 def test_a_copy_plays_on_like_the_original_and_leaves_it_alone(name):
     def story(match):
         turns = []
@@ -33,7 +36,7 @@ def test_a_copy_plays_on_like_the_original_and_leaves_it_alone(name):
         return turns, match.result
 
     options = {"hand_size": 14} if name == "tic-a-long" else {}  # for a reshuffle
-    match, untouched = (Simulation.deal(name, GAMES[name].seats[-1], options) for _ in range(2))
+    match, untouched = (Simulation.deal(name, TIC_GAMES[name].seats[-1], options) for _ in range(2))
     for each in (match, untouched):
         each.step({}, others=erratic)
     assert story(match.copy()) == story(match) == story(untouched)
@@ -75,3 +78,76 @@ def test_the_kit_loads_no_heavy_library():
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "referee.kit" in loaded
     assert not {"typer", "rich", "sqlite3", "numpy", "grpc"}.intersection(loaded)
+
+
+def perfect_nim(turn):
+    return Move(str(turn.state["stones"] % 4 or 1))
+
+
+@pytest.mark.parametrize("game", [Nim, NIM_FILE, str(NIM_FILE)])
+def test_an_open_game_is_dealt_from_its_class_or_its_file(game):
+    match = Simulation.deal(game, options={"stones": 10}, params=[{"depth": 3}, {}])
+    assert match.turns[0].start.params == {"depth": "3"}
+    twin = match.copy()
+    twin.step({0: "1"})
+    assert (match.view(1), twin.view(1), twin.game.stones) == ({"stones": 10}, {"stones": 9}, 9)
+    assert match.finish(perfect_nim).ranks == (1, 2)
+    assert twin.finish(perfect_nim).ranks == (2, 1)
+
+
+def test_a_copy_has_the_same_chance_unless_it_is_given_a_seed():
+    match = Simulation.deal(Auction, 3)
+
+    def scores(**fresh):
+        return match.copy(**fresh).finish(lambda turn: turn.random.choice(turn.legal)).scores
+
+    assert scores() == scores()
+    assert scores(seed=1) == scores(seed=1) != scores(seed=2)
+
+
+def evenly(turn):
+    in_a_race = GAMES[turn.start.game].race
+    return turn.random.choice(
+        [one for one in turn.legal if not in_a_race or one != Wait()] or turn.legal
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("times-a-ticking", {"deck_size": 45}),
+        ("tic-a-long", {"hand_size": 6, "gift_on": "yellow"}),
+        ("go-ticking", {"deck_size": 30}),
+        ("war", {"deck_size": 27}),
+        ("old-maid", {"hand_size": 8}),
+    ],
+)
+def test_playouts_score_as_random_bots_do_at_the_table_and_change_nothing(name, options):
+    match, random = Simulation.deal(name, options=options, seed=3), Random(1)
+    before = match.copy().finish(evenly)
+    quick = [match.playout(random) for _ in range(120)]
+    full = [match.copy(seed).finish(evenly) for seed in range(120)]
+
+    assert match.finish(evenly) == before == match.playout(random)
+    assert len(set(quick)) > 1
+    for seat in range(2):
+        ours, theirs = ([one.scores[seat] for one in results] for results in (quick, full))
+        assert abs(fmean(ours) - fmean(theirs)) < stdev(ours + theirs) / 2  # four standard errors
+    assert all(
+        ours.ranks == one.ranks for ours in quick for one in full if ours.scores == one.scores
+    )
+
+
+@pytest.mark.parametrize(("name", "players"), [("gridsy", 2), ("gridsy", 1)])
+def test_a_playout_of_a_race_that_nobody_wins_ends_as_at_the_table(name, players):
+    match = Simulation.deal(name, players, {"size": 3})
+    assert match.playout(Random(1)) == match.finish(evenly)
+
+
+def test_a_playout_stops_at_the_step_limit():
+    class ShortNim(Nim):
+        step_limit = 2
+
+    match = Simulation.deal(ShortNim)
+    match.step({0: "1"})
+    assert match.playout(Random(1)).reason == match.finish(lambda turn: "1").reason == "limit"

@@ -8,9 +8,9 @@ from referee.match.setting import Setting
 from referee.seeds import Seed
 
 
-def new_match(game, players=2, options=None, clock="lockstep", seed=0, absent=None):
+def new_match(game, players=2, options=None, clock="lockstep", seed=0, absent=None, **times):
     deal = Seed(str(seed).encode())
-    setting = Setting.settle(game, players, options, clock)
+    setting = Setting.settle(game, players, options, clock, **times)
     return Match(deal_header(setting, deal, [f"bot{n}" for n in range(players)]), deal, absent)
 
 

@@ -3,9 +3,9 @@ from collections import Counter
 import pytest
 
 from referee.games.actions import WAIT, Call, Draw
+from referee.games.tic_game import TicGame
 from referee.match.live import Failure
 from referee.match.replay_file import write_replay
-from referee.match.table import STEP_LIMIT
 from referee.match.verify import verify
 from tests.match.playing import new_match, play_randomly
 
@@ -78,7 +78,10 @@ def test_a_seat_only_sleeps_after_its_thousandth_step():
     match = new_match("gridsy", options={"size": 5})
     record = play_out(match, lambda seat, turn: (Call(turn.view.hand), 0))
     assert record.result.reason == "limit"
-    assert Counter(step.seat for step in record.steps) == {0: STEP_LIMIT, 1: STEP_LIMIT}
+    assert Counter(step.seat for step in record.steps) == {
+        0: TicGame.step_limit,
+        1: TicGame.step_limit,
+    }
 
 
 def test_a_timeout_lands_at_its_deadline():

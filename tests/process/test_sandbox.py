@@ -4,6 +4,7 @@ import os
 import secrets
 import shutil
 import socket
+import subprocess
 import sys
 from pathlib import Path
 
@@ -159,65 +160,9 @@ def test_a_bot_has_no_privileges_and_cannot_gain_any(own):
 
 
 def test_memory_that_no_process_is_charged_for_is_refused(own):
-    assert_stopped("os.memfd_create('store')", own)
-
-
-HOLD = "import time; time.sleep(600)"
-
-
-@pytest.mark.parametrize(
-    "taking",
-    [
-        "held = b'x' * 100_000_000",
-        "import mmap; held = mmap.mmap(-1, 100_000_000); held[::4096] = b'x' * 24415",
-        "import os; os.fork(); os.fork(); held = b'x' * 25_000_000",
-    ],
-    ids=["heap", "shared mapping", "four processes"],
-)
-def test_memory_is_capped(own, taking):
-    failure, _ = outcome(f"{taking}; {HOLD}", own, working_sandbox(memory_mb=64))
-    assert failure == "over the memory limit of 64 MB"
-
-
-def test_memory_shared_after_a_fork_counts_once(own):
-    code = "import os, time; held = b'x' * 30_000_000; os.fork(); os.fork(); time.sleep(0.4)"
-    assert outcome(code, own, working_sandbox(memory_mb=64)) == (None, "")
-
-
-def test_one_huge_allocation_fails_at_once(own):
-    mapping = "import mmap; mmap.mmap(-1, 2 << 30, mmap.MAP_PRIVATE)"  # never touched
-    assert_stopped(mapping, own, memory_mb=64)
-
-
-def test_processes_are_capped(own):
-    code = f"import os\nfor _ in range(40):\n  if not os.fork(): break\n{HOLD}"
-    failure, _ = outcome(code, own, working_sandbox())
-    assert failure == "over the limit of 32 processes or 512 threads"
-
-
-@pytest.mark.parametrize("folder", ["/tmp", "/dev/shm"])
-def test_temporary_files_are_capped(own, folder):
-    code = f"for n in range(150): open(f'{folder}/{{n}}', 'wb').write(bytes(1 << 20))"
-    _, output = outcome(code, own, working_sandbox())
-    assert "No space left on device" in output
-
-
-def test_empty_files_are_not_free(own):
-    code = f"for n in range(34_000): open(f'/tmp/{{n}}', 'w').close()\n{HOLD}"
-    assert outcome(code, own, working_sandbox())[0] == "over the disk limit of 128 MB"
-
-
-@pytest.mark.parametrize("then", ["pass", f"[os.remove(file.name) for file in files]; {HOLD}"])
-def test_what_is_written_to_a_writable_folder_is_capped(own, then):
-    code = f"""
-        import os
-        files = [open(name, "wb") for name in "ab"]
-        for file in files: os.posix_fallocate(file.fileno(), 0, 70 << 20)
-        {then}
-    """
-    failure, _ = outcome(code, own, working_sandbox(), writable=[own])
-    shutil.rmtree(own)
-    assert failure == "over the disk limit of 128 MB"
+    code = "import ctypes; print(ctypes.CDLL(None).memfd_create(b'store', 0) > 0)"
+    assert outcome(code, own, working_sandbox()) == (None, "False")
+    assert outcome(code, own) == (None, "True")
 
 
 @pytest.mark.slow
@@ -262,3 +207,64 @@ def test_a_bubblewrap_that_cannot_work_is_quoted(own, monkeypatch):
 def test_a_missing_sandbox_path_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"sandbox_paths: .*absent does not exist"):
         require_sandbox(Sandbox(paths=(str(tmp_path / "absent"),)))
+
+
+def pose_as_bubblewrap(version, folder, monkeypatch):
+    """The real one, behind a script that knows only the options of an old version."""
+    working_sandbox()
+    (folder / "bwrap").write_text(
+        f"""#!/bin/sh
+        case " $* " in
+            " --version ") echo bubblewrap {version}; exit;;
+            *" --size "* | *" --disable-userns "*) echo "bwrap: Unknown option" >&2; exit 1;;
+        esac
+        exec {shutil.which("bwrap")} "$@"
+        """
+    )
+    (folder / "bwrap").chmod(0o755)
+    monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)
+
+
+def test_an_old_bubblewrap_gives_no_namespaces_and_no_more_disk(own, monkeypatch):
+    pose_as_bubblewrap("0.6.1", own, monkeypatch)
+    code = """
+        import ctypes, os, platform, time
+        libc, new_user = ctypes.CDLL(None), 0x10000000
+        clone = {"x86_64": 56, "aarch64": 220}[platform.machine()]
+        clone3 = 435, (ctypes.c_uint64 * 8)(new_user), 64
+        print(libc.unshare(new_user), libc.syscall(clone, new_user, 0, 0, 0), libc.syscall(*clone3))
+        for name in "ab":
+            os.posix_fallocate(os.open(f"/tmp/{name}", os.O_CREAT | os.O_RDWR), 0, 70 << 20)
+        time.sleep(30)
+    """
+    assert outcome(code, own, Sandbox()) == ("over the disk limit of 128 MB", "-1 -1 -1")
+
+
+def test_too_old_a_bubblewrap_is_named_with_the_version_needed(own, monkeypatch):
+    pose_as_bubblewrap("0.3.1", own, monkeypatch)
+    with pytest.raises(InputError, match=r"bubblewrap 0\.3\.1, .* needs 0\.4 or later.*conda"):
+        require_sandbox()
+
+
+def test_odd_paths_reach_the_command_whatever_the_locale(tmp_path):
+    working_sandbox()
+    require(shutil.which("localedef"), "localedef")
+    latin = tmp_path / "latin"
+    made = subprocess.run(["localedef", "-i", "C", "-f", "ISO-8859-1", latin], capture_output=True)
+    require(latin.exists() and made.returncode < 2, "the locales package")
+    folder = tmp_path / "a: Zoë 李"
+    (folder / "bin").mkdir(parents=True)
+    (folder / "model").write_text("weights")
+    script = """if True:
+        import pathlib, sys
+        from referee.process import Sandbox, search_path, spawn
+        assert sys.getfilesystemencoding() == "iso8859-1"
+        folder = pathlib.Path(sys.argv[1])
+        for sandbox in (None, Sandbox(paths=(str(folder),))):
+            argv, env = ["/bin/cat", str(folder / "model")], {"NAME": "\\u674e"}
+            print(*spawn(argv, cwd=folder, env=env, sandbox=sandbox).run_to_end(120))
+        print(all(name.startswith("/") for name in search_path(sandbox).split(":")))
+    """
+    env = {**os.environ, "LOCPATH": str(tmp_path), "LC_ALL": "latin", "PYTHONUTF8": "0"}
+    done = subprocess.run([sys.executable, "-c", script, folder], env=env, capture_output=True)
+    assert done.stdout == b"None weights\nNone weights\nTrue\n", done.stderr

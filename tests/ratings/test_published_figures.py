@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openskill.models import BradleyTerryFull
 
-from referee.ratings import Rating, Results, rate
+from referee.ratings import Rating, Tally, rate
 
 priors = st.builds(Rating, st.floats(10, 40), st.floats(0.5, 25 / 3))
 
 
 def after(ranks, before, system="trueskill", draw_probability=0.1):
-    results = Results()
+    results = Tally()
     results.add_deal([(tuple(range(len(ranks))), tuple(ranks))])
     ratings = rate(results, draw_probability, system, dict(enumerate(before)))
     return flat(ratings.values())

@@ -1,12 +1,14 @@
+from itertools import combinations
+
 import pytest
 
-from benchmarks.statistics_ratings import CLOSE, FAR, Contest, coverage
-from referee.ratings import Results, ranks, rate
+from benchmarks.statistics_ratings import CLOSE, FAR, Scenario, coverage
+from referee.ratings import Tally, ranks, rate
 
 
 def rated(*records):
     """From (one, other, wins, losses)."""
-    results = Results()
+    results = Tally()
     for one, other, wins, losses in records:
         for places in [(1, 2)] * wins + [(2, 1)] * losses:
             results.add_deal([((one, other), places)])
@@ -44,6 +46,19 @@ def test_a_field_too_large_to_draw_together_still_gets_ranges(monkeypatch):
 
 
 @pytest.mark.parametrize("spread", [CLOSE, FAR])
-@pytest.mark.parametrize("contest", [Contest("round-robin", 32, deals=1), Contest("swiss", 64)])
-def test_the_ranges_hold_the_true_rank_90_to_99_times_in_100(contest, spread):
-    assert 0.9 <= coverage(contest, spread, bots_in_all=384) <= 0.99
+@pytest.mark.parametrize("scenario", [Scenario("round-robin", 32, deals=1), Scenario("swiss", 64)])
+def test_the_ranges_hold_the_true_rank_90_to_99_times_in_100(scenario, spread):
+    assert 0.9 <= coverage(scenario, spread, bots_in_all=384) <= 0.99
+
+
+@pytest.mark.parametrize("most_tied", [2, 2500])
+@pytest.mark.parametrize("field", [5, 12])
+@pytest.mark.parametrize(("wins", "losses"), [(0, 2), (2, 0)])
+def test_a_bot_that_loses_or_wins_everything_is_not_lost_among_equals(
+    monkeypatch, most_tied, field, wins, losses
+):
+    monkeypatch.setattr(ranks, "_MOST_TIED", most_tied)
+    equals = [(one, other, 10, 10) for one, other in combinations(range(1, field + 1), 2)]
+    its_14 = [(0, 1 + series % field, wins, losses) for series in range(7)]
+    place = 1 if wins else field + 1
+    assert rated(*equals, *its_14).rank_ranges()[0] == (place, place)

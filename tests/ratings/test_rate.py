@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 
 from benchmarks.statistics_world import World
 from referee.match.record import competition_ranks
-from referee.ratings import SYSTEMS, Rating, Results, rate
+from referee.ratings import Rating, Tally, rate
+from referee.ratings.models import MODELS
 
-every_system = pytest.mark.parametrize("system", SYSTEMS)
+every_system = pytest.mark.parametrize("system", MODELS)
 WIN, LOSS = ((0, 1), (1, 2)), ((0, 1), (2, 1))
 
 
@@ -25,7 +26,7 @@ def any_deals(draw):
 
 
 def rated(deals, system="trueskill", **more):
-    results = Results()
+    results = Tally()
     for deal in deals:
         results.add_deal(deal)
     return rate(results, 0.1, system, **more)
@@ -124,7 +125,7 @@ def test_known_skills_are_found_at_any_table_size(seats):
 
 def test_openskill_does_without_the_trueskill_package():
     program = (
-        "import sys; from referee.ratings import Results, rate; results = Results();"
+        "import sys; from referee.ratings import Tally, rate; results = Tally();"
         "results.add_deal([((0, 1), (1, 2))]); rate(results, 0.1, 'openskill');"
         "sys.exit('trueskill' in sys.modules)"
     )

@@ -74,7 +74,7 @@ class Server:
     def __exit__(self, *_):
         if self.process.poll() is None:
             assert self.stop() == 0, self.log()
-        assert "Traceback" not in self.log()
+        assert "Traceback" not in self.log(), self.log()
 
     def start(self):
         """On the same port as before, if it has run before."""
@@ -86,7 +86,8 @@ class Server:
             )
         eventually(lambda: announced.read_text().endswith("}\n") or self.process.poll() is not None)
         assert self.process.poll() is None, self.log()
-        self.address = json.loads(announced.read_text())["address"]
+        ready = json.loads(announced.read_text())
+        self.address, self.web = ready["address"], ready.get("web")
 
     def stop(self, number=signal.SIGTERM):
         """Returns its exit status, once nothing that it started is left."""

@@ -9,14 +9,12 @@ from referee.bots.house import house_snapshot
 from referee.bots.snapshot import take_snapshot
 from referee.errors import InputError
 from referee.store import Store, bots, submissions, tokens
-from referee.tournament.draft import make_draft
-from referee.tournament.read_settings import read_settings
+from referee.tournament.entry.draft import make_draft
+from referee.tournament.settings.read_config import read_config
 from tests.bots.making import folder_of, zip_of
 from tests.process.running import working_sandbox
 from tests.service.serving import player
-from tests.support import referee, referee_json
-
-PATIENT = ("--move-ms", 60000, "--start-ms", 120000)
+from tests.support import PATIENT, referee, referee_json
 
 
 def test_tokens_are_printed_once_listed_and_revoked(tmp_path):
@@ -77,7 +75,7 @@ def term(tmp_path):
     ],
 )
 def test_all_bots_enters_the_versions_that_were_latest(term, flags, entered):
-    draft = make_draft(term, read_settings(None, {"all_bots": True, **flags}), lambda _: None)
+    draft = make_draft(term, read_config(None, {"all_bots": True, **flags}), lambda _: None)
 
     assert [candidate.reference for candidate in draft.candidates] == entered
     assert all(one.sandboxed for one in draft.entrants() if one.label != "greedy")
@@ -90,7 +88,7 @@ def test_a_time_that_cannot_be_used_is_refused(term):
         ({"all_bots": True, "as_of": "2020-01-01T00:00Z"}, "no bots as of 2020-01-01T00:00:00Z"),
     ]:
         with pytest.raises(InputError, match=words):
-            make_draft(term, read_settings(None, flags), lambda _: None)
+            make_draft(term, read_config(None, flags), lambda _: None)
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ from referee.match.setting import Setting
 from referee.service import running_ratings
 from referee.service.running_ratings import RunningRatings
 from referee.store import Store, bots
-from referee.store.matches import Played
+from referee.store.matches import PlayedMatch
 from referee.store.ratings import rate_deals
 from referee.store.tournaments import add_tournament
 
@@ -29,7 +29,7 @@ def test_folding_old_results_into_the_ratings_bounds_them_and_changes_little(tmp
             # The first player leaves early, and must keep its rating all the same.
             seated = lots.sample(players[deal > 300 :], 2)
             ranks = (1, 2) if lots.gauss(seated[0] - seated[1], 6) > 0 else (2, 1)
-            deals.append([Played(1, deal, "out", tuple(seated), ranks, (0, 0), (None, None))])
+            deals.append([PlayedMatch(1, deal, "out", tuple(seated), ranks, (0, 0), (None, None))])
             ratings.add(deals[-1])
             assert len(ratings._results.outcomes) <= 60 + len(players)
         ratings.refit()

@@ -1,40 +1,20 @@
 """What a server needs before it starts, and TLS."""
 
-import datetime
 import socket
 import subprocess
 import sys
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 from hypothesis import given
 from hypothesis import strategies as st
 
 from referee.errors import InputError, RefereeError
 from referee.service.address import Address
 from referee.service.client import Client
-from referee.service.listener import Listener
+from referee.service.endpoint import ServerEndpoint
+from tests.service.certificates import certificate
 from tests.service.serving import Server, player
 from tests.support import referee
-
-
-def certificate(folder, name="server"):
-    """Self-signed, for localhost. Returns the paths of it and of its key."""
-    key = ec.generate_private_key(ec.SECP256R1())
-    subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, name)])
-    now, day = datetime.datetime.now(datetime.UTC), datetime.timedelta(1)
-    signed = (
-        x509.CertificateBuilder(subject, subject, key.public_key(), 1, now - day, now + day)
-        .add_extension(x509.SubjectAlternativeName([x509.DNSName("localhost")]), critical=False)
-        .sign(key, hashes.SHA256())
-    )
-    pem, plain = serialization.Encoding.PEM, serialization.NoEncryption()
-    paths = folder / f"{name}.pem", folder / f"{name}.key"
-    paths[0].write_bytes(signed.public_bytes(pem))
-    paths[1].write_bytes(key.private_bytes(pem, serialization.PrivateFormat.PKCS8, plain))
-    return paths
 
 
 @given(st.one_of(st.ip_addresses().map(str), st.just("localhost")), st.integers(0, 65535))
@@ -51,9 +31,9 @@ def test_anything_but_host_and_port_is_refused(text):
 @pytest.mark.parametrize("host", ["0.0.0.0", "[::]", "localhost.example", "127.0.0.1.example"])
 def test_beyond_loopback_it_needs_tls_or_to_be_told_insecure(host, tmp_path):
     with pytest.raises(InputError, match="--insecure"):
-        Listener.checked(f"{host}:1", None, None, False)
-    assert not Listener.checked(f"{host}:1", None, None, True).credentials
-    assert Listener.checked(f"{host}:1", *certificate(tmp_path), False).credentials
+        ServerEndpoint.checked(f"{host}:1", None, None, False)
+    assert not ServerEndpoint.checked(f"{host}:1", None, None, True).credentials
+    assert ServerEndpoint.checked(f"{host}:1", *certificate(tmp_path), False).credentials
 
 
 def test_a_certificate_must_come_with_its_own_key(tmp_path):
@@ -65,7 +45,7 @@ def test_a_certificate_must_come_with_its_own_key(tmp_path):
         ((cert, tmp_path / "missing"), "missing: cannot read it"),
     ]:
         with pytest.raises(InputError, match=words):
-            Listener.checked("localhost:1", *files, False)
+            ServerEndpoint.checked("localhost:1", *files, False)
     with pytest.raises(InputError, match="not a PEM certificate"):
         Client("localhost:1", ca=key)
 
@@ -138,3 +118,11 @@ def test_submit_needs_no_linux_and_says_when_nobody_listens(tmp_path):
 
     assert done.returncode == 1
     assert "cannot reach it. Check --server" in done.stderr
+
+
+def test_an_idle_server_whose_database_is_deleted_ends_with_status_1(tmp_path):
+    with Server(tmp_path, keys="bots = []") as server:
+        server.db.unlink()
+        assert server.process.wait(120) == 1
+    assert "was deleted or moved" in server.log().splitlines()[-1]
+    assert not server.db.exists()

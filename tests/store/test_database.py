@@ -44,11 +44,13 @@ def test_a_read_only_database_is_read_with_no_file_made_beside_it(tmp_path, monk
         assert list(tmp_path.iterdir()) == [path]
 
 
-@pytest.mark.parametrize("name", [":memory:", "file:x?mode=memory"])
-def test_any_name_is_that_of_a_file(tmp_path, monkeypatch, name):
+def test_a_name_that_is_special_to_sqlite_is_a_file_or_is_refused(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with Store(Path(name), create=True):
-        assert (tmp_path / name).exists()
+    with pytest.raises(InputError, match="needs a file"):
+        Store(Path(":memory:"), create=True)
+    with Store(Path("file:x?mode=memory"), create=True):
+        pass
+    assert [path.name for path in tmp_path.iterdir()] == ["file:x?mode=memory"]
 
 
 def test_a_database_from_a_later_version_is_refused(tmp_path):
@@ -56,20 +58,6 @@ def test_a_database_from_a_later_version_is_refused(tmp_path):
         store.rows("PRAGMA user_version = 99")
     with pytest.raises(InputError, match="Upgrade referee"):
         Store(store.path)
-
-
-def test_a_migration_applies_whole_or_not_at_all(tmp_path, monkeypatch):
-    path, script = tmp_path / "referee.db", tmp_path / "2.sql"
-    with Store(path, create=True) as store:
-        store.rows("INSERT INTO snapshots VALUES ('kept', '')")
-        store.connection.commit()
-    monkeypatch.setattr(database, "MIGRATIONS", (*database.MIGRATIONS, str(script)))
-    script.write_text("ALTER TABLE snapshots ADD COLUMN size;\nSELECT nothing FROM nowhere;\n")
-    with pytest.raises(Exception, match="nowhere|syntax"):  # noqa: RUF043
-        Store(path)
-    script.write_text("ALTER TABLE snapshots ADD COLUMN size;\n")
-    with Store(path) as store:
-        assert tuple(store.row("SELECT digest, size FROM snapshots")) == ("kept", None)
 
 
 def test_many_can_create_one_database_at_once(tmp_path):

@@ -4,15 +4,20 @@ from referee.arena.job import Entrant, MatchResult, SeatReport
 from referee.match.record import Fault, Result, competition_ranks
 from referee.match.setting import Setting
 from referee.seeds import Seed
+from referee.tournament import schedule
 from referee.tournament.formats import Pairing
-from referee.tournament.series import Series, Terms
+from referee.tournament.series.series import Lineup
+from referee.tournament.series.stopping import Length
 
 
-def new_series(players=2, *, decisive=False, number=1, seed=b"seed", **terms):
-    setting = Setting.settle("tic-a-long", players)
+def new_series(
+    players=2, *, decisive=False, number=1, seed=b"seed", absent=None, game="tic-a-long", **length
+):
+    setting = Setting.settle(game, players)
     entrants = {n: Entrant(n, f"bot{n}", 1, "") for n in range(players)}
-    terms = Terms(setting=setting, seed=Seed(seed), entrants=entrants, **terms)
-    return Series(terms, number, 1, Pairing(tuple(entrants), decisive=decisive))
+    lineup = Lineup(setting, Seed(seed), entrants, absent or {})
+    pairing = Pairing(tuple(entrants), decisive=decisive)
+    return schedule.new_series(lineup, number, 1, pairing, Length(decisive=decisive, **length))
 
 
 def result_of(job, firsts=(), timeouts=()):

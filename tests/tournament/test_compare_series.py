@@ -5,9 +5,9 @@ import pytest
 from referee.arena.job import Entrant
 from referee.match.setting import Setting
 from referee.seeds import Seed
-from referee.store.matches import Played
-from referee.tournament.compare_series import CompareSeries, Sides
-from referee.tournament.series import Terms
+from referee.store.matches import PlayedMatch
+from referee.tournament.comparison.score import CompareScore, Sides, compare_series
+from referee.tournament.series.series import Lineup
 from tests.tournament.tables import play_out, result_of
 
 NEW, OLD = 0, 1
@@ -16,12 +16,13 @@ TABLES = [(2, 0), (2, 1), (2, 3), (3, 2), (4, 5), (8, 7)]  # seats, opponents
 
 def comparison(seats=2, opponents=0, limit=10_000):
     sides = Sides(NEW, OLD, tuple(range(2, 2 + opponents)))
-    terms = Terms(
+    lineup = Lineup(
         setting=Setting.settle("tic-a-long" if seats > 1 else "gridsy", seats),
         seed=Seed(b"seed"),
         entrants={n: Entrant(n, f"bot{n}", 1, "") for n in range(2 + opponents)},
     )
-    return CompareSeries(terms, sides, 0, 20, limit)
+    score = CompareScore(sides, lineup.setting, 0, 20, limit)
+    return compare_series(lineup, score), score
 
 
 def by_luck(job):
@@ -34,14 +35,14 @@ def ids(job):
 
 @pytest.mark.parametrize(("seats", "opponents"), [*TABLES, (1, 0)])
 def test_no_process_is_shown_a_deal_twice(seats, opponents):
-    jobs, _ = play_out(comparison(seats, opponents, limit=200), by_luck)
+    jobs, _ = play_out(comparison(seats, opponents, limit=200)[0], by_luck)
     shown = Counter((job.deal, job.lane, entrant) for job in jobs for entrant in ids(job))
     assert set(shown.values()) == {1}
 
 
 @pytest.mark.parametrize(("seats", "opponents"), TABLES[1:])
 def test_both_meet_the_same_opponents_on_the_same_deals_in_every_seat(seats, opponents):
-    series = comparison(seats, opponents, limit=2 * seats * opponents)
+    series, _ = comparison(seats, opponents, limit=2 * seats * opponents)
     jobs, _ = play_out(series, by_luck)
     new, old = (
         {
@@ -63,44 +64,44 @@ def test_both_meet_the_same_opponents_on_the_same_deals_in_every_seat(seats, opp
     [([NEW], "stronger"), ([OLD], "not stronger"), ([NEW, OLD], "not stronger")],
 )
 def test_all_wins_all_losses_and_all_draws_reach_a_verdict(seats, opponents, firsts, verdict):
-    series = comparison(seats, opponents)
+    series, score = comparison(seats, opponents)
     play_out(series, lambda job: result_of(job, firsts))
-    assert series.test.verdict == verdict
+    assert score.test.verdict == verdict
     assert series.winner == (NEW if verdict == "stronger" else None)
-    assert series.played == sum(series.test.counts) * series.deal_length < 1000
+    assert series.played == sum(score.test.counts) * score.deal_length < 1000
 
 
 def test_the_order_in_which_results_arrive_changes_nothing():
     def new_wins_most(job):
         return result_of(job, [NEW if job.deal.number(3, job.lane) else OLD])
 
-    _, in_order = play_out(comparison(), new_wins_most)
-    handed_out, backwards = play_out(comparison(), new_wins_most, arrival=reversed)
+    _, in_order = play_out(comparison()[0], new_wins_most)
+    handed_out, backwards = play_out(comparison()[0], new_wins_most, arrival=reversed)
     assert backwards == in_order
     assert len(backwards) < len(handed_out)
 
 
 def test_a_limit_within_a_deal_stops_before_it():
-    series = comparison(3, 2, limit=17)
+    series, score = comparison(3, 2, limit=17)
     play_out(series, by_luck)
-    assert (series.played, series.test.verdict) == (12, "undecided")
+    assert (series.played, score.test.verdict) == (12, "undecided")
 
 
 def test_alone_fewer_draws_win_and_any_grid_beats_giving_up_or_a_fault():
-    series = comparison(seats=1)
+    series, score = comparison(seats=1)
     gave_up, crashed = ("stalemate", 0, None), ("fault", 0, "crash")
     one, nine = ("gridsy", 1, None), ("gridsy", 9, None)
     for deal in [(one, nine), (nine, gave_up), (gave_up, crashed), (one, one), (nine, one)]:
         for entrant, (reason, draws, fault) in enumerate(deal):
-            series.count(Played(1, 0, reason, (entrant,), (1,), (draws,), (fault,)))
-    assert series.test.counts == [1, 1, 3]
-    assert series.faults == {OLD: 1}
+            series.count(PlayedMatch(1, 0, reason, (entrant,), (1,), (draws,), (fault,)))
+    assert score.test.counts == [1, 1, 3]
+    assert score.faults == {OLD: 1}
 
 
 def test_the_worst_deals_are_those_lost_by_most():
-    series = comparison()
+    series, score = comparison()
     for cards_left in [(0, 0), (2, 3), (0, 9), (4, 8), (1, 1)]:  # NEW's; 0 is a win by 1
         for left in cards_left:
             ranks, scores = ((2, 1), (left, 0)) if left else ((1, 2), (0, 1))
-            series.count(Played(1, 0, "out", (NEW, OLD), ranks, scores, (None, None)))
-    assert [(bad.deal, bad.match) for bad in series.setbacks] == [(4, 8), (2, 4), (5, 9)]
+            series.count(PlayedMatch(1, 0, "out", (NEW, OLD), ranks, scores, (None, None)))
+    assert [(bad.deal, bad.match) for bad in score.setbacks] == [(4, 8), (2, 4), (5, 9)]

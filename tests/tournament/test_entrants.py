@@ -5,10 +5,9 @@ import pytest
 from referee.errors import InputError
 from referee.seeds import Seed
 from referee.store import Store, bots, submissions
-from referee.store.tournaments import list_entrants
-from referee.tournament.draft import make_draft, store_draft
-from referee.tournament.entrants import draw_numbers, find_candidates, labels, seatable
-from referee.tournament.settings import Settings
+from referee.tournament.entry.draft import make_draft, store_draft
+from referee.tournament.entry.entrants import draw_numbers, find_candidates, labels, read_lineup
+from referee.tournament.settings.config import TournamentConfig
 
 
 @pytest.fixture
@@ -73,11 +72,11 @@ def test_a_rejected_hand_in_is_still_submitted_code(store, entries):
 
 def test_a_house_name_frees_only_the_house_bots_own_files_from_the_sandbox(store, entries):
     (entries / "ada" / "bot.toml").write_text('name = "greedy"\nrun = "{python} bot.py"')
-    draft = make_draft(store, Settings(bots=("greedy", str(entries / "ada"))), print)
+    draft = make_draft(store, TournamentConfig(bots=("greedy", str(entries / "ada"))), print)
     for number, candidate in enumerate(draft.candidates):
         bots.add_bot(store, f"handed-in-{number}", candidate.digest, owner="ada")
-    entrants = list_entrants(store, store_draft(store, draft))
-    seated = {one.label: seatable(store, one, sandbox=False).sandboxed for one in entrants}
+    entrants = read_lineup(store, store_draft(store, draft), sandbox=False).entrants
+    seated = {one.label: one.sandboxed for one in entrants.values()}
     assert seated == {"greedy@1": False, "greedy@2": True}
     assert [one.submitted for one in find_candidates(store, list(seated))] == list(seated.values())
 

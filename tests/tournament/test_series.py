@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from referee.match.live import Failure
-from referee.tournament.series import EXTRA_DEALS
+from referee.tournament.series.stopping import EXTRA_DEALS
 from tests.tournament.tables import new_series, play_out, result_of
 
 
@@ -41,13 +41,13 @@ def test_each_deal_goes_through_every_seat_and_never_twice_to_one_process(player
 
 
 def test_series_share_no_deals():
-    deals = [new_series(number=number, deals=1).seating(0).deal for number in range(1, 50)]
+    deals = [new_series(number=number, deals=1).dealer.seating(0).deal for number in range(1, 50)]
     assert len(set(deals)) == len(deals)
 
 
 def test_who_sits_first_is_drawn_from_the_seed():
     firsts = Counter(
-        new_series(seed=bytes([n]), deals=1).seating(0).entrants[0] for n in range(200)
+        new_series(seed=bytes([n]), deals=1).dealer.seating(0).entrants[0] for n in range(200)
     )
     assert 80 < firsts[0] < 120
 
@@ -85,6 +85,17 @@ def test_a_bot_that_always_hangs_is_waited_for_three_times():
     assert len(counted) == 200
 
 
+def test_a_match_that_a_forfeit_has_overtaken_is_played_again_by_new_processes():
+    def outcome(job):
+        return result_of(job, [0], [2] * (job.number > 3))
+
+    handed_out, _ = play_out(new_series(3, deals=5), outcome)
+    numbers = [job.number for job in handed_out]
+    assert len(numbers) > len(set(numbers))
+    for place, job in enumerate(handed_out):
+        assert job.fresh == ({0, 1, 2} if job.number in numbers[:place] else set())
+
+
 def test_when_both_seats_fault_neither_gains_and_nothing_is_rated():
     series = new_series(deals=1, absent=dict.fromkeys([0, 1], Failure("crash", "no build")))
     _, counted = play_out(series, result_of)
@@ -112,3 +123,18 @@ def test_shared_first_places_cannot_overspend_a_budget():
     series = new_series(points_to_win=3, most_matches=7)
     play_out(series, scripted(["01"]))
     assert series.played == 7
+
+
+def test_a_bot_that_faults_in_every_match_cannot_win_by_lots():
+    series = new_series(deals=1, decisive=True, absent=dict.fromkeys([0, 1], Failure("crash", "")))
+    play_out(series, result_of)
+    assert series.winner is None
+
+
+@pytest.mark.parametrize("players", [2, 5])
+def test_recalled_jobs_go_out_again_and_answered_ones_do_not(players):
+    series = new_series(players, deals=3)
+    first, second, third = series.take_jobs(3)
+    series.accept(result_of(second))
+    series.recall_jobs()
+    assert series.take_jobs(3) == [first, third]

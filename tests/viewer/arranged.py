@@ -1,22 +1,30 @@
 """Tournaments that the real runner schedules and stores, with random players in this process."""
 
+import html
 import json
+import re
+from pathlib import Path
 from unittest import mock
 
 from referee.arena.job import LogChunk, MatchResult, Readiness, SeatReport
+from referee.match.engine import PythonEngine
 from referee.match.live import Failure, Match, deal_header
-from referee.match.replay_file import compress
+from referee.match.replay_file import compress, write_replay
+from referee.rules.python_file import load_game
 from referee.store import Store
-from referee.store.tournaments import update_tournament
+from referee.store.tournaments import get_tournament, update_tournament
 from referee.tournament import launch
-from referee.tournament.draft import make_draft
-from referee.tournament.read_settings import read_settings
+from referee.tournament.entry.draft import make_draft
 from referee.tournament.schedule import play_schedule
+from referee.tournament.settings.read_config import read_config
+from referee.viewer.report import write_report
+from tests.match.open_games import open_match
 from tests.match.playing import play_randomly
 from tests.support import REPLAYS
 
 GOOD_REPLAYS = sorted(REPLAYS.glob("*.jsonl"))
 HOSTILE = "</script><img src=x onerror=alert(1)><!--\x1b[2J\x1b]0;x\x07[bold]{{7*7}}"
+GAMES = Path(__file__).parent / "games"
 LOG = "what the bot printed"
 LOG_TAIL = "the tail of its log"
 
@@ -36,14 +44,20 @@ def with_hostile_text(folder):
     return path
 
 
+def random_replay(rules, players=2, seed=0, **conditions):
+    """Of an open game, as text."""
+    record = play_randomly(open_match(rules, players, seed, **conditions), seed)
+    return write_replay(record).decode()
+
+
 class InProcess:
     """An executor. An entrant with the parameter `crash` crashes."""
 
     capacity = 1
     batch_seconds = 0.1
 
-    def __init__(self):
-        self.waiting = []
+    def __init__(self, rules=None):
+        self.waiting, self.engine = [], rules and PythonEngine(rules)
 
     def prepare(self, entrants):
         return [Readiness(entrant.id) for entrant in entrants]
@@ -54,12 +68,15 @@ class InProcess:
     def collect(self, timeout):
         return [[self.play(job) for job in self.waiting.pop(0)]]
 
+    def finish(self):
+        pass
+
     def play(self, job):
         crash = Failure("crash", f"exit status 1\nIts log ended:\n{LOG_TAIL}")
         absent = {seat: crash for seat, bot in enumerate(job.seats) if "crash" in bot.params}
         header = deal_header(job.setting, job.deal, [bot.label for bot in job.seats])
-        match = Match(header, job.deal, absent)
-        par = match.table.game.par() if job.wants_par else None
+        match = Match(header, job.deal, absent, self.engine)
+        par = match.table.game.par() if job.wants_par and not job.setting.is_open else None
         record = play_randomly(match, job.series * 1000 + job.number)
         seats = (SeatReport(4, 8000, 5000, (LogChunk(1, LOG),)),) * len(job.seats)
         faults, steps = tuple(record.faults), len(record.steps)
@@ -76,11 +93,16 @@ def play(db, bots=3, **flags):
     if "game" not in flags:
         flags["options"] = {"deck_size": 25}
     names = [f"random,n={n}" for n in range(bots)] if isinstance(bots, int) else bots
-    settings = read_settings(None, {"bots": names, "clock": "lockstep", "seed": 7} | flags)
+    settings = read_config(None, {"bots": names, "clock": "lockstep", "seed": 7} | flags, db)
+    rules = load_game(Path(flags["game"])) if flags.get("game", "").endswith(".py") else None
     with Store(db) as store:
         draft = make_draft(store, settings, print)
-    with mock.patch.object(launch, "open_executor", return_value=InProcess()):
-        return next(launch.start(db, [draft], mock.Mock(), play_schedule))
+    with (
+        mock.patch.object(launch, "open_executor", return_value=InProcess(rules)),
+        launch.start(db, draft, print) as runner,
+    ):
+        list(play_schedule(runner, settings))
+        return get_tournament(runner.store, runner.tournament.name)
 
 
 def cut_short(db, tournament, series, matches):
@@ -95,3 +117,20 @@ def cut_short(db, tournament, series, matches):
         )
         store.rows(sql, tournament.id, series)
         update_tournament(store, tournament, finished_at=None)
+
+
+def report(db, folder, name=None, **options):
+    """The text of each page, by its path."""
+    with Store(db) as store:
+        write_report(store, folder, name and get_tournament(store, name), **options)
+    return {p.relative_to(folder).as_posix(): p.read_text() for p in folder.rglob("*.html")}
+
+
+def words_of(page):
+    """What a reader sees of a page."""
+    body = re.sub(r"(?s)<script.*?</script>|<[^>]*>", " ", page.partition("<body>")[2])
+    return " ".join(html.unescape(body).split())
+
+
+def again_file(index):
+    return html.unescape(re.search(r'(?s)<pre tabindex="0">(.*?)</pre>', index)[1])

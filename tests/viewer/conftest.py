@@ -1,21 +1,7 @@
-import shutil
-
 import pytest
 
-from tests.support import require
-
-
-@pytest.fixture(scope="session")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    require(chromium, "chromium")
-    from playwright.sync_api import sync_playwright
-
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-    with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=chromium, args=quiet)
-        yield launched
-        launched.close()
+from referee.viewer.frames import play_back_for_all
+from referee.viewer.html import player_page
 
 
 @pytest.fixture
@@ -31,7 +17,8 @@ def visit(browser):
         page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
 
         def on_request(request):
-            if not (request.is_navigation_request() and request.url.startswith("file:")):
+            is_page = request.is_navigation_request() and request.url.startswith("file:")
+            if not (is_page or request.url.startswith("data:")):
                 trouble.append(request.url)
 
         page.on("request", on_request)
@@ -43,3 +30,16 @@ def visit(browser):
     for page in pages:
         page.close()
     assert trouble == []
+
+
+@pytest.fixture
+def watch(visit, tmp_path):
+    """Opens a replay, given as a file or as its text, in the player."""
+
+    def open_replay(replay, address="", logs=None, **options):
+        text = replay if isinstance(replay, str) else replay.read_text()
+        page = player_page(play_back_for_all(text, "", logs), "match 1")
+        (tmp_path / "match.html").write_text(page, encoding="utf-8")
+        return visit(tmp_path / "match.html", address, **options)
+
+    return open_replay

@@ -1,18 +1,21 @@
 from collections import Counter
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from referee.errors import InputError
-from referee.games import GAMES
+from referee.games import TIC_GAMES
 from referee.games.actions import Wait
 from referee.games.cards import Card
+from referee.match.record import Result
 from referee.match.replay_file import write_replay
 from referee.match.verify import Asked, Replay
 from referee.viewer.frames import play_back, play_back_for_all
 from referee.viewer.html import player_page
-from referee.viewer.scene import Link
+from referee.viewer.scene import SharedTraits
+from referee.viewer.words import effects_text, verdict
 from tests.match.playing import new_match, play_randomly
 from tests.support import REPLAYS
 from tests.viewer.arranged import GOOD_REPLAYS, lines_of
@@ -42,7 +45,7 @@ def test_a_seats_frames_hold_the_steps_that_the_table_told_it(replay):
         assert not any(move.legal or move.auto or move.think_us or move.fault for move in others)
 
 
-@given(st.sampled_from(sorted(set(GAMES) - {"gridsy"})), st.integers(2, 4), st.integers(0, 999))
+@given(st.sampled_from(sorted(set(TIC_GAMES) - {"gridsy"})), st.integers(2, 4), st.integers(0, 999))
 def test_the_flights_account_for_every_change_in_a_hand(game, players, seed):
     options = {"gift_on": "red", "hand_size": 6} if game == "tic-a-long" else {"deck_size": 40}
     record = play_randomly(new_match(game, players, options, "race", seed), seed)
@@ -81,6 +84,7 @@ def test_a_declined_pair_leaves_no_trace_for_the_other_seats():
 
     assert waiters(everything) - {0}
     assert waiters(first) <= {0}
+    assert any((1, "declines the pair") in frame.move.effects for frame in everything.frames[1:])
     assert [frame.tick for frame in first.frames[1:]] == list(range(len(first.frames) - 1))
 
 
@@ -88,7 +92,7 @@ def test_a_declined_pair_leaves_no_trace_for_the_other_seats():
     ("other", "said"), [(352, "Tic (3, star)"), (114, "Single (orange)"), (111, "Nic")]
 )
 def test_a_link_names_the_shared_traits(other, said):
-    assert str(Link.between(Card(354), Card(other))) == said
+    assert str(SharedTraits.between(Card(354), Card(other))) == said
 
 
 def test_a_wrong_grid_shows_for_one_step_and_a_right_one_stays():
@@ -121,3 +125,30 @@ def test_logs_go_with_the_turn_that_they_answer_and_none_is_lost():
 def test_a_seat_that_is_not_at_the_table_is_refused(seat):
     with pytest.raises(InputError, match="seats 0 to 1"):
         frames_of("tic-a-long-two", seat)
+
+
+def effects_in(game, players, options):
+    record = play_randomly(new_match(game, players, options, "lockstep", 1), 1)
+    frames = play_back(write_replay(record).decode(), "").frames
+    return record, list(pairwise(frames))
+
+
+def test_a_move_of_tic_a_long_says_who_draws_and_who_is_skipped():
+    _, steps = effects_in("tic-a-long", 4, {"skip_on": "red", "hand_size": 6})
+    said = set()
+    for (before, frame), (_, following) in pairwise(steps):
+        seat, effects = frame.move.seat, frame.move.effects
+        said |= {text.rstrip(" 2345") for _, text in effects}
+        victim = (seat + 1) % 4
+        assert ((victim, "is skipped") in effects) == (following.move.seat == (seat + 2) % 4)
+        drawn = len(frame.scene.hands[victim]) - len(before.scene.hands[victim])
+        assert ((victim, f"draws {drawn}") in effects) == (drawn > 1)
+    assert said == {"draws", "is skipped", "had none to play, draws"}
+
+
+def test_go_ticking_says_who_had_none_and_that_it_is_won_on_pairs():
+    record, steps = effects_in("go-ticking", 3, {})
+    said = {effects_text(frame.move, ["a", "b", "c"]) for _, frame in steps}
+    assert "b had none, a draws" in said
+    result = Result((1, 2, 3), (7, 5, 1), "out")
+    assert verdict(record.header, result) == "bot0 wins on pairs, 7 to 5; a hand is empty."

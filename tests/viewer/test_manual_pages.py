@@ -1,7 +1,7 @@
 import pytest
 
-from tests.clients.manual import Page
-from tests.test_manual import run_examples
+from tests.clients.toolchains import faultless_matches
+from tests.manual import Page, run_as_shown
 
 
 @pytest.mark.slow
@@ -13,5 +13,6 @@ from tests.test_manual import run_examples
     ],
 )
 def test_the_examples_write_their_pages(tmp_path, page, written):
-    run_examples(Page(page), tmp_path)
+    run_as_shown(Page(page).script(), tmp_path)
+    assert faultless_matches(tmp_path)
     assert all("greedy" in (tmp_path / path).read_text() for path in written)

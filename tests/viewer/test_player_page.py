@@ -1,13 +1,15 @@
-"""The HTML player, in Chromium."""
+"""The HTML player, in a real browser."""
+
+import json
 
 import pytest
 
-from referee.match.verify import Landed, Replay
+from referee.match.replay_file import write_replay
 from referee.text import printable
-from referee.viewer.frames import play_back_for_all
-from referee.viewer.html import player_page
+from tests.match.playing import new_match, play_randomly
 from tests.support import REPLAYS
 from tests.viewer.arranged import HOSTILE, lines_of, with_hostile_text
+from tests.viewer.in_page import IS_IN_SIGHT, READ_EVERY_STEP, READ_TABLE, tables_of
 
 pytestmark = pytest.mark.slow
 
@@ -19,44 +21,6 @@ OF_EVERY_KIND = [
     "tic-a-long-add-ons",
     "go-ticking-deck-out",
 ]
-# Read from what is drawn on each card, so that a card with the wrong face is caught too.
-READ_TABLE = """() => {
-  const shapes = ["circle", "crescent", "triangle", "square", "star"];
-  const colours = ["violet", "cyan", "yellow", "orange", "red"];
-  const face = (card) => card.matches(".down") ? 0 :
-    100 * card.querySelector(".number").textContent
-    + 10 * (shapes.indexOf(card.querySelector("use").href.baseVal.slice(1)) + 1)
-    + colours.indexOf(card.querySelector(".word").textContent) + 1;
-  const cards = (zone) => [...zone.querySelectorAll("[data-card]")].map(face);
-  const hands = [...document.querySelectorAll(".hand")].map((hand) => cards(hand).sort());
-  return [hands, cards(document.querySelector("#centre"))];
-}"""
-READ_EVERY_STEP = f"""(steps) => Array.from({{length: steps}}, () => {{
-  const table = ({READ_TABLE})();
-  document.querySelector("#next").click();
-  return table;
-}})"""
-
-
-@pytest.fixture
-def watch(visit, tmp_path):
-    def open_replay(replay, address="", logs=None, **options):
-        page = player_page(play_back_for_all(replay.read_text(), replay.name, logs), replay.name)
-        (tmp_path / "match.html").write_text(page, encoding="utf-8")
-        return visit(tmp_path / "match.html", address, **options)
-
-    return open_replay
-
-
-def tables_of(path):
-    """Straight from the rules, at the deal and after each step."""
-    replay = Replay(path.read_text(), "")
-    game = replay.table.game
-
-    def table():
-        return [[sorted(hand) for hand in game.hands], list(game.centre())]
-
-    return [table(), *(table() for moment in replay.play() if isinstance(moment, Landed))]
 
 
 def step_of(page):
@@ -133,7 +97,7 @@ def test_a_wrong_call_shows_its_grid_with_the_nics(watch):
     page = watch(replay, "#step=4")
     cards = page.eval_on_selector_all(".square .card", "(all) => all.map((c) => +c.dataset.card)")
     assert cards == lines_of(replay, "step")[3]["action"]["call"]["grid"]
-    assert (page.locator(".edge").count(), page.locator(".edge.nic").count()) == (12, 7)
+    assert (page.locator(".cell .edge").count(), page.locator(".cell .nic").count()) == (12, 7)
 
 
 def test_a_race_has_a_lane_a_seat_and_a_chart(watch):
@@ -177,3 +141,98 @@ def test_the_theme_follows_the_system_until_the_reader_chooses(watch):
     assert lightness() < 50
     page.click("#theme")
     assert lightness() > 200
+
+
+def test_at_eight_seats_a_phone_shows_every_mover_and_the_winner(watch):
+    record = play_randomly(new_match("tic-a-long", 8, {"hand_size": 6}), 1)
+    page = watch(write_replay(record).decode(), width=390, height=720, reduced_motion="reduce")
+    hidden = f"""(steps) => Array.from({{length: steps}}, (_, step) => step + 1).filter(() => {{
+      document.querySelector("#next").click();
+      return ![".seat.active", "#caption"].every({IS_IN_SIGHT});
+    }})"""
+    assert page.evaluate(hidden, min(len(record.steps), 40)) == []
+    page.keyboard.press("End")
+    assert page.evaluate(IS_IN_SIGHT, "#verdict.shown")
+
+
+def test_a_click_on_a_mark_opens_that_seats_step(watch):
+    steps = lines_of(RACE, "step")
+    number, step = next(
+        (n, one) for n, one in enumerate(steps, 1) if n > 20 and steps[n]["tick"] == one["tick"]
+    )
+    page = watch(RACE)
+    share = step["tick"] / steps[-1]["tick"]
+    place = f"""(rule) => {{
+      const point = rule.getPointAtLength({share} * rule.getTotalLength());
+      const {{ x, y }} = point.matrixTransform(rule.getScreenCTM());
+      return [x, y];
+    }}"""
+    page.mouse.click(*page.locator(".lane .rule").nth(step["seat"]).evaluate(place))
+    assert step_of(page) == number
+
+
+def test_a_swipe_over_the_chart_scrolls_and_only_a_tap_moves_the_replay(watch):
+    page = watch(RACE, "#step=5", width=390, height=720, has_touch=True)
+    page.locator("#chart").scroll_into_view_if_needed()
+    chart, scrolled = page.locator("#chart").bounding_box(), page.evaluate("scrollY")
+    x, y = chart["x"] + chart["width"] * 0.8, chart["y"] + 10
+    fingers = page.context.new_cdp_session(page)
+
+    def touch(kind, *points):
+        touches = [{"x": x, "y": y} for x, y in points]
+        fingers.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": touches})
+
+    page.touchscreen.tap(x, y)
+    page.wait_for_selector("#position:not(:text-is('5 / 133'))")
+    page.keyboard.press("Home")
+    for across, down in ((-30, 0), (0, 30)):
+        touch("touchStart", (x, y))
+        for n in range(1, 5):
+            touch("touchMove", (x + n * across, y + n * down))
+        touch("touchEnd")
+    page.wait_for_function(f"() => scrollY < {scrolled}")
+    assert step_of(page) == 0
+
+
+def test_the_address_keeps_up_with_fast_play(watch):
+    page = watch(RACE, reduced_motion="reduce")
+    page.evaluate("() => { window.seen = new Set(); setInterval(() => seen.add(location.hash)); }")
+    for key in "+++ ":
+        page.keyboard.press(key)
+    page.wait_for_function("() => seen.size > 3")
+    assert page.evaluate("[...seen][2]") != "#step=133"
+
+
+def test_going_round_the_views_comes_back_to_a_step_that_no_other_seat_saw(watch):
+    page = watch(REPLAYS / "tic-a-long-crash.jsonl", "#step=12")
+    for step in (12, 11, 12):
+        page.keyboard.press("v")
+        assert step_of(page) == step
+
+
+def test_an_address_with_no_such_seat_shows_no_cards(watch):
+    page = watch(REPLAYS / "tic-a-long-two.jsonl", "#step=3&seat=9")
+    assert page.is_visible("#no-view") and page.locator("[data-card]").count() == 0
+    page.select_option("#view", index=1)
+    assert page.is_visible(".card.down >> nth=0") and not page.is_visible("#no-view")
+
+
+def test_the_result_leads_to_a_crash_whose_last_lines_are_in_sight(watch):
+    detail = json.dumps("\n".join(["exit status 1", *["a frame"] * 60, "KeyError: 3"]))
+    replay = (REPLAYS / "tic-a-long-crash.jsonl").read_text().replace('"exit status 1"', detail)
+    page = watch(replay, "#step=12", logs={0: {99: "a line\n" * 60 + "last words"}}, height=720)
+    page.click("#verdict a")
+    page.wait_for_selector("#details:focus")
+    ends_in_sight = """(tails) => tails.map((tail) =>
+      tail.scrollTop + tail.clientHeight >= tail.scrollHeight - 1 &&
+      tail.getBoundingClientRect().bottom <= tail.parentNode.getBoundingClientRect().bottom)"""
+    assert page.eval_on_selector_all(".tail", ends_in_sight) == [True, True]
+    page.keyboard.press("PageUp")
+    assert step_of(page) == 12
+
+
+def test_a_phone_shows_the_whole_heading_and_the_key_to_a_grids_marks(watch):
+    page = watch(REPLAYS / "gridsy-solo-3.jsonl", width=320)
+    cut = "(all) => all.filter((one) => one.scrollWidth > one.clientWidth).length"
+    assert page.eval_on_selector_all(".masthead h1, .masthead p", cut) == 0
+    assert page.locator(".marks .edge:visible").count() == 3

@@ -77,3 +77,11 @@ def test_a_page_replaces_only_a_page(tmp_path):
         "old.html": "new",
         "match.jsonl": "old",
     }
+
+
+def test_one_step_is_printed_as_a_table_or_as_json(tmp_path):
+    shown = referee("replay", CRASH, "--step", 6, cwd=tmp_path).stdout
+    assert "Step 6 of 12" in shown and "bot1: play 2★R on 2★C" in shown and "┃2★R┃" in shown
+    table = referee_json("replay", CRASH, "--step", 6, "--seat", 1, cwd=tmp_path)["table"]
+    assert table["centre"] == [255] and not any(table["hands"][0])
+    assert "steps 0 to 12" in referee("replay", CRASH, "--step", 13, cwd=tmp_path, status=2).stderr

@@ -1,9 +1,11 @@
 import html
 import re
 import shlex
+import shutil
 import tomllib
 from collections import Counter
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 
@@ -11,13 +13,12 @@ from referee.errors import InputError
 from referee.store import Store
 from referee.store.matches import list_matches
 from referee.store.standings import standings
-from referee.store.tournaments import get_tournament, list_tournaments
+from referee.store.tournaments import get_tournament
 from referee.text import printable
-from referee.viewer.report import write_report
 from referee.viewer.report.account import Account, Disclosure
 from referee.viewer.report.rounds import bracket
 from tests.support import referee, referee_json
-from tests.viewer.arranged import HOSTILE, LOG, LOG_TAIL, cut_short, play
+from tests.viewer.arranged import HOSTILE, LOG, LOG_TAIL, again_file, cut_short, play, report
 
 WITH_A_CRASHER = ["random,n=0", "random,n=1", "random,crash=1"]
 SOLO = {"game": "gridsy", "players": 1, "options": {"size": 3}, "deals": 3}
@@ -40,13 +41,6 @@ def every_format(tmp_path_factory):
     for name, flags in FORMATS.items():
         play(db, name=name, **flags)
     return db
-
-
-def report(db, folder, name=None, **options):
-    """The text of each page, by its path."""
-    with Store(db) as store:
-        write_report(store, folder, name and get_tournament(store, name), **options)
-    return {p.relative_to(folder).as_posix(): p.read_text() for p in folder.rglob("*.html")}
 
 
 def account_of(db, name, replays=1000):
@@ -201,16 +195,14 @@ def test_a_seed_that_an_unfinished_tournament_shares_is_kept_too(tmp_path):
     assert SEED not in "".join(report(db, tmp_path / "site").values())
 
 
-def test_its_settings_run_the_same_tournament_again(tmp_path):
-    db, site = tmp_path / "referee.db", tmp_path / "site"
-    play(db, format="swiss", rounds=1, deals=1, report=str(site))
-    index = (site / "index.html").read_text()
-    keys = tomllib.loads(html.unescape(re.search(r"<pre[^>]*>(.*?)</pre>", index, re.S)[1]))
-    assert str(tmp_path) not in index
-    play(db, **keys)
+@pytest.mark.parametrize("name", FORMATS)
+def test_its_settings_run_the_same_tournament_again(every_format, tmp_path, name):
+    db = Path(shutil.copy(every_format, tmp_path))
+    keys = tomllib.loads(again_file(report(db, tmp_path / "site", name, replays=0)["index.html"]))
+    second = play(db, **keys)
     with Store(db) as store:
-        first, second = list_tournaments(store)
-    assert first.config == second.config | {"report": str(site)}
+        first = get_tournament(store, name)
+    assert first.config | {"name": None} == second.config | {"name": None}
     assert (first.seed, first.setting) == (second.seed, second.setting)
 
 
@@ -294,7 +286,7 @@ def test_a_real_comparison_gets_its_finding_and_a_command_that_repeats_it(tmp_pa
     flags = ("--game", "tic-a-long", "--max-matches", 4, "--report", "site")
     first = referee_json("compare", "greedy", "random", *flags, cwd=tmp_path)
     index = html.unescape((tmp_path / "site" / "index.html").read_text())
-    assert "It is undecided whether greedy is stronger than random" in index
+    assert "It is undecided whether greedy@1 is stronger than random@1" in index
     command = shlex.split(
         re.search(r"<pre[^>]*>referee (.*?)</pre>", index, re.S)[1].replace("\\\n", "")
     )

@@ -8,16 +8,16 @@ import termios
 import pytest
 
 from referee.games.cards import DECK, Card
-from referee.games.game import View
+from referee.games.tic_game import View
 from referee.viewer.drawing import draw_card, draw_view
 from referee.viewer.frames import play_back
-from referee.viewer.terminal import Player
+from referee.viewer.terminal import TerminalPlayer
 from tests.support import REFEREE, REPLAYS, eventually
 from tests.viewer.arranged import GOOD_REPLAYS, HOSTILE, with_hostile_text
 
 
 def player_of(replay, seat=None, logs=None):
-    return Player(play_back(replay.read_text(), "", seat, logs))
+    return TerminalPlayer(play_back(replay.read_text(), "", seat, logs))
 
 
 def test_every_card_looks_different_without_colour():

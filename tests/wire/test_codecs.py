@@ -7,15 +7,15 @@ from google.protobuf.json_format import ParseDict
 from hypothesis import given
 from hypothesis import strategies as st
 
-from referee.games import GAMES
-from referee.games.actions import WAIT, Ask, Call, Challenge, Draw, Give, Play, Swap, Wait
+from referee.games import TIC_GAMES
+from referee.games.actions import WAIT, Ask, Call, Challenge, Draw, Give, Move, Play, Swap, Wait
 from referee.games.cards import DECK, HIDDEN, Card
-from referee.games.game import View
-from referee.match.messages import End, Event, Turn
+from referee.games.tic_game import View
+from referee.match.messages import End, Event, TurnMessage
 from referee.text import printable
 from referee.v1 import table_pb2 as pb
 from referee.wire import json_lines, protobuf
-from referee.wire.messages import Answer, Hello, Memo, ProtocolError
+from referee.wire.messages import Answer, Hello, ProtocolError
 from tests.match.playing import new_match
 
 codecs = pytest.mark.parametrize("codec", [json_lines, protobuf], ids=["json", "protobuf"])
@@ -36,6 +36,7 @@ def actions(cards=cards, numbers=numbers):
         st.builds(Call, st.lists(cards, max_size=50).map(tuple)),
         st.builds(Give, cards, numbers),
         st.builds(Ask, numbers, st.text(max_size=8)),
+        st.builds(Move, st.text(max_size=8)),
         st.just(Draw()),
         st.just(Wait()),
     )
@@ -49,9 +50,11 @@ views = st.builds(
     View, rows(cards), rows(cards), counts, numbers, counts, counts, rows(rows(cards))
 )
 responses = st.one_of(
-    st.builds(Turn, numbers, numbers, views, events, st.lists(actions(), max_size=4), numbers),
+    st.builds(
+        TurnMessage, numbers, numbers, views, events, st.lists(actions(), max_size=4), numbers
+    ),
     st.builds(End, counts, counts, st.just("deck_out"), events),
-    st.sampled_from([new_match(game).table.start(1) for game in GAMES]),
+    st.sampled_from([new_match(game).table.start(1) for game in TIC_GAMES]),
 )
 signed = st.integers(-(2**31), 2**31 - 1)
 requests = st.builds(Answer, numbers, actions(signed.map(Card), signed))
@@ -59,7 +62,9 @@ json_values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3),
     lambda inner: (
         st.lists(inner, max_size=2)
-        | st.dictionaries(st.sampled_from(["play", "card", "call", "grid", "ask", "wanted"]), inner)
+        | st.dictionaries(
+            st.sampled_from(["play", "card", "call", "grid", "ask", "wanted", "move"]), inner
+        )
     ),
     max_leaves=6,
 )
@@ -86,9 +91,9 @@ def test_the_json_has_the_fields_of_the_proto_file(message):
 
 
 def test_the_json_leaves_out_no_field_for_being_zero():
-    empty = Turn(0, 0, View((), (), (), 0, (), (), ()), [], [Give(HIDDEN, 0)], 0)
+    empty = TurnMessage(0, 0, View((), (), (), 0, (), (), ()), [], [Give(HIDDEN, 0)], 0)
     turn = json.loads(json_lines.encode_response(empty))["turn"]
-    assert list(turn) == [field.name for field in pb.Turn.DESCRIPTOR.fields]
+    assert list(turn) == [field.name for field in pb.Turn.DESCRIPTOR.fields][:6]
     assert list(turn["view"]) == [field.name for field in pb.View.DESCRIPTOR.fields]
     assert turn["legal"] == [{"give": {"card": 0, "to": 0}}]
 
@@ -135,6 +140,9 @@ def test_json_as_other_languages_write_it_is_understood(line, expected):
         (b'{"id": 1, "action": {"wait": {}}, "action": {"draw": {}}}', "two actions"),
         (b'{"id": 1, "action": {"play": {"card": 1}, "play": {"card": 2}}}', "two actions"),
         (b'{"id": 1, "action": {"wait": {}}}{"id": 2}', "is not JSON"),
+        (b'{"id": 1, "action": {"move": "a", "move": "b"}}', "two actions"),
+        (b'{"id": 1, "action": {"move": 3}}', "move must be a string"),
+        (b'{"id": 1, "action": {"move": "\\ud800"}}', "surrogate"),
         (b'{"id": 1, "action": {"jump": {}}}', "unknown action 'jump'"),
         (b'{"id": "1", "action": {"wait": {}}}', "id must be a whole number"),
         (b'{"id": true, "action": {"wait": {}}}', "id must be a whole number"),
@@ -162,9 +170,3 @@ def test_protobuf_from_a_later_version_is_understood():
     assert protobuf.decode_request(protobuf.encode_request(answer) + unknown_field) == answer
     assert protobuf.decode_response(unknown_field) is None
     assert json_lines.decode_response(b'{"news": {}}') is None
-
-
-def test_a_memo_stays_within_its_size():
-    memo = Memo(str, size=10)
-    assert [memo[number] for number in range(25)] == [str(number) for number in range(25)]
-    assert len(memo) <= 10

@@ -1,13 +1,20 @@
 """Where one message ends and the next begins, however the bytes arrive."""
 
+import contextlib
+import gzip
+import tracemalloc
+import zlib
+from types import SimpleNamespace
+
 import pytest
 from h2 import events
 from h2.connection import H2Connection
 from h2.settings import SettingCodes
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from referee.wire.grpc_connection import GrpcConnection, Status
+from referee.wire import grpc_connection
+from referee.wire.grpc_connection import ALLOWANCE, GrpcConnection, GrpcStatus
 from referee.wire.line_reader import LineReader
 from referee.wire.messages import MESSAGE_LIMIT, ProtocolError
 from referee.wire.protobuf import METHOD
@@ -46,16 +53,16 @@ def framed(message, compressed=False):
 class Client:
     """h2 on its own, which raises an error at any breach of HTTP/2's flow control."""
 
-    def __init__(self, read_size=100_000):
+    def __init__(self, read_size=100_000, encoding="identity"):
         self.server, self.http, self.read_size = GrpcConnection(), H2Connection(), read_size
-        self.messages, self.events = [], []
+        self.messages, self.events, self.encoding = [], [], encoding
         self.http.initiate_connection()
         self.stream = self.open()
 
     def open(self, path=METHOD):
         stream = self.http.get_next_available_stream_id()
         headers = {":method": "POST", ":scheme": "http", ":path": path, ":authority": "localhost"}
-        self.http.send_headers(stream, list(headers.items()))
+        self.http.send_headers(stream, [*headers.items(), ("grpc-encoding", self.encoding)])
         self.exchange()
         return stream
 
@@ -132,9 +139,9 @@ def test_another_method_and_a_second_stream_are_refused_and_the_first_goes_on():
     client.exchange()
     assert client.messages == [b"still here"]
     assert client.statuses() == {
-        other: Status.UNIMPLEMENTED,
-        second: Status.UNAUTHENTICATED,
-        client.stream: Status.OK,
+        other: GrpcStatus.UNIMPLEMENTED,
+        second: GrpcStatus.UNAUTHENTICATED,
+        client.stream: GrpcStatus.OK,
     }
 
 
@@ -154,30 +161,156 @@ def test_a_message_in_the_streams_last_frame_counts_and_nothing_is_sent_after_it
     assert (client.messages, client.server.take_output()) == ([b"last"], b"")
 
 
+def frame(kind, body=b"", flags=0, stream=0):
+    return len(body).to_bytes(3) + bytes([kind, flags]) + stream.to_bytes(4) + body
+
+
+DATA, HEADERS, PRIORITY, RESET, SETTINGS, _, PING, GOAWAY, WINDOW_UPDATE, CONTINUATION = range(10)
+A_PING = frame(PING, bytes(8))
+
+
 @pytest.mark.parametrize(
-    "frame",
-    ["ffffff 00 00 00000001", "000001 00 08 00000001 01", "000001 08 00 00000000 01"],
-    ids=["too long", "all padding", "short window update"],
+    "data",
+    [frame(DATA, b"\x01", flags=8, stream=1), frame(WINDOW_UPDATE, b"\x01")],
+    ids=["all padding", "short window update"],
 )
-def test_a_damaged_frame_is_refused_without_waiting_for_more(frame):
+def test_a_damaged_frame_is_refused(data):
     with pytest.raises(ProtocolError, match="not gRPC"):
-        list(Client().server.receive(bytes.fromhex(frame)))
+        list(Client().server.receive(data))
 
 
-def test_compression_and_other_protocols_are_refused_with_the_fix():
-    with pytest.raises(ProtocolError, match="compression off"):
-        Client().send(framed(b"x", compressed=True))
+def test_another_protocol_is_refused_with_the_fix():
     with pytest.raises(ProtocolError, match="no TLS"):
         list(GrpcConnection().receive(b"\x16\x03\x01 a TLS handshake"))
 
 
-@given(st.integers(0, 10), st.integers(0, 255), st.integers(0, 3), st.binary(max_size=12))
-def test_any_frame_is_handled_or_refused_but_raises_nothing_else(kind, flags, stream, body):
+def test_a_graceful_goaway_leaves_the_stream_open_and_loses_nothing():
+    client = Client()
+    client.server.send(b"before")
+    assert not list(client.server.receive(frame(GOAWAY, bytes(8))))
+    client.server.send(b"after")
+    client.send(framed(b"an answer"))
+    assert client.messages == [b"an answer"]
+    arrived = [each.data for each in client.got(events.DataReceived)]
+    assert arrived == [framed(b"before"), framed(b"after")]
+
+
+def test_a_goaway_with_an_error_ends_the_stream():
     server = Client().server
-    frame = len(body).to_bytes(3) + bytes([kind, flags]) + stream.to_bytes(4) + body
+    list(server.receive(frame(GOAWAY, (2).to_bytes(8))))
+    assert server.ended
+
+
+@pytest.mark.parametrize(
+    ("encoding", "compress"),
+    [
+        ("gzip", gzip.compress),
+        ("gzip", lambda data: gzip.compress(data[:9]) + gzip.compress(data[9:])),
+        ("deflate", zlib.compress),
+    ],
+)
+def test_a_compressed_message_may_unpack_to_the_limit_and_no_further(encoding, compress):
+    client = Client(encoding=encoding)
+    client.send(framed(compress(bytes(MESSAGE_LIMIT)), compressed=True) + framed(b"plain"))
+    assert client.messages == [bytes(MESSAGE_LIMIT), b"plain"]
+    with pytest.raises(ProtocolError, match="64 KiB"):
+        client.send(framed(compress(bytes(MESSAGE_LIMIT + 1)), compressed=True))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "data", "says"),
+    [
+        ("snappy", b"x", "compressed as 'snappy': use gzip"),
+        ("gzip", b"not gzip at all", "not valid gzip"),
+        ("gzip", gzip.compress(b"cut short", mtime=0)[:-4], "not valid gzip"),
+    ],
+    ids=["unknown", "garbage", "cut short"],
+)
+def test_a_message_that_cannot_be_decompressed_is_refused(encoding, data, says):
+    with pytest.raises(ProtocolError, match=says):
+        Client(encoding=encoding).send(framed(data, compressed=True))
+
+
+@contextlib.contextmanager
+def within_memory(limit):
+    tracemalloc.start()
     try:
-        assert all(len(message) < len(body) for message in server.receive(frame))
+        yield
+        assert tracemalloc.get_traced_memory()[1] < limit
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_compression_bomb_is_never_unpacked():
+    client, bomb = Client(encoding="gzip"), gzip.compress(bytes(20_000_000))
+    with within_memory(1_000_000), pytest.raises(ProtocolError, match="once it is decompressed"):
+        client.send(framed(bomb, compressed=True))
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
+    monkeypatch.setattr(grpc_connection, "time", clock)
+    return clock
+
+
+def new_stream(number):
+    opened = frame(HEADERS, b"\x83\x86\x84", flags=4, stream=2 * number + 3)
+    return opened + frame(RESET, bytes(4), stream=2 * number + 3)
+
+
+FLOODS = {
+    "pings": lambda n: A_PING,
+    "settings": lambda n: frame(SETTINGS, (n % 240 + 16).to_bytes(2) + bytes(4)),
+    "window updates": lambda n: frame(WINDOW_UPDATE, (1).to_bytes(4)),
+    "empty data": lambda n: frame(DATA, stream=1),
+    "streams": new_stream,
+    "continuations": lambda n: frame(CONTINUATION if n else HEADERS, bytes(16_000), stream=3),
+    "one endless frame": lambda n: bytes(1000) if n else b"\xff\xff\xff" + (1).to_bytes(6),
+}
+
+
+@pytest.mark.parametrize("kind", FLOODS)
+def test_a_flood_is_refused_within_the_allowance(kind, clock):
+    server, taken = Client().server, 0
+    with pytest.raises(ProtocolError, match="flooded"):
+        for number in range(ALLOWANCE):
+            list(server.receive(data := FLOODS[kind](number)))
+            taken += len(data)
+    assert taken <= ALLOWANCE
+    assert len(server.take_output()) <= ALLOWANCE
+
+
+def test_pings_may_go_on_for_ever_at_a_hundred_a_second_or_ten_a_turn(clock, monkeypatch):
+    monkeypatch.setattr(grpc_connection, "ALLOWANCE", 2000)
+    server = Client().server
+    for _ in range(300):
+        clock.now += 0.01
+        list(server.receive(A_PING))
+        assert server.take_output() == frame(PING, bytes(8), flags=1)
+    for _ in range(30):
+        server.send(b"a turn")
+        list(server.receive(10 * A_PING))
+    assert not server.ended
+
+
+BODIES = st.binary(max_size=12) | st.sampled_from(
+    [bytes(4), bytes(8), (1).to_bytes(4), b"\x83\x86\x84", b"\0\4" + bytes(4), framed(b"hi")]
+)
+FLAGS = st.sampled_from([0, 1, 4, 5]) | st.integers(0, 255)
+FRAMES = st.builds(frame, st.integers(0, 10), BODIES, FLAGS, st.sampled_from([0, 1, 2, 3, 5]))
+
+
+@settings(derandomize=True, max_examples=300)
+@given(st.lists(FRAMES, max_size=5), st.integers(1, 60))
+def test_any_frames_are_handled_or_refused_but_raise_nothing_else(frames, size):
+    server, data = Client().server, b"".join(frames)
+    try:
+        for piece in pieces(data, size):
+            assert all(len(message) < len(data) for message in server.receive(piece))
+            server.send(b"a turn")
     except ProtocolError:
-        server.finish(Status.INVALID_ARGUMENT, "refused")
+        server.finish(GrpcStatus.INVALID_ARGUMENT, "refused")
         assert server.ended
     server.send(b"a turn")
+    server.finish()

@@ -1,10 +1,10 @@
-"""Small bots, and the flags that keep a busy machine from timing them out."""
+"""Small bots, and the flags of a game of turns to play them in."""
 
 from referee.bots.snapshot import take_snapshot
 from referee.store import Store, bots
 from tests.bots.making import folder_of
+from tests.support import PATIENT
 
-PATIENT = ("--move-ms=60000", "--start-ms=120000")
 TURNS = ("--game=tic-a-long", *PATIENT)
 
 _JSON_BOT = """import json, os, sys

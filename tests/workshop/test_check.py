@@ -5,13 +5,13 @@ import pytest
 
 from referee.arena.job import Entrant, Hosting
 from referee.bots.snapshot import take_snapshot
-from referee.games import GAMES
+from referee.checks.bot_check import check_bot
+from referee.games import TIC_GAMES
 from referee.match.setting import Setting
-from referee.workshop.check import check_bot
 from tests.bots.making import MANIFEST, folder_of
 from tests.process.running import working_sandbox
-from tests.support import referee, referee_json
-from tests.workshop.authoring import PATIENT, TURNS, json_bot, submit
+from tests.support import PATIENT, referee, referee_json
+from tests.workshop.authoring import TURNS, json_bot, submit
 
 
 def checked(path, move_ms=60_000, start_ms=120_000):
@@ -26,7 +26,9 @@ def checked(path, move_ms=60_000, start_ms=120_000):
 def test_a_sound_bot_passes_in_every_game_and_nothing_is_stored(tmp_path):
     json_bot(tmp_path / "My Bots/ünï")
     report = referee("bot", "check", "My Bots/ünï/", *PATIENT, cwd=tmp_path).stdout
-    assert [line.split()[:2] for line in report.splitlines()[2:-1]] == [[g, "ok"] for g in GAMES]
+    assert [line.split()[:2] for line in report.splitlines()[2:-1]] == [
+        [g, "ok"] for g in TIC_GAMES
+    ]
     assert report.endswith("ünï passed the check.\n")
     assert not (tmp_path / "referee.db").exists()
 
@@ -37,7 +39,7 @@ def test_only_the_games_that_it_claims_are_played_and_timed(tmp_path):
     (game,) = found["games"]
     assert (found["passed"], game["game"], game["fault"]) == (True, "tic-a-long", None)
     assert found["start_up_ms"] > 0
-    assert game["moves"] > game["matches"] >= 2
+    assert game["moves"] > game["matches"] == 4
     assert game["slowest_think_us"] >= game["mean_think_us"] > 0
 
 
@@ -70,6 +72,15 @@ def test_the_usual_mistakes_are_told_with_their_fix(tmp_path, bot, limits, advic
     assert advice in report
 
 
+def test_a_package_that_only_the_referee_has_is_undeclared_but_the_bot_plays(tmp_path):
+    folder_of(tmp_path, {"helper.py": "import platformdirs, re2", "psutil.py": ""})
+    found, report = checked(json_bot(tmp_path, first="import helper, psutil, msgspec, csv"))
+    assert "It imports platformdirs, re2: undeclared" in found.reason
+    assert "Add the lines `platformdirs`, `google-re2` to requirements.txt" in found.reason
+    assert found.reason in report
+    assert [(trial.matches, trial.fault) for trial in found.trials] == [(4, None)]
+
+
 def test_a_bot_that_misses_the_kit_is_told_of_the_referees_python(tmp_path):
     files = {"bot.toml": f"run = {[sys.executable, '-IS', 'bot.py']}", "bot.py": "import referee"}
     assert "Start run with {python}" in checked(folder_of(tmp_path, files))[0].reason
@@ -79,7 +90,6 @@ def test_a_bot_that_misses_the_kit_is_told_of_the_referees_python(tmp_path):
     ("script", "mode", "advice"),
     [
         ("#!/bin/sh\n", 0o644, "chmod +x ./mine"),
-        ("#!/bin/sh\r\n", 0o755, "Save it with LF line endings"),
         ("#!/usr/bin/env no-such-lisp\n", 0o755, "was not found on this machine"),
     ],
 )

@@ -15,7 +15,7 @@ from referee.games.cards import Card
 from referee.games.grid_solver import solve_grid
 from referee.store import Store
 from referee.store.matches import replay_text
-from referee.workshop.human import read_action
+from referee.workshop.practice.typed_actions import read_action
 from tests.support import REFEREE, referee, referee_json
 from tests.workshop.authoring import PATIENT, TURNS, json_bot
 

@@ -1,9 +1,12 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
 from referee.games import GAMES
 from tests.bots.making import folder_of
+from tests.match.open_games import NIM_FILE
 from tests.process.running import working_sandbox
 from tests.support import REPLAYS, referee, referee_json
 from tests.workshop.authoring import PATIENT, TURNS, json_bot, submit
@@ -70,3 +73,38 @@ def test_submitted_code_is_rerun_in_the_sandbox_even_from_a_copy_of_its_folder(t
     assert referee_json(*arguments, cwd=tmp_path)["turns"][0]["log"] == "True\n"
     submit(bot, tmp_path)
     assert referee_json(*arguments, cwd=tmp_path)["turns"][0]["log"] == "False\n"
+
+
+@pytest.mark.slow
+def test_a_fault_from_an_earlier_match_is_pointed_out_and_comes_back_in_an_open_game(tmp_path):
+    counting = "played += turn['id'] == 1; assert played < 3"
+    json_bot(tmp_path / "mine", counting, first="played = 0")
+    json_bot(tmp_path / "other")
+    flags = ("--game", NIM_FILE, "--deals=3", "--jobs=1", *PATIENT)
+    referee("series", "mine", "other", *flags, cwd=tmp_path)
+    alone = referee("bot", "rerun", "mine", 6, cwd=tmp_path).stdout
+    assert "did not happen again" in alone
+    assert "--earlier replays 2 such matches first" in alone
+    again = referee("bot", "rerun", "mine", 6, "--earlier", "--save-input=in", cwd=tmp_path).stdout
+    assert "The recorded fault (crash) happened again" in again
+    with (tmp_path / "in").open() as saved:
+        by_hand = subprocess.run(
+            [sys.executable, tmp_path / "mine" / "bot.py"],
+            stdin=saved,
+            capture_output=True,
+            text=True,
+        )
+    assert "AssertionError" in by_hand.stderr
+
+
+def test_a_house_bot_of_a_game_that_was_confined_is_confined_unasked(tmp_path):
+    working_sandbox()
+    secret = folder_of(tmp_path, {"secret": ""}) / "secret"
+    peek = f"print(__import__('os').path.exists({str(secret)!r}), flush=True) or turn.legal[0]"
+    (tmp_path / "nim.py").write_text(
+        f"{NIM_FILE.read_text()}\nNim.bots = {{'peek': lambda turn: {peek}}}\n"
+    )
+    flags = ("--game=nim.py", "--best-of=1", "--sandbox", *PATIENT)
+    referee("series", "peek", "random", *flags, cwd=tmp_path)
+    rerun = referee_json("bot", "rerun", "peek", 1, *PATIENT, cwd=tmp_path)
+    assert rerun["turns"][0]["log"] == "False\n"

@@ -1,7 +1,10 @@
 #include "referee.hpp"
 
 #include <iostream>
+#include <memory>
 #include <nlohmann/json.hpp>
+
+#include "open_game.hpp"
 
 namespace referee {
 namespace {
@@ -40,8 +43,9 @@ std::vector<Event> read_events(const json& list) {
   return events;
 }
 
-Start read_start(const json& body) {
-  Start start;
+// What a start has in every game.
+template <typename AnyStart>
+void read_conditions(const json& body, AnyStart& start) {
   body.at("game").get_to(start.game);
   body.at("seat").get_to(start.seat);
   body.at("players").get_to(start.players);
@@ -50,6 +54,11 @@ Start read_start(const json& body) {
   body.at("clock").get_to(start.clock);
   body.at("tick_ms").get_to(start.tick_ms);
   body.at("params").get_to(start.params);
+}
+
+Start read_start(const json& body) {
+  Start start;
+  read_conditions(body, start);
   const json& options = body.at("options");
   start.options.deck_size = option<int>(options, "deck_size");
   start.options.catch_by = option<std::string>(options, "catch");
@@ -108,29 +117,141 @@ struct WriteAction {
     return {{"ask", {{"seat", a.seat}, {"wanted", a.wanted}}}};
   }
   json operator()(const Wait& /*a*/) const { return {{"wait", json::object()}}; }
+  json operator()(const open_game::Move& a) const { return {{"move", a.text}}; }
 };
 
-}  // namespace
+// Nothing for a kind of action that this kit does not know.
+std::optional<open_game::Action> read_open_action(const json& action) {
+  if (action.contains("move")) return open_game::Move{action.at("move").get<std::string>()};
+  if (action.contains("wait")) return Wait{};
+  return std::nullopt;
+}
 
-void run(Bot& bot) {
+std::vector<open_game::Event> read_open_events(const json& list) {
+  std::vector<open_game::Event> events;
+  for (const json& body : list) {
+    open_game::Event& event = events.emplace_back();
+    body.at("tick").get_to(event.tick);
+    body.at("seat").get_to(event.seat);
+    event.outcome = body.value("outcome", "");
+    if (body.contains("action")) event.action = read_open_action(body.at("action"));
+    if (body.contains("tell")) event.tell.emplace(body.at("tell"));
+  }
+  return events;
+}
+
+// Who plays the current match. This one stands in for a bot that lacks this kind of game.
+class Seat {
+ public:
+  virtual ~Seat() = default;
+
+  virtual void start(const json& body) {
+    const auto game = body.at("game").get<std::string>();
+    std::cerr << "This bot has no act for " << game << ", so it takes the first legal action. "
+              << "For a starter that has one: referee bot new cpp DIR --game " << game << '\n';
+  }
+
+  virtual json act(json& body) { return body.at("legal").at(0); }
+
+  virtual void end(json& /*body*/) {}
+};
+
+class TicSeat : public Seat {
+ public:
+  explicit TicSeat(Bot& bot) : bot_(bot) { bot_.setup(); }
+
+  void start(const json& body) override {
+    match_ = read_start(body);
+    bot_.on_start(match_);
+  }
+
+  json act(json& body) override {
+    if (body.contains("bank_ms")) bot_.on_bank(body.at("bank_ms"));
+    return std::visit(WriteAction{}, bot_.act(read_turn(body), match_));
+  }
+
+  void end(json& body) override { bot_.on_end(read_end(body)); }
+
+ private:
+  Bot& bot_;
+  Start match_;
+};
+
+class OpenSeat : public Seat {
+ public:
+  explicit OpenSeat(open_game::Bot& bot) : bot_(bot) { bot_.setup(); }
+
+  void start(const json& body) override {
+    read_conditions(body, match_);
+    match_.bank_ms = body.value("bank_ms", 0);
+    match_.options = body.at("options");
+    bot_.on_start(match_);
+  }
+
+  json act(json& body) override {
+    open_game::Turn turn;
+    body.at("id").get_to(turn.id);
+    body.at("tick").get_to(turn.tick);
+    body.at("last_think_us").get_to(turn.last_think_us);
+    turn.bank_ms = body.value("bank_ms", 0);
+    turn.state = std::move(body.at("state"));
+    turn.events = read_open_events(body.at("events"));
+    for (const json& legal : body.at("legal")) {
+      if (auto action = read_open_action(legal)) turn.legal.push_back(*action);
+    }
+    return std::visit(WriteAction{}, bot_.act(turn, match_));
+  }
+
+  void end(json& body) override {
+    open_game::End end;
+    body.at("ranks").get_to(end.ranks);
+    body.at("scores").get_to(end.scores);
+    body.at("reason").get_to(end.reason);
+    end.events = read_open_events(body.at("events"));
+    end.state = std::move(body.at("state"));
+    bot_.on_end(end);
+  }
+
+ private:
+  open_game::Bot& bot_;
+  open_game::Start match_;
+};
+
+bool is_tic_game(const std::string& name) {
+  return name == "times-a-ticking" || name == "gridsy" || name == "tic-a-long" ||
+         name == "go-ticking";
+}
+
+// Hands each match to the bot for its kind of game. Either may be null.
+void play(Bot* tic_bot, open_game::Bot* open_bot) {
   // Keeps standard output for messages: what the bot writes to std::cout goes to its log.
   std::ostream output(std::cout.rdbuf(std::cerr.rdbuf()));
   const auto send = [&](const json& message) { output << message.dump() + '\n' << std::flush; };
-  bot.setup();
+  const std::unique_ptr<Seat> tic_seat(tic_bot ? new TicSeat(*tic_bot) : new Seat);
+  const std::unique_ptr<Seat> open_seat(open_bot ? new OpenSeat(*open_bot) : new Seat);
   send({{"hello", json::object()}});
-  Start match;
+  Seat* seat = tic_seat.get();
   for (std::string line; std::getline(std::cin, line);) {
-    const json message = json::parse(line);
+    json message = json::parse(line);
     if (message.contains("start")) {
-      match = read_start(message.at("start"));
-      bot.on_start(match);
+      const json& start = message.at("start");
+      seat = is_tic_game(start.at("game")) ? tic_seat.get() : open_seat.get();
+      seat->start(start);
     } else if (message.contains("turn")) {
-      const Turn turn = read_turn(message.at("turn"));
-      send({{"id", turn.id}, {"action", std::visit(WriteAction{}, bot.act(turn, match))}});
+      json& turn = message.at("turn");
+      send({{"id", turn.at("id")}, {"action", seat->act(turn)}});
     } else if (message.contains("end")) {
-      bot.on_end(read_end(message.at("end")));
+      seat->end(message.at("end"));
     }
   }
 }
+
+}  // namespace
+
+void run(Bot& bot) { play(&bot, nullptr); }
+
+void open_game::run(Bot& bot) { play(nullptr, &bot); }
+
+void open_game::run_both(Bot& bot, referee::Bot& tic_bot) { play(&tic_bot, &bot); }
 
 }  // namespace referee

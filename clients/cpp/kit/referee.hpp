@@ -102,7 +102,7 @@ struct End {
   std::vector<Event> events;  // The steps since this seat's last turn.
 };
 
-// What a bot implements. One process plays many matches, one at a time.
+// What a bot for the TIC games implements. One process plays many matches, one at a time.
 class Bot {
  public:
   virtual ~Bot() = default;
@@ -110,13 +110,15 @@ class Bot {
   virtual void setup() {}
   // Is told that a match begins. Its time is charged to the first action.
   virtual void on_start(const Start& /*match*/) {}
+  // Is told before each turn what is left of the bank, if the match has one.
+  virtual void on_bank(int /*bank_ms*/) {}
   // Answers a turn.
   virtual Action act(const Turn& turn, const Start& match) = 0;
   // Is told the result.
   virtual void on_end(const End& /*end*/) {}
 };
 
-// Plays until the referee closes standard input.
+// Plays until the referee closes standard input. For open games, see open_game.hpp.
 void run(Bot& bot);
 
 }  // namespace referee

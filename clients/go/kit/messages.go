@@ -9,6 +9,8 @@ type (
 	Turn = pb.Turn
 	// End gives a match's result.
 	End = pb.End
+	// Event is a seat's step, or something that an open game tells this seat.
+	Event = pb.Event
 	// Action is one thing that a seat does. GetPlay, GetSwap and so on are nil for other kinds.
 	Action = pb.Action
 )
@@ -46,6 +48,11 @@ func Give(card Card, to int32) *Action {
 // Ask asks a seat for a card with a trait.
 func Ask(seat int32, wanted string) *Action {
 	return &Action{Kind: &pb.Action_Ask{Ask: &pb.Ask{Seat: seat, Wanted: wanted}}}
+}
+
+// Move makes the move with this text, in an open game. To read one, use GetMove.
+func Move(text string) *Action {
+	return &Action{Kind: &pb.Action_Move{Move: text}}
 }
 
 // Wait sleeps until the table changes, or in a game of turns declines.

@@ -10,7 +10,7 @@ import referee.v1.Turn;
 /** A bot for the TIC card games. It may also override the hooks setup, onStart and onEnd. */
 public final class Bot implements Player {
   /**
-   * CHANGE THIS METHOD. It chooses the bot's action, in all four games. What it prints goes to
+   * CHANGE THIS METHOD. It chooses the bot's action, in the four TIC games. What it prints goes to
    * {@code referee bot logs}.
    */
   @Override

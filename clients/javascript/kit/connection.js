@@ -6,14 +6,13 @@ import { loadSync } from "@grpc/proto-loader";
 
 /** @import { ServiceDefinition } from "@grpc/proto-loader" */
 /** @import * as kit from "./index.js" */
-/** @typedef {{ start?: kit.Start, turn?: kit.Turn, end?: kit.End }} Message */
 
 const PROTO = fileURLToPath(new URL("table.proto", import.meta.url));
 const { Play } = /** @type {ServiceDefinition} */ (
   loadSync(PROTO, { defaults: true })["referee.v1.TableService"]
 );
 
-/** @type {typeof kit.run} */
+/** @param {kit.Bot | kit.OpenBot} bot */
 export async function run(bot) {
   const { REFEREE_ADDRESS: address, REFEREE_TOKEN: token } = process.env;
   if (!address) {
@@ -32,20 +31,35 @@ export async function run(bot) {
   );
   stream.write({ hello: { token } });
   try {
-    /** @type {kit.Start | undefined} */
     let match;
-    for await (const { start, turn, end } of /** @type {AsyncIterable<Message>} */ (stream)) {
+    for await (const { start, turn, end } of stream) {
       if (start) {
         match = start;
+        if (start.optionsJson) start.options = JSON.parse(start.optionsJson);
         await bot.onStart?.(start);
       } else if (turn && match) {
+        readGameValues(turn);
         stream.write({ id: turn.id, action: await bot.act(turn, match) });
       } else if (end) {
+        readGameValues(end);
+        if (end.realScores.length > 0) end.scores = end.realScores;
         await bot.onEnd?.(end);
       }
     }
   } finally {
     client.close();
+  }
+}
+
+/**
+ * An open game's own values arrive as JSON text.
+ *
+ * @param {{ stateJson: string, state?: unknown, events: { tellJson: string, tell?: unknown }[] }} message
+ */
+function readGameValues(message) {
+  if (message.stateJson) message.state = JSON.parse(message.stateJson);
+  for (const event of message.events) {
+    if (event.tellJson) event.tell = JSON.parse(event.tellJson);
   }
 }
 

@@ -14,6 +14,8 @@ export interface Start {
   seed: number;
   /** The most think time that one answer may take. 0 means no deadline. */
   moveMs: number;
+  /** Extra think time for the whole match. What an answer takes beyond `moveMs` comes out of it. */
+  bankMs?: number;
   clock: "race" | "lockstep";
   /** The think time that one tick stands for in a race. */
   tickMs: number;
@@ -45,6 +47,8 @@ export interface Turn {
   legal: Action[];
   /** The think time charged for this seat's last action, in microseconds. */
   lastThinkUs: number;
+  /** What is left of the bank, if the match has one. */
+  bankMs?: number;
 }
 
 /** The table as this seat sees it. Lists that a game does not use are empty. */
@@ -108,8 +112,52 @@ export interface Bot {
   onEnd?(end: End): void | Promise<void>;
 }
 
+/** A match of an open game begins: any game but the four TIC games. */
+export interface OpenStart extends Omit<Start, "game" | "options"> {
+  game: string;
+  /** All of the game's options, under the game's own names. */
+  options: Record<string, number | boolean | string>;
+}
+
+/** `{ move: "3" }`, or in a race `{ wait: {} }`. */
+export type OpenAction =
+  { move: string; wait?: never } | { wait: Record<string, never>; move?: never };
+
+/** A seat's move, or else something that the game tells this seat: then `action` is null. */
+export interface OpenEvent {
+  tick: number;
+  seat: number;
+  action: OpenAction | null;
+  outcome: string;
+  tell?: any;
+}
+
+export interface OpenTurn<State = any> extends Omit<Turn, "view" | "events" | "legal"> {
+  /** All that this seat may know. The game's rules say what it holds. */
+  state: State;
+  events: OpenEvent[];
+  /** The allowed actions, any `wait` last. In a game with free moves they are examples. */
+  legal: OpenAction[];
+}
+
+export interface OpenEnd<State = any> extends Omit<End, "reason" | "events"> {
+  /** This seat's last state. */
+  state: State;
+  reason: string;
+  events: OpenEvent[];
+}
+
+/** A `Bot` for an open game. */
+export interface OpenBot<State = any> {
+  setup?(): void | Promise<void>;
+  onStart?(match: OpenStart): void | Promise<void>;
+  act(turn: OpenTurn<State>, match: OpenStart): OpenAction | Promise<OpenAction>;
+  onEnd?(end: OpenEnd<State>): void | Promise<void>;
+}
+
 /** Plays until the referee closes the stream. */
 export function run(bot: Bot): Promise<void>;
+export function run<State = any>(bot: OpenBot<State>): Promise<void>;
 
 export function number(card: Card): number;
 export function shape(card: Card): Shape;

@@ -4,7 +4,7 @@ struct MyBot;
 
 // `Bot` also has the hooks setup, on_start and on_end.
 impl Bot for MyBot {
-    /// CHANGE THIS FUNCTION. It chooses the bot's action, in all four games.
+    /// CHANGE THIS FUNCTION. It chooses the bot's action, in the four TIC games.
     /// What it prints with `eprintln!` goes to `referee bot logs`.
     fn act(&mut self, turn: &Turn, start: &Start) -> Action {
         if start.game == "gridsy" {

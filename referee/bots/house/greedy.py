@@ -1,9 +1,9 @@
-"""The house bot `greedy`: one rule of thumb a game, with no memory and no look ahead."""
+"""The house bot `greedy`: one rule of thumb a game, with no look ahead."""
 
 from collections import Counter
 from collections.abc import Iterable
 
-from referee.kit import Action, Ask, Call, Card, Give, Play, Turn, Wait, run
+from referee.kit import Action, Ask, Call, Card, Give, Move, Play, Turn, Wait, run
 
 LUCK = 8
 PATIENCE = 2000  # cards laid in one look for a grid
@@ -75,11 +75,40 @@ def first_grid(cards: list[Card], size: int) -> tuple[Card, ...] | None:
     return None
 
 
+def war(turn: Turn) -> Action:
+    """Lay the strongest card."""
+    prize = turn.state["prize"]
+    hand = map(Card, turn.state["hand"])
+    return Move(f"{max(hand, key=lambda card: (card.shared(prize), card.number)):d}")
+
+
+def memory(turn: Turn) -> Action:
+    """Remember every card. Take a pair if one is known, and otherwise turn new cards."""
+    told = (event.tell for event in turn.history if event.action is None)
+    seen = {each["place"]: Card(each["card"]) for each in told}
+    places = [int(str(move)) for move in turn.legal]
+    face_up = turn.state["face_up"]
+    partners = {face_up["card"]} if face_up else {seen.get(place) for place in places}
+    pairing = [p for p in places if p in seen and not partners.isdisjoint(seen[p].tics)]
+    new = [place for place in places if place not in seen]
+    return Move(str((pairing or new or places)[0]))
+
+
+def old_maid(turn: Turn) -> Action:
+    """Offer, and lay, the cards with the fewest Tics in the hand."""
+    hand = turn.state["hand"]
+    counts = {str(card): tics(Card(card), hand) for card in hand}
+    return min(turn.legal, key=lambda move: sum(counts[card] for card in str(move).split("+")))
+
+
 RULES = {
     "times-a-ticking": times_a_ticking,
     "tic-a-long": tic_a_long,
     "go-ticking": go_ticking,
     "gridsy": gridsy,
+    "war": war,
+    "memory": memory,
+    "old-maid": old_maid,
 }
 
 

@@ -17,6 +17,10 @@ def add(
     bots: Annotated[
         list[str], typer.Argument(metavar="BOT", help="A folder, a zip file or a single file.")
     ],
+    version_note: Annotated[
+        str | None,
+        typer.Option("--note", metavar="TEXT", help="What is new in it. `bot list` shows this."),
+    ] = None,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
 ) -> None:
@@ -29,7 +33,7 @@ def add(
     """
     from referee.workshop.stored import add_bots
 
-    added = add_bots(db, bots, note)
+    added = add_bots(db, bots, note, version_note)
     if as_json:
         print_json(added if len(added) > 1 else added[0])
         return

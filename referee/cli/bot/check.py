@@ -11,7 +11,7 @@ from referee.cli.options import DEFAULT_DB, Db, Json, game_names
 from referee.cli.output import command_line, note, print_json, say
 
 if TYPE_CHECKING:
-    from referee.workshop.check import Trial
+    from referee.checks.bot_check import Trial
 
 app = typer.Typer()
 
@@ -23,7 +23,12 @@ def check(
     bot: Annotated[str, typer.Argument(metavar="BOT", help="A folder, a file or a stored bot.")],
     game: Annotated[
         str | None,
-        typer.Option("--game", metavar="GAME", help="Only this game.", autocompletion=game_names),
+        typer.Option(
+            "--game",
+            metavar="GAME",
+            help="Only this game, which may be a file or a folder.",
+            autocompletion=game_names,
+        ),
     ] = None,
     flags: Flags,
     db: Db = DEFAULT_DB,
@@ -36,13 +41,14 @@ def check(
 
     Example: referee bot check ./my-bot --sandbox
     """
-    from referee.workshop.bench import on_the_bench, settings_to_try
-    from referee.workshop.check import check_bot
+    from referee.checks.bot_check import check_bot
+    from referee.tournament.settings.read_config import read_config
+    from referee.workshop.single_bot import claimed_settings, find_single_bot
 
-    entrant, hosting = on_the_bench(db, bot, flags)
-    found = check_bot(
-        entrant, hosting, note if as_json else _at_once, settings_to_try(entrant, game, flags)
-    )
+    named = read_config(None, {**flags, "game": game}, db).setting if game else None
+    entrant, hosting = find_single_bot(db, bot, flags, named.rules if named else None)
+    settings = [named] if named else claimed_settings(db, entrant, flags, note)
+    found = check_bot(entrant, hosting, note if as_json else _at_once, settings)
     trials = [_with_replay_saved(trial, entrant.digest) for trial in found.trials]
     if as_json:
         print_json(
@@ -78,7 +84,8 @@ def _with_replay_saved(trial: "Trial", digest: str) -> dict[str, Any]:
     fields = msgspec.structs.asdict(trial)
     if trial.fault:
         with writing_the_cache():
-            path = Path(cache_section("checks"), f"{digest[:12]}-{trial.game}.jsonl")
+            game = trial.game.replace(":", "-")  # which Windows does not allow in a file's name
+            path = Path(cache_section("checks"), f"{digest[:12]}-{game}.jsonl")
             path.write_text(decompress(trial.fault.replay), encoding="utf-8")
         fields["fault"] = msgspec.structs.asdict(trial.fault) | {"replay": str(path)}
     return fields

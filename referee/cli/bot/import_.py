@@ -11,48 +11,82 @@ from referee.cli.bot import SCHEDULE_FLAGS
 from referee.cli.flags import Flags, with_flags
 from referee.cli.options import DEFAULT_DB, Db, Json
 from referee.cli.output import note, print_json, say
+from referee.errors import InputError
+from referee.text import counted
 
 if TYPE_CHECKING:
-    from referee.service.hand_ins import Imported
+    from referee.classroom.hand_ins import Imported
 
 app = typer.Typer()
 
 
 @app.command("import")
-@with_flags(without=(*SCHEDULE_FLAGS, "sandbox"))
+@with_flags(without=(*(key for key in SCHEDULE_FLAGS if key != "jobs"), "sandbox"))
 def import_(
     *,
     folder: Annotated[
-        Path, typer.Argument(metavar="DIR", help="Holds a zip file or a folder for each bot.")
+        Path,
+        typer.Argument(
+            metavar="DIR|ZIP",
+            help="A download from Canvas, Moodle or Gradescope, or a folder of bots.",
+        ),
     ],
     file: Annotated[
         Path | None,
         typer.Argument(metavar="FILE.toml", help="A tournament file: the game to check them in."),
     ] = None,
+    at: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TIME", help="When they were handed in, if the download does not say."
+        ),
+    ] = None,
     flags: Flags,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
 ) -> None:
-    """Take in a class's hand-ins as submitted bots, each named after its zip file or folder.
+    """Take in a class's hand-ins as submitted bots.
 
-    Each is built and checked in the sandbox: in the game that is given, or else in any one that it
-    claims. The exit status is 1 if any is rejected; the others are stored all the same.
+    With a roster, each becomes a version of its student's bot. Without one, it is named after its
+    zip file or folder.
+
+    Each is built and checked in the sandbox, in the game that you name. If you name none, it must
+    pass in one of the games that it lists. If any is rejected, the exit status is 1, and the others
+    are still stored.
 
     Example: referee bot import hand-ins --game tic-a-long
     """
-    from referee.service.hand_ins import find_hand_ins, import_hand_ins, require_places
-    from referee.store import Store
-    from referee.tournament.read_settings import read_settings
+    from referee.classroom.downloads import open_download
+    from referee.classroom.hand_ins import import_hand_ins, require_places
+    from referee.classroom.packing import is_stray
+    from referee.store import Store, roster
+    from referee.times import parse_time
+    from referee.tournament.settings.read_config import read_config
 
-    settings, paths = read_settings(file, flags), find_hand_ins(folder)
-    require_places(db, settings)
+    config, at = read_config(file, flags | {"sandbox": True}, db), at and parse_time(at, "--at")
     any_game = not file and not flags.keys() & {"game", "options", "players", "clock", "tick_ms"}
     results = []
-    with Store(db, create=True) as store:
-        for result in import_hand_ins(store, paths, settings, any_game):
-            (note if as_json else say)(_describe(result))
-            sys.stdout.flush()
-            results.append(result)
+    with open_download(folder) as hand_ins:
+        if all(map(is_stray, hand_ins)):
+            raise InputError(f"{folder} holds no zip file, folder or script. Check the path.")
+        require_places(db, config)
+        with Store(db, create=True) as store:
+            if any(one.platform for one in hand_ins) and not roster.list_students(store):
+                note(
+                    "Warning: there is no roster, so the names below will be public. For aliases, "
+                    "run `referee roster import` first."
+                )
+            for result in import_hand_ins(store, hand_ins, config, any_game=any_game, at=at):
+                (note if as_json else say)(_describe(result))
+                sys.stdout.flush()
+                results.append(result)
+    if undated := sum(
+        bool(one.version and not one.submitted_at and not one.late) for one in results
+    ):
+        note(
+            f"No time is known for {counted(undated, 'hand-in')}: such a one counts as on time. "
+            "To give a time, import it with --at."
+        )
     counts = Counter(result.status for result in results)
     if as_json:
         print_json(results)
@@ -63,6 +97,7 @@ def import_(
 
 
 def _describe(result: "Imported") -> str:
-    if result.reason:
-        return f"{result.status:<9}  {result.name}: " + result.reason.replace("\n", "\n" + " " * 11)
-    return f"{result.status:<9}  {result.name}@{result.version}"
+    line = f"{result.status:<9}  {result.name}" + (f"@{result.version}" if result.version else "")
+    if facts := list(filter(None, [result.student, "late" * result.late])):
+        line += f" ({', '.join(facts)})"
+    return f"{line}: " + result.reason.replace("\n", "\n" + " " * 11) if result.reason else line

@@ -2,25 +2,25 @@
 
 import typer
 
-from referee.cli.options import DEFAULT_DB, Db, Json
+from referee.cli.options import DEFAULT_DB, Json, LocalDb
 from referee.cli.output import command_line, print_json, print_table, say
 
 app = typer.Typer()
 
 
 @app.command("list")
-def list_bots(db: Db = DEFAULT_DB, as_json: Json = False) -> None:
+def list_bots(db: LocalDb = DEFAULT_DB, as_json: Json = False) -> None:
     """List the stored bots, a line for each version.
 
     Example: referee bot list
     """
     from referee.store import Store, bots
     from referee.store.bot_history import matches_by_version
-    from referee.workshop.guests import is_guest
+    from referee.store.notes import notes_by_version
 
     with Store(db) as store, store.snapshot():
-        stored = [bot for bot in bots.list_bots(store) if not (bot.retired and is_guest(bot.name))]
-        played = matches_by_version(store)
+        stored = bots.list_bots(store)
+        played, notes = matches_by_version(store), notes_by_version(store)
     rows = [
         {
             "name": bot.name,
@@ -31,6 +31,7 @@ def list_bots(db: Db = DEFAULT_DB, as_json: Json = False) -> None:
             "owner": bot.owner,
             "latest": bool(bot.is_latest),
             "retired": bool(bot.retired),
+            "note": notes.get(bot.id),
         }
         for bot in stored
     ]
@@ -41,11 +42,11 @@ def list_bots(db: Db = DEFAULT_DB, as_json: Json = False) -> None:
             f"No bot is stored yet. Store one with: {command_line('bot', 'add', './my-bot', db=db)}"
         )
     else:
-        header = ["bot", "version", "matches", "added", "digest", "status"]
+        header = ["bot", "version", "matches", "added", "digest", "status", *["note"] * bool(notes)]
         lines = []
         for bot in stored:
             status = ["latest"] * bot.is_latest + ["retired"] * bot.retired
             status += [f"from {bot.owner}"] if bot.owner else []
             cells = (bot.name, bot.version, played.get(bot.id, 0), bot.added_at, bot.digest[:12])
-            lines.append((*cells, ", ".join(status)))
-        print_table(header, lines, left={"bot", "added", "digest", "status"})
+            lines.append((*cells, ", ".join(status), *[notes.get(bot.id, "")] * bool(notes)))
+        print_table(header, lines, left={"bot", "added", "digest", "status", "note"})

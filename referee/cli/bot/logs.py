@@ -7,7 +7,8 @@ import typer
 
 from referee.cli.options import DEFAULT_DB, Db, Json
 from referee.cli.output import note, print_json, say
-from referee.cli.records import Ca, Insecure, Server, Token, open_records
+from referee.cli.reader import open_reader
+from referee.cli.server_options import ServerAccess, with_server
 
 if TYPE_CHECKING:
     from referee.store.bot_history import SeatLog
@@ -16,6 +17,7 @@ app = typer.Typer()
 
 
 @app.command()
+@with_server
 def logs(
     name: Annotated[
         str, typer.Argument(metavar="NAME", help="A stored bot, or NAME@VERSION for one version.")
@@ -23,12 +25,9 @@ def logs(
     match: Annotated[int | None, typer.Option(metavar="ID", help="Only this match.")] = None,
     last: Annotated[
         int,
-        typer.Option(metavar="N", min=1, max=10_000, help="How many logs, from the latest back."),
+        typer.Option(metavar="N", min=1, max=10_000, help="Show the latest N logs."),
     ] = 20,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    insecure: Insecure = False,
+    server: ServerAccess | None = None,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
 ) -> None:
@@ -36,8 +35,8 @@ def logs(
 
     Example: referee bot logs my-bot --match 3
     """
-    with open_records(db, server, token, ca, insecure) as records:
-        found = records.logs(name, match, last)
+    with open_reader(db, server) as reader:
+        found = reader.logs(name, match, last)
     if as_json:
         print_json(found)
     elif not found:

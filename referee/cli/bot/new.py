@@ -5,15 +5,15 @@ from typing import Annotated
 
 import typer
 
-from referee.cli.options import DEFAULT_DB, Db, Json
-from referee.cli.output import command_line, note, print_json, say
+from referee.cli.options import DEFAULT_DB, Db, Json, game_names
+from referee.cli.output import command_line, note, path_to_type, print_json, say
 
 app = typer.Typer()
 
 
 def _languages(incomplete: str) -> list[str]:
     """For shell completion."""
-    from referee.workshop.scaffold_kits import KITS
+    from referee.workshop.starters.kits import KITS
 
     return [kit.name for kit in KITS if kit.name.startswith(incomplete)]
 
@@ -31,25 +31,45 @@ def new(
     folder: Annotated[
         Path, typer.Argument(metavar="DIR", help="Where to write it. The bot takes this name.")
     ],
+    game: Annotated[
+        str | None,
+        typer.Option(
+            "--game",
+            metavar="GAME",
+            help="A starter for this game: a name, a file or a folder.",
+            autocompletion=game_names,
+        ),
+    ] = None,
+    sandbox: Annotated[
+        bool, typer.Option("--sandbox", help="Run the rules of --game in the sandbox.")
+    ] = False,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
 ) -> None:
-    """Write a starter bot that plays all four games.
+    """Write a starter bot for the four TIC games, or for --game.
 
     Its kit and their dependencies go in the folder too, so that it builds offline from then on.
     No file is ever overwritten.
 
     Example: referee bot new python my-bot
     """
-    from referee.workshop.scaffold import find_kit, write_starter
+    from referee.workshop.starters.bot import find_kit, write_starter
 
     kit = find_kit(language)
-    write_starter(kit, folder, note)
-    # With ./ it is not taken for an option, a house bot or a stored one.
-    bot = str(folder) if folder.anchor or folder.name in ("", "..") else f"./{folder}"
+    game_flag, opponents, fit = [], ["greedy"], None
+    if game is not None:
+        from referee.tournament.settings.read_config import read_config
+        from referee.workshop.starters.bot_for_game import describe_game
+
+        config = read_config(None, {"game": game, "sandbox": sandbox}, db)
+        fit = describe_game(config.setting, config.hosting(db)).fit
+        game_flag, opponents = ["--game", game], ["random"] * (config.players - 1)
+        game_flag += ["--sandbox"] * sandbox
+    write_starter(kit, folder, note, fit)
+    bot = path_to_type(folder)
     commands = [
-        command_line("bot", "check", bot, db=db),
-        command_line("series", bot, "greedy", db=db),
+        command_line("bot", "check", bot, *game_flag, db=db),
+        command_line("series", bot, *opponents, *game_flag, db=db),
     ]
     edit = folder / kit.starter
     if as_json:

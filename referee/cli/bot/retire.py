@@ -19,7 +19,7 @@ def retire(
 ) -> None:
     """Take a bot off the ladder and the leaderboard, and out of --all-bots.
 
-    A running server follows at once. The bot's matches stay, and so does its claim to its name.
+    A running server follows at once. The bot keeps its matches and its name.
 
     Example: referee bot retire my-bot
     """

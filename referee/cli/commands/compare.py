@@ -1,23 +1,18 @@
 """`referee compare`."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import typer
 
 from referee.cli.flags import Flags, PlayingCommand, Resume, with_flags
 from referee.cli.options import DEFAULT_DB, Db, Json
-from referee.cli.output import command_line, print_json, say
+from referee.cli.output import note, print_json
 from referee.errors import InputError
-from referee.text import counted
-
-if TYPE_CHECKING:
-    from referee.tournament.compare_result import Comparison
 
 app = typer.Typer()
 
 
-class _Compare(PlayingCommand):
+class CompareCommand(PlayingCommand):
     refused: ClassVar = {
         "--bot --all-bots --as-of": "Name NEW and OLD first, and any opponents after --against.",
         "--format --rounds --best-of --first-to --dry-run": (
@@ -35,18 +30,23 @@ class _Compare(PlayingCommand):
         return super().parse_args(ctx, spelled)
 
 
-@app.command(cls=_Compare)
+@app.command(cls=CompareCommand)
 @with_flags(without=("bots", "format", "rounds", "best_of", "first_to"))
 def compare(
     *,
-    new: Annotated[str | None, typer.Argument(metavar="NEW", help="The bot in question.")] = None,
-    old: Annotated[str | None, typer.Argument(metavar="OLD", help="The one to beat.")] = None,
+    new: Annotated[str | None, typer.Argument(metavar="NEW", help="The bot to test.")] = None,
+    old: Annotated[
+        str | None, typer.Argument(metavar="OLD", help="The bot to compare it with.")
+    ] = None,
     against: Annotated[
         list[str] | None,
-        typer.Option(metavar="BOT...", help="Have both meet these, instead of each other."),
+        typer.Option(metavar="BOT...", help="Have both play these bots, instead of each other."),
     ] = None,
     elo0: Annotated[
-        float | None, typer.Option(metavar="ELO", help="A gain not worth having. [default: 0]")
+        float | None,
+        typer.Option(
+            metavar="ELO", help="A gain this small does not count as stronger. [default: 0]"
+        ),
     ] = None,
     elo1: Annotated[
         float | None, typer.Option(metavar="ELO", help="The smallest gain to find. [default: 20]")
@@ -63,8 +63,9 @@ def compare(
 
     Example: referee compare ./my-bot my-bot@1 --game tic-a-long
     """
-    from referee.cli.progress import Display
-    from referee.tournament import compare as comparing
+    from referee.cli import playing
+    from referee.cli.compare_summary import print_comparison
+    from referee.tournament.comparison.question import Question
 
     asked = {"new": new, "old": old, "against": against or None, "elo0": elo0, "elo1": elo1}
     given: dict[str, Any] = {key: value for key, value in asked.items() if value is not None}
@@ -75,40 +76,13 @@ def compare(
         )
     if resume is None and old is None:
         raise InputError("name two bots first, as in: referee compare NEW OLD [--against BOT...]")
-    with Display(db, "compare") as display:
-        if resume is None:
-            result = comparing.start(db, comparing.Question(**given), flags, display)
-        else:
-            result = comparing.resume(db, resume, flags, display)
+    if resume is None:
+        result = playing.compare(db, Question(**given), flags)
+    else:
+        result = playing.resume_comparison(db, resume, flags)
+    if result.same_bot:
+        note("Warning: NEW and OLD have the same files and parameters, so any difference is luck.")
     if as_json:
         print_json(result)
     else:
-        _print_result(result, db)
-
-
-def _print_result(result: "Comparison", db: Path) -> None:
-    new, old, faults = result.new, result.old, result.faults
-    say(f"\n{result.sentence()}\n")
-    deals = counted(result.deals, "deal")
-    if result.against:
-        gap = f"{abs(2 * result.score - 1):.1%} {'less' if result.score < 0.5 else 'more'}"
-        say(f"Opponents: {'; '.join(result.against)}.")
-        say(f"{new} took {gap} of the points than {old} over {deals}.")
-    else:
-        say(f"{new} scored {result.score:.1%} over {deals}.")
-    for bot, solo in zip((new, old), (result.solo or {}).values(), strict=False):
-        mean = (
-            "" if solo.mean_score is None else f" (mean {solo.score_name}: {solo.mean_score:.2f})"
-        )
-        say(f"{bot} finished {counted(solo.finished, 'deal')}{mean}.")
-    others = f", opponents {faults['opponents']:,}" if result.against else ""
-    say(f"Faults: {new} {faults['new']:,}, {old} {faults['old']:,}{others}.")
-    if any(faults.values()):
-        say(f"  {command_line('matches', '--tournament', result.name, '--faults', db=db)}")
-    say(f"The deals where {new} did worst:" if result.worst_deals else f"{new} won every deal.")
-    for bad in result.worst_deals:
-        twins = ", ".join(str(match) for match in bad.matches if match != bad.match)
-        replay = command_line("replay", bad.match, db=db)
-        say(f"  {replay}  # deal {bad.deal}, scored {bad.score:.0%}; same cards in {twins}")
-    if result.verdict == "undecided":
-        say(f"To play on: {command_line('compare', '--resume', result.name, db=db)}")
+        print_comparison(result, db)

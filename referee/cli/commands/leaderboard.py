@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING, Annotated
+from operator import itemgetter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from referee.cli.options import DEFAULT_DB, Csv, Db, Json, game_names
+from referee.cli.options import DEFAULT_DB, Csv, Db, Excel, Json, game_names
 from referee.cli.output import print_csv, print_json, print_table, require_one_format, say
-from referee.cli.records import Ca, Insecure, Server, Token, open_records
+from referee.cli.reader import open_reader
+from referee.cli.server_options import ServerAccess, with_server
+from referee.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from referee.store.ratings import Ranked
@@ -17,78 +21,136 @@ app = typer.Typer()
 
 
 @app.command()
+@with_server
 def leaderboard(
     game: Annotated[
         str | None,
-        typer.Option("--game", metavar="GAME", help="Only this game.", autocompletion=game_names),
+        typer.Option(
+            "--game", metavar="GAME", help="Show only this game.", autocompletion=game_names
+        ),
     ] = None,
     all_versions: Annotated[
-        bool, typer.Option("--all-versions", "--all", help="Also older versions and retired bots.")
+        bool,
+        typer.Option("--all-versions", "--all", help="Also show older versions and retired bots."),
     ] = False,
     rating: Annotated[
         str | None,
-        typer.Option(metavar="SYSTEM", help="trueskill or openskill. [default: as last played]"),
+        typer.Option(
+            metavar="SYSTEM",
+            help="Rate by trueskill, openskill or trueskill-classic. [default: as last played]",
+        ),
     ] = None,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    insecure: Insecure = False,
+    elo_against: Annotated[
+        str | None,
+        typer.Option(
+            metavar="BOT", help="Add each bot's lead in Elo over this NAME or NAME@VERSION."
+        ),
+    ] = None,
+    server: ServerAccess | None = None,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
     as_csv: Csv = False,
+    excel: Excel = False,
 ) -> None:
     """Rank the bots in each setting, by all their stored matches.
 
-    Example: referee leaderboard --game gridsy
+    Example: referee leaderboard --game gridsy --elo-against greedy
     """
-    from referee.errors import InputError, suggest
-    from referee.games import find_game
+    from msgspec.structs import asdict
+
     from referee.ratings import SYSTEMS
 
-    require_one_format(as_json, as_csv)
-    game = game and find_game(game).name
+    require_one_format(as_json, as_csv, excel)
     system = rating and rating.lower()
     if system and system not in SYSTEMS:
         raise InputError(f"unknown rating {rating!r}. {suggest(system, SYSTEMS)}")
-    with open_records(db, server, token, ca, insecure) as records:
-        board = records.leaderboard(game, all_versions, system)
+    with open_reader(db, server) as reader:
+        board = reader.leaderboard(game, all_versions, system)
+    rows = [asdict(row) for row in board]
+    if elo_against is not None:
+        for row, elo in zip(rows, _elo_against(board, elo_against, db), strict=True):
+            row["elo"] = elo
     if as_json:
-        print_json(board)
+        print_json(rows)
+    elif as_csv or excel:
+        _print_csv(rows, with_elo=elo_against is not None, excel=excel)
     else:
-        (_print_csv if as_csv else _print_tables)(board)
+        _print_tables(rows, elo_against)
 
 
-def _print_csv(board: Sequence["Ranked"]) -> None:
-    from msgspec.structs import asdict
+def _elo_against(board: Sequence["Ranked"], bot: str, db: Path) -> list[float | None]:
+    """None in a setting in which that bot has not played."""
+    from referee.ratings.models import elo_difference
+    from referee.store import Store
+    from referee.store.bots import with_params
+    from referee.store.ratings import draw_probability
 
+    mu, names = {}, set()
+    # The last match stands: the fewest parameters, and then the latest version.
+    for row in sorted(board, key=lambda row: (-len(row.params), row.version)):
+        plain = (row.bot, f"{row.bot}@{row.version}")
+        names.add(row.bot)
+        if bot in (*plain, *(with_params(name, row.params) for name in plain)):
+            mu[row.game, row.setting] = row.mu
+    if not mu:
+        hint = (
+            "For an older version, add --all-versions."
+            if "@" in bot
+            else suggest(bot, sorted(names))
+        )
+        raise InputError(f"--elo-against: {bot!r} is not on the leaderboard. {hint}")
+    with Store(db) as store:
+        draws = {key: draw_probability(store, *key) for key in mu}
+    return [
+        elo_difference(row.mu - base, draws[row.game, row.setting], row.rating)
+        if (base := mu.get((row.game, row.setting))) is not None
+        else None
+        for row in board
+    ]
+
+
+def _print_csv(rows: Sequence[dict[str, Any]], *, with_elo: bool, excel: bool) -> None:
     from referee.store.bots import with_params
     from referee.store.ratings import Ranked
 
-    rows = (asdict(row) | {"params": with_params("", row.params)[1:]} for row in board)
-    print_csv(Ranked.__struct_fields__, rows)
+    columns = list(Ranked.__struct_fields__)
+    if with_elo:
+        columns.insert(columns.index("rating") + 1, "elo")
+    print_csv(
+        columns, (row | {"params": with_params("", row["params"])[1:]} for row in rows), excel
+    )
 
 
-def _print_tables(board: Sequence["Ranked"]) -> None:
-    from referee.cli.standings_table import RATING_LEGEND, rank_range
-    from referee.store.bots import with_params
+def _print_tables(rows: Sequence[dict[str, Any]], elo_against: str | None) -> None:
+    from referee.cli.standings_table import RATING_LEGEND, SET_ASIDE_LEGEND
 
-    if not board:
+    if not rows:
         say("No matches are rated yet. `referee tournament` plays some.")
         return
-    for (game, setting), rows in groupby(board, lambda row: (row.game, row.setting)):
+    with_set_aside = any(row["set_aside"] for row in rows)
+    for (game, setting), group in groupby(rows, itemgetter("game", "setting")):
         say(f"{game} {setting}")
-        print_table(
-            ["rank", "bot", "version", "matches", "mu", "sigma", "conservative", "range"],
-            (
-                [
-                    *(row.rank, with_params(row.bot, row.params), row.version, row.matches),
-                    *(f"{figure:.2f}" for figure in (row.mu, row.sigma, row.conservative)),
-                    rank_range(row.best_rank, row.worst_rank),
-                ]
-                for row in rows
-            ),
-            left=["bot"],
-        )
+        lines = [_cells(row, with_set_aside) for row in group]
+        print_table(list(lines[0]), (list(line.values()) for line in lines), left=["bot"])
         say()
     say(RATING_LEGEND)
     say("Bots are ranked by the conservative score, mu − 3 sigma.")
+    if with_set_aside:
+        say(SET_ASIDE_LEGEND)
+    if elo_against is not None:
+        say(f"elo is the lead over {elo_against} that mu predicts, head to head.")
+
+
+def _cells(row: dict[str, Any], with_set_aside: bool) -> dict[str, object]:
+    from referee.cli.standings_table import rank_range
+    from referee.store.bots import with_params
+
+    return {
+        "rank": row["rank"],
+        "bot": with_params(row["bot"], row["params"]),
+        **{key: row[key] for key in ("version", "matches")},
+        **{key: f"{row[key]:.2f}" for key in ("mu", "sigma", "conservative")},
+        "range": rank_range(row["best_rank"], row["worst_rank"]),
+        **({"aside": row["set_aside"]} if with_set_aside else {}),
+        **({} if row.get("elo") is None else {"elo": f"{round(row['elo']):+}"}),
+    }

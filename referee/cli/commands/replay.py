@@ -1,23 +1,29 @@
 """`referee replay`: watch, list or check one match."""
 
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from referee.cli.options import DEFAULT_DB, Db, Json
-from referee.cli.output import print_json, say
-from referee.cli.records import Ca, Insecure, Server, Token, fetch_replay
+from referee.cli.output import note, print_json, say
+from referee.cli.reader import fetch_replay
+from referee.cli.server_options import ServerAccess, with_server
 from referee.errors import InputError
 from referee.text import counted
 
 if TYPE_CHECKING:
-    from referee.viewer.source import Source
+    from referee.match.engine import Engine
+    from referee.match.setting import Setting
+    from referee.viewer.playback import Playback
+    from referee.viewer.source import OutsideMatch, Source
 
 app = typer.Typer()
 
 
 @app.command()
+@with_server
 def replay(
     match: Annotated[
         str, typer.Argument(metavar="ID|FILE", help="A stored match's id, or a replay file.")
@@ -32,10 +38,24 @@ def replay(
     html: Annotated[
         Path | None, typer.Option(metavar="OUT", help="Write a player for a browser, as one file.")
     ] = None,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    insecure: Insecure = False,
+    step: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", help="Print the table after this step. 0 is the start, and -1 the end."
+        ),
+    ] = None,
+    game: Annotated[
+        str | None,
+        typer.Option(
+            "--game",
+            metavar="GAME",
+            help="The rules of a game that is not built in. [default: those in the database]",
+        ),
+    ] = None,
+    sandbox: Annotated[
+        bool, typer.Option("--sandbox", help="Run those rules in a sandbox.")
+    ] = False,
+    server: ServerAccess | None = None,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
 ) -> None:
@@ -46,28 +66,59 @@ def replay(
     Example: referee replay 1 --html match.html
     """
     from referee.match.replay_file import BadReplay
+    from referee.match.verify import read_header
+    from referee.viewer.frames import play_back, play_back_for_all
+    from referee.viewer.source import OutsideMatch
 
-    source = fetch_replay(match, db, server, token, ca, insecure)
+    if step is not None and (html or verify):
+        other = "--html" if html else "--verify"
+        raise InputError(f"--step and {other} cannot be used together. Choose one.")
     try:
-        if html:
-            _write_page(source, seat, html, as_json)
-        elif verify:
-            _verify(source, as_json)
-        else:
-            _show(source, seat, as_json)
+        source = fetch_replay(match, db, server)
+    except OutsideMatch as outside:
+        if verify or html or step is not None or seat is not None:
+            raise
+        _show_log(outside, as_json)
+        return
+    try:
+        header = read_header(source.text, source.name)
+        needs_rules = bool(game or (header.setting.declaration and (verify or header.moves_only)))
+        with _rules(header.setting, game, sandbox, db) if needs_rules else nullcontext() as rules:
+            if verify and not html:
+                _verify(source, rules, as_json)
+                return
+            if html and seat is None:
+                playbacks = play_back_for_all(source.text, source.name, source.logs, rules)
+            else:
+                playbacks = [play_back(source.text, source.name, seat, source.logs, rules)]
     except BadReplay as damage:
         if not verify:
             raise InputError(str(damage)) from None
         if as_json:
             print_json({"verified": False, "line": damage.line, "problem": damage.problem})
         raise
+    if html:
+        verified = needs_rules or not header.setting.declaration
+        _write_page(playbacks, Path(source.name).name, html, verified, as_json)
+    elif step is not None:
+        _show_step(playbacks[0], step, as_json)
+    else:
+        _show(playbacks[0], as_json)
 
 
-def _verify(source: "Source", as_json: bool) -> None:
+def _rules(
+    setting: "Setting", game: str | None, sandbox: bool, db: Path
+) -> "AbstractContextManager[Engine]":
+    from referee.cli.rules import open_rules  # it loads the arena, which most replays do not need
+
+    return open_rules(setting, game, sandbox, db)
+
+
+def _verify(source: "Source", rules: "Engine | None", as_json: bool) -> None:
     from referee.match.verify import verify
     from referee.viewer.words import verdict
 
-    record = verify(source.text, source.name)
+    record = verify(source.text, source.name, rules)
     if as_json:
         print_json({"verified": True, "steps": len(record.steps), "result": record.result})
     else:
@@ -75,27 +126,45 @@ def _verify(source: "Source", as_json: bool) -> None:
         say(f"{source.name}: verified, {steps}. {verdict(record.header, record.result)}")
 
 
-def _write_page(source: "Source", seat: int | None, path: Path, as_json: bool) -> None:
-    from referee.viewer.frames import play_back, play_back_for_all
+def _write_page(
+    playbacks: list["Playback"], title: str, path: Path, verified: bool, as_json: bool
+) -> None:
     from referee.viewer.html import player_page, save_page
 
-    if seat is None:
-        playbacks = play_back_for_all(source.text, source.name, source.logs)
-    else:
-        playbacks = [play_back(source.text, source.name, seat, source.logs)]
-    save_page(player_page(playbacks, Path(source.name).name), path)
+    save_page(player_page(playbacks, title), path)
     if as_json:
-        print_json({"html": str(path), "verified": True})
+        print_json({"html": str(path), "verified": verified})
     else:
         say(f"Wrote {path}. Open it in a browser.")
 
 
-def _show(source: "Source", seat: int | None, as_json: bool) -> None:
+def _show_log(match: "OutsideMatch", as_json: bool) -> None:
+    if as_json:
+        print_json({"game": match.game, "steps": [], "log": match.log})
+        return
+    note(f"{match} {'Its log follows.' if match.log else 'That referee wrote no log.'}")
+    if match.log:
+        say(match.log.removesuffix("\n"))
+
+
+def _show_step(playback: "Playback", step: int, as_json: bool) -> None:
+    from referee.viewer.move_list import step_as_json
+    from referee.viewer.terminal import print_step
+
+    count = len(playback.frames)
+    if not -count <= step < count:
+        seen = "the match" if playback.watcher is None else f"seat {playback.watcher}'s view"
+        raise InputError(f"{seen} has steps 0 to {count - 1}, so --step cannot be {step}.")
+    if as_json:
+        print_json(step_as_json(playback, step % count))
+    else:
+        print_step(playback, step % count)
+
+
+def _show(playback: "Playback", as_json: bool) -> None:
     from referee.viewer import move_list
-    from referee.viewer.frames import play_back
     from referee.viewer.keys import is_interactive
 
-    playback = play_back(source.text, source.name, seat, source.logs)
     if as_json:
         print_json(move_list.as_json(playback))
     elif is_interactive():

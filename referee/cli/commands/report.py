@@ -23,7 +23,7 @@ def report(
         bool,
         typer.Option(
             "--secrets",
-            help="Include an unfinished tournament's seed and deals still to be played.",
+            help="Include seeds and deals still in use, and with --logs, students' logs.",
         ),
     ] = False,
     replays: Annotated[
@@ -44,9 +44,10 @@ def report(
     """
     from referee.store import Store
     from referee.store.tournaments import get_tournament
-    from referee.viewer.report import write_report
+    from referee.viewer.report import check_folder, reserve_folder, write_report
 
-    with Store(db) as store:
+    check_folder(folder)
+    with Store(db) as store, reserve_folder(folder):
         chosen = None if tournament is None else get_tournament(store, tournament)
         written = write_report(store, folder, chosen, logs=logs, secrets=secrets, replays=replays)
     if as_json:

@@ -12,14 +12,14 @@ from referee.cli.output import print_json, say, wants_colour
 from referee.errors import InputError
 
 if TYPE_CHECKING:
-    from referee.tournament.settings import Settings
+    from referee.tournament.settings.config import TournamentConfig
 
 app = typer.Typer()
 
 _UNPLAYED: dict[str, object] = {"name": None, "matches": 0, "standings": []}
 
 
-class _Series(PlayingCommand):
+class _SeriesCommand(PlayingCommand):
     refused: ClassVar = {
         "--format --rounds --max-matches --all-bots --as-of": (
             "Set its length with --best-of, --first-to or --deals, or use `referee tournament`."
@@ -27,12 +27,13 @@ class _Series(PlayingCommand):
     }
 
 
-@app.command(cls=_Series)
+@app.command(cls=_SeriesCommand)
 @with_flags(without=("format", "rounds", "max_matches"))
 def series(
     *,
     seats: Annotated[
-        list[str] | None, typer.Argument(metavar="BOT", help="One for each seat.")
+        list[str] | None,
+        typer.Argument(metavar="BOT", help="The bots that play, one for each seat."),
     ] = None,
     flags: Flags,
     resume: Resume = None,
@@ -42,13 +43,14 @@ def series(
 ) -> None:
     """Play one series between some bots.
 
-    A seat can also be `human`, or `attach:NAME` for a bot that you run yourself.
+    It is best of 5, unless you give --best-of, --first-to or --deals. In place of a bot, name
+    `human` to play yourself, or `attach:NAME` for a bot that you start by hand, as in a debugger.
 
     Example: referee series ./my-bot greedy --deals 100
     """
     from referee.cli import playing
-    from referee.tournament.one_series import series_settings
-    from referee.workshop.guests import is_guest
+    from referee.store.guests import is_guest
+    from referee.tournament.settings.one_series import series_config
 
     seats = [*(seats or []), *flags.pop("bots", [])]
     if resume is not None:
@@ -59,25 +61,25 @@ def series(
         playing.resume(db, resume, flags, as_json=as_json)
         return
     guests = [seat for seat in seats if is_guest(seat)]
-    settings = series_settings(db, seats, flags, guests)
+    config = series_config(db, seats, flags, guests)
     if not guests:
-        playing.play(db, [settings], "series", dry_run=dry_run, as_json=as_json)
-    elif dry_run or settings.report or settings.cluster:
+        playing.play(db, [config], "series", dry_run=dry_run, as_json=as_json)
+    elif dry_run or config.report or config.cluster:
         raise InputError(f"--dry-run, --report and --cluster do not go with the seat {guests[0]}.")
     else:
-        _with_guests(db, settings, as_json)
+        _with_guests(db, config, as_json)
 
 
-def _with_guests(db: Path, settings: "Settings", as_json: bool) -> None:
+def _with_guests(db: Path, config: "TournamentConfig", as_json: bool) -> None:
     from rich.console import Console
 
     from referee.cli.standings_table import print_standings, standings_json
     from referee.store import Store
-    from referee.workshop.practice import practise
+    from referee.workshop.practice.series import practise
 
     coloured = wants_colour(sys.stderr if as_json else sys.stdout)
     console = Console(stderr=as_json, color_system="auto" if coloured else None)
-    series = practise(db, settings, console)
+    series = practise(db, config, console)
     with Store(db) as store:
         if as_json:
             print_json(standings_json(store, series) if series else _UNPLAYED)

@@ -26,27 +26,44 @@ def serve(
         typer.Argument(metavar="FILE.toml", help="A tournament file: the game and opponents."),
     ] = None,
     listen: Annotated[
-        str, typer.Option(metavar="HOST:PORT", help="Port 0 takes any that is free.")
+        str,
+        typer.Option(metavar="HOST:PORT", help="Where to listen. Port 0 takes any that is free."),
     ] = "127.0.0.1:7125",
+    web: Annotated[
+        str | None,
+        typer.Option(metavar="HOST:PORT", help="Also serve the contest to browsers, here."),
+    ] = None,
+    starters: Annotated[
+        str | None,
+        typer.Option(
+            metavar="LANGUAGES",
+            help="The starters that --web offers, such as python,java. [default: all installed]",
+        ),
+    ] = None,
     tls_cert: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The server's certificate chain, as PEM.")
     ] = None,
-    tls_key: Annotated[Path | None, typer.Option(metavar="FILE", help="Its private key.")] = None,
+    tls_key: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The certificate's private key.")
+    ] = None,
     insecure: Annotated[
-        bool, typer.Option("--insecure", help="Listen beyond loopback without TLS.")
+        bool, typer.Option("--insecure", help="Let other machines connect without TLS.")
     ] = False,
     private: Annotated[
         bool, typer.Option("--private", help="Show results only to holders of a token.")
     ] = False,
+    secret_game: Annotated[
+        bool, typer.Option("--secret-game", help="Do not let contestants download the game.")
+    ] = False,
     submissions_per_hour: Annotated[
-        int, typer.Option(metavar="N", min=1, help="The limit for each owner.")
+        int, typer.Option(metavar="N", min=1, help="How often each owner may submit.")
     ] = 30,
     storage_mb: Annotated[
-        int, typer.Option(metavar="MB", min=1, help="The limit on an owner's archives and builds.")
+        int, typer.Option(metavar="MB", min=1, help="The room for each owner's bots and builds.")
     ] = 2048,
     rest: Annotated[
         int,
-        typer.Option(metavar="SECONDS", min=0, help="Between series, once every bot is placed."),
+        typer.Option(metavar="SECONDS", min=0, help="The pause between series when no bot is new."),
     ] = 10,
     flags: Flags,
     db: Db = DEFAULT_DB,
@@ -59,27 +76,39 @@ def serve(
 
     Example: referee serve contest.toml --listen 0.0.0.0:7125 --tls-cert cert.pem --tls-key key.pem
     """
+    from referee.classroom.admission import OwnerLimits
+    from referee.errors import InputError
     from referee.service import server
-    from referee.service.admission import Limits
+    from referee.service.endpoint import ServerEndpoint
     from referee.service.events import log
-    from referee.service.listener import Listener
-    from referee.tournament.read_settings import read_settings
+    from referee.tournament.settings.read_config import read_config
+    from referee.web import open_web_front
+
+    endpoint = ServerEndpoint.checked(listen, tls_cert, tls_key, insecure)
+    if starters is not None and web is None:
+        raise InputError("--starters says what the web pages offer. Give --web too.")
+    front = None if web is None else open_web_front(web, tls_cert, tls_key, insecure, starters)
 
     def announce(address: "Address", contest: "Tournament") -> None:
         setting, tls = contest.setting, bool(tls_cert)
         facts = {"address": str(address), "tls": tls, "contest": contest.name, "game": setting.game}
-        log("listening", **facts, setting=setting.label())
+        url = front.url if front else None
+        log("listening", **facts, setting=setting.label(), web=url)
         if as_json:
-            print_json(facts)
+            print_json(facts | {"web": url} if url else facts)
         else:
             say(f"Listening on {address}{' with TLS' * tls}. Ctrl-C stops the contest.")
+            if url:
+                say(f"Its pages are at {url}")
         sys.stdout.flush()
 
-    options = server.Options(
-        listener=Listener.checked(listen, tls_cert, tls_key, insecure),
-        limits=Limits(submissions_per_hour, storage_mb),
+    options = server.ServerOptions(
+        endpoint=endpoint,
+        limits=OwnerLimits(submissions_per_hour, storage_mb),
         private=private,
+        secret_game=secret_game,
         rest_seconds=rest,
         secrets=(tls_key,) if tls_key else (),
+        front=front,
     )
-    server.serve(db, read_settings(file, flags), options, announce)
+    server.serve(db, read_config(file, flags | {"sandbox": True}, db), options, announce)

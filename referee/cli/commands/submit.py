@@ -7,26 +7,20 @@ from typing import Annotated
 
 import typer
 
+from referee.cli.deadline_text import describe_deadline
 from referee.cli.options import DEFAULT_DB, Db, Json
 from referee.cli.output import note, print_json, say
-from referee.cli.records import Ca, Insecure, Token
+from referee.cli.server_options import ServerAccess, with_server
 from referee.errors import InputError, RefereeError
 
 app = typer.Typer()
 
 
 @app.command()
+@with_server
 def submit(
     bot: Annotated[str, typer.Argument(metavar="BOT", help="A folder, a file or a stored bot.")],
-    server: Annotated[
-        str,
-        typer.Option(
-            "--server", envvar="REFEREE_SERVER", metavar="HOST:PORT", help="The contest's server."
-        ),
-    ],
-    token: Token = None,
-    ca: Ca = None,
-    insecure: Insecure = False,
+    server: ServerAccess,
     name: Annotated[
         str | None, typer.Option("--name", metavar="NAME", help="Enter it under another name.")
     ] = None,
@@ -35,21 +29,25 @@ def submit(
 ) -> None:
     """Send a bot to a contest, and follow its build and check.
 
-    The exit status is 0 if it is accepted, and 1 if not; the previous version then plays on.
+    The exit status is 0 if it is accepted. If not it is 1, and your previous version plays on.
 
     Example: referee submit ./my-bot --server contest.example.org:7125 --token TOKEN
     """
     from referee.bots.snapshot import archive_path
-    from referee.service.client import Client
     from referee.service.messages import optional
 
-    if not token:
-        raise InputError("give the organiser's token with --token, or set REFEREE_API_TOKEN.")
-    with Client(server, token, ca, insecure) as client:
+    server.require_token()
+    with server.connect() as client:
         own_name, digest = _packed(db, bot)
         name, archive = name or own_name, archive_path(digest)
-        note(f"Sending {name} ({archive.stat().st_size // 1024 + 1:,} KiB) to {client.address}.")
         try:
+            contest = client.contest()
+            size = f"{archive.stat().st_size // 1024 + 1:,} KiB"
+            note(f"Sending {name} ({size}) to {contest.title or client.address}.")
+            if contest.alias:
+                note(f"It plays under your alias, {contest.alias}.")
+            if contest.deadline:
+                note(describe_deadline(contest.deadline, contest.now))
             sent = client.submit(name, archive)
         except RefereeError as refusal:
             if as_json:
@@ -58,14 +56,17 @@ def submit(
                 )
             raise RefereeError(str(refusal)) from None
         note(f"Submission {sent.id} arrived at {sent.submitted_at}. Waiting for its check.")
+        if sent.late:
+            note("Warning: it is LATE, so it will not count in the final without an extension.")
         shown: list[str] = []
         done = client.follow(sent, partial(_show, shown))
     accepted = done.status == "accepted"
     if as_json:
         fields = {field: optional(done, field) for field in ("version", "reason")}
+        fields |= {"late": done.late, "deadline": optional(contest, "deadline")}
         print_json({"accepted": accepted, "name": done.name, **fields})
     elif accepted:
-        say(f"Accepted as {done.name}@{done.version}.")
+        say(f"Accepted as {done.name}@{done.version}{', but late' * done.late}.")
     if not accepted:
         summary, _, output = done.reason.partition("\n")
         if "".join(output.split()) in "".join("".join(shown).split()):
@@ -86,7 +87,7 @@ def _packed(db: Path, bot: str) -> tuple[str, str]:
         snapshot = take_snapshot(Path(bot))
         return snapshot.name, snapshot.digest
     from referee.store import Store
-    from referee.tournament.entrants import find_candidates
+    from referee.tournament.entry.entrants import find_candidates
 
     with Store(db) as store:
         candidate, *others = find_candidates(store, [bot])

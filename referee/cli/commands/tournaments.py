@@ -1,20 +1,23 @@
 """`referee tournaments`, `standings` and `delete`."""
 
 import sys
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from referee.cli.options import DEFAULT_DB, Csv, Db, Json, TournamentName
+from referee.cli.options import DEFAULT_DB, Csv, Db, Excel, Json, LocalDb, TournamentName
 from referee.cli.output import command_line, print_json, print_table, require_one_format, say
 from referee.errors import InputError
 from referee.text import counted
+
+if TYPE_CHECKING:
+    from referee.store.overview import Overview
 
 app = typer.Typer()
 
 
 @app.command()
-def tournaments(db: Db = DEFAULT_DB, as_json: Json = False) -> None:
+def tournaments(db: LocalDb = DEFAULT_DB, as_json: Json = False) -> None:
     """List the stored tournaments and their progress.
 
     Example: referee tournaments
@@ -31,27 +34,26 @@ def tournaments(db: Db = DEFAULT_DB, as_json: Json = False) -> None:
     else:
         print_table(
             ["name", "game", "format", "bots", "series", "matches", "status", "started"],
-            (
-                [
-                    *(one.name, one.game, one.format, one.bots),
-                    *(
-                        f"{one.series}/{one.planned_series}",
-                        one.matches,
-                        one.status,
-                        one.started_at,
-                    ),
-                ]
-                for one in found
-            ),
+            map(_row, found),
             left=["name", "game", "format", "status", "started"],
         )
 
 
+def _row(one: "Overview") -> list[object]:
+    kind = "series" if one.is_series else one.format
+    progress = f"{one.series}/{one.planned_series}"
+    return [one.name, one.game, kind, one.bots, progress, one.matches, one.status, one.started_at]
+
+
 @app.command()
 def standings(
-    name: TournamentName, db: Db = DEFAULT_DB, as_json: Json = False, as_csv: Csv = False
+    name: TournamentName,
+    db: LocalDb = DEFAULT_DB,
+    as_json: Json = False,
+    as_csv: Csv = False,
+    excel: Excel = False,
 ) -> None:
-    """Show one tournament's table, from its own matches.
+    """Show one tournament's standings, counting only its own matches.
 
     Example: referee standings friday --csv > friday.csv
     """
@@ -59,13 +61,15 @@ def standings(
     from referee.store import Store
     from referee.store.tournaments import get_tournament
 
-    require_one_format(as_json, as_csv)
+    require_one_format(as_json, as_csv, excel)
     with Store(db) as store:
         tournament = get_tournament(store, name)
         if as_json:
             print_json(standings_json(store, tournament))
+        elif as_csv or excel:
+            print_standings_csv(store, tournament, excel)
         else:
-            (print_standings_csv if as_csv else print_standings)(store, tournament)
+            print_standings(store, tournament)
 
 
 @app.command()

@@ -1,13 +1,19 @@
 """Who plays whom, and when the tournament is over."""
 
-from referee.tournament.formats.base import Field, Format, Pairing, SeriesResult
+from referee.tournament.formats.base import (
+    PAIRING_RULES,
+    Format,
+    FormatSetup,
+    Pairing,
+    SeriesResult,
+)
 from referee.tournament.formats.gauntlet import Gauntlet
 from referee.tournament.formats.knockout import Knockout
 from referee.tournament.formats.ladder import Ladder
 from referee.tournament.formats.round_robin import RoundRobin
 from referee.tournament.formats.swiss import Swiss
 
-__all__ = ["FORMATS", "Field", "Format", "Pairing", "SeriesResult"]
+__all__ = ["FORMATS", "PAIRING_RULES", "Format", "FormatSetup", "Pairing", "SeriesResult"]
 
 FORMATS: dict[str, type[Format]] = {
     kind.name: kind for kind in (RoundRobin, Swiss, Knockout, Gauntlet, Ladder)

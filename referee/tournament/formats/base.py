@@ -8,14 +8,18 @@ from typing import ClassVar
 import msgspec
 
 from referee.errors import InputError
-from referee.ratings import Rating, Results
+from referee.ratings import Rating, Tally
 from referee.seeds import Seed
 from referee.text import counted
 
 LARGEST_WAVE = 4096
 
+# A tournament stores the rules that it began under, so that it resumes with the same pairings.
+# 2: a Swiss looks ahead, and a knockout and a ladder set aside bots that only fault.
+PAIRING_RULES = 2
 
-class Field(msgspec.Struct, frozen=True, kw_only=True):
+
+class FormatSetup(msgspec.Struct, frozen=True, kw_only=True):
     """All that a format may know. Entrants are numbered from 0 in an order drawn from the seed."""
 
     ratings: tuple[Rating, ...]  # by entrant, as they stood when the tournament began
@@ -27,6 +31,9 @@ class Field(msgspec.Struct, frozen=True, kw_only=True):
     max_matches: int | None = None
     matches_per_series: int = 1  # the most that a series of ordinary length takes
     system: str = "trueskill"  # how a ladder rates its own results
+    pairing_rules: int = PAIRING_RULES
+    absent: frozenset[int] = frozenset()  # those that could not be built or started
+    late: int = 0  # further entrants, numbered from `size`, that came when it had begun
 
     @property
     def size(self) -> int:
@@ -37,6 +44,7 @@ class Pairing(msgspec.Struct, frozen=True):
     entrants: tuple[int, ...]
     bye: bool = False  # nothing is played, and each entrant wins a series
     decisive: bool = False  # a drawn series goes to extra deals and then to lots
+    faulters_advance: bool = False  # the lots include a bot that faulted in every match
 
 
 class SeriesResult(msgspec.Struct, frozen=True):
@@ -44,7 +52,9 @@ class SeriesResult(msgspec.Struct, frozen=True):
     winner: int | None  # an entrant; None for a draw or a bye
     scores: tuple[float, ...]  # in the pairing's order: win 1, shared first place ½
     matches: int
-    results: Results  # the rated deals, with entrants as the players
+    results: Tally  # the rated deals, with entrants as the players
+    set_aside: int = 0  # further matches, in deals in which the game failed
+    breakers: frozenset[int] = frozenset()  # those whose moves ended it, by making the game fail
 
 
 class Format(ABC):
@@ -52,20 +62,20 @@ class Format(ABC):
     has_rounds: ClassVar[bool] = True
     has_budget: ClassVar[bool] = False
 
-    def __init__(self, field: Field) -> None:
-        if field.size < field.players:
+    def __init__(self, setup: FormatSetup) -> None:
+        if setup.size < setup.players:
             raise InputError(
-                f"A table of {field.players} needs at least {field.players} bots, and the "
-                f"{self.name} has {counted(field.size, 'bot')}. Add bots, or lower players."
+                f"A table of {setup.players} needs at least {setup.players} bots, and the "
+                f"{self.name} has {counted(setup.size, 'bot')}. Add bots, or lower players."
             )
-        if field.rounds not in (None, 1) and not self.has_rounds:
+        if setup.rounds not in (None, 1) and not self.has_rounds:
             raise InputError(f"A {self.name} decides its own number of rounds. Leave rounds out.")
-        if field.max_matches is not None and not self.has_budget:
+        if setup.max_matches is not None and not self.has_budget:
             raise InputError(
                 f"max_matches ends a ladder, but a {self.name} plays its whole schedule. "
                 "Leave it out, or choose the format ladder."
             )
-        self.field = field
+        self.setup = setup
 
     @abstractmethod
     def next_wave(self) -> Sequence[Pairing]:
@@ -91,10 +101,12 @@ class Format(ABC):
 class FixedFormat(Format):
     """A schedule that no result changes, played `rounds` times and made only as it is needed."""
 
-    def __init__(self, field: Field) -> None:
-        super().__init__(field)
-        self._rounds = field.rounds or 1
-        self._tables = chain.from_iterable(map(self.tables, range(self._rounds)))
+    def __init__(self, setup: FormatSetup) -> None:
+        super().__init__(setup)
+        self._rounds = setup.rounds or 1
+        self._tables = chain(
+            chain.from_iterable(map(self.tables, range(self._rounds))), self._tables_of_the_late()
+        )
         self._wave: list[Pairing] = []
 
     @abstractmethod
@@ -102,6 +114,10 @@ class FixedFormat(Format):
 
     @abstractmethod
     def tables_a_round(self) -> int: ...
+
+    def late_tables(self, entrant: int, round_number: int) -> Iterator[tuple[int, ...]]:
+        """Those of a late entrant, among the ones that came before it."""
+        return iter(())
 
     def next_wave(self) -> Sequence[Pairing]:
         self._wave = self._wave or list(map(Pairing, islice(self._tables, LARGEST_WAVE)))
@@ -111,4 +127,9 @@ class FixedFormat(Format):
         self._wave = []
 
     def planned_series(self) -> int:
-        return self._rounds * self.tables_a_round()
+        return self._rounds * self.tables_a_round() + sum(1 for _ in self._tables_of_the_late())
+
+    def _tables_of_the_late(self) -> Iterator[tuple[int, ...]]:
+        for entrant in range(self.setup.size, self.setup.size + self.setup.late):
+            for round_number in range(self._rounds):
+                yield from self.late_tables(entrant, round_number)

@@ -3,64 +3,86 @@
 from collections.abc import Sequence
 from math import ceil
 
-from referee.tournament.formats.base import Field, Format, Pairing, SeriesResult
+from referee.tournament.formats.base import Format, FormatSetup, Pairing, SeriesResult
 
 
 class Knockout(Format):
     name = "knockout"
     has_rounds = False
 
-    def __init__(self, field: Field) -> None:
-        super().__init__(field)
-        by_lot = field.seed.shuffled(range(field.size), "seeding")
+    def __init__(self, setup: FormatSetup) -> None:
+        super().__init__(setup)
+        by_lot = setup.seed.shuffled(range(setup.size), "seeding")
         # Best seed first. A winner takes over the best position at its table: a fixed bracket.
-        self._bracket = sorted(by_lot, key=lambda entrant: -field.ratings[entrant].conservative)
-        self._rounds_survived = [0] * field.size
+        self._bracket = sorted(by_lot, key=lambda entrant: -setup.ratings[entrant].conservative)
+        self._rounds_survived = [0] * setup.size
         self._round = 0
+        self._faulters_advance = setup.pairing_rules < 2
+        self._only_faulted: dict[int, bool] = {}  # by entrant, of those that have played
 
     def next_wave(self) -> Sequence[Pairing]:
-        if len(self._bracket) == 1:
+        if len(self._bracket) <= 1:
             return []
-        tables, _ = _next_round(len(self._bracket), self.field.players)
-        byes = len(self._bracket) - tables * self.field.players
+        tables, _ = _next_round(len(self._bracket), self.setup.players)
+        byes = len(self._bracket) - tables * self.setup.players
         rows = [self._bracket[at : at + tables] for at in range(byes, len(self._bracket), tables)]
         snaked = [row[::-1] if number % 2 else row for number, row in enumerate(rows)]
         return [
             *(Pairing((entrant,), bye=True) for entrant in self._bracket[:byes]),
-            *(Pairing(table, decisive=True) for table in zip(*snaked, strict=True)),
+            *(
+                Pairing(table, decisive=True, faulters_advance=self._faulters_advance)
+                for table in zip(*snaked, strict=True)
+            ),
         ]
 
     def absorb(self, wave: Sequence[SeriesResult]) -> None:
-        _, places = _next_round(len(self._bracket), self.field.players)
-        through = [
-            series.pairing.entrants[0] if series.winner is None else series.winner
-            for series in wave
-        ]
-        self._bracket = through + self._best_losers(wave)[: places - len(through)]
+        seats = self.setup.players
+        _, places = _next_round(len(self._bracket), seats)
+        out = self._note_faulters(wave)
+        through = [one.pairing.entrants[0] if one.pairing.bye else one.winner for one in wave]
+        losers = self._best_losers(wave)
+        through += [entrant for entrant in losers if entrant not in out][: places - len(wave)]
+        self._bracket = [one for one in through if one is not None and one not in out]
+        if 1 < len(self._bracket) < seats:  # too many are out, and the final needs a full table
+            spare = [entrant for entrant in losers if entrant not in self._bracket]
+            self._bracket += sorted(spare, key=out.__contains__)[: seats - len(self._bracket)]
         self._round += 1
         for entrant in self._bracket:
             self._rounds_survived[entrant] = self._round
 
     def planned_series(self) -> int:
-        left, total = self.field.size, 0
+        left, total = self.setup.size, 0
         while left > 1:
-            tables, left = _next_round(left, self.field.players)
+            tables, left = _next_round(left, self.setup.players)
             total += tables
         return total
 
     def placing(self, entrant: int) -> float:
-        return self._rounds_survived[entrant]
+        """A bye does not lift a bot that only ever faulted above one that played."""
+        return -1 if self._only_faulted.get(entrant) else self._rounds_survived[entrant]
+
+    def _note_faulters(self, wave: Sequence[SeriesResult]) -> set[int]:
+        """Those who faulted in every match of their series, and so do not go on."""
+        faulted = {
+            entrant: 0 < series.results.faults[entrant] == series.matches
+            for series in wave
+            if not series.pairing.bye and not self._faulters_advance
+            for entrant in series.pairing.entrants
+        }
+        for entrant, always in faulted.items():
+            self._only_faulted[entrant] = always and self._only_faulted.get(entrant, True)
+        return {entrant for entrant, always in faulted.items() if always}
 
     def _best_losers(self, wave: Sequence[SeriesResult]) -> list[int]:
         """Those who fill the seats that winners alone would leave empty in the next round."""
         share = {
-            entrant: score / max(series.matches, 1)
+            entrant: -1 if entrant in series.breakers else score / max(series.matches, 1)
             for series in wave
             if not series.pairing.bye
             for entrant, score in zip(series.pairing.entrants, series.scores, strict=True)
             if entrant != series.winner
         }
-        by_lot = self.field.seed.shuffled(list(share), "losers", self._round)
+        by_lot = self.setup.seed.shuffled(list(share), "losers", self._round)
         return sorted(by_lot, key=lambda entrant: -share[entrant])
 
 

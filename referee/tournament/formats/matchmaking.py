@@ -36,24 +36,31 @@ def most_telling(
     tables: int,
     seed: Seed,
     matches_per_series: int = 1,
+    failing: Sequence[bool] = (),
+    can_wait: bool = False,
 ) -> list[Pairing]:
     """The next `tables` series, as indexes into `ratings`; none if there are too few bots.
 
     `waited` is how many series have been played since each bot's last, or None before its first.
+    A `failing` bot, whose faults teach nothing, plays only when it is overdue or a table cannot be
+    filled without it. With `can_wait`, as other bots will soon be free, that table is not played.
     """
     if len(ratings) < seats or tables < 1:
         return []
-    plan = _Plan(ratings, waited, seats, tables, seed)
+    plan = _ExpectedField(ratings, waited, failing or [False] * len(ratings), seats, tables, seed)
+    if can_wait and plan.wanted().sum() < seats:
+        return []
     return [Pairing(plan.next_table(matches_per_series)) for _ in range(tables)]
 
 
-class _Plan:
+class _ExpectedField:
     """The field as it is expected to stand after the tables chosen so far."""
 
     def __init__(
         self,
         ratings: Sequence[Rating],
         waited: Sequence[int | None],
+        failing: Sequence[bool],
         seats: int,
         tables: int,
         seed: Seed,
@@ -64,6 +71,7 @@ class _Plan:
         self._variance = np.array([rating.sigma**2 for rating in ratings], float)
         self._crowding = _crowding(self._mean, self._variance)
         self._waited = np.array([_FOREVER if series is None else series for series in waited])
+        self._failing = np.array(failing, bool)
         self._patience = patience(len(ratings), seats)
         self._seats_left = np.full(len(ratings), ceil(_MOST_SHARES * tables * seats / len(ratings)))
 
@@ -84,10 +92,17 @@ class _Plan:
         self._waited[table] = 0
         return tuple(table)
 
+    def wanted(self) -> NDArray[np.bool_]:
+        wanted: NDArray[np.bool_] = ~self._failing | (self._waited >= self._patience)
+        return wanted
+
     def _candidates(self, table: list[int]) -> NDArray[np.bool_]:
         """Who may take the next seat at this table."""
         standing = np.ones(len(self._waited), bool)
         standing[table] = False
+        # Two failing bots at one table would teach nothing even about each other.
+        preferred = standing & (~self._failing if self._failing[table].any() else self.wanted())
+        standing = preferred if preferred.any() else standing
         overdue = standing & (self._waited >= self._patience)
         # An overdue bot opens a table, or joins one if the wave has too few left for each to open.
         if overdue.sum() >= (self._tables_left if table else 0) and overdue.any():

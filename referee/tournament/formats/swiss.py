@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import permutations
 
-from referee.tournament.formats.base import Field, Format, Pairing, SeriesResult
+from referee.tournament.formats.base import Format, FormatSetup, Pairing, SeriesResult
+from referee.tournament.formats.swiss_look_ahead import LARGEST_FIELD, LookAhead
 from referee.tournament.formats.swiss_tables import Seater
 
 _NEARBY = 12  # places in the standings among which a new opponent is first looked for
@@ -13,20 +14,22 @@ _NEARBY = 12  # places in the standings among which a new opponent is first look
 class Swiss(Format):
     name = "swiss"
 
-    def __init__(self, field: Field) -> None:
-        super().__init__(field)
-        self._rounds = field.rounds or (field.size - 1).bit_length()
+    def __init__(self, setup: FormatSetup) -> None:
+        super().__init__(setup)
+        self._rounds = setup.rounds or (setup.size - 1).bit_length()
         self._round = 0
-        self._half_points = [0] * field.size
-        self._byes = [0] * field.size
-        self._met: list[Counter[int]] = [Counter() for _ in range(field.size)]
+        self._half_points = [0] * setup.size
+        self._byes = [0] * setup.size
+        self._met: list[Counter[int]] = [Counter() for _ in range(setup.size)]
 
     def next_wave(self) -> Sequence[Pairing]:
         if self._round == self._rounds:
             return []
-        by_lot = self.field.seed.shuffled(range(self.field.size), "swiss", self._round)
+        by_lot = self.setup.seed.shuffled(range(self.setup.size), "swiss", self._round)
         standings = sorted(by_lot, key=lambda entrant: -self._half_points[entrant])
-        tables = self._pairs(standings) if self.field.players == 2 else self._tables(standings)
+        tables = self._pairs(standings) if self.setup.players == 2 else self._tables(standings)
+        if self.setup.pairing_rules >= 2 and self.setup.size <= LARGEST_FIELD:
+            tables = self._looking_ahead(standings, tables)
         seated = {entrant for table in tables for entrant in table}
         byes = [Pairing((entrant,), bye=True) for entrant in standings if entrant not in seated]
         return [*map(Pairing, tables), *byes]
@@ -42,18 +45,29 @@ class Swiss(Format):
             elif series.winner is not None:
                 self._half_points[series.winner] += 2
             else:
-                for entrant, score in zip(entrants, series.scores, strict=True):
-                    self._half_points[entrant] += score == max(series.scores)
+                scores = dict(zip(entrants, series.scores, strict=True))
+                for entrant in scores.keys() - series.breakers:
+                    self._half_points[entrant] += scores[entrant] == max(series.scores)
         self._round += 1
 
     def planned_series(self) -> int:
-        return self._rounds * (self.field.size // self.field.players)
+        return self._rounds * (self.setup.size // self.setup.players)
 
     def tie_break(self, entrant: int) -> float:
         """Buchholz: the points of the opponents met. A bye counts as meeting one's equal."""
         points = self._half_points
         opponents = sum(points[other] * times for other, times in self._met[entrant].items())
-        return (opponents + self._byes[entrant] * (self.field.players - 1) * points[entrant]) / 2
+        return (opponents + self._byes[entrant] * (self.setup.players - 1) * points[entrant]) / 2
+
+    def _looking_ahead(
+        self, standings: list[int], usual: list[tuple[int, ...]]
+    ) -> list[tuple[int, ...]]:
+        size, seats = self.setup.size, self.setup.players
+        # After so many rounds, there are too few pairs left that have not met.
+        possible = size * (size - 1) // ((size - size % seats) * (seats - 1))
+        rounds_after = max(0, min(self._rounds, possible) - self._round - 1)
+        search = LookAhead(seats, standings, self._met, self._byes)
+        return list(map(tuple, search.choose(usual, self._half_points, rounds_after)))
 
     def _pairs(self, standings: list[int]) -> list[tuple[int, ...]]:
         """Matching takes cubic time, so far pairs are offered only if near ones force a repeat."""
@@ -89,7 +103,7 @@ class Swiss(Format):
 
     def _tables(self, standings: list[int]) -> list[tuple[int, ...]]:
         """Those left over rest: the lowest of those with fewest byes."""
-        seats = self.field.players
+        seats = self.setup.players
         lowest_first = standings[::-1]
         resting = sorted(lowest_first, key=self._byes.__getitem__)[: len(standings) % seats]
         playing = [entrant for entrant in standings if entrant not in resting]

@@ -4,29 +4,29 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
-Table = list[int]
-
 _EFFORT = 1_000_000  # bots looked at in the search for a round with no repeat
 
 
 class Seater:
     """`met` counts each entrant's meetings. A swap looks up to `reach` tables away."""
 
-    def __init__(self, seats: int, met: Sequence[Counter[int]], reach: int) -> None:
+    def __init__(
+        self, seats: int, met: Sequence[Counter[int]], reach: int = 0, effort: int = _EFFORT
+    ) -> None:
         self._seats, self._met, self._reach = seats, met, reach
-        self._effort_left = _EFFORT
+        self.effort_left = effort
 
-    def tables(self, standings: list[int]) -> list[Table]:
+    def tables(self, standings: list[int]) -> list[list[int]]:
         """Seat the bots down the standings and swap away repeats. If any are left, search."""
         seats = self._seats
         tables = [standings[at : at + seats] for at in range(0, len(standings), seats)]
         while sum(self._swap_from(tables, number) for number in range(len(tables))):
             pass
         if any(map(self._has_repeat, tables)):
-            return self._all_strangers(standings) or tables
+            return next(self.without_repeats(standings), tables)
         return tables
 
-    def _swap_from(self, tables: list[Table], number: int) -> bool:
+    def _swap_from(self, tables: list[list[int]], number: int) -> bool:
         """Make one swap that helps this table, with the nearest table that has one to offer."""
         table = tables[number]
         if not self._has_repeat(table):
@@ -45,28 +45,27 @@ class Seater:
                         return True
         return False
 
-    def _all_strangers(self, standings: list[int]) -> list[Table] | None:
-        """By backtracking: each table's leader gets the highest placed company that works out."""
+    def without_repeats(self, standings: list[int]) -> Iterator[list[list[int]]]:
+        """Every such round, by backtracking, until the effort is spent."""
         if not standings:
-            return []
+            yield []
+            return
         for table in self._completions(standings[:1], standings[1:]):
-            rest = self._all_strangers([bot for bot in standings if bot not in table])
-            if rest is not None:
-                return [table, *rest]
-        return None
+            for rest in self.without_repeats([bot for bot in standings if bot not in table]):
+                yield [table, *rest]
 
-    def _completions(self, table: Table, candidates: list[int]) -> Iterator[Table]:
+    def _completions(self, table: list[int], candidates: list[int]) -> Iterator[list[int]]:
         """Ways to fill a table. The candidates are new to all at it but perhaps the last."""
         if len(table) == self._seats:
             yield table
             return
-        self._effort_left -= len(candidates) + 1
+        self.effort_left -= len(candidates) + 1
         strangers = [bot for bot in candidates if bot not in self._met[table[-1]]]
         for at, bot in enumerate(strangers):
-            if self._effort_left > 0:
+            if self.effort_left > 0:
                 yield from self._completions([*table, bot], strangers[at + 1 :])
 
-    def _has_repeat(self, table: Table) -> bool:
+    def _has_repeat(self, table: list[int]) -> bool:
         return any(other in self._met[one] for one, other in combinations(table, 2))
 
     def _meetings(self, entrant: int, others: Iterable[int]) -> int:

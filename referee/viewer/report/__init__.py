@@ -7,17 +7,20 @@ import msgspec
 
 from referee.errors import InputError
 from referee.store import Store
-from referee.store.matches import count_matches
-from referee.store.report_queries import mean_steps
+from referee.store.gradings import publishable, secret_gradings
+from referee.store.matches import count_matches, replay_text
+from referee.store.report_queries import first_match, mean_steps
+from referee.store.roster import has_students
 from referee.store.tournaments import Tournament, get_tournament, list_tournaments
 from referee.viewer.report.account import Account, Disclosure
 from referee.viewer.report.contents import overview_page, slug, tournament_pages
-from referee.viewer.report.folder import Page, check_folder, publish
+from referee.viewer.report.folder import Page, check_folder, check_paths, publish, reserve_folder
 
-__all__ = ["Report", "check_folder", "write_report"]
+__all__ = ["Report", "check_folder", "reserve_folder", "write_report"]
 
 # Replays are most of a report's cost, and one of ordinary length costs as much as it has seats.
 _ORDINARY_STEPS = 150
+_BYTES_A_SEAT = 80_000  # an open game's pictures and views can make a short match a large one
 _SEATS_A_TOURNAMENT = 600
 _SEATS_A_SITE = 1200
 
@@ -43,13 +46,20 @@ def write_report(
     `logs` adds what bots printed. `secrets` adds an unfinished tournament's seed, and the replays
     of deals that are still to be played. `replays` caps the replays of each tournament.
     """
-    check_folder(folder)
+    check_paths(folder, ["index.html"])
     with store.snapshot():
         stored = list_tournaments(store)
-        chosen = [get_tournament(store, tournament.name)] if tournament else stored
+        only = tournament and get_tournament(store, tournament.name)
+        chosen = ([only] if only else stored) if secrets else publishable(store, only)
         if not chosen:
             raise InputError(f"{store.path} has no tournaments. `referee tournament` plays one.")
-        seeds_in_use = {one.seed for one in stored if not one.finished_at}
+        if logs and not secrets and any(has_students(store, one.id) for one in chosen):
+            raise InputError(
+                "--logs could publish a student's name, if their bot prints it. Leave it out; or "
+                "for a report that you keep to yourself, add --secrets."
+            )
+        secret = secret_gradings(store)
+        seeds_in_use = {one.seed for one in stored if not one.finished_at or one.id in secret}
         caps = _default_caps(store, chosen)
         accounts = []
         for one in chosen:
@@ -71,6 +81,9 @@ def _default_caps(store: Store, tournaments: list[Tournament]) -> dict[int, int]
     costs, needs = {}, {}
     for one in tournaments:
         costs[one.id] = one.setting.players * max(mean_steps(store, one) / _ORDINARY_STEPS, 1)
+        has_positions = one.setting.is_open and not one.setting.rules.is_outside
+        if has_positions and (match := first_match(store, one)):
+            costs[one.id] = max(costs[one.id], len(replay_text(store, match)) / _BYTES_A_SEAT)
         needs[one.id] = costs[one.id] * count_matches(store, one)
     caps, left = {}, float(_SEATS_A_SITE)
     for done, id_ in enumerate(sorted(needs, key=needs.__getitem__)):

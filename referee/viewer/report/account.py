@@ -1,6 +1,6 @@
 """All that the report says of one tournament, read from the database at one moment."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import chain, groupby, islice, zip_longest
 from operator import attrgetter
@@ -8,17 +8,20 @@ from typing import NamedTuple
 
 from referee.store import Store
 from referee.store import report_queries as queries
+from referee.store.appeals import counted_series
+from referee.store.game_errors import count_set_aside
 from referee.store.matches import count_matches
 from referee.store.report_queries import MatchBrief
-from referee.store.standings import standings, still_playing
+from referee.store.standings import ranked_by, standings, still_playing
 from referee.store.tournaments import (
     COMPARE,
     CONTEST,
+    TUNE,
     StoredSeries,
     Tournament,
     list_entrants,
-    list_series,
 )
+from referee.viewer.privacy import without_folders
 from referee.viewer.report.history import rating_history
 
 THINK_BANDS_US = (100, 300, 1000, 3000, 10_000, 30_000, 100_000, 300_000, 1_000_000)
@@ -37,7 +40,7 @@ class Disclosure(NamedTuple):
     replays: int  # at most
 
 
-class Series(NamedTuple):
+class ReportedSeries(NamedTuple):
     stored: StoredSeries
     played: int
     matches: list[MatchBrief]  # the first few, and all whose replays are included
@@ -47,7 +50,13 @@ class Account:
     def __init__(self, store: Store, tournament: Tournament, disclosure: Disclosure) -> None:
         self.tournament, self.disclosure = tournament, disclosure
         self.solo = tournament.setting.players == 1
-        self.matches = count_matches(store, tournament)
+        self.has_par = self.solo and not tournament.setting.is_open
+        self.has_steps = not tournament.setting.rules.is_outside
+        self.set_aside = count_set_aside(store, tournament)
+        self.title: str = tournament.config.get("title") or tournament.name
+        self.ranked_by = ranked_by(tournament)
+        self.matches = count_matches(store, tournament, counted=True)
+        self.uncounted = count_matches(store, tournament) - self.matches
         self.last_played_at = queries.last_played_at(store, tournament)
         everyone = standings(store, tournament)
         self.standings = still_playing(store, tournament, everyone)
@@ -64,14 +73,18 @@ class Account:
         attempts = queries.solo_attempts(store, tournament, SOLO_DEALS) if self.solo else []
         self.attempts = {(one.entrant, one.deal): one for one in attempts}
         self.deals = dict(sorted({one.deal: one for one in attempts}.items()))
+        gaps = (abs(one.score - (one.par or 0)) for one in attempts if not one.has_fault)
+        self.widest_gap = max(gaps, default=0)
 
         showable = self._showable_matches(store)
         self.withheld = self.matches - len(showable)
         self._showable = set(showable)
-        self.replays = self._choose_replays(showable)
+        self.replays = self._choose_replays(showable) if self.has_steps else set()
         self.series = list(self._series(store))
         self.series_done = sum(s.stored.finished and not s.stored.bye for s in self.series)
-        self.series_of: dict[int, list[Series]] = defaultdict(list)
+        byes = (series.stored for series in self.series if series.stored.bye)
+        self.byes = Counter(entrant for bye in byes for entrant in bye.entrants)
+        self.series_of: dict[int, list[ReportedSeries]] = defaultdict(list)
         for series in self.series:
             for entrant in series.stored.entrants:
                 self.series_of[entrant].append(series)
@@ -85,7 +98,7 @@ class Account:
             tries = 0
         elif self.solo:
             tries = len(self.entrants)
-        elif tournament.format == COMPARE and len(self.entrants) > 2:
+        elif tournament.format in (COMPARE, TUNE) and len(self.entrants) > 2:
             tries *= 2  # the opponents meet the deal with each of the two
         latest_first = tournament.format in ("knockout", CONTEST)
         return list(
@@ -111,7 +124,7 @@ class Account:
                 chosen.add(match)
         return chosen
 
-    def _series(self, store: Store) -> Iterator[Series]:
+    def _series(self, store: Store) -> Iterator[ReportedSeries]:
         """Those that have begun; in a format with rounds, also those that are drawn."""
         played = {}
         briefs = queries.match_briefs(store, self.tournament)
@@ -119,16 +132,23 @@ class Account:
             matches = list(group)
             named = [m for m in matches if m.number <= _MATCHES_NAMED or m.id in self.replays]
             played[number] = len(matches), named
-        for stored in list_series(store, self.tournament):
+        for stored in counted_series(store, self.tournament):
             if stored.number in played or self.has_rounds:
-                yield Series(stored, *played.get(stored.number, (0, [])))
+                yield ReportedSeries(stored, *played.get(stored.number, (0, [])))
 
     @property
     def has_rounds(self) -> bool:
         return self.tournament.format in ("swiss", "knockout") and not self.solo
 
+    @property
+    def has_medals(self) -> bool:
+        """A comparison has a verdict instead, and a knockout has no places until it is over."""
+        tournament = self.tournament
+        is_open_knockout = tournament.format == "knockout" and not tournament.finished_at
+        return tournament.format != COMPARE and not is_open_knockout
+
     def fault_detail(self, match: int, detail: str) -> str:
         """It can name cards, and from its second line on, it quotes the bot's log."""
         if match not in self._showable:
             return "Held back: bots still have this deal to play."
-        return detail if self.disclosure.logs else detail.partition("\n")[0]
+        return without_folders(detail if self.disclosure.logs else detail.partition("\n")[0])

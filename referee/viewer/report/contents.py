@@ -1,21 +1,27 @@
 """Which pages a tournament has, and what each is given."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import msgspec
 
+from referee.match.verify import read_header
 from referee.store import Store
 from referee.store.standings import Standing
-from referee.viewer.frames import Playback, play_back_for_all
+from referee.store.tournaments import TUNE
+from referee.viewer.frames import play_back_for_all
 from referee.viewer.html import BackLink, player_page
 from referee.viewer.pages import design_digest, render
+from referee.viewer.playback import Playback
+from referee.viewer.privacy import without_folders
 from referee.viewer.report import history, rounds
-from referee.viewer.report.account import THINK_BANDS_US, Account
+from referee.viewer.report.account import THINK_BANDS_US, Account, ReportedSeries
 from referee.viewer.report.folder import Page
 from referee.viewer.report.rerun import rerun
+from referee.viewer.report.tuning import parameter_charts
 from referee.viewer.source import stored
 
 _INDEX_STANDINGS = 50
@@ -56,7 +62,11 @@ def tournament_pages(store: Store, account: Account, place: str) -> Iterator[Pag
         yield page(links.bots[row.entrant], "bot.html", bot=row, **_bot_values(account, row))
     if len(account.standings) > _INDEX_STANDINGS:
         yield page("standings.html", "standings.html", scale=history.bar_scale(account.standings))
-    yield page("index.html", "tournament.html", **_index_values(account))
+    if account.tournament.format == TUNE:
+        charts = parameter_charts(store, account.tournament)
+        yield page("index.html", "tuning.html", charts=charts, **_index_values(account))
+    else:
+        yield page("index.html", "tournament.html", **_index_values(account))
 
 
 class _Links:
@@ -64,20 +74,30 @@ class _Links:
 
     def __init__(self, account: Account) -> None:
         self.bots = {n: f"bots/{slug(n, row.bot)}.html" for n, row in account.standing_of.items()}
-        self._series_of = account.series_of
+        self._meetings = cache(lambda entrant: _meetings(account.series_of[entrant]))
         self._pages = {s.stored.number: at // _SERIES_A_PAGE for at, s in enumerate(account.series)}
 
     def series(self, number: int) -> str:
         return f"series/{self._pages[number] + 1}.html#series-{number}"
 
     def meeting(self, entrant: int, opponent: int) -> str:
-        """Of the first series between two who have met."""
-        met = (s.stored for s in self._series_of[entrant] if opponent in s.stored.entrants)
-        return self.series(next(met).number)
+        """Of the series between two who have met; or if there are several, of the list of them."""
+        only, *others = self._meetings(entrant)[opponent]
+        return f"{self.bots[entrant]}#against-{opponent}" if others else self.series(only)
+
+
+def _meetings(series: Sequence[ReportedSeries]) -> dict[int, list[int]]:
+    """By entrant, the numbers of those of these series in which it has played."""
+    numbers = defaultdict(list)
+    for one in series:
+        for entrant in one.stored.entrants if one.played else ():
+            numbers[entrant].append(one.stored.number)
+    return numbers
 
 
 def _index_values(account: Account) -> dict[str, Any]:
     tournament, leaders = account.tournament, account.standings[:_INDEX_STANDINGS]
+    kept_going = bool(account.set_aside) or any(one.forfeit for one in account.entrants.values())
     drawn = account.series if account.has_rounds else []
     return {
         "leaders": leaders,
@@ -85,7 +105,7 @@ def _index_values(account: Account) -> dict[str, Any]:
         "chart": history.chart(account.history, leaders[:8]),
         "bracket": rounds.bracket(drawn) if tournament.format == "knockout" else [],
         "swiss": rounds.swiss_rounds(drawn, account.ranks) if tournament.format == "swiss" else [],
-        "rerun": rerun(tournament, with_seed=account.disclosure.seed),
+        "rerun": rerun(tournament, with_seed=account.disclosure.seed, keep_going=kept_going),
     }
 
 
@@ -94,6 +114,7 @@ def _bot_values(account: Account, row: Standing) -> dict[str, Any]:
     return {
         "chart": history.chart(account.history, [row]),
         "opponents": [bot for bot in account.standing_of if bot in met],
+        "meetings": _meetings(account.series_of.get(row.entrant, [])),
         "bands": THINK_BANDS_US,
     }
 
@@ -102,19 +123,23 @@ def _replay_inputs(store: Store, account: Account, match: int) -> str:
     logs = account.disclosure.logs
     source = stored(store, match, with_logs=logs)
     printed = msgspec.json.encode(source.logs)
-    return repr((design_digest(), account.tournament.name, logs, source.text, printed))
+    return repr((design_digest(), account.title, logs, source.text, printed))
 
 
 def _replay_page(store: Store, account: Account, match: int) -> str:
     source = stored(store, match, with_logs=account.disclosure.logs)
+    if read_header(source.text, source.name).moves_only:  # only the game's code could show it
+        return render("too_large.html", account=account, match=match, top="../", nested=False)
     playbacks = play_back_for_all(source.text, source.name, source.logs)
     for playback in playbacks:
-        _edit_faults(playback, account, match)
-    return player_page(playbacks, source.name, BackLink(account.tournament.name, "../index.html"))
+        _edit(playback, account, match)
+    return player_page(playbacks, source.name, BackLink(account.title, "../index.html"))
 
 
-def _edit_faults(playback: Playback, account: Account, match: int) -> None:
+def _edit(playback: Playback, account: Account, match: int) -> None:
+    """Take out of its faults and logs what the report may not show."""
     for frame in playback.frames:
+        frame.logs = [(seat, without_folders(text)) for seat, text in frame.logs]
         if frame.move and (fault := frame.move.fault):
             detail = account.fault_detail(match, fault.detail)
             edited = msgspec.structs.replace(fault, detail=detail)

@@ -7,16 +7,18 @@ out of step, and a copy that someone keeps under another name is theirs.
 import hashlib
 import os
 import re
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 from uuid import uuid4
 
 from referee.errors import InputError, MachineError
+from referee.store import locks
 
 _DOCTYPE = "<!doctype html>\n"
 _MARK = re.compile(rb"<!doctype html>\r?\n<!-- referee report: (\S+) ([0-9a-f]+) -->")
+_LOCK = ".referee-lock"
 _PLACES = [f"{top}{inner}*.html" for top in ("", "tournaments/*/") for inner in ("", "*/")]
 
 
@@ -27,7 +29,33 @@ class Page(NamedTuple):
     inputs: Callable[[], str] | None = None
 
 
-def check_folder(folder: Path, paths: Sequence[str] = ("index.html",)) -> None:
+def check_folder(folder: Path) -> None:
+    """Refuse a folder that cannot take a report, or that a run is keeping its own in."""
+    check_paths(folder, ["index.html"])
+    if locks.is_held(folder / _LOCK):
+        raise InputError(_in_use(folder))
+
+
+@contextmanager
+def reserve_folder(folder: Path) -> Iterator[None]:
+    """For as long as a report is written or kept there. A failure leaves no empty folder."""
+    made = [place for place in (folder, *folder.parents) if not place.exists()]
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with locks.holding(folder / _LOCK, 0o644, _in_use(folder)):
+            yield
+    except BaseException:
+        with suppress(OSError):  # until one is not empty
+            for place in made:
+                place.rmdir()
+        raise
+
+
+def _in_use(folder: Path) -> str:
+    return f"{folder}: another run is keeping its report there. Name another folder."
+
+
+def check_paths(folder: Path, paths: Sequence[str]) -> None:
     """Refuse a folder in which these pages would replace anything but earlier ones."""
     for parent in {above for path in paths for above in (folder / path).parents}:
         if os.path.lexists(parent) and not parent.is_dir():
@@ -46,7 +74,7 @@ def check_folder(folder: Path, paths: Sequence[str] = ("index.html",)) -> None:
 def publish(folder: Path, pages: Sequence[Page]) -> None:
     """In order, so that a page that comes after those it links to never has a dead link."""
     paths = [page.path for page in pages]
-    check_folder(folder, paths)
+    check_paths(folder, paths)
     try:
         for page in pages:
             _write(folder, page)

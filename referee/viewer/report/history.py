@@ -5,7 +5,7 @@ from math import ceil, floor
 from statistics import fmean
 from typing import NamedTuple
 
-from referee.ratings import Rating, Results, rate
+from referee.ratings import Rating, RatingTracker
 from referee.store import Store
 from referee.store.evidence import add_evidence
 from referee.store.report_queries import deals_as_played
@@ -17,27 +17,31 @@ from referee.viewer.words import reach
 _MOST_POINTS, _FEWEST_POINTS, _MATCHES_FITTED = 30, 6, 600_000
 
 
-class Point(NamedTuple):
+class RatingsAt(NamedTuple):
     matches: int
     ratings: dict[int, Rating]  # by entrant
 
 
 def rating_history(
     store: Store, tournament: Tournament, standings: Sequence[Standing], matches: int
-) -> list[Point]:
+) -> list[RatingsAt]:
     """From before the first match to the ratings in the standings, at the ends of deals."""
     setting, system = tournament.setting, tournament.config["rating"]
     points = min(
         max(_MATCHES_FITTED // max(matches * (setting.players - 1), 1), _FEWEST_POINTS),
         _MOST_POINTS,
     )
-    history, results, played = [Point(0, {})], Results(), 0
+    history, played = [RatingsAt(0, {})], 0
+    results = RatingTracker(setting.rules.draw_probability, system)
     for deal in deals_as_played(store, tournament):
-        add_evidence(results, deal)
+        add_evidence(results, deal, setting)
         played += len(deal)
         if history[-1].matches + matches / points <= played < matches:
-            history.append(Point(played, rate(results, setting.rules.draw_probability, system)))
-    return [*history, Point(matches, {row.entrant: Rating(row.mu, row.sigma) for row in standings})]
+            history.append(RatingsAt(played, results.fit()))
+    return [
+        *history,
+        RatingsAt(matches, {row.entrant: Rating(row.mu, row.sigma) for row in standings}),
+    ]
 
 
 class Scale(NamedTuple):
@@ -64,14 +68,16 @@ def bar_scale(standings: Sequence[Standing]) -> Scale:
     return Scale.covering(_bar_ends(standings))
 
 
-class Line(NamedTuple):
+class ChartLine(NamedTuple):
     standing: Standing
     path: str  # SVG points, in a square of side 100
     band: str
     label_at: float  # from the top
 
 
-def chart(history: Sequence[Point], standings: Sequence[Standing]) -> tuple[Scale, list[Line]]:
+def chart(
+    history: Sequence[RatingsAt], standings: Sequence[Standing]
+) -> tuple[Scale, list[ChartLine]]:
     """Only a line or two get bands, as more would be a blur. At first they run off the chart."""
     banded = standings if len(standings) <= 2 else []
     tracks = [[point.ratings.get(row.entrant, Rating()) for point in history] for row in standings]
@@ -87,7 +93,7 @@ def chart(history: Sequence[Point], standings: Sequence[Standing]) -> tuple[Scal
 
     labels = _kept_apart([100 - scale.at(row.mu) for row in standings], gap=6.5)
     return scale, [
-        Line(row, " ".join(points(track, 0)), band(track), label_at)
+        ChartLine(row, " ".join(points(track, 0)), band(track), label_at)
         for row, track, label_at in zip(standings, tracks, labels, strict=True)
     ]
 

@@ -4,30 +4,41 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from referee.viewer.report.account import Series
+from referee.store.tournaments import StoredSeries
+from referee.viewer.report.account import ReportedSeries
 
 _MOST_ROUNDS = 12
 _SWISS_TABLES = 6
 _WIDEST_BRACKET = 16
 
 
+class Wire(NamedTuple):
+    """A bot's way from one series to its next, as heights in percent of the bracket's."""
+
+    start: float
+    end: float
+    as_loser: bool
+
+
 class Round(NamedTuple):
     number: int
-    shown: list[Series]
+    shown: list[ReportedSeries]
     size: int
     first: int  # the number of its first series
+    wires: Sequence[Wire] = ()  # to the next round of a bracket
+    best_losers: Sequence[int] = ()  # entrants that go on without a win
 
 
-def _rounds(series: Sequence[Series]) -> list[Round]:
+def _rounds(series: Sequence[ReportedSeries]) -> list[Round]:
     waves = [list(wave) for _, wave in groupby(series, lambda one: one.stored.wave)]
     return [Round(wave[0].stored.wave, wave, len(wave), wave[0].stored.number) for wave in waves]
 
 
-def swiss_rounds(series: Sequence[Series], ranks: dict[int, int]) -> list[Round]:
+def swiss_rounds(series: Sequence[ReportedSeries], ranks: dict[int, int]) -> list[Round]:
     """The latest rounds, each with the tables of the bots that now lead."""
 
-    def best_rank(one: Series) -> int:
-        return min(ranks[entrant] for entrant in one.stored.entrants)
+    def best_rank(one: ReportedSeries) -> int:
+        return min(ranks.get(entrant, len(ranks) + 1) for entrant in one.stored.entrants)
 
     return [
         one._replace(shown=sorted(one.shown, key=best_rank)[:_SWISS_TABLES])
@@ -35,7 +46,7 @@ def swiss_rounds(series: Sequence[Series], ranks: dict[int, int]) -> list[Round]
     ]
 
 
-def bracket(series: Sequence[Series]) -> list[Round]:
+def bracket(series: Sequence[ReportedSeries]) -> list[Round]:
     """The rounds that are narrow enough to draw, each series beside the one that it feeds."""
     rounds = _rounds(series)
     rounds = [one for one in rounds[:-1] if one.size <= _WIDEST_BRACKET] + rounds[-1:]
@@ -46,5 +57,22 @@ def bracket(series: Sequence[Series]) -> list[Round]:
             one.shown, key=lambda s: min(place.get(e, len(place)) for e in s.stored.entrants)
         )[:_WIDEST_BRACKET]
         place = {e: at for at, e in enumerate(e for s in shown for e in s.stored.entrants)}
-        ordered.insert(0, one._replace(shown=shown))
+        drawn = one._replace(shown=shown)
+        ordered.insert(0, _wired(drawn, ordered[0]) if ordered else drawn)
     return ordered
+
+
+def _wired(before: Round, after: Round) -> Round:
+    ends = {entrant: height for height, one in _heights(after) for entrant in one.entrants}
+    wires, best_losers = [], []
+    for height, one in _heights(before):
+        for entrant in filter(ends.__contains__, one.entrants):
+            as_loser = not one.bye and entrant != one.winner
+            wires.append(Wire(height, ends[entrant], as_loser))
+            best_losers += [entrant] * as_loser
+    return before._replace(wires=wires, best_losers=best_losers)
+
+
+def _heights(one: Round) -> list[tuple[float, StoredSeries]]:
+    share = 100 / len(one.shown)
+    return [(round((at + 0.5) * share, 2), series.stored) for at, series in enumerate(one.shown)]

@@ -22,6 +22,8 @@ const svg = (tag, attributes, ...children) =>
 
 const tag = (kind, text) => html("span", `tag ${kind}`, text);
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+const scoreText = (score) =>
+  `${Number.isInteger(score) ? score : Math.abs(score) >= 1e5 ? score.toFixed(1) : +score.toPrecision(6)}`;
 const badge = (seat) => html("span", `badge hue-${seat}`, `${seat}`);
 
 function traitsOf(card) {
@@ -79,4 +81,10 @@ function drawAction(number) {
   return html("span", "action", ...words.flatMap((word) => [word, " "]));
 }
 
-const drawOutcome = ({ outcome }) => outcome !== "ok" && tag("bad", outcome.replace("_", " "));
+/** An open game's own outcomes need not be bad ones. */
+const drawOutcome = (move) =>
+  move.outcome !== "ok" &&
+  tag(
+    match.stage === "hands" || !("action" in move) ? "bad" : "",
+    move.outcome.replaceAll("_", " "),
+  );

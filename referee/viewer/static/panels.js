@@ -1,5 +1,5 @@
 // Beside the table: what lay behind this step, and the list of all the moves.
-function drawDetails({ move, inside, logs, tick }, step) {
+function drawDetails({ move, inside, logs, tick, told = [] }, step) {
   const fact = (name, value) => html("div", "", html("dt", "", name), html("dd", "", value));
   const think = inside?.auto ? "auto" : inside?.think;
   const blocks = [
@@ -12,13 +12,14 @@ function drawDetails({ move, inside, logs, tick }, step) {
     ),
   ];
   if (inside?.fault) {
-    blocks.push(
-      html("h2", "", `Fault: ${inside.fault.kind}`),
-      html("pre", "fault", inside.fault.detail),
-    );
+    const { kind, detail } = inside.fault;
+    const [first, ...rest] = detail.trimEnd().split("\n");
+    blocks.push(html("h2", "", `Fault: ${kind}`), html("pre", "fault", first));
+    if (rest.length) blocks.push(html("pre", "fault tail", rest.join("\n")));
   }
+  for (const text of told) blocks.push(html("pre", "told", text));
   for (const [seat, text] of logs) {
-    blocks.push(html("h2", "", `Log of seat ${seat}`), html("pre", "log", text));
+    blocks.push(html("h2", "", `Log of seat ${seat}`), html("pre", "log tail", text));
   }
   if (inside?.legal) {
     const items = inside.legal.map((action) =>
@@ -29,22 +30,27 @@ function drawDetails({ move, inside, logs, tick }, step) {
       html("ul", "legal", ...items),
     );
   } else if (!inside?.fault) {
-    blocks.push(html("p", "muted", whyNoChoices(move, inside)));
+    blocks.push(html("p", "muted", whyNoChoices(step, move, inside)));
   }
   byId("details").replaceChildren(...blocks);
+  byId("details").classList.toggle("tall", Boolean(inside?.fault));
+  byId("details").scrollTop = 0;
+  // What a bot said last matters most.
+  for (const tail of byId("details").querySelectorAll(".tail")) tail.scrollTop = tail.scrollHeight;
 }
 
-function whyNoChoices(move, inside) {
-  if (!move) return "The cards as dealt. Press play, or step through the match.";
+function whyNoChoices(step, move, inside) {
+  if (!step) return "Press play, or step through the match.";
+  if (!move) return "This seat did not hear the move that led to this.";
   if (inside.auto) return "The seat had no choice, or had a fault, so the referee acted for it.";
   return "This view does not know another seat's choices, think time or log.";
 }
 
 function drawMoves(frames, addressOf) {
-  const rows = frames.map(({ move, logs }, step) => {
+  const rows = frames.map(({ move, logs, told }, step) => {
     const what = move
       ? [badge(move.seat), "action" in move && drawAction(move.action)]
-      : ["The deal"];
+      : [html("span", "action", step ? told[0] : match.start)];
     const note = move && (drawOutcome(move) || move.link?.relation);
     const notes = html("span", "notes", logs.length > 0 && tag("", "log"), note);
     const link = html("a", "", html("span", "count", `${step}`), ...what, notes);

@@ -5,14 +5,15 @@ const calm = matchMedia("(prefers-reduced-motion: reduce)");
 const views = match.views.map(unpack);
 let view;
 let step = 0;
+let place = 0; // among all the match's steps. A view that lacks that step shows the one before
 let timer = null;
-let addressTimer = null;
+let addressIsDue = false;
 
 /** The file lists for each frame only what has changed. */
 function unpack(packed) {
   let frame = { faulted: [] };
   const frames = packed.frames.map((changes, index) => {
-    frame = { ...frame, isLast: index === packed.frames.length - 1 };
+    frame = { ...frame, isFirst: index === 0, isLast: index === packed.frames.length - 1 };
     for (const [key, number] of Object.entries(changes)) frame[key] = part(number);
     if ("hands" in changes) frame.hands = frame.hands.map(part);
     if (frame.inside?.fault) frame.faulted = [...frame.faulted, frame.move.seat];
@@ -30,8 +31,10 @@ const addressOf = (at) => `#step=${at}${view.seat === null ? "" : `&seat=${view.
 function showStep(wanted) {
   const from = step;
   step = Math.max(0, Math.min(wanted, lastStep()));
+  place = view.order[step];
   const frame = view.frames[step];
-  if (step === from + 1 && !calm.matches) animateTable(frame, Math.min(450, stepTime() * 0.6));
+  if (step === from + 1 && frame.flights && !calm.matches)
+    animateTable(frame, Math.min(450, stepTime() * 0.6));
   else drawTable(frame);
   drawDetails(frame, step);
   markMove(step);
@@ -39,9 +42,13 @@ function showStep(wanted) {
   byId("scrub").value = step;
   byId("position").textContent = `${step} / ${lastStep()}`;
   byId("position").href = addressOf(step);
+  if (addressIsDue) return;
   // Browsers limit how often a page may change its address.
-  clearTimeout(addressTimer);
-  addressTimer = setTimeout(() => history.replaceState(null, "", addressOf(step)), 150);
+  addressIsDue = true;
+  setTimeout(() => {
+    addressIsDue = false;
+    if (view) history.replaceState(null, "", addressOf(step));
+  }, 350);
 }
 
 function seek(wanted) {
@@ -52,19 +59,25 @@ function seek(wanted) {
 function showView(next, at) {
   view = next;
   step = at;
+  document.body.classList.remove("no-view");
   byId("view").selectedIndex = views.indexOf(view);
   byId("scrub").max = lastStep();
   drawMoves(view.frames, addressOf);
+  drawVerdict(view.frames, addressOf);
   layOut();
 }
 
 function switchView(index) {
-  const next = views[index % views.length];
-  if (next !== view)
-    showView(
-      next,
-      next.order.findLastIndex((order) => order <= view.order[step]),
-    );
+  const [next, kept] = [views[index % views.length], place];
+  if (next === view) return;
+  showView(
+    next,
+    Math.max(
+      next.order.findLastIndex((order) => order <= kept),
+      0,
+    ),
+  );
+  place = kept;
 }
 
 function layOut() {
@@ -75,7 +88,7 @@ function layOut() {
     : () => tableEnd() + byId("controls").offsetHeight + rem() <= root.clientHeight;
   drawHistory(view);
   showStep(step);
-  fitTable(view.frames, fits);
+  stage().fit(view.frames, fits);
   showStep(step);
 }
 
@@ -86,14 +99,16 @@ function setPlaying(playing) {
   byId("caption").setAttribute("aria-live", playing ? "off" : "polite");
 }
 
+/** Moves that were sealed are played as one. */
 function playOn() {
-  showStep(step + 1);
+  showStep(view.frames.findIndex(({ sealed }, at) => at > step && !sealed));
   setPlaying(step < lastStep());
 }
 
 function togglePlay() {
   if (timer !== null) return pause();
-  showStep(step === lastStep() ? 0 : step + 1);
+  if (step < lastStep()) return playOn();
+  showStep(0);
   setPlaying(step < lastStep());
 }
 
@@ -104,11 +119,21 @@ function changeSpeed(by) {
 
 function followAddress() {
   const wanted = new URLSearchParams(location.hash.slice(1));
-  const next = views.find(({ seat }) => `${seat}` === wanted.get("seat")) ?? views[0];
+  const next = wanted.has("seat")
+    ? views.find(({ seat }) => `${seat}` === wanted.get("seat"))
+    : views[0];
   const at = Number.parseInt(wanted.get("step"), 10) || 0;
   pause();
-  if (next === view) showStep(at);
+  if (!next) showNoView();
+  else if (next === view) showStep(at);
   else showView(next, at);
+}
+
+/** Another view in its place would show cards that the link was meant to hide. */
+function showNoView() {
+  view = undefined;
+  document.body.classList.add("no-view");
+  byId("view").selectedIndex = -1;
 }
 
 const BUTTONS = {
@@ -132,19 +157,31 @@ const KEYS = {
   v: () => switchView(views.indexOf(view) + 1),
 };
 
+const SCROLLING_KEYS = ["PageUp", "PageDown", "Home", "End"];
+
 function onKey(event) {
   const action = KEYS[event.key] ?? KEYS[event.key.toLowerCase()];
   // Space is how the keyboard presses a button or opens a menu.
   const isTheControls = event.key === " " && event.target.matches("button, select");
-  if (!action || isTheControls || event.ctrlKey || event.metaKey || event.altKey) return;
+  const scrolls =
+    SCROLLING_KEYS.includes(event.key) && event.target.closest("#details, #rules, .sheet");
+  if (
+    !view ||
+    !action ||
+    isTheControls ||
+    scrolls ||
+    event.ctrlKey ||
+    event.metaKey ||
+    event.altKey
+  )
+    return;
   event.preventDefault();
   action();
 }
 
+/** A finger that moves is scrolling the page. Its tap comes as a click. */
 function onDrag(event) {
-  if (event.buttons !== 1) return;
-  const tick = tickAt(event);
-  seek(view.frames.findLastIndex((frame) => frame.tick <= tick));
+  if (event.buttons === 1 && event.pointerType === "mouse") seek(stepAt(view.frames, event));
 }
 
 for (const [id, action] of Object.entries(BUTTONS)) {
@@ -155,9 +192,14 @@ for (const [id, action] of Object.entries(BUTTONS)) {
   });
 }
 for (const id of ["lanes", "chart"]) {
-  byId(id).addEventListener("pointerdown", onDrag);
-  byId(id).addEventListener("pointermove", onDrag);
+  for (const type of ["pointerdown", "pointermove"]) byId(id).addEventListener(type, onDrag);
+  byId(id).addEventListener("click", (event) => seek(stepAt(view.frames, event)));
 }
+byId("verdict").addEventListener("click", ({ target }) => {
+  if (!target.matches("a")) return;
+  // Once the link has been followed, and the fault is drawn.
+  setTimeout(() => byId("details").focus());
+});
 byId("scrub").addEventListener("input", (event) => seek(event.target.valueAsNumber));
 byId("view").addEventListener("change", (event) => switchView(event.target.selectedIndex));
 addEventListener("keydown", onKey);
@@ -166,7 +208,7 @@ addEventListener("hashchange", followAddress);
 // A phone's height changes as its address bar slides away, which is no reason to start again.
 let laidOutWidth = innerWidth;
 addEventListener("resize", () => {
-  if (wide.matches || innerWidth !== laidOutWidth) layOut();
+  if (view && (wide.matches || innerWidth !== laidOutWidth)) layOut();
   laidOutWidth = innerWidth;
 });
 

@@ -8,12 +8,15 @@ const MARKS = {
   ok: ["landed", (x, y, r) => bar(x - 1, x + 1, y, r * 1.3)],
   slow: ["too slow", diamond],
   refused: [
-    "refused",
+    match.stage === "hands" ? "refused" : "other outcome",
     (x, y, r) => `M${x - r} ${y - r}l${2 * r} ${2 * r}m0 ${-2 * r}l${-2 * r} ${2 * r}`,
   ],
   fault: ["fault", (x, y, r) => `M${x} ${y - r * 1.6}l${r * 1.6} ${r * 3}h${-r * 3.2}z`],
 };
-const MARK_OF_OUTCOME = { ok: "ok", too_slow: "slow", fault: "fault" };
+const MARK_OF_OUTCOME = new Map([
+  ["ok", "ok"],
+  ["too_slow", "slow"],
+]);
 const DASHES = ["", "7 3", "2 3", "9 3 2 3"];
 
 let axis;
@@ -23,7 +26,9 @@ function drawHistory(view) {
   const changes = new Set(frames.map((frame) => `${frame.scores}`)).size;
   byId("race").hidden = !match.simultaneous;
   // A score that only moves at the very end says nothing as a chart.
-  byId("progress").hidden = match.simultaneous && changes <= match.names.length + 1;
+  const fewest = match.simultaneous ? match.names.length + 1 : match.stage === "sheets" ? 2 : 0;
+  byId("progress").hidden = changes <= fewest;
+  byId("history").hidden = byId("race").hidden && byId("progress").hidden;
   byId("score-name").textContent = match.scoreName;
   const width = byId("history").clientWidth - 1.6 * rem();
   const [left, right] = [(width > 500 ? 7.5 : 2) * rem(), width - 0.5 * rem()];
@@ -49,10 +54,11 @@ function seatLabel(seat, y) {
 function laneMarks({ frames, stillThinking }, seat) {
   const marks = [];
   frames.forEach(({ move, inside, tick, frozen }, step) => {
-    if (frozen[seat]) marks.push(["frozen", frames[step + 1]?.tick ?? tick, tick]);
+    if (frozen?.[seat]) marks.push(["frozen", frames[step + 1]?.tick ?? tick, tick]);
     if (move?.seat !== seat) return;
     if (inside.asked < tick) marks.push(["thinking", tick, inside.asked]);
-    marks.push([MARK_OF_OUTCOME[move.outcome] ?? "refused", tick, tick]);
+    const kind = inside.fault ? "fault" : (MARK_OF_OUTCOME.get(move.outcome) ?? "refused");
+    marks.push([kind, tick, tick]);
   });
   if (seat in stillThinking) marks.push(["thinking", axis.last, stillThinking[seat]]);
   return marks;
@@ -91,10 +97,15 @@ function drawChart(frames) {
   const seats = [...match.names.keys()];
   const [height, pad] = [(match.simultaneous ? 3.6 : 5) * rem(), 0.4 * rem()];
   const top = frames.reduce((most, frame) => Math.max(most, ...frame.scores), 1);
-  const y = (score) => height - pad - ((height - 2 * pad) * score) / top;
-  const scale = [0, top].flatMap((score) => [
+  const bottom = frames.reduce((least, frame) => Math.min(least, ...frame.scores), 0);
+  const y = (score) => height - pad - ((height - 2 * pad) * (score - bottom)) / (top - bottom);
+  const scale = [bottom, top].flatMap((score) => [
     svg("path", { class: "rule", d: `M${axis.left} ${y(score)}H${axis.right}` }),
-    svg("text", { x: axis.left - 5, y: y(score), "text-anchor": "end" }, `${score}`),
+    svg(
+      "text",
+      { x: axis.left - 5, y: y(score), "text-anchor": "end" },
+      scoreText(+score.toPrecision(3)),
+    ),
   ]);
   const lines = seats.map((seat) => {
     const steps = frames.map((frame) => `H${axis.x(frame.tick)}V${y(frame.scores[seat])}`);
@@ -124,7 +135,18 @@ function moveCursor(tick) {
   }
 }
 
-function tickAt(event) {
-  const x = event.clientX - event.currentTarget.getBoundingClientRect().left;
-  return Math.round(((x - axis.left) / (axis.right - axis.left)) * axis.last);
+/** The step of the mark under the pointer, or else the last one at that point in time. */
+function stepAt(frames, { clientX, clientY, currentTarget }) {
+  const box = currentTarget.getBoundingClientRect();
+  const x = clientX - box.left;
+  const lane = Math.floor(((clientY - box.top) / box.height) * match.names.length);
+  let [found, nearest] = [-1, 0.5 * rem()];
+  frames.forEach(({ move, tick }, step) => {
+    const distance = Math.abs(axis.x(tick) - x);
+    if (currentTarget.id === "lanes" && move?.seat === lane && distance < nearest) {
+      [found, nearest] = [step, distance];
+    }
+  });
+  const tick = Math.round(((x - axis.left) / (axis.right - axis.left)) * axis.last);
+  return found >= 0 ? found : frames.findLastIndex((frame) => frame.tick <= tick);
 }

@@ -1,8 +1,12 @@
 #include <iostream>
 
-#include "kit/referee.hpp"
+#include "kit/open_game.hpp"
 
 using namespace referee;
+
+// A released bot may have names of its own, and bind every field or visit every kind of action.
+struct Move {};
+static_assert(sizeof(Move) == 1 && std::variant_size_v<Action> == 8);
 
 std::ostream& operator<<(std::ostream& out, const std::vector<int>& numbers) {
   for (int number : numbers) out << number << ' ';
@@ -15,7 +19,9 @@ void say(const Values&... values) {
 }
 
 void say_steps(const std::vector<Event>& events) {
-  for (const Event& e : events) say(e.tick, e.seat, std::get<Play>(e.action).card, e.outcome);
+  for (const auto& [tick, seat, action, outcome] : events) {
+    say(tick, seat, std::get<Play>(action).card, outcome);
+  }
 }
 
 struct Echo : Bot {
@@ -28,12 +34,14 @@ struct Echo : Bot {
     say(*o.deck_size, *o.catch_by, *o.size, *o.hand_size, *o.gift_on, *o.skip_on, *o.ending);
   }
 
+  void on_bank(int bank_ms) override { say(bank_ms); }
+
   Action act(const Turn& t, const Start& match) override {
-    say("turn", match.game, t.id, t.tick, t.last_think_us);
-    say_steps(t.events);
-    const View& v = t.view;
+    const auto& [id, tick, v, events, legal, last_think_us] = t;
+    say("turn", match.game, id, tick, last_think_us);
+    say_steps(events);
     say(v.hand, v.centre, v.hand_sizes, v.stock, v.frozen, v.pairs, v.open_hands.at(1));
-    return t.legal.at(t.id - 1);
+    return legal.at(id - 1);
   }
 
   void on_end(const End& end) override {
@@ -42,7 +50,29 @@ struct Echo : Bot {
   }
 };
 
-int main() {
+struct OpenEcho : open_game::Bot {
+  using json = open_game::json;
+  json last_end;
+
+  open_game::Action act(const open_game::Turn& t, const open_game::Start& match) override {
+    if (t.id <= static_cast<int>(t.legal.size())) return t.legal[t.id - 1];
+    json news;
+    for (const auto& e : t.events) {
+      if (e.tell) news.emplace_back().push_back(*e.tell);
+      if (e.action) news.push_back(std::get<open_game::Move>(*e.action).text);
+    }
+    const json heard = {match.options, match.bank_ms, t.bank_ms, t.state, news, last_end};
+    return open_game::Move{heard.dump()};
+  }
+
+  void on_end(const open_game::End& end) override { last_end = {end.scores, end.state}; }
+};
+
+int main(int count, char** arguments) {
   Echo bot;
-  run(bot);
+  OpenEcho open_bot;
+  const std::string only = count > 1 ? arguments[1] : "";
+  if (only == "tic") run(bot);
+  else if (only == "open") open_game::run(open_bot);
+  else open_game::run_both(open_bot, bot);
 }

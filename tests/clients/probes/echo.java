@@ -1,5 +1,7 @@
 import static referee.kit.Actions.*;
 
+import com.google.gson.GsonBuilder;
+import java.util.Arrays;
 import java.util.List;
 import referee.kit.*;
 import referee.v1.*;
@@ -20,11 +22,26 @@ public final class Bot implements Player {
         .toList();
   }
 
+  Object lastEnd;
+
+  Action actOpen(Turn t, Start match) {
+    if (t.getId() <= t.getLegalCount()) return t.getLegal(t.getId() - 1);
+    var news =
+        t.getEventsList().stream()
+            .map(e -> OpenGame.tell(e).<Object>map(List::of).orElse(e.getAction().getMove()))
+            .toList();
+    var heard =
+        Arrays.asList(
+            OpenGame.options(match), match.getBankMs(), t.getBankMs(), OpenGame.state(t), news, lastEnd);
+    return move(new GsonBuilder().serializeNulls().create().toJson(heard));
+  }
+
   public void setup() {
     say("setup");
   }
 
   public void onStart(Start s) {
+    if (s.getGame().equals("nim")) return;
     say("start", s.getGame(), s.getSeat(), s.getPlayers(), s.getSeed(), s.getMoveMs());
     say(s.getClock(), s.getTickMs(), s.getParamsOrThrow("depth"));
     Options o = s.getOptions();
@@ -33,6 +50,8 @@ public final class Bot implements Player {
   }
 
   public Action act(Turn t, Start match) {
+    if (match.getGame().equals("nim")) return actOpen(t, match);
+    say(t.getBankMs());
     say("turn", match.getGame(), t.getId(), t.getTick(), t.getLastThinkUs(), steps(t.getEventsList()));
     View v = t.getView();
     say(v.getHandList(), v.getCentreList(), v.getHandSizesList(), v.getStock());
@@ -41,7 +60,8 @@ public final class Bot implements Player {
   }
 
   public void onEnd(End e) {
-    say("end", e.getRanksList(), e.getScoresList(), e.getReason(), steps(e.getEventsList()));
+    if (e.getRealScoresCount() > 0) lastEnd = List.of(e.getRealScoresList(), OpenGame.state(e));
+    else say("end", e.getRanksList(), e.getScoresList(), e.getReason(), steps(e.getEventsList()));
   }
 
   public static void main(String[] args) throws Exception {

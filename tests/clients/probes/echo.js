@@ -3,16 +3,31 @@ import { run } from "./kit/index.js";
 const say = (...values) => console.log(values.flat(2).join(" "));
 const steps = (events) => events.map((e) => [e.tick, e.seat, e.action.play.card, e.outcome]);
 
+let lastEnd = null;
+
+function actOpen({ id, bankMs, state, events, legal }, match) {
+  const news = events.map((e) => (e.action ? e.action.move : [e.tell]));
+  const heard = [match.options, match.bankMs, bankMs, state, news, lastEnd];
+  return legal[id - 1] ?? { move: JSON.stringify(heard) };
+}
+
 await run({
   setup: async () => say("setup"),
   onStart({ game, seat, players, seed, moveMs, clock, tickMs, params, options: o }) {
+    if (game === "nim") return;
     say("start", game, seat, players, seed, moveMs, clock, tickMs, params.depth);
     say(o.deckSize, o.catch, o.size, o.handSize, o.giftOn, o.skipOn, o.ending);
   },
-  async act({ id, tick, lastThinkUs, view: v, events, legal }, match) {
+  async act(turn, match) {
+    if (match.game === "nim") return actOpen(turn, match);
+    const { id, tick, lastThinkUs, bankMs, view: v, events, legal } = turn;
+    say(bankMs);
     say("turn", match.game, id, tick, lastThinkUs, steps(events));
     say(v.hand, v.centre, v.handSizes, v.stock, v.frozen, v.pairs, v.openHands[1].cards);
     return legal[id - 1];
   },
-  onEnd: (end) => say("end", end.ranks, end.scores, end.reason, steps(end.events)),
+  onEnd(end) {
+    if (end.state) lastEnd = [end.scores, end.state];
+    else say("end", end.ranks, end.scores, end.reason, steps(end.events));
+  },
 });

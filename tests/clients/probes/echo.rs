@@ -7,9 +7,13 @@ fn numbers(cards: &[Card]) -> Vec<u16> {
 }
 
 fn say_steps(events: &[Event]) {
-    for event in events {
-        let Action::Play { card, .. } = event.action else { panic!("not a play") };
-        eprintln!("{:?}", (event.tick, event.seat, card.0, &event.outcome));
+    use Action::*;
+    for Event { tick, seat, action, outcome } in events {
+        // A released bot may name every field and every kind of action, so none can be added.
+        match action {
+            Play { card, .. } => eprintln!("{:?}", (tick, seat, card.0, outcome)),
+            Challenge { .. } | Swap { .. } | Call { .. } | Give { .. } | Ask { .. } | Draw | Wait => {}
+        }
     }
 }
 
@@ -28,13 +32,17 @@ impl Bot for Echo {
         eprintln!("{:?}", [o.gift_on, o.skip_on, o.ending].map(Option::unwrap));
     }
 
+    fn on_bank(&mut self, bank_ms: u64) {
+        eprintln!("{bank_ms}");
+    }
+
     fn act(&mut self, t: &Turn, start: &Start) -> Action {
-        eprintln!("turn {:?}", (&start.game, t.id, t.tick, t.last_think_us));
-        say_steps(&t.events);
-        let v = &t.view;
+        let Turn { id, tick, view: v, events, legal, last_think_us } = t;
+        eprintln!("turn {:?}", (&start.game, id, tick, last_think_us));
+        say_steps(events);
         eprintln!("{:?}", (numbers(&v.hand), numbers(&v.centre), &v.hand_sizes, v.stock));
         eprintln!("{:?}", (&v.frozen, &v.pairs, numbers(&v.open_hands[1])));
-        t.legal[t.id - 1].clone()
+        legal[id - 1].clone()
     }
 
     fn on_end(&mut self, end: &End) {
@@ -43,6 +51,32 @@ impl Bot for Echo {
     }
 }
 
+struct OpenEcho {
+    last_end: open_game::Value,
+}
+
+impl open_game::Bot for OpenEcho {
+    fn act(&mut self, t: &open_game::Turn, start: &open_game::Start) -> open_game::Action {
+        use open_game::{json, Action::Move};
+        let news = t.events.iter().map(|event| match &event.action {
+            Some(Move(text)) => json!(text),
+            _ => json!([event.tell.as_ref().unwrap()]),
+        });
+        let news: Vec<_> = news.collect();
+        let heard = json!([start.options, start.bank_ms, t.bank_ms, t.state, news, self.last_end]);
+        t.legal.get(t.id - 1).cloned().unwrap_or(Move(heard.to_string()))
+    }
+
+    fn on_end(&mut self, end: &open_game::End) {
+        self.last_end = open_game::json!([end.scores, end.state]);
+    }
+}
+
 fn main() -> std::io::Result<()> {
-    run(Echo)
+    let open_echo = OpenEcho { last_end: open_game::Value::Null };
+    match std::env::args().nth(1).as_deref() {
+        Some("tic") => run(Echo),
+        Some("open") => open_game::run(open_echo),
+        _ => open_game::run_both(open_echo, Echo),
+    }
 }

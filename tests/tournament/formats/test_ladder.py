@@ -81,3 +81,21 @@ def test_the_ladder_finds_the_order_sooner_than_random_pairing():
         for pairing in (by_ladder, by_random_rounds)
     )
     assert own < 0.8 * random
+
+
+@pytest.mark.parametrize("seats", [2, 3])
+def test_bots_that_always_fault_play_little_and_seldom_each_other(seats):
+    world = World.of(6, 2, 0)
+    world.broken = {0, 1}
+    played = tables(climb(world, seats, 100 * seats))
+    times = Counter(bot for table in played for bot in table)
+    assert all(0 < times[bot] <= 100 / patience(6, seats) + 4 for bot in world.broken)
+    assert sum({0, 1} <= set(table) for table in played) <= 3
+
+
+def test_failing_bots_wait_for_working_ones_until_they_are_overdue():
+    def series(waited, can_wait):
+        more = {"seed": SEED, "failing": [True, True], "can_wait": can_wait}
+        return len(most_telling([Rating()] * 2, [waited] * 2, seats=2, tables=1, **more))
+
+    assert [series(0, True), series(patience(2, 2), True), series(0, False)] == [0, 1, 1]

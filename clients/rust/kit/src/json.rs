@@ -98,15 +98,15 @@ fn event(body: &Value) -> Option<Event> {
     })
 }
 
-fn number<T: TryFrom<i64> + Default>(value: &Value) -> T {
+pub fn number<T: TryFrom<i64> + Default>(value: &Value) -> T {
     value.as_i64().and_then(|whole| whole.try_into().ok()).unwrap_or_default()
 }
 
-fn text(value: &Value) -> String {
+pub fn text(value: &Value) -> String {
     value.as_str().unwrap_or_default().to_owned()
 }
 
-fn items(value: &Value) -> impl Iterator<Item = &Value> {
+pub fn items(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_array().into_iter().flatten()
 }
 

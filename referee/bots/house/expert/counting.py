@@ -39,7 +39,7 @@ def chance(wanted: int, among: int) -> float:
     return (wanted & among).bit_count() / (among.bit_count() or 1)
 
 
-class Count:
+class CardCount:
     """Each card in a hand is a slot: the set of cards that it may be.
 
     This is quicker than `turn.samples`, and may be wrong about which slot a card left.
@@ -69,14 +69,16 @@ class Count:
 
 
 # A seat's source of chance lasts exactly as long as its match.
-_COUNTS: WeakKeyDictionary[Random, Count] = WeakKeyDictionary()
+_COUNTS: WeakKeyDictionary[Random, CardCount] = WeakKeyDictionary()
 
 
-def count(turn: Turn, hand_size: int, note: Callable[[Count, Turn, int, Event], None]) -> Count:
+def count(
+    turn: Turn, hand_size: int, note: Callable[[CardCount, Turn, int, Event], None]
+) -> CardCount:
     """The match's count, after `note` has seen each new event and its index in the history."""
     found = _COUNTS.get(turn.random)
     if found is None or found.read > len(turn.history):
-        found = _COUNTS[turn.random] = Count(turn.start.players, hand_size)
+        found = _COUNTS[turn.random] = CardCount(turn.start.players, hand_size)
     for index in range(found.read, len(turn.history)):
         note(found, turn, index, turn.history[index])
     found.read = len(turn.history)

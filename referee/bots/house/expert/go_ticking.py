@@ -6,13 +6,13 @@ from math import prod
 
 from referee.kit import Action, Ask, Card, Event, Give, Play, Turn
 
-from .counting import ALL, BIT, TICS, WITH, Count, chance, count, mask, tics_of
+from .counting import ALL, BIT, TICS, WITH, CardCount, chance, count, mask, tics_of
 
 _HAND_SIZE = 8
 
 
 def play(turn: Turn) -> Action:
-    table = _Table(turn)
+    table = _GoTickingPosition(turn)
     # Two seats could pass the same cards to and fro for ever, so an ask wears out.
     recent = takewhile(lambda event: not isinstance(event.action, Play), turn.history[:-200:-1])
     fruitless = Counter(event.action for event in recent if event.seat == turn.start.seat)
@@ -31,7 +31,7 @@ def play(turn: Turn) -> Action:
     return max(turn.legal, key=lambda action: worth(action) + turn.random.random() / 50)
 
 
-def _note(known: Count, turn: Turn, index: int, event: Event) -> None:
+def _note(known: CardCount, turn: Turn, index: int, event: Event) -> None:
     """Note an event, and what the one after it says of how it went."""
     later = turn.history[index + 1 : index + 2]
     sequel = later[0].action if later else turn.legal[0]
@@ -50,7 +50,7 @@ def _note(known: Count, turn: Turn, index: int, event: Event) -> None:
             known.gone |= BIT[card] | BIT[on]
 
 
-class _Table:
+class _GoTickingPosition:
     def __init__(self, turn: Turn) -> None:
         start, view = turn.start, turn.view
         known = count(turn, _HAND_SIZE, _note)

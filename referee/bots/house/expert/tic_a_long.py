@@ -4,7 +4,7 @@ from math import prod, sqrt
 
 from referee.kit import Action, Card, Draw, Event, Give, Play, Turn
 
-from .counting import ALL, BIT, FITS, TICS, Count, cards_of, chance, count, mask
+from .counting import ALL, BIT, FITS, TICS, CardCount, cards_of, chance, count, mask
 from .effort import microseconds
 
 _STARS = {card: card.number if card.shape == "star" else 0 for card in BIT}
@@ -13,7 +13,7 @@ _OUT = 1000.0
 
 
 def play(turn: Turn) -> Action:
-    search = _Search(turn)
+    search = _TicALongSearch(turn)
     hand, sizes = mask(turn.view.hand), turn.view.hand_sizes
     if gifts := [action for action in turn.legal if isinstance(action, Give)]:
         card = search.least_useful(hand)
@@ -29,7 +29,7 @@ def play(turn: Turn) -> Action:
     return max(plays, key=worth)
 
 
-def _note(known: Count, turn: Turn, index: int, event: Event) -> None:
+def _note(known: CardCount, turn: Turn, index: int, event: Event) -> None:
     seat, history = event.seat, turn.history
     match event.action:
         case Play(card, on):
@@ -46,7 +46,7 @@ def _note(known: Count, turn: Turn, index: int, event: Event) -> None:
             known.slots[seat].append(ALL)
 
 
-class _Search:
+class _TicALongSearch:
     def __init__(self, turn: Turn) -> None:
         start, view = turn.start, turn.view
         known = count(turn, int(start.options["hand_size"]), _note)

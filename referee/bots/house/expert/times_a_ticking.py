@@ -19,7 +19,7 @@ _ANY_TABLE = (
 
 def play(turn: Turn) -> Action:
     view, me = turn.view, turn.start.seat
-    table = _Table(turn)
+    table = _TimesATickingPosition(turn)
     plays = [action for action in turn.legal if isinstance(action, Play)]
     if plays and len(view.hand) == 1:
         return max(plays, key=table.worth)
@@ -45,7 +45,7 @@ def _has_tic(hand: int) -> bool:
     return any(TICS[card] & hand for card in cards_of(hand))
 
 
-class _Table:
+class _TimesATickingPosition:
     def __init__(self, turn: Turn) -> None:
         view, me = turn.view, turn.start.seat
         self.hand, self.centre = mask(view.hand), mask(view.centre)

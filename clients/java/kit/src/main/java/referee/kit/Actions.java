@@ -50,6 +50,11 @@ public final class Actions {
     return Action.newBuilder().setAsk(Ask.newBuilder().setSeat(seat).setWanted(wanted)).build();
   }
 
+  /** Makes the move with this text, in an open game. */
+  public static Action move(String text) {
+    return Action.newBuilder().setMove(text).build();
+  }
+
   /** The action {@code wait}, a name that Java keeps for {@link Object#wait()}. */
   public static Action pass() {
     return Action.newBuilder().setWait(Wait.getDefaultInstance()).build();

@@ -1,0 +1,31 @@
+/* A bot that answers at once over JSON lines, with one of the legal actions but the last.
+   Given a file's name, it adds one byte to that file when it starts. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static char line[1 << 16];
+
+static void answer(void) {
+    char *actions[1024], *at = strstr(line, "\"legal\":[") + strlen("\"legal\":[");
+    int count = 0;
+    while (*at == '{' && count < 1023) {
+        actions[count++] = at;
+        at = strstr(at, "}}") + 2;
+        *at++ = '\0';
+    }
+    int id = atoi(strstr(line, "\"id\":") + strlen("\"id\":"));
+    printf("{\"id\":%d,\"action\":%s}\n", id, actions[count > 1 ? rand() % (count - 1) : 0]);
+}
+
+int main(int argc, char **argv) {
+    if (argc > 1) {
+        FILE *starts = fopen(argv[1], "a");
+        fputc('.', starts);
+        fclose(starts);
+    }
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    puts("{\"hello\":{}}");
+    while (fgets(line, sizeof line, stdin))
+        if (strstr(line, "{\"turn\":") == line) answer();
+}

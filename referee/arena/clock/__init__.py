@@ -1,0 +1,1 @@
+"""Measures think time, so that the machine's load is charged to nobody."""

@@ -1,0 +1,36 @@
+"""How long a virtual machine's host has kept its cores from it: `steal` in Linux's /proc/stat."""
+
+import time
+from functools import lru_cache
+from pathlib import Path
+
+from referee.arena.clock.linux import ticks_to_ns
+
+STAT = Path("/proc/stat")
+
+_STEAL = 8  # its column
+_FRESH_SECONDS = 0.1  # the file is slow to read where there are many cores
+
+Reading = dict[bytes, int]  # nanoseconds by core, counted in hundredths of a second
+
+
+def recent_reading() -> Reading:
+    return _reading_of(int(time.monotonic() / _FRESH_SECONDS))
+
+
+def longest_since(earlier: Reading) -> int:
+    """Of any one core, since nothing says which of them a bot was on."""
+    return max((ns - earlier.get(core, ns) for core, ns in _read().items()), default=0)
+
+
+@lru_cache(maxsize=1)
+def _reading_of(_moment: int) -> Reading:
+    return _read()
+
+
+def _read() -> Reading:
+    try:
+        rows = [line.split() for line in STAT.read_bytes().splitlines() if line.startswith(b"cpu")]
+    except OSError:
+        return {}
+    return {row[0]: ticks_to_ns(row[_STEAL]) for row in rows[1:] if len(row) > _STEAL}

@@ -1,0 +1,126 @@
+"""What a bot is charged for an action.
+
+Wall time is unfair: on a busy machine a bot stands in the run queue, and looks slow. CPU time
+alone is unfair too: a bot could sleep, or have its work done elsewhere, for free. So the meter
+takes both, and charges the larger:
+
+    charge = max(CPU time since the last answer, silence - waits for a core)
+
+"Silence" is the wall time from the write of a turn until its answer came, as `EventLoop` saw it.
+The other two terms are running totals over all the bot's threads and processes, which
+`linux.ProcessTree` reads from the kernel. The meter remembers how much of each it has accounted
+for, and a charge covers what is new. That is how work between turns lands on the next action.
+
+Some examples, in milliseconds:
+
+    the bot                                   CPU   silence   waits   charge
+    computes, on an idle machine               20        20       0       20
+    computes, on a busy one                    20        80      60       20
+    sleeps                                      0        20       0       20
+    computes in two threads at once            40        20       0       40
+    computes before its turn has come          20         0       0       20
+
+Each reading has a flaw, and the rest of this module allows for them:
+
+- A running process's CPU clock is up to one kernel tick behind. The missing part is charged now,
+  as silence, and would be charged again when the clock shows it. So it is marked as paid.
+- The kernel counts a wait only when it is over. Until then a waiting bot looks like a sleeping
+  one, so `is_over` holds silence against a bot only when none of its threads wants a core.
+- A virtual machine's host can take a core away, which looks like sleep or, on some kernels, like
+  work. The kernel counts such pauses coarsely (`host_pauses`), so they are taken off only when
+  they would make an answer late, and never bring the CPU time below the limit.
+- An idle runtime's timers use a little CPU time, which would add up to a timeout over a long
+  wait. `excuse_idling` writes off that much and no more.
+
+Where the kernel has no such counters, `WallMeter` charges the silence alone.
+"""
+
+import time
+
+from referee.arena.clock import host_pauses, linux
+
+_WAKING_NS = 250_000_000  # a pause counts as this much idling: overdue timers fire as it ends
+_IDLE_SHARE = 0.02  # of a core: more than any runtime's timers take while it has nothing to do
+
+
+def describe_clock() -> str | None:
+    """A warning for the user, or None if this system has what the fair clock needs."""
+    if linux.has_counters():
+        return None
+    return (
+        "This system does not say how long a process waits for a core, so think time is wall "
+        "time: a busy machine makes bots look slow. Keep it idle, or use --clock lockstep."
+    )
+
+
+class WallMeter:
+    """Turns the time for which a bot was seen to be silent into its think time, in nanoseconds."""
+
+    def charge(self, silent_ns: int, limit_ns: int = 0) -> int:
+        """For an answer that has come. The next charge counts from here."""
+        return silent_ns
+
+    def is_over(self, silent_ns: int, limit_ns: int) -> bool:
+        """Whether an answer that has not come is sure to be late."""
+        return silent_ns > limit_ns
+
+    def excuse_idling(self) -> None:
+        """Write off what a process uses just by being alive, after a long time without a turn."""
+
+    def note_pause(self) -> None:
+        """The bot has been stopped until now, so it has not been idling."""
+
+    def close(self) -> None:
+        pass
+
+
+class FairMeter(WallMeter):
+    """The larger of the bot's CPU time, and of its silence less its waits for a core."""
+
+    def __init__(self, supervisor: int) -> None:
+        self._tree = linux.ProcessTree(supervisor)
+        self._lag = linux.cpu_clock_lag_ns()
+        self._paid_cpu = self._queued = 0
+        self._pauses = host_pauses.recent_reading()
+        self._settled_at = time.monotonic_ns()
+
+    def charge(self, silent_ns: int, limit_ns: int = 0) -> int:
+        cpu, queued = self._tree.read()
+        owed = cpu - self._paid_cpu
+        silent_ns -= queued - self._queued
+        if 0 < limit_ns < max(owed, silent_ns):  # pauses are too coarse to take off every charge
+            pause = host_pauses.longest_since(self._pauses)
+            silent_ns -= pause
+            if owed - pause <= limit_ns:
+                owed = min(owed, limit_ns)
+        charge = max(owed, silent_ns, 0)
+        # Work that the CPU clock has yet to show was paid for as silence: do not charge it again.
+        self._paid_cpu = cpu + min(charge - max(owed, 0), self._lag)
+        self._queued, self._pauses = queued, host_pauses.recent_reading()
+        self._settled_at = time.monotonic_ns()
+        return charge
+
+    def is_over(self, silent_ns: int, limit_ns: int) -> bool:
+        # A wait in progress is not in the counters, so silence counts only against a sleeper.
+        asleep = silent_ns > limit_ns and not self._tree.wants_a_core()
+        cpu, queued = self._tree.read()
+        charge = max(cpu - self._paid_cpu, silent_ns - (queued - self._queued) if asleep else 0)
+        return charge > limit_ns and charge - host_pauses.longest_since(self._pauses) > limit_ns
+
+    def excuse_idling(self) -> None:
+        cpu, self._queued = self._tree.read()
+        self._pauses = host_pauses.recent_reading()
+        now = time.monotonic_ns()
+        allowance = int((now - self._settled_at) * _IDLE_SHARE)
+        self._paid_cpu = min(cpu, self._paid_cpu + allowance)
+        self._settled_at = now
+
+    def note_pause(self) -> None:
+        self._settled_at = max(self._settled_at, time.monotonic_ns() - _WAKING_NS)
+
+    def close(self) -> None:
+        self._tree.close()
+
+
+def meter_for(supervisor: int) -> WallMeter:
+    return FairMeter(supervisor) if linux.has_counters() else WallMeter()

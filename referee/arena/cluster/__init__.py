@@ -1,0 +1,1 @@
+"""Plays batches of matches on a Dask cluster."""

@@ -1,0 +1,120 @@
+"""What runs on a Dask worker: a `LocalExecutor` for each coordinator that is using it.
+
+So matches are played by the same processes as on one machine, clear of Dask's threads, and they
+end with the Dask worker however it dies.
+"""
+
+import hashlib
+import io
+import pickle
+import threading
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from referee import __version__
+from referee.arena.clock.think_time import describe_clock
+from referee.arena.game.errors import GameBuildError
+from referee.arena.job import Entrant, Hosting, MatchJob, MatchResult, Readiness
+from referee.arena.workers.executor import LocalExecutor
+from referee.bots.errors import ArchiveLostError
+from referee.bots.snapshot import install_archive
+from referee.errors import RefereeError
+from referee.process import require_sandbox
+
+_PACKAGE = Path(__file__).parents[2]
+_FOLDERS_IN_PLAY = (
+    *("arena", "bots", "games", "kit", "loaders"),
+    *("match", "openspiel", "process", "rules", "wire"),
+)
+_LOOK_SECONDS = 0.1
+
+
+def release() -> str:
+    """The version, and a hash of the code that plays: two commits can share a version."""
+    code = hashlib.sha256()
+    for pattern in ("*.py", *(f"{folder}/**/*.py" for folder in _FOLDERS_IN_PLAY)):
+        for path in sorted(_PACKAGE.glob(pattern)):
+            code.update(path.read_text(encoding="utf-8").encode())
+    return f"{__version__} ({code.hexdigest()[:8]})"
+
+
+LOADED_RELEASE = release()
+
+
+class Reservation(msgspec.Struct, frozen=True):
+    """One coordinator's use of one worker."""
+
+    key: str  # of a Dask future, which the scheduler drops when the coordinator is gone
+    hosting: Hosting
+    jobs: int
+
+
+class WorkerService:
+    """Its public methods are what a coordinator can ask for."""
+
+    def __init__(self, reservation: Reservation) -> None:
+        self.executor = LocalExecutor(reservation.hosting, reservation.jobs)
+        self._sandbox = reservation.hosting.sandbox
+        self._sandbox_works = False
+
+    def check(self) -> str | None:
+        """A warning about this machine, if there is one."""
+        if release() != LOADED_RELEASE:
+            raise RefereeError("Its referee has changed since it started. Restart it.")
+        return describe_clock()
+
+    def install(self, digest: str, archive: bytes) -> None:
+        install_archive(digest, io.BytesIO(archive))
+
+    def prepare(self, entrant: Entrant) -> Readiness:
+        if entrant.sandboxed and not self._sandbox_works:
+            require_sandbox(self._sandbox)
+            self._sandbox_works = True
+        return self.executor.prepare([entrant])[0]
+
+    def play(self, batch: Sequence[MatchJob]) -> list[MatchResult]:
+        return self.executor.play(batch)
+
+
+_services: dict[str, WorkerService] = {}
+_lock = threading.Lock()
+
+
+def serve(wanted_release: str, request: bytes) -> bytes | str:
+    """A pickled reply, or a sentence that says why this worker is of no use.
+
+    Its name, arguments and kinds of reply must never change: other releases call it.
+    """
+    if wanted_release != LOADED_RELEASE:
+        return (
+            f"It runs referee {LOADED_RELEASE}, and this is {wanted_release}. Install the same "
+            "one there, and restart it."
+        )
+    reservation, method, arguments = pickle.loads(request)
+    with _lock:
+        service = _services.get(reservation.key) or _open(reservation)
+    try:
+        return pickle.dumps(method(service, *arguments))
+    except (ArchiveLostError, GameBuildError) as error:  # neither makes this worker useless
+        return pickle.dumps(error)
+    except RefereeError as error:
+        return str(error)
+
+
+def _open(reservation: Reservation) -> WorkerService:
+    from distributed import get_worker
+
+    worker = get_worker()
+
+    def close_with_the_reservation() -> None:
+        while reservation.key in worker.data and worker.status.name not in ("closing", "closed"):
+            time.sleep(_LOOK_SECONDS)
+        with _services.pop(reservation.key).executor as executor:
+            executor.finish()
+
+    service = _services[reservation.key] = WorkerService(reservation)
+    threading.Thread(target=close_with_the_reservation, daemon=True).start()
+    return service

@@ -1,0 +1,147 @@
+"""From a game's declaration to an engine that runs its rules."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from referee.arena.clock.event_loop import EventLoop
+from referee.arena.game.errors import GameBuildError
+from referee.arena.game.journal import GameJournal, JournalledEngine
+from referee.arena.game.process import GameProcess
+from referee.arena.game.program import ProcessEngine
+from referee.arena.job import Hosting, MatchJob
+from referee.arena.script import Script
+from referee.bots.build import BuildError, Program
+from referee.errors import InputError, MachineError
+from referee.games import GAMES
+from referee.loaders.classes import installed_class
+from referee.loaders.files import game_manifest, prepare_game
+from referee.loaders.run_python import installed_command, load_rules
+from referee.match.engine import Engine, PythonEngine
+from referee.process import spawn
+from referee.rules import Game
+from referee.rules.declaration import Declaration, GameSource
+from referee.rules.errors import GameError, GameProblem
+
+
+@contextmanager
+def open_engine(
+    declaration: Declaration,
+    hosting: Hosting,
+    env: Mapping[str, str] | None = None,
+    echo: Callable[[str], object] | None = None,
+) -> Iterator[Engine]:
+    """For use outside an arena. A game that is not built in gets a process, and the usual limits.
+
+    Its files must be in the cache, and `env` is added to its environment. `echo` is given what it
+    prints, made safe for a terminal. Raises `GameBuildError`, and the engine `GameError`.
+    """
+    if not declaration.source:
+        yield PythonEngine(GAMES[declaration.name])
+        return
+    with closing(EventLoop()) as loop, closing(GameHost(hosting, loop)) as host:
+        host.env.update(env or {})
+        host.echo = echo
+        yield host.load(declaration)
+
+
+def build_game(declaration: Declaration, hosting: Hosting) -> Program:
+    assert declaration.source
+    sandbox = hosting.sandbox if hosting.sandbox_game else None
+    try:
+        digest = declaration.source.digest
+        return prepare_game(digest, sandbox=sandbox, wheelhouse=hosting.wheelhouse_path)
+    except BuildError as error:
+        if error.missing_tool:
+            raise MachineError(f"This machine cannot run {declaration.name}. {error}") from None
+        raise GameBuildError(f"The game {declaration.name} cannot be built. {error}") from None
+
+
+class GameHost:
+    """Keeps the engine of the game that was played last."""
+
+    def __init__(
+        self, hosting: Hosting, loop: EventLoop, journal: GameJournal | None = None
+    ) -> None:
+        self.env = {"PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1"}
+        self.echo: Callable[[str], object] | None = None
+        self._hosting, self._loop = hosting, loop
+        self._journal = None if hosting.sandbox_game else journal
+        self._kept: tuple[Declaration, Engine] | None = None
+        self._program: Program | None = None
+
+    def engine_for(self, job: MatchJob, script: Script) -> Engine | None:
+        """None for a built-in game."""
+        if not (declaration := job.setting.declaration):
+            return None
+        if self._journal:
+            self._journal.begin(job, script, self._loop.catch_up)
+        return self.load(declaration)
+
+    def load(self, declaration: Declaration) -> Engine:
+        source = declaration.source
+        assert source, "a loader has stamped each game that is not built in"
+        if declaration.is_outside:
+            raise InputError(
+                f"{declaration.name} has an outside referee, which plays whole matches by itself. "
+                "Its moves cannot be made or checked one at a time."
+            )
+        if not (self._kept and self._kept[0] == declaration):
+            self.close()
+            self._kept = declaration, self._open(declaration, source)
+        return self._kept[1]
+
+    def discard(self) -> bool:
+        """After an error. False if the cache has lost some of the game, which may be the cause."""
+        is_whole = not self._program or self._program.is_whole()
+        self.close()
+        return is_whole
+
+    def close(self) -> None:
+        kept, self._kept, self._program = self._kept, None, None
+        if kept and isinstance(kept[1], ProcessEngine):
+            kept[1].close()
+
+    def _open(self, declaration: Declaration, source: GameSource) -> Engine:
+        journal = self._journal
+        if not declaration.archive:
+            rules = installed_class(declaration)
+            if journal and source.kind == "plugin":  # OpenSpiel's native code stays out of workers
+                return JournalledEngine(lambda: rules, journal)
+            return ProcessEngine(declaration, lambda: self._launch_installed(declaration, rules))
+        program = self._program = build_game(declaration, self._hosting)
+        manifest = game_manifest(source.digest)
+        if manifest.needs_process or not journal:
+            command = "" if manifest.python else program.command
+            return ProcessEngine(declaration, lambda: self._launch(declaration, command))
+        folder = program.folder.absolute()
+        has_data = any(path.suffix not in (".py", ".toml") for path in folder.glob("*"))
+        try:
+            return JournalledEngine(
+                lambda: load_rules(folder, manifest.python), journal, folder if has_data else None
+            )
+        except InputError as error:
+            raise GameError(
+                declaration.name, GameProblem(f"it cannot be loaded: {error}")
+            ) from None
+
+    def _launch(self, declaration: Declaration, command: str) -> GameProcess:
+        self._program = build_game(declaration, self._hosting)  # again, if the cache has lost it
+        process = self._program.start(self.env)
+        return GameProcess(declaration.name, process, command, self._loop, self.echo)
+
+    def _launch_installed(self, declaration: Declaration, rules: type[Game]) -> GameProcess:
+        sandbox = self._hosting.sandbox if self._hosting.sandbox_game else None
+        package = sys.modules[rules.__module__.partition(".")[0]]
+        file = Path(package.__file__ or next(iter(package.__path__)))
+        home = file.parents[1] if file.name == "__init__.py" else file.parent
+        process = spawn(
+            installed_command(declaration),
+            cwd=Path(sys.prefix),
+            env={**({} if sandbox else os.environ), **self.env},
+            sandbox=sandbox,
+            readable=[] if rules.__module__.startswith("referee.") else [home],
+        )
+        return GameProcess(declaration.name, process, "", self._loop, self.echo)

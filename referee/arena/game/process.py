@@ -1,0 +1,138 @@
+"""A game that runs as a program: one line to it, and one line back in time."""
+
+import codecs
+import contextlib
+from collections.abc import Callable
+
+from referee.arena.clock.event_loop import DescriptorSet, EventLoop
+from referee.arena.clock.think_time import meter_for
+from referee.arena.game.watchdog import read_stack
+from referee.arena.seat.log import BotLog
+from referee.arena.seat.nonblocking import NonBlockingFile
+from referee.arena.seat.session import backstop_ms
+from referee.process import Supervised
+from referee.rules.errors import GameError, GameProblem
+from referee.text import MIB, printable
+from referee.wire.game_program import ANSWER_LIMIT, ANSWER_SECONDS
+
+_NS = 1_000_000_000
+_UNMETERED_NS = 20_000_000  # most answers come sooner, and then cost no reading of the meter
+_EXIT_NS = 3 * _NS  # how long one that has closed its output gets to print why, and exit
+_ONE_LINE = "Answer each message with one line, and print anything else to standard error"
+
+
+class GameProcess:
+    """It takes over `process`, and waits in the arena's loop so that bots are looked after."""
+
+    def __init__(
+        self,
+        name: str,
+        process: Supervised,
+        command: str,
+        loop: EventLoop,
+        echo: Callable[[str], object] | None,
+    ) -> None:
+        self._echo = echo
+        self.has_exited = False
+        self._name, self._process, self._command, self._loop = name, process, command, loop
+        self._log = BotLog()
+        self._unread = bytearray()
+        self._has_line = self._has_hung_up = False
+        self._descriptors = descriptors = DescriptorSet(loop)
+        with contextlib.ExitStack() as undo:
+            undo.enter_context(process)
+            undo.callback(descriptors.pause)
+            self._meter = meter_for(process.pid)
+            undo.callback(self._meter.close)
+            self._input = NonBlockingFile.of_pipe(process.stdin, descriptors, None)
+            undo.callback(self._input.close)
+            self._output = NonBlockingFile.of_pipe(process.stdout, descriptors, self._receive)
+            undo.callback(self._output.close)
+            self._errors = NonBlockingFile.of_pipe(process.stderr, descriptors, self._print)
+            undo.callback(self._errors.close)
+            descriptors.add(process.exit_fd, self._on_exit)
+            self._undo = undo.pop_all()
+
+    def send(self, line: bytes) -> bytes:
+        """The `send` of a `ProgramEngine`."""
+        if self._unread.strip():
+            raise self._error(f"it wrote more than its answer: {self._excerpt()}. {_ONE_LINE}")
+        self._unread.clear()  # blank lines, which would be taken for the answer
+        self._input.write(line)
+        self._await_line()
+        end = self._unread.index(b"\n") + 1
+        answer = bytes(self._unread[:end])
+        del self._unread[:end]
+        self._has_line = False
+        return answer
+
+    def explain(self, problem: GameProblem) -> GameProblem:
+        """With the end of its standard error, and the place in it if that is a Python stack."""
+        self._errors.read()
+        if problem.trace or not (log := self._log.quote("Its standard error")):
+            return problem
+        place = problem.place or read_stack(self._log.tail().rpartition("most recent call")[2])[0]
+        trace = printable(log.lstrip())
+        return GameProblem(problem.message, place, trace, problem.seats, problem.moves)
+
+    def forget_log(self) -> None:
+        self._log = BotLog()
+
+    def stop(self) -> None:
+        self._errors.read()
+        self._undo.close()
+
+    def _await_line(self) -> None:
+        loop, limit_ns = self._loop, int(ANSWER_SECONDS * _NS)
+        asked_at, metered_at = loop.now(), 0
+        while not self._has_line:
+            if self._has_hung_up or self.has_exited:
+                raise self._ending()
+            loop.wait()
+            if len(self._unread) > ANSWER_LIMIT:
+                raise self._error(f"its answer is over the limit of {ANSWER_LIMIT // MIB} MiB")
+            if self._has_line or (now := loop.now()) - asked_at < _UNMETERED_NS:
+                continue
+            if not metered_at:
+                self._meter.charge(0)
+                metered_at = now
+            is_late = now - asked_at > backstop_ms(limit_ns // 1_000_000) * 1_000_000
+            if is_late or self._meter.is_over(now - metered_at, limit_ns):
+                unfinished = f", only {self._excerpt()}" if self._unread.strip() else ""
+                raise self._error(
+                    f"it gave no answer in {ANSWER_SECONDS:g} s{unfinished}. If it did write one, "
+                    "end it with a newline and flush standard output"
+                )
+
+    def _ending(self) -> GameError:
+        give_up_at = self._loop.now() + _EXIT_NS
+        while not self.has_exited and self._loop.now() < give_up_at:
+            self._loop.wait()
+        if not self.has_exited:
+            return self._error("it closed its standard output")
+        return self._error(f"it ended ({self._process.exit_description()})")
+
+    def _error(self, what: str) -> GameError:
+        command = f" The command was `{self._command}`." if self._command else ""
+        return GameError(self._name, GameProblem(printable(f"{what}.{command}")))
+
+    def _excerpt(self) -> str:
+        return repr(self._unread[:200].decode(errors="replace").strip())
+
+    def _receive(self, data: bytes) -> None:
+        self._has_hung_up |= not data
+        if not self._unread:
+            data = data.removeprefix(codecs.BOM_UTF8).lstrip()
+        if len(self._unread) <= ANSWER_LIMIT:
+            self._unread += data
+            self._has_line |= b"\n" in data
+
+    def _print(self, text: bytes) -> None:
+        self._log.add(0, text)
+        if self._echo:
+            self._echo(printable(text.decode(errors="replace")))
+
+    def _on_exit(self) -> None:
+        self.has_exited = True
+        self._descriptors.remove(self._process.exit_fd)
+        self._output.read()  # an answer that it sent first still counts

@@ -1,0 +1,73 @@
+"""What the seats of a match answered, so that a game's error can be repeated without the bots.
+
+It is a JSON list of answers, in the order in which they were taken.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import msgspec
+
+from referee.arena.seat.player import Player, TimedAction
+from referee.games.actions import action_from_json, encode_action
+from referee.match.live import Failure
+from referee.match.messages import End, Start, TurnMessage
+
+
+class ScriptedAnswer(msgspec.Struct, omit_defaults=True):
+    seat: int
+    action: Any = None  # as a bot writes it in JSON
+    think_us: int = 0
+    failure: Failure | None = None
+    absent: bool = False  # the failure came before the match began
+
+
+class ScriptEnded(Exception):
+    """The match has gone on past the point at which it broke before."""
+
+
+class Script:
+    def __init__(self, absent: Mapping[int, Failure]) -> None:
+        self.answers = [ScriptedAnswer(seat, None, 0, why, True) for seat, why in absent.items()]
+
+    def add(self, seat: int, reply: TimedAction | Failure) -> None:
+        self.answers.append(
+            ScriptedAnswer(seat, failure=reply)
+            if isinstance(reply, Failure)
+            else ScriptedAnswer(seat, encode_action(reply.action), reply.think_us)
+        )
+
+    def encode(self) -> bytes:
+        return msgspec.json.encode(self.answers)
+
+
+def read_script(script: bytes, players: int) -> tuple[dict[int, Failure], dict[int, Player]]:
+    """By seat: why any was absent, and a player for each of the others."""
+    answers = msgspec.json.decode(script, type=list[ScriptedAnswer])
+    absent = {each.seat: each.failure for each in answers if each.absent and each.failure}
+    return absent, {
+        seat: ScriptedPlayer(each for each in answers if each.seat == seat)
+        for seat in range(players)
+        if seat not in absent
+    }
+
+
+class ScriptedPlayer:
+    def __init__(self, answers: Iterable[ScriptedAnswer]) -> None:
+        self._answers = deque(answers)
+
+    def start(self, start: Start) -> None:
+        pass
+
+    def ask(self, turn: TurnMessage) -> None:
+        pass
+
+    def answer(self) -> TimedAction | Failure:
+        if not self._answers:
+            raise ScriptEnded
+        given = self._answers.popleft()
+        return given.failure or TimedAction(action_from_json(given.action), given.think_us)
+
+    def end(self, end: End) -> None:
+        pass

@@ -1,0 +1,1 @@
+"""One seat's process, and the two transports that reach it."""

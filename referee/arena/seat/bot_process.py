@@ -1,0 +1,207 @@
+"""One running bot: its process, its log, and faults that tell its author what to do."""
+
+import contextlib
+import socket
+import time
+
+from referee.arena.clock.event_loop import EventLoop
+from referee.arena.clock.think_time import meter_for
+from referee.arena.job import LogChunk
+from referee.arena.seat.grpc_endpoint import GrpcEndpoint
+from referee.arena.seat.log import BotLog
+from referee.arena.seat.nonblocking import READ_SIZE, NonBlockingFile
+from referee.arena.seat.session import BotSession
+from referee.arena.seat.transports import GrpcTransport, JsonTransport, Transport
+from referee.bots.build import Program
+from referee.match.live import Failure
+from referee.match.messages import Start
+from referee.text import printable
+from referee.wire.messages import Request
+
+_HAS_UNIX_SOCKETS = hasattr(socket, "AF_UNIX")
+_EXIT_NS = 3_000_000_000  # how long a bot that has hung up gets to print why, and exit
+_DISMISSED_SECONDS = 0.25
+_LONGEST_FINISH_SECONDS = 5  # for work that parking cut short
+_LONGEST_STARVED_SECONDS = 10  # that a dismissed bot may wait for a core
+_LOOK_SECONDS = 0.02
+_FLUSH = "end each message with a newline and flush standard output"
+
+
+class BotProcess(BotSession):
+    """Starts at once. Call `await_hello`, use it as a `Player` until it fails, and `stop` it."""
+
+    def __init__(self, program: Program, loop: EventLoop, start_ms: int) -> None:
+        super().__init__(loop)
+        self.program = program
+        self._log = BotLog()
+        self._matches = 0
+        self._exited = self._parked = self._just_resumed = False
+        self._dismissed_at = self._seconds_to_exit = 0.0
+        with contextlib.ExitStack() as undo:
+            self._endpoint = GrpcEndpoint(self.descriptors, self, loopback=not _HAS_UNIX_SOCKETS)
+            undo.callback(self._endpoint.close)
+            env = {"REFEREE_ADDRESS": self._endpoint.address, "REFEREE_TOKEN": self._endpoint.token}
+            self._process = process = undo.enter_context(program.start(env, self._endpoint.folder))
+            undo.callback(self.descriptors.pause)
+            self._endpoint.supervisor = process.pid
+            self._meter = meter_for(process.pid)
+            undo.callback(self._meter.close)
+            self._json = JsonTransport(
+                process.stdin, process.stdout, self.descriptors, self, self._print
+            )
+            undo.callback(self._json.output.close)
+            undo.callback(self._json.close)
+            # Read after standard output, so that a traceback ends the log.
+            self._errors = NonBlockingFile.of_pipe(process.stderr, self.descriptors, self._print)
+            undo.callback(self._errors.close)
+            self.descriptors.add(process.exit_fd, self._on_exit)
+            self._undo = undo.pop_all()
+        self._expect(start_ms)
+
+    def start(self, start: Start) -> None:
+        if self._matches:
+            self._meter.excuse_idling()
+        else:
+            self._meter.charge(0)  # all until its first match is start-up
+        self._matches += 1
+        super().start(start)
+
+    def excuse_idling(self) -> None:
+        if not self.failure:
+            self._meter.excuse_idling()
+
+    def take_log(self) -> tuple[LogChunk, ...]:
+        """What it has printed since the last call."""
+        self._read_output()
+        self.turn = 0
+        return self._log.take()
+
+    def park(self) -> None:
+        """Give it no CPU time until `resume`. What it has not finished, it goes on with then."""
+        if not self._parked:
+            self._parked = True
+            if self._transport:
+                self._transport.read()  # leave no ping unanswered
+            self._process.pause()
+
+    def resume(self) -> None:
+        """Before each match but the first. It may show that the bot has failed since the last."""
+        self._just_resumed, self._parked = self._parked, False
+        if self._just_resumed:
+            self._process.resume()
+            self._meter.note_pause()
+        self.descriptors.resume()
+        self._loop.catch_up()
+
+    def lost_connection_to_parking(self) -> bool:
+        """Whether its keepalive timer may have run out while it was parked.
+
+        If it was stopped between a ping and the reply, its gRPC library hangs up as it wakes.
+        """
+        pings = isinstance(self._transport, GrpcTransport) and self._transport.has_pinged
+        return pings and self._just_resumed and self.has_hung_up
+
+    def on_request(self, request: Request) -> None:
+        self._just_resumed = False
+        super().on_request(request)
+
+    def dismiss(self) -> None:
+        """Close its stream, which asks it to exit."""
+        if self._transport and not self.failure:
+            self._meter.charge(0)
+            self._process.resume()
+            to_finish = min(self._move_ms / 1000, _LONGEST_FINISH_SECONDS) if self._parked else 0
+            self._dismissed_at = time.monotonic()
+            self._seconds_to_exit = _DISMISSED_SECONDS + to_finish
+            self._transport.close()
+            self._json.close()
+            self._process.close_stdin()
+
+    def stop(self) -> None:
+        """Kill it. One that was dismissed first has a moment to exit by itself."""
+        self._stop_waiting()
+        try:
+            while self._may_still_exit() and not self._process.wait(_LOOK_SECONDS):
+                pass
+        finally:
+            self._seconds_to_exit = 0
+            self._undo.close()
+            self.on_error("it was stopped")
+
+    def on_hello(self, transport: Transport) -> bool:
+        if not super().on_hello(transport):
+            return False
+        self._endpoint.stop_listening()
+        if transport is not self._json:
+            self._json.log_the_rest()
+        return True
+
+    def _may_still_exit(self) -> bool:
+        """Its time is measured as think time is, so a busy machine does not cut its work short."""
+        allowed, spent = self._seconds_to_exit, time.monotonic() - self._dismissed_at
+        if not allowed or spent > allowed + _LONGEST_STARVED_SECONDS:
+            return False
+        return spent < allowed or not self._meter.is_over(int(spent * 1e9), int(allowed * 1e9))
+
+    def _print(self, text: bytes) -> None:
+        self._log.add(self.turn, text)
+        if len(text) > READ_SIZE // 2:  # it may have been held up by a full pipe, which is on us
+            self._excused_ns += self._loop.held_up
+
+    def _read_output(self) -> None:
+        self._json.read()
+        self._errors.read()
+
+    def _on_exit(self) -> None:
+        self._exited = True
+        self.descriptors.remove(self._process.exit_fd)
+        if self._transport:
+            self._transport.read()  # an answer that it sent first still counts
+        self._read_output()
+        self.on_hang_up("it ended")
+
+    def _explain(self) -> Failure:
+        """Complete the failure with the command, its status, the fix and the end of the log.
+
+        The log starts on the second line, so that others can be shown the first alone.
+        """
+        kind, what = super()._explain()
+        give_up_at = self._loop.now() + _EXIT_NS
+        while self.has_hung_up and not self._exited and self._loop.now() < give_up_at:
+            self._loop.wait()
+        self._read_output()
+        unfinished = self._json.log_the_rest()
+        if self.has_hung_up and self._exited:
+            what = f"it ended ({self._process.exit_description()})"
+            what += f" during turn {self.turn}" if self._transport else " before it said hello"
+        advice = self._advice(kind == "timeout", unfinished)
+        self.stop()
+        summary = f"{what}. {advice}The command was `{self.program.command}`."
+        return Failure(kind, printable(summary + self._log.quote()))
+
+    def _advice(self, timed_out: bool, unfinished: bytes) -> str:
+        silent = timed_out or not self._transport
+        if silent and unfinished.startswith(b"{"):
+            return f"Its last line has no newline: {_FLUSH}. "
+        if not self._transport:
+            return self._start_up_advice()
+        if timed_out and self._json.said_hello and '"action"' in self._log.tail()[-200:]:
+            return "An answer is in its log: a message must start its line, on standard output. "
+        if timed_out and self._json.said_hello and not self._answered:
+            return f"If it did write one, {_FLUSH}; if it is slow, raise move_ms. "
+        if timed_out:
+            return "Make it think less, between turns too, or raise move_ms. "
+        if self._process.exit_code == 0 and self.has_hung_up:
+            return "A bot plays match after match: exit only when the referee's messages end. "
+        return ""
+
+    def _start_up_advice(self) -> str:
+        if self.refusal:
+            return f"The nearest thing to one was refused: {self.refusal}. "
+        if self.has_hung_up and self._process.exit_code != 0:
+            return "Run the command in the bot's folder to see it fail. "
+        slow = "" if self.has_hung_up else " If it is slow to start, raise start_ms."
+        return (
+            'A bot speaks first: with a kit, call its run function; without, print {"hello": {}}, '
+            f"{_FLUSH}.{slow} "
+        )

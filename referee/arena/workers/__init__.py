@@ -1,0 +1,1 @@
+"""Plays batches of matches in worker processes on this machine."""

@@ -1,0 +1,1 @@
+"""Tries a bot or a game before it is trusted with a tournament."""

@@ -1,0 +1,1 @@
+"""A class or a contest, apart from the network: who may submit what, and hand-ins."""

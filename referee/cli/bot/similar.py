@@ -1,0 +1,125 @@
+"""`referee bot similar`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from referee.cli.options import DEFAULT_DB, Db, Json
+from referee.cli.output import command_line, note, print_json, print_json_list, print_table, say
+from referee.text import counted, shortened
+
+if TYPE_CHECKING:
+    from referee.similarity.comparison import LineRange, Pair, Passage, SourceComparison
+    from referee.workshop.copying import ComparedBot
+
+app = typer.Typer()
+
+_SHOWN = 20
+_CAUTION = "A match is a lead and no proof."
+
+
+@app.command()
+def similar(
+    show: Annotated[
+        tuple[str, str] | None,
+        typer.Option(metavar="A B", help="Print the passages that these two bots share."),
+    ] = None,
+    ignore: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="PATH", help="A file or folder of code that everyone was given."),
+    ] = None,
+    limit: Annotated[
+        int | None,
+        typer.Option(
+            min=1, metavar="N", help=f"At most this many pairs or passages ({_SHOWN}; --json: all)."
+        ),
+    ] = None,
+    db: Db = DEFAULT_DB,
+    as_json: Json = False,
+) -> None:
+    """Rank pairs of different owners' bots by the source code that they share.
+
+    Names, comments and layout make no difference. Starters, kits, vendored libraries and code that
+    most bots have are ignored. A match is a lead and no proof.
+
+    Example: referee bot similar
+    """
+    from referee.store import Store
+    from referee.workshop.copying import compare_sources, find_compared, named_pair
+
+    with Store(db) as store, store.snapshot():
+        bots = find_compared(store, show or ())
+    comparison = compare_sources(bots, ignore or (), note)
+    limit = limit or (None if as_json else _SHOWN)
+    if show:
+        pair = named_pair(bots, comparison)
+        passages = comparison.passages(pair.a, pair.b)
+        if as_json:
+            print_json([_row(bots, pair) | {"passages": passages[:limit]}])
+        else:
+            _print_passages(bots[pair.a], bots[pair.b], pair, passages, limit)
+    elif as_json:
+        print_json_list(_row(bots, pair) for pair in comparison.pairs()[:limit])
+    elif pairs := [pair for pair in comparison.pairs()[:limit] if pair.similarity]:
+        _print_pairs(bots, pairs, comparison)
+        words = ["--show", bots[pairs[0].a].reference, bots[pairs[0].b].reference]
+        words += [f"--ignore={path}" for path in ignore or ()]
+        say(f"\n{_CAUTION} Read the passages: {command_line('bot', 'similar', *words, db=db)}")
+    else:
+        say(f"No two owners share any code of their own, among {counted(len(bots), 'stored bot')}.")
+
+
+def _row(bots: Sequence["ComparedBot"], pair: "Pair") -> dict[str, object]:
+    a, b = bots[pair.a], bots[pair.b]
+    return {
+        "a": a.name,
+        "b": b.name,
+        "similarity": round(pair.similarity, 4),
+        "versions": [a.version, b.version],
+        "owners": [a.owner, b.owner],
+        "students": [a.students, b.students],
+    }
+
+
+def _print_pairs(
+    bots: Sequence["ComparedBot"], pairs: Sequence["Pair"], comparison: "SourceComparison"
+) -> None:
+    rows = []
+    for a, b, similarity in pairs:
+        longest = comparison.passages(a, b)[0]
+        places = f"{_place(longest.a)} and {_place(longest.b)}"
+        rows.append((f"{similarity:.0%}", _label(bots[a]), _label(bots[b]), places))
+    header = ["shared", "bot", "other bot", "longest passage"]
+    print_table(header, rows, left=header[1:])
+
+
+def _print_passages(
+    a: "ComparedBot",
+    b: "ComparedBot",
+    pair: "Pair",
+    passages: Sequence["Passage"],
+    limit: int | None,
+) -> None:
+    found = counted(len(passages), "passage")
+    say(f"{_label(a)} and {_label(b)} share {pair.similarity:.0%}, in {found}. {_CAUTION}")
+    sources = [{path: text.split("\n") for path, text in bot.sources().items()} for bot in (a, b)]
+    shown = passages[:limit]
+    for count, passage in enumerate(shown, 1):
+        for bot, files, lines in zip((a, b), sources, (passage.a, passage.b), strict=True):
+            say(f"\nPassage {count}, in {bot.reference}: {_place(lines)}")
+            text = files[lines.file][lines.first_line - 1 : lines.last_line]
+            for number, line in enumerate(text, lines.first_line):
+                say(f"{number:6} | {shortened(line)}")
+    if len(shown) < len(passages):
+        say(f"\nFor the shorter ones too, add --limit {len(passages)}.")
+
+
+def _label(bot: "ComparedBot") -> str:
+    return f"{bot.reference}: {bot.who}" if bot.who else bot.reference
+
+
+def _place(lines: "LineRange") -> str:
+    file = shortened(lines.file, 60).replace("\n", " ")
+    return f"{file}:{lines.first_line}-{lines.last_line}"

@@ -1,0 +1,174 @@
+"""`referee roster import`, `list` and `extend`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from referee.cli.options import DEFAULT_DB, Csv, Db, Excel, Json, LocalDb
+from referee.cli.output import (
+    command_line,
+    note,
+    print_csv,
+    print_json,
+    print_table,
+    require_one_format,
+    say,
+)
+from referee.errors import InputError
+from referee.text import counted
+
+app = typer.Typer()
+roster = typer.Typer(no_args_is_help=True)
+app.add_typer(roster, name="roster")
+
+
+@roster.callback()
+def _roster() -> None:
+    """Keep a class's list of students, with their aliases and deadlines.
+
+    Example: referee roster import students.csv > tokens.csv
+    """
+
+
+@roster.command("import")
+def import_(
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="A CSV or xlsx file with a row for each student.")
+    ],
+    team_column: Annotated[
+        str | None,
+        typer.Option(metavar="HEADING", help="The column that names teams, or '' for no teams."),
+    ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Remove the students whom the file does not list.")
+    ] = False,
+    db: Db = DEFAULT_DB,
+    as_json: Json = False,
+    as_csv: Csv = False,
+    excel: Excel = False,
+) -> None:
+    """Enrol students, and print them as CSV with an owner, an alias and a token.
+
+    Tokens cannot be shown again, so save the output. Import again to update the roster: those who
+    have a token keep it.
+
+    Example: referee roster import students.csv > tokens.csv
+    """
+    from referee.classroom.enrolment import enrol
+    from referee.classroom.roster_file import read_roster
+    from referee.store import Store
+
+    require_one_format(as_json, as_csv, excel)
+    listed = read_roster(file, team_column, note)
+    with Store(db, create=True) as store:
+        enrolled = enrol(store, listed, replace, note)
+    rows = [student.facts() | {"token": token} for student, token in enrolled]
+    if as_json:
+        print_json(rows)
+    else:
+        print_csv(list(rows[0]), rows, excel)
+    owners, new = len({row["owner"] for row in rows}), sum(bool(row["token"]) for row in rows)
+    note(
+        f"{counted(len(rows), 'student')}, {counted(owners, 'owner')}, {counted(new, 'new token')}."
+    )
+
+
+@roster.command("list")
+def list_students(
+    file: Annotated[
+        Path | None,
+        typer.Argument(metavar="FILE.toml", help="A tournament file with the deadline."),
+    ] = None,
+    db: LocalDb = DEFAULT_DB,
+    as_json: Json = False,
+    as_csv: Csv = False,
+    excel: Excel = False,
+) -> None:
+    """Show who has handed in what, and which version counts.
+
+    With no file, the deadline is the one that `serve` or `bot import` last had.
+
+    Example: referee roster list
+    """
+    from referee.store import Store
+    from referee.store.deadlines import read_deadlines
+    from referee.store.entries import student_entries
+    from referee.tournament.settings.read_config import read_config
+
+    require_one_format(as_json, as_csv, excel)
+    deadline = read_config(file, {}, db).deadline if file else None
+    with Store(db) as store, store.snapshot():
+        entries = student_entries(store, read_deadlines(store, deadline))
+    rows = [
+        {
+            **student.facts(),
+            "status": entry.status,
+            "version": entry.bot and entry.bot.version,
+            "submitted_at": entry.submitted_at,
+            "deadline": entry.deadline,
+            "remark": entry.remark,
+        }
+        for student, entry in entries
+    ]
+    if as_json:
+        print_json(rows)
+    elif not rows:
+        hint = command_line("roster", "import", "students.csv", db=db)
+        note(f"There is no roster. Make one with: {hint}")
+    elif as_csv or excel:
+        print_csv(list(rows[0]), rows, excel)
+    else:
+        shown = [key for key in rows[0] if key not in ("id", "email", "team")]
+        header = [key for key in shown if any(row[key] for row in rows)]
+        print_table(header, ([row[key] or "" for key in header] for row in rows), left=header)
+        counts = Counter(entry.status for _, entry in entries)
+        say(f"\n{', '.join(f'{count:,} {status}' for status, count in counts.most_common())}.")
+
+
+@roster.command()
+def extend(
+    who: Annotated[
+        str,
+        typer.Argument(
+            metavar="OWNER", help="An owner or alias, or a student's name, id or e-mail."
+        ),
+    ],
+    time: Annotated[
+        str | None, typer.Argument(metavar="TIME", help="Such as 2031-03-08T17:00+01:00.")
+    ] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Take the extension back.")] = False,
+    db: Db = DEFAULT_DB,
+    as_json: Json = False,
+) -> None:
+    """Give one student, or their team, a later deadline.
+
+    A running server follows at once.
+
+    Example: referee roster extend jdoe@example.org 2031-03-08T17:00+01:00
+    """
+    from referee.store import Store
+    from referee.store.deadlines import read_deadlines, set_deadline
+    from referee.store.gradings import disclosed_gradings
+    from referee.store.roster import get_owner
+    from referee.times import parse_time
+
+    if (time is None) != undo:
+        raise InputError("give either the new deadline, such as 2031-03-08T17:00, or --undo.")
+    due = None if time is None else parse_time(time, "TIME")
+    with Store(db) as store:
+        owner, general = get_owner(store, who), read_deadlines(store).general
+        disclosed = disclosed_gradings(store)
+        set_deadline(store, owner, due)
+        for name in set(disclosed) - set(disclosed_gradings(store)):
+            note(
+                f"Warning: the deals of {name!r} are secret again, but a server, report or export "
+                "may have shown them. For new deals, run `referee grade` with another --name."
+            )
+    if due and general and due <= general:
+        note(f"Warning: everyone has until {general}, which is no earlier.")
+    if as_json:
+        print_json({"owner": owner, "deadline": due})
+    else:
+        say(f"{owner} has until {due}." if due else f"{owner} has no extension.")

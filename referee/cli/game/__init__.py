@@ -1,0 +1,1 @@
+"""`referee game COMMAND`: one module a command, each with its `app`."""

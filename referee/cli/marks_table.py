@@ -1,0 +1,42 @@
+"""A grading's marks as text or CSV."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import msgspec
+
+from referee.classroom.mark_sheet import MarkRow
+from referee.classroom.marks import Mark
+from referee.cli.output import print_csv, print_table, say
+
+_FIGURES = ("score", "low", "high", "matches")
+
+
+def print_marks_csv(sheet: Sequence[MarkRow], excel: bool) -> None:
+    rows = []
+    for one in sheet:
+        row = msgspec.structs.asdict(one)
+        del row["against"], row["remark"]
+        for label, mark in one.against.items():
+            row |= {f"{label}_{figure}": getattr(mark, figure) for figure in _FIGURES}
+        rows.append(row | {"remark": one.remark})
+    print_csv(list(rows[0]), rows, excel)
+
+
+def print_marks(sheet: Sequence[MarkRow]) -> None:
+    header = ["name", "owner", "status", *sheet[0].against, "remark"]
+    rows = (
+        [one.name, one.owner, one.status, *map(_cell, one.against.values()), one.remark or ""]
+        for one in sheet
+    )
+    print_table(header, rows, left=header)
+    counts = Counter(one.status for one in sheet)
+    say(f"\n{', '.join(f'{count:,} {status}' for status, count in counts.most_common())}.")
+    say("A bot that is as strong as a baseline scores 50%. In brackets is a 95% interval.")
+
+
+def _cell(mark: Mark) -> str:
+    if mark.score is None or mark.low is None or mark.high is None:
+        return "   -"
+    interval = f" ({100 * mark.low:.0f}–{100 * mark.high:.0f})" if mark.matches else ""
+    return f"{mark.score:4.0%}{interval}"

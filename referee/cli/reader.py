@@ -1,0 +1,85 @@
+"""Where a command reads results: the local database, or with --server a contest server."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from referee.cli.server_options import ServerAccess
+
+if TYPE_CHECKING:
+    from referee.store import Store
+    from referee.store.bot_history import SeatLog
+    from referee.store.matches import MatchSummary
+    from referee.store.ratings import Ranked
+    from referee.viewer.source import Source
+
+
+class ResultsReader(Protocol):
+    def leaderboard(
+        self, game: str | None, all_versions: bool, system: str | None
+    ) -> "list[Ranked]": ...
+
+    def matches(
+        self, tournament: str | None, bot: str | None, faults_only: bool
+    ) -> "Iterator[MatchSummary]": ...
+
+    def replay(self, match_id: int) -> "Source": ...
+
+    def logs(self, bot: str, match_id: int | None, last: int) -> "list[SeatLog]": ...
+
+
+@contextmanager
+def open_reader(db: Path, server: ServerAccess | None) -> Iterator[ResultsReader]:
+    if server:
+        with server.connect() as client:
+            yield client
+    else:
+        from referee.store import Store
+
+        with Store(db) as store, store.snapshot():
+            yield _DatabaseReader(store)
+
+
+def fetch_replay(what: str, db: Path, server: ServerAccess | None) -> "Source":
+    """A stored match if `what` is a number, and otherwise a file."""
+    from referee.match.replay_file import read_replay_file
+    from referee.viewer.source import Source, match_id
+
+    if (number := match_id(what)) is not None:
+        with open_reader(db, server) as reader:
+            return reader.replay(number)
+    return Source(what, read_replay_file(Path(what)), {})
+
+
+class _DatabaseReader:
+    def __init__(self, store: "Store") -> None:
+        self._store = store
+
+    def leaderboard(
+        self, game: str | None, all_versions: bool, system: str | None
+    ) -> "list[Ranked]":
+        from referee.store.ratings import leaderboard
+
+        return leaderboard(self._store, game, all_versions=all_versions, system=system)
+
+    def matches(
+        self, tournament: str | None, bot: str | None, faults_only: bool
+    ) -> "Iterator[MatchSummary]":
+        from referee.store.matches import list_matches, require_known_bot
+        from referee.store.tournaments import get_tournament
+
+        only = None if tournament is None else get_tournament(self._store, tournament)
+        require_known_bot(self._store, bot)
+        return list_matches(self._store, only, bot=bot, faults_only=faults_only)
+
+    def replay(self, match_id: int) -> "Source":
+        from referee.viewer.source import stored
+
+        return stored(self._store, match_id)
+
+    def logs(self, bot: str, match_id: int | None, last: int) -> "list[SeatLog]":
+        from referee.store.bot_history import bot_logs
+        from referee.workshop.stored import stored_name
+
+        return bot_logs(self._store, stored_name(self._store, bot), match_id, last)

@@ -1,0 +1,179 @@
+"""What an open game says at the start of a match and after each tick, and the checks on it.
+
+The names are those of the JSON that a game program writes, and that a replay holds.
+"""
+
+import math
+import numbers
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from referee.games.actions import LONGEST_MOVE
+from referee.rules.snapshot import snapshot
+from referee.text import MIB
+
+Score = int | float
+
+SIZE_LIMIT = MIB  # of a whole turn, and of a picture
+NO_VIEW = snapshot(None)
+
+_MOST_VALUES = 2_000_000
+
+
+class SeatMove(msgspec.Struct, frozen=True):
+    seat: int
+    move: str
+
+
+class MoverTurn(msgspec.Struct):
+    seat: int
+    state: Any = None
+    legal: Sequence[str] = ()
+
+
+class Ending(msgspec.Struct):
+    scores: Sequence[Score]
+    reason: str = ""
+
+
+class Tell(msgspec.Struct):
+    seat: int
+    value: Any = None
+
+
+class Shown(msgspec.Struct):
+    """What `watcher` hears of the move of `seat`, if not what `hidden_moves` implies."""
+
+    watcher: int
+    seat: int
+    move: str | None = None
+
+
+class Position(msgspec.Struct, omit_defaults=True):
+    """Once checked, each state, view and told value is a `snapshot`, and nothing changes it."""
+
+    turns: Sequence[MoverTurn] = ()
+    end: Ending | None = None
+    scores: Sequence[Score] = ()
+    views: Sequence[Any] = ()  # by seat. A mover's own is the state in its turn
+    picture: str | None = None
+    tell: Sequence[Tell] = ()
+    shown: Sequence[Shown] = ()
+    outcomes: Sequence[str] = ()  # one for each move, unless all are "ok"
+
+
+class RefusedMove(msgspec.Struct, frozen=True):
+    """A game with `free_moves` has found this seat's move illegal, and has changed nothing."""
+
+    seat: int
+    why: str = "the game refused it"
+
+
+class Nonsense(Exception):
+    """A game's answer breaks the interface. `method` is the one of `Game` that gives that part."""
+
+    def __init__(self, method: str, problem: str) -> None:
+        super().__init__(problem)
+        self.method = method
+
+
+def check_value_count(line: bytes) -> None:
+    """Raises `ValueError` for JSON whose many small values would fill the memory once decoded."""
+    if len(line) > _MOST_VALUES and sum(map(line.count, b",:[")) > _MOST_VALUES:
+        raise ValueError(f"the line is over the limit of {_MOST_VALUES:,} values")
+
+
+def check_position(position: Position, players: int, move_count: int) -> Position:
+    """Put the position into its one plain form, in place, or raise `Nonsense`."""
+    if position.end is None and not position.turns:
+        raise Nonsense("movers", "the answer has neither turns nor an end")
+    if position.end is not None:
+        if position.turns:
+            raise Nonsense("movers", "the answer has both turns and an end")
+        position.end.scores = _scores(position.end.scores, players)
+        position.end.reason = _text("reason", "the reason", position.end.reason or "finished")
+    for turn in position.turns:
+        turn.seat = checked_seat("movers", turn.seat, players)
+        turn.state = checked_json("view", turn.state)
+        turn.legal = [_text("legal", "a legal move", move) for move in turn.legal]
+        if not turn.legal:
+            raise Nonsense("legal", f"seat {turn.seat} is a mover, but has no legal move")
+    if len(position.turns) > 1:
+        position.turns = sorted(position.turns, key=lambda turn: turn.seat)
+        if len({turn.seat for turn in position.turns}) < len(position.turns):
+            raise Nonsense("movers", "a seat is among the movers twice")
+    position.scores = _scores(position.scores, players) if position.scores else ()
+    if len(position.views) not in (0, players):
+        raise Nonsense("view", f"there are {len(position.views)} views for {players} seats")
+    position.views = [checked_json("view", view) for view in position.views] or ()
+    if position.picture is not None:
+        position.picture = _text("picture", "the picture", position.picture, SIZE_LIMIT)
+        if len(position.picture.encode()) > SIZE_LIMIT:
+            raise Nonsense("picture", "the picture is over the limit of 1 MiB")
+    if position.tell or position.shown or position.outcomes:
+        _check_news(position, players, move_count)
+    return position
+
+
+def _check_news(position: Position, players: int, move_count: int) -> None:
+    for tell in position.tell:
+        tell.seat = checked_seat("tell", tell.seat, players)
+        tell.value = checked_json("tell", tell.value)
+    for shown in position.shown:
+        checked_seat("shown_to", shown.watcher, players)
+        checked_seat("shown_to", shown.seat, players)
+        if shown.move is not None:
+            shown.move = _text("shown_to", "a shown move", shown.move)
+    if (count := len(position.outcomes)) not in (0, move_count):
+        raise Nonsense("apply", f"there are {count} outcomes for {move_count} moves")
+    position.outcomes = [_text("apply", "an outcome", each) for each in position.outcomes] or ()
+
+
+def checked_seat(method: str, seat: object, players: int) -> int:
+    if (type(seat) is int or isinstance(seat, numbers.Integral)) and 0 <= int(seat) < players:
+        return int(seat)
+    raise Nonsense(method, f"{seat!r:.80} is not a seat: they are 0 to {players - 1}")
+
+
+def checked_json(method: str, value: object) -> msgspec.Raw:
+    try:
+        text = snapshot(value)
+    except ValueError as error:
+        raise Nonsense(method, f"what a seat is shown must be JSON: {error}") from None
+    if len(text) > SIZE_LIMIT:
+        raise Nonsense(method, "what a seat is shown is over the limit of 1 MiB")
+    return text
+
+
+def _text(method: str, what: str, text: object, longest: int = LONGEST_MOVE) -> str:
+    if type(text) is str and text.isascii() and len(text) <= longest:
+        return text
+    if not isinstance(text, str):
+        raise Nonsense(method, f"{what} must be text, not {text!r:.80}")
+    if len(text) > longest:
+        raise Nonsense(method, f"{what} is over the limit of {longest:,} characters")
+    try:
+        return text.encode().decode()  # also makes a plain `str` of a subclass
+    except UnicodeError:
+        raise Nonsense(method, f"{what} is not valid Unicode: {text!r:.80}") from None
+
+
+def _scores(scores: Sequence[Any], players: int) -> list[Score]:
+    if len(scores) != players:
+        raise Nonsense("scores", f"there are {len(scores)} scores for {players} seats")
+    return [plain_score(score) for score in scores]
+
+
+def plain_score(score: Any) -> Score:
+    """An `int` if it is whole, so that it reads the same however it travelled."""
+    if type(score) is int and -(2**53) < score < 2**53:
+        return score
+    try:
+        number = math.nan if isinstance(score, str | bytes) else float(score)
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    if not math.isfinite(number):
+        raise Nonsense("scores", f"a score must be a finite number, not {score!r:.80}")
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number

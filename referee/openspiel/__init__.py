@@ -1,0 +1,34 @@
+"""OpenSpiel's games, as `openspiel:NAME`. The library loads only when one is asked for."""
+
+from referee.extras import require_extra
+from referee.rules import Game
+
+PREFIX = "openspiel:"
+
+
+def openspiel_game(name: str) -> type[Game]:
+    """The game that `chess` or `openspiel:chess` names. Raises `InputError` if it does not fit."""
+    _require_library()
+    from referee.openspiel.registry import find_type, game_class
+
+    return game_class(find_type(name.removeprefix(PREFIX)).short_name)
+
+
+def openspiel_games() -> list[type[Game]]:
+    """All that fit, by name."""
+    _require_library()
+    from referee.openspiel.registry import GAME_TYPES, game_class, misfit
+
+    return [game_class(name) for name, kind in sorted(GAME_TYPES.items()) if not misfit(kind)]
+
+
+def openspiel_version() -> str:
+    """Rules may change with it, so it is the version of each of its games."""
+    _require_library()
+    from importlib.metadata import version
+
+    return version("open_spiel")
+
+
+def _require_library() -> None:
+    require_extra("openspiel", "pyspiel", "A game of OpenSpiel")

@@ -1,0 +1,1 @@
+"""Finds source code that bots have in common."""

@@ -1,0 +1,54 @@
+"""Times as people write them."""
+
+import re
+from datetime import UTC, date, datetime, time, timedelta
+
+from referee.errors import InputError
+
+_PARTS = re.compile(
+    r"(?P<day>\d{4}[-/]?(?:\d\d[-/]?\d\d|W\d\d(?:-?\d)?))"
+    r"(?:(?:\s+|[^\d+-])(?P<clock>\d[\d:.,]*))?"
+    r"\s*(?:(?P<utc>UTC|Z)?(?P<offset>[+-][\d:]+)?)",
+    re.ASCII,
+)
+_SECOND = timedelta(seconds=1)
+
+
+def parse_time(text: str, what: str) -> str:
+    """In UTC, as the database writes times. An error calls it `what`.
+
+    A time with no zone is this machine's, and a date alone lasts to its end.
+    """
+    try:
+        if not (parts := _PARTS.fullmatch(text.strip().upper())):
+            raise ValueError
+        day = date.fromisoformat(parts["day"].replace("/", "-"))
+        zone = parts["offset"] or ("Z" if parts["utc"] else "")
+        moment = datetime.combine(day, time.fromisoformat((parts["clock"] or "00:00") + zone))
+        if not parts["clock"]:
+            moment = _in_utc(moment + timedelta(days=1)) - _SECOND
+        elif not zone:
+            _refuse_clock_change(moment, what)
+        return _in_utc(moment).isoformat(timespec="seconds").replace("+00:00", "Z")
+    except (ValueError, OverflowError, OSError):
+        raise InputError(
+            f"{what} must be a time such as 2031-03-01T17:00 or 2031-03-01T17:00+01:00, not "
+            f"{text!r:.80}."
+        ) from None
+
+
+def _in_utc(moment: datetime) -> datetime:
+    return (
+        moment.astimezone(UTC) if moment.tzinfo else datetime.fromtimestamp(moment.timestamp(), UTC)
+    )
+
+
+def _refuse_clock_change(local: datetime, what: str) -> None:
+    first, second = (_in_utc(local.replace(fold=fold)) for fold in (0, 1))
+    if first != second:
+        trouble = "comes twice" if first < second else "does not exist"
+        one, other = (when.astimezone().isoformat(timespec="seconds") for when in (first, second))
+        raise InputError(
+            f"{what}: {local:%Y-%m-%d %H:%M} {trouble} in this machine's time zone, as the clocks "
+            f"change then. Write it with its offset, such as {one} or {other}."
+        )

@@ -1,0 +1,1 @@
+"""`referee compare`: one long series, which a sequential test ends."""

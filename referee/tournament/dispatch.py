@@ -1,0 +1,103 @@
+"""Which matches go to a worker next, and how many at a time. It does no I/O.
+
+There is a slot for each match that the executor can play at once. A slot takes some series for
+its own, and has one batch of their matches out at a time. So its next batch finds the same worker
+free, with those bots running. Once no series is waiting, long ones are shared among all workers.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from referee.arena.job import Executor, MatchJob, MatchResult
+from referee.tournament.series.series import Series
+from referee.tournament.waiting import WaitingSeries
+
+_LONG_BATCH_SECONDS = 2.0  # while series are waiting, and so every worker has enough to do
+_WORTH_SHARING_SECONDS = 1.0  # of play left in a series: less would not repay starting its bots
+_BATCHES_A_SECOND = 50  # from all workers together: a cluster's scheduler handles few more
+_LARGEST_BATCH = 256
+_BATCHES_A_WORKER = 2  # one in play, and one ready so that it never waits
+
+
+class _Slot:
+    def __init__(self) -> None:
+        self.series: list[Series] = []
+        self.kept = frozenset[int]()  # the entrants whose processes its worker should keep
+        self.busy = False
+
+
+class Dispatcher:
+    """With `deal_by_deal` a batch is one deal's worth, and a series never has two out."""
+
+    def __init__(self, executor: Executor, deal_by_deal: bool) -> None:
+        self.begun: dict[int, Series] = {}  # by number, until it is removed
+        self._executor, self._deal_by_deal = executor, deal_by_deal
+        self._waiting = WaitingSeries()
+        self._slots: list[_Slot] = []
+        self._out: dict[tuple[int, int], _Slot | None] = {}  # by each batch's first match
+        self._seconds_a_match = _LONG_BATCH_SECONDS
+
+    def add(self, wave: Iterable[Series]) -> None:
+        self._waiting.add(wave)
+
+    def remove(self, series: Series) -> None:
+        if not self.begun.pop(series.number, None):
+            self._waiting.remove(series)
+
+    def start_over(self, executor: Executor) -> None:
+        """With new workers, to which all that was out goes again."""
+        self._executor = executor
+        self._out.clear()
+        for slot in self._slots:
+            slot.busy = False
+        for series in self.begun.values():
+            series.recall_jobs()
+
+    def hand_out(self) -> None:
+        for slot, batch in self._batches():
+            self._out[batch[0].series, batch[0].number] = slot
+            self._executor.submit(batch)
+
+    def take_back(self, batch: Sequence[MatchResult]) -> None:
+        if slot := self._out.pop((batch[0].series, batch[0].number)):
+            slot.busy = False
+        mean = sum(result.seconds for result in batch) / len(batch)
+        self._seconds_a_match = max(1e-6, (self._seconds_a_match + mean) / 2)
+
+    def _batches(self) -> Iterator[tuple[_Slot | None, list[MatchJob]]]:
+        capacity = self._executor.capacity  # a cluster's changes
+        self._slots += [_Slot() for _ in range(len(self._slots), capacity)]
+        for index, slot in enumerate(self._slots):
+            if not slot.busy and (batch := self._own_batch(slot, may_begin=index < capacity)):
+                slot.busy = True
+                yield slot, batch
+        if self._waiting or self._deal_by_deal:
+            return
+        while len(self._out) < _BATCHES_A_WORKER * capacity and (batch := self._shared_batch()):
+            yield None, batch
+
+    def _own_batch(self, slot: _Slot, may_begin: bool) -> list[MatchJob]:
+        slot.series = [series for series in slot.series if series.number in self.begun]
+        if not slot.series and self._waiting and may_begin:
+            slot.series, slot.kept = self._waiting.take(
+                slot.kept, 1 if self._deal_by_deal else None
+            )
+            self.begun |= {series.number: series for series in slot.series}
+        batch: list[MatchJob] = []
+        for series in slot.series:
+            batch += series.take_jobs(self._size(series) - len(batch), slot.kept)
+        return batch
+
+    def _shared_batch(self) -> list[MatchJob]:
+        for series in self.begun.values():
+            left = max(series.needed(), series.expected) - series.played
+            seconds = left * self._seconds_a_match
+            if seconds > _WORTH_SHARING_SECONDS and (jobs := series.take_jobs(self._size(series))):
+                return jobs
+        return []
+
+    def _size(self, series: Series) -> int:
+        if self._deal_by_deal:
+            return series.dealer.matches_a_deal
+        seconds = _LONG_BATCH_SECONDS if self._waiting else self._executor.batch_seconds
+        seconds = max(seconds, self._executor.capacity / _BATCHES_A_SECOND)
+        return max(1, min(_LARGEST_BATCH, int(seconds / self._seconds_a_match)))

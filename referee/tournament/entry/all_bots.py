@@ -1,0 +1,80 @@
+"""`--all-bots`: the field of a final."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+from referee.bots.house import HOUSE_BOTS
+from referee.errors import InputError
+from referee.store import Store, roster
+from referee.store.appeals import excluded_bot_ids
+from referee.store.bots import StoredBot, current_bots
+from referee.store.deadlines import Deadlines, any_extension_open, read_deadlines
+from referee.store.entries import list_entries
+from referee.store.submissions import accepted_for
+from referee.text import counted
+from referee.tournament.entry.entrants import Candidate, playing, stored_candidate
+from referee.tournament.settings.config import MAX_BOTS, TournamentConfig
+
+
+def all_stored(
+    store: Store, config: TournamentConfig, named: Sequence[Candidate], note: Callable[[str], None]
+) -> list[Candidate]:
+    """Each bot's version that counts, but for house bots and those `named` already."""
+    deadlines = read_deadlines(store, config.as_of or config.deadline)
+    house = (*HOUSE_BOTS, *config.setting.rules.bots)
+    stored = [
+        bot
+        for bot in _counted(store, config.as_of, deadlines, note)
+        if bot.owner is not None or bot.name not in house
+    ]
+    when = f" as of {deadlines.general}" if deadlines.general else ""
+    if not stored:
+        raise InputError(
+            f"--all-bots: {store.path} has no bots{when}, house bots and retired ones aside. "
+            "`referee bot list` shows when each came."
+        )
+    entered = {(one.name, one.digest) for one in named if not one.params}
+    found = []
+    for bot in sorted(stored, key=lambda bot: bot.name):
+        accepted = accepted_for(store, bot.id, config.game)
+        candidate = playing(stored_candidate(store, bot), config.game, named=accepted)
+        if candidate.problem:
+            note(f"Leaving out {candidate.reference}, which does not play {config.game}.")
+        elif (bot.name, bot.digest) not in entered:
+            found.append(candidate)
+    if len(found) + len(named) > MAX_BOTS:
+        raise InputError(f"--all-bots takes the entrants past the limit of {MAX_BOTS:,} bots.")
+    note(f"Entering {counted(len(found), 'stored bot')}{when}.")
+    for owner, places in Counter(bot.owner for bot in stored if bot.owner).items():
+        if places > 1:
+            note(f"Warning: {owner} has {places} bots. `referee bot retire` takes one out.")
+    if any_extension_open(store):
+        note("Warning: an extension is still open, so its owner may yet send another version.")
+    return found
+
+
+def _counted(
+    store: Store, as_of: str | None, deadlines: Deadlines, note: Callable[[str], None]
+) -> Iterator[StoredBot]:
+    """Says who is left out, and why."""
+    students: dict[str, list[str]] = {}
+    for student in roster.list_students(store):
+        students.setdefault(student.owner, []).append(student.name)
+    entries = list_entries(store, deadlines)
+    for entry in entries:
+        people = "; ".join(students.get(entry.owner, [entry.owner]))
+        who = entry.name if people == entry.name else f"{entry.name} ({people})"
+        # With no deadline, all that can be late is a platform's mark.
+        if entry.bot and (entry.status == "on time" or not deadlines.general):
+            if entry.remark:
+                note(f"Entering version {entry.bot.version} of {who}, but {entry.remark}.")
+            yield entry.bot
+        else:
+            note(f"Leaving out {who}: {entry.remark}.")
+    contestants = {entry.owner for entry in entries}
+    excluded = excluded_bot_ids(store)
+    for bot in current_bots(store, as_of):
+        if bot.owner not in contestants and bot.id in excluded:
+            note(f"Leaving out {bot.name}: the organiser has excluded it.")
+        elif bot.owner not in contestants:
+            yield bot

@@ -1,0 +1,184 @@
+"""A tournament before it is stored: everything found and checked, nothing yet changed."""
+
+import secrets
+from collections.abc import Callable, Sequence
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from referee.arena.job import Entrant, Executor
+from referee.errors import InputError
+from referee.process import require_sandbox
+from referee.seeds import Seed
+from referee.store import Store, bots, games, tournaments
+from referee.store.tournaments import Tournament
+from referee.tournament.entry.all_bots import all_stored
+from referee.tournament.entry.entrants import (
+    Candidate,
+    draw_numbers,
+    find_candidates,
+    labels,
+    playing,
+)
+from referee.tournament.formats import PAIRING_RULES
+from referee.tournament.settings.config import KEYS, TournamentConfig
+from referee.tournament.settings.read_config import at_place
+
+# These say how one run goes, not what the tournament is. The name and seed have columns.
+_NOT_STORED = ("name", "seed", "jobs", "cluster", "keep_going", "all_bots", "as_of")
+
+
+class Draft(msgspec.Struct, kw_only=True):
+    config: TournamentConfig
+    database: Path
+    seed: str
+    candidates: list[Candidate]  # in the order of entry
+    kind: str = "tournament"  # what a default name starts with
+    extra_config: dict[str, Any] = {}  # stored with the settings' keys, and over them
+    tried_out: bool = False
+
+    @property
+    def numbers(self) -> list[int]:
+        """The candidates', as entrants."""
+        return draw_numbers(self.candidates, Seed(self.seed.encode()))
+
+    def entrants(self) -> list[Entrant]:
+        """Of those that may be able to play. They have no versions yet."""
+        sandbox, speaks = self.config.sandbox, not self.config.setting.rules.is_outside
+        return [
+            Entrant(n, one.name, 0, one.digest, one.params, sandbox or one.submitted, speaks)
+            for n, one in zip(self.numbers, self.candidates, strict=True)
+            if not one.problem
+        ]
+
+
+def random_seed() -> str:
+    return f"0x{secrets.randbits(128):x}"
+
+
+def is_guessable(seed: str) -> bool:
+    return int(seed, 16).bit_length() < 96
+
+
+def make_draft(store: Store, config: TournamentConfig, note: Callable[[str], None]) -> Draft:
+    if config.name:
+        with at_place(config.file):
+            tournaments.require_new_name(store, config.name)
+    with at_place(config.bots_place):
+        found = find_candidates(
+            store,
+            config.bots,
+            Path(config.bots_folder),
+            game=config.setting.rules,
+            keep_going=config.keep_going,
+            note=note,
+        )
+    if config.all_bots:
+        found += all_stored(store, config, found, note)
+    candidates = [playing(candidate, config.game) for candidate in found]
+    if config.setting.rules.is_outside and any(one.submitted for one in candidates):
+        raise InputError(
+            f"{config.game} has an outside referee, which cannot keep the bots of a match from "
+            "each other. Enter only your own bots, and none that was submitted or imported."
+        )
+    game = config.setting.rules
+    if game.source and not game.source.version and games.find_stored_game(store, game.name):
+        note(f"{game.name} has changed, so this is a new version of it, with ratings of its own.")
+    seed = str(config.seed or random_seed())
+    draft = Draft(config=config, database=store.path, seed=seed, candidates=candidates)
+    _refuse_problems(draft)
+    with at_place(config.file):
+        check_places(store, config, draft.entrants())
+    if is_guessable(seed) and any(entrant.sandboxed for entrant in draft.entrants()):
+        note("Warning: a bot could guess this seed, and so the deals. Leave it out in a contest.")
+    return draft
+
+
+def check_places(store: Store, config: TournamentConfig, entrants: Sequence[Entrant]) -> None:
+    """Refuse now what would otherwise fail after the first matches."""
+    store.require_writable()
+    if config.cluster:
+        return  # the rest is for each of its workers to have
+    if config.wheelhouse and not Path(config.wheelhouse).is_dir():
+        raise InputError(f"wheelhouse: {config.wheelhouse} is not a folder. Correct the path.")
+    if config.sandbox or any(entrant.sandboxed for entrant in entrants):
+        require_sandbox(config.hosting(store.path).sandbox)
+
+
+def try_out(draft: Draft, executor: Executor) -> None:
+    """Build and start every bot, so that one that cannot play is known before the first match."""
+    _build_game(draft.config, draft.database)
+    problems = {one.entrant: one.problem for one in executor.prepare(draft.entrants())}
+    draft.candidates = [
+        msgspec.structs.replace(one, problem=one.problem or problems[number])
+        for number, one in zip(draft.numbers, draft.candidates, strict=True)
+    ]
+    draft.tried_out = True
+    _refuse_problems(draft)
+
+
+def _build_game(config: TournamentConfig, database: Path) -> None:
+    """So that a version that cannot be built is never stored. A cluster's workers build theirs."""
+    if config.setting.rules.archive and not config.cluster:
+        from referee.arena.game.host import build_game
+
+        build_game(config.setting.rules, config.hosting(database))
+
+
+def _refuse_problems(draft: Draft) -> None:
+    problems = {one.reference: one.problem for one in draft.candidates if one.problem}
+    if problems and not draft.config.keep_going:
+        with at_place(draft.config.file):
+            raise cannot_play(problems)
+
+
+def cannot_play(problems: dict[str, str]) -> InputError:
+    lines = [f"{bot} cannot play. {problem}" for bot, problem in problems.items()]
+    return InputError(
+        "\n".join([*lines, "Nothing was played. With --keep-going such a bot forfeits."])
+    )
+
+
+def store_draft(store: Store, draft: Draft) -> Tournament:
+    config, numbers = draft.config, draft.numbers
+    with store.transaction():
+        entered = [(one.save(store), one.params) for one in draft.candidates]
+        keys = stored_keys(config, entered, _NOT_STORED)
+        tournament = tournaments.add_tournament(
+            store,
+            config.name or _new_name(store, draft.kind),
+            config.setting,
+            keys | {"pairing_rules": PAIRING_RULES} | draft.extra_config,
+            draft.seed,
+        )
+        for order, ((bot, params), label) in enumerate(zip(entered, labels(entered), strict=True)):
+            tournaments.add_entrant(
+                store,
+                tournament,
+                numbers[order],
+                label,
+                bots.player_id(store, bot, params),
+                entry_order=order,
+                forfeit=draft.candidates[order].problem,
+            )
+        return tournament
+
+
+def stored_keys(
+    config: TournamentConfig,
+    entered: Sequence[tuple[bots.StoredBot, dict[str, str]]],
+    without: Sequence[str],
+) -> dict[str, Any]:
+    """Those that are set, with each bot by its version."""
+    keys = {key: getattr(config, key) for key in KEYS if key not in without}
+    keys["bots"] = [bots.with_params(bot.reference, params) for bot, params in entered]
+    keys["bank_ms"] = config.bank_ms or None
+    return {key: value for key, value in keys.items() if value is not None}
+
+
+def _new_name(store: Store, kind: str) -> str:
+    taken = set(tournaments.tournament_names(store))
+    names = (f"{kind}-{number}" for number in count(tournaments.last_tournament_id(store) + 1))
+    return next(name for name in names if name not in taken)

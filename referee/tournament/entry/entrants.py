@@ -1,0 +1,221 @@
+"""From what a user calls the bots to entrants: found, snapshotted, numbered and labelled."""
+
+import glob
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+
+from referee.arena.job import Entrant
+from referee.bots.house import HOUSE_BOTS, house_snapshot
+from referee.bots.reference import split_params
+from referee.bots.snapshot import (
+    BOT_SUFFIXES,
+    Snapshot,
+    manifest_member,
+    manifest_of,
+    snapshot_of,
+    take_snapshot,
+)
+from referee.errors import InputError, suggest
+from referee.games import DEFAULT_GAME, GAMES
+from referee.loaders.house_bots import house_bot_name, house_bot_snapshot, house_bots
+from referee.match.live import Failure
+from referee.rules.declaration import Declaration
+from referee.seeds import Seed
+from referee.store import Store, bots
+from referee.store.tournaments import Tournament, list_entrants
+from referee.tournament.series.series import Lineup
+from referee.tournament.settings.config import MAX_BOTS
+from referee.tournament.settings.game_choice import make_ready
+
+_NEVER_BOTS = ("__pycache__", "__MACOSX", "node_modules")
+
+
+class Candidate(msgspec.Struct, frozen=True):
+    """A bot with its parameters. Its files are in the cache, if not yet in the database."""
+
+    reference: str  # as the user would say it
+    name: str
+    digest: str
+    params: dict[str, str] = {}
+    stored: bots.StoredBot | None = None  # if it was named as a stored version
+    submitted: bool = False  # a contestant's code, which only ever runs in the sandbox
+    problem: str | None = None  # why it cannot play
+    left_out: tuple[str, ...] = ()  # of its snapshot
+
+    def save(self, store: Store) -> bots.StoredBot:
+        """Files that were named by their path become the latest version of their bot."""
+        return self.stored or bots.add_bot(store, self.name, self.digest)
+
+
+def find_candidates(
+    store: Store,
+    references: Sequence[str],
+    folder: Path = Path(),
+    *,
+    game: Declaration | None = None,
+    keep_going: bool = False,
+    note: Callable[[str], None] = lambda _: None,
+) -> list[Candidate]:
+    """A house bot's name comes first, then a path or glob from `folder`, then a stored name."""
+    game = game or GAMES[DEFAULT_GAME].declaration()
+    found: list[tuple[str, dict[str, str], Path | None]] = []
+    for reference in references:
+        if not reference.strip() or "\0" in reference:
+            raise InputError(f"{reference!r} is not the name or path of a bot.")
+        bot, params = split_params(reference, folder)
+        paths = [] if bot in (*HOUSE_BOTS, *game.bots) else list(_paths(store, bot, folder, note))
+        found += [(str(path), params, path) for path in paths] or [(bot, params, None)]
+        if len(found) > MAX_BOTS:
+            raise InputError(f"{bot} takes the entrants past the limit of {MAX_BOTS:,} bots.")
+    known: dict[str, Candidate] = {}
+    for bot, _, path in found:
+        if bot not in known:
+            known[bot] = (
+                _at_path(store, path, keep_going) if path else _named(store, bot, folder, game)
+            )
+    return [msgspec.structs.replace(known[bot], params=params) for bot, params, _ in found]
+
+
+def _paths(store: Store, bot: str, folder: Path, note: Callable[[str], None]) -> Iterator[Path]:
+    # The second spelling is that of a file written on Windows.
+    for spelling in dict.fromkeys([bot, bot.replace("\\", "/")]):
+        pattern = os.path.expanduser(spelling)  # noqa: PTH111
+        if os.path.lexists(folder / pattern):
+            yield folder / pattern
+            return
+        if bots.find_bot(store, bot):
+            return
+        for match in sorted(glob.glob(pattern, root_dir=folder)):  # noqa: PTH207
+            if _could_be_a_bot(folder / match):
+                yield folder / match
+            else:
+                note(f"Leaving out {folder / match}, which is not a bot.")
+
+
+def _could_be_a_bot(path: Path) -> bool:
+    if path.is_dir():
+        return path.name not in _NEVER_BOTS
+    return path.suffix.lower() in BOT_SUFFIXES or os.access(path, os.X_OK)
+
+
+def _at_path(store: Store, path: Path, keep_going: bool) -> Candidate:
+    try:
+        snapshot = take_snapshot(path)
+    except InputError as error:
+        if not keep_going:
+            raise
+        # It needs some version to stand last in the table under.
+        empty = snapshot_of([manifest_member(["false"])], path.stem, str(path))
+        return Candidate(str(path), empty.name, empty.digest, problem=str(error))
+    return _of_snapshot(store, str(path), snapshot)
+
+
+def _of_snapshot(store: Store, reference: str, snapshot: Snapshot) -> Candidate:
+    same = bots.find_version(store, snapshot.name, snapshot.digest)
+    handed_in = same if same and same.owner is not None else None
+    if not handed_in:
+        bots.require_name_free(store, snapshot.name, None)
+    return Candidate(
+        reference,
+        snapshot.name,
+        snapshot.digest,
+        {},
+        handed_in,
+        _is_submitted(store, snapshot.name, snapshot.digest),
+        left_out=snapshot.left_out,
+    )
+
+
+def _is_submitted(store: Store, name: str, digest: str) -> bool:
+    """A house bot stays ours if someone hands in a copy. Its name alone proves nothing."""
+    if not bots.is_submitted(store, digest):
+        return False
+    return name not in HOUSE_BOTS or digest != house_snapshot(name).digest
+
+
+def _named(store: Store, bot: str, folder: Path, game: Declaration) -> Candidate:
+    if house := house_bot_name(bot, game):
+        return _of_snapshot(store, house, house_bot_snapshot(house, game))
+    if stored := bots.find_bot(store, bot):
+        return stored_candidate(store, stored)
+    if set(bot) & set("*?"):
+        raise InputError(f"no bot matches {folder / bot}. Check the pattern.")
+    names = [*house_bots(game), *bots.bot_names(store), *_neighbours(bot, folder)]
+    raise InputError(
+        f"unknown bot {bot!r}: no house bot, stored bot, file or folder has that name. "
+        + suggest(bot, dict.fromkeys(names))
+    )
+
+
+def _neighbours(bot: str, folder: Path) -> list[str]:
+    """What the user may have meant among the files beside the one that is missing."""
+    beside = bot[: bot.rstrip("/").rfind("/") + 1]
+    names = glob.glob(glob.escape(beside) + "*", root_dir=folder)  # noqa: PTH207
+    return [name for name in sorted(names) if _could_be_a_bot(folder / name)]
+
+
+def stored_candidate(store: Store, stored: bots.StoredBot) -> Candidate:
+    bots.restore_archive(store, stored.digest)
+    submitted = _is_submitted(store, stored.name, stored.digest)
+    return Candidate(stored.reference, stored.name, stored.digest, {}, stored, submitted)
+
+
+def playing(candidate: Candidate, game: str, *, named: bool = True) -> Candidate:
+    """With a problem if its bot.toml says that it does not play this game."""
+    manifest = manifest_of(candidate.digest)
+    if candidate.problem or manifest.plays(game, named=named):
+        return candidate
+    problem = f"It plays only {', '.join(manifest.games)}. Add {game} to games in its bot.toml."
+    return msgspec.structs.replace(candidate, problem=problem)
+
+
+def draw_numbers(candidates: Sequence[Candidate], seed: Seed) -> list[int]:
+    """Each one's entrant number. The order of entry has no say in it, and an edit has little."""
+
+    def lot(index: int) -> tuple[bytes, bytes]:
+        candidate = candidates[index]
+        who = seed.derive("entrant", bots.with_params(candidate.name, candidate.params))
+        return who.key, who.derive(candidate.digest).key
+
+    order = sorted(range(len(candidates)), key=lot)
+    return sorted(range(len(candidates)), key=order.__getitem__)
+
+
+def labels(entered: Sequence[tuple[bots.StoredBot, dict[str, str]]]) -> list[str]:
+    """The plain name where that is enough, and else whatever tells its bearers apart."""
+    bearers = Counter(bot.name for bot, _ in entered)
+    versions = Counter(name for name, _ in {(bot.name, bot.version) for bot, _ in entered})
+    taken = {name for name, count in bearers.items() if count == 1}
+    chosen = []
+    for bot, params in entered:
+        label = bot.name
+        if bearers[bot.name] > 1:
+            name = bot.reference if versions[bot.name] > 1 else bot.name
+            label = plain = bots.with_params(name, params)
+            copy = 1
+            while label in taken:
+                copy += 1
+                label = f"{plain}#{copy}"
+            taken.add(label)
+        chosen.append(label)
+    return chosen
+
+
+def read_lineup(store: Store, tournament: Tournament, sandbox: bool) -> Lineup:
+    """The stored entrants as workers need them, with their files in the cache."""
+    make_ready(store, tournament.setting.rules)
+    speaks = not tournament.setting.rules.is_outside
+    entrants, absent = {}, {}
+    for one in list_entrants(store, tournament):
+        bots.restore_archive(store, one.digest)
+        sandboxed = sandbox or _is_submitted(store, one.name, one.digest)
+        entrants[one.number] = Entrant(
+            one.number, one.label, one.version, one.digest, one.params, sandboxed, speaks
+        )
+        if one.forfeit:
+            absent[one.number] = Failure("crash", f"forfeited: {one.forfeit}")
+    return Lineup(tournament.setting, Seed(tournament.seed.encode()), entrants, absent)

@@ -1,0 +1,33 @@
+"""Making a game fail again as it did in a stored match."""
+
+from contextlib import closing
+
+from referee.arena.job import MatchJob
+from referee.rules.errors import GameError
+from referee.store import Store
+from referee.store.game_errors import get_game_error
+from referee.store.tournaments import get_tournament
+from referee.tournament import launch
+from referee.tournament.entry.entrants import read_lineup
+
+
+def reproduce(store: Store, error_id: int, note: launch.Note) -> GameError | None:
+    """The stored version of the game gets the same deal, and the answers that the bots gave."""
+    name, broken = get_game_error(store, error_id)
+    tournament = get_tournament(store, name)
+    config = launch.resumed_config(tournament, {"jobs": 1})
+    lineup = read_lineup(store, tournament, config.sandbox)
+    job = MatchJob(
+        series=broken.series,
+        number=broken.number,
+        setting=lineup.setting,
+        deal=broken.deal,
+        seats=tuple(lineup.entrants[entrant] for entrant in broken.entrants),
+        script=broken.script,
+    )
+    with closing(launch.open_executor(config, store.path, note)) as executor:
+        executor.submit([job])
+        while not (batches := executor.collect(1)):
+            pass
+    problem = batches[0][0].problem
+    return GameError(lineup.setting.game, problem) if problem else None

@@ -1,0 +1,1 @@
+"""What a tournament is asked to be: its keys, its file and flags, and its game."""

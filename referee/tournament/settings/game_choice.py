@@ -1,0 +1,142 @@
+"""From what a user calls a game, or from a stored match, to a game that can be run."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+
+from referee import openspiel
+from referee.bots.names import built_in_game
+from referee.errors import InputError, suggest
+from referee.games import GAMES
+from referee.loaders.classes import find_installed, installed_class, plugins
+from referee.loaders.files import WHAT_A_GAME_IS, snapshot_game
+from referee.loaders.manifest import GAME_FILE
+from referee.loaders.read_game import FoundGame, read_game
+from referee.match.setting import Setting
+from referee.process import Sandbox
+from referee.rules.declaration import Declaration
+from referee.store import Store, games
+from referee.store.tournaments import list_tournaments
+
+
+def choose_game(
+    store: Store,
+    reference: str,
+    folder: Path = Path(),
+    sandbox: Sandbox | None = None,
+    wheelhouse: Path | None = None,
+) -> FoundGame:
+    """A built-in or installed game comes first, then a path from `folder`, then a stored name.
+
+    Its files are then in the cache. Nothing is stored, so a new version is numbered 0.
+    """
+    if not reference.strip() or "\0" in reference:
+        raise InputError(f"{reference!r} is not the name or path of a game.")
+    if not _reads_as_path(reference) and (built_in := built_in_game(reference)):
+        return FoundGame.of_class(built_in)
+    if installed := find_installed(reference):
+        found = FoundGame.of_class(*installed)
+    elif path := _path(store, reference, folder):
+        found = read_game(snapshot_game(path), path, sandbox, wheelhouse)
+    elif stored := games.find_stored_game(store, reference):
+        found = _from_store(store, stored, sandbox, wheelhouse)
+    else:
+        raise _unknown(store, reference, folder)
+    return found._replace(declaration=games.as_stored(store, found.declaration))
+
+
+def known_games(store: Store, note: Callable[[str], None]) -> list[Declaration]:
+    """Built in, installed, then stored: each as its bare name means it."""
+    known = {name: game.declaration() for name, game in GAMES.items()}
+    for name in sorted(plugins()):
+        try:
+            known[name] = choose_game(store, name).declaration
+        except InputError as error:
+            note(f"Warning: {error}")
+    stored = [game for game in games.stored_games(store) if game.name not in known]
+    return [*known.values(), *stored]
+
+
+def is_known(store: Store, name: str) -> bool:
+    """Whether it is built in, installed or stored."""
+    installed = name in GAMES or name in plugins() or name.startswith(openspiel.PREFIX)
+    return installed or games.find_stored_game(store, name) is not None
+
+
+def was_sandboxed(store: Store, name: str) -> bool:
+    """Whether a tournament has confined this game, so that its code may be a stranger's."""
+    played = (one for one in list_tournaments(store) if one.setting.game == name)
+    return any(one.config.get("sandbox") for one in played)
+
+
+def runnable_setting(
+    store: Store, setting: Setting, reference: str | None = None, sandbox: Sandbox | None = None
+) -> Setting:
+    """The setting of a stored match or a replay, with rules that are ready to be run here.
+
+    They are those that `reference` names, or else the stored version with the same content. A
+    replay is anyone's text, so what it declares never chooses code from anywhere else.
+    """
+    if reference:
+        game = choose_game(store, reference, sandbox=sandbox).declaration
+        if game.name != setting.game:
+            raise InputError(f"--game: this is a match of {setting.game}, not of {game.name}.")
+    elif not setting.declaration:
+        return setting
+    elif game_id := games.game_id(store, setting.declaration):
+        make_ready(store, game := games.game_by_id(store, game_id))
+    else:
+        raise InputError(
+            f"{store.path} does not have this version of the game {setting.game}. Name its rules "
+            "with --game, or the database that it was played in with --db."
+        )
+    return msgspec.structs.replace(setting, declaration=game if game.source else None)
+
+
+def make_ready(store: Store, game: Declaration) -> None:
+    """See that a stored version can be run: its files are in the cache, or it is installed."""
+    if game.archive:
+        games.restore_game(store, game)
+    elif game.source:
+        installed_class(game)
+
+
+def _from_store(
+    store: Store, game: Declaration, sandbox: Sandbox | None, wheelhouse: Path | None
+) -> FoundGame:
+    if not game.archive:
+        return FoundGame.of_class(installed_class(game), game)
+    games.restore_game(store, game)
+    label = Path(games.game_reference(game))
+    return read_game(game.archive, label, sandbox, wheelhouse)._replace(declaration=game)
+
+
+def _reads_as_path(reference: str) -> bool:
+    return reference.startswith(".") or bool(set(reference) & set("/\\"))
+
+
+def _path(store: Store, reference: str, folder: Path) -> Path | None:
+    # The second spelling is that of a file written on Windows.
+    for spelling in (reference, reference.replace("\\", "/")):
+        if os.path.exists(path := folder / os.path.expanduser(spelling)):  # noqa: PTH110, PTH111
+            # A folder of bots or results may well have the name of their game.
+            return path if _is_game(path) or not games.find_stored_game(store, reference) else None
+    return None
+
+
+def _is_game(path: Path) -> bool:
+    return path.suffix.lower() == ".py" or os.path.isfile(path / GAME_FILE)  # noqa: PTH113
+
+
+def _unknown(store: Store, reference: str, folder: Path) -> InputError:
+    if _reads_as_path(reference) or reference.lower().endswith(".py"):
+        return InputError(
+            f"{folder / reference!s:.200}: there is no such file or folder. {WHAT_A_GAME_IS}"
+        )
+    names = [*GAMES, *plugins(), *(game.name for game in games.stored_games(store))]
+    hint = suggest(reference[:200], names)
+    if os.path.isfile(folder / f"{reference}.py"):  # noqa: PTH113
+        hint = f"Did you mean {f'./{reference}.py'!r}?"
+    return InputError(f"unknown game {reference!r:.200}. {hint}")

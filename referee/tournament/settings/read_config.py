@@ -1,0 +1,185 @@
+"""Settings from a tournament file and flags, with errors that name the place and the fix."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from referee.errors import InputError
+from referee.games import DEFAULT_GAME, GAMES
+from referee.loaders.read_game import FoundGame
+from referee.store import Store
+from referee.store.tournaments import Tournament
+from referee.text import fold_key, read_text
+from referee.toml import parse_toml
+from referee.tournament.settings.config import (
+    DEFAULT_BEST_OF,
+    DEFAULT_SOLO_DEALS,
+    FILE_VERSION,
+    KEYS,
+    LENGTH_KEYS,
+    TournamentConfig,
+)
+from referee.tournament.settings.game_choice import choose_game
+from referee.tournament.settings.key_values import checked_value
+
+_NO_DATABASE = Path(os.devnull)
+
+
+class SourcedValue(NamedTuple):
+    value: Any
+    place: str
+    folder: Path = Path()  # what its paths are relative to
+
+
+def read_config(
+    file: Path | None, flags: Mapping[str, Any], database: Path = _NO_DATABASE, *, seats: int = 0
+) -> TournamentConfig:
+    """`flags` has the keys that were given on the command line, which override the file's.
+
+    Stored games are those of `database`. `seats` is the default for `players`, if the game has it.
+    """
+    given, options = _read_file(file) if file else ({}, {})
+    if any(key in flags for key in LENGTH_KEYS):
+        given = {key: one for key, one in given.items() if key not in LENGTH_KEYS}
+    replaced = {"bots": given["bots"]} if "bots" in given and "bots" in flags else {}
+    given |= _given_flags(flags)
+    options |= {
+        fold_key(k): SourcedValue(v, "--option") for k, v in flags.get("options", {}).items()
+    }
+    values = _checked_values(given)
+    values["options"] = {key: one.value for key, one in options.items()}
+    named = given.get("game", SourcedValue(DEFAULT_GAME, ""))
+    with at_place(named.place):
+        game = _choose_game(database, TournamentConfig(**values), named.folder, file)
+    rules = game.declaration
+    values["game"] = rules.name
+    values.setdefault("players", seats if seats in rules.seats else rules.usual_seats)
+    _settle_length(values, given)
+    if "as_of" in values and not values.get("all_bots"):
+        raise InputError(f"{given['as_of'].place}: as_of chooses among all bots. Add --all-bots.")
+    bots = given.get("bots", SourcedValue((), ""))
+    config = TournamentConfig(
+        **values,
+        declaration=rules if rules.source else None,
+        file=str(file) if file else None,
+        replaced_bots=len(_checked_values(replaced).get("bots", ())),
+        bots_folder=str(bots.folder),
+        bots_place=bots.place if "bots" not in flags else "",
+    )
+    _check_game(config, game, given, options)
+    return msgspec.structs.replace(config, options=config.setting.options)
+
+
+def stored_config(tournament: Tournament) -> TournamentConfig:
+    """The settings that it was started with, and that very version of its game."""
+    keys = {key: value for key, value in tournament.config.items() if key in KEYS}
+    keys |= {"name": tournament.name, "seed": tournament.seed}
+    config = msgspec.convert(keys, TournamentConfig)
+    return msgspec.structs.replace(config, declaration=tournament.setting.declaration)
+
+
+def checked_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
+    return _checked_values(_given_flags(flags))
+
+
+def flag_name(key: str) -> str:
+    return KEYS[key].flags[0]
+
+
+@contextmanager
+def at_place(place: str | None) -> Iterator[None]:
+    """Say where, if that is known, in any input error."""
+    try:
+        yield
+    except InputError as error:
+        raise (InputError(f"{place}: {error}") if place else error) from None
+
+
+def _given_flags(flags: Mapping[str, Any]) -> dict[str, SourcedValue]:
+    return {key: SourcedValue(value, flag_name(key)) for key, value in flags.items()}
+
+
+def _read_file(file: Path) -> tuple[dict[str, SourcedValue], dict[str, SourcedValue]]:
+    """Its keys, and those under [options]."""
+    text = read_text(file, limit_mib=1)
+    document = parse_toml(text, str(file))
+    lines: dict[str, int] = {}
+    for number, line in enumerate(text.split("\n"), 1):
+        if found := re.match(r"""\s*\[?\s*["']?([\w-]+)["']?\s*[=\].]""", line):
+            lines.setdefault(fold_key(found[1]), number)
+
+    def placed(table: Mapping[str, Any]) -> dict[str, SourcedValue]:
+        folded = {fold_key(key): value for key, value in table.items()}
+        places = {key: f"{file}, line {lines[key]}" for key in folded if key in lines}
+        return {
+            k: SourcedValue(v, places.get(k, str(file)), file.parent) for k, v in folded.items()
+        }
+
+    given = placed(document)
+    first = _checked_values({"version": given["version"]}) if "version" in given else {}
+    if (version := first.get("version", FILE_VERSION)) > FILE_VERSION:
+        raise InputError(
+            f"{given['version'].place}: this file is of version {version}, and this referee reads "
+            f"up to {FILE_VERSION}. Upgrade referee."
+        )
+    options = _checked_values({"options": given.pop("options")}) if "options" in given else {}
+    return given, placed(options.get("options", {}))
+
+
+def _checked_values(given: Mapping[str, SourcedValue]) -> dict[str, Any]:
+    values = {}
+    for key, one in given.items():
+        with at_place(one.place):
+            values[key] = checked_value(key, one.value, one.folder)
+    return values
+
+
+def _settle_length(values: dict[str, Any], given: Mapping[str, SourcedValue]) -> None:
+    if values.get("players") == 1:
+        for key in [key for key in values if not KEYS[key].solo]:
+            del values[key]
+        values.setdefault("deals", DEFAULT_SOLO_DEALS)
+    lengths = [key for key in LENGTH_KEYS if key in values]
+    if len(lengths) > 1:
+        raise InputError(
+            f"{given[lengths[1]].place}: {' and '.join(lengths)} each set the length of a series. "
+            "Keep one."
+        )
+    if not lengths:
+        values["best_of"] = DEFAULT_BEST_OF
+
+
+def _choose_game(
+    database: Path, config: TournamentConfig, folder: Path, file: Path | None
+) -> FoundGame:
+    if config.game in GAMES:
+        return FoundGame.of_class(GAMES[config.game])
+    hosting = msgspec.structs.replace(config, file=str(file or "")).hosting(database)
+    wheelhouse = Path(config.wheelhouse) if config.wheelhouse else None
+    with Store(database) as store:
+        sandbox = hosting.sandbox if config.sandbox else None
+        return choose_game(store, config.game, folder, sandbox, wheelhouse)
+
+
+def _check_game(
+    config: TournamentConfig,
+    game: FoundGame,
+    given: Mapping[str, SourcedValue],
+    options: Mapping[str, SourcedValue],
+) -> None:
+    rules = game.declaration
+    declared = {fold_key(option.name) for option in rules.options}
+    with at_place(given["players"].place if "players" in given else config.file):
+        rules.settle_options(config.players, {})
+    for key, one in options.items():
+        with at_place(one.place):
+            if key in KEYS and key not in declared and one.place != "--option":
+                raise InputError(f"{key} is not a game's option. Move it above [options].")
+            rules.settle_options(config.players, {key: one.value})
+    with at_place(next((one.place for one in options.values()), config.file)):
+        game.check_options(config.players, config.setting.options)

@@ -1,0 +1,70 @@
+"""Games as environments for reinforcement learning. docs/training.md is its manual.
+
+The environments need the extra `train`, and load it when they are made. `as_bot` needs only numpy.
+"""
+
+import importlib.util
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from referee.extras import how_to_install
+from referee.kit.turn import Bot
+from referee.training.episode import Episodes
+from referee.training.games import GameName, find_rules
+from referee.training.policy import as_bot
+
+if TYPE_CHECKING:
+    from referee.training.multi_agent import AecEnv, ParallelEnv
+    from referee.training.single_agent import GymEnv
+
+__all__ = ["aec_env", "as_bot", "gym_env", "parallel_env"]
+
+
+def aec_env(
+    game: GameName, players: int | None = None, options: Mapping[str, object] | None = None
+) -> "AecEnv":
+    """A PettingZoo environment in which the seats act one at a time."""
+    _require("pettingzoo")
+    from referee.training.multi_agent import AecEnv
+
+    return AecEnv(Episodes(find_rules(game), players, options))
+
+
+def parallel_env(
+    game: GameName, players: int | None = None, options: Mapping[str, object] | None = None
+) -> "ParallelEnv":
+    """A PettingZoo environment in which all seats act at each step."""
+    _require("pettingzoo")
+    from referee.training.multi_agent import ParallelEnv
+
+    return ParallelEnv(Episodes(find_rules(game), players, options))
+
+
+def gym_env(
+    game: GameName,
+    opponents: Sequence[str | Bot] = ("random",),
+    players: int | None = None,
+    options: Mapping[str, object] | None = None,
+    *,
+    seat: int | None = None,
+) -> "GymEnv":
+    """A Gymnasium environment for one seat, which each match draws anew unless it is given.
+
+    The `opponents` are house bots, by name, or functions as for the kit. They fill the other seats
+    in turn.
+    """
+    _require("gymnasium")
+    from referee.training.single_agent import GymEnv
+
+    if isinstance(opponents, str) or callable(opponents):
+        opponents = [opponents]
+    if players is None and len(opponents) != 1:
+        players = len(opponents) + 1
+    return GymEnv(Episodes(find_rules(game), players, options), opponents, seat)
+
+
+def _require(package: str) -> None:
+    if not importlib.util.find_spec(package):
+        raise ModuleNotFoundError(
+            f"This environment needs {package}. {how_to_install('train')}", name=package
+        )

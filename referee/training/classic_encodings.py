@@ -1,0 +1,90 @@
+"""The encodings of War, Memory and Old Maid. docs/training.md says what each number means."""
+
+from collections.abc import Mapping
+from itertools import combinations
+from typing import Any
+
+from referee.games.actions import Action
+from referee.kit.turn import Turn
+from referee.training.card_features import (
+    CARDS,
+    PLACES,
+    Numbers,
+    by_seat,
+    card_set,
+    joined,
+    trait_flags,
+)
+from referee.training.encoding import Encoding
+
+
+class _WarEncoding(Encoding):
+    @property
+    def action_count(self) -> int:
+        return CARDS
+
+    def actions(self, turn: Turn) -> dict[int, Action]:
+        return {PLACES[int(str(move))]: move for move in turn.legal}
+
+    def features(self, turn: Turn) -> Numbers:
+        state = turn.state
+        bid = card_set(int(str(event.action)) for event in turn.history if event.action)
+        prizes = trait_flags([state["prize"], state["next_prize"]])
+        counts = [len(state["pot"]) / CARDS, state["stock"] / CARDS]
+        taken = by_seat(turn, state["taken"], CARDS)
+        return joined(card_set(state["hand"]), bid, prizes, counts, taken)
+
+
+class _MemoryEncoding(Encoding):
+    @property
+    def action_count(self) -> int:
+        return int(self.options["cards"])
+
+    def actions(self, turn: Turn) -> dict[int, Action]:
+        return {int(str(move)): move for move in turn.legal}
+
+    def features(self, turn: Turn) -> Numbers:
+        state, places = turn.state, range(self.action_count)
+        told = (event.tell for event in turn.history if event.action is None)
+        seen, left = {each["place"]: each["card"] for each in told}, set(state["places"])
+        return joined(
+            trait_flags([seen.get(place) if place in left else None for place in places]),
+            [place in left for place in places],
+            trait_flags([state["face_up"] and state["face_up"]["card"]]),
+            by_seat(turn, state["pairs"], self.action_count),
+        )
+
+
+class _OldMaidEncoding(Encoding):
+    """A move names places in the sorted hand, since there are 7,750 pairs of cards."""
+
+    def __init__(self, players: int, options: Mapping[str, Any]) -> None:
+        super().__init__(players, options)
+        self._most_held: int = options["hand_size"] + 1
+        moves = [(0,), *combinations(range(self._most_held), 2)]
+        self._numbers = {places: number for number, places in enumerate(moves)}
+
+    @property
+    def action_count(self) -> int:
+        return len(self._numbers)
+
+    def actions(self, turn: Turn) -> dict[int, Action]:
+        places = {str(card): place for place, card in enumerate(turn.state["hand"])}
+        return {
+            self._numbers[tuple(places[card] for card in str(move).split("+"))]: move
+            for move in turn.legal
+        }
+
+    def features(self, turn: Turn) -> Numbers:
+        state = turn.state
+        laid = card_set(card for pairs in state["laid"] for pair in pairs for card in pair)
+        sizes = by_seat(turn, state["hand_sizes"], self._most_held)
+        hand = trait_flags(state["hand"], self._most_held)
+        return joined(hand, laid, [state["phase"] == "lay"], sizes)
+
+
+CLASSIC_ENCODINGS: dict[str, type[Encoding]] = {
+    "war": _WarEncoding,
+    "memory": _MemoryEncoding,
+    "old-maid": _OldMaidEncoding,
+}

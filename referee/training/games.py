@@ -1,0 +1,68 @@
+"""From what a user calls a game or an opponent to its code in this process, and its encoding."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from referee.errors import InputError, suggest
+from referee.games import GAMES, find_game
+from referee.kit.turn import Bot
+from referee.rules import Game
+from referee.training.classic_encodings import CLASSIC_ENCODINGS
+from referee.training.encoding import DeclaredEncoding, Encoding
+from referee.training.tic_encodings import TIC_ENCODINGS
+
+GameName = str | PathLike[str] | type[Game]
+
+_HOUSE_MODULES = {"random": "uniform", "greedy": "greedy", "expert": "expert"}
+
+
+def find_rules(game: GameName) -> type[Game]:
+    """A class, a built-in game, a plug-in, a Python file, or a folder with a game.toml."""
+    if isinstance(game, type):
+        return game
+    if game in GAMES:
+        return GAMES[str(game)]
+    # Not at the top, so that a bot for a built-in game starts without them.
+    from referee.loaders.classes import find_installed
+    from referee.loaders.manifest import GAME_FILE, parse_game_manifest
+    from referee.loaders.run_python import load_rules
+
+    path = Path(game)
+    if installed := isinstance(game, str) and find_installed(game):
+        return installed[0]
+    if (path / GAME_FILE).is_file():
+        files = [file.relative_to(path).as_posix() for file in path.rglob("*.py")]
+        manifest = parse_game_manifest((path / GAME_FILE).read_bytes(), str(path), files)
+        if not manifest.python:
+            raise InputError(f"{path} is a program, and training needs a game in Python.")
+        return load_rules(path.absolute(), manifest.python)
+    if path.suffix.lower() == ".py":
+        return load_rules(path.absolute().parent, path.name)
+    if not isinstance(game, str) or "/" in game:
+        raise InputError(f"{game} is neither a Python file nor a folder with a {GAME_FILE}.")
+    return find_game(game)
+
+
+def encoding_for(rules: type[Game], players: int, options: Mapping[str, Any]) -> Encoding:
+    if GAMES.get(rules.name) is rules:
+        return (TIC_ENCODINGS | CLASSIC_ENCODINGS)[rules.name](players, options)
+    return DeclaredEncoding(rules, players, options)
+
+
+def find_opponent(opponent: str | Bot, rules: type[Game]) -> Bot:
+    if callable(opponent):
+        return opponent
+    if opponent in rules.bots:
+        return rules.bots[opponent]
+    house = list(_HOUSE_MODULES) if rules in GAMES.values() else ["random"]
+    if opponent not in house:
+        raise InputError(
+            f"{rules.name} has no house bot {opponent!r}. "
+            f"{suggest(str(opponent), [*rules.bots, *house])} For a bot of your own, give its "
+            "function."
+        )
+    play: Bot = import_module(f"referee.bots.house.{_HOUSE_MODULES[opponent]}").play
+    return play

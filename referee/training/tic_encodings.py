@@ -1,0 +1,137 @@
+"""The encodings of the four TIC games. docs/training.md says what each number means."""
+
+from contextlib import suppress
+
+from referee.games.actions import WAIT, Action, Ask, Call, Challenge, Draw, Give, Play, Swap
+from referee.games.cards import TRAITS
+from referee.games.grid_solver import OutOfBudget, solve_grid
+from referee.kit.turn import Turn
+from referee.training.card_features import (
+    CARDS,
+    PLACES,
+    Numbers,
+    by_seat,
+    card_set,
+    joined,
+    trait_flags,
+)
+from referee.training.encoding import Encoding
+
+_PILES = 5
+_SOLVER_BUDGET = 1000
+
+
+def _rival(turn: Turn, seat: int) -> int:
+    """0 for the next seat, 1 for the one after that."""
+    return (seat - turn.start.seat - 1) % turn.start.players
+
+
+def _plays(turn: Turn) -> list[Play]:
+    return [event.action for event in turn.history if isinstance(event.action, Play)]
+
+
+class _TimesATickingEncoding(Encoding):
+    @property
+    def action_count(self) -> int:
+        return CARDS * _PILES + _PILES + 1
+
+    def actions(self, turn: Turn) -> dict[int, Action]:
+        centre, can_bluff = turn.view.centre, self.options["catch"] == "players"
+        plays = [action for action in turn.legal if isinstance(action, Play)]
+        if can_bluff and not turn.view.frozen[turn.start.seat]:
+            plays = [Play(card, top) for card in turn.view.hand for top in centre]
+        actions: dict[int, Action] = {self.action_count - 1: WAIT}
+        actions |= {PLACES[play.card] * _PILES + centre.index(play.on): play for play in plays}
+        if can_bluff:
+            actions |= {CARDS * _PILES + pile: Challenge(top) for pile, top in enumerate(centre)}
+        return actions
+
+    def features(self, turn: Turn) -> Numbers:
+        view = turn.view
+        sizes, frozen = by_seat(turn, view.hand_sizes, CARDS), by_seat(turn, view.frozen, 5)
+        return joined(card_set(view.hand), trait_flags(view.centre), sizes, frozen)
+
+
+class _GridsyEncoding(Encoding):
+    """There are too many grids to number, so a call lays the one that the solver finds."""
+
+    @property
+    def action_count(self) -> int:
+        return 3 + (int(self.options["size"] ** 3) if self.players > 1 else 0)
+
+    def actions(self, turn: Turn) -> dict[int, Action]:
+        hand, row = turn.view.hand, turn.view.centre
+        actions: dict[int, Action] = {}
+        with suppress(OutOfBudget):
+            if grid := solve_grid(hand, self.options["size"], _SOLVER_BUDGET):
+                actions[0] = Call(grid)
+        for action in turn.legal:
+            if isinstance(action, Draw):
+                actions[1] = action
+            elif isinstance(action, Swap):
+                actions[3 + hand.index(action.give) * len(row) + row.index(action.take)] = action
+        if self.players > 1 or not actions:  # alone, to wait is to give up
+            actions[2] = WAIT
+        return actions
+
+    def features(self, turn: Turn) -> Numbers:
+        view, seat = turn.view, turn.start.seat
+        if self.players == 1:
+            return card_set(view.hand)
+        hands = (*view.open_hands[seat:], *view.open_hands[:seat])
+        return joined(*map(trait_flags, hands), trait_flags(view.centre))
+
+
+class _TicALongEncoding(Encoding):
+    @property
+    def action_count(self) -> int:
+        return 2 + CARDS * (self.players if self.options["gift_on"] else 1)
+
+    def actions(self, turn: Turn) -> dict[int, Action]:
+        def number(action: Action) -> int:
+            if isinstance(action, Play):
+                return PLACES[action.card]
+            if isinstance(action, Give):
+                return CARDS * (1 + _rival(turn, action.to)) + PLACES[action.card]
+            return self.action_count - (2 if isinstance(action, Draw) else 1)
+
+        return {number(action): action for action in turn.legal}
+
+    def features(self, turn: Turn) -> Numbers:
+        view = turn.view
+        played = card_set(play.card for play in _plays(turn))
+        counts = [*by_seat(turn, view.hand_sizes, CARDS), view.stock / CARDS]
+        return joined(card_set(view.hand), played, trait_flags(view.centre), counts)
+
+
+class _GoTickingEncoding(Encoding):
+    @property
+    def action_count(self) -> int:
+        return CARDS + len(TRAITS) * (self.players - 1) + 1
+
+    def actions(self, turn: Turn) -> dict[int, Action]:
+        def number(action: Action) -> int:
+            if isinstance(action, Play | Give):
+                return PLACES[action.card]
+            if isinstance(action, Ask):
+                trait = TRAITS.index(action.wanted)
+                return CARDS + len(TRAITS) * _rival(turn, action.seat) + trait
+            return self.action_count - 1
+
+        return {number(action): action for action in turn.legal}
+
+    def features(self, turn: Turn) -> Numbers:
+        view, first = turn.view, next(iter(turn.legal), None)
+        laid = card_set(card for play in _plays(turn) for card in (play.card, play.on))
+        new_card = trait_flags([first.on if isinstance(first, Play) else None])
+        task = [isinstance(first, kind) for kind in (Ask, Give, Play)]
+        counts = [*by_seat(turn, view.hand_sizes, CARDS), *by_seat(turn, view.pairs, CARDS)]
+        return joined(card_set(view.hand), laid, new_card, task, counts, [view.stock / CARDS])
+
+
+TIC_ENCODINGS: dict[str, type[Encoding]] = {
+    "times-a-ticking": _TimesATickingEncoding,
+    "gridsy": _GridsyEncoding,
+    "tic-a-long": _TicALongEncoding,
+    "go-ticking": _GoTickingEncoding,
+}

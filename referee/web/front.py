@@ -1,0 +1,78 @@
+"""The parts of the web front, started and stopped together, and the address of each page."""
+
+import asyncio
+from contextlib import AsyncExitStack
+
+from starlette.applications import Starlette
+from starlette.convertors import IntegerConvertor, register_url_convertor
+from starlette.routing import Route
+
+from referee.bots.cache import scratch_folder
+from referee.service.front import ServiceParts
+from referee.web import api, own_pages, public_pages, responses, signing_in
+from referee.web.connections import Listener
+from referee.web.ladder_summary import LadderSummaries
+from referee.web.replay_pages import ReplayRenderer
+from referee.web.replay_places import LARGE_FILES, LARGE_FILES_A_VISITOR, ReplayPlaces
+from referee.web.sessions import SessionStore
+from referee.web.starters import Starters
+from referee.web.visit import Site, api_route, page_route
+from referee.workshop.starters.kits import Kit
+
+_PAGES_AT_ONCE = 2  # they share the interpreter with the ladder
+
+
+class _StoredId(IntegerConvertor):
+    regex = "[0-9]{1,18}"  # so that it fits SQLite's integers
+
+
+class WebFront:
+    def __init__(self, listener: Listener, kits: list[Kit]) -> None:
+        self._listener, self._kits = listener, kits
+        self._started = AsyncExitStack()
+        self.url = listener.url
+
+    def start(self, parts: ServiceParts) -> None:
+        folder = self._started.enter_context(scratch_folder())
+        site = Site(
+            service=parts,
+            sessions=SessionStore(self._listener.address.port, self._listener.has_tls),
+            starters=Starters(self._kits, parts.contest.setting, parts.hosting, folder),
+            replays=ReplayRenderer(),
+            large_files=ReplayPlaces(LARGE_FILES, LARGE_FILES_A_VISITOR),
+            summaries=LadderSummaries(parts.contest),
+            page_places=asyncio.Semaphore(_PAGES_AT_ONCE),
+        )
+        for part in (site.starters, site.replays, self._listener):
+            self._started.push_async_callback(part.stop)
+        self._listener.start(_application(site))
+
+    async def stop(self) -> None:
+        await self._started.aclose()
+
+
+def _application(site: Site) -> Starlette:
+    register_url_convertor("id", _StoredId())
+    routes = [
+        page_route("GET /", public_pages.home),
+        page_route("GET /rules", public_pages.rules),
+        page_route("GET /matches", public_pages.matches),
+        page_route("GET /matches/{match:id}", public_pages.replay),
+        page_route("GET /matches/{match:id}.jsonl", public_pages.replay_file),
+        page_route("GET /starters/{language}.zip", public_pages.starter),
+        page_route("GET /game.zip", public_pages.game),
+        page_route("GET /me", own_pages.own_bots, needs_token=True),
+        page_route("GET /logs", own_pages.logs, needs_token=True),
+        page_route("POST /submissions", own_pages.upload, needs_token=True),
+        page_route("GET /submissions/{id:id}", own_pages.submission, needs_token=True),
+        Route("/sign-in", signing_in.sign_in, methods=["GET", "POST"]),
+        Route("/sign-out", signing_in.sign_out, methods=["POST"]),
+        Route("/static/site.{kind}", responses.static_file),
+        api_route("POST /api/submissions", api.submit),
+        api_route("GET /api/submissions", api.submissions),
+        api_route("GET /api/submissions/{id:id}", api.submission),
+    ]
+    application = Starlette(routes=routes, exception_handlers={404: responses.no_such_page})
+    application.router.redirect_slashes = False  # it would trust the Host header
+    application.state.site = site
+    return application

@@ -1,0 +1,1 @@
+"""What `referee bot new` and `referee game new` write."""

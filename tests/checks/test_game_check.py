@@ -1,0 +1,207 @@
+"""One broken game for each finding, and the games that must have none."""
+
+import json
+import shlex
+import sys
+from textwrap import dedent, indent
+
+import pytest
+
+from referee.checks.game.check import check_game
+from referee.games import GAMES
+from referee.rules.python_file import load_game
+from tests.match.open_games import NIM_FILE, OPEN_GAMES
+from tests.support import referee, referee_json
+
+HEAD = "import os, random, time\nfrom collections import defaultdict\nfrom referee.rules import *\n"
+FREE_APPLY = """
+free_moves = True
+def apply(self, seat, move):
+    {first}
+    if move not in self.legal(seat):
+        raise IllegalAction("take one to three")
+    super().apply(seat, move)
+"""
+
+
+def nim_with(folder, changes):
+    """Nim, with these members in a subclass. The line to blame ends in `# here`."""
+    path = folder / "changed.py"
+    changed = "\n\nclass Changed(Nim):\n" + indent(dedent(changes).strip(), "    ")
+    path.write_text(f"{HEAD}{NIM_FILE.read_text()}{changed}\n")
+    return path
+
+
+def blamed_place(path):
+    lines = path.read_text().splitlines()
+    marked = [number for number, line in enumerate(lines, 1) if line.endswith("# here")]
+    return f"changed.py, line {marked[0]}," if marked else ""
+
+
+def with_setup(line, before=""):
+    return f"{before}\ndef setup(self):\n    super().setup()\n    {line}"
+
+
+BROKEN = {
+    "global random": (with_setup("self.stones = random.randint(9, 999)  # here"), "self.random"),
+    "system random": (with_setup("self.stones = 9 + sum(os.urandom(4))  # here"), "self.random"),
+    "clock": (with_setup("self.tell(0, time.time_ns())  # here"), "reads the clock"),
+    "kept between matches": (
+        with_setup("self.seen.append(1); self.stones += len(self.seen)", "seen = []"),
+        "changes Changed.seen",
+    ),
+    "never ends": ("step_limit = 30\ndef apply(self, seat, move): pass", "never ends"),
+    "no moves": (
+        "def legal(self, seat):  # here\n    return ['2'] * (self.stones > 1)",
+        "has no legal move",
+    ),
+    "view changes it": (
+        "def view(self, seat):  # here\n    self.order.sort()" + with_setup("self.order = [2, 1]"),
+        "view changes self.order",
+    ),
+    "picture draws by chance": (
+        "def picture(self):  # here\n    return str(self.random.random())",
+        "picture changes self.random",
+    ),
+    "illegal move changes it": (
+        FREE_APPLY.format(first="self.last = move").replace("move):", "move):  # here"),
+        "an illegal move changes self.last",
+    ),
+    "odd move raises": (FREE_APPLY.format(first="int(move)  # here"), "ValueError"),
+    "odd digit raises": (FREE_APPLY.format(first="move.isdigit() and int(move)  # here"), "'²'"),
+    "no scores in mid-match": (
+        "def scores(self):  # here\n    return None if self.stones else [0, 1]",
+        "scores must return a list",
+    ),
+    "view is not JSON": ("def view(self, seat):  # here\n    return {1, 2}", "set is not JSON"),
+    "score is not JSON": (
+        "def scores(self):  # here\n    return [0, float('nan')]",
+        "finite number",
+    ),
+    "only with a fault": (
+        "seats = 3\ndef scores(self): return [0] * 3\ndef drop(self, seat):\n    1 / 0  # here",
+        "ZeroDivisionError",
+    ),
+    "only with more seats": ("seats = range(2, 4)", "2 scores for 3 seats"),
+}
+
+
+@pytest.mark.parametrize("fault", BROKEN)
+def test_a_fault_is_found_with_its_line_and_a_seed_that_shows_it_again(fault, tmp_path):
+    changes, words = BROKEN[fault]
+    path = nim_with(tmp_path, changes)
+    finding = check_game(load_game(path)).finding
+    assert words in finding.message
+    assert finding.place.startswith(blamed_place(path))
+    again = check_game(load_game(path), first_seed=finding.seed, players=finding.players, matches=1)
+    assert words in again.finding.message
+
+
+SOUND = {
+    "cannot be pickled": with_setup("self.notes, self.me = defaultdict(lambda: 0), self"),
+    "its own generator": with_setup("self.stones = random.Random(7).randint(9, 30)"),
+    "times itself": with_setup("self.began = time.time()"),
+    "refuses properly": FREE_APPLY.format(first=""),
+    "is sometimes cut short": "step_limit = 6",
+    "refuses some seats": """
+        seats = range(2, 4)
+        @classmethod
+        def check_options(cls, players, options):
+            if players == 3:
+                raise ValueError("not today")
+    """,
+}
+
+
+@pytest.mark.parametrize("habit", SOUND)
+def test_what_is_allowed_is_no_finding(habit, tmp_path):
+    assert check_game(load_game(nim_with(tmp_path, SOUND[habit])), matches=10).finding is None
+
+
+@pytest.mark.parametrize("game", [*GAMES.values(), *OPEN_GAMES], ids=lambda game: game.name)
+def test_the_built_in_games_and_one_of_each_kind_pass(game):
+    seats = game.declaration().seats
+    for seed, players in ((4, seats[0]), (5, seats[-1])):
+        check = check_game(game, players=players, first_seed=seed, matches=1)
+        assert (check.finding, check.matches) == (None, 1)
+
+
+def test_the_command_passes_nim_and_stores_nothing(tmp_path):
+    found = referee_json("game", "check", NIM_FILE, "--matches", 3, cwd=tmp_path)
+    assert (found["passed"], found["matches"], found["players"]) == (True, 3, [2])
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_command_finds_set_order_and_its_own_advice_shows_it_again(tmp_path):
+    path = nim_with(
+        tmp_path,
+        "def view(self, seat):\n    return list(set('abcdefghijkl'))"
+        + with_setup("print('dealt')"),
+    )
+    words = ("game", "check", path, "--option", "stones=5")
+    found = referee_json(*words, cwd=tmp_path, status=1)
+    assert "Sort a set" in found["finding"]["message"]
+    shown = referee(*shlex.split(found["again"])[1:], cwd=tmp_path, status=1).stdout
+    assert found["finding"]["message"] in shown
+    assert "seat 0: " in shown
+    assert shown.count("dealt") == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ("def resolve(self):\n    time.sleep(60)  # here", "no answer in 10 s"),
+        (with_setup("self.tell(0, int(time.time()))  # here"), "reads the clock"),
+        ("def resolve(self):\n    os._exit(3)", "it ended"),
+        ("def apply(self, seat, move): pass", "10,000 moves"),
+    ],
+)
+def test_the_command_finds_what_needs_time_or_a_process(changes, words, tmp_path):
+    path = nim_with(tmp_path, changes)
+    finding = referee_json("game", "check", path, cwd=tmp_path, status=1)["finding"]
+    assert words in finding["message"]
+    assert finding["place"].startswith(blamed_place(path))
+
+
+PROGRAM = """
+import json, random, sys
+stones = matches = 0
+for line in sys.stdin:
+    message = json.loads(line)
+    if "start" in message:
+        stones, mover, matches = 9, 0, matches + 1
+        START
+    for move in message.get("moves", []):
+        if move["move"] != "1":
+            REFUSAL
+            print(json.dumps({"illegal": {"seat": mover, "why": "take one"}}), flush=True)
+            break
+        stones, mover = stones - 1, 1 - mover
+    else:
+        turns = [{"seat": mover, "state": stones, "legal": ["1"]}]
+        answer = {"turns": turns} if stones > 0 else {"end": {"scores": [0, 1]}}
+        print(json.dumps(answer), flush=True)
+"""
+
+
+@pytest.mark.parametrize(
+    ("start", "refusal", "words"),
+    [
+        ("", "", None),
+        ("stones += matches", "", "turns[0].state was 10 in one play and 12 in another"),
+        ("", "stones += 2", "an illegal move changes its state"),
+        ("print('dealing', flush=True)", "", "It wrote: dealing"),
+    ],
+)
+def test_a_program_is_held_to_the_same(start, refusal, words, tmp_path):
+    (tmp_path / "count.py").write_text(PROGRAM.replace("START", start).replace("REFUSAL", refusal))
+    command = json.dumps([sys.executable, "-S", "count.py"])
+    (tmp_path / "game.toml").write_text(f'name = "count"\nrun = {command}\nfree_moves = true\n')
+    found = referee_json(
+        "game", "check", ".", "--matches", 4, cwd=tmp_path, status=int(bool(words))
+    )
+    if words:
+        assert words in found["finding"]["message"]
+    else:
+        assert "no scores before the end" in found["notes"][0]

@@ -1,0 +1,115 @@
+"""The pages on writing a game, followed as a reader would, and the starters that they use."""
+
+import json
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from referee.checks.game.check import check_game
+from referee.kit import Simulation
+from referee.loaders.manifest_keys import DECLARED_KEYS
+from referee.match.position import Position
+from referee.rules import Game
+from referee.rules.python_file import load_game
+from tests.manual import Page, run_as_shown
+from tests.support import ROOT, referee, referee_json, require
+
+CONNECT_FOUR = ROOT / "clients/games/python/connect_four.py"
+
+
+def saved(code, path):
+    path.write_text(code)
+    return path
+
+
+@pytest.mark.slow
+def test_the_tutorial_goes_from_a_new_game_to_a_ranked_tournament_with_a_report(tmp_path):
+    page = Page("writing-a-game.md")
+    names = re.findall(r"Save (?:this|it) as `(\S+)`", page.text)
+    for name, code in zip(names, page.blocks("python"), strict=True):
+        saved(code, tmp_path / name)
+    run_as_shown(page.script(), tmp_path)
+    rows = referee_json("leaderboard", "--game", "connect-four", cwd=tmp_path)
+    assert max(rows, key=lambda row: row["rank"])["bot"] == "random"
+    assert len(rows) == 3
+    assert referee_json("matches", "--faults", cwd=tmp_path) == []
+    assert "centre" in (tmp_path / "report/index.html").read_text("utf-8")
+
+
+def test_the_tutorials_finding_is_what_the_check_says(tmp_path):
+    page = Page("writing-a-game.md")
+    code = page.blocks("python")[1].replace('self.options["stones"]', "random.randint(9, 30000)")
+    finding = check_game(load_game(saved(f"import random\n\n{code}", tmp_path / "nim.py"))).finding
+    shown = page.blocks("console")[0]
+    assert finding.place in shown
+    assert re.sub(r"\d+", "N", finding.message) in re.sub(r"\d+", "N", shown)
+
+
+def test_the_references_games_pass_the_check(tmp_path):
+    options, *games = Page("game-reference.md").blocks("python")
+    exec(options, {})
+    checks = [check_game(load_game(saved(code, tmp_path / "it.py")), matches=5) for code in games]
+    assert [(check.game, check.finding) for check in checks] == [("auction", None), ("guess", None)]
+
+
+def test_the_references_name_all_of_the_interface():
+    internal = {"declaration", "settle_options"}
+    members = {name for name in {*vars(Game), *Game.__annotations__} if name[0] != "_"} - internal
+    text = Page("game-reference.md").text
+    assert [name for name in members if not re.search(rf"`(self\.)?{name}\b", text)] == []
+    text = Page("game-programs.md").text
+    keys = {*DECLARED_KEYS, *Position.__struct_fields__}
+    assert [key for key in keys if not re.search(rf"`\[?{key}\b", text)] == []
+
+
+def test_the_pages_program_answers_as_the_page_shows(tmp_path):
+    require(shutil.which("node"), "node")
+    page = Page("game-programs.md")
+    lines = [line.split(maxsplit=1)[1] for line in page.blocks("text")[0].splitlines()]
+    script = saved(page.blocks("javascript")[0], tmp_path / "nim.js")
+    sent = "\n".join([*lines[::2], ""])
+    answers = subprocess.check_output(["node", script], input=sent, text=True).splitlines()
+    assert list(map(json.loads, answers)) == list(map(json.loads, lines[1::2]))
+    saved(page.blocks("toml")[0], tmp_path / "game.toml")
+    assert referee_json("game", "check", ".", "--matches", 2, cwd=tmp_path)["passed"]
+
+
+@pytest.mark.slow
+def test_the_javascript_starter_passes_the_check_and_plays(tmp_path):
+    require(shutil.which("node"), "node")
+    run_as_shown(Page("game-programs.md").script(), tmp_path)
+    assert referee_json("matches", cwd=tmp_path)
+    assert referee_json("matches", "--faults", cwd=tmp_path) == []
+
+
+@pytest.mark.parametrize(
+    ("moves", "scores"),
+    [
+        ("0101010", (1, 0)),
+        ("60102053", (0, 0)),
+        ("60616253", (0, 1)),
+        ("01122323353", (1, 0)),
+        ("65544343313", (1, 0)),
+    ],
+)
+def test_connect_four_knows_a_line_in_each_direction(moves, scores):
+    match = Simulation.deal(CONNECT_FOUR)
+    for number, move in enumerate(moves):
+        match.step({number % 2: move})
+    assert (tuple(match.game.scores()), bool(match.result)) == (scores, any(scores))
+
+
+def test_a_starter_overwrites_nothing_and_an_unknown_language_gets_advice(tmp_path):
+    made = referee_json("game", "new", "Python", "my game", cwd=tmp_path)
+    assert made["next"][0].endswith("game check './my game'")
+    (tmp_path / made["edit"]).write_text("mine")
+    refusal = referee("game", "new", "js", "my game", cwd=tmp_path, status=2).stderr
+    assert "already has game.toml" in refusal
+    assert {path.name for path in (tmp_path / "my game").iterdir()} == {
+        CONNECT_FOUR.name,
+        "game.toml",
+    }
+    assert (tmp_path / made["edit"]).read_text() == "mine"
+    assert "game-programs.md" in referee("game", "new", "go", "x", cwd=tmp_path, status=2).stderr

@@ -1,0 +1,68 @@
+"""Reading the manual's Markdown, and following it as a reader would."""
+
+import re
+import shlex
+import subprocess
+import sys
+
+import typer
+
+from referee.cli.app import build_app
+from tests.clients.toolchains import dead_proxy
+from tests.support import PATIENT, ROOT, referee
+
+FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
+
+
+class Page:
+    """A page, by its path from docs/."""
+
+    def __init__(self, name):
+        self.path = (ROOT / "docs" / name).resolve()
+        self.text = self.path.read_text(encoding="utf-8")
+
+    def blocks(self, language):
+        return [code for marked, code in FENCED.findall(self.text) if marked == language]
+
+    def script(self):
+        """All its shell examples, in order."""
+        return "".join(self.blocks("sh"))
+
+    def links(self):
+        """The path and the anchor of each link within the project; either may be empty."""
+        return re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", FENCED.sub("", self.text))
+
+    def anchors(self):
+        headings = re.findall(r"^#+ (.*)", FENCED.sub("", self.text), re.MULTILINE)
+        return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def _leaves(command, *words):
+    if not hasattr(command, "commands"):
+        return {" ".join(words): command}
+    found = {}
+    for name, child in command.commands.items():
+        found |= _leaves(child, *words, name)
+    return found
+
+
+COMMANDS = _leaves(typer.main.get_command(build_app()))
+
+
+def flags_of(command):
+    return {flag for one in command.params for flag in (*one.opts, *one.secondary_opts)}
+
+
+def run_as_shown(script, folder):
+    """Commands that start bots get long deadlines, and proxy variables that lead nowhere."""
+    lines = [shlex.split(line, comments=True) for line in script.replace("\\\n", "").splitlines()]
+    assert any(lines)
+    for program, *words in filter(None, lines):
+        if program == "python":
+            subprocess.run([sys.executable, *words], cwd=folder, check=True)
+            continue
+        assert program == "referee"
+        command = COMMANDS.get(words[0]) or COMMANDS[" ".join(words[:2])]
+        plays = "--start-ms" in flags_of(command) and "--resume" not in words
+        with dead_proxy() as env:
+            referee(*words, *PATIENT * plays, cwd=folder, env=env if plays else None)

@@ -1,0 +1,149 @@
+"""Write tests/release/VERSION with an installed referee: `make freeze VENV=…`."""
+
+import gzip
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import tomllib
+from pathlib import Path
+
+from tests.release.driving import Installation, unpack
+from tests.support import eventually
+
+HERE = Path(__file__).parent
+STORED_BOTS = "bots/plain bots/broken bots/on-kit bots/on-house.py bots/built"
+COMPARISON = (
+    "compare plain,skill=9 plain,skill=2 --name comparison --game tic-a-long --elo1 150 "
+    "--max-matches 40 --seed 10 --jobs 1 --move-ms 60000 --start-ms 120000"
+)
+
+
+def main(venv):
+    with tempfile.TemporaryDirectory() as temporary:
+        work = Path(temporary)
+        for name in [name for name in os.environ if name.startswith("REFEREE_")]:
+            del os.environ[name]
+        os.environ["REFEREE_CACHE"] = str(work / "cache")
+        freezer = Freezer(Path(venv).absolute(), work)
+        target = HERE / freezer.python("-c", "import referee; print(referee.__version__)")
+        if target.exists():
+            sys.exit(f"{target} exists, and a release is frozen only once. Raise the version.")
+        freezer.freeze()
+        shutil.copytree(freezer.release, target)
+    print(f"Wrote {target}")
+
+
+class Freezer:
+    def __init__(self, venv, work):
+        self.venv, self.work, self.release = venv, work, work / "release"
+        self.program = [str(venv / "bin" / "referee")]
+        self.private_paths = [str(path) for path in (work, venv, HERE.parents[1], Path.home())]
+
+    def freeze(self):
+        inputs = self.release / "inputs"
+        shutil.copytree(HERE / "inputs", inputs, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(inputs / "bots" / "plain", inputs / "hand-ins" / "student")
+        self.write("surface.json", json.loads(self.python(HERE / "surface.py")))
+        self.copy_protos()
+        token, resumes = self.fill_database()
+        self.write("resumed.json", {line: self.fresh().resume(line) for line in resumes})
+        self.record_matches()
+        self.record_commands(token)
+        self.refuse_private_paths()
+
+    def python(self, *words):
+        command = [self.venv / "bin" / "python", "-P", *words]
+        return subprocess.check_output(command, cwd=self.work, text=True).strip()
+
+    def fresh(self):
+        folder = Path(tempfile.mkdtemp(dir=self.work))
+        return Installation(self.program, unpack(self.release, folder))
+
+    def write(self, name, content):
+        text = content if isinstance(content, str) else json.dumps(content, indent=1) + "\n"
+        for path in self.private_paths:
+            text = text.replace(f"{path}/", "PATH/")
+        (self.release / name).parent.mkdir(exist_ok=True)
+        (self.release / name).write_text(text, "utf-8")
+
+    def copy_protos(self):
+        package = Path(self.python("-c", "import referee; print(referee.__path__[0])"))
+        in_wheel, in_checkout = package / "protos", package.parent / "protos"
+        shutil.copytree(in_wheel if in_wheel.exists() else in_checkout, self.release / "protos")
+
+    def fill_database(self):
+        """Give a token that works, and the commands that resume what is unfinished."""
+        folder = shutil.copytree(self.release / "inputs", self.work / "first")
+        referee = Installation(self.program, folder)
+        referee.output(f"bot add {STORED_BOTS}")
+        for file in sorted(folder.glob("finished/*.toml")):
+            referee.output(f"tournament finished/{file.name}")
+        resumes = ["compare --resume comparison"]
+        interrupt(referee, COMPARISON, "comparison")
+        for file in sorted(folder.glob("unfinished/*.toml")):
+            interrupt(referee, f"tournament unfinished/{file.name}", file.stem)
+            resumes.append(f"tournament --resume {file.stem}")
+        token = referee.output("token add team-1")["token"]
+        referee.output("token add team-2")
+        referee.output("token revoke team-2")
+        with referee.serving(token) as (_, client):
+            client.output("submit bots/plain --name entry")
+            eventually(lambda: referee.replays("contest"))
+        referee.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+        packed = gzip.compress((folder / "referee.db").read_bytes(), mtime=0)
+        (self.release / "referee.db.gz").write_bytes(packed)
+        return token, resumes
+
+    def record_matches(self):
+        for transport in ("json", "grpc"):
+            referee = self.fresh()
+            for name, text in referee.transcribe(transport).items():
+                self.write(f"transcripts/{name}", text)
+        for name in [file.stem for file in referee.folder.glob("matches/*.toml")] + ["race"]:
+            self.write(f"replays/{name}.jsonl", referee.replays(name)[0])
+        first, _, *rest = referee.replays("race")[0].splitlines(keepends=True)
+        self.write("inputs/tampered.jsonl", "".join([first, *rest]))
+
+    def record_commands(self, token):
+        groups = tomllib.loads((HERE / "inputs" / "commands.toml").read_text("utf-8"))
+        served = groups.pop("served")
+        record = {
+            group: {line: self.fresh().run(line) for line in lines}
+            for group, lines in groups.items()
+        }
+        with self.fresh().serving(token) as (ready, client):
+            record["served"] = {line: client.run(line) for line in served}
+        for group in record.keys() - {"reading"}:
+            for done in record[group].values():
+                done.update(shortened(done))
+        self.write("commands.json", {**record, "server": {"token": token, "ready": ready}})
+
+    def refuse_private_paths(self):
+        for file in filter(Path.is_file, self.release.rglob("*")):
+            data = gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()
+            for path in self.private_paths:
+                assert f"{path}/".encode() not in data, f"{file.name} holds {path}"
+
+
+def interrupt(referee, line, name):
+    """Press Ctrl-C once a bot has played, so that most is left for a later release to pair."""
+    played = "SELECT 1 FROM results WHERE tournament = ? AND moves > 0"
+    with referee.having(PAUSE_SECONDS="1").started(line) as process:
+        eventually(lambda: process.poll() is not None or referee.rows(played, name))
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == 130, f"referee {line} was not interrupted"
+
+
+def shortened(value):
+    """Where only the keys matter, a few items of a list show them."""
+    if isinstance(value, dict):
+        return {key: shortened(item) for key, item in value.items()}
+    return list(map(shortened, value[:4])) if isinstance(value, list) else value
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
