@@ -204,6 +204,27 @@ def test_a_bubblewrap_that_cannot_work_is_quoted(own, monkeypatch):
         require_sandbox()
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap is only looked for on Linux")
+def test_a_stand_in_for_bubblewrap_that_confines_nothing_runs_nothing(own, monkeypatch):
+    (own / "bwrap").write_text(
+        """#!/bin/bash
+        while [ $# -gt 0 ] && [ "$1" != -- ]; do
+            [ "$1" = --info-fd ] && echo "{\\"child-pid\\": $$}" >&"$2"
+            shift
+        done
+        shift
+        exec "$@"
+        """
+    )
+    (own / "bwrap").chmod(0o755)
+    monkeypatch.setenv("PATH", str(own), prepend=os.pathsep)
+    with pytest.raises(InputError, match=r"did not confine it\. Put the real bubblewrap first"):
+        require_sandbox()
+    with pytest.raises(MachineError, match="did not confine it"):
+        python("open('ran', 'w')", own, Sandbox())
+    assert not (own / "ran").exists()
+
+
 def test_a_missing_sandbox_path_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"sandbox_paths: .*absent does not exist"):
         require_sandbox(Sandbox(paths=(str(tmp_path / "absent"),)))

@@ -25,6 +25,8 @@ WATCHES_PER_DISK_WALK = 5
 def main() -> None:
     order = marshal.load(sys.stdin.buffer)
     limits = order["limits"]
+    if limits and os.getpid() != 1:  # a pause would stop every process that the user has
+        sys.exit("the bwrap program did not confine it. Put the real bubblewrap first on the PATH.")
     for number in IGNORED_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
     prctl(PR_SET_CHILD_SUBREAPER, 1)
