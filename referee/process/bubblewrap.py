@@ -11,6 +11,8 @@ import msgspec
 from referee.errors import MachineError
 from referee.process.seccomp import can_filter
 
+HUNG_SECONDS = 60.0  # for what takes a few milliseconds on an idle machine
+
 _FROM_CONDA = "`conda install -c conda-forge bubblewrap`"
 
 
@@ -33,7 +35,12 @@ def find_bubblewrap() -> Bubblewrap:
 
 @functools.cache
 def _examine(path: str) -> Bubblewrap:
-    said = subprocess.run([path, "--version"], stdin=subprocess.DEVNULL, capture_output=True).stdout
+    try:
+        said = subprocess.run(
+            [path, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=HUNG_SECONDS
+        ).stdout
+    except subprocess.TimeoutExpired:
+        raise MachineError(f"{path} gave no answer in {HUNG_SECONDS:g} s.") from None
     if not (found := re.search(rb"(\d+)\.(\d+)\S*", said)):
         return Bubblewrap(path, is_recent=True)  # if it is broken, its first run says how
     version, oldest = (int(found[1]), int(found[2])), (0, 4) if can_filter() else (0, 8)

@@ -23,6 +23,7 @@ from typing import Any
 
 from referee.errors import MachineError, RefereeError
 from referee.process.supervised import describe_exit, starting_a_process
+from referee.process.supervisor.descendants import CAN_PEEK, has_ended, send
 from referee.text import printable
 
 STOP_SECONDS = 0.7
@@ -53,6 +54,13 @@ class ChildProcess:
             )
         assert self._process.stdin and self._process.stdout
         self._input, self._output = self._process.stdin, self._process.stdout
+        self.pid = self._process.pid
+        self._reaping = threading.Lock()  # after which its id may be anyone's
+
+    @property
+    def exit_code(self) -> int | None:
+        """None until it is reaped."""
+        return self._process.returncode
 
     def send(self, message: object) -> None:
         # Twice, so that the thread that reads it there has nothing to import.
@@ -69,7 +77,7 @@ class ChildProcess:
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             message = None
         self.stop()
-        code = self._process.returncode
+        code = self.exit_code or 0
         # SIGKILL is what Linux sends when memory runs out.
         raise message or ChildFailed(
             f"{describe_exit(code)}.{f' {_MEMORY_ADVICE}' if code == -9 else ''}"
@@ -80,17 +88,33 @@ class ChildProcess:
         with contextlib.suppress(OSError):
             self._input.close()
 
-    def await_exit(self, give_up_at: float) -> bool:
-        try:
-            self._process.wait(max(0, give_up_at - time.monotonic()))
-        except subprocess.TimeoutExpired:
-            return False
-        return True
+    def await_exit(self, give_up_at: float) -> None:
+        pause = 0.0005
+        while self._is_running() and time.monotonic() < give_up_at:
+            time.sleep(pause := min(2 * pause, 0.02))
+
+    def _is_running(self) -> bool:
+        with self._reaping:
+            if not CAN_PEEK:
+                return self._process.poll() is None
+            return self.exit_code is None and not has_ended(self.pid)
+
+    def send_signal(self, number: int) -> None:
+        with self._reaping:
+            if self.exit_code is None:
+                send(self.pid, number)
+
+    def kill(self) -> None:
+        """With its group. Its bots are in others, and their supervisors then end them."""
+        with self._reaping:
+            if self.exit_code is None and os.name == "posix":
+                send(-self.pid, signal.SIGKILL)
+            self._process.kill()
+            self._process.wait()
 
     def reap(self, kill_at: float) -> None:
-        if not self.await_exit(kill_at):
-            self._process.kill()  # the supervisors then end its bots
-            self._process.wait()
+        self.await_exit(kill_at)
+        self.kill()
         self._output.close()
 
     def stop(self) -> None:

@@ -13,6 +13,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from referee.errors import MachineError
+from referee.process.bubblewrap import HUNG_SECONDS
 from referee.process.sandbox import Confinement
 from referee.process.supervised import (
     Supervised,
@@ -20,7 +21,9 @@ from referee.process.supervised import (
     describe_unstarted,
     is_readable,
 )
+from referee.process.supervisor.descendants import send
 from referee.process.supervisor.main import PAUSE, RESUME
+from referee.process.supervisor.proc import has_our_ids
 
 _SUPERVISOR = [
     str(Path(sys.executable).resolve()),
@@ -102,25 +105,31 @@ class PosixProcess(Supervised):
         return their_end
 
     def _send(self, order: dict[str, object]) -> None:
-        # If it has already died, `_await_start` will say why.
-        with (
-            contextlib.suppress(ConnectionError),
-            os.fdopen(self._control, "wb", closefd=False) as file,
-        ):
-            file.write(marshal.dumps(order))
+        # If it has died or hangs, `_await_start` will say so.
+        control = socket.socket(fileno=self._control)
+        control.settimeout(HUNG_SECONDS)
+        with contextlib.suppress(OSError):
+            control.sendall(marshal.dumps(order))
+        control.setblocking(True)
+        control.detach()
 
     def _await_start(self) -> None:
         reason = "it was killed"
         while (line := self._read_line()) != "started\n":
             if not line:
                 what = "the sandbox" if self._confinement else "a supervisor process"
+                if not is_readable(self.exit_fd, 0):
+                    reason = f"it gave no sign of life in {HUNG_SECONDS:g} s"
+                    _kill_group(self._root)
                 raise MachineError(f"This machine could not start {what}: {reason}")
             reason = line.strip()
 
     def _read_line(self) -> str:
         # A byte at a time, so that the next report keeps `exit_fd` readable.
         line = b""
-        while not line.endswith(b"\n") and (byte := os.read(self.exit_fd, 1)):
+        while not line.endswith(b"\n") and is_readable(self.exit_fd, HUNG_SECONDS):
+            if not (byte := os.read(self.exit_fd, 1)):
+                break
             line += byte
         return line.decode(errors="replace")
 
@@ -176,8 +185,17 @@ class PosixProcess(Supervised):
             if not self._confinement:
                 _kill_marked(self._mark)
                 root.send_signal(signal.SIGCONT)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            root.wait(HUNG_SECONDS)
+        _kill_group(root)
         if root.wait() and not self._confinement:
             _kill_marked(self._mark)
+
+
+def _kill_group(leader: subprocess.Popen[bytes] | None) -> None:
+    """Bubblewrap's group has the sandbox's process 1 too. Once it is reaped, its id is free."""
+    if leader and leader.returncode is None:
+        send(-leader.pid, signal.SIGKILL)
 
 
 def _encode(text: str) -> bytes:
@@ -197,6 +215,8 @@ def _kill_marked(mark: str) -> None:
     """With their supervisor out of action, only their environment tells the descendants."""
     import psutil
 
+    if sys.platform == "linux" and not has_our_ids():
+        return
     killed: set[int] = set()
     while True:
         before = len(killed)

@@ -4,7 +4,6 @@ import contextlib
 import os
 import re
 import signal
-import subprocess
 import tempfile
 import threading
 import time
@@ -18,6 +17,7 @@ from referee.arena.clock import linux
 from referee.arena.game.journal import HAS_SIGNALS, RETURNED, GameCall
 from referee.arena.job import MatchJob, MatchResult
 from referee.errors import MachineError
+from referee.process.child import ChildProcess
 from referee.process.supervised import describe_exit
 from referee.rules.errors import GameProblem
 from referee.wire.game_program import ANSWER_SECONDS
@@ -31,7 +31,7 @@ _PACKAGE = Path(__file__).parents[2]
 class GameWatchdog:
     """Ends a worker whose game hangs, and says which match a dead worker's game was in."""
 
-    def __init__(self, worker: subprocess.Popen[bytes]) -> None:
+    def __init__(self, worker: ChildProcess) -> None:
         self.saw_hang = False
         self._worker = worker
         try:
@@ -63,7 +63,7 @@ class GameWatchdog:
         problem = GameProblem(
             f"it gave no answer in {ANSWER_SECONDS:g} s"
             if self.saw_hang
-            else f"it ended its process ({describe_exit(self._worker.returncode)})",
+            else f"it ended its process ({describe_exit(self._worker.exit_code or 0)})",
             *read_stack(stack.decode(errors="replace")),
             seats=tuple(each.seat for each in chosen),
             moves=tuple(each.move for each in chosen),
@@ -72,29 +72,21 @@ class GameWatchdog:
         jobs = (job for job in batch if (job.series, job.number) == (call.series, call.number))
         return next((MatchResult.unfinished(job, problem, script) for job in jobs), None)
 
-    def kill_all(self) -> None:
-        """The worker, and any process that its game has started. Bots are in other groups."""
-        if HAS_SIGNALS:
-            with contextlib.suppress(OSError):
-                os.killpg(self._worker.pid, signal.SIGKILL)
-        self._worker.kill()
-
     def _watch(self) -> None:
         """Counts its own looks, not the clock, so time for which all were stopped is left out."""
         call, spent, queued = None, 0.0, 0.0
-        while self._worker.returncode is None and spent <= ANSWER_SECONDS:
+        while self._worker.exit_code is None and spent <= ANSWER_SECONDS:
             time.sleep(_LOOK_SECONDS)
             earlier_call, call = call, self._open_call()
             earlier_queued, queued = queued, self._seconds_queued() if call else 0
             is_stuck = call and call == earlier_call
             spent = spent + _LOOK_SECONDS - (queued - earlier_queued) if is_stuck else 0
-        if self._worker.returncode is None:
+        if self._worker.exit_code is None:
             self.saw_hang = True
             if HAS_SIGNALS:
                 self._worker.send_signal(signal.SIGUSR1)  # it writes its stack, and dies
-                with contextlib.suppress(subprocess.TimeoutExpired):
-                    self._worker.wait(_DYING_SECONDS)
-            self.kill_all()
+                self._worker.await_exit(time.monotonic() + _DYING_SECONDS)
+            self._worker.kill()
 
     def _open_call(self) -> tuple[int, int] | None:
         """What tells the call in progress from any other."""

@@ -37,7 +37,7 @@ class Worker(ChildProcess):
         journal_path = None
         if not self._watchdog and any(job.setting.declaration for job in jobs):
             try:
-                self._watchdog = GameWatchdog(self._process)
+                self._watchdog = GameWatchdog(self)
             except MachineError as error:
                 return error
             journal_path = self._watchdog.path
@@ -48,18 +48,13 @@ class Worker(ChildProcess):
             died = WorkerDied(f"A worker process failed twice at the same task: {cause}")
             if self._watchdog:
                 died.broken = self._watchdog.broken_match(jobs)
-                died.was_killed = self._process.returncode == -9 and not self._watchdog.saw_hang
+                died.was_killed = self.exit_code == -9 and not self._watchdog.saw_hang
             return died
         return cast(WorkerReply, reply)
 
     def finish(self) -> None:
         """Ask it to dismiss its bots, and to exit once they have. It must be idle."""
         self.send((None, None))
-
-    def reap(self, kill_at: float) -> None:
-        super().reap(kill_at)
-        if self._watchdog:
-            self._watchdog.kill_all()
 
 
 def _serve(coordinator: ParentProcess) -> None:

@@ -25,7 +25,7 @@ WATCHES_PER_DISK_WALK = 5
 def main() -> None:
     order = marshal.load(sys.stdin.buffer)
     limits = order["limits"]
-    if limits and os.getpid() != 1:  # a pause would stop every process that the user has
+    if limits and os.getpid() != 1:
         sys.exit("the bwrap program did not confine it. Put the real bubblewrap first on the PATH.")
     for number in IGNORED_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
@@ -124,7 +124,7 @@ def wait_for_end(
         ready = dict(poll.poll(max(0, next_watch - monotonic()) * 1000 if limits else None))
         if child_ended in ready:
             os.read(child_ended, 4096)
-            if (code := reap(descendants.command)) is not None:
+            if (code := descendants.reap()) is not None:
                 return "over disk" if limits and over_disk(limits) else f"exited {code}"
         if mappings.listener in ready:
             mappings.admit()
@@ -147,13 +147,3 @@ def wait_for_end(
             if limit := limit_passed(limits, mappings, walk=watches % WATCHES_PER_DISK_WALK == 0):
                 return f"over {limit}"
             next_watch = monotonic() + (PAUSED_WATCH_SECONDS if paused else WATCH_SECONDS)
-
-
-def reap(command: int) -> int | None:
-    """Collect ended children, whose CPU time thus joins ours. The exit code if `command` is one."""
-    while True:
-        pid, status = os.waitpid(-1, os.WNOHANG)
-        if pid == command:
-            return os.waitstatus_to_exitcode(status)
-        if not pid:
-            return None

@@ -3,14 +3,19 @@
 # ruff: noqa: PTH123, PTH208
 
 import os
-import sys
 
 PARENT, GROUP, USER_TICKS, SYSTEM_TICKS = 1, 2, 11, 12  # in `stat`, counting from the state
 
 
 def process_ids() -> list[int]:
-    names = os.listdir("/proc") if sys.platform == "linux" else []
+    names = os.listdir("/proc") if has_our_ids() else []
     return [int(name) for name in names if name.isdigit() and int(name) != os.getpid()]
+
+
+def has_our_ids() -> bool:
+    """The /proc of another pid namespace lists ids that here mean other processes."""
+    ours = read("/proc/self/status").partition(b"\nNSpid:")[2].partition(b"\n")[0].split()
+    return len(ours) <= 1 and read("/proc/self/stat").startswith(b"%d " % os.getpid())
 
 
 def newest_id() -> int:
