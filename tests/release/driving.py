@@ -92,7 +92,7 @@ class Installation:
         folder = self.folder / "transcripts"
         folder.mkdir()
         files = sorted(f"matches/{file.name}" for file in self.folder.glob("matches/*.toml"))
-        self.having(TRANSPORT=transport, TRANSCRIPTS=str(folder)).output(
+        self.having(TRANSPORT=transport, TRANSCRIPTS=str(folder), REFEREE_SANDBOX="0").output(
             f"tournament {shlex.join(files)}"
         )
         return {file.name: file.read_text("utf-8") for file in sorted(folder.iterdir())}
@@ -118,9 +118,10 @@ def summary(replay):
     header, result = lines[0]["header"], lines[-1]["result"]
     steps = [line["step"] for line in lines if "step" in line]
     moves = [[step[key] for key in ("tick", "seat", "action", "outcome")] for step in steps]
+    deal = header["deck"] if "deck" in header else header["game_seed"]
     return (
         f"{' v '.join(header['bots'])}: ranks {result['ranks']}, scores {result['scores']}, "
-        f"{result['reason']}, deck {_digest(header['deck'])}, moves {_digest(moves)}"
+        f"{result['reason']}, deck {_digest(deal)}, moves {_digest(moves)}"
     )
 
 

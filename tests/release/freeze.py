@@ -20,6 +20,10 @@ COMPARISON = (
     "compare plain,skill=9 plain,skill=2 --name comparison --game tic-a-long --elo1 150 "
     "--max-matches 40 --seed 10 --jobs 1 --move-ms 60000 --start-ms 120000"
 )
+TUNING = (
+    "tune plain --param skill=1..9 --name tuning --game games/nim.py --max-matches 24 --seed 15 "
+    "--jobs 1 --move-ms 60000 --start-ms 120000"
+)
 
 
 def main(venv):
@@ -93,6 +97,9 @@ class Freezer:
         with referee.serving(token) as (_, client):
             client.output("submit bots/plain --name entry")
             eventually(lambda: referee.replays("contest"))
+        referee.output(TUNING)
+        referee.output("bot note plain@1 'The first'")
+        mark_a_class(referee)
         referee.rows("PRAGMA wal_checkpoint(TRUNCATE)")
         packed = gzip.compress((folder / "referee.db").read_bytes(), mtime=0)
         (self.release / "referee.db.gz").write_bytes(packed)
@@ -103,7 +110,8 @@ class Freezer:
             referee = self.fresh()
             for name, text in referee.transcribe(transport).items():
                 self.write(f"transcripts/{name}", text)
-        for name in [file.stem for file in referee.folder.glob("matches/*.toml")] + ["race"]:
+        played_here = [file.stem for file in referee.folder.glob("matches/*.toml")]
+        for name in [*played_here, "race", "own-python", "own-program"]:
             self.write(f"replays/{name}.jsonl", referee.replays(name)[0])
         first, _, *rest = referee.replays("race")[0].splitlines(keepends=True)
         self.write("inputs/tampered.jsonl", "".join([first, *rest]))
@@ -117,7 +125,7 @@ class Freezer:
         }
         with self.fresh().serving(token) as (ready, client):
             record["served"] = {line: client.run(line) for line in served}
-        for group in record.keys() - {"reading"}:
+        for group in record.keys() - {"reading", "marking"}:
             for done in record[group].values():
                 done.update(shortened(done))
         self.write("commands.json", {**record, "server": {"token": token, "ready": ready}})
@@ -129,10 +137,23 @@ class Freezer:
                 assert f"{path}/".encode() not in data, f"{file.name} holds {path}"
 
 
+def mark_a_class(referee):
+    referee.output("roster import class/students.csv")
+    for student in ("70144411", "70144413", "70144415"):
+        bot = shutil.copytree(referee.folder / "bots/plain", referee.folder / "download" / student)
+        (bot / "author.txt").write_text(student)
+    referee.output("bot import download class/class.toml --at 2026-02-28T12:00Z")
+    referee.output("roster extend 70144411 2026-03-08T17:00Z")
+    referee.output("grade class/class.toml --against cautious --deals 3")
+    referee.output("exclude 70144415 --why copied")
+    first, *_ = referee.output("matches --tournament grade")
+    referee.output(f"void {first['id']} --why overloaded")
+
+
 def interrupt(referee, line, name):
     """Press Ctrl-C once a bot has played, so that most is left for a later release to pair."""
     played = "SELECT 1 FROM results WHERE tournament = ? AND moves > 0"
-    with referee.having(PAUSE_SECONDS="1").started(line) as process:
+    with referee.having(PAUSE_SECONDS="1", REFEREE_SANDBOX="0").started(line) as process:
         eventually(lambda: process.poll() is not None or referee.rows(played, name))
         process.send_signal(signal.SIGINT)
         assert process.wait() == 130, f"referee {line} was not interrupted"

@@ -16,6 +16,8 @@ from referee.kit import Simulation
 # Each public module with its public names; None stands for its `__all__`.
 MODULES = {
     "referee.kit": None,
+    "referee.rules": None,
+    "referee.training": None,
     "referee.bots.house": ["HOUSE_BOTS", "house_snapshot"],
     "referee.bots.house.expert": ["play"],
     "referee.bots.house.greedy": ["play"],

@@ -4,6 +4,7 @@ import os
 import shutil
 
 from referee.store import Store
+from tests.process.running import working_sandbox
 from tests.release.driving import Installation
 from tests.release.frozen import changes, every_release, for_each, recorded
 from tests.support import REFEREE, require
@@ -70,3 +71,9 @@ def test_a_tournament_file_means_the_same(release, file, in_process):
     was["series"] = was["planned_series"]
     keys = ("game", "setting", "format", "bots", "series")
     assert changes({key: was[key] for key in keys}, plan) == []
+
+
+@for_each("line", lambda release: recorded(release, "commands").get("marking", ()))
+def test_a_grading_gives_the_same_marks(release, line, today):
+    working_sandbox()
+    assert changes(recorded(release, "commands")["marking"][line], today.run(line)) == []
