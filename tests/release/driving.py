@@ -98,9 +98,9 @@ class Installation:
         return {file.name: file.read_text("utf-8") for file in sorted(folder.iterdir())}
 
     @contextmanager
-    def serving(self, token):
+    def serving(self, token, flags=""):
         """Run the contest, and give what it printed and a client for it."""
-        with self.started("serve contest.toml --listen 127.0.0.1:0 --json") as server:
+        with self.started(f"serve contest.toml --listen 127.0.0.1:0 --json {flags}") as server:
             text = ""
             while not text.rstrip().endswith("}"):
                 line = server.stdout.readline()
