@@ -5,6 +5,7 @@ import signal
 import pytest
 from hypothesis import HealthCheck, settings
 
+from referee.process.start import sandbox_problem
 from tests.support import require
 
 settings.register_profile(
@@ -30,6 +31,16 @@ def private_cache(tmp_path_factory):
         for name in [name for name in os.environ if name.startswith("REFEREE_")]:
             patch.delenv(name)
         patch.setenv("REFEREE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        if sandbox_problem():  # the tests that are about the sandbox are then skipped
+            patch.setenv("REFEREE_SANDBOX", "0")
+        yield
+
+
+@pytest.fixture(scope="module")
+def no_sandbox(private_cache):
+    """For bots and games that a test watches or steers through its own files."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("REFEREE_SANDBOX", "0")
         yield
 
 

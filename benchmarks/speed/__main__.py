@@ -73,6 +73,7 @@ def main() -> None:
     print(f"{machine}; load {os.getloadavg()[0]:.1f} at the start.\n\n{HEADER}", flush=True)
     with tempfile.TemporaryDirectory() as folder:
         os.environ["REFEREE_CACHE"] = str(Path(folder, "cache"))
+        os.environ["REFEREE_SANDBOX"] = "0"  # as the baselines run, unless a row asks for it
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed referee is compiled
         bench = Bench(Path(folder), asked.rounds, asked.seconds, asked.release, asked.fastchess)
         for name in asked.names or GROUPS:

@@ -6,6 +6,7 @@ from typing import Protocol
 
 import msgspec
 
+from referee.bots.cache import without_cache
 from referee.match.live import Failure
 from referee.match.record import Fault, Result
 from referee.match.setting import Setting
@@ -26,6 +27,7 @@ class Entrant(msgspec.Struct, frozen=True):
     params: dict[str, str] = {}
     sandboxed: bool = False
     speaks_protocol: bool = True  # false if it is for an outside referee, and so says no hello
+    submitted: bool = False
 
 
 class Hosting(msgspec.Struct, frozen=True):
@@ -93,10 +95,16 @@ class MatchResult(msgspec.Struct, frozen=True):
     ) -> "MatchResult":
         """Of a match whose game broke, or whose script ran out. Nobody is charged for it."""
         seats = tuple(SeatReport(log=log) for log in logs or [()] * len(job.seats))
-        result = Result((), (), "unfinished")
+        result, problem = Result((), (), "unfinished"), problem and as_authored(problem)
         return cls(
             job.series, job.number, result, (), 0, seats, b"", seconds, None, {}, problem, script
         )
+
+
+def as_authored(problem: GameProblem) -> GameProblem:
+    """Naming the game's own files. An edit of the copies in the cache would be lost."""
+    message, trace = without_cache(problem.message), without_cache(problem.trace)
+    return msgspec.structs.replace(problem, message=message, trace=trace)
 
 
 class Readiness(msgspec.Struct, frozen=True):

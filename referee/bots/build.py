@@ -3,21 +3,37 @@
 from pathlib import Path
 
 from referee.bots.cache import cache_section, writing_the_cache
-from referee.bots.cached_folder import CachedFolder, forget, made_once
+from referee.bots.cached_folder import CachedFolder, forget, made_once, read_receipt
 from referee.bots.errors import BuildError
-from referee.bots.leases import bot_key
+from referee.bots.leases import bot_key, leased_keys
 from referee.bots.manifest import PYTHON, Manifest
 from referee.bots.portability import adapt_files
 from referee.bots.prebuild import build_after_prebuild
 from referee.bots.program import Program
-from referee.bots.python_env import interpreter_key, python_environment
-from referee.bots.requirements import REQUIREMENTS_FILE
-from referee.bots.snapshot import archive_path, manifest_of, read_from_snapshot, unpack_snapshot
+from referee.bots.python_env import environment_key, interpreter_key, python_environment
+from referee.bots.requirements import REQUIREMENTS_FILE, requirement_lines
+from referee.bots.snapshot import (
+    SCRIPT_SUFFIXES,
+    archive_path,
+    manifest_of,
+    read_from_snapshot,
+    unpack_snapshot,
+)
 from referee.bots.trimming import trim_when_due
 from referee.errors import RefereeError
 from referee.process import Sandbox
+from referee.resources import cache_folder
+from referee.text import MIB, decode
 
-__all__ = ["BUILD_SECONDS", "BuildError", "Program", "discard", "prepare"]
+__all__ = [
+    "BUILD_SECONDS",
+    "BuildError",
+    "Program",
+    "discard",
+    "discard_packages",
+    "fetched_packages",
+    "prepare",
+]
 
 BUILD_SECONDS = 600
 
@@ -60,8 +76,10 @@ def prepare(
     key = _build_key(digest, sandboxed=sandbox is not None) + ("-game" if game else "")
     if any(PYTHON in word for word in (*manifest.prebuild, *manifest.build)):
         key += f"-{interpreter_key()}"
+    # Outside the sandbox a bot may update its data. Any other change makes it another version.
+    unchanging = (b"",) if sandbox or game else tuple(map(str.encode, SCRIPT_SUFFIXES))
     for last_try in (False, True):
-        files = made_once("builds", key, make, bot_can_write=not sandbox)
+        files = made_once("builds", key, make, bot_can_write=not sandbox, unchanging=unchanging)
         try:
             program = program_in(files.path, files)
             with writing_the_cache():
@@ -72,6 +90,22 @@ def prepare(
                 raise
     trim_when_due()
     return program
+
+
+def fetched_packages(digest: str) -> tuple[str, int] | None:
+    """The key and the size of a confined bot's requirements, if it has any and they are cached."""
+    requirements = read_from_snapshot(digest, REQUIREMENTS_FILE)
+    if not (manifest_of(digest).uses_python and 0 < len(requirements) <= MIB):
+        return None
+    key = environment_key([line for _, line in requirement_lines(decode(requirements))], None)
+    receipt = read_receipt(cache_folder() / "python" / key)
+    return (key, receipt.size) if receipt else None
+
+
+def discard_packages(key: str) -> None:
+    with writing_the_cache(), leased_keys() as in_use:
+        if key not in in_use:
+            forget(cache_folder() / "python" / key)
 
 
 def discard(digest: str) -> None:

@@ -1,6 +1,7 @@
 """The folders of the cache, which many referees share and any of them may be killed in."""
 
 import contextlib
+import re
 import shutil
 import stat
 import tempfile
@@ -35,6 +36,14 @@ def scratch_folder() -> Iterator[Path]:
     """On the cache's disk, so that what is made here can be moved into it at a stroke."""
     with writing_the_cache(), tempfile.TemporaryDirectory(dir=cache_section("scratch")) as folder:
         yield Path(folder)
+
+
+def without_cache(text: str) -> str:
+    """A traceback then names files as their author does, and not the copies that were run."""
+    if "builds" not in text:
+        return text
+    cache = "|".join(re.escape(str(path)) for path in (cache_folder(), cache_folder().resolve()))
+    return re.sub(rf"(?:file://)?(?:{cache})[/\\]builds[/\\][\w.-]+[/\\]", "", text)
 
 
 def remove_folder(folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""A build or a Python environment: made once, and made again if any of it is lost.
+"""A build or a Python environment: made once, and made again if any of it is lost or edited.
 
 Beside the folder KEY, KEY.lock lets one referee make it at a time. KEY.done is written last: a line
 of JSON (`Receipt`), and then the names of the files, so that the loss of one can be seen.
@@ -7,7 +7,9 @@ of JSON (`Receipt`), and then the names of the files, so that the loss of one ca
 import contextlib
 import os
 import secrets
+import stat
 import time
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 
@@ -27,25 +29,35 @@ class Receipt(msgspec.Struct, frozen=True):
     token: str  # new each time that the folder is made
     size: int
     repairs: tuple[float, ...] = ()  # when it was made again for a lost file
+    stamp: int = 0  # of the sizes and times of the files that must not change
 
 
 class CachedFolder(msgspec.Struct, frozen=True):
     path: Path
     token: str
     bot_can_write: bool
+    unchanging: tuple[bytes, ...]
 
     def is_whole(self) -> bool:
-        """False if a file has gone, or the folder has been made again since."""
-        return _find_whole(self.path, self.bot_can_write) == self
+        """False if a file has gone or changed, or the folder has been made again since."""
+        return _find_whole(self.path, self.bot_can_write, self.unchanging) == self
 
 
 def made_once(
-    section: str, key: str, make: Callable[[Path], None], *, bot_can_write: bool = False
+    section: str,
+    key: str,
+    make: Callable[[Path], None],
+    *,
+    bot_can_write: bool = False,
+    unchanging: tuple[bytes, ...] = (),
 ) -> CachedFolder:
-    """A folder that `make` has made. Made in place, since builds remember their own path."""
+    """A folder that `make` has made. Made in place, since builds remember their own path.
+
+    It is made again if a file has changed whose name has one of the endings in `unchanging`.
+    """
     folder = cache_folder() / section / key
     with writing_the_cache():
-        if found := _find_whole(folder, bot_can_write):
+        if found := _find_whole(folder, bot_can_write, unchanging):
             with contextlib.suppress(OSError):
                 os.utime(receipt_path(folder))  # when it was last used
             return found
@@ -53,9 +65,9 @@ def made_once(
 
         for _ in range(_ATTEMPTS):
             with filelock.FileLock(cache_section(section) / f"{key}.lock"):
-                if not _find_whole(folder, bot_can_write):
-                    _make(folder, make)
-                if found := _find_whole(folder, bot_can_write):
+                if not _find_whole(folder, bot_can_write, unchanging):
+                    _make(folder, make, unchanging)
+                if found := _find_whole(folder, bot_can_write, unchanging):
                     return found
     raise MachineError(
         f"{folder} was deleted each time that it was being made. Set REFEREE_CACHE to a folder "
@@ -99,26 +111,40 @@ def survey(folder: Path) -> tuple[int, bytes]:
     return size, bytes(names)
 
 
-def _find_whole(folder: Path, bot_can_write: bool) -> CachedFolder | None:
+def _find_whole(
+    folder: Path, bot_can_write: bool, unchanging: tuple[bytes, ...]
+) -> CachedFolder | None:
     try:
         line, _, names = receipt_path(folder).read_bytes().partition(b"\n")
         receipt = msgspec.json.decode(line, type=Receipt)
     except (FileNotFoundError, msgspec.DecodeError):
         return None
     # A bot that keeps losing files is deleting them itself, and must bear what comes of it.
-    if bot_can_write and len(_recent(receipt.repairs)) >= _MAX_REPAIRS:
-        names = b""
-    root = os.fsencode(folder) + b"/"
-    if all(os.path.lexists(root + name) for name in names.split(b"\0")):
-        return CachedFolder(folder, receipt.token, bot_can_write)
+    may_lose_files = bot_can_write and len(_recent(receipt.repairs)) >= _MAX_REPAIRS
+    stamp, is_complete = _inspect(folder, names, unchanging)
+    if (stamp == receipt.stamp) if is_complete else may_lose_files and folder.is_dir():
+        return CachedFolder(folder, receipt.token, bot_can_write, unchanging)
     return None
+
+
+def _inspect(folder: Path, names: bytes, unchanging: tuple[bytes, ...]) -> tuple[int, bool]:
+    """Its stamp, and whether it has all these files."""
+    root, stamp = os.fsencode(folder) + b"/", 0
+    for name in names.split(b"\0"):
+        try:
+            status = os.lstat(root + name)
+        except OSError:
+            return stamp, False
+        if name.endswith(unchanging) and stat.S_ISREG(status.st_mode):
+            stamp = zlib.crc32(b"%d %d" % (status.st_size, status.st_mtime_ns), stamp)
+    return stamp, True
 
 
 def _recent(repairs: tuple[float, ...]) -> tuple[float, ...]:
     return tuple(when for when in repairs if time.time() - when < _REPAIR_SECONDS)
 
 
-def _make(folder: Path, make: Callable[[Path], None]) -> None:
+def _make(folder: Path, make: Callable[[Path], None], unchanging: tuple[bytes, ...]) -> None:
     """Leaves no receipt, and blames nobody, if the cache is deleted meanwhile."""
     earlier, token = read_receipt(folder), secrets.token_hex(8)
     repairs = (*_recent(earlier.repairs), time.time()) if earlier else ()
@@ -142,6 +168,7 @@ def _make(folder: Path, make: Callable[[Path], None]) -> None:
             return
         raise
     size, names = survey(folder)
+    receipt = Receipt(token, size, repairs, _inspect(folder, names, unchanging)[0])
     if undisturbed():
-        draft.write_bytes(msgspec.json.encode(Receipt(token, size, repairs)) + b"\n" + names)
+        draft.write_bytes(msgspec.json.encode(receipt) + b"\n" + names)
         draft.replace(receipt_path(folder))

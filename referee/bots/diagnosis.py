@@ -82,7 +82,10 @@ def _require_tool(tool: str, key: str, search_path: Sequence[Path], where: str =
     elif " " in tool:
         fix = "In a list, each word of the command is an item of its own"
     elif found := shutil.which(tool):
-        fix = f"It is at {found}, out of its reach: add its folder to sandbox_paths"
+        fix = (
+            f"It is at {found}, out of the sandbox's reach: add its folder to sandbox_paths, or "
+            "run your own code with --no-sandbox"
+        )
     else:
         fix = "Install it and put it on the PATH, or correct the command"
     raise _error(key, f"{tool}{where} was not found on this machine. {fix}", tool)

@@ -1,5 +1,6 @@
 """Why a bot cannot be made ready to play."""
 
+from referee.bots.cache import without_cache
 from referee.errors import MachineError, RefereeError
 
 _SHOWN_LINES, _SHOWN_LINE_LENGTH = 30, 400
@@ -29,6 +30,6 @@ class ArchiveLostError(MachineError):
 
 
 def with_output(message: str, output: str) -> str:
-    lines = output.strip().splitlines()[-_SHOWN_LINES:]
+    lines = without_cache(output).strip().splitlines()[-_SHOWN_LINES:]
     shown = "".join(f"\n  {line[:_SHOWN_LINE_LENGTH]}" for line in lines)
     return f"{message} Its output ended:{shown}" if lines else message

@@ -17,7 +17,7 @@ from referee.bots.manifest import PYTHON, Manifest
 from referee.bots.portability import local_words
 from referee.bots.python_env import PythonEnvironment
 from referee.errors import MachineError
-from referee.process import Sandbox, Supervised, search_path, spawn
+from referee.process import Sandbox, Supervised, sandbox_advice, search_path, spawn
 from referee.text import MIB, printable
 
 # More threads buy a bot no time, and would take the cores of other matches.
@@ -81,6 +81,7 @@ class Program(msgspec.Struct, frozen=True):
             message += ' No shell expands its *: write build = ["sh", "-c", "…"].'
         if os.pathsep in str(self.folder):
             message += f" Some tools fail on the {os.pathsep!r} in REFEREE_CACHE: choose another."
+        message += sandbox_advice(self.sandbox, f"{failure} {output}")
         raise BuildError(with_output(message, output))
 
     def compile_modules(self) -> None:

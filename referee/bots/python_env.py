@@ -63,11 +63,11 @@ def python_environment(
         number, line = unusual[0]
         raise BuildError(
             f"{REQUIREMENTS_FILE}, line {number}: {printable(line[:200])!r} is not a package. In "
-            "the sandbox it may only name packages, as in numpy>=2: no URL, path or pip option."
+            "the sandbox it may only name packages, as in numpy>=2: no URL, path or pip option. "
+            "Outside a contest, --no-sandbox allows them."
         )
     wanted = sorted({line for _, line in lines}) if not unusual else [line for _, line in lines]
     folder = bot_folder if unusual else None
-    identity = (_identity(), _LAYOUT, wanted, str(folder))
 
     def make(target: Path) -> None:
         _create(target)
@@ -76,8 +76,13 @@ def python_environment(
         _add_kit(target)
         _compile_kit(target)
 
-    lease(key := _short_hash(identity))
+    lease(key := environment_key(wanted, folder))
     return PythonEnvironment(made_once("python", key, make))
+
+
+def environment_key(requirements: list[str], bot_folder: Path | None) -> str:
+    wanted = requirements if bot_folder else sorted(set(requirements))
+    return _short_hash((_identity(), _LAYOUT, wanted, str(bot_folder)))
 
 
 def interpreter_key() -> str:

@@ -5,6 +5,7 @@
 
 import contextlib
 import os
+import re
 import shlex
 import sqlite3
 import stat
@@ -26,12 +27,15 @@ from referee.errors import InputError
 from referee.resources import APPLICATION_ID, cache_folder
 from referee.text import MIB, printable
 
+_SECRET = "it may hold a secret"
 _NEVER_WANTED = {
     **dict.fromkeys([".git", ".hg", ".svn", ".jj"], "version control"),
     **dict.fromkeys(["__pycache__", ".cache", ".gradle", ".hypothesis", ".tox"], "a cache"),
     **dict.fromkeys([".mypy_cache", ".pytest_cache", ".ruff_cache"], "a cache"),
     **dict.fromkeys([".idea", ".vscode", ".ipynb_checkpoints"], "an editor's own"),
     **dict.fromkeys(["__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"], "the system's own"),
+    **dict.fromkeys([".ssh", ".gnupg", ".aws", ".git-credentials", ".netrc", "_netrc"], _SECRET),
+    **dict.fromkeys([".npmrc", ".pypirc", ".envrc"], _SECRET),
 }
 _FOLDER_SIGNS = {
     "pyvenv.cfg": "a virtual environment",
@@ -39,6 +43,13 @@ _FOLDER_SIGNS = {
     "CACHEDIR.TAG": "a cache",
 }
 _SQLITE_PAGE = 512
+_ENV_FILE = re.compile(r".*\.env|\.env\.(?!example$|sample$|template$).*", re.IGNORECASE)
+# Not source code, which a program would miss.
+_KEY_SUFFIXES = ("", ".pem", ".key", ".ppk", ".asc", ".token", ".txt", ".csv", ".json")
+_KEY_OR_TOKEN = re.compile(
+    rb"-----BEGIN [A-Z ]{0,20}PRIVATE KEY( BLOCK)?-----(\r?\n|\\n)|PuTTY-User-Key-File-"
+    rb"|\btic_[0-9a-f]{48}\b"
+)
 
 
 class Selection:
@@ -99,6 +110,9 @@ class Selection:
             return _NEVER_WANTED["__MACOSX"]
         if path.name.startswith(".") and path.suffix == ".swp":
             return _NEVER_WANTED[".idea"]
+        is_inside = not path.is_symlink() or path.resolve().is_relative_to(self._root)
+        if "node_modules" not in name.split("/") and _is_secret(path, may_read=is_inside):
+            return _SECRET
         signs = (why for sign, why in _FOLDER_SIGNS.items() if os.path.exists(path / sign))
         return _NEVER_WANTED.get(path.name) or (next(signs, None) if path.is_dir() else None)
 
@@ -150,6 +164,18 @@ class Selection:
 
     def _error(self, name: str, problem: str) -> InputError:
         return InputError(f"{self._label}: {printable(name)} {problem}.")
+
+
+def _is_secret(path: Path, may_read: bool) -> bool:
+    """Settings for the environment, a private key, or contestants' tokens."""
+    if not path.is_file():
+        return False
+    if _ENV_FILE.fullmatch(path.name):
+        return True
+    if not may_read or path.suffix.lower() not in _KEY_SUFFIXES or path.stat().st_size > MIB:
+        return False
+    # Without its NULs, since PowerShell's > writes UTF-16.
+    return bool(_KEY_OR_TOKEN.search(path.read_bytes().replace(b"\0", b"")))
 
 
 def _stems(name: str) -> list[str]:

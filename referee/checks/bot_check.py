@@ -104,7 +104,7 @@ def _try_game(bot: Entrant, hosting: Hosting, setting: Setting) -> Trial:
     played: list[tuple[int, MatchResult]] = []
     fault = None
     with Arena(hosting) as arena:
-        for seat, job in _jobs(bot, setting):
+        for seat, job in _jobs(bot, setting, hosting):
             match = arena.play(job)
             if match.problem:
                 raise GameError(setting.game, match.problem)
@@ -127,16 +127,16 @@ def _try_game(bot: Entrant, hosting: Hosting, setting: Setting) -> Trial:
     )
 
 
-def _jobs(bot: Entrant, setting: Setting) -> Iterator[tuple[int, MatchJob]]:
+def _jobs(bot: Entrant, setting: Setting, hosting: Hosting) -> Iterator[tuple[int, MatchJob]]:
     """With the bot's seat. Each has a deal of its own, so one process can play them all."""
-    for number, opponent in enumerate(_opponents(bot, setting.rules)):
+    for number, opponent in enumerate(_opponents(setting.rules, hosting)):
         others = range(1, setting.players)
         seats = [msgspec.structs.replace(opponent, id=bot.id + other) for other in others]
         seats.insert(seat := number % setting.players, bot)
         yield seat, MatchJob(1, number + 1, setting, _DEALS.derive(number), tuple(seats))
 
 
-def _opponents(bot: Entrant, game: Declaration) -> list[Entrant]:
+def _opponents(game: Declaration, hosting: Hosting) -> list[Entrant]:
     """One for each match. None is an `expert`, which may think for long."""
     others = [name for name in house_bots(game) if name not in ("random", "expert")]
     names = ["greedy" if "greedy" in others else next(iter(others), "random"), "random"]
@@ -144,7 +144,9 @@ def _opponents(bot: Entrant, game: Declaration) -> list[Entrant]:
     for name in names:
         digest = house_bot_snapshot(name, game).digest
         # One of the game's own is the game's code, and as little trusted.
-        chosen += [Entrant(0, name, 1, digest, sandboxed=bot.sandboxed and name in game.bots)] * 2
+        chosen += [
+            Entrant(0, name, 1, digest, sandboxed=hosting.sandbox_game and name in game.bots)
+        ] * 2
     return chosen
 
 

@@ -1,13 +1,13 @@
 """Building and checking submitted code, always in the sandbox."""
 
-import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import msgspec
 
 from referee.arena.job import Entrant, Hosting
-from referee.bots.build import prepare
+from referee.bots.build import fetched_packages, prepare
+from referee.bots.cache import without_cache
 from referee.bots.cached_folder import survey
 from referee.bots.snapshot import manifest_of
 from referee.checks.bot_check import check_bot
@@ -21,6 +21,7 @@ class SubmissionCheck(msgspec.Struct, frozen=True):
     reason: str | None = None  # why it is rejected
     built_bytes: int = 0
     trouble: str | None = None  # the machine's, so that there is no verdict yet
+    packages: tuple[str, int] | None = None  # from `fetched_packages`
 
 
 def check_submission(
@@ -32,20 +33,25 @@ def check_submission(
             f"This contest plays {game}, and the bot only {', '.join(manifest.games)}. Add "
             f"{game} to games in its bot.toml."
         )
-    bot = Entrant(0, name, 0, digest, sandboxed=True)
+    bot, reason = Entrant(0, name, 0, digest, sandboxed=True, submitted=True), None
     try:
-        check = check_bot(bot, hosting, lambda text: progress(_relative(text)), [setting])
-        if check.reason:
-            return SubmissionCheck(_relative(check.reason))
+        reason = check_bot(bot, hosting, lambda text: progress(_relative(text)), [setting]).reason
     except GameError:  # whose text may tell of the game's code, which can be secret
         progress("The game itself failed in a trial match. That does not count against the bot.")
-    return SubmissionCheck(built_bytes=survey(prepare(digest, sandbox=hosting.sandbox).folder)[0])
+    # What is in a wheelhouse is the organiser's choice.
+    packages = None if hosting.wheelhouse else fetched_packages(digest)
+    if reason:
+        return SubmissionCheck(_relative(reason), packages=packages)
+    built = survey(
+        prepare(digest, sandbox=hosting.sandbox, wheelhouse=hosting.wheelhouse_path).folder
+    )
+    return SubmissionCheck(built_bytes=built[0], packages=packages)
 
 
 def _relative(text: str) -> str:
-    """A traceback's paths start at the bot's folder or at referee's, wherever those are kept."""
-    cache = "|".join(re.escape(str(path)) for path in (cache_folder(), cache_folder().resolve()))
-    text = re.sub(rf"(?:file://)?(?:{cache})/(?:builds/[\w.-]+/)?", "", text)
+    """A traceback's paths start in the cache or at referee's folder, wherever those are kept."""
+    for cache in (cache_folder(), cache_folder().resolve()):
+        text = without_cache(text).replace(f"{cache}/", "")
     return text.replace(f'"{Path(__file__).parents[1]}/', '"referee/')
 
 

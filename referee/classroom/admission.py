@@ -2,6 +2,7 @@
 
 import time
 import unicodedata
+from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +13,6 @@ from referee.bots.names import checked_name, default_name
 from referee.bots.snapshot import Snapshot, archive_path, take_snapshot
 from referee.classroom.refusal import Refusal
 from referee.errors import InputError
-from referee.rules.declaration import Declaration
 from referee.store import Store, bots, roster, submissions
 from referee.store.appeals import is_excluded
 from referee.store.guests import is_guest
@@ -27,15 +27,6 @@ class OwnerLimits(NamedTuple):
 
     submissions_an_hour: int
     storage_mb: int
-
-
-def require_sandboxable(game: Declaration) -> None:
-    if game.is_outside:
-        raise InputError(
-            f"{game.name} has an outside referee, which runs the bots of a match in one sandbox, "
-            "where each could read or stop the others. So it cannot play submitted bots. Write "
-            "the game in Python or as a program, or play bots that you trust in a tournament."
-        )
 
 
 def require_name(store: Store, name: str, owner: str) -> None:
@@ -70,13 +61,17 @@ def require_turn(store: Store, owner: str, limits: OwnerLimits) -> None:
         )
 
 
-def require_room(store: Store, owner: str, digest: str, size: int, limits: OwnerLimits) -> None:
+def require_room(store: Store, owner: str, sizes: Mapping[str, int], limits: OwnerLimits) -> None:
+    """`sizes` has a version's parts, by the keys of `stored_bytes`."""
     kept = submissions.stored_bytes(store, owner)
-    if size > kept.pop(digest, 0) and sum(kept.values()) + size > limits.storage_mb * MIB:
+    needed, others = sum(sizes.values()), sum(kept[key] for key in kept if key not in sizes)
+    grows = any(size > kept.get(key, 0) for key, size in sizes.items())
+    if grows and needed + others > limits.storage_mb * MIB:
+        with_packages = " with the packages in its requirements.txt," * (len(sizes) > 1)
         raise Refusal(
             "RESOURCE_EXHAUSTED",
-            f"this version needs {size / MIB:,.1f} MiB and your others use "
-            f"{sum(kept.values()) / MIB:,.1f}, which passes the storage limit of "
+            f"this version needs {needed / MIB:,.1f} MiB{with_packages} and your others use "
+            f"{others / MIB:,.1f}, which passes the storage limit of "
             f"{limits.storage_mb:,} MiB. Make it smaller, or ask the organiser for more.",
         )
 
@@ -118,7 +113,7 @@ def _store(
     with store.transaction():
         require_welcome(store, owner, name, limits)
         require_no_retired_copy(store, name, owner, snapshot.digest)
-        require_room(store, owner, snapshot.digest, size, limits)
+        require_room(store, owner, {snapshot.digest: size}, limits)
         return submissions.add_submission(store, owner, name, snapshot.digest, size)
 
 

@@ -80,6 +80,19 @@ def open_download(source: Path) -> Iterator[list[HandIn]]:
         yield hand_ins
 
 
+def hand_in_labelled(label: str, download: str | None) -> HandIn:
+    """As much of an imported one as its label still tells. Gradescope's is its students' names."""
+    one = HandIn(path=Path(label), shown=label, label=label)
+    if download == "gradescope":
+        one.platform = "gradescope"
+        one.submitters = [Submitter(name, "", "") for name in label.split(" and ")]
+    elif parts := _MOODLE.fullmatch(label):
+        one.platform, one.submitters = "moodle", [Submitter(parts["name"], parts["number"], "")]
+    elif parts := _CANVAS.fullmatch(f"{label}_0_file") if download == "canvas" else None:
+        one.platform, one.submitters = "canvas", [Submitter(parts["name"], parts["number"], "")]
+    return one
+
+
 def visible_entries(folder: Path) -> list[Path]:
     paths = sorted(folder.iterdir())
     return [path for path in paths if not path.name.startswith(".") and path.name not in _LITTER]

@@ -2,24 +2,26 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from itertools import chain, count, product
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from referee.classroom.aliases import new_aliases
+from referee.classroom.aliases import take_alias, unused_aliases
+from referee.classroom.matching import RosterIndex
 from referee.classroom.roster_file import Listed, RosterFile
 from referee.classroom.spelling import id_key, name_keys
 from referee.errors import InputError
-from referee.store import Store, bots, roster, submissions, tokens
+from referee.store import Store, bots, roster, tokens
+from referee.store.renaming import change_owner
 from referee.store.roster import Student
 from referee.text import counted
 
 
 class Enrolled(NamedTuple):
     student: Student
-    token: str | None  # None if they have one already
+    token: str | None  # None if they have one already, or it was revoked
 
 
 def enrol(
@@ -38,41 +40,56 @@ def enrol(
             pairs = [(new._replace(team=old.team if old else None), old) for new, old in pairs]
         listed = {old.id for _, old in pairs if old}
         others = [one for one in before if one.id not in listed]
-        aliases = roster.aliases(store)
-        taken = {name.casefold() for name, _ in submissions.claimed_names(store)}
+        aliases, unclaimed = roster.aliases(store), roster.unclaimed_owners(store)
         real_names = [one.name for one in file.students] + [one.name for one in before + former]
-        unused = new_aliases(taken, real_names)
-        enrolled = []
+        unused = unused_aliases(store, real_names)
+        students = []
         kept = [] if remove_others else others
-        owners = _owners(pairs, before, kept, aliases, roster.solo_owners(store))
+        owners = _owners(pairs, before, kept, aliases.keys() - unclaimed, roster.solo_owners(store))
         for (new, old), owner in zip(pairs, owners, strict=True):
-            is_new = owner not in aliases
             alias = aliases[owner] = aliases.get(owner) or next(unused)
             ids = tuple(dict.fromkeys([*new.ids, *(old.ids if old else ())]))
             email = new.email or (old.email if old else None)
             student = Student(old.id if old else 0, owner, alias, new.name, ids, email, new.team)
-            student = roster.save_student(store, student)
-            if is_new and (earlier := submissions.move_to_name(store, owner, alias)):
-                note(
-                    f"Warning: {owner} now plays as {alias}, but the name {', '.join(earlier)} "
-                    "stays in lists of bots and in the matches that it has played."
-                )
-            has_one = tokens.has_token(store, owner, student.id)
-            token = None if has_one else tokens.add_token(store, owner, student.id)
-            enrolled.append(Enrolled(student, token))
+            students.append(roster.save_student(store, student))
         if others:
             _deal_with_unlisted(store, others, remove_others, note)
         _retire_the_deserted(store, before, note)
         _bring_back_bots(store, set(owners), note)
-        if strangers := {
-            b.name for b in bots.current_bots(store) if b.owner not in (None, *aliases)
-        }:
+        _claim_earlier_bots(store, unclaimed, unused, note)
+        return [Enrolled(student, _new_token(store, student, note)) for student in students]
+
+
+def _claim_earlier_bots(
+    store: Store,
+    unclaimed: Mapping[str, str | None],
+    unused: Iterator[str],
+    note: Callable[[str], None],
+) -> None:
+    """Those that came before the roster. A hand-in that fits nobody still loses its name."""
+    students = roster.list_students(store)
+    index, enrolled = RosterIndex(students), {one.owner for one in students}
+    with_a_bot = {bot.owner for bot in bots.list_bots(store)}
+    for earlier, download in unclaimed.items():
+        if owner := earlier if earlier in enrolled else index.owner_once_called(earlier, download):
+            if owner != earlier:
+                change_owner(store, earlier, owner)
+            alias = take_alias(store, owner, unused)
+            if earlier in with_a_bot:
+                note(f"The bot of {earlier} is now {alias}, in its past matches too.")
+        elif earlier in with_a_bot:
+            known_as = f", which plays as {take_alias(store, earlier, unused)}," if download else ""
             note(
-                f"Warning: nobody on the roster owns {', '.join(sorted(strangers))}. Such a bot "
-                "gets no mark, and its name is public. If it is a student's, start a new database "
-                "with the roster, and import the hand-ins after it."
+                f"Warning: the bot of {earlier}{known_as} fits nobody on the roster, or several, "
+                "so it gets no mark. If it is a student's, import it again under their id."
             )
-        return enrolled
+
+
+def _new_token(store: Store, student: Student, note: Callable[[str], None]) -> str | None:
+    state = tokens.token_state(store, student.owner, student.id)
+    if state == "revoked":
+        note(f"The token of {student.name} stays revoked. `referee token add` makes another.")
+    return None if state else tokens.add_token(store, student.owner, student.id)
 
 
 def _recognise(
@@ -128,7 +145,7 @@ def _owners(
     pairs: Sequence[tuple[Listed, Student | None]],
     before: Sequence[Student],
     kept: Sequence[Student],
-    aliases: dict[str, str],
+    known: Set[str],
     solo_owners: dict[int, str],
 ) -> list[str]:
     """A team that only changes its name stays the owner that it was, and so keeps its bot."""
@@ -142,7 +159,7 @@ def _owners(
     for owner, (key, *more) in goes_to.items():
         if key and not more and key not in teams:
             teams = {known: one for known, one in teams.items() if one != owner} | {key: owner}
-    taken = set(aliases)
+    taken = set(known)
 
     def fresh(wanted: str) -> str:
         wanted = "".join(filter(str.isprintable, wanted))
@@ -176,7 +193,7 @@ def _deal_with_unlisted(
         note(f"Keeping {who}: {names}. To remove them, add --replace.")
         return
     for one in others:
-        tokens.revoke_students_tokens(store, one.id)
+        tokens.lapse_tokens(store, student_id=one.id)
         roster.remove_student(store, one)
     note(f"Removed {who}: {names}.")
 
@@ -186,11 +203,9 @@ def _retire_the_deserted(
 ) -> None:
     """So that a student who joins a team does not hold two places."""
     enrolled = {one.owner for one in roster.list_students(store)}
-    holders = {token.owner for token in tokens.list_tokens(store)}
     for owner, alias in {one.owner: one.alias for one in before}.items():
         if owner not in enrolled:
-            if owner in holders:
-                tokens.revoke_tokens(store, owner)
+            tokens.lapse_tokens(store, owner=owner)
             if bots.find_bot(store, alias) and not bots.is_retired(store, alias):
                 bots.set_retired(store, alias, True)
                 roster.set_deserted(store, owner, True)

@@ -3,7 +3,7 @@
 A grading is one stored tournament. Every run adds the series that it lacks, and plays what is left.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 from itertools import count
@@ -40,10 +40,25 @@ class GradingRun:
     def __init__(self, store: Store, config: TournamentConfig, note: Callable[[str], None]) -> None:
         self._store, self._config, self._note = store, config, note
         self.examinees = _examinees(store, config)
+        self.too_late: list[str] = []  # the versions that came after its release
+        grading = find_grading(store, config.name or GRADE)
+        if grading and grading.released_at:
+            graded = GradingEntrants(store, grading).graded_versions()
+            self.examinees = [self._as_released(one, graded) for one in self.examinees]
         self.baselines: list[Baseline] = []
         self.entrants: dict[int, int] = {}  # by the id of a counted version
         self.problems: dict[int, str] = {}  # by entrant: why it cannot play
         self._to_play: list[Series] = []
+
+    def _as_released(self, examinee: Examinee, graded: Sequence[bots.StoredBot]) -> Examinee:
+        """With the version that was played, since a later one may have been made for its deals."""
+        entry = examinee.entry
+        if not entry.bot or entry.bot in graded:
+            return examinee
+        self.too_late.append(entry.bot.reference)
+        played = next((bot for bot in reversed(graded) if bot.name == entry.name), None)
+        remark = f"version {entry.bot.version} was not played, since the grading was released first"
+        return examinee._replace(entry=replace(entry, bot=played, submitted_at=None, remark=remark))
 
     @contextmanager
     def start(self) -> Iterator[Runner]:
@@ -85,7 +100,9 @@ class GradingRun:
         for version in {one.entry.bot: None for one in self.examinees if one.entry.bot}:
             number = self.entrants[version.id] = entrants.graded(version)
             named = accepted_for(store, version.id, config.game)
-            candidate = playing(stored_candidate(store, version), config.game, named=named)
+            candidate = playing(
+                stored_candidate(store, version, config.setting.rules), config.game, named=named
+            )
             if candidate.problem:
                 self.problems[number] = candidate.problem
         keys = grading.config | {

@@ -6,9 +6,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from referee.classroom.admission import require_sandboxable
 from referee.errors import InputError
 from referee.store import Store, tournaments
+from referee.store.disclosure import Disclosure
 from referee.store.tournaments import GRADE, Tournament
 from referee.tournament import launch
 from referee.tournament.settings.config import TournamentConfig
@@ -21,14 +21,15 @@ def grading_config(
     store: Store, file: Path | None, against: Sequence[str], flags: Mapping[str, Any]
 ) -> TournamentConfig:
     """The file's name, bots and report are those of its ladder or final, and are passed over."""
-    given = {"name": GRADE, **flags, "bots": list(against), "sandbox": True}
-    config = read_config(file, given, store.path)
-    require_sandboxable(config.setting.rules)
+    given = {"name": GRADE, **flags, "bots": list(against)}
+    config = read_config(file, given, store.path, is_contest=True)
     deals = config.deals or DEFAULT_DEALS
     if grading := find_grading(store, config.name or GRADE):
         _require_same_conditions(grading, config)
         deals = _no_fewer(grading, config.deals, flags)
         config = replace(config, seed=grading.seed)
+    elif "seed" not in flags:
+        _require_secret_seed(store, config)
     unused = dict.fromkeys(("best_of", "first_to", "rounds", "max_matches", "report", "as_of"))
     return replace(config, deals=deals, all_bots=False, keep_going=True, **unused)
 
@@ -56,6 +57,16 @@ def _no_fewer(grading: Tournament, deals: int | None, flags: Mapping[str, Any]) 
             "out, or grade everyone afresh with another --name."
         )
     return max(stored, deals or 0)
+
+
+def _require_secret_seed(store: Store, config: TournamentConfig) -> None:
+    """A file's seed may have served an earlier grading or a final, and been published with it."""
+    for earlier in tournaments.list_tournaments(store):
+        if earlier.seed == config.seed and Disclosure(store).permit(earlier).seed:
+            raise InputError(
+                f"{config.file}: its seed is that of {earlier.name!r}, which may have been "
+                "published. Remove the seed, to grade on new deals."
+            )
 
 
 def _require_same_conditions(grading: Tournament, config: TournamentConfig) -> None:

@@ -15,8 +15,8 @@ from referee.classroom.admission import (
     discard_if_unwanted,
     require_name,
     require_no_retired_copy,
-    require_sandboxable,
 )
+from referee.classroom.aliases import take_alias, unused_aliases
 from referee.classroom.downloads import HandIn
 from referee.classroom.importing_again import FOLDER, earlier_import
 from referee.classroom.matching import RosterIndex
@@ -25,6 +25,7 @@ from referee.classroom.parallel_checks import ParallelChecks
 from referee.errors import InputError, MachineError
 from referee.games import GAMES
 from referee.match.setting import Setting
+from referee.process import Origin
 from referee.store import Store, bots, roster, submissions
 from referee.store.database import now
 from referee.store.deadlines import EVERYONE, read_deadlines, set_deadline
@@ -49,9 +50,8 @@ class Imported(msgspec.Struct, frozen=True):
 
 def require_places(db: Path, config: TournamentConfig) -> None:
     """The sandbox above all, before anything is stored."""
-    require_sandboxable(config.setting.rules)
     with Store(db) as store:
-        check_places(store, replace(config, sandbox=True, report=None), [])
+        check_places(store, config, [Origin.SUBMITTED])
 
 
 def import_hand_ins(
@@ -70,8 +70,9 @@ def import_hand_ins(
         add_game(store, config.setting.rules)
     if config.deadline:
         set_deadline(store, EVERYONE, config.deadline)
+    labels = [name for one in hand_ins for name in (one.label, *(s.name for s in one.submitters))]
     with ParallelChecks(config.hosting(store.path), jobs_of(config)) as checks:
-        importer = _HandInImport(store, config, checks, any_game, at)
+        importer = _HandInImport(store, config, checks, any_game, at, labels)
         with_files = {one.submitters[0] for one in hand_ins if one.submitters and not one.is_text}
         # The late ones last, so that one member of a team who was on time is enough.
         begun = {
@@ -98,12 +99,14 @@ class _HandInImport:
         checks: ParallelChecks,
         any_game: bool,
         at: str | None,
+        labels: Sequence[str],
     ) -> None:
         self.rejected: set[str] = set()
         self._store, self._config, self._checks = store, config, checks
         self._game, self._at = None if any_game else config.game, at
         students = roster.list_students(store)
         self._roster = RosterIndex(students) if students else None
+        self._aliases = unused_aliases(store, labels)
         self._deadlines = read_deadlines(store)
         self._first: dict[str, tuple[HandIn, str]] = {}  # by bot: a hand-in and its digest
 
@@ -150,13 +153,14 @@ class _HandInImport:
         if self._roster:
             one = self._roster.find(hand_in)
             return replace(result, name=one.alias, owner=one.owner, student=one.team or one.name)
-        stored = bots.find_bot(self._store, result.name)
-        if stored and stored.owner == result.name:
-            return replace(result, owner=result.name)
+        owner, stored = result.name, bots.find_bot(self._store, result.name)
         # Gradescope's folders have only numbers for names.
         names = " and ".join(one.name for one in hand_in.submitters if one.name)
-        is_numbered = names and hand_in.platform == "gradescope"
-        return replace(result, owner=default_name(names) if is_numbered else result.name)
+        if names and hand_in.platform == "gradescope" and not (stored and stored.owner == owner):
+            owner = default_name(names)
+        if hand_in.platform:  # which names it after its student, who had no say in that
+            return replace(result, name=take_alias(self._store, owner, self._aliases), owner=owner)
+        return replace(result, name=roster.alias_of(self._store, owner) or owner, owner=owner)
 
     def _arrival(self, hand_in: HandIn) -> Arrival:
         at = hand_in.at or self._at

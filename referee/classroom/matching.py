@@ -1,10 +1,11 @@
 """Finding the student on the roster whom a hand-in is from."""
 
+import contextlib
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from referee.classroom.downloads import HandIn
+from referee.classroom.downloads import HandIn, hand_in_labelled
 from referee.classroom.gradescope import Submitter
 from referee.classroom.spelling import id_key, name_keys, plain
 from referee.errors import InputError
@@ -42,6 +43,12 @@ class RosterIndex:
                 fix = "If they worked together, give them one team on the roster."
             raise InputError(f"{who} fits several on the roster: {', '.join(owners[:10])}. {fix}")
         return min(found, key=lambda one: one.id)
+
+    def owner_once_called(self, name: str, download: str | None) -> str | None:
+        """Of a bot that came when there was no roster, and whose owner was given this name."""
+        with contextlib.suppress(InputError):
+            return self.find(hand_in_labelled(name, download)).owner
+        return None
 
     def _of_submitter(self, submitter: Submitter, platform: str | None) -> set[Student]:
         if by_email := self._ids([submitter.email]):

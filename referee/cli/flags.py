@@ -42,8 +42,8 @@ def _parameter(field: msgspec.structs.FieldInfo) -> inspect.Parameter:
         kind = list[str]
     elif declared in (bool, int):
         kind = declared
-    elif kinds == {int, NoneType}:
-        kind = int
+    elif kinds in ({int, NoneType}, {bool, NoneType}):
+        (kind,) = kinds - {NoneType}
     shown = f" [default: {field.default}]" if type(field.default) in (int, str) else ""
     flags = key.flags
     if kind is bool:

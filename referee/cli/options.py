@@ -15,6 +15,25 @@ Db = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 Csv = Annotated[bool, typer.Option("--csv", help="Print CSV that is safe in a spreadsheet.")]
+WithLogs = Annotated[
+    bool, typer.Option("--logs", help="Include what bots printed, and the details of their faults.")
+]
+WithSecrets = Annotated[
+    bool,
+    typer.Option(
+        "--secrets",
+        help="For a copy that you keep to yourself: include deals that are still in use, gradings "
+        "that are not released, and with --logs, students' logs.",
+    ),
+]
+Sandboxed = Annotated[
+    bool | None,
+    typer.Option(
+        "--sandbox/--no-sandbox",
+        help="Insist on the sandbox for a game's code, or do without it. [default: confine it]",
+        show_default=False,
+    ),
+]
 Excel = Annotated[bool, typer.Option("--excel", help="Print CSV as Excel needs it for accents.")]
 
 

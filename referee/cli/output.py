@@ -38,6 +38,11 @@ def command_line(*words: object, db: Path | None = None) -> str:
     return shlex.join([_program(), *map(str, words), *(["--db", str(db)] if elsewhere else [])])
 
 
+def sandbox_flag(asked: bool | None) -> list[str]:
+    """For a command to paste, which should run code as this one does."""
+    return [] if asked is None else ["--sandbox" if asked else "--no-sandbox"]
+
+
 def path_to_type(folder: Path) -> str:
     """With ./ it is not taken for an option, or for the name of something built in or stored."""
     return str(folder) if folder.anchor or folder.name in ("", "..") else f"./{folder}"

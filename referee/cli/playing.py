@@ -135,7 +135,7 @@ def follow(
 ) -> Tournament:
     """Play to the end, showing the progress and keeping the report level with the ratings."""
     with _reserve_report(config):
-        display.begin(runner.tournament)
+        display.begin(runner.tournament, config.sandbox)
         try:
             update_report(runner.store, runner.tournament, config)
             for progress in play(runner, config):

@@ -27,6 +27,7 @@ class Display:
         self._database, self._command = database, command
         self.resume_as = ""  # the name to go on with, if not that of the tournament that is running
         self._running: Tournament | None = None
+        self._flags: list[str] = []
         self._bar: _ProgressBar | None = None
         self._first: tuple[float, float] | None = None  # a time, and the share done by then
         self._next_line = 0.0
@@ -44,7 +45,7 @@ class Display:
         if stopped is None or isinstance(error, DatabaseLostError):
             return
         name = self.resume_as or stopped.name
-        resume = command_line(self._command, "--resume", name, db=self._database)
+        resume = command_line(self._command, "--resume", name, *self._flags, db=self._database)
         advice = f"The matches played so far are stored. To finish: {resume}"
         if isinstance(error, KeyboardInterrupt):
             note(f"\nInterrupted. {advice}")
@@ -60,8 +61,9 @@ class Display:
     def note(self, text: str) -> None:
         (self._bar.print if self._bar else note)(text)
 
-    def begin(self, tournament: Tournament) -> None:
+    def begin(self, tournament: Tournament, sandbox: bool | None) -> None:
         """It is stored, so from now on it can be resumed."""
+        self._flags = ["--no-sandbox"] if sandbox is False else []  # which holds for one run
         self._running, self._first, self._faults_told = tournament, None, set()
         self._failures_told = set()
         self._next_line = time.monotonic() + _FIRST_LINE_SECONDS
@@ -108,7 +110,7 @@ class Display:
 
     def _describe(self, failure: SavedFailure, trace: str = "") -> str:
         seats = ", ".join(f"{seat} {label}" for seat, label in enumerate(failure.labels))
-        again = command_line("reproduce", failure.id, db=self._database)
+        again = command_line("reproduce", failure.id, *self._flags, db=self._database)
         lines = [
             str(failure.error),
             trace.rstrip(),

@@ -52,6 +52,19 @@ def fetch_replay(what: str, db: Path, server: ServerAccess | None) -> "Source":
     return Source(what, read_replay_file(Path(what)), {})
 
 
+def fetch_replay_to_publish(
+    what: str, db: Path, server: ServerAccess | None, *, logs: bool, secrets: bool
+) -> "Source":
+    from referee.store import Store
+    from referee.store.disclosure import Disclosure
+    from referee.viewer.source import match_id, stored
+
+    if server or (number := match_id(what)) is None:  # it has left its database already
+        return fetch_replay(what, db, server)
+    with Store(db) as store, store.snapshot():
+        return stored(store, number, Disclosure(store, logs=logs, secrets=secrets))
+
+
 class _DatabaseReader:
     def __init__(self, store: "Store") -> None:
         self._store = store

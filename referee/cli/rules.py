@@ -6,40 +6,43 @@ from pathlib import Path
 
 from referee.arena.game.host import open_engine
 from referee.arena.job import Hosting
+from referee.cli.flags import Flags
+from referee.loaders.files import game_origin
 from referee.match.engine import Engine
 from referee.match.setting import Setting
 from referee.match.verify import read_header
-from referee.process import Sandbox
 from referee.store import Store
-from referee.tournament.settings.game_choice import runnable_setting, was_sandboxed
+from referee.tournament.settings.config import TournamentConfig
+from referee.tournament.settings.game_choice import recorded_game_origin, runnable_setting
+from referee.tournament.settings.read_config import checked_flags
+from referee.workshop.single_bot import game_hosting
 
 
 def find_rules(
-    setting: Setting, game: str | None, confine: bool, db: Path
+    setting: Setting, game: str | None, flags: Flags, db: Path
 ) -> tuple[Setting, Hosting]:
-    """A game that was played in a sandbox runs in one here too."""
-    sandbox = Sandbox(hidden=(str(db.resolve()),))
     with Store(db) as store:
-        confine = confine or (not game and was_sandboxed(store, setting.game))
-        runnable = runnable_setting(store, setting, game, sandbox if confine else None)
-    return runnable, Hosting(sandbox=sandbox, sandbox_game=confine)
+        runnable = runnable_setting(store, setting, game, TournamentConfig(**checked_flags(flags)))
+        rules = runnable.rules
+        origin = game_origin(rules) if game else recorded_game_origin(store, rules)
+    return runnable, game_hosting(db, flags, [origin] if rules.source else [])
 
 
 @contextmanager
-def open_rules(setting: Setting, game: str | None, confine: bool, db: Path) -> Iterator[Engine]:
-    runnable, hosting = find_rules(setting, game, confine, db)
+def open_rules(setting: Setting, game: str | None, flags: Flags, db: Path) -> Iterator[Engine]:
+    runnable, hosting = find_rules(setting, game, flags, db)
     with open_engine(runnable.rules, hosting) as engine:
         yield engine
 
 
 @contextmanager
 def rules_to_read(
-    text: str, source: str, db: Path, game: str | None = None, confine: bool = False
+    text: str, source: str, db: Path, game: str | None, flags: Flags
 ) -> Iterator[Engine | None]:
     """None unless the replay keeps only the moves, and so cannot be read without them."""
     header = read_header(text, source)
     if header.moves_only and header.setting.declaration:
-        with open_rules(header.setting, game, confine, db) as engine:
+        with open_rules(header.setting, game, flags, db) as engine:
             yield engine
     else:
         yield None

@@ -8,8 +8,8 @@ import msgspec
 from referee.cli.output import command_line, print_csv, print_table, say
 from referee.store import Store
 from referee.store.bots import with_params
+from referee.store.disclosure import Disclosure
 from referee.store.game_errors import count_set_aside
-from referee.store.gradings import secret_gradings
 from referee.store.matches import count_matches
 from referee.store.standings import AgainstPar, Standing, ranked_by, standings, still_playing
 from referee.store.tournaments import UNRATED, Tournament
@@ -34,7 +34,7 @@ def _table(store: Store, tournament: Tournament) -> list[Standing]:
 
 def standings_json(store: Store, tournament: Tournament) -> dict[str, Any]:
     with store.snapshot():
-        is_over = tournament.finished_at and tournament.id not in secret_gradings(store)
+        is_over = Disclosure(store).permit(tournament).seed
         return {
             "name": tournament.name,
             "game": tournament.setting.game,

@@ -1,7 +1,8 @@
 """`game.toml`: how to run a game, and for one that is not in Python, all that it declares."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from fnmatch import fnmatchcase
 from typing import Any
 
 import msgspec
@@ -19,8 +20,9 @@ RESULT_FORMATS = ("scores", "json")
 _KINDS = {"python": "python", "run": "program", "match": "outside"}  # by the key that makes one
 _OUTSIDE_KEYS = ("result", "match_seconds")
 _RESTATED_KEYS = ("name", "seats")
-_KEYS = (*_KINDS, "build", "env", *_OUTSIDE_KEYS, *DECLARED_KEYS)
+_KEYS = (*_KINDS, "build", "env", "public", *_OUTSIDE_KEYS, *DECLARED_KEYS)
 _PLACEHOLDER = re.compile(r"\{(bot\d+|bots(?::[^{}]*)?|seed|log|python)\}|(?<!\$)\{(\w+)\}")
+_MOST_PUBLIC = 100
 _LONGEST_MATCH_SECONDS = 86_400
 _WAYS = (
     'Add python = "rules.py" for a game in Python, run = "node game.js" for a program, or '
@@ -35,6 +37,7 @@ class GameManifest(msgspec.Struct, frozen=True, kw_only=True):
     python: str = ""  # the file with the `Game` class
     stated: dict[str, Any] = {}  # the `name` and `seats` that the file gives for such a class
     needs_process: bool = True  # false for a Python game that a worker can import as it is
+    public: frozenset[str] = frozenset()  # the files that contestants may have
     result: str = "scores"
     match_seconds: float = 600
 
@@ -60,18 +63,21 @@ def parse_game_manifest(data: bytes, source: str, files: Collection[str]) -> Gam
             python=file,
             stated={key: document[key] for key in _RESTATED_KEYS if key in document},
             needs_process=bool(build or env or REQUIREMENTS_FILE in files),
+            public=_public_files(document, [file], source, files),
         )
     if not (run := read_command(document[way], way, source)):
         raise InputError(f"{source}: {way} is empty. {_WAYS}")
     declaration = read_declaration(document, source)
     program = Manifest(run=run, build=build, env=env)
+    public = _public_files(document, run, source, files)
     if way == "run":
-        return GameManifest(kind="program", program=program, declaration=declaration)
+        return GameManifest(kind="program", program=program, declaration=declaration, public=public)
     _check_placeholders(run, declaration, source)
     return GameManifest(
         kind="outside",
         program=program,
         declaration=declaration,
+        public=public,
         result=_result_format(document.get("result", "scores"), source),
         match_seconds=_seconds(document.get("match_seconds", 600), source),
     )
@@ -80,7 +86,7 @@ def parse_game_manifest(data: bytes, source: str, files: Collection[str]) -> Gam
 def _python_file(document: dict[str, Any], source: str, files: Collection[str]) -> str:
     scripts = sorted(name for name in files if name.lower().endswith(".py"))
     if "python" in document:
-        file = str(document["python"]).replace("\\", "/").removeprefix("./")
+        file = _as_member(str(document["python"]))
     else:
         usual = (f"{document.get('name')}.py", "game.py", "rules.py")
         obvious = [name for name in usual if name in scripts][:1] or scripts
@@ -99,6 +105,35 @@ def _python_file(document: dict[str, Any], source: str, files: Collection[str]) 
                 "add a run command if the game is a program."
             )
     return file
+
+
+def _public_files(
+    document: dict[str, Any], command: Sequence[str], source: str, files: Collection[str]
+) -> frozenset[str]:
+    """The first file that its command names has the rules. Any later one may be secret data."""
+    rules = [name for name in map(_as_member, command) if name in files][:1]
+    public, listed = {GAME_FILE, *rules}, document.get("public", [])
+    listed = [listed] if isinstance(listed, str) else listed
+    if not (isinstance(listed, list) and all(isinstance(each, str) for each in listed)):
+        raise InputError(f'{source}: public must be a list, such as ["board.py", "maps/"].')
+    if len(listed) > _MOST_PUBLIC:
+        raise InputError(f"{source}: public lists over {_MOST_PUBLIC} paths. Name their folder.")
+    for path in listed:
+        entry = _as_member(path).rstrip("/")
+        inside = "" if entry in ("", ".") and path.strip() else f"{entry}/"
+        found = {n for n in files if n == entry or n.startswith(inside) or fnmatchcase(n, entry)}
+        if not found:
+            shown = shortened(path)
+            raise InputError(
+                f"{source}: public: the game has no file or folder {shown!r}. "
+                + suggest(shown, sorted(files))
+            )
+        public |= found
+    return frozenset(public)
+
+
+def _as_member(path: str) -> str:
+    return path.replace("\\", "/").removeprefix("./")
 
 
 def _check_placeholders(words: tuple[str, ...], declaration: Declaration, source: str) -> None:

@@ -76,12 +76,12 @@ def _options(tables: object) -> tuple[Option, ...]:
 def _option(name: str, table: Any) -> Option:
     place = f"[options.{name}]"
     if not isinstance(table, dict):
-        if fold_key(name) in DECLARED_KEYS:
+        if fold_key(name) in DECLARED_KEYS or (fold_key(name) == "public" and type(table) is list):
             raise InputError(f"{name} is inside [options]. Move it above that line.")
         table = {"default": table}
     keys = {fold_key(key): value for key, value in table.items()}
     for key in keys:
-        if key in (*DECLARED_KEYS, "run", "build", "match", "result", "match_seconds"):
+        if key in (*DECLARED_KEYS, "run", "build", "public", "match", "result", "match_seconds"):
             raise InputError(f"{key} is inside {place}. Move it above the first line in brackets.")
         if key not in _OPTION_KEYS:
             key = shortened(key)

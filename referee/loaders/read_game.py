@@ -7,16 +7,17 @@ from typing import NamedTuple
 
 import msgspec
 
-from referee.bots.cache import scratch_folder
+from referee.bots.build import Program
+from referee.bots.cache import scratch_folder, without_cache
 from referee.bots.errors import BuildError, with_output
 from referee.bots.manifest import PYTHON
 from referee.bots.names import built_in_game
 from referee.errors import InputError
-from referee.loaders.files import game_manifest, prepare_game
+from referee.loaders.files import game_manifest
 from referee.loaders.inspect_class import ANSWER_FILE, QUESTION_FILE, ClassAnswer, ClassQuestion
 from referee.loaders.manifest import GAME_FILE, GameManifest
 from referee.loaders.manifest_keys import read_declaration
-from referee.process import Sandbox, require_sandbox
+from referee.process import sandbox_advice
 from referee.rules import Game
 from referee.rules.declaration import Declaration, GameSource
 from referee.rules.options import OptionValue
@@ -37,24 +38,21 @@ class FoundGame(NamedTuple):
         return cls(declaration or game.declaration(), game.settle_options)
 
 
-def read_game(
-    digest: str, place: Path, sandbox: Sandbox | None, wheelhouse: Path | None = None
-) -> FoundGame:
-    """Of a snapshot. Errors speak of the file or folder `place`."""
+def read_game(digest: str, place: Path, build: Callable[[], Program]) -> FoundGame:
+    """Of a snapshot, which is built only if it must be asked. Errors speak of `place`."""
     manifest = game_manifest(digest)
     beside = place if place.is_dir() else place.parent
 
     def ask(players: int = 0, options: Mapping[str, OptionValue] | None = None) -> ClassAnswer:
         question = ClassQuestion(manifest.python, players, dict(options or {}))
         try:
-            answer = _ask(digest, question, sandbox, wheelhouse)
+            answer = _ask(program := build(), question)
         except BuildError as error:
             raise InputError(f"{place}: the game cannot be loaded. {error}") from None
-        if answer.problem.startswith(manifest.python):
-            rest = answer.problem.removeprefix(manifest.python)
-            raise InputError(printable(f"{beside / manifest.python}{rest}"))
-        if answer.problem:
-            raise InputError(printable(answer.problem))
+        if problem := without_cache(answer.problem):
+            if problem.startswith(manifest.python):
+                problem = f"{beside / manifest.python}{problem.removeprefix(manifest.python)}"
+            raise InputError(printable(problem + sandbox_advice(program.sandbox, answer.problem)))
         return answer
 
     answer = ClassAnswer(manifest.declaration) if manifest.declaration else ask()
@@ -80,12 +78,7 @@ def _check_declared(game: Declaration, manifest: GameManifest, place: Path) -> N
             )
 
 
-def _ask(
-    digest: str, question: ClassQuestion, sandbox: Sandbox | None, wheelhouse: Path | None
-) -> ClassAnswer:
-    if sandbox:
-        require_sandbox(sandbox)
-    program = prepare_game(digest, sandbox=sandbox, wheelhouse=wheelhouse)
+def _ask(program: Program, question: ClassQuestion) -> ClassAnswer:
     with scratch_folder() as exchange:
         (exchange / QUESTION_FILE).write_bytes(msgspec.json.encode(question))
         words = [PYTHON, "-P", "-B", "-m", "referee.loaders.inspect_class", str(exchange)]
@@ -95,7 +88,8 @@ def _ask(
     raise BuildError(
         with_output(
             f"Running {question.file} gave no game: {failure or 'it ended early'}. Outside its "
-            "class, the file should only import and define things.",
+            "class, the file should only import and define things."
+            + sandbox_advice(program.sandbox, f"{failure} {output}"),
             output,
         )
     )

@@ -22,6 +22,16 @@ def openspiel_games() -> list[type[Game]]:
     return [game_class(name) for name, kind in sorted(GAME_TYPES.items()) if not misfit(kind)]
 
 
+def has_small_seed(name: str) -> bool:
+    """Whether it draws its own chance, from the 31 bits that OpenSpiel takes as a seed."""
+    _require_library()
+    from referee.openspiel.adapter import SEED_PARAMETERS
+    from referee.openspiel.registry import find_type
+
+    parameters = find_type(name.removeprefix(PREFIX)).parameter_specification
+    return any(each in parameters for each in SEED_PARAMETERS)
+
+
 def openspiel_version() -> str:
     """Rules may change with it, so it is the version of each of its games."""
     _require_library()

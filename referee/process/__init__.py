@@ -3,5 +3,16 @@
 from referee.process.sandbox import Sandbox, search_path
 from referee.process.start import require_sandbox, spawn
 from referee.process.supervised import Supervised
+from referee.process.trust import Origin, check_confinement, is_confined, sandbox_advice
 
-__all__ = ["Sandbox", "Supervised", "require_sandbox", "search_path", "spawn"]
+__all__ = [
+    "Origin",
+    "Sandbox",
+    "Supervised",
+    "check_confinement",
+    "is_confined",
+    "require_sandbox",
+    "sandbox_advice",
+    "search_path",
+    "spawn",
+]

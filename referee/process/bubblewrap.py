@@ -27,7 +27,7 @@ def find_bubblewrap() -> Bubblewrap:
         raise MachineError("It needs Linux: on Windows use WSL 2, and on macOS a virtual machine.")
     if not (path := shutil.which("bwrap")):
         raise MachineError(
-            "The sandbox's program, bwrap, is not installed on this machine. Get it with "
+            "Its program, bwrap, is not installed on this machine. Get it with "
             f"`apt install bubblewrap`, `dnf install bubblewrap` or {_FROM_CONDA}."
         )
     return _examine(path)

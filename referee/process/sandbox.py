@@ -26,6 +26,8 @@ class Sandbox(msgspec.Struct, frozen=True):
     """More files and folders for bots to read."""
     hidden: tuple[str, ...] = ()
     """Files to keep from bots even inside a folder that they can read: the database."""
+    is_required: bool = False
+    """Whether no flag could lift it, as for a submitted bot."""
 
 
 class ResourceLimits(msgspec.Struct, frozen=True):

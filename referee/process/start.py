@@ -1,5 +1,6 @@
 """The one way to start a bot, a build or an installer."""
 
+import functools
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -51,20 +52,25 @@ def spawn(
 
 def require_sandbox(sandbox: Sandbox | None = None) -> None:
     """Refuse, saying what to do, unless a command really runs in the sandbox."""
-    sandbox = sandbox or Sandbox()
-    for path in sandbox.paths:
+    for path in sandbox.paths if sandbox else ():
         if not Path(path).exists():
             raise InputError(f"sandbox_paths: {path} does not exist. Correct or remove it.")
+    if problem := sandbox_problem():
+        raise InputError(f"The sandbox is not available. {problem}")
+
+
+def sandbox_problem() -> str | None:
+    """Why the sandbox does not work here. One command's parts all get the same answer."""
+    return _try_sandbox(os.environ.get("PATH"))
+
+
+@functools.cache
+def _try_sandbox(_search_path: str | None) -> str | None:
     try:
         with starting_a_process():
             find_bubblewrap()
-    except MachineError as error:
-        raise InputError(f"The sandbox is not available. {error}") from None
-    try:
-        trial = spawn(["true"], cwd=Path("/usr/bin"), env={}, sandbox=sandbox)
+        trial = spawn(["true"], cwd=Path("/usr/bin"), env={}, sandbox=Sandbox())
         failure, _ = trial.run_to_end(seconds=60)
     except MachineError as error:
         failure = str(error)
-    if failure:
-        advice = f" {_NAMESPACES}" if "bwrap:" in failure else ""
-        raise InputError(f"The sandbox is not available. {failure.rstrip('.')}.{advice}")
+    return failure and f"{failure.rstrip('.')}.{f' {_NAMESPACES}' * ('bwrap:' in failure)}"

@@ -12,6 +12,7 @@ from referee.service.events import log
 from referee.service.store_pool import StorePool
 from referee.service.visible import VisibleResults
 from referee.store import Store
+from referee.store.disclosure import WithheldError
 from referee.store.tokens import token_owner
 
 T = TypeVar("T")
@@ -98,7 +99,8 @@ class Authenticator:
             with self._share_of(owner, peer) as share:
                 yield Caller(self._pool, token, owner, share)
         except InputError as error:
-            code = error.code if isinstance(error, Refusal) else "NOT_FOUND"
+            code = "FAILED_PRECONDITION" if isinstance(error, WithheldError) else "NOT_FOUND"
+            code = error.code if isinstance(error, Refusal) else code
             message = str(error).replace(f"{self._pool.path} has ", "the server has ")
             message = message.encode(errors="replace")[:_LONGEST_MESSAGE].decode(errors="ignore")
             log("refused", peer=peer, owner=owner or None, status=code, reason=message)

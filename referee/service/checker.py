@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from referee.arena.job import Hosting
+from referee.bots.build import discard_packages
 from referee.checks.submission import SubmissionCheck, check_for_parent, check_in_child
 from referee.classroom.admission import OwnerLimits, discard_if_unwanted, require_room
 from referee.errors import InputError, RefereeError
@@ -104,7 +105,7 @@ def _record(
         reason = "The server could not check it. That is no fault of the bot: tell the organiser."
     if not reason:
         try:
-            bot = _accept(store, submission, found.built_bytes, game, limits)
+            bot = _accept(store, submission, found, game, limits)
         except InputError as error:
             reason = str(error)
         else:
@@ -112,14 +113,19 @@ def _record(
             return
     submissions.reject(store, submission, reason)
     discard_if_unwanted(store, submission.digest)
+    if found.packages and not submissions.are_packages_wanted(store, found.packages[0]):
+        discard_packages(found.packages[0])
     log("rejected", **facts, reason=reason.partition("\n")[0], error=found.trouble)
 
 
 def _accept(
-    store: Store, submission: Submission, built: int, game: str, limits: OwnerLimits
+    store: Store, submission: Submission, found: SubmissionCheck, game: str, limits: OwnerLimits
 ) -> bots.StoredBot:
     owner, digest = submission.owner, submission.digest
     with store.transaction():
         if not bots.find_version(store, submission.name, digest):
-            require_room(store, owner, digest, bots.archive_size(store, digest) + built, limits)
-        return submissions.accept(store, submission, built, game)
+            sizes = {digest: bots.archive_size(store, digest) + found.built_bytes}
+            require_room(store, owner, sizes | dict(filter(None, [found.packages])), limits)
+        if found.packages:
+            submissions.charge_packages(store, submission, *found.packages)
+        return submissions.accept(store, submission, found.built_bytes, game)

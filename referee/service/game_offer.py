@@ -1,21 +1,33 @@
-"""Letting contestants download the game."""
+"""Letting contestants download the game's public files."""
 
 import asyncio
 from collections.abc import AsyncIterator
+from pathlib import Path
 
-from referee.bots.snapshot import archive_path
+from referee.bots.cache import writing_the_cache
+from referee.bots.snapshot import snapshot_members
 from referee.classroom.refusal import Refusal
+from referee.files import written_whole
+from referee.loaders.files import game_manifest, pack_public_files
 from referee.rules.declaration import Declaration
 from referee.service.callers import Caller
+from referee.service.events import log
 from referee.service.messages import PIECE_BYTES
+from referee.store import Store
 from referee.store.bots import restore_archive
 
 
 class GameOffer:
-    def __init__(self, game: Declaration, is_secret: bool) -> None:
+    def __init__(self, game: Declaration, is_secret: bool, folder: Path) -> None:
+        """`folder` is this server's alone, and is emptied when it starts."""
         self._name, self._is_secret = game.name, is_secret
-        self._digest = game.archive
+        self._digest, self._zip = game.archive, folder / "game"
+        self._packing = asyncio.Lock()
         self.is_offered = bool(self._digest) and not is_secret
+        if self._digest and not is_secret:
+            public = sorted(game_manifest(self._digest).public)
+            with snapshot_members(self._digest) as members:
+                log("public-files", files=", ".join(public), withheld=len(members) - len(public))
 
     async def pieces(self, caller: Caller) -> AsyncIterator[bytes]:
         """Of a zip file."""
@@ -27,7 +39,16 @@ class GameOffer:
             )
         if self._is_secret:
             raise Refusal("PERMISSION_DENIED", "the organiser does not give out the game's files.")
-        await caller.run(lambda store: restore_archive(store, digest))
-        with archive_path(digest).open("rb") as file:
+        async with self._packing:
+            if not self._zip.exists():
+                await caller.run(lambda store: self._pack(store, digest))
+        with self._zip.open("rb") as file:
             while chunk := await asyncio.to_thread(file.read, PIECE_BYTES):
                 yield chunk
+
+    def _pack(self, store: Store, digest: str) -> None:
+        restore_archive(store, digest)
+        with writing_the_cache():
+            self._zip.parent.mkdir(parents=True, exist_ok=True)
+        with written_whole(self._zip) as partial, partial.open("wb") as file:
+            pack_public_files(digest, file)

@@ -75,7 +75,10 @@ class LadderField:
         player_id = bots.player_id(self._store, bot, params)
         number = contests.enter_once(self._store, self._contest, player_id)
         label = bots.with_params(bot.name, params)
-        return Participant(Entrant(number, label, bot.version, bot.digest, params, True), player_id)
+        entrant = Entrant(
+            number, label, bot.version, bot.digest, params, sandboxed=True, submitted=True
+        )
+        return Participant(entrant, player_id)
 
     def _settle(self) -> bool:
         before = self.active

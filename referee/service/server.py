@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import ctypes
 import hashlib
-import logging
 import os
 import signal
 import sys
@@ -24,14 +23,14 @@ from grpc_reflection.v1alpha import reflection
 from referee.arena.job import Hosting
 from referee.arena.workers.executor import LocalExecutor
 from referee.bots.cache import cache_section, writing_the_cache
-from referee.classroom.admission import OwnerLimits, require_sandboxable
+from referee.classroom.admission import OwnerLimits
 from referee.errors import RefereeError
 from referee.service.address import Address
 from referee.service.callers import Authenticator
 from referee.service.checker import Checker
 from referee.service.contest import Opponent, draft_contest, store_contest
 from referee.service.endpoint import ServerEndpoint
-from referee.service.events import NoteHandler, log
+from referee.service.events import log
 from referee.service.front import Front, ServiceParts
 from referee.service.game_offer import GameOffer
 from referee.service.ladder import ContestLadder
@@ -71,9 +70,7 @@ Announce = Callable[[Address, Tournament], None]
 
 def serve(db: Path, config: TournamentConfig, options: ServerOptions, announce: Announce) -> None:
     """Until SIGTERM. SIGINT stops it in the same way, and then raises `KeyboardInterrupt`."""
-    require_sandboxable(config.setting.rules)
     _use_one_heap()
-    logging.getLogger("referee").addHandler(NoteHandler())
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # while the opponents are built
     with Store(db) as store:
         draft = draft_contest(store, config, lambda text: log("note", text=text))
@@ -143,9 +140,10 @@ class _Server:
     async def _add_services(self, server: grpc.aio.Server) -> None:
         with writing_the_cache():
             own = hashlib.sha256(os.fsencode(self._db.resolve())).hexdigest()[:16]
-            uploads = Uploads(cache_section("uploads") / own, self._checker, self._options.limits)
+            folder = cache_section("uploads") / own
+        uploads = Uploads(folder, self._checker, self._options.limits)
         authenticator = Authenticator(self._pool, self._options.private, (grpc.aio.BaseError,))
-        game = GameOffer(self._contest.setting.rules, self._options.secret_game)
+        game = GameOffer(self._contest.setting.rules, self._options.secret_game, folder)
         service = ContestService(authenticator, uploads, self._contest, game)
         contest_pb2_grpc.add_ContestServiceServicer_to_server(service, server)  # type: ignore[no-untyped-call]
         health_pb2_grpc.add_HealthServicer_to_server(self._health, server)

@@ -1,21 +1,21 @@
 """The stored results as one caller may see them. All that the server tells goes through here."""
 
-from collections.abc import Container
-
 import msgspec
 from msgspec.structs import replace
 
 from referee.classroom.refusal import Refusal
 from referee.classroom.verdicts import Verdict, find_verdict, list_verdicts
+from referee.errors import InputError, suggest
 from referee.match.setting import Setting
 from referee.ratings import SYSTEMS
 from referee.store import Store, bots, contests, matches, ratings, roster
 from referee.store.bot_history import SeatLog, bot_logs
+from referee.store.bots import StoredBot
 from referee.store.database import now
 from referee.store.deadlines import read_deadlines
-from referee.store.matches import MatchSummary, SeatFault
+from referee.store.disclosure import Disclosure
+from referee.store.matches import MatchSummary
 from referee.store.tournaments import StoredEntrant, Tournament, get_tournament, list_entrants
-from referee.viewer.privacy import without_folders
 
 _SEARCHED_FOR_A_BOT = 5000  # matches
 
@@ -35,6 +35,7 @@ class ContestFacts(msgspec.Struct, frozen=True):
 class VisibleResults:
     def __init__(self, store: Store, owner: str) -> None:
         self._store, self._owner = store, owner
+        self._disclosure = Disclosure(store, caller=owner)
         self._settings: dict[str, Setting] = {}  # by tournament
 
     def contest(self, contest: Tournament, offers_game: bool) -> ContestFacts:
@@ -63,12 +64,10 @@ class VisibleResults:
             raise Refusal("INVALID_ARGUMENT", f"rating must be {' or '.join(SYSTEMS)}.")
         return ratings.leaderboard(self._store, game, all_versions=all_versions, system=system)
 
-    def bots(self, after_id: int, count: int) -> list[bots.StoredBot]:
+    def bots(self, after_id: int, count: int) -> list[StoredBot]:
         aliases = roster.aliases(self._store)
-        return [
-            replace(bot, owner=aliases.get(bot.owner or "", bot.owner))
-            for bot in bots.bots_after(self._store, after_id, count)
-        ]
+        found = [bot for bot in self._public_bots() if bot.id > after_id][:count]
+        return [replace(bot, owner=aliases.get(bot.owner or "", bot.owner)) for bot in found]
 
     def own_entrants(self, contest: Tournament) -> list[StoredEntrant]:
         return [one for one in list_entrants(self._store, contest) if one.owner == self._owner]
@@ -79,8 +78,9 @@ class VisibleResults:
         """In schedule order, from the one that follows `after_id` in it."""
         store = self._store
         only = None if tournament is None else get_tournament(store, tournament)
-        matches.require_known_bot(store, bot)
-        found = contests.page_of_matches(store, only, bot, faults_only, after_id, count)
+        self._require_known(bot)
+        secret = self._disclosure.secret_ids
+        found = contests.page_of_matches(store, only, bot, faults_only, after_id, count, secret)
         return list(map(self._summary, found))
 
     def latest_match_id(self) -> int:
@@ -91,36 +91,38 @@ class VisibleResults:
     ) -> tuple[list[MatchSummary], int]:
         """Among the next `span` ids; and the id that the search has reached."""
         through = max(after_id, min(after_id + span, self.latest_match_id()))
-        found = contests.matches_between(self._store, after_id, through, bot)
+        found = self._matches_between(after_id, through, bot)
         return list(map(self._summary, found)), through
 
     def latest_matches(
         self, bot: str | None, before_id: int | None, count: int
     ) -> tuple[list[MatchSummary], int]:
         """Newest first; and the lowest id that the search has reached, which is 1 at the end."""
-        matches.require_known_bot(self._store, bot)
+        self._require_known(bot)
         through = self.latest_match_id()
         through = through if before_id is None else min(through, before_id - 1)
         after = max(0, through - (_SEARCHED_FOR_A_BOT if bot else count))
-        found = contests.matches_between(self._store, after, through, bot)[-count:]
+        found = self._matches_between(after, through, bot)[-count:]
         reached = found[0] if len(found) == count else after + 1
         return list(map(self._summary, reversed(found))), reached
 
     def replay(self, match_id: int) -> tuple[str, list[SeatLog]]:
-        self._require_unsealed(match_id)
-        own = contests.own_seats(self._store, match_id, self._owner)
-        lines = matches.replay_text(self._store, match_id).split("\n")
-        text = "\n".join(_without_others_logs(line, own) for line in lines)
-        names = sorted(set(own.values()))
-        return text, [log for name in names for log in bot_logs(self._store, name, match_id, 0)]
+        """With the logs of the caller's own bots."""
+        store = self._store
+        text = self._disclosure.replay(match_id)
+        own = {bot.name for bot in matches.seated_bots(store, match_id) if bot.owner == self._owner}
+        return text, [log for name in sorted(own) for log in bot_logs(store, name, match_id, 0)]
 
     def logs(self, reference: str, match_id: int | None, last: int) -> list[SeatLog]:
-        if bots.get_bot(self._store, reference).owner != self._owner:
+        store, disclosure = self._store, self._disclosure
+        if not (bot := bots.find_bot(store, reference)):
+            raise self._unknown(reference)
+        if bot.owner != self._owner:
             raise Refusal("PERMISSION_DENIED", f"only its owner may read the logs of {reference}.")
         if match_id is not None:
-            self._require_unsealed(match_id)
-        found = bot_logs(self._store, reference, match_id, last, with_secrets=False)
-        return [log for log in found if not contests.is_sealed(self._store, log.match)]
+            disclosure.require_deal(match_id)
+        found = bot_logs(store, reference, match_id, last, without=disclosure.secret_ids)
+        return [log for log in found if disclosure.shows_deal(log.match)]
 
     def setting_of(self, match: MatchSummary) -> Setting:
         if match.tournament not in self._settings:
@@ -129,35 +131,25 @@ class VisibleResults:
 
     def _summary(self, match_id: int) -> MatchSummary:
         match = matches.get_match(self._store, match_id)
-        if not match.faults:
-            return match
-        if contests.is_sealed(self._store, match_id):  # a detail can name cards
-            return replace(match, faults=[SeatFault(f.seat, f.kind, "") for f in match.faults])
-        own = contests.own_seats(self._store, match_id, self._owner)
         faults = [
-            f if f.seat in own else replace(f, detail=_public(f.detail)) for f in match.faults
+            replace(f, detail=self._disclosure.fault_detail(match_id, f.seat, f.kind, f.detail))
+            for f in match.faults
         ]
         return replace(match, faults=faults)
 
-    def _require_unsealed(self, match_id: int) -> None:
-        match = matches.get_match(self._store, match_id)
-        if contests.is_sealed(self._store, match_id):
-            raise Refusal(
-                "FAILED_PRECONDITION",
-                f"the deal of match {match_id} may be played again. Ask when the tournament "
-                f"{match.tournament!r} has finished, and any extension is over.",
-            )
+    def _matches_between(self, after_id: int, through: int, bot: str | None) -> list[int]:
+        secret = self._disclosure.secret_ids
+        return contests.matches_between(self._store, after_id, through, bot, secret)
 
+    def _public_bots(self) -> list[StoredBot]:
+        return contests.public_bots(self._store, self._disclosure.secret_ids)
 
-def _without_others_logs(line: str, own_seats: Container[int]) -> str:
-    if not line.startswith('{"fault"'):
-        return line
-    fault = msgspec.json.decode(line)["fault"]
-    if fault["seat"] not in own_seats:
-        fault["detail"] = _public(fault["detail"])
-    return msgspec.json.encode({"fault": fault}).decode()
+    def _require_known(self, bot: str | None) -> None:
+        try:
+            matches.require_known_bot(self._store, bot)
+        except InputError:  # whose suggestion could name any bot in the database
+            raise self._unknown(bot or "") from None
 
-
-def _public(detail: str) -> str:
-    """The referee's own words. From the second line on, a detail quotes the bot's output."""
-    return without_folders(detail.partition("\n")[0].removesuffix(" Its output ended:"))
+    def _unknown(self, bot: str) -> InputError:
+        names = dict.fromkeys(one.name for one in self._public_bots())
+        return InputError(f"unknown bot {bot!r}. {suggest(bot, names)}")

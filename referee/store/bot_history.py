@@ -1,11 +1,12 @@
 """What a stored bot has done: how much each version has played, and what it printed."""
 
+from collections.abc import Sequence
+
 import msgspec
 
 from referee.errors import InputError
 from referee.store.bots import get_bot
 from referee.store.database import Store
-from referee.store.gradings import SECRET_GRADINGS
 from referee.store.matches import get_match
 
 _SEATS_AND_PLAYERS = """matches
@@ -40,11 +41,12 @@ def matches_by_version(store: Store) -> dict[int, int]:
 
 
 def bot_logs(
-    store: Store, reference: str, match_id: int | None, last: int, *, with_secrets: bool = True
+    store: Store, reference: str, match_id: int | None, last: int, *, without: Sequence[int] = ()
 ) -> list[SeatLog]:
     """Of `NAME` (every version) or `NAME@VERSION`, oldest first.
 
     Without a `match_id`, of the `last` seats in which it printed something or had a fault.
+    `without` has the ids of tournaments to pass over.
     """
     bot = get_bot(store, reference)
     version = None if reference == bot.name else bot.version
@@ -54,9 +56,8 @@ def bot_logs(
         values = []
     else:
         wanted, values = "match_id = ?", [get_match(store, match_id).id]
-    if not with_secrets:
-        secret = f"SELECT name FROM tournaments WHERE id IN {SECRET_GRADINGS}"
-        wanted += f" AND tournament NOT IN ({secret})"
+    left_out = f"SELECT name FROM tournaments WHERE id IN ({', '.join(map(str, without))})"
+    wanted += f" AND tournament NOT IN ({left_out})"
     seats = store.rows(
         f"""SELECT match_id AS "match", tournament, game, seat, bot, version, fault, fault_detail
         FROM results WHERE bot = ? AND version = coalesce(?, version) AND {wanted}

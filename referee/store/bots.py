@@ -21,6 +21,7 @@ class StoredBot(msgspec.Struct, frozen=True):
     is_latest: int
     owner: str | None
     retired: int
+    in_bulk: int = 0
 
     @property
     def reference(self) -> str:
@@ -92,10 +93,14 @@ def require_name_free(store: Store, name: str, owner: str | None) -> None:
         raise InputError(f"the name {name!r} belongs to someone else. Change it in bot.toml.")
 
 
-def add_bot(store: Store, name: str, digest: str, owner: str | None = None) -> StoredBot:
+def add_bot(
+    store: Store, name: str, digest: str, owner: str | None = None, *, in_bulk: bool = False
+) -> StoredBot:
     """Make a packed snapshot the latest version of `name`. The same content is one version."""
     with store.transaction():
-        make_latest(store, add_version(store, name, digest, owner, now()))
+        make_latest(store, bot := add_version(store, name, digest, owner, now()))
+        if in_bulk:
+            store.rows("UPDATE bots SET in_bulk = 1 WHERE id = ?", bot.id)
         return get_bot(store, name)
 
 
@@ -118,11 +123,6 @@ def make_latest(store: Store, bot: StoredBot) -> None:
 
 def bot_by_id(store: Store, bot_id: int) -> StoredBot:
     return StoredBot(**store.row("SELECT * FROM bots WHERE id = ?", bot_id))
-
-
-def bots_after(store: Store, bot_id: int, count: int) -> list[StoredBot]:
-    sql = "SELECT * FROM bots WHERE id > ? ORDER BY id LIMIT ?"
-    return [StoredBot(**row) for row in store.rows(sql, bot_id, count)]
 
 
 def is_retired(store: Store, name: str) -> bool:

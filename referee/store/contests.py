@@ -2,11 +2,10 @@
 
 import json
 from collections import defaultdict, deque
-from collections.abc import Container
+from collections.abc import Container, Sequence
 
-from referee.store.bots import with_params
+from referee.store.bots import StoredBot, with_params
 from referee.store.database import Store
-from referee.store.gradings import SECRET_GRADINGS
 from referee.store.matches import get_match
 from referee.store.tournaments import Tournament, add_entrant, list_entrants
 
@@ -114,6 +113,7 @@ def page_of_matches(
     faults_only: bool,
     after_id: int,
     count: int,
+    secret: Sequence[int],
 ) -> list[int]:
     """The ids that follow the match `after_id`, if that is not 0, in schedule order."""
     start = (tournament.id if tournament else 0, 0, 0)
@@ -122,7 +122,7 @@ def page_of_matches(
         sql = "SELECT tournament_id, series, number FROM matches WHERE id = ?"
         start = max(start, tuple(store.row(sql, after_id)))
     rows = store.rows(
-        f"""SELECT id FROM matches WHERE {_HAS_BOT} AND tournament_id NOT IN {SECRET_GRADINGS}
+        f"""SELECT id FROM matches WHERE {_HAS_BOT} AND {_not_in(secret)}
         AND (NOT ?2 OR EXISTS (SELECT 1 FROM seats WHERE match_id = id AND fault IS NOT NULL))
         AND (tournament_id, series, number) > (?3, ?4, ?5) AND tournament_id <= ?6
         ORDER BY tournament_id, series, number LIMIT ?7""",
@@ -131,29 +131,30 @@ def page_of_matches(
     return [row[0] for row in rows]
 
 
-def matches_between(store: Store, after_id: int, through_id: int, bot: str | None) -> list[int]:
-    sql = f"""SELECT id FROM matches WHERE {_HAS_BOT} AND tournament_id NOT IN {SECRET_GRADINGS}
+def matches_between(
+    store: Store, after_id: int, through_id: int, bot: str | None, secret: Sequence[int]
+) -> list[int]:
+    sql = f"""SELECT id FROM matches WHERE {_HAS_BOT} AND {_not_in(secret)}
         AND id > ?2 AND id <= ?3 ORDER BY id"""
     return [row[0] for row in store.rows(sql, bot, after_id, through_id)]
 
 
-def own_seats(store: Store, match_id: int, owner: str) -> dict[int, str]:
-    """The name of the owner's bot in each seat that one of them had."""
+def public_bots(store: Store, secret: Sequence[int]) -> list[StoredBot]:
+    """Contestants' bots, and those of the organiser's that have entered a tournament in view."""
     rows = store.rows(
-        f"""SELECT seat, name FROM matches, {_SEATED}
-        WHERE matches.id = ? AND match_id = matches.id AND owner = ?""",
-        *(match_id, owner),
+        f"""SELECT * FROM bots WHERE owner IS NOT NULL OR id IN (
+            SELECT bot_id FROM entrants JOIN players ON players.id = player_id
+            WHERE {_not_in(secret)}
+        ) ORDER BY id"""
     )
-    return dict(rows.fetchall())
+    return [StoredBot(**row) for row in rows]
 
 
-def is_sealed(store: Store, match_id: int) -> bool:
-    """Whether its deal may be played again. A contest stores no match until that is over."""
-    return bool(
-        store.value(
-            f"""SELECT finished_at IS NULL AND format != 'contest'
-                OR tournament_id IN {SECRET_GRADINGS}
-            FROM matches JOIN tournaments ON tournaments.id = tournament_id WHERE matches.id = ?""",
-            match_id,
-        )
-    )
+def _not_in(tournaments: Sequence[int]) -> str:
+    return f"tournament_id NOT IN ({', '.join(map(str, tournaments))})"
+
+
+def has_contestants(store: Store) -> bool:
+    sql = """SELECT 1 FROM tokens UNION ALL SELECT 1 FROM submissions
+        UNION ALL SELECT 1 FROM tournaments WHERE format = 'contest'"""
+    return bool(store.row(sql))

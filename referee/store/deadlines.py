@@ -16,6 +16,9 @@ class Deadlines(NamedTuple):
         """An extension never brings a deadline forward."""
         return max(filter(None, (self.general, self.extensions.get(owner))), default=None)
 
+    def is_open(self) -> bool:
+        return max([self.general or "", *self.extensions.values()]) >= now()
+
     def is_late(self, owner: str, arrival: Arrival) -> bool:
         """A hand-in with no time is late only by its platform's mark, which an extension lifts."""
         if arrival.marked_late and owner not in self.extensions:

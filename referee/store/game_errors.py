@@ -14,8 +14,7 @@ from referee.errors import InputError
 from referee.rules.errors import GameProblem
 from referee.seeds import Seed
 from referee.store.database import Store, now
-from referee.store.gradings import SECRET_GRADINGS
-from referee.store.tournaments import Tournament
+from referee.store.tournaments import GRADE, Tournament
 
 _SEATS = "game_errors JOIN game_error_seats ON error_id = game_errors.id"
 _ENTRANTS = """JOIN entrants
@@ -147,12 +146,12 @@ def set_aside_by_entrant(store: Store, tournament: Tournament) -> Counter[int]:
 
 
 def set_aside_by_player(store: Store, setting_id: int) -> Counter[int]:
-    """The same, over every tournament of a setting but the secret gradings."""
+    """The same, over every tournament of a setting but the gradings, which may be secret."""
     rows = store.rows(
         f"""SELECT player_id FROM {_SEATS} {_ENTRANTS}
         JOIN tournaments ON tournaments.id = game_errors.tournament_id
         WHERE setting_id = ? AND set_aside AND move IS NOT NULL
-        AND tournaments.id NOT IN {SECRET_GRADINGS}""",
-        setting_id,
+        AND format != ?""",
+        *(setting_id, GRADE),
     )
     return Counter(player for (player,) in rows)

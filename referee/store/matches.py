@@ -1,5 +1,6 @@
 """Stored matches, with their seats, replays and logs."""
 
+import re
 import zlib
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -13,7 +14,6 @@ from referee.errors import InputError, suggest
 from referee.match.position import Score
 from referee.match.record import FaultKind
 from referee.store.database import Store, now
-from referee.store.roster_faults import without_names
 from referee.store.tournaments import Tournament, get_tournament
 
 if TYPE_CHECKING:
@@ -59,6 +59,12 @@ class PlayedMatch(NamedTuple):
         return (1, 0) if self.reason in UNFINISHED else (0, self.scores[0])
 
 
+class SeatedBot(NamedTuple):
+    name: str
+    label: str
+    owner: str | None
+
+
 class SeatFault(msgspec.Struct, frozen=True):
     seat: int
     kind: str
@@ -87,8 +93,7 @@ def add_matches(
     numbers: list[tuple[int, int | None, str, float]] = []
     with store.transaction():
         played_at = now()
-        for match_id, (played, result) in enumerate(finished, last_match_id(store) + 1):
-            match = without_names(store, tournament.id, played.entrants, result)
+        for match_id, (played, match) in enumerate(finished, last_match_id(store) + 1):
             place = (match_id, tournament.id, match.series, match.number, played.deal)
             par = match.par or (None, None)
             matches.append((*place, played.reason, match.steps, *par, match.seconds, played_at))
@@ -190,7 +195,33 @@ def get_match(store: Store, match_id: int) -> MatchSummary:
     sql = f"SELECT {_RESULTS} FROM results WHERE match_id = ? ORDER BY seat"
     if 0 < match_id < 2**63 and (seats := store.rows(sql, match_id).fetchall()):
         return _summary(seats)
-    raise InputError(f"{store.path} has no match {match_id}. `referee matches` lists them.")
+    raise _no_match(store, match_id)
+
+
+def tournament_of(store: Store, match_id: int) -> str:
+    """Its name."""
+    sql = """SELECT name FROM matches JOIN tournaments ON tournaments.id = tournament_id
+        WHERE matches.id = ?"""
+    if 0 < match_id < 2**63 and (name := store.value(sql, match_id)):
+        return str(name)
+    raise _no_match(store, match_id)
+
+
+def _no_match(store: Store, match_id: int) -> InputError:
+    return InputError(f"{store.path} has no match {match_id}. `referee matches` lists them.")
+
+
+def seated_bots(store: Store, match_id: int) -> list[SeatedBot]:
+    """By seat."""
+    rows = store.rows(
+        """SELECT name, label, owner FROM matches JOIN seats ON match_id = matches.id
+        JOIN entrants
+            ON entrants.tournament_id = matches.tournament_id AND entrants.number = entrant
+        JOIN players ON players.id = player_id JOIN bots ON bots.id = bot_id
+        WHERE matches.id = ? ORDER BY seat""",
+        match_id,
+    )
+    return [SeatedBot(*row) for row in rows]
 
 
 def _summary(seats: list[Row]) -> MatchSummary:
@@ -214,36 +245,41 @@ def _summary(seats: list[Row]) -> MatchSummary:
 def replay_text(store: Store, match_id: int) -> str:
     from referee.match.replay_file import decompress
 
-    tournament = get_tournament(store, get_match(store, match_id).tournament)
+    tournament = get_tournament(store, tournament_of(store, match_id))
     stored = store.value("SELECT jsonl_zlib FROM replays WHERE match_id = ?", match_id)
     if tournament.setting.rules.is_outside:  # its own log, which need not be UTF-8
         return zlib.decompress(stored).decode(errors="replace")
-    return decompress(stored)
+    return _with_todays_names(decompress(stored), seated_bots(store, match_id))
 
 
-def replay_texts(store: Store, tournament: Tournament | None) -> Iterator[tuple[int, str]]:
-    from referee.match.replay_file import decompress
-
-    for match_id, stored in store.rows(
-        """SELECT id, jsonl_zlib FROM matches JOIN replays ON match_id = id
-        WHERE tournament_id = coalesce(?, tournament_id)""",
-        tournament and tournament.id,
-    ):
-        yield match_id, decompress(stored)
-
-
-def outside_logs(store: Store, tournament: Tournament) -> Iterator[tuple[int, bytes]]:
-    """What its outside referee wrote to `{log}`, for the matches in which it wrote anything."""
-    sql = "SELECT id, jsonl_zlib FROM matches JOIN replays ON match_id = id WHERE tournament_id = ?"
-    for match_id, stored in store.rows(sql, tournament.id):
-        if log := zlib.decompress(stored):
-            yield match_id, log
+def _with_todays_names(replay: str, seated: Sequence[SeatedBot]) -> str:
+    """A bot that took an alias after it had played must not be known by its replays."""
+    if not any(bot.owner for bot in seated):
+        return replay
+    first, _, rest = replay.partition("\n")
+    header = msgspec.json.decode(first, type=dict[str, dict[str, msgspec.Raw]])["header"]
+    labels = [
+        was if not bot.owner or re.match(rf"{re.escape(bot.name)}($|[@,#])", was) else bot.label
+        for was, bot in zip(msgspec.json.decode(header["bots"]), seated, strict=True)
+    ]
+    return f"{msgspec.json.encode({'header': {**header, 'bots': labels}}).decode()}\n{rest}"
 
 
-def match_numbers(store: Store, tournament: Tournament | None) -> Cursor:
-    sql = """SELECT * FROM match_numbers WHERE tournament = coalesce(?, tournament)
-        ORDER BY match_id, seat, name"""
-    return store.rows(sql, tournament and tournament.name)
+def match_ids(store: Store, tournament: Tournament) -> list[int]:
+    sql = "SELECT id FROM matches WHERE tournament_id = ? ORDER BY id"
+    return [row[0] for row in store.rows(sql, tournament.id)]
+
+
+def outside_log(store: Store, match_id: int) -> bytes:
+    """What its outside referee wrote to `{log}`."""
+    return zlib.decompress(
+        store.value("SELECT jsonl_zlib FROM replays WHERE match_id = ?", match_id)
+    )
+
+
+def match_numbers(store: Store, tournament: Tournament) -> Cursor:
+    sql = "SELECT * FROM match_numbers WHERE tournament = ? ORDER BY match_id, seat, name"
+    return store.rows(sql, tournament.name)
 
 
 def match_logs(store: Store, match_id: int) -> "dict[int, list[LogChunk]]":

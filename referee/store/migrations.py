@@ -1,8 +1,8 @@
 """The versions of the schema, and the way from one to the next.
 
 Version N is the folder `schema/N`, which holds one `.sql` script for each topic. They run in the
-order of their names. A new database runs every version, so it is the same as an upgraded one. A
-released folder never changes: add a script to the folder that follows it.
+order of their names. A new database runs every version, so it is the same as an upgraded one. So a
+folder never changes once a database may have its version: start the next one.
 """
 
 import sqlite3

@@ -51,6 +51,7 @@ class MatchBrief(NamedTuple):
 
 class FaultBrief(NamedTuple):
     match: int
+    seat: int
     kind: str
     detail: str
 
@@ -135,7 +136,7 @@ def first_faults(store: Store, tournament: Tournament, most: int) -> dict[int, l
     """By entrant, `most` of each kind."""
     faults = defaultdict(list)
     for entrant, *fault in store.rows(
-        f"""SELECT entrant, match_id, fault, fault_detail FROM (
+        f"""SELECT entrant, match_id, seat, fault, fault_detail FROM (
             SELECT match_id, seat, series, number,
                 row_number() OVER (PARTITION BY entrant, fault ORDER BY series, number) AS nth
             FROM {_SEATS} WHERE tournament_id = ? AND fault IS NOT NULL
@@ -227,23 +228,13 @@ def deals_as_played(store: Store, tournament: Tournament) -> Iterator[Deal]:
 
 
 def matches_by_breadth(
-    store: Store, tournament: Tournament, *, latest_first: bool, tries_a_deal: int
+    store: Store, tournament: Tournament, *, latest_first: bool
 ) -> Iterator[int]:
-    """Ids: every series' first match, then every second one, and so on.
-
-    It leaves out deals that have had fewer than `tries_a_deal` matches, unless their series is over
-    and no other series shares them.
-    """
+    """Ids: every series' first match, then every second one, and so on."""
     rows = store.rows(
-        f"""SELECT id FROM (
-            SELECT id, series, number, count(*) OVER (PARTITION BY deal) AS tries FROM matches
-            WHERE tournament_id = ?1
-        )
-        WHERE id NOT IN uncounted_matches AND (tries >= ?2 OR ?3 AND series IN (
-            SELECT number FROM series WHERE tournament_id = ?1 AND finished
-        ))
+        f"""SELECT id FROM counted_matches WHERE tournament_id = ?
         ORDER BY number, series {"DESC" if latest_first else ""}""",
-        *(tournament.id, tries_a_deal, tournament.setting.players > 1),
+        tournament.id,
     )
     return (row[0] for row in rows)
 

@@ -44,6 +44,7 @@ def save_student(store: Store, student: Student) -> Student:
     with store.transaction():
         sql = "INSERT OR IGNORE INTO aliases (owner, alias) VALUES (?, ?)"
         store.rows(sql, student.owner, student.alias)
+        store.rows("UPDATE aliases SET is_unclaimed = 0 WHERE owner = ?", student.owner)
         if not student.id:
             sql = """INSERT INTO students (owner, name, ids, email, team, solo_owner)
                 VALUES (?, ?, ?, ?, ?, ?)"""
@@ -80,6 +81,20 @@ def set_deserted(store: Store, owner: str, deserted: bool) -> None:
 def aliases(store: Store) -> dict[str, str]:
     """By owner, also of those who have left the roster."""
     return dict(store.rows("SELECT owner, alias FROM aliases").fetchall())
+
+
+def add_unclaimed(store: Store, owner: str, alias: str) -> None:
+    sql = "INSERT INTO aliases (owner, alias, is_unclaimed) VALUES (?, ?, 1)"
+    store.rows(sql, owner, alias)
+
+
+def unclaimed_owners(store: Store) -> dict[str, str | None]:
+    """Those who were never on the roster, each with the download that its bot came in, if any."""
+    sql = """SELECT owner, max(download) FROM (
+            SELECT owner, download FROM submissions UNION SELECT owner, NULL FROM tokens
+            UNION SELECT owner, NULL FROM aliases)
+        WHERE owner NOT IN (SELECT owner FROM aliases WHERE NOT is_unclaimed) GROUP BY owner"""
+    return dict(store.rows(sql).fetchall())
 
 
 def alias_of(store: Store, owner: str) -> str | None:

@@ -93,8 +93,8 @@ def set_time(store: Store, submission: Submission, at: str) -> None:
         bots.make_latest(store, bots.bot_by_id(store, store.value(last, submission.name)))
 
 
-def move_to_name(store: Store, owner: str, name: str) -> list[str]:
-    """Make all that an owner has sent versions of one bot. Retires and returns their others."""
+def move_to_name(store: Store, owner: str, name: str) -> None:
+    """Make all that an owner has sent versions of one bot, and retire their others."""
     with store.transaction():
         sent = [one for one in list_submissions(store, owner) if one.name]
         for one in sent:
@@ -102,7 +102,6 @@ def move_to_name(store: Store, owner: str, name: str) -> list[str]:
             if one.status == "accepted":
                 accept(store, msgspec.structs.replace(one, name=name), 0)
         store.rows("UPDATE bots SET retired = 1 WHERE owner = ? AND name != ?", owner, name)
-        return sorted({one.name for one in sent if one.status == "accepted"})
 
 
 def pending_submissions(store: Store) -> list[Submission]:
@@ -170,7 +169,18 @@ def times_since(store: Store, owner: str, since: str) -> list[str]:
 
 
 def stored_bytes(store: Store, owner: str) -> dict[str, int]:
-    """By digest, of an owner's accepted and pending submissions."""
-    sql = """SELECT digest, max(bytes) FROM submissions WHERE owner = ? AND status != 'rejected'
-        GROUP BY digest"""
+    """Of an owner's accepted and pending submissions: by digest, and by the key of packages."""
+    sql = """SELECT digest, max(bytes) FROM submissions WHERE owner = ?1 AND status != 'rejected'
+        GROUP BY digest
+        UNION ALL SELECT packages_key, max(packages_bytes) FROM submissions
+        WHERE owner = ?1 AND packages_key IS NOT NULL GROUP BY packages_key"""
     return dict(store.rows(sql, owner).fetchall())
+
+
+def charge_packages(store: Store, submission: Submission, key: str, size: int) -> None:
+    sql = "UPDATE submissions SET packages_key = ?, packages_bytes = ? WHERE id = ?"
+    store.rows(sql, key, size, submission.id)
+
+
+def are_packages_wanted(store: Store, key: str) -> bool:
+    return bool(store.row("SELECT 1 FROM submissions WHERE packages_key = ?", key))

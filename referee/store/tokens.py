@@ -3,6 +3,7 @@
 import hashlib
 import secrets
 import unicodedata
+from typing import Literal
 
 import msgspec
 
@@ -44,11 +45,14 @@ def list_tokens(store: Store) -> list[StoredToken]:
     return [StoredToken(*row) for row in store.rows(sql)]
 
 
-def has_token(store: Store, owner: str, student_id: int) -> bool:
-    """One of the student's own, or one that was made for their owner as a whole."""
-    sql = """SELECT 1 FROM tokens
-        WHERE owner = ?1 AND coalesce(student_id, ?2) = ?2 AND revoked_at IS NULL"""
-    return bool(store.row(sql, owner, student_id))
+def token_state(store: Store, owner: str, student_id: int) -> Literal["active", "revoked"] | None:
+    """Of the student's own tokens and their owner's. None if they are due a new one."""
+    sql = """SELECT revoked_at IS NULL AS is_active, has_lapsed FROM tokens
+        WHERE owner = ?1 AND coalesce(student_id, ?2) = ?2 ORDER BY is_active DESC, id DESC"""
+    latest = store.row(sql, owner, student_id)
+    if not latest or latest["has_lapsed"]:
+        return None
+    return "active" if latest["is_active"] else "revoked"
 
 
 def revoke_tokens(store: Store, owner: str, token_id: int | None = None) -> int:
@@ -68,6 +72,13 @@ def revoke_students_tokens(store: Store, student_id: int) -> int:
     with store.transaction():
         sql = "UPDATE tokens SET revoked_at = ? WHERE student_id = ? AND revoked_at IS NULL"
         return store.rows(sql, now(), student_id).rowcount
+
+
+def lapse_tokens(store: Store, *, owner: str | None = None, student_id: int | None = None) -> None:
+    """Of an owner or a student who has left the roster. Unlike revoking, it is no verdict."""
+    sql = """UPDATE tokens SET revoked_at = ?, has_lapsed = 1
+        WHERE (owner = ? OR student_id = ?) AND revoked_at IS NULL"""
+    store.rows(sql, now(), owner, student_id)
 
 
 def token_owner(store: Store, token: str) -> str | None:

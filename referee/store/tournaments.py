@@ -34,6 +34,7 @@ class Tournament(msgspec.Struct, frozen=True):
     planned_series: int
     started_at: str
     finished_at: str | None
+    released_at: str | None = None  # of a grading
 
 
 class StoredEntrant(msgspec.Struct, frozen=True):
@@ -51,6 +52,8 @@ class StoredEntrant(msgspec.Struct, frozen=True):
     seeding: Rating
     placing: float
     tie_break: float
+    in_bulk: int
+    late_seed: str | None
 
 
 class StoredSeries(msgspec.Struct, frozen=True):
@@ -153,12 +156,15 @@ def add_entrant(
     *,
     entry_order: int,
     forfeit: str | None = None,
+    in_bulk: bool = False,
+    late_seed: str | None = None,
 ) -> None:
     """Enter a player, seeded by the rating that it has now."""
     sql = "SELECT mu, sigma FROM ratings WHERE setting_id = ? AND player_id = ?"
     seeding = Rating(*store.row(sql, tournament.setting_id, player_id) or ())
     row = {"tournament_id": tournament.id, "number": number, "label": label}
     row |= {"player_id": player_id, "entry_order": entry_order, "forfeit": forfeit}
+    row |= {"in_bulk": int(in_bulk), "late_seed": late_seed}
     store.insert("entrants", {**row, "seeding_mu": seeding.mu, "seeding_sigma": seeding.sigma})
 
 

@@ -1,4 +1,7 @@
-"""Adding bots to a round robin that has begun. Their series follow all the others."""
+"""Adding bots to a round robin that has begun. Their series follow all the others.
+
+The tournament's seed may have been published by then, so each late entrant brings a new one.
+"""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -6,10 +9,11 @@ from contextlib import closing
 import msgspec
 
 from referee.errors import InputError
+from referee.process import Origin
 from referee.store import Store, bots, tournaments
 from referee.store.tournaments import Tournament
 from referee.tournament import launch
-from referee.tournament.entry.draft import make_draft, try_out
+from referee.tournament.entry.draft import is_guessable, make_draft, random_seed, try_out
 from referee.tournament.entry.entrants import Candidate
 from referee.tournament.settings.config import MAX_BOTS, TournamentConfig
 
@@ -31,6 +35,8 @@ def add_late_entrants(
     draft = make_draft(store, asked, note)
     if len(config.bots) + len(draft.candidates) > MAX_BOTS:
         raise InputError(f"--add takes the entrants past the limit of {MAX_BOTS:,} bots.")
+    if config.players == 1:
+        _require_no_foreknowledge(store, tournament, draft.candidates)
     with tournaments.sole_runner(store, tournament):
         with closing(launch.open_executor(config, store.path, note)) as executor:
             try_out(draft, executor)
@@ -39,6 +45,21 @@ def add_late_entrants(
                 if not _enter(store, tournaments.get_tournament(store, tournament.name), candidate):
                     note(f"{candidate.reference} is already in {tournament.name}.")
     return tournaments.get_tournament(store, tournament.name)
+
+
+def _require_no_foreknowledge(
+    store: Store, tournament: Tournament, candidates: Sequence[Candidate]
+) -> None:
+    """In solo play all get the same deals, so a late entrant cannot be given fresh ones."""
+    entered = {one.digest for one in tournaments.list_entrants(store, tournament)}
+    for one in candidates:
+        stored = bots.find_version(store, one.name, one.digest)
+        is_older = one.digest in entered or (stored and stored.added_at < tournament.started_at)
+        if not (is_older or one.origin is Origin.HOUSE or is_guessable(tournament.seed)):
+            raise InputError(
+                f"{one.reference} is newer than {tournament.name!r}, and in solo play it would get "
+                "deals that may have been published. Start a new tournament with all the bots."
+            )
 
 
 def _enter(store: Store, tournament: Tournament, candidate: Candidate) -> bool:
@@ -57,6 +78,8 @@ def _enter(store: Store, tournament: Tournament, candidate: Candidate) -> bool:
         bots.player_id(store, bot, params),
         entry_order=len(entrants),
         forfeit=candidate.problem,
+        in_bulk=candidate.origin is Origin.BULK,
+        late_seed=random_seed() if tournament.setting.players > 1 else None,
     )
     keys = tournament.config | {
         "bots": [*tournament.config["bots"], in_full],

@@ -23,7 +23,10 @@ from referee.tournament.settings.read_config import checked_flags, flag_name, st
 Note = Callable[[str], None]
 
 # What may differ from one run of a tournament to the next without changing what it is.
-RESUME_KEYS = ("jobs", "cluster", "keep_going", "report", "start_ms", "wheelhouse", "sandbox_paths")
+RESUME_KEYS = (
+    *("jobs", "cluster", "keep_going", "report", "start_ms", "wheelhouse"),
+    *("sandbox", "sandbox_paths"),
+)
 
 
 def open_executor(config: TournamentConfig, database: Path, note: Note) -> Executor:
@@ -80,7 +83,10 @@ def resume(
     with sole_runner(store, tournament), closing(opener()) as executor:
         lineup = read_lineup(store, tournament, config.sandbox)
         present = [one for one in lineup.entrants.values() if one.id not in lineup.absent]
-        check_places(store, config, present)
+        check_places(store, config, [lineup.origins[one.id] for one in present])
+        began_free = tournament.config.get("sandbox") is False and config.sandbox is None
+        if began_free and any(one.sandboxed and not one.submitted for one in present):
+            note(f"{tournament.name} began with no sandbox. To go on like that, add --no-sandbox.")
         problems = {
             lineup.entrants[one.entrant].label: one.problem
             for one in executor.prepare(present)

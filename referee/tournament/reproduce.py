@@ -3,6 +3,8 @@
 from contextlib import closing
 
 from referee.arena.job import MatchJob
+from referee.loaders.files import game_origin
+from referee.process import check_confinement
 from referee.rules.errors import GameError
 from referee.store import Store
 from referee.store.game_errors import get_game_error
@@ -11,12 +13,21 @@ from referee.tournament import launch
 from referee.tournament.entry.entrants import read_lineup
 
 
-def reproduce(store: Store, error_id: int, note: launch.Note) -> GameError | None:
+def reproduce(
+    store: Store, error_id: int, sandbox: bool | None, note: launch.Note
+) -> GameError | None:
     """The stored version of the game gets the same deal, and the answers that the bots gave."""
     name, broken = get_game_error(store, error_id)
     tournament = get_tournament(store, name)
-    config = launch.resumed_config(tournament, {"jobs": 1})
+    config = launch.resumed_config(tournament, {"jobs": 1, "sandbox": sandbox})
     lineup = read_lineup(store, tournament, config.sandbox)
+    # Only an outside referee starts the bots again.
+    started = [] if broken.script else [lineup.origins[number] for number in broken.entrants]
+    check_confinement(
+        config.hosting(store.path).sandbox,
+        config.sandbox,
+        [game_origin(config.declaration), *started],
+    )
     job = MatchJob(
         series=broken.series,
         number=broken.number,

@@ -107,7 +107,8 @@ def play_schedule(runner: Runner, config: TournamentConfig) -> Iterator[Progress
 
 def new_series(lineup: Lineup, number: int, wave: int, pairing: Pairing, length: Length) -> Series:
     """On mirrored deals of its own; or, in a solo game, on those that every entrant gets."""
-    dealer = mirrored(pairing.entrants, lineup.seed, number)
+    seed = lineup.late_seeds.get(max(pairing.entrants), lineup.seed)  # the last to come
+    dealer = mirrored(pairing.entrants, seed, number)
     if lineup.setting.players == 1:
         dealer = solo(pairing.entrants, lineup.seed, "solo deal", wants_par=number == 1)
     return Series(lineup, number, wave, pairing, dealer, length)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from referee.errors import InputError
 from referee.store import Store, matches
+from referee.store.disclosure import Disclosure
 from referee.store.report_queries import setting_of_match
 from referee.viewer.playback import LogsBySeat
 
@@ -31,13 +32,15 @@ def match_id(what: str) -> int | None:
     return int(what) if what.isascii() and what.isdigit() and len(what) < 100 else None
 
 
-def stored(store: Store, match: int, *, with_logs: bool = True) -> Source:
-    text = matches.replay_text(store, match)
-    setting = setting_of_match(store, match)
+def stored(store: Store, match: int, disclosure: Disclosure | None = None) -> Source:
+    """With no `disclosure` it is whole, for the organiser's own eyes."""
+    setting = setting_of_match(store, matches.get_match(store, match).id)
     if setting.rules.is_outside:
-        raise OutsideMatch(match, setting.game, text)
+        raise OutsideMatch(match, setting.game, matches.replay_text(store, match))
+    text = disclosure.replay(match) if disclosure else matches.replay_text(store, match)
+    printed = disclosure.printed(match) if disclosure else matches.match_logs(store, match)
     logs: dict[int, dict[int, str]] = defaultdict(lambda: defaultdict(str))
-    for seat, chunks in matches.match_logs(store, match).items() if with_logs else ():
+    for seat, chunks in printed.items():
         for chunk in chunks:
             logs[seat][chunk.turn] += chunk.text
     return Source(f"match {match}", text, logs)

@@ -74,7 +74,6 @@ class Listener:
             raise cannot_listen(address, "--web") from None
         self._socket.setblocking(False)
         self.address = address._replace(port=self._socket.getsockname()[1])
-        self.has_tls = bool(cert)
         self.url = f"{'https' if cert else 'http'}://{self.address}"
         self._state = ServerState()
         self._state.default_headers = _HEADERS

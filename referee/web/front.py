@@ -27,16 +27,18 @@ class _StoredId(IntegerConvertor):
 
 
 class WebFront:
-    def __init__(self, listener: Listener, kits: list[Kit]) -> None:
+    def __init__(self, listener: Listener, public_origin: str | None, kits: list[Kit]) -> None:
         self._listener, self._kits = listener, kits
         self._started = AsyncExitStack()
-        self.url = listener.url
+        self._public_origin, self.url = public_origin, public_origin or listener.url
 
     def start(self, parts: ServiceParts) -> None:
         folder = self._started.enter_context(scratch_folder())
         site = Site(
             service=parts,
-            sessions=SessionStore(self._listener.address.port, self._listener.has_tls),
+            sessions=SessionStore(
+                self._listener.address.port, self.url.startswith("https:"), self._public_origin
+            ),
             starters=Starters(self._kits, parts.contest.setting, parts.hosting, folder),
             replays=ReplayRenderer(),
             large_files=ReplayPlaces(LARGE_FILES, LARGE_FILES_A_VISITOR),

@@ -10,7 +10,6 @@ from referee.classroom.refusal import Refusal
 from referee.service.callers import CallFailure
 from referee.web import responses
 from referee.web.connections import HEADER_SECONDS
-from referee.web.sessions import is_cross_site
 from referee.web.visit import CROSS_SITE, body_of, site_of, visiting
 
 _FORM_BYTES = 4096
@@ -24,14 +23,14 @@ async def sign_in(request: Request) -> Response:
     if request.method != "POST":
         why = next((text for key, text in _WHY.items() if key in request.query_params), None)
         return responses.page("sign_in.html", problem=why)
-    if is_cross_site(request):
+    if site_of(request).sessions.is_cross_site(request):
         return responses.failure_page(CROSS_SITE)
     if not (token := await _token_in(request)):
         return responses.page("sign_in.html", 400, problem="Paste the token that you were given.")
     try:
         async with visiting(request, token, needs_token=True) as visit:
             response = RedirectResponse("/me", 303)
-            visit.site.sessions.begin(token, response)
+            visit.site.sessions.begin(token, request, response)
             return response
     except CallFailure as failure:
         if failure.code != "UNAUTHENTICATED":
@@ -40,7 +39,7 @@ async def sign_in(request: Request) -> Response:
 
 
 async def sign_out(request: Request) -> Response:
-    if is_cross_site(request):
+    if site_of(request).sessions.is_cross_site(request):
         return responses.failure_page(CROSS_SITE)
     response = RedirectResponse("/", 303)
     site_of(request).sessions.end(request, response)

@@ -17,7 +17,7 @@ from referee.web import responses
 from referee.web.ladder_summary import LadderSummaries
 from referee.web.replay_pages import ReplayRenderer
 from referee.web.replay_places import ReplayPlaces
-from referee.web.sessions import SessionStore, is_cross_site
+from referee.web.sessions import SessionStore
 from referee.web.starters import Starters
 
 T = TypeVar("T")
@@ -90,9 +90,9 @@ def page_route(line: str, handler: RouteHandler, needs_token: bool = False) -> R
     """For a browser, which is known by its cookie."""
 
     async def answer(request: Request) -> Response:
-        if is_cross_site(request):
-            return responses.failure_page(CROSS_SITE)
         sessions = site_of(request).sessions
+        if sessions.is_cross_site(request):
+            return responses.failure_page(CROSS_SITE)
         token = sessions.token_of(request)
         try:
             async with visiting(request, token, needs_token) as visit:

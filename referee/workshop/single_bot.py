@@ -1,40 +1,48 @@
 """From an author's words and flags to one bot that can be run outside any tournament."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
+
+from msgspec.structs import replace
 
 from referee.arena.job import Entrant, Hosting
 from referee.bots.snapshot import manifest_of
 from referee.errors import InputError
+from referee.games import DEFAULT_GAME, GAMES
 from referee.match.setting import Setting
-from referee.process import require_sandbox
+from referee.process import Origin, check_confinement, is_confined
 from referee.rules.declaration import Declaration
 from referee.store import Store
 from referee.tournament.entry.entrants import find_candidates
 from referee.tournament.settings.config import TournamentConfig
-from referee.tournament.settings.game_choice import is_known, was_sandboxed
+from referee.tournament.settings.game_choice import is_known, recorded_game_origin
 from referee.tournament.settings.read_config import checked_flags, read_config
 
 
 def find_single_bot(
     db: Path, reference: str, flags: Mapping[str, Any], game: Declaration | None = None
 ) -> tuple[Entrant, Hosting]:
-    """Submitted code gets the sandbox, whatever the flags say.
-
-    It may be a house bot of `game`, which is confined if that game has been.
-    """
+    """It may be a house bot of `game`, which is then trusted no more than that game."""
     config = TournamentConfig(**checked_flags(flags))
+    game = game or GAMES[DEFAULT_GAME].declaration()
     with Store(db) as store:
         bot, *others = find_candidates(store, [reference], game=game)
-        is_confined_game = bool(game and bot.name in game.bots and was_sandboxed(store, game.name))
+        if bot.origin is Origin.OWN and bot.name in game.bots and game.archive:
+            bot = replace(bot, origin=recorded_game_origin(store, game))
     if others:
         raise InputError(f"{reference} matches {len(others) + 1} bots. Name one.")
     hosting = config.hosting(db)
-    if sandboxed := config.sandbox or bot.submitted or is_confined_game:
-        require_sandbox(hosting.sandbox)
-    version = bot.stored.version if bot.stored else 0
-    return Entrant(0, bot.name, version, bot.digest, bot.params, sandboxed), hosting
+    check_confinement(hosting.sandbox, config.sandbox, [bot.origin])
+    return bot.entrant(0, game, config.sandbox), hosting
+
+
+def game_hosting(db: Path, flags: Mapping[str, Any], origins: Collection[Origin]) -> Hosting:
+    """For games of these origins, which are about to be run."""
+    config = TournamentConfig(**checked_flags(flags))
+    hosting = config.hosting(db)
+    check_confinement(hosting.sandbox, config.sandbox, origins)
+    return replace(hosting, sandbox_game=any(is_confined(one, config.sandbox) for one in origins))
 
 
 def claimed_settings(

@@ -10,6 +10,7 @@ from referee.bots.archive import system_spelling
 from referee.bots.cache import scratch_folder
 from referee.bots.snapshot import snapshot_members, take_snapshot, unpack_snapshot
 from referee.errors import InputError
+from referee.process import Origin
 from referee.store import Store, bots, notes
 from referee.tournament.entry.entrants import Candidate, find_candidates
 from referee.workshop.new_folder import copy_tree, refuse_clashes, writing_in
@@ -45,7 +46,8 @@ def add_bots(
 
 def _add(store: Store, candidate: Candidate, note: str | None) -> Added:
     known = bots.find_version(store, candidate.name, candidate.digest)
-    bot = bots.add_bot(store, candidate.name, candidate.digest, known.owner if known else None)
+    owner, in_bulk = known.owner if known else None, candidate.origin is Origin.BULK
+    bot = bots.add_bot(store, candidate.name, candidate.digest, owner, in_bulk=in_bulk)
     if note is not None:
         notes.set_note(store, bot.id, note)
     return Added(bot.name, bot.version, bot.digest, known is None, candidate.left_out)

@@ -23,6 +23,7 @@ from tests.match.open_games import NIM_FILE
 from tests.process.running import working_sandbox
 from tests.support import PATIENT, ROOT, eventually, referee, referee_json, require
 
+pytestmark = pytest.mark.usefixtures("no_sandbox")  # bots wait at gates, which are files
 slow = pytest.mark.slow
 LOCKSTEP = [*FRIDAY, "--clock", "lockstep"]
 
@@ -299,9 +300,12 @@ def test_the_sandbox_applies_on_the_workers_and_one_without_it_plays_nothing(no_
     no_workers.add_worker("open", {"PATH": str(tmp_path)})
     no_workers.add_worker("confining")
     (tmp_path / "secret").touch()
-    words = [*LOCKSTEP, *write_field(tmp_path, "ab"), "--sandbox", "--json", *on(no_workers)]
-    write_bot(tmp_path, "b", then=f"assert not os.path.exists({str(tmp_path / 'secret')!r})")
-    done = referee(*words, cwd=tmp_path, env={"PATH": str(tmp_path)})
+    write_field(tmp_path / "entries", "ab")
+    words = [*LOCKSTEP, "--bot", "entries/*", "--json", *on(no_workers)]
+    write_bot(
+        tmp_path / "entries", "b", then=f"assert not os.path.exists({str(tmp_path / 'secret')!r})"
+    )
+    done = referee(*words, cwd=tmp_path, env={"PATH": str(tmp_path), "REFEREE_SANDBOX": ""})
     assert "set aside. The sandbox is not available" in done.stderr
     assert faults(json.loads(done.stdout)) == 0
     assert not list(no_workers.cache_of("open").glob("archives/*"))

@@ -15,6 +15,7 @@ from referee.bots.snapshot import (
     has_archive,
     install_archive,
     manifest_of,
+    snapshot_members,
     take_snapshot,
 )
 from referee.errors import InputError, MachineError
@@ -193,3 +194,21 @@ def test_a_damaged_archive_is_the_machines_failure_and_can_be_put_back(tmp_path)
     assert not has_archive(digest)
     install_archive(digest, io.BytesIO(packed))
     assert manifest_of(digest).run == ("{python}", "bot.py")
+
+
+def test_secrets_are_left_out_and_listed_unless_they_are_asked_for(tmp_path):
+    key, token = "-----BEGIN OPENSSH PRIVATE KEY-----\nAAAA\n", f"tic_{'0a' * 24}"
+    secrets = {
+        **{".env": "A=1", "deploy/prod.env": "A=1", ".env.local": "A=1", ".netrc": "machine x"},
+        **{"id_ed25519": key, "tls/key.pem": key, "account.json": repr(key), ".ssh/config": ""},
+        **{"tokens.csv": f"name,token\nAl,{token}\n", "my.token": token.encode("utf-16")},
+    }
+    others = {**MANIFEST, "bot.py": f"# {token}", ".env.example": "A=", "cert.pem": "-----BEGIN"}
+    snapshot = take_snapshot(folder_of(tmp_path, secrets | others))
+    with snapshot_members(snapshot.digest) as members:
+        assert {member.name for member in members} == set(others)
+    assert {line.partition(" ")[0] for line in snapshot.left_out} == {
+        name.removesuffix("config") for name in secrets
+    }
+    (tmp_path / ".refereeignore").write_text("!.env")
+    assert len(take_snapshot(tmp_path).left_out) == len(secrets) - 1

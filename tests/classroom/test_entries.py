@@ -104,3 +104,17 @@ def test_a_student_has_one_name_and_nobody_can_take_it_or_revive_a_retired_bot(t
     bots.set_retired(term, "copy", True)
     with pytest.raises(Refusal, match="retired a bot with these very files"):
         admit(term, "guest", "new-name", upload, LIMITS)
+
+
+def test_a_final_has_one_bot_for_each_owner_and_none_of_the_organisers(tmp_path):
+    with Store(tmp_path / "referee.db", create=True) as store:
+        bots.add_bot(store, "model", take_snapshot(player(tmp_path / "model")).digest)
+        config, notes = read_config(None, {"all_bots": True}), []
+        assert [one.name for one in all_stored(store, config, [], print)] == ["model"]
+        for owner, name in [("Al", "zebra"), ("Al", "ant"), ("Bo", "bee")]:
+            digest = take_snapshot(player(tmp_path / name)).digest
+            submissions.accept(store, submissions.add_submission(store, owner, name, digest, 1), 0)
+
+        assert [one.name for one in all_stored(store, config, [], notes.append)] == ["ant", "bee"]
+    left_out = [note.split()[2].rstrip(":") for note in notes if note.startswith("Leaving out")]
+    assert left_out == ["zebra", "model"]

@@ -3,14 +3,15 @@
 import csv
 import io
 from collections import defaultdict
+from functools import partial
 
 import pytest
 
 from referee.bots.snapshot import take_snapshot
-from referee.classroom.refusal import Refusal
 from referee.service.visible import VisibleResults
 from referee.store import Store, submissions
 from referee.store.deadlines import set_deadline
+from referee.store.disclosure import WithheldError
 from referee.store.submissions import Arrival
 from referee.store.tournaments import get_tournament
 from tests.bots.making import folder_of
@@ -186,14 +187,13 @@ def test_alone_or_at_a_larger_table_the_baselines_equal_scores_half(course, play
     assert all(len(set(deals)) == len(deals) for deals in course.seen().values())
 
 
-def test_nothing_gives_the_deals_away_until_the_last_extension_is_over(course):
+def test_nothing_gives_the_deals_away_until_the_release(course):
     course.hand_in("Al", 7)
-    set_deadline(course.store, "Di", "2131-01-01T00:00:00Z")
-    assert "stay secret" in course.run("grade", "--against", "two", "--deals", 1, *FLAGS).stderr
+    assert "--release" in course.run("grade", "--against", "two", "--deals", 1, *FLAGS).stderr
     seed, alias = get_tournament(course.store, "grade").seed, course.alias["Al"]
     # A series with the same seed, whose report would show it.
     course.run("series", "one", "two", "--game", "./bids.py", "--seed", seed, *PATIENT)
-    visible = VisibleResults(course.store, "Al")
+    visible = partial(VisibleResults, course.store, "Al")
 
     def shown():
         course.run("report", "site")
@@ -205,20 +205,42 @@ def test_nothing_gives_the_deals_away_until_the_last_extension_is_over(course):
             "report": alias in site,
             "export": (course.folder / "replays" / "1.jsonl").exists(),
             "standings": seed in course.run("standings", "grade", "--json").stdout,
-            "matches": bool(visible.matches(None, alias, False, 0, 10)),
-            "watching": bool(visible.matches_since(0, alias, 10)[0]),
-            "logs": bool(visible.logs(alias, None, 10)),
+            "matches": bool(visible().matches(None, alias, False, 0, 10)),
+            "watching": bool(visible().matches_since(0, alias, 10)[0]),
+            "logs": bool(visible().logs(alias, None, 10)),
         }
 
     assert [place for place, is_shown in shown().items() if is_shown] == []
-    for ask in (lambda: visible.replay(1), lambda: visible.logs(alias, 1, 0)):
-        with pytest.raises(Refusal):
+    for ask in (lambda: visible().replay(1), lambda: visible().logs(alias, 1, 0)):
+        with pytest.raises(WithheldError):
             ask()
     for command in ("report", "export"):
         assert "secret" in course.run(command, "x", "--tournament", "grade", status=2).stderr
 
-    set_deadline(course.store, "Di", "2021-03-03T00:00:00Z")
+    assert "secret" in course.run("replay", 1, "--html", "x.html", status=2).stderr
+
+    course.run("grade", "--resume", "grade", "--release")
     assert [place for place, is_shown in shown().items() if not is_shown] == []
-    assert visible.replay(1)
+    assert visible().replay(1)
     assert "name" in course.run("report", "site", "--logs", status=2).stderr
-    assert "another --name" in course.run("roster", "extend", "Di", "2131-01-01").stderr
+
+
+def test_a_released_grading_takes_no_more_bots_and_keeps_its_marks(course):
+    course.hand_in("Al", 1)
+    (course.folder / "c.toml").write_text(f'seed = "0x{"ab" * 16}"')
+    again = ("c.toml", "--against", "two", "--deals", 1, *FLAGS)
+    course.grade(*again)
+    assert "--resume NAME" in course.run("grade", *again, "--release", status=2).stderr
+    released = course.grade("--resume", "grade", "--release")
+    assert "no more bots" in course.run("grade", *again, "--against", "one", status=2).stderr
+    course.hand_in("Al", 3, day=2)
+    course.hand_in("Di", 3, day=3)
+    set_deadline(course.store, "Al", "2021-03-09T00:00:00Z")
+
+    assert "no more bots" in course.run("grade", *again, status=2).stderr
+    rows = course.grade("--resume", "grade")
+
+    assert (scores(rows), rows["Al"]["version"], course.count()) == (scores(released), 1, 2)
+    assert all("released first" in rows[name]["remark"] for name in ("Al", "Di"))
+    assert "Remove the seed" in course.run("grade", *again, "--name=new", status=2).stderr
+    assert scores(course.grade(*again[1:], "--name=new"))["Al"] == (1, 2)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import stat
 
 import pytest
 from hypothesis import given
@@ -183,14 +184,29 @@ def test_the_commands_print_tokens_revoke_one_and_extend_a_team(tmp_path):
         assert tokens.revoke_tokens(store, "Red", token_id=1) == 1
 
 
-def test_a_bot_that_came_first_and_belongs_to_no_student_is_named_in_a_warning(tmp_path):
+def test_new_tokens_are_kept_in_a_private_file_that_no_later_import_overwrites(tmp_path):
+    def imported(students):
+        (tmp_path / "students.csv").write_text(f"name,id\n{students}")
+        return referee("roster", "import", "students.csv", cwd=tmp_path)
+
+    first, again, more = imported("Al Li,8"), imported("Al Li,8"), imported("Al Li,8\nBo Ek,9")
+
+    one, two = sorted(tmp_path.glob("tokens-*.csv"))
+    assert one.name in first.stderr and "tokens-" not in again.stderr and two.name in more.stderr
+    assert "tic_" in first.stdout and one.read_text() == first.stdout
+    assert two.read_text().splitlines() == more.stdout.splitlines()[::2]
+    assert {stat.S_IMODE(file.stat().st_mode) for file in (one, two)} == {0o600}
+
+
+def test_a_revoked_token_stays_revoked_but_one_who_comes_back_gets_another(tmp_path):
+    everyone = "name,team\nAl,\nBo,Red\nCy,Red\nDi,\n"
     with Store(tmp_path / "referee.db", create=True) as store:
-        bots.add_bot(store, "al-li", take_snapshot(player(tmp_path / "x")).digest, "al-li")
-    (tmp_path / "students.csv").write_text("name,id\nAl Li,8\n")
-
-    warned = referee("roster", "import", "students.csv", cwd=tmp_path).stderr
-
-    assert "nobody on the roster owns al-li" in warned
+        enrolled(store, everyone)
+        for name in ("Al", "Bo"):
+            referee("token", "revoke", name, cwd=tmp_path)
+        assert [one.token for one in enrolled(store, everyone)] == [None] * 4
+        enrolled(store, "name,team\nCy,Red\n", replace=True)
+        assert [one.student.name for one in enrolled(store, everyone) if one.token] == ["Di"]
 
 
 @pytest.mark.parametrize("meanwhile", ["Cy,3,\n", "Al,1,Blue\nCy,3,Blue\nDi,4,Blue\n"])

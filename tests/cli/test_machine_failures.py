@@ -5,7 +5,7 @@ import subprocess
 from tests.cli.bots import write_bot, write_field
 from tests.support import PATIENT, REFEREE, referee, referee_json
 
-SHORT = ["--game", "tic-a-long", "--jobs", 1, *PATIENT]
+SHORT = ["--game", "tic-a-long", "--jobs", 1, "--no-sandbox", *PATIENT]  # the bots do the harm
 
 
 def once(marker, deed):

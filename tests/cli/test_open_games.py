@@ -91,7 +91,7 @@ def test_solo_play_goes_the_way_that_the_game_says(tmp_path, lower_wins, best_fi
 
 
 def test_a_game_that_fails_stops_the_run_with_a_command_that_reproduces_it(tmp_path):
-    flags = [*field(tmp_path, "a", traps=1), "--name", "t"]
+    flags = [*field(tmp_path, "a", traps=1), "--name", "t", "--no-sandbox"]
     # It picks 4 only once, so playing the bots again would show nothing.
     once = f"if not os.path.exists({str(tmp_path / 'seen')!r}): action = turn['legal'][3]"
     write_bot(tmp_path, "odd", then=once)
@@ -103,7 +103,7 @@ def test_a_game_that_fails_stops_the_run_with_a_command_that_reproduces_it(tmp_p
     again = referee(*command[1:], cwd=tmp_path, status=1).stderr
     assert "ValueError: a trap" in again
     assert again.splitlines()[0] in stopped
-    result = referee_json("tournament", "--resume", "t", cwd=tmp_path)
+    result = referee_json("tournament", "--resume", "t", "--no-sandbox", cwd=tmp_path)
     assert (result["set_aside"], [row["faults"] for row in result["standings"]]) == (0, [0, 0])
 
 

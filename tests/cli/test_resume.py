@@ -47,7 +47,8 @@ def test_a_stopped_tournament_leaves_no_process_and_resumes_with_the_same_versio
         "b",
         then=f"played = locals().get('played', 0) + (turn['id'] == 1)\n        {held}",
     )
-    with running([*FRIDAY, "--bot", "a", "--bot", "b", "--deals", 20], tmp_path) as process:
+    words = [*FRIDAY, "--bot", "a", "--bot", "b", "--deals", 20, "--no-sandbox"]  # to see the gate
+    with running(words, tmp_path) as process:
         eventually(lambda: stored(tmp_path))
         assert "already running" in referee(*RESUME, cwd=tmp_path, status=2).stderr
         assert referee_json("tournaments", cwd=tmp_path)[0]["status"] == "running"
@@ -59,13 +60,15 @@ def test_a_stopped_tournament_leaves_no_process_and_resumes_with_the_same_versio
     eventually(lambda: not alive(family))
     if stop != signal.SIGKILL:
         assert (process.returncode, "Traceback" in said) == (130, False)
-        assert shlex.split(said.rpartition("To finish:")[2])[1:] == RESUME
+        assert shlex.split(said.rpartition("To finish:")[2])[1:] == [*RESUME, "--no-sandbox"]
     assert referee_json("tournaments", cwd=tmp_path)[0]["status"] == "interrupted"
     assert "cannot change" in referee(*RESUME, "--deals", 2, cwd=tmp_path, status=2).stderr
 
     gate.touch()
     write_bot(tmp_path, "b", then="sys.exit(1)")
-    result = referee_json(*RESUME, cwd=tmp_path, env={"REFEREE_CACHE": str(tmp_path / "empty")})
+    result = referee_json(
+        *RESUME, "--no-sandbox", cwd=tmp_path, env={"REFEREE_CACHE": str(tmp_path / "empty")}
+    )
     assert result["matches"] == 40
     assert {(row["version"], row["faults"]) for row in result["standings"]} == {(1, 0)}
     assert_whole(tmp_path)

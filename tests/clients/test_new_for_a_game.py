@@ -73,11 +73,11 @@ def test_a_games_text_stays_a_comment_in_every_language(paragraphs):
         assert all(len(slashes) % 2 == 0 for slashes in re.findall(r"(\\+)u", line))
 
 
-def test_a_strangers_game_runs_in_the_sandbox_when_asked(tmp_path):
+def test_a_strangers_game_runs_in_the_sandbox(tmp_path):
     working_sandbox()
     (secret := tmp_path / "secret").touch()
     nosy = f"import os\nassert not os.path.exists({str(secret)!r})\n{NIM_FILE.read_text()}"
     (tmp_path / "nim.py").write_text(nosy)
     words = ("bot", "new", "python", "mine", "--game=nim.py")
-    assert "AssertionError" in referee(*words, cwd=tmp_path, status=2).stderr
-    assert referee_json(*words, "--sandbox", cwd=tmp_path)["next"][1].endswith("--sandbox")
+    assert "AssertionError" in referee(*words, "--no-sandbox", cwd=tmp_path, status=2).stderr
+    assert referee_json(*words, cwd=tmp_path)["next"][1].endswith("--game nim.py")

@@ -1,14 +1,14 @@
 """The six starters, as `referee bot new` writes them, at one table."""
 
 import json
-import shutil
 
 import pytest
 
 from referee.bots.archive import MAX_BYTES
 from referee.bots.snapshot import take_snapshot
 from tests.clients.toolchains import GAMES, LANGUAGES, USES_STARTERS, dead_proxy, faultless_matches
-from tests.support import referee, require
+from tests.process.running import working_sandbox
+from tests.support import referee
 
 pytestmark = USES_STARTERS
 
@@ -59,9 +59,10 @@ def test_a_starter_enters_whole_and_leaves_room_to_grow(language, starter):
     assert snapshot.size < MAX_BYTES / 10
 
 
-@pytest.mark.parametrize("flags", [[], ["--sandbox"]], ids=["plain", "sandboxed"])
+@pytest.mark.parametrize("flags", [[], ["--no-sandbox"]], ids=["by default", "unconfined"])
 def test_all_six_play_all_four_games_without_a_fault(flags, starter, tmp_path):
-    require(not flags or shutil.which("bwrap"), "bubblewrap")
+    if not flags:
+        working_sandbox()
     bots = [starter(language) for language in LANGUAGES]
     files = [tournament_file(tmp_path / f"{game}.toml", bots, game=game) for game in GAMES]
 

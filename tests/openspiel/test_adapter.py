@@ -13,6 +13,7 @@ from referee.openspiel import openspiel_game
 from referee.seeds import Seed
 from referee.wire.json_lines import encode_response
 from tests.manual import Page
+from tests.support import referee
 
 
 def dealt(name, players=2, seed=0, move_ms=1000, params=(), **options):
@@ -200,3 +201,10 @@ def test_the_manuals_bot_takes_a_win():
     for move in ("x(0,0)", "o(1,0)", "x(0,1)", "o(1,1)"):
         match.step(dict.fromkeys(match.turns, move))
     assert str(example["play"](match.turns[0])) == "x(0,2)"
+
+
+@pytest.mark.parametrize("game", ["negotiation", "tarok", "stones_and_gems"])
+def test_a_game_whose_seed_a_bot_could_find_is_refused_in_a_contest(game, tmp_path):
+    for words in (["serve", "--listen=127.0.0.1:0"], ["grade", "--against=random"]):
+        said = referee(*words, f"--game=openspiel:{game}", cwd=tmp_path, status=2).stderr
+        assert "seed of 31 bits" in said

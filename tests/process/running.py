@@ -1,30 +1,21 @@
 """Real commands for the tests of supervision and of the sandbox."""
 
 import contextlib
-import functools
 import os
 import sys
 import textwrap
 
 import psutil
 
-from referee.errors import InputError
-from referee.process import Sandbox, require_sandbox, spawn
+from referee.process import Sandbox, spawn
+from referee.process.start import sandbox_problem
 from tests.support import require
 
 PATIENCE = 120
 
 
-@functools.cache
-def _sandbox_works():
-    with contextlib.suppress(InputError):
-        require_sandbox()
-        return True
-    return False
-
-
 def working_sandbox(**settings):
-    require(_sandbox_works(), "a working sandbox (bubblewrap)")
+    require(not sandbox_problem(), "a working sandbox (bubblewrap)")
     return Sandbox(**settings)
 
 

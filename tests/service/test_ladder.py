@@ -13,7 +13,7 @@ from referee.resources import cache_folder
 from referee.service.ladder import MATCHES_A_NEWCOMER
 from referee.store import Store
 from referee.store.contests import LOGS_KEPT
-from referee.store.matches import replay_texts
+from referee.store.matches import list_matches, replay_text
 from referee.v1 import contest_pb2 as pb
 from tests.bots.making import folder_of
 from tests.service.serving import Server, player, waiting_build
@@ -34,7 +34,7 @@ def decks(server):
         deals = dict(store.rows("SELECT id, deal FROM matches").fetchall())
         return {
             deals[match_id]: tuple(json.loads(text.partition("\n")[0])["header"]["deck"])
-            for match_id, text in replay_texts(store, None)
+            for match_id, text in ((m.id, replay_text(store, m.id)) for m in list_matches(store))
         }
 
 

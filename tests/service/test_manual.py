@@ -107,9 +107,8 @@ def test_from_the_roster_to_the_marks_and_nothing_published_names_a_student(tmp_
     }.items():
         page.text, hosting.text = page.text.replace(shown, here), hosting.text.replace(shown, here)
     *setting_up, backing_up = hosting.blocks("sh")
-    enrol, take_in, token, submit, extend, compare, exclude, grade, appeal, final = page.blocks(
-        "sh"
-    )
+    *before_marks, grade, appeal, release, final = page.blocks("sh")
+    enrol, take_in, token, submit, extend, compare, exclude = before_marks
     unit = hosting.blocks("ini")[0].replace("\\\n", "")
     _, *serve = shlex.split(re.search("ExecStart=(.*)", unit)[1])
     (tmp_path / "contest.toml").write_text(page.blocks("toml")[0])
@@ -121,7 +120,7 @@ def test_from_the_roster_to_the_marks_and_nothing_published_names_a_student(tmp_
 
     canvas_download(tmp_path, "doejane_70144411", "loekim_70144415")
     shell("".join([*setting_up, enrol, take_in, token]), tmp_path)
-    aliases = {name: row["alias"] for name, row in rows_of(tmp_path / "tokens.csv").items()}
+    aliases = {name: row["alias"] for name, row in rows_of(*tmp_path.glob("tokens-*")).items()}
     with serving(serve, tmp_path) as port:
         assert "but late" in shell(submit.replace("7125", port), tmp_path)
         shell(extend + backing_up, tmp_path)
@@ -147,7 +146,7 @@ def test_from_the_roster_to_the_marks_and_nothing_published_names_a_student(tmp_
     assert sorted(left_out) == ["Kim Loe", "Pat Coe", "Sam Poe; Alex Moe"]
     with serving(serve, tmp_path) as port:
         assert told_by_server(tmp_path, port)[0] - {"contest"} == {"final"}
-        shell("referee roster extend zoe@example.org 2021-03-08", tmp_path)  # a week goes by
+        shell(release, tmp_path)
         tournaments, told = told_by_server(tmp_path, port)
     assert "grade" in tournaments
     shell("referee export replays; referee report everything", tmp_path)

@@ -17,6 +17,7 @@ from referee.errors import InputError, RefereeError
 from referee.match.verify import verify
 from referee.store import Store
 from referee.store.bot_history import bot_logs
+from referee.store.disclosure import HELD_BACK
 from referee.store.matches import list_matches, replay_text
 from referee.store.ratings import leaderboard
 from referee.store.tournaments import get_tournament
@@ -141,7 +142,9 @@ def test_the_cards_of_an_unfinished_tournament_stay_on_the_server(server, crashe
                 with pytest.raises(RefereeError, match="may be played again"):
                     ask()
             assert ann.logs("talker", None, 20) == []
-            assert {match.faults[0].detail for match in ann.matches(None, None, True)} == {""}
+            assert {match.faults[0].detail for match in ann.matches(None, None, True)} == {
+                HELD_BACK
+            }
             server.rows("UPDATE tournaments SET finished_at = started_at")
             assert SECRET in ann.replay(crashed).text
     finally:

@@ -229,7 +229,7 @@ def test_submitted_code_is_built_and_run_in_the_sandbox_by_every_command(server,
 
     server.run("series", "confined", "sparring", "--name", "later", *patient, env=fresh)
     server.run("bot", "check", "confined", "--game", "times-a-ticking", *patient)
-    server.run("tournament", "--all-bots", "--name", "final", *patient)
+    server.run("tournament", "--all-bots", "--bot", "sparring", "--name", "final", *patient)
 
     for name in ("later", "final"):
         assert server.count("results WHERE tournament = ? AND bot = 'confined'", name)
@@ -245,3 +245,26 @@ def test_a_bot_that_awaits_its_check_has_no_matches_and_a_misspelt_one_is_refuse
             list(client.matches(None, "sparing", False))
     gate.touch()
     assert server.verdict(sent).status == "accepted"
+
+
+def test_packages_count_toward_their_owners_storage_once(tmp_path, monkeypatch):
+    for name in ("small", "other"):
+        wheel_of(tmp_path / "index", name, f"# {'x' * 1_200_000}")
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path / "index"))
+    monkeypatch.setenv("REFEREE_CACHE", str(tmp_path / "cache"))
+    with Server(tmp_path / "server", "--storage-mb", 2) as server:
+        verdicts = [
+            server.submit("ann", player(tmp_path / str(n), files={"requirements.txt": name}), "bot")
+            for n, name in enumerate(["small", "small", "other"])
+        ]
+        assert [one.status for one in verdicts] == ["accepted", "accepted", "rejected"]
+        assert "with the packages in its requirements.txt" in verdicts[2].reason
+        eventually(lambda: not list((tmp_path / "cache").rglob("other.py")))
+    assert list((tmp_path / "cache").rglob("small.py"))
+
+
+def test_submit_leaves_secrets_at_home_and_says_so(server, tmp_path):
+    player(tmp_path / "private", files={".env": "KEY=1"})
+    access = ("--server", server.address, "--token", server.token("careful"))
+    assert "Left out: .env" in referee("submit", "private", *access, cwd=tmp_path).stderr

@@ -43,9 +43,14 @@ def next_version(old, tmp_path, monkeypatch):
     return folder
 
 
-def test_the_released_version_is_never_edited():
-    text = b"".join(script.read_bytes() for script in migrations.versions()[0])
-    assert hashlib.sha256(text).hexdigest()[:16] == "4ad8d72ab33c13b0"
+def test_no_version_is_edited_or_given_another_script():
+    """A database that has a version would never get the change. Start the next, and add it here."""
+    texts = (b"".join(script.read_bytes() for script in each) for each in migrations.versions())
+    assert [hashlib.sha256(text).hexdigest()[:16] for text in texts] == [
+        "4ad8d72ab33c13b0",
+        "e3f1c6131ffcefa6",
+        "f9482b7358cd4005",
+    ]
 
 
 def test_a_version_with_no_script_changes_nothing(old, tmp_path, monkeypatch):

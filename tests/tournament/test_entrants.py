@@ -3,6 +3,7 @@ from itertools import permutations
 import pytest
 
 from referee.errors import InputError
+from referee.process import Origin
 from referee.seeds import Seed
 from referee.store import Store, bots, submissions
 from referee.tournament.entry.draft import make_draft, store_draft
@@ -61,13 +62,15 @@ def test_submitted_code_is_known_by_its_content_under_any_name(store, entries):
     (ada,) = find_candidates(store, ["ada"], entries)
     bots.add_bot(store, "handed-in", ada.digest, owner="ada")
     found = find_candidates(store, ["ada", "handed-in", "bob"], entries)
-    assert [one.submitted for one in found] == [True, True, False]
+    assert [one.origin is Origin.SUBMITTED for one in found] == [True, True, False]
 
 
 def test_a_rejected_hand_in_is_still_submitted_code(store, entries):
     (ada,) = find_candidates(store, ["ada"], entries)
     submissions.reject(store, submissions.add_submission(store, "ada", "ada", ada.digest, 1), "no")
-    assert [one.submitted for one in find_candidates(store, ["ada"], entries)] == [True]
+    assert [one.origin is Origin.SUBMITTED for one in find_candidates(store, ["ada"], entries)] == [
+        True
+    ]
 
 
 def test_a_house_name_frees_only_the_house_bots_own_files_from_the_sandbox(store, entries):
@@ -78,7 +81,9 @@ def test_a_house_name_frees_only_the_house_bots_own_files_from_the_sandbox(store
     entrants = read_lineup(store, store_draft(store, draft), sandbox=False).entrants
     seated = {one.label: one.sandboxed for one in entrants.values()}
     assert seated == {"greedy@1": False, "greedy@2": True}
-    assert [one.submitted for one in find_candidates(store, list(seated))] == list(seated.values())
+    assert [one.origin is Origin.SUBMITTED for one in find_candidates(store, list(seated))] == list(
+        seated.values()
+    )
 
 
 def test_an_unreadable_bot_stops_all_unless_it_may_forfeit(store, entries):

@@ -21,7 +21,8 @@ from referee.tournament.entry.entrants import read_lineup
 from referee.tournament.settings.game_choice import known_games, runnable_setting
 from referee.tournament.settings.one_series import series_config
 from referee.tournament.settings.read_config import read_config, stored_config
-from tests.support import PATIENT, ROOT, referee, referee_json, require
+from tests.process.running import working_sandbox
+from tests.support import PATIENT, ROOT, referee, referee_json
 
 NIM = (ROOT / "tests/match/games/nim.py").read_text()
 PERFECT = '    bots = {"greedy": lambda turn: str(turn.state["stones"] % 4 or 1)}\n'
@@ -168,12 +169,12 @@ def test_game_toml_may_repeat_a_class_but_not_contradict_it():
 
 
 def test_the_sandbox_confines_the_reading_of_a_declaration(tmp_path):
-    require(shutil.which("bwrap"), "bubblewrap")
+    working_sandbox()
     write("secret", "")
     seen = f"    title = str(__import__('os').path.exists({str(tmp_path / 'secret')!r}))\n"
     write("nim.py", NIM + seen)
-    assert read("nim.py", sandbox=True).setting.rules.title == "False"
-    assert read("nim.py").setting.rules.title == "True"
+    assert read("nim.py").setting.rules.title == "False"
+    assert read("nim.py", sandbox=False).setting.rules.title == "True"
 
 
 def test_a_plugin_is_versioned_and_its_results_outlive_it(tmp_path, monkeypatch, request):

@@ -13,6 +13,7 @@ from tests.support import PATIENT, REFEREE, eventually, referee, referee_json
 from tests.workshop.authoring import json_bot
 
 GAME = ("--game", Path(__file__).with_name("archery.py"), "--seed=1", *PATIENT)
+pytestmark = pytest.mark.usefixtures("no_sandbox")  # the bots note what they see in a file
 RANGES = '[tune]\naim = "0..100"\nidle = "log:0.01..10"\n'
 AIM = "answer['action'] = {'move': start['params']['aim']}"
 AIM_ONCE = (

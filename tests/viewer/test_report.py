@@ -11,11 +11,12 @@ import pytest
 
 from referee.errors import InputError
 from referee.store import Store
+from referee.store.disclosure import Disclosure
 from referee.store.matches import list_matches
 from referee.store.standings import standings
 from referee.store.tournaments import get_tournament
 from referee.text import printable
-from referee.viewer.report.account import Account, Disclosure
+from referee.viewer.report.account import Account
 from referee.viewer.report.rounds import bracket
 from tests.support import referee, referee_json
 from tests.viewer.arranged import HOSTILE, LOG, LOG_TAIL, again_file, cut_short, play, report
@@ -46,7 +47,7 @@ def every_format(tmp_path_factory):
 def account_of(db, name, replays=1000):
     with Store(db) as store:
         tournament = get_tournament(store, name)
-        account = Account(store, tournament, Disclosure(False, True, True, replays))
+        account = Account(store, tournament, Disclosure(store, secrets=True), replays)
         return account, list(list_matches(store, tournament))
 
 

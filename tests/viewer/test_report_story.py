@@ -11,10 +11,10 @@ from referee.rules.errors import GameProblem
 from referee.seeds import Seed
 from referee.store import Store
 from referee.store.appeals import Subject, add_ruling
+from referee.store.disclosure import Disclosure, without_folders
 from referee.store.game_errors import BrokenMatch, add_game_error, set_aside_by_player
-from referee.viewer.privacy import without_folders
 from referee.viewer.report import check_folder, reserve_folder
-from referee.viewer.report.account import Account, Disclosure
+from referee.viewer.report.account import Account
 from referee.viewer.report.rounds import bracket
 from tests.support import referee, referee_json
 from tests.viewer.arranged import GAMES, again_file, cut_short, play, report, words_of
@@ -43,7 +43,6 @@ def test_the_title_heads_the_pages_and_no_owner_is_named(db):
     pages = pages_of(db, replays=1)
     assert all("Spring cup" in page and "Roe" not in page for page in pages.values())
     assert "sandbox = false" not in pages["index.html"]
-    assert "Submitted bots ran in the sandbox" in pages["index.html"]
 
 
 @pytest.mark.parametrize("form", ["round-robin", "swiss", "knockout"])
@@ -82,7 +81,7 @@ def test_matches_that_were_set_aside_are_counted_against_the_mover(db):
 def test_every_wire_of_a_three_seat_bracket_joins_two_series_of_one_bot(db):
     tournament = play(db, 8, format="knockout", players=3, best_of=1, options={"deck_size": 30})
     with Store(db) as store:
-        rounds = bracket(Account(store, tournament, Disclosure(False, True, True, 0)).series)
+        rounds = bracket(Account(store, tournament, Disclosure(store), 0).series)
     for before, after in pairwise(rounds):
         assert len(before.wires) == sum(len(series.stored.entrants) for series in after.shown)
         for wire in before.wires:

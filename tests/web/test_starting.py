@@ -25,10 +25,10 @@ def test_what_stands_in_the_way_of_starting_is_named(monkeypatch):
             (f"127.0.0.1:{taken.getsockname()[1]}", None, "Change --web"),
         ]:
             with pytest.raises(InputError, match=words):
-                open_web_front(listen, None, None, False, starters)
+                open_web_front(listen, None, None, None, False, starters)
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     with pytest.raises(InputError, match=r'pip install "\.\[web\]"'):
-        open_web_front("127.0.0.1:0", None, None, False, None)
+        open_web_front("127.0.0.1:0", None, None, None, False, None)
 
 
 @pytest.mark.parametrize("game", GAMES)

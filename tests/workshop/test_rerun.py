@@ -32,11 +32,11 @@ def test_a_crash_is_reproduced_and_its_fix_confirmed_without_the_opponent(tmp_pa
 def test_the_bot_gets_the_very_messages_that_the_seat_got(tmp_path, game):
     heard = tmp_path / "heard"
     json_bot(tmp_path / "mine", f"print(json.dumps([start, turn]), file=open({str(heard)!r}, 'a'))")
-    flags = (f"--game={game}", "--seed=2", "--best-of=1", *PATIENT)
+    flags = (f"--game={game}", "--seed=2", "--best-of=1", "--no-sandbox", *PATIENT)
     referee("series", "mine", "greedy", *flags, cwd=tmp_path)
     live = heard.read_text().splitlines()
     heard.unlink()
-    again = referee_json("bot", "rerun", "mine", 1, *PATIENT, cwd=tmp_path)
+    again = referee_json("bot", "rerun", "mine", 1, "--no-sandbox", *PATIENT, cwd=tmp_path)
     assert again["differences"] == 0
     assert heard.read_text().splitlines() == live[: again["recorded_turns"]] != []
 
@@ -69,7 +69,7 @@ def test_submitted_code_is_rerun_in_the_sandbox_even_from_a_copy_of_its_folder(t
     working_sandbox()
     secret = folder_of(tmp_path, {"secret": ""}) / "secret"
     bot = json_bot(tmp_path / "theirs", f"print(os.path.exists({str(secret)!r}), flush=True)")
-    arguments = ("bot", "rerun", bot, REPLAY, "--seat=0", *PATIENT)
+    arguments = ("bot", "rerun", bot, REPLAY, "--seat=0", "--no-sandbox", *PATIENT)
     assert referee_json(*arguments, cwd=tmp_path)["turns"][0]["log"] == "True\n"
     submit(bot, tmp_path)
     assert referee_json(*arguments, cwd=tmp_path)["turns"][0]["log"] == "False\n"

@@ -12,7 +12,7 @@ def test_each_line_is_a_turn_as_the_bot_got_it_with_its_choice_and_result(tmp_pa
     heard = tmp_path / "heard"
     json_bot(tmp_path / "mine", f"print(json.dumps(turn), file=open({str(heard)!r}, 'a'))")
     json_bot(tmp_path / "other")
-    flags = ("--game", game, "--deals=1", "--jobs=1", "--seed=1", *PATIENT)
+    flags = ("--game", game, "--deals=1", "--jobs=1", "--seed=1", "--no-sandbox", *PATIENT)
     referee("series", "mine,x=1", "other", *flags, cwd=tmp_path)
     printed = referee("export", "--turns", "--bot=mine", cwd=tmp_path).stdout
     lines = [json.loads(line) for line in printed.splitlines()]

@@ -58,7 +58,6 @@ class WorkerService:
     def __init__(self, reservation: Reservation) -> None:
         self.executor = LocalExecutor(reservation.hosting, reservation.jobs)
         self._sandbox = reservation.hosting.sandbox
-        self._sandbox_works = False
 
     def check(self) -> str | None:
         """A warning about this machine, if there is one."""
@@ -70,9 +69,8 @@ class WorkerService:
         install_archive(digest, io.BytesIO(archive))
 
     def prepare(self, entrant: Entrant) -> Readiness:
-        if entrant.sandboxed and not self._sandbox_works:
+        if entrant.sandboxed:
             require_sandbox(self._sandbox)
-            self._sandbox_works = True
         return self.executor.prepare([entrant])[0]
 
     def play(self, batch: Sequence[MatchJob]) -> list[MatchResult]:

@@ -115,7 +115,7 @@ class WorkerPool:
             losses += bool(worker.problem)
         raise MachineError(
             f"{losses} workers in a row were lost while they had the same matches. See their "
-            "logs; if a bot is using up their memory, add --sandbox."
+            "logs; if a bot is using up their memory, play it in the sandbox."
         )
 
     async def _try_out(self, entrant: Entrant) -> Readiness:

@@ -130,7 +130,9 @@ class GameHost:
     def _launch(self, declaration: Declaration, command: str) -> GameProcess:
         self._program = build_game(declaration, self._hosting)  # again, if the cache has lost it
         process = self._program.start(self.env)
-        return GameProcess(declaration.name, process, command, self._loop, self.echo)
+        return GameProcess(
+            declaration.name, process, self._program.sandbox, command, self._loop, self.echo
+        )
 
     def _launch_installed(self, declaration: Declaration, rules: type[Game]) -> GameProcess:
         sandbox = self._hosting.sandbox if self._hosting.sandbox_game else None
@@ -144,4 +146,4 @@ class GameHost:
             sandbox=sandbox,
             readable=[] if rules.__module__.startswith("referee.") else [home],
         )
-        return GameProcess(declaration.name, process, "", self._loop, self.echo)
+        return GameProcess(declaration.name, process, sandbox, "", self._loop, self.echo)

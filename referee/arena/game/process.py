@@ -4,13 +4,16 @@ import codecs
 import contextlib
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from referee.arena.clock.event_loop import DescriptorSet, EventLoop
 from referee.arena.clock.think_time import meter_for
 from referee.arena.game.watchdog import read_stack
+from referee.arena.job import as_authored
 from referee.arena.seat.log import BotLog
 from referee.arena.seat.nonblocking import NonBlockingFile
 from referee.arena.seat.session import backstop_ms
-from referee.process import Supervised
+from referee.process import Sandbox, Supervised, sandbox_advice
 from referee.rules.errors import GameError, GameProblem
 from referee.text import MIB, printable
 from referee.wire.game_program import ANSWER_LIMIT, ANSWER_SECONDS
@@ -28,11 +31,12 @@ class GameProcess:
         self,
         name: str,
         process: Supervised,
+        sandbox: Sandbox | None,
         command: str,
         loop: EventLoop,
         echo: Callable[[str], object] | None,
     ) -> None:
-        self._echo = echo
+        self._sandbox, self._echo = sandbox, echo
         self.has_exited = False
         self._name, self._process, self._command, self._loop = name, process, command, loop
         self._log = BotLog()
@@ -69,11 +73,12 @@ class GameProcess:
     def explain(self, problem: GameProblem) -> GameProblem:
         """With the end of its standard error, and the place in it if that is a Python stack."""
         self._errors.read()
-        if problem.trace or not (log := self._log.quote("Its standard error")):
-            return problem
-        place = problem.place or read_stack(self._log.tail().rpartition("most recent call")[2])[0]
-        trace = printable(log.lstrip())
-        return GameProblem(problem.message, place, trace, problem.seats, problem.moves)
+        if not problem.trace and (log := self._log.quote("Its standard error")):
+            stack = self._log.tail().rpartition("most recent call")[2]
+            place = problem.place or read_stack(stack)[0]
+            problem = replace(problem, place=place, trace=printable(log.lstrip()))
+        advice = sandbox_advice(self._sandbox, f"{problem.message} {problem.trace}")
+        return as_authored(replace(problem, message=problem.message + advice))
 
     def forget_log(self) -> None:
         self._log = BotLog()

@@ -17,6 +17,7 @@ from referee.errors import InputError
 from referee.loaders.files import game_manifest
 from referee.match.live import Failure
 from referee.match.record import Fault, Result, competition_ranks
+from referee.process import Sandbox, sandbox_advice
 from referee.rules.errors import GameProblem
 from referee.text import MIB, printable
 
@@ -38,11 +39,11 @@ def play_outside(
     run = run_referee(job, game, bots, manifest.match_seconds, loop)
     try:
         verdict = _verdict(job, run, manifest.result)
-        result = _result(job, verdict, absent, run, began)
+        result = _result(job, verdict, absent, run, began, game.sandbox)
     except BadVerdict as error:
-        problem = _problem(
-            f"{error} The command was `{game.command}`, with the seed {outside_seed(job)}.", run
-        )
+        advice = sandbox_advice(game.sandbox, f"{error} {run.errors.quote()}")
+        command = f"The command was `{game.command}`, with the seed {outside_seed(job)}."
+        problem = _problem(f"{error}{advice} {command}", run)
         logs = [log.take() for log in run.bot_logs]
         result = MatchResult.unfinished(job, problem, b"", logs, time.perf_counter() - began)
     went_well = not (result.problem or result.faults)
@@ -98,12 +99,14 @@ def _result(
     absent: Mapping[int, Failure],
     run: RefereeRun,
     began: float,
+    sandbox: Sandbox | None = None,
 ) -> MatchResult:
+    def failure(what: str, log: str) -> Failure:
+        advice = sandbox_advice(sandbox, log)
+        return Failure("crash", printable(f"the outside referee gave it {what}.{advice}{log}"))
+
     failures = {
-        seat: Failure(
-            "crash", printable(f"the outside referee gave it {what}.{run.bot_logs[seat].quote()}")
-        )
-        for seat, what in verdict.faults.items()
+        seat: failure(what, run.bot_logs[seat].quote()) for seat, what in verdict.faults.items()
     } | dict(absent)
     keys = [(1, 0) if seat in failures else (0, each) for seat, each in enumerate(verdict.places)]
     reason = "fault" if _is_spoiled(len(failures), len(keys)) else "finished"

@@ -15,6 +15,7 @@ from referee.arena.seat.transports import GrpcTransport, JsonTransport, Transpor
 from referee.bots.build import Program
 from referee.match.live import Failure
 from referee.match.messages import Start
+from referee.process import sandbox_advice
 from referee.text import printable
 from referee.wire.messages import Request
 
@@ -176,8 +177,13 @@ class BotProcess(BotSession):
             what += f" during turn {self.turn}" if self._transport else " before it said hello"
         advice = self._advice(kind == "timeout", unfinished)
         self.stop()
-        summary = f"{what}. {advice}The command was `{self.program.command}`."
-        return Failure(kind, printable(summary + self._log.quote()))
+        summary, log = (
+            f"{what}. {advice}The command was `{self.program.command}`.",
+            self._log.quote(),
+        )
+        return Failure(
+            kind, printable(summary + sandbox_advice(self.program.sandbox, what + log) + log)
+        )
 
     def _advice(self, timed_out: bool, unfinished: bytes) -> str:
         silent = timed_out or not self._transport

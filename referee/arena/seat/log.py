@@ -3,6 +3,7 @@
 from collections import deque
 
 from referee.arena.job import LogChunk
+from referee.bots.cache import without_cache
 
 LOG_LIMIT = 64 * 1024
 _ROW_BYTES = 32  # what each further chunk costs in the database, beyond its text
@@ -32,7 +33,7 @@ class BotLog:
                 self._size -= _ROW_BYTES
 
     def tail(self) -> str:
-        return b"".join([text for _, text in self._chunks]).decode(errors="replace")
+        return without_cache(b"".join([text for _, text in self._chunks]).decode(errors="replace"))
 
     def quote(self, subject: str = "Its log") -> str:
         """Its last lines, to follow a message."""
@@ -44,6 +45,6 @@ class BotLog:
         """All that is kept, which is then forgotten."""
         valid = BotLog()  # trimmed again, since the stand-in for a byte that is not UTF-8 takes 3
         for turn, text in self._chunks:
-            valid.add(turn, text.decode(errors="replace").encode())
+            valid.add(turn, without_cache(text.decode(errors="replace")).encode())
         self._chunks, self._size = deque(), 0
         return tuple(LogChunk(turn, text.decode(errors="ignore")) for turn, text in valid._chunks)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping, Set
 from contextlib import ExitStack
 
+from msgspec.structs import replace
+
 from referee.arena.clock.event_loop import EventLoop
 from referee.arena.job import KEPT_PROCESSES, Entrant, Hosting, ProcessKey
 from referee.arena.seat.bot_process import BotProcess
@@ -19,7 +21,8 @@ class BotPool:
 
     def build(self, entrant: Entrant) -> Program:
         """Raises `BuildError`."""
-        sandbox = self._hosting.sandbox if entrant.sandboxed else None
+        confined = replace(self._hosting.sandbox, is_required=entrant.submitted)
+        sandbox = confined if entrant.sandboxed else None
         return prepare(entrant.digest, sandbox=sandbox, wheelhouse=self._hosting.wheelhouse_path)
 
     def launch(self, entrant: Entrant) -> BotProcess:

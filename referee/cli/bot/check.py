@@ -8,7 +8,7 @@ import typer
 from referee.cli.bot import SCHEDULE_FLAGS
 from referee.cli.flags import Flags, with_flags
 from referee.cli.options import DEFAULT_DB, Db, Json, game_names
-from referee.cli.output import command_line, note, print_json, say
+from referee.cli.output import command_line, note, print_json, sandbox_flag, say
 
 if TYPE_CHECKING:
     from referee.checks.bot_check import Trial
@@ -39,15 +39,17 @@ def check(
     It reports the start-up time, think times, and every fault with its fix; a fault gives exit
     status 1. Nothing is stored.
 
-    Example: referee bot check ./my-bot --sandbox
+    Example: referee bot check ./my-bot
     """
     from referee.checks.bot_check import check_bot
+    from referee.loaders.files import game_origin
     from referee.tournament.settings.read_config import read_config
-    from referee.workshop.single_bot import claimed_settings, find_single_bot
+    from referee.workshop.single_bot import claimed_settings, find_single_bot, game_hosting
 
     named = read_config(None, {**flags, "game": game}, db).setting if game else None
-    entrant, hosting = find_single_bot(db, bot, flags, named.rules if named else None)
+    entrant, _ = find_single_bot(db, bot, flags, named.rules if named else None)
     settings = [named] if named else claimed_settings(db, entrant, flags, note)
+    hosting = game_hosting(db, flags, [game_origin(setting.rules) for setting in settings])
     found = check_bot(entrant, hosting, note if as_json else _at_once, settings)
     trials = [_with_replay_saved(trial, entrant.digest) for trial in found.trials]
     if as_json:
@@ -64,7 +66,7 @@ def check(
         say(f"{entrant.label} {'failed' if found.reason else 'passed'} the check.")
         if fault := next((trial["fault"] for trial in trials if trial["fault"]), None):
             words = ["bot", "rerun", bot, fault["replay"], "--seat", fault["seat"]]
-            words += ["--sandbox"] * entrant.sandboxed
+            words += sandbox_flag(flags.get("sandbox"))
             say(f"To give it the same turns again: {command_line(*words, db=db)}")
     if found.reason:
         raise typer.Exit(1)

@@ -48,7 +48,7 @@ def import_(
     """Take in a class's hand-ins as submitted bots.
 
     With a roster, each becomes a version of its student's bot. Without one, it is named after its
-    zip file or folder.
+    zip file or folder, or gets an alias if a learning platform chose that name.
 
     Each is built and checked in the sandbox, in the game that you name. If you name none, it must
     pass in one of the games that it lists. If any is rejected, the exit status is 1, and the others
@@ -59,11 +59,11 @@ def import_(
     from referee.classroom.downloads import open_download
     from referee.classroom.hand_ins import import_hand_ins, require_places
     from referee.classroom.packing import is_stray
-    from referee.store import Store, roster
+    from referee.store import Store
     from referee.times import parse_time
     from referee.tournament.settings.read_config import read_config
 
-    config, at = read_config(file, flags | {"sandbox": True}, db), at and parse_time(at, "--at")
+    config, at = read_config(file, flags, db, is_contest=True), at and parse_time(at, "--at")
     any_game = not file and not flags.keys() & {"game", "options", "players", "clock", "tick_ms"}
     results = []
     with open_download(folder) as hand_ins:
@@ -71,11 +71,6 @@ def import_(
             raise InputError(f"{folder} holds no zip file, folder or script. Check the path.")
         require_places(db, config)
         with Store(db, create=True) as store:
-            if any(one.platform for one in hand_ins) and not roster.list_students(store):
-                note(
-                    "Warning: there is no roster, so the names below will be public. For aliases, "
-                    "run `referee roster import` first."
-                )
             for result in import_hand_ins(store, hand_ins, config, any_game=any_game, at=at):
                 (note if as_json else say)(_describe(result))
                 sys.stdout.flush()
@@ -98,6 +93,7 @@ def import_(
 
 def _describe(result: "Imported") -> str:
     line = f"{result.status:<9}  {result.name}" + (f"@{result.version}" if result.version else "")
-    if facts := list(filter(None, [result.student, "late" * result.late])):
+    owner = result.owner if result.owner != result.name else None
+    if facts := list(filter(None, [result.student or owner, "late" * result.late])):
         line += f" ({', '.join(facts)})"
     return f"{line}: " + result.reason.replace("\n", "\n" + " " * 11) if result.reason else line

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from referee.cli.options import DEFAULT_DB, Db, Json, game_names
-from referee.cli.output import command_line, note, path_to_type, print_json, say
+from referee.cli.options import DEFAULT_DB, Db, Json, Sandboxed, game_names
+from referee.cli.output import command_line, note, path_to_type, print_json, sandbox_flag, say
 
 app = typer.Typer()
 
@@ -40,9 +40,7 @@ def new(
             autocompletion=game_names,
         ),
     ] = None,
-    sandbox: Annotated[
-        bool, typer.Option("--sandbox", help="Run the rules of --game in the sandbox.")
-    ] = False,
+    sandbox: Sandboxed = None,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
 ) -> None:
@@ -58,13 +56,17 @@ def new(
     kit = find_kit(language)
     game_flag, opponents, fit = [], ["greedy"], None
     if game is not None:
+        from referee.loaders.files import game_origin
         from referee.tournament.settings.read_config import read_config
+        from referee.workshop.single_bot import game_hosting
         from referee.workshop.starters.bot_for_game import describe_game
 
-        config = read_config(None, {"game": game, "sandbox": sandbox}, db)
-        fit = describe_game(config.setting, config.hosting(db)).fit
+        flags = {"game": game, "sandbox": sandbox}
+        config = read_config(None, flags, db)
+        hosting = game_hosting(db, flags, [game_origin(config.declaration)])
+        fit = describe_game(config.setting, hosting).fit
         game_flag, opponents = ["--game", game], ["random"] * (config.players - 1)
-        game_flag += ["--sandbox"] * sandbox
+        game_flag += sandbox_flag(sandbox)
     write_starter(kit, folder, note, fit)
     bot = path_to_type(folder)
     commands = [

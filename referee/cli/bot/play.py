@@ -63,11 +63,10 @@ def play(
     from referee.workshop.single_bot import find_single_bot
 
     source, header = fetch_turns(match, db, server)
-    confine = flags.get("sandbox", False)
-    with as_input_error(), rules_to_read(source.text, source.name, db, game, confine) as rules:
+    with as_input_error(), rules_to_read(source.text, source.name, db, game, flags) as rules:
         opening = read_opening(Replay(source.text, source.name, rules), step)
-    setting, of_game = find_rules(header.setting, game, confine, db)
-    own, hosting = find_single_bot(db, bot, flags, setting.rules)
+    setting, hosting = find_rules(header.setting, game, flags, db)
+    own, _ = find_single_bot(db, bot, flags, setting.rules)
     name = name_at_the_table(own.label, match, server) if seat is None else own.label
     seat = settle_seat(header, seat, name)
     seats = []
@@ -80,7 +79,7 @@ def play(
         if header.params and (number == seat or not against):
             entrant = replace(entrant, params=entrant.params or header.params[number])
         seats.append(entrant)
-    played = play_on(opening, setting, seats, replace(hosting, sandbox_game=of_game.sandbox_game))
+    played = play_on(opening, setting, seats, hosting)
     if out:
         with written_whole(out) as partial:
             partial.write_bytes(decompress(played.replay).encode())

@@ -87,14 +87,14 @@ def rerun(
     from referee.workshop.single_bot import find_single_bot
 
     source, header = fetch_turns(match, db, server)
-    setting, confine = header.setting, flags.get("sandbox", False)
+    setting = header.setting
     if game or rerunning.bot_name(bot) in setting.rules.bots:  # a house bot is in its files
-        setting, _ = find_rules(setting, game, confine, db)
+        setting, _ = find_rules(setting, game, flags, db)
     entrant, hosting = find_single_bot(db, bot, flags, setting.rules)
     name = name_at_the_table(entrant.label, match, server) if seat is None else entrant.label
 
     def read(source: "Source", seat: int | None) -> rerunning.Recording:
-        with rules_to_read(source.text, source.name, db, game, confine) as rules:
+        with rules_to_read(source.text, source.name, db, game, flags) as rules:
             return rerunning.read_recording(source.text, source.name, seat, name, rules)
 
     recording = read(source, seat)

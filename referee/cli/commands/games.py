@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from referee.cli.options import DEFAULT_DB, Db, Json, game_names
+from referee.cli.options import DEFAULT_DB, Db, Json, Sandboxed, game_names
 from referee.cli.output import note, print_json, say
 from referee.errors import InputError
 
@@ -34,9 +34,7 @@ def games(
     openspiel: Annotated[
         bool, typer.Option("--openspiel", help="List OpenSpiel's games instead.")
     ] = False,
-    sandbox: Annotated[
-        bool, typer.Option("--sandbox", help="Load a game's Python file in the sandbox.")
-    ] = False,
+    sandbox: Sandboxed = None,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
 ) -> None:
@@ -47,8 +45,8 @@ def games(
 
     Example: referee games gridsy
     """
-    from referee.process import Sandbox
     from referee.store import Store
+    from referee.tournament.settings.config import TournamentConfig
     from referee.tournament.settings.game_choice import choose_game, known_games
 
     if name is not None and openspiel:
@@ -57,8 +55,8 @@ def games(
         if name is None:
             listed = _from_openspiel() if openspiel else known_games(store, note)
         else:
-            confined = Sandbox(hidden=(str(db.resolve()),)) if sandbox else None
-            listed = [choose_game(store, name, sandbox=confined).declaration]
+            config = TournamentConfig(sandbox=sandbox)
+            listed = [choose_game(store, name, config=config).declaration]
     if as_json and name is not None:
         print_json(_as_json(listed[0]) | {"rules": listed[0].rules_text})
     elif as_json:

@@ -7,7 +7,7 @@ import typer
 
 from referee.cli.flags import Flags, PlayingCommand, Resume, with_flags
 from referee.cli.options import DEFAULT_DB, Csv, Db, Excel, Json
-from referee.cli.output import note, print_json, require_one_format
+from referee.cli.output import command_line, note, print_json, require_one_format
 from referee.errors import InputError
 
 app = typer.Typer()
@@ -40,6 +40,13 @@ def grade(
     ] = None,
     flags: Flags,
     resume: Resume = None,
+    release: Annotated[
+        bool,
+        typer.Option(
+            "--release",
+            help="With --resume, let its matches be published. It then takes no more bots.",
+        ),
+    ] = False,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
     as_csv: Csv = False,
@@ -48,24 +55,29 @@ def grade(
     """Play each student's bot against baselines, and print a row of scores for each student.
 
     Everyone gets the same deals and seats, in the sandbox. Run it again after an interruption, a
-    late hand-in or an appeal: it plays only what is new.
+    late hand-in or an appeal: it plays only what is new. Its matches are secret until --release.
 
     Example: referee grade contest.toml --against random --against greedy --deals 200 --csv
     """
     from referee.classroom.grading import GradingRun
+    from referee.classroom.grading_entrants import too_late
     from referee.classroom.grading_settings import grading_config, resumed_grading_config
     from referee.classroom.mark_sheet import mark_sheet
     from referee.cli.marks_table import print_marks, print_marks_csv
     from referee.cli.playing import follow
     from referee.cli.progress import Display
     from referee.store import Store
-    from referee.store.gradings import secret_gradings
+    from referee.store.database import now
+    from referee.store.deadlines import read_deadlines
+    from referee.store.tournaments import update_tournament
 
     require_one_format(as_json, as_csv, excel)
     if resume is not None and (file or against):
         raise InputError(
             "--resume takes its settings from the database. Give it no file or --against."
         )
+    if release and resume is None:
+        raise InputError("--release goes with --resume NAME, once you have checked the marks.")
     if resume is None and not against:
         raise InputError("name a baseline for the bots to play, as in --against greedy.")
     with Display(db, "grade") as display, Store(db) as store:
@@ -74,14 +86,20 @@ def grade(
         else:
             config = resumed_grading_config(store, resume, flags)
         run = GradingRun(store, config, display.note)
+        if run.too_late and resume is None:
+            raise too_late(str(config.name), run.too_late)
         with run.start() as runner:
             grading = follow(runner, config, run.play, display)
         sheet = mark_sheet(store, grading, run)
-        if grading.id in secret_gradings(store):
-            note(
-                "A deadline or an extension is still open, so the deals stay secret and these "
-                "marks may change. Run this again when it is over."
-            )
+        if read_deadlines(store, config.deadline).is_open():
+            note("Warning: a deadline or an extension is still open, so more bots may come.")
+        if release and not grading.released_at:
+            update_tournament(store, grading, released_at=now())
+        if release or grading.released_at:
+            note(f"{grading.name} is released: its matches are public, and it takes no more bots.")
+        else:
+            command = command_line("grade", "--resume", grading.name, "--release", db=db)
+            note(f"Its matches are secret. When no more bots will come, release them: {command}")
     if as_json:
         print_json(sheet)
     elif as_csv or excel:

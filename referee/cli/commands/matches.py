@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from referee.cli.options import DEFAULT_DB, Db, Json, OneTournament
+from referee.cli.options import (
+    DEFAULT_DB,
+    Db,
+    Json,
+    OneTournament,
+    Sandboxed,
+    WithLogs,
+    WithSecrets,
+)
 from referee.cli.output import command_line, note, print_json, print_json_list, print_table, say
 from referee.cli.reader import open_reader
 from referee.cli.server_options import ServerAccess, with_server
@@ -148,6 +156,7 @@ def reproduce(
     error: Annotated[
         int, typer.Argument(metavar="ID", help="A failure's id, from `matches --set-aside`.")
     ],
+    sandbox: Sandboxed = None,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
 ) -> None:
@@ -163,7 +172,7 @@ def reproduce(
     from referee.tournament import reproduce as again
 
     with Store(db) as store:
-        failure = again.reproduce(store, error, note)
+        failure = again.reproduce(store, error, sandbox, note)
     if as_json:
         print_json({"id": error, "problem": failure and failure.problem})
     if failure:
@@ -185,6 +194,9 @@ def export(
     bot: Annotated[
         str | None, typer.Option(metavar="NAME", help="With --turns, only this bot's decisions.")
     ] = None,
+    logs: WithLogs = False,
+    secrets: WithSecrets = False,
+    sandbox: Sandboxed = None,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
 ) -> None:
@@ -192,13 +204,14 @@ def export(
 
     For an outside referee it writes that referee's own logs as DIR/ID.log, and the numbers that it
     reported as DIR/numbers.csv. With --turns it writes DIR/turns.jsonl instead, or with no DIR,
-    prints those lines.
+    prints those lines. It leaves out what a report does.
 
     Example: referee export replays --tournament friday
     """
     from referee.cli import exporting
     from referee.files import written_whole
     from referee.store import Store
+    from referee.store.disclosure import Disclosure
     from referee.store.matches import require_known_bot
     from referee.store.tournaments import get_tournament
 
@@ -209,8 +222,9 @@ def export(
     with Store(db) as store, store.snapshot():
         only = None if tournament is None else get_tournament(store, tournament)
         require_known_bot(store, bot)
+        chosen = exporting.Export(store, only, Disclosure(store, logs=logs, secrets=secrets))
         if folder is None:
-            exporting.write_turns(store, only, bot, sys.stdout.buffer)
+            chosen.write_turns(bot, sys.stdout.buffer, {"sandbox": sandbox})
             return
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -221,11 +235,11 @@ def export(
         if turns:
             path = folder / exporting.TURNS_FILE
             with written_whole(path) as partial, partial.open("wb") as out:
-                written = exporting.write_turns(store, only, bot, out)
+                written = chosen.write_turns(bot, out, {"sandbox": sandbox})
             summary = f"{counted(written, 'turn')} to {path}"
         else:
-            written = exporting.write_replays(store, only, folder)
-            has_numbers = exporting.write_numbers(store, only, folder)
+            written = chosen.write_replays(folder)
+            has_numbers = chosen.write_numbers(folder)
             numbers = f" and {exporting.NUMBERS_FILE}" if has_numbers else ""
             summary = f"{counted(written, 'replay')}{numbers} to {folder}"
     if as_json:

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from referee.cli.options import DEFAULT_DB, Db, Json
+from referee.cli.options import DEFAULT_DB, Db, Json, Sandboxed, WithLogs, WithSecrets
 from referee.cli.output import note, print_json, say
-from referee.cli.reader import fetch_replay
+from referee.cli.reader import fetch_replay, fetch_replay_to_publish
 from referee.cli.server_options import ServerAccess, with_server
 from referee.errors import InputError
 from referee.text import counted
@@ -52,9 +52,9 @@ def replay(
             help="The rules of a game that is not built in. [default: those in the database]",
         ),
     ] = None,
-    sandbox: Annotated[
-        bool, typer.Option("--sandbox", help="Run those rules in a sandbox.")
-    ] = False,
+    logs: WithLogs = False,
+    secrets: WithSecrets = False,
+    sandbox: Sandboxed = None,
     server: ServerAccess | None = None,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
@@ -73,8 +73,13 @@ def replay(
     if step is not None and (html or verify):
         other = "--html" if html else "--verify"
         raise InputError(f"--step and {other} cannot be used together. Choose one.")
+    if (logs or secrets) and not html:
+        raise InputError("--logs and --secrets go with --html. A terminal shows everything.")
     try:
-        source = fetch_replay(match, db, server)
+        if html:
+            source = fetch_replay_to_publish(match, db, server, logs=logs, secrets=secrets)
+        else:
+            source = fetch_replay(match, db, server)
     except OutsideMatch as outside:
         if verify or html or step is not None or seat is not None:
             raise
@@ -98,6 +103,8 @@ def replay(
             print_json({"verified": False, "line": damage.line, "problem": damage.problem})
         raise
     if html:
+        if not logs:
+            _leave_out_logs(playbacks)
         verified = needs_rules or not header.setting.declaration
         _write_page(playbacks, Path(source.name).name, html, verified, as_json)
     elif step is not None:
@@ -107,11 +114,11 @@ def replay(
 
 
 def _rules(
-    setting: "Setting", game: str | None, sandbox: bool, db: Path
+    setting: "Setting", game: str | None, sandbox: bool | None, db: Path
 ) -> "AbstractContextManager[Engine]":
     from referee.cli.rules import open_rules  # it loads the arena, which most replays do not need
 
-    return open_rules(setting, game, sandbox, db)
+    return open_rules(setting, game, {"sandbox": sandbox}, db)
 
 
 def _verify(source: "Source", rules: "Engine | None", as_json: bool) -> None:
@@ -124,6 +131,18 @@ def _verify(source: "Source", rules: "Engine | None", as_json: bool) -> None:
     else:
         steps = counted(len(record.steps), "step")
         say(f"{source.name}: verified, {steps}. {verdict(record.header, record.result)}")
+
+
+def _leave_out_logs(playbacks: list["Playback"]) -> None:
+    """A file or a server may give a fault's whole detail, which quotes the log."""
+    from msgspec.structs import replace
+
+    from referee.store.disclosure import summary
+
+    for frame in (frame for playback in playbacks for frame in playback.frames):
+        frame.logs = []
+        if frame.move and (fault := frame.move.fault):
+            frame.move = replace(frame.move, fault=replace(fault, detail=summary(fault.detail)))
 
 
 def _write_page(

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from referee.cli.options import DEFAULT_DB, Db, Json, OneTournament
+from referee.cli.options import DEFAULT_DB, Db, Json, OneTournament, WithLogs, WithSecrets
 from referee.cli.output import print_json, say
 from referee.text import counted
 
@@ -16,16 +16,8 @@ app = typer.Typer()
 def report(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write the site.")],
     tournament: OneTournament = None,
-    logs: Annotated[
-        bool, typer.Option("--logs", help="Include bots' logs, and the details of their faults.")
-    ] = False,
-    secrets: Annotated[
-        bool,
-        typer.Option(
-            "--secrets",
-            help="Include seeds and deals still in use, and with --logs, students' logs.",
-        ),
-    ] = False,
+    logs: WithLogs = False,
+    secrets: WithSecrets = False,
     replays: Annotated[
         int | None,
         typer.Option(

@@ -1,6 +1,10 @@
 """`referee roster import`, `list` and `extend`."""
 
+import os
 from collections import Counter
+from contextlib import redirect_stdout
+from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -28,7 +32,7 @@ app.add_typer(roster, name="roster")
 def _roster() -> None:
     """Keep a class's list of students, with their aliases and deadlines.
 
-    Example: referee roster import students.csv > tokens.csv
+    Example: referee roster import students.csv
     """
 
 
@@ -51,10 +55,10 @@ def import_(
 ) -> None:
     """Enrol students, and print them as CSV with an owner, an alias and a token.
 
-    Tokens cannot be shown again, so save the output. Import again to update the roster: those who
-    have a token keep it.
+    New tokens are also written to a new file beside the database, since they cannot be shown
+    again. Import again to update the roster: those who have a token keep it.
 
-    Example: referee roster import students.csv > tokens.csv
+    Example: referee roster import students.csv
     """
     from referee.classroom.enrolment import enrol
     from referee.classroom.roster_file import read_roster
@@ -62,17 +66,30 @@ def import_(
 
     require_one_format(as_json, as_csv, excel)
     listed = read_roster(file, team_column, note)
-    with Store(db, create=True) as store:
+    with Store(db, create=True) as store, store.transaction():  # no token without its file
         enrolled = enrol(store, listed, replace, note)
-    rows = [student.facts() | {"token": token} for student, token in enrolled]
+        rows = [student.facts() | {"token": token} for student, token in enrolled]
+        if new := [row for row in rows if row["token"]]:
+            note(f"The new tokens are in {_save_tokens(new, db.parent, excel)}.")
     if as_json:
         print_json(rows)
     else:
         print_csv(list(rows[0]), rows, excel)
-    owners, new = len({row["owner"] for row in rows}), sum(bool(row["token"]) for row in rows)
-    note(
-        f"{counted(len(rows), 'student')}, {counted(owners, 'owner')}, {counted(new, 'new token')}."
-    )
+    owners = counted(len({row["owner"] for row in rows}), "owner")
+    note(f"{counted(len(rows), 'student')}, {owners}, {counted(len(new), 'new token')}.")
+
+
+def _save_tokens(rows: list[dict[str, str | None]], folder: Path, excel: bool) -> Path:
+    """In a new file, which only its owner may read."""
+    number, opener = 1, partial(os.open, mode=0o600)
+    while os.path.lexists(path := folder / f"tokens-{date.today()}-{number}.csv"):
+        number += 1
+    with open(path, "x", encoding="utf-8", newline="", opener=opener) as file:
+        with redirect_stdout(file):
+            print_csv(list(rows[0]), rows, excel)
+        file.flush()
+        os.fsync(file.fileno())
+    return path
 
 
 @roster.command("list")
@@ -150,7 +167,6 @@ def extend(
     """
     from referee.store import Store
     from referee.store.deadlines import read_deadlines, set_deadline
-    from referee.store.gradings import disclosed_gradings
     from referee.store.roster import get_owner
     from referee.times import parse_time
 
@@ -159,13 +175,7 @@ def extend(
     due = None if time is None else parse_time(time, "TIME")
     with Store(db) as store:
         owner, general = get_owner(store, who), read_deadlines(store).general
-        disclosed = disclosed_gradings(store)
         set_deadline(store, owner, due)
-        for name in set(disclosed) - set(disclosed_gradings(store)):
-            note(
-                f"Warning: the deals of {name!r} are secret again, but a server, report or export "
-                "may have shown them. For new deals, run `referee grade` with another --name."
-            )
     if due and general and due <= general:
         note(f"Warning: everyone has until {general}, which is no earlier.")
     if as_json:

@@ -1,5 +1,6 @@
 """`referee serve`."""
 
+import logging
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -32,6 +33,13 @@ def serve(
     web: Annotated[
         str | None,
         typer.Option(metavar="HOST:PORT", help="Also serve the contest to browsers, here."),
+    ] = None,
+    public_url: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL",
+            help="Where browsers find --web if it is behind a proxy, such as https://example.org.",
+        ),
     ] = None,
     starters: Annotated[
         str | None,
@@ -80,14 +88,19 @@ def serve(
     from referee.errors import InputError
     from referee.service import server
     from referee.service.endpoint import ServerEndpoint
-    from referee.service.events import log
+    from referee.service.events import NoteHandler, log
     from referee.tournament.settings.read_config import read_config
     from referee.web import open_web_front
 
+    logging.getLogger("referee").addHandler(NoteHandler())
     endpoint = ServerEndpoint.checked(listen, tls_cert, tls_key, insecure)
     if starters is not None and web is None:
         raise InputError("--starters says what the web pages offer. Give --web too.")
-    front = None if web is None else open_web_front(web, tls_cert, tls_key, insecure, starters)
+    if public_url is not None and web is None:
+        raise InputError("--public-url says where the web pages are. Give --web too.")
+    front = None
+    if web is not None:
+        front = open_web_front(web, public_url, tls_cert, tls_key, insecure, starters)
 
     def announce(address: "Address", contest: "Tournament") -> None:
         setting, tls = contest.setting, bool(tls_cert)
@@ -111,4 +124,4 @@ def serve(
         secrets=(tls_key,) if tls_key else (),
         front=front,
     )
-    server.serve(db, read_config(file, flags | {"sandbox": True}, db), options, announce)
+    server.serve(db, read_config(file, flags, db, is_contest=True), options, announce)

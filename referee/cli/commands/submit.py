@@ -38,7 +38,9 @@ def submit(
 
     server.require_token()
     with server.connect() as client:
-        own_name, digest = _packed(db, bot)
+        own_name, digest, left_out = _packed(db, bot)
+        for path in left_out:
+            note(f"Left out: {path}")
         name, archive = name or own_name, archive_path(digest)
         try:
             contest = client.contest()
@@ -79,13 +81,13 @@ def _show(shown: list[str], progress: str) -> None:
     note(progress)
 
 
-def _packed(db: Path, bot: str) -> tuple[str, str]:
-    """Its name and digest. A path owes nothing to the local database, not even a free name."""
+def _packed(db: Path, bot: str) -> tuple[str, str, tuple[str, ...]]:
+    """Its name, its digest and what was left out. A path owes nothing to the local database."""
     if os.path.lexists(bot):
         from referee.bots.snapshot import take_snapshot
 
         snapshot = take_snapshot(Path(bot))
-        return snapshot.name, snapshot.digest
+        return snapshot.name, snapshot.digest, snapshot.left_out
     from referee.store import Store
     from referee.tournament.entry.entrants import find_candidates
 
@@ -93,4 +95,4 @@ def _packed(db: Path, bot: str) -> tuple[str, str]:
         candidate, *others = find_candidates(store, [bot])
     if others or candidate.params:
         raise InputError(f"{bot}: submit one bot, with no parameters.")
-    return candidate.name, candidate.digest
+    return candidate.name, candidate.digest, candidate.left_out

@@ -1,7 +1,5 @@
 """`referee game check`."""
 
-import re
-from pathlib import Path
 from textwrap import indent
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +7,7 @@ import typer
 
 from referee.cli.flags import Flags, with_flags
 from referee.cli.options import DEFAULT_DB, Db, Json, game_names
-from referee.cli.output import command_line, note, print_json, say
+from referee.cli.output import command_line, note, print_json, sandbox_flag, say
 from referee.text import counted, shortened
 from referee.tournament.settings.config import KEYS, TournamentConfig
 
@@ -59,15 +57,16 @@ def check(
     import msgspec
 
     from referee.checks.game.check import check_game
+    from referee.loaders.files import game_origin
     from referee.store import Store
     from referee.tournament.settings.game_choice import choose_game
     from referee.tournament.settings.read_config import checked_flags
+    from referee.workshop.single_bot import game_hosting
 
     config = TournamentConfig(**checked_flags(flags))
-    hosting = config.hosting(db)
     with Store(db) as store:
-        sandbox = hosting.sandbox if config.sandbox else None
-        rules = choose_game(store, game, Path(), sandbox, hosting.wheelhouse_path)
+        rules = choose_game(store, game, config=config)
+    hosting = game_hosting(db, flags, [game_origin(rules.declaration)])
     shows_moves = seed and not matches and not as_json
     found = check_game(
         rules,
@@ -83,7 +82,7 @@ def check(
         words = ["game", "check", game, "--seed", finding.seed, "--players", finding.players]
         for key, value in flags.get("options", {}).items():
             words += ["--option", f"{key}={value}"]
-        again = command_line(*words, *["--sandbox"] * config.sandbox, db=db)
+        again = command_line(*words, *sandbox_flag(config.sandbox), db=db)
     if as_json:
         print_json({**msgspec.structs.asdict(found), "passed": not finding, "again": again})
     else:
@@ -96,8 +95,8 @@ def _report(found: "GameCheck", again: str | None) -> None:
     if finding := found.finding:
         seats = counted(finding.players, "seat")
         say(f"{found.game} failed the check, in the match of seed {finding.seed} with {seats}.\n")
-        if finding.trace:  # without the folders, which are those of the copy in the cache
-            say(re.sub(r'(?<=File ")[^"]*[/\\]', "", finding.trace.rstrip()))
+        if finding.trace:
+            say(finding.trace.rstrip())
         say(indent(f"{finding.place}:\n{finding.message}".removeprefix(":\n"), "  "))
         say(f"\nTo play that match again: {again}")
         return

@@ -1,7 +1,7 @@
 """A tournament before it is stored: everything found and checked, nothing yet changed."""
 
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,8 @@ import msgspec
 
 from referee.arena.job import Entrant, Executor
 from referee.errors import InputError
-from referee.process import require_sandbox
+from referee.loaders.files import game_origin
+from referee.process import Origin, check_confinement, is_confined
 from referee.seeds import Seed
 from referee.store import Store, bots, games, tournaments
 from referee.store.tournaments import Tournament
@@ -24,6 +25,7 @@ from referee.tournament.entry.entrants import (
 )
 from referee.tournament.formats import PAIRING_RULES
 from referee.tournament.settings.config import KEYS, TournamentConfig
+from referee.tournament.settings.game_choice import make_ready, require_fit_for_contestants
 from referee.tournament.settings.read_config import at_place
 
 # These say how one run goes, not what the tournament is. The name and seed have columns.
@@ -45,11 +47,11 @@ class Draft(msgspec.Struct, kw_only=True):
         return draw_numbers(self.candidates, Seed(self.seed.encode()))
 
     def entrants(self) -> list[Entrant]:
-        """Of those that may be able to play. They have no versions yet."""
-        sandbox, speaks = self.config.sandbox, not self.config.setting.rules.is_outside
+        """Of those that may be able to play."""
+        game, sandbox = self.config.setting.rules, self.config.sandbox
         return [
-            Entrant(n, one.name, 0, one.digest, one.params, sandbox or one.submitted, speaks)
-            for n, one in zip(self.numbers, self.candidates, strict=True)
+            one.entrant(number, game, sandbox)
+            for number, one in zip(self.numbers, self.candidates, strict=True)
             if not one.problem
         ]
 
@@ -66,6 +68,8 @@ def make_draft(store: Store, config: TournamentConfig, note: Callable[[str], Non
     if config.name:
         with at_place(config.file):
             tournaments.require_new_name(store, config.name)
+    if games.game_id(store, config.setting.rules):  # when resumed, only the database may have it
+        make_ready(store, config.setting.rules)
     with at_place(config.bots_place):
         found = find_candidates(
             store,
@@ -78,33 +82,30 @@ def make_draft(store: Store, config: TournamentConfig, note: Callable[[str], Non
     if config.all_bots:
         found += all_stored(store, config, found, note)
     candidates = [playing(candidate, config.game) for candidate in found]
-    if config.setting.rules.is_outside and any(one.submitted for one in candidates):
-        raise InputError(
-            f"{config.game} has an outside referee, which cannot keep the bots of a match from "
-            "each other. Enter only your own bots, and none that was submitted or imported."
-        )
-    game = config.setting.rules
+    game, origins = config.setting.rules, {one.origin for one in candidates if not one.problem}
+    if Origin.SUBMITTED in origins:
+        require_fit_for_contestants(game)
     if game.source and not game.source.version and games.find_stored_game(store, game.name):
         note(f"{game.name} has changed, so this is a new version of it, with ratings of its own.")
     seed = str(config.seed or random_seed())
     draft = Draft(config=config, database=store.path, seed=seed, candidates=candidates)
     _refuse_problems(draft)
     with at_place(config.file):
-        check_places(store, config, draft.entrants())
-    if is_guessable(seed) and any(entrant.sandboxed for entrant in draft.entrants()):
+        check_places(store, config, origins)
+    if is_guessable(seed) and (config.sandbox or origins & {Origin.BULK, Origin.SUBMITTED}):
         note("Warning: a bot could guess this seed, and so the deals. Leave it out in a contest.")
     return draft
 
 
-def check_places(store: Store, config: TournamentConfig, entrants: Sequence[Entrant]) -> None:
+def check_places(store: Store, config: TournamentConfig, origins: Collection[Origin]) -> None:
     """Refuse now what would otherwise fail after the first matches."""
     store.require_writable()
-    if config.cluster:
-        return  # the rest is for each of its workers to have
-    if config.wheelhouse and not Path(config.wheelhouse).is_dir():
+    origins = {*origins, game_origin(config.declaration)}
+    if config.cluster:  # what is confined needs the sandbox there, and not here
+        origins = {origin for origin in origins if not is_confined(origin, config.sandbox)}
+    elif config.wheelhouse and not Path(config.wheelhouse).is_dir():
         raise InputError(f"wheelhouse: {config.wheelhouse} is not a folder. Correct the path.")
-    if config.sandbox or any(entrant.sandboxed for entrant in entrants):
-        require_sandbox(config.hosting(store.path).sandbox)
+    check_confinement(config.hosting(store.path).sandbox, config.sandbox, origins)
 
 
 def try_out(draft: Draft, executor: Executor) -> None:
@@ -162,6 +163,7 @@ def store_draft(store: Store, draft: Draft) -> Tournament:
                 bots.player_id(store, bot, params),
                 entry_order=order,
                 forfeit=draft.candidates[order].problem,
+                in_bulk=draft.candidates[order].origin is Origin.BULK,
             )
         return tournament
 

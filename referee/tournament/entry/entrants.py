@@ -5,6 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -23,6 +24,7 @@ from referee.errors import InputError, suggest
 from referee.games import DEFAULT_GAME, GAMES
 from referee.loaders.house_bots import house_bot_name, house_bot_snapshot, house_bots
 from referee.match.live import Failure
+from referee.process import Origin, is_confined
 from referee.rules.declaration import Declaration
 from referee.seeds import Seed
 from referee.store import Store, bots
@@ -42,13 +44,32 @@ class Candidate(msgspec.Struct, frozen=True):
     digest: str
     params: dict[str, str] = {}
     stored: bots.StoredBot | None = None  # if it was named as a stored version
-    submitted: bool = False  # a contestant's code, which only ever runs in the sandbox
+    origin: Origin = Origin.BULK
     problem: str | None = None  # why it cannot play
     left_out: tuple[str, ...] = ()  # of its snapshot
 
     def save(self, store: Store) -> bots.StoredBot:
         """Files that were named by their path become the latest version of their bot."""
-        return self.stored or bots.add_bot(store, self.name, self.digest)
+        in_bulk = self.origin is Origin.BULK
+        return self.stored or bots.add_bot(store, self.name, self.digest, in_bulk=in_bulk)
+
+    def entrant(self, number: int, game: Declaration, sandbox: bool | None) -> Entrant:
+        """`sandbox` is what the user asked for."""
+        return Entrant(
+            id=number,
+            label=self.name,
+            version=self.stored.version if self.stored else 0,
+            digest=self.digest,
+            params=self.params,
+            sandboxed=is_confined(self.origin, sandbox),
+            speaks_protocol=not game.is_outside,
+            submitted=self.origin is Origin.SUBMITTED,
+        )
+
+
+class _BotPath(NamedTuple):
+    path: Path
+    in_bulk: bool
 
 
 def find_candidates(
@@ -62,36 +83,39 @@ def find_candidates(
 ) -> list[Candidate]:
     """A house bot's name comes first, then a path or glob from `folder`, then a stored name."""
     game = game or GAMES[DEFAULT_GAME].declaration()
-    found: list[tuple[str, dict[str, str], Path | None]] = []
+    found: list[tuple[str, dict[str, str], _BotPath | None]] = []
     for reference in references:
         if not reference.strip() or "\0" in reference:
             raise InputError(f"{reference!r} is not the name or path of a bot.")
         bot, params = split_params(reference, folder)
         paths = [] if bot in (*HOUSE_BOTS, *game.bots) else list(_paths(store, bot, folder, note))
-        found += [(str(path), params, path) for path in paths] or [(bot, params, None)]
+        found += [(str(one.path), params, one) for one in paths] or [(bot, params, None)]
         if len(found) > MAX_BOTS:
             raise InputError(f"{bot} takes the entrants past the limit of {MAX_BOTS:,} bots.")
-    known: dict[str, Candidate] = {}
+    known: dict[tuple[str, _BotPath | None], Candidate] = {}
     for bot, _, path in found:
-        if bot not in known:
-            known[bot] = (
-                _at_path(store, path, keep_going) if path else _named(store, bot, folder, game)
+        if (bot, path) not in known:
+            known[bot, path] = (
+                _at_path(store, path, game, keep_going)
+                if path
+                else _named(store, bot, folder, game)
             )
-    return [msgspec.structs.replace(known[bot], params=params) for bot, params, _ in found]
+    return [msgspec.structs.replace(known[bot, path], params=params) for bot, params, path in found]
 
 
-def _paths(store: Store, bot: str, folder: Path, note: Callable[[str], None]) -> Iterator[Path]:
+def _paths(store: Store, bot: str, folder: Path, note: Callable[[str], None]) -> Iterator[_BotPath]:
     # The second spelling is that of a file written on Windows.
     for spelling in dict.fromkeys([bot, bot.replace("\\", "/")]):
         pattern = os.path.expanduser(spelling)  # noqa: PTH111
         if os.path.lexists(folder / pattern):
-            yield folder / pattern
+            is_zip = pattern.lower().endswith(".zip") and not (folder / pattern).is_dir()
+            yield _BotPath(folder / pattern, in_bulk=is_zip)
             return
         if bots.find_bot(store, bot):
             return
         for match in sorted(glob.glob(pattern, root_dir=folder)):  # noqa: PTH207
             if _could_be_a_bot(folder / match):
-                yield folder / match
+                yield _BotPath(folder / match, in_bulk=True)
             else:
                 note(f"Leaving out {folder / match}, which is not a bot.")
 
@@ -102,7 +126,8 @@ def _could_be_a_bot(path: Path) -> bool:
     return path.suffix.lower() in BOT_SUFFIXES or os.access(path, os.X_OK)
 
 
-def _at_path(store: Store, path: Path, keep_going: bool) -> Candidate:
+def _at_path(store: Store, found: _BotPath, game: Declaration, keep_going: bool) -> Candidate:
+    path, in_bulk = found
     try:
         snapshot = take_snapshot(path)
     except InputError as error:
@@ -110,11 +135,13 @@ def _at_path(store: Store, path: Path, keep_going: bool) -> Candidate:
             raise
         # It needs some version to stand last in the table under.
         empty = snapshot_of([manifest_member(["false"])], path.stem, str(path))
-        return Candidate(str(path), empty.name, empty.digest, problem=str(error))
-    return _of_snapshot(store, str(path), snapshot)
+        return Candidate(str(path), empty.name, empty.digest, origin=Origin.OWN, problem=str(error))
+    return _of_snapshot(store, str(path), snapshot, game, in_bulk)
 
 
-def _of_snapshot(store: Store, reference: str, snapshot: Snapshot) -> Candidate:
+def _of_snapshot(
+    store: Store, reference: str, snapshot: Snapshot, game: Declaration, in_bulk: bool = False
+) -> Candidate:
     same = bots.find_version(store, snapshot.name, snapshot.digest)
     handed_in = same if same and same.owner is not None else None
     if not handed_in:
@@ -125,23 +152,27 @@ def _of_snapshot(store: Store, reference: str, snapshot: Snapshot) -> Candidate:
         snapshot.digest,
         {},
         handed_in,
-        _is_submitted(store, snapshot.name, snapshot.digest),
+        _origin(store, snapshot.name, snapshot.digest, game, in_bulk),
         left_out=snapshot.left_out,
     )
 
 
-def _is_submitted(store: Store, name: str, digest: str) -> bool:
+def _origin(store: Store, name: str, digest: str, game: Declaration, in_bulk: bool) -> Origin:
     """A house bot stays ours if someone hands in a copy. Its name alone proves nothing."""
-    if not bots.is_submitted(store, digest):
-        return False
-    return name not in HOUSE_BOTS or digest != house_snapshot(name).digest
+    if name in HOUSE_BOTS and digest == house_snapshot(name).digest:
+        return Origin.HOUSE
+    if name in game.bots and not game.archive and digest == house_bot_snapshot(name, game).digest:
+        return Origin.HOUSE
+    if bots.is_submitted(store, digest):
+        return Origin.SUBMITTED
+    return Origin.BULK if in_bulk else Origin.OWN
 
 
 def _named(store: Store, bot: str, folder: Path, game: Declaration) -> Candidate:
     if house := house_bot_name(bot, game):
-        return _of_snapshot(store, house, house_bot_snapshot(house, game))
+        return _of_snapshot(store, house, house_bot_snapshot(house, game), game)
     if stored := bots.find_bot(store, bot):
-        return stored_candidate(store, stored)
+        return stored_candidate(store, stored, game)
     if set(bot) & set("*?"):
         raise InputError(f"no bot matches {folder / bot}. Check the pattern.")
     names = [*house_bots(game), *bots.bot_names(store), *_neighbours(bot, folder)]
@@ -158,10 +189,12 @@ def _neighbours(bot: str, folder: Path) -> list[str]:
     return [name for name in sorted(names) if _could_be_a_bot(folder / name)]
 
 
-def stored_candidate(store: Store, stored: bots.StoredBot) -> Candidate:
+def stored_candidate(
+    store: Store, stored: bots.StoredBot, game: Declaration, in_bulk: bool = False
+) -> Candidate:
     bots.restore_archive(store, stored.digest)
-    submitted = _is_submitted(store, stored.name, stored.digest)
-    return Candidate(stored.reference, stored.name, stored.digest, {}, stored, submitted)
+    origin = _origin(store, stored.name, stored.digest, game, in_bulk or bool(stored.in_bulk))
+    return Candidate(stored.reference, stored.name, stored.digest, {}, stored, origin)
 
 
 def playing(candidate: Candidate, game: str, *, named: bool = True) -> Candidate:
@@ -205,17 +238,19 @@ def labels(entered: Sequence[tuple[bots.StoredBot, dict[str, str]]]) -> list[str
     return chosen
 
 
-def read_lineup(store: Store, tournament: Tournament, sandbox: bool) -> Lineup:
+def read_lineup(store: Store, tournament: Tournament, sandbox: bool | None) -> Lineup:
     """The stored entrants as workers need them, with their files in the cache."""
-    make_ready(store, tournament.setting.rules)
-    speaks = not tournament.setting.rules.is_outside
-    entrants, absent = {}, {}
+    make_ready(store, game := tournament.setting.rules)
+    entrants, absent, origins, late_seeds = {}, {}, {}, {}
     for one in list_entrants(store, tournament):
         bots.restore_archive(store, one.digest)
-        sandboxed = sandbox or _is_submitted(store, one.name, one.digest)
-        entrants[one.number] = Entrant(
-            one.number, one.label, one.version, one.digest, one.params, sandboxed, speaks
-        )
+        origins[one.number] = origin = _origin(store, one.name, one.digest, game, bool(one.in_bulk))
+        bot = Candidate(one.label, one.label, one.digest, one.params, origin=origin)
+        entrant = bot.entrant(one.number, game, sandbox)
+        entrants[one.number] = msgspec.structs.replace(entrant, version=one.version)
         if one.forfeit:
             absent[one.number] = Failure("crash", f"forfeited: {one.forfeit}")
-    return Lineup(tournament.setting, Seed(tournament.seed.encode()), entrants, absent)
+        if one.late_seed:
+            late_seeds[one.number] = Seed(one.late_seed.encode())
+    seed = Seed(tournament.seed.encode())
+    return Lineup(tournament.setting, seed, entrants, absent, origins, late_seeds)

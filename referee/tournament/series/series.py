@@ -9,6 +9,7 @@ import msgspec
 from referee.arena.job import KEPT_PROCESSES, Entrant, MatchJob, MatchResult
 from referee.match.live import Failure
 from referee.match.setting import Setting
+from referee.process import Origin
 from referee.ratings import Tally
 from referee.seeds import Seed
 from referee.store.evidence import add_evidence
@@ -33,6 +34,8 @@ class Lineup(msgspec.Struct, frozen=True):
     seed: Seed
     entrants: Mapping[int, Entrant]  # by number
     absent: Mapping[int, Failure] = {}  # those that could not be built or started
+    origins: Mapping[int, Origin] = {}
+    late_seeds: Mapping[int, Seed] = {}  # of those that came when `seed` may have been known
 
 
 class Series:

@@ -201,11 +201,12 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
         ),
     ] = False
     sandbox: Annotated[
-        bool,
+        bool | None,
         Key(
-            help="Build and run the bots, and a user's game, away from your files and the network."
+            help="Insist on the sandbox, or do without it for code that you trust. [default: "
+            "confine all but house bots and built-in games]"
         ),
-    ] = False
+    ] = None
     sandbox_paths: Annotated[
         tuple[str, ...],
         Key(
@@ -257,11 +258,13 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
 
     def hosting(self, database: Path) -> "Hosting":
         from referee.arena.job import Hosting
-        from referee.process import Sandbox
+        from referee.loaders.files import game_origin
+        from referee.process import Sandbox, is_confined
 
         hidden = [str(Path(path).resolve()) for path in (database, self.file) if path]
         sandbox = Sandbox(self.memory_mb, self.sandbox_paths, tuple(hidden))
-        return Hosting(self.start_ms, sandbox, self.wheelhouse, sandbox_game=self.sandbox)
+        confines_game = is_confined(game_origin(self.declaration), self.sandbox)
+        return Hosting(self.start_ms, sandbox, self.wheelhouse, confines_game)
 
 
 def _declared_keys() -> dict[str, Key]:

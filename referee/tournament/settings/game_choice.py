@@ -7,30 +7,37 @@ from pathlib import Path
 import msgspec
 
 from referee import openspiel
+from referee.bots.build import Program
 from referee.bots.names import built_in_game
 from referee.errors import InputError, suggest
 from referee.games import GAMES
 from referee.loaders.classes import find_installed, installed_class, plugins
-from referee.loaders.files import WHAT_A_GAME_IS, snapshot_game
+from referee.loaders.files import WHAT_A_GAME_IS, prepare_game, snapshot_game
 from referee.loaders.manifest import GAME_FILE
 from referee.loaders.read_game import FoundGame, read_game
 from referee.match.setting import Setting
-from referee.process import Sandbox
+from referee.process import Origin, check_confinement, is_confined
 from referee.rules.declaration import Declaration
 from referee.store import Store, games
+from referee.store.contests import has_contestants
 from referee.store.tournaments import list_tournaments
+from referee.tournament.settings.config import TournamentConfig
+
+_DEFAULTS = TournamentConfig()
 
 
 def choose_game(
     store: Store,
     reference: str,
     folder: Path = Path(),
-    sandbox: Sandbox | None = None,
-    wheelhouse: Path | None = None,
+    config: TournamentConfig = _DEFAULTS,
+    *,
+    is_contest: bool = False,
 ) -> FoundGame:
     """A built-in or installed game comes first, then a path from `folder`, then a stored name.
 
     Its files are then in the cache. Nothing is stored, so a new version is numbered 0.
+    `config` says how its code is run, to learn what it declares.
     """
     if not reference.strip() or "\0" in reference:
         raise InputError(f"{reference!r} is not the name or path of a game.")
@@ -39,9 +46,11 @@ def choose_game(
     if installed := find_installed(reference):
         found = FoundGame.of_class(*installed)
     elif path := _path(store, reference, folder):
-        found = read_game(snapshot_game(path), path, sandbox, wheelhouse)
+        is_contest = is_contest or has_contestants(store)
+        beside = [store.path, Path(config.file or store.path)] if is_contest else []
+        found = _read(store, snapshot_game(path, beside), path, config)
     elif stored := games.find_stored_game(store, reference):
-        found = _from_store(store, stored, sandbox, wheelhouse)
+        found = _from_store(store, stored, config)
     else:
         raise _unknown(store, reference, folder)
     return found._replace(declaration=games.as_stored(store, found.declaration))
@@ -65,14 +74,33 @@ def is_known(store: Store, name: str) -> bool:
     return installed or games.find_stored_game(store, name) is not None
 
 
-def was_sandboxed(store: Store, name: str) -> bool:
-    """Whether a tournament has confined this game, so that its code may be a stranger's."""
-    played = (one for one in list_tournaments(store) if one.setting.game == name)
-    return any(one.config.get("sandbox") for one in played)
+def require_fit_for_contestants(game: Declaration) -> None:
+    if game.is_outside:
+        raise InputError(
+            f"{game.name} has an outside referee, which runs the bots of a match in one sandbox, "
+            "where each could read or stop the others. So it cannot play submitted bots. Write "
+            "the game in Python or as a program, or play bots that you trust in a tournament."
+        )
+    if game.source and game.source.kind == "openspiel" and openspiel.has_small_seed(game.name):
+        raise InputError(
+            f"{game.name} draws its chance from a seed of 31 bits, so a bot could try every seed "
+            "and find the deal. It cannot play submitted bots: choose another game."
+        )
+
+
+def recorded_game_origin(store: Store, game: Declaration) -> Origin:
+    """A replay chose it and not the user. If a tournament insisted on the sandbox, it had cause."""
+    if not game.archive:
+        return Origin.HOUSE
+    played = (one for one in list_tournaments(store) if one.setting.game == game.name)
+    return Origin.BULK if any(one.config.get("sandbox") for one in played) else Origin.OWN
 
 
 def runnable_setting(
-    store: Store, setting: Setting, reference: str | None = None, sandbox: Sandbox | None = None
+    store: Store,
+    setting: Setting,
+    reference: str | None = None,
+    config: TournamentConfig = _DEFAULTS,
 ) -> Setting:
     """The setting of a stored match or a replay, with rules that are ready to be run here.
 
@@ -80,7 +108,7 @@ def runnable_setting(
     replay is anyone's text, so what it declares never chooses code from anywhere else.
     """
     if reference:
-        game = choose_game(store, reference, sandbox=sandbox).declaration
+        game = choose_game(store, reference, config=config).declaration
         if game.name != setting.game:
             raise InputError(f"--game: this is a match of {setting.game}, not of {game.name}.")
     elif not setting.declaration:
@@ -103,14 +131,22 @@ def make_ready(store: Store, game: Declaration) -> None:
         installed_class(game)
 
 
-def _from_store(
-    store: Store, game: Declaration, sandbox: Sandbox | None, wheelhouse: Path | None
-) -> FoundGame:
+def _from_store(store: Store, game: Declaration, config: TournamentConfig) -> FoundGame:
     if not game.archive:
         return FoundGame.of_class(installed_class(game), game)
     games.restore_game(store, game)
     label = Path(games.game_reference(game))
-    return read_game(game.archive, label, sandbox, wheelhouse)._replace(declaration=game)
+    return _read(store, game.archive, label, config)._replace(declaration=game)
+
+
+def _read(store: Store, digest: str, place: Path, config: TournamentConfig) -> FoundGame:
+    def build() -> Program:
+        hosting = config.hosting(store.path)
+        check_confinement(hosting.sandbox, config.sandbox, [Origin.OWN])
+        sandbox = hosting.sandbox if is_confined(Origin.OWN, config.sandbox) else None
+        return prepare_game(digest, sandbox=sandbox, wheelhouse=hosting.wheelhouse_path)
+
+    return read_game(digest, place, build)
 
 
 def _reads_as_path(reference: str) -> bool:

@@ -24,7 +24,7 @@ from referee.tournament.settings.config import (
     LENGTH_KEYS,
     TournamentConfig,
 )
-from referee.tournament.settings.game_choice import choose_game
+from referee.tournament.settings.game_choice import choose_game, require_fit_for_contestants
 from referee.tournament.settings.key_values import checked_value
 
 _NO_DATABASE = Path(os.devnull)
@@ -37,12 +37,19 @@ class SourcedValue(NamedTuple):
 
 
 def read_config(
-    file: Path | None, flags: Mapping[str, Any], database: Path = _NO_DATABASE, *, seats: int = 0
+    file: Path | None,
+    flags: Mapping[str, Any],
+    database: Path = _NO_DATABASE,
+    *,
+    seats: int = 0,
+    is_contest: bool = False,
 ) -> TournamentConfig:
     """`flags` has the keys that were given on the command line, which override the file's.
 
     Stored games are those of `database`. `seats` is the default for `players`, if the game has it.
+    In a contest all is confined, and the game must be fit for contestants.
     """
+    flags = {**flags, "sandbox": True} if is_contest else flags
     given, options = _read_file(file) if file else ({}, {})
     if any(key in flags for key in LENGTH_KEYS):
         given = {key: one for key, one in given.items() if key not in LENGTH_KEYS}
@@ -55,7 +62,8 @@ def read_config(
     values["options"] = {key: one.value for key, one in options.items()}
     named = given.get("game", SourcedValue(DEFAULT_GAME, ""))
     with at_place(named.place):
-        game = _choose_game(database, TournamentConfig(**values), named.folder, file)
+        asked = TournamentConfig(**values, file=str(file) if file else None)
+        game = _choose_game(database, asked, named.folder, is_contest)
     rules = game.declaration
     values["game"] = rules.name
     values.setdefault("players", seats if seats in rules.seats else rules.usual_seats)
@@ -76,9 +84,13 @@ def read_config(
 
 
 def stored_config(tournament: Tournament) -> TournamentConfig:
-    """The settings that it was started with, and that very version of its game."""
+    """The settings that it was started with, and that very version of its game.
+
+    Doing without the sandbox holds for one run: a database never sets code free.
+    """
     keys = {key: value for key, value in tournament.config.items() if key in KEYS}
     keys |= {"name": tournament.name, "seed": tournament.seed}
+    keys["sandbox"] = keys.get("sandbox") or None
     config = msgspec.convert(keys, TournamentConfig)
     return msgspec.structs.replace(config, declaration=tournament.setting.declaration)
 
@@ -101,7 +113,11 @@ def at_place(place: str | None) -> Iterator[None]:
 
 
 def _given_flags(flags: Mapping[str, Any]) -> dict[str, SourcedValue]:
-    return {key: SourcedValue(value, flag_name(key)) for key, value in flags.items()}
+    return {
+        key: SourcedValue(value, flag_name(key))
+        for key, value in flags.items()
+        if value is not None
+    }
 
 
 def _read_file(file: Path) -> tuple[dict[str, SourcedValue], dict[str, SourcedValue]]:
@@ -155,15 +171,15 @@ def _settle_length(values: dict[str, Any], given: Mapping[str, SourcedValue]) ->
 
 
 def _choose_game(
-    database: Path, config: TournamentConfig, folder: Path, file: Path | None
+    database: Path, config: TournamentConfig, folder: Path, is_contest: bool
 ) -> FoundGame:
     if config.game in GAMES:
         return FoundGame.of_class(GAMES[config.game])
-    hosting = msgspec.structs.replace(config, file=str(file or "")).hosting(database)
-    wheelhouse = Path(config.wheelhouse) if config.wheelhouse else None
     with Store(database) as store:
-        sandbox = hosting.sandbox if config.sandbox else None
-        return choose_game(store, config.game, folder, sandbox, wheelhouse)
+        found = choose_game(store, config.game, folder, config, is_contest=is_contest)
+    if is_contest:
+        require_fit_for_contestants(found.declaration)
+    return found
 
 
 def _check_game(

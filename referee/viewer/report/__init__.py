@@ -7,12 +7,11 @@ import msgspec
 
 from referee.errors import InputError
 from referee.store import Store
-from referee.store.gradings import publishable, secret_gradings
+from referee.store.disclosure import Disclosure
 from referee.store.matches import count_matches, replay_text
 from referee.store.report_queries import first_match, mean_steps
-from referee.store.roster import has_students
-from referee.store.tournaments import Tournament, get_tournament, list_tournaments
-from referee.viewer.report.account import Account, Disclosure
+from referee.store.tournaments import Tournament
+from referee.viewer.report.account import Account
 from referee.viewer.report.contents import overview_page, slug, tournament_pages
 from referee.viewer.report.folder import Page, check_folder, check_paths, publish, reserve_folder
 
@@ -43,33 +42,18 @@ def write_report(
 ) -> Report:
     """Write the site for one tournament, or for all. It is safe to call again during a run.
 
-    `logs` adds what bots printed. `secrets` adds an unfinished tournament's seed, and the replays
-    of deals that are still to be played. `replays` caps the replays of each tournament.
+    `logs` and `secrets` are as for `Disclosure`. `replays` caps the replays of each tournament.
     """
     check_paths(folder, ["index.html"])
     with store.snapshot():
-        stored = list_tournaments(store)
-        only = tournament and get_tournament(store, tournament.name)
-        chosen = ([only] if only else stored) if secrets else publishable(store, only)
-        if not chosen:
+        disclosure = Disclosure(store, logs=logs, secrets=secrets)
+        if not (chosen := disclosure.tournaments(tournament)):
             raise InputError(f"{store.path} has no tournaments. `referee tournament` plays one.")
-        if logs and not secrets and any(has_students(store, one.id) for one in chosen):
-            raise InputError(
-                "--logs could publish a student's name, if their bot prints it. Leave it out; or "
-                "for a report that you keep to yourself, add --secrets."
-            )
-        secret = secret_gradings(store)
-        seeds_in_use = {one.seed for one in stored if not one.finished_at or one.id in secret}
         caps = _default_caps(store, chosen)
-        accounts = []
-        for one in chosen:
-            disclosure = Disclosure(
-                logs=logs,
-                seed=secrets or one.seed not in seeds_in_use,
-                open_deals=secrets or bool(one.finished_at),
-                replays=caps[one.id] if replays is None else replays,
-            )
-            accounts.append(Account(store, one, disclosure))
+        accounts = [
+            Account(store, one, disclosure, caps[one.id] if replays is None else replays)
+            for one in chosen
+        ]
         publish(folder, list(_pages(store, accounts)))
     matches = sum(account.matches for account in accounts)
     included = sum(len(account.replays) for account in accounts)

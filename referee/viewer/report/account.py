@@ -9,6 +9,7 @@ from typing import NamedTuple
 from referee.store import Store
 from referee.store import report_queries as queries
 from referee.store.appeals import counted_series
+from referee.store.disclosure import Disclosure
 from referee.store.game_errors import count_set_aside
 from referee.store.matches import count_matches
 from referee.store.report_queries import MatchBrief
@@ -16,12 +17,10 @@ from referee.store.standings import ranked_by, standings, still_playing
 from referee.store.tournaments import (
     COMPARE,
     CONTEST,
-    TUNE,
     StoredSeries,
     Tournament,
     list_entrants,
 )
-from referee.viewer.privacy import without_folders
 from referee.viewer.report.history import rating_history
 
 THINK_BANDS_US = (100, 300, 1000, 3000, 10_000, 30_000, 100_000, 300_000, 1_000_000)
@@ -31,15 +30,6 @@ _FAULTS_OF_A_KIND = 5
 _MATCHES_NAMED = 12  # of a series, beside those whose replays are included
 
 
-class Disclosure(NamedTuple):
-    """What the report may show."""
-
-    logs: bool
-    seed: bool
-    open_deals: bool  # replays of deals that some bot has yet to play
-    replays: int  # at most
-
-
 class ReportedSeries(NamedTuple):
     stored: StoredSeries
     played: int
@@ -47,8 +37,11 @@ class ReportedSeries(NamedTuple):
 
 
 class Account:
-    def __init__(self, store: Store, tournament: Tournament, disclosure: Disclosure) -> None:
+    def __init__(
+        self, store: Store, tournament: Tournament, disclosure: Disclosure, most_replays: int
+    ) -> None:
         self.tournament, self.disclosure = tournament, disclosure
+        self.permit, self.most_replays = disclosure.permit(tournament), most_replays
         self.solo = tournament.setting.players == 1
         self.has_par = self.solo and not tournament.setting.is_open
         self.has_steps = not tournament.setting.rules.is_outside
@@ -76,9 +69,10 @@ class Account:
         gaps = (abs(one.score - (one.par or 0)) for one in attempts if not one.has_fault)
         self.widest_gap = max(gaps, default=0)
 
-        showable = self._showable_matches(store)
+        latest_first = tournament.format in ("knockout", CONTEST)
+        by_breadth = queries.matches_by_breadth(store, tournament, latest_first=latest_first)
+        showable = list(filter(self.permit.shows_deal, by_breadth))
         self.withheld = self.matches - len(showable)
-        self._showable = set(showable)
         self.replays = self._choose_replays(showable) if self.has_steps else set()
         self.series = list(self._series(store))
         self.series_done = sum(s.stored.finished and not s.stored.bye for s in self.series)
@@ -89,27 +83,9 @@ class Account:
             for entrant in series.stored.entrants:
                 self.series_of[entrant].append(series)
 
-    def _showable_matches(self, store: Store) -> list[int]:
-        """A replay gives away its deal, so it waits until no bot has that deal still to play."""
-        tournament = self.tournament
-        tries = tournament.setting.players
-        # A contest stores a deal only once it is over.
-        if self.disclosure.open_deals or tournament.format == CONTEST:
-            tries = 0
-        elif self.solo:
-            tries = len(self.entrants)
-        elif tournament.format in (COMPARE, TUNE) and len(self.entrants) > 2:
-            tries *= 2  # the opponents meet the deal with each of the two
-        latest_first = tournament.format in ("knockout", CONTEST)
-        return list(
-            queries.matches_by_breadth(
-                store, tournament, latest_first=latest_first, tries_a_deal=tries
-            )
-        )
-
     def _choose_replays(self, showable: list[int]) -> set[int]:
         """Up to half are bots' faults and worst losses; the rest spread over the series."""
-        most, allowed = self.disclosure.replays, self._showable
+        most, allowed = self.most_replays, set(showable)
         by_bot = [
             [fault.match for fault in self.faults.get(bot, [])[:1]]
             + [loss.match for loss in self.losses.get(bot, [])]
@@ -146,9 +122,3 @@ class Account:
         tournament = self.tournament
         is_open_knockout = tournament.format == "knockout" and not tournament.finished_at
         return tournament.format != COMPARE and not is_open_knockout
-
-    def fault_detail(self, match: int, detail: str) -> str:
-        """It can name cards, and from its second line on, it quotes the bot's log."""
-        if match not in self._showable:
-            return "Held back: bots still have this deal to play."
-        return without_folders(detail if self.disclosure.logs else detail.partition("\n")[0])

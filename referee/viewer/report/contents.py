@@ -15,8 +15,6 @@ from referee.store.tournaments import TUNE
 from referee.viewer.frames import play_back_for_all
 from referee.viewer.html import BackLink, player_page
 from referee.viewer.pages import design_digest, render
-from referee.viewer.playback import Playback
-from referee.viewer.privacy import without_folders
 from referee.viewer.report import history, rounds
 from referee.viewer.report.account import THINK_BANDS_US, Account, ReportedSeries
 from referee.viewer.report.folder import Page
@@ -105,7 +103,7 @@ def _index_values(account: Account) -> dict[str, Any]:
         "chart": history.chart(account.history, leaders[:8]),
         "bracket": rounds.bracket(drawn) if tournament.format == "knockout" else [],
         "swiss": rounds.swiss_rounds(drawn, account.ranks) if tournament.format == "swiss" else [],
-        "rerun": rerun(tournament, with_seed=account.disclosure.seed, keep_going=kept_going),
+        "rerun": rerun(tournament, with_seed=account.permit.seed, keep_going=kept_going),
     }
 
 
@@ -120,27 +118,14 @@ def _bot_values(account: Account, row: Standing) -> dict[str, Any]:
 
 
 def _replay_inputs(store: Store, account: Account, match: int) -> str:
-    logs = account.disclosure.logs
-    source = stored(store, match, with_logs=logs)
+    source = stored(store, match, account.disclosure)
     printed = msgspec.json.encode(source.logs)
-    return repr((design_digest(), account.title, logs, source.text, printed))
+    return repr((design_digest(), account.title, source.text, printed))
 
 
 def _replay_page(store: Store, account: Account, match: int) -> str:
-    source = stored(store, match, with_logs=account.disclosure.logs)
+    source = stored(store, match, account.disclosure)
     if read_header(source.text, source.name).moves_only:  # only the game's code could show it
         return render("too_large.html", account=account, match=match, top="../", nested=False)
     playbacks = play_back_for_all(source.text, source.name, source.logs)
-    for playback in playbacks:
-        _edit(playback, account, match)
     return player_page(playbacks, source.name, BackLink(account.title, "../index.html"))
-
-
-def _edit(playback: Playback, account: Account, match: int) -> None:
-    """Take out of its faults and logs what the report may not show."""
-    for frame in playback.frames:
-        frame.logs = [(seat, without_folders(text)) for seat, text in frame.logs]
-        if frame.move and (fault := frame.move.fault):
-            detail = account.fault_detail(match, fault.detail)
-            edited = msgspec.structs.replace(fault, detail=detail)
-            frame.move = msgspec.structs.replace(frame.move, fault=edited)

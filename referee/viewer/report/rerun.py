@@ -23,7 +23,7 @@ def rerun(tournament: Tournament, *, with_seed: bool, keep_going: bool) -> str:
     setting = tournament.setting
     keys: dict[str, Any] = {"game": game_reference(setting.rules)}
     keys |= {key: tournament.config[key] for key in _PUBLIC if key in tournament.config}
-    # Not `sandbox = false`: a submitted bot is confined whatever that key says.
+    # Not `sandbox = false`: a reader who copies it would run these bots loose.
     keys = {key: value for key, value in keys.items() if value is not False}
     keys |= {"seed": tournament.seed} if with_seed else {}
     keys |= {"keep_going": True} if keep_going else {}

@@ -43,7 +43,8 @@ async function stayLive() {
 }
 
 // A folder's history and caches are no part of a bot, and can be far larger than it.
-const LEFT_OUT = /\/(\.git|\.venv|__pycache__)\//;
+// Its usual secrets are not sent either; the server drops any others as it takes the folder in.
+const LEFT_OUT = /\/(\.git|\.venv|__pycache__|\.ssh)\/|\/(\.env|id_(rsa|ecdsa|ed25519))$/;
 
 function uploadProblem(form, files) {
   const { mostBytes, mostFiles } = form.dataset;

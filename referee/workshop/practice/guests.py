@@ -4,6 +4,7 @@ from referee.bots.manifest import PYTHON
 from referee.bots.names import checked_name
 from referee.bots.snapshot import manifest_member, snapshot_of
 from referee.errors import InputError
+from referee.process import Origin
 from referee.store.guests import ATTACH, HUMAN
 from referee.tournament.entry.entrants import Candidate
 
@@ -18,4 +19,5 @@ def guest_candidate(reference: str) -> Candidate:
         if not reference[len(ATTACH) :].strip():
             raise InputError(f"{reference} needs a name for the bot, as in {ATTACH}my-bot.")
         name = ATTACH + checked_name(reference[len(ATTACH) :], reference)
-    return Candidate(name, name, snapshot_of([manifest_member(_STAND_IN)], name, name).digest)
+    digest = snapshot_of([manifest_member(_STAND_IN)], name, name).digest
+    return Candidate(name, name, digest, origin=Origin.HOUSE)
