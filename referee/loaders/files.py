@@ -117,7 +117,8 @@ def _is_named(top: str, code: str) -> bool:
     if (stem := PurePosixPath(top).stem) not in code:
         return False
     name, module = re.escape(top.rstrip("/")), re.escape(stem)
-    ways = [rf"""["'/]{name}["'/]""" if top.endswith("/") else rf"(?<![\w.-]){name}(?![\w-])"]
+    is_plain_word = top.endswith("/") or "." not in top  # which prose may have by chance
+    ways = [rf"""["'/]{name}["'/]""" if is_plain_word else rf"(?<![\w.-]){name}(?![\w-])"]
     if top.endswith(("/", *SCRIPT_SUFFIXES)):
         ways += [rf"^[ \t]*(import|from) .*\b{module}\b", rf"""\./{module}["']"""]
     return bool(re.search("|".join(ways), code, re.MULTILINE))

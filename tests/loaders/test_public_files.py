@@ -1,13 +1,18 @@
 """Which of a game's files are stored, and which of those contestants may have."""
 
+import contextlib
 import io
+import json
 import zipfile
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from referee.bots.snapshot import snapshot_members
 from referee.errors import InputError
 from referee.loaders.files import pack_public_files, snapshot_game
+from referee.loaders.manifest import parse_game_manifest
 from tests.bots.making import folder_of
 
 FILES = dict.fromkeys(["rules.py", "board.py", "maps/a.txt", "maps/b.txt", "hidden.json"], "")
@@ -64,7 +69,7 @@ def test_beside_a_contest_a_game_is_only_what_it_names(tmp_path):
         **dict.fromkeys(["tiles/shapes.py", "maps/a.txt", "hidden.json", "requirements.txt"], ""),
         **dict.fromkeys(["handout.md", "asked.bin"], ""),
     }
-    contest = ["model.py", "students.csv", "contest.toml", "site/index.html", "model/bot.py"]
+    contest = ["model.py", "students.csv", "students", "site/index.html", "model/bot.py"]
     manifest = {"game.toml": 'python = "rules.py"\npublic = ["handout.md"]'}
     ignore = {".refereeignore": "!asked.bin"}
     folder_of(tmp_path, game | manifest | ignore | dict.fromkeys(contest, ""))
@@ -75,3 +80,11 @@ def test_beside_a_contest_a_game_is_only_what_it_names(tmp_path):
     (tmp_path / "marks.csv").touch()
     assert snapshot_game(tmp_path, [tmp_path / "referee.db"]) == digest
     assert stored(snapshot_game(tmp_path, [tmp_path.parent / "referee.db"])) > set(contest)
+
+
+@given(st.lists(st.text("abmps.*?[]/\\", max_size=6) | st.sampled_from(list(FILES)), max_size=3))
+def test_any_list_is_refused_or_adds_only_files_of_the_game(listed):
+    text, files = f"public = {json.dumps(listed)}", {*FILES, "game.toml"}
+    with contextlib.suppress(InputError):
+        public = parse_game_manifest(text.encode(), "game.toml", files).public
+        assert {"game.toml", "rules.py", *(files & set(listed))} <= public <= files
