@@ -24,12 +24,15 @@ def test_no_python_name_or_parameter_is_lost(release):
 
 @for_each("line", lambda release: recorded(release, "commands")["other"])
 def test_a_command_keeps_its_status_and_keys(release, line, in_process):
+    if "--dry-run" in line:
+        working_sandbox()  # the database has one of its bots as submitted
     assert_holds(recorded(release, "commands")["other"][line], in_process(line))
 
 
 @pytest.mark.slow
 @for_each("line", lambda release: recorded(release, "commands")["playing"])
 def test_a_command_that_plays_keeps_its_status_and_keys(release, line, today):
+    working_sandbox()  # the database has one of its bots as submitted
     assert_holds(recorded(release, "commands")["playing"][line], today.run(line))
 
 

@@ -14,6 +14,7 @@ from google.protobuf.descriptor_pool import DescriptorPool
 from google.protobuf.message_factory import GetMessageClass
 from grpc_tools import protoc
 
+from tests.process.running import working_sandbox
 from tests.release.driving import summary
 from tests.release.frozen import every_release
 
@@ -72,6 +73,7 @@ def released_response_class(release, folder):
 @every_release
 @pytest.mark.parametrize("transport", ["json", "grpc"])
 def test_a_seed_gives_the_same_match_in_the_same_bytes(release, transport, today):
+    working_sandbox()  # the database has one of its bots as submitted
     neutral, is_end = neutral_json, is_json_end
     if transport == "grpc":
         response_class = released_response_class(release, today.folder)

@@ -12,6 +12,7 @@ from tests.support import REFEREE, require
 
 @for_each("line", lambda release: recorded(release, "resumed"))
 def test_an_unfinished_tournament_resumes_to_the_same_result(release, line, today):
+    working_sandbox()  # the database has one of its bots as submitted
     was, now = recorded(release, "resumed")[line], today.resume(line)
     if (release.name, was["output"].get("format")) == ("0.1.0", "gauntlet"):
         # That release ranked the first bot, which plays every series, by its count of wins.
@@ -64,6 +65,7 @@ def test_a_replay_verifies_and_shows(replay, in_process, today):
 
 @for_each("file", lambda release: sorted(release.glob("inputs/*finished/*.toml")))
 def test_a_tournament_file_means_the_same(release, file, in_process):
+    working_sandbox()  # the database has one of its bots as submitted
     line = f"tournament {file.parent.name}/{file.name} --name again --dry-run --json"
     plan = in_process(line)["output"]
     stored = recorded(release, "commands")["reading"]["tournaments --json"]["output"]

@@ -26,39 +26,22 @@ from tests.process.running import working_sandbox
 from tests.release.driving import Installation
 from tests.service.serving import PLAYER, bearing
 from tests.support import PATIENT, REFEREE, eventually, referee, referee_json
-from tests.web.browsing import visitor
+from tests.web.browsing import GAME, visitor
 
 pytestmark = pytest.mark.slow
 
 MARKER = r"(?i)hush[a-z]{3,}|7014441\d|tic_[0-9a-f]{48}|0x[0-9a-f]{24,}|deal-[0-9a-f]{16}"
-RULES = '''\
-from referee.rules import Game
+RULES = f"""{GAME}
 
-
-class Bids(Game):
-    """Each names a number. The higher wins."""
-
+class Dealt(Bids):
     name = "bids"
-    seats = 2
 
     def setup(self):
-        self.bids, self.deal = [], f"deal-{self.random.getrandbits(64):016x}"
-
-    def movers(self):
-        return [len(self.bids)] if len(self.bids) < 2 else []
-
-    def legal(self, seat):
-        return ["1", "2", "3"]
-
-    def apply(self, seat, move):
-        self.bids.append(int(move))
+        self.bids, self.deal = [], "deal-%016x" % self.random.getrandbits(64)
 
     def view(self, seat):
         return self.deal
-
-    def scores(self):
-        return [*self.bids, 0, 0][:2]
-'''
+"""
 PRYING = """
 import os, re
 def pry():
