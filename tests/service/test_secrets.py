@@ -30,7 +30,10 @@ from tests.web.browsing import GAME, visitor
 
 pytestmark = pytest.mark.slow
 
-MARKER = r"(?i)hush[a-z]{3,}|7014441\d|tic_[0-9a-f]{48}|0x[0-9a-f]{24,}|deal-[0-9a-f]{16}"
+MARKER = (
+    r"(?i)hush[a-z]{3,}|tic_[0-9a-f]{48}|0x[0-9a-f]{24,}|deal-[0-9a-f]{16}"
+    r"|(?<![0-9a-f])7014441\d(?![0-9a-f])"  # an id, and not a part of some random number
+)
 RULES = f"""{GAME}
 
 class Dealt(Bids):
