@@ -10,6 +10,7 @@ if TYPE_CHECKING:  # every Python bot loads this module, and pathlib would slow 
     from pathlib import Path
 
 MIB = 1 << 20
+OUTPUT_ENDED = " Its output ended:"
 
 # Control characters (newline and tab aside), bidirectional overrides and lone surrogates.
 _UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -23,6 +24,11 @@ def printable(text: str) -> str:
 def shortened(text: str, length: int = 200) -> str:
     """For quoting in a message: a long text loses its middle."""
     return text if len(text) <= length else f"{text[: length // 2]}…{text[-length // 2 :]}"
+
+
+def without_output(message: str) -> str:
+    """The referee's own words. From the second line on, a message quotes a program's output."""
+    return message.partition("\n")[0].removesuffix(OUTPUT_ENDED)
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

@@ -122,7 +122,8 @@ def _find_whole(
     # A bot that keeps losing files is deleting them itself, and must bear what comes of it.
     may_lose_files = bot_can_write and len(_recent(receipt.repairs)) >= _MAX_REPAIRS
     stamp, is_complete = _inspect(folder, names, unchanging)
-    if (stamp == receipt.stamp) if is_complete else may_lose_files and folder.is_dir():
+    is_unchanged = is_complete and stamp == receipt.stamp
+    if is_unchanged or (not is_complete and may_lose_files and folder.is_dir()):
         return CachedFolder(folder, receipt.token, bot_can_write, unchanging)
     return None
 

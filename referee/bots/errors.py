@@ -2,6 +2,7 @@
 
 from referee.bots.cache import without_cache
 from referee.errors import MachineError, RefereeError
+from referee.text import OUTPUT_ENDED
 
 _SHOWN_LINES, _SHOWN_LINE_LENGTH = 30, 400
 
@@ -32,4 +33,4 @@ class ArchiveLostError(MachineError):
 def with_output(message: str, output: str) -> str:
     lines = without_cache(output).strip().splitlines()[-_SHOWN_LINES:]
     shown = "".join(f"\n  {line[:_SHOWN_LINE_LENGTH]}" for line in lines)
-    return f"{message} Its output ended:{shown}" if lines else message
+    return f"{message}{OUTPUT_ENDED}{shown}" if lines else message

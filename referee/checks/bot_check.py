@@ -144,9 +144,8 @@ def _opponents(game: Declaration, hosting: Hosting) -> list[Entrant]:
     for name in names:
         digest = house_bot_snapshot(name, game).digest
         # One of the game's own is the game's code, and as little trusted.
-        chosen += [
-            Entrant(0, name, 1, digest, sandboxed=hosting.sandbox_game and name in game.bots)
-        ] * 2
+        sandboxed = hosting.sandbox_game and name in game.bots
+        chosen += [Entrant(0, name, 1, digest, sandboxed=sandboxed)] * 2
     return chosen
 
 

@@ -42,16 +42,15 @@ def check_submission(
     packages = None if hosting.wheelhouse else fetched_packages(digest)
     if reason:
         return SubmissionCheck(_relative(reason), packages=packages)
-    built = survey(
-        prepare(digest, sandbox=hosting.sandbox, wheelhouse=hosting.wheelhouse_path).folder
-    )
-    return SubmissionCheck(built_bytes=built[0], packages=packages)
+    program = prepare(digest, sandbox=hosting.sandbox, wheelhouse=hosting.wheelhouse_path)
+    return SubmissionCheck(built_bytes=survey(program.folder)[0], packages=packages)
 
 
 def _relative(text: str) -> str:
     """A traceback's paths start in the cache or at referee's folder, wherever those are kept."""
+    text = without_cache(text)
     for cache in (cache_folder(), cache_folder().resolve()):
-        text = without_cache(text).replace(f"{cache}/", "")
+        text = text.replace(f"{cache}/", "")
     return text.replace(f'"{Path(__file__).parents[1]}/', '"referee/')
 
 

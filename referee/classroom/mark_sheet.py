@@ -11,7 +11,7 @@ from referee.store import Store
 from referee.store.entries import EntryStatus
 from referee.store.game_errors import set_aside_by_entrant
 from referee.store.tournaments import Tournament
-from referee.text import counted
+from referee.text import counted, without_output
 
 _FORFEITED = Mark(score=0, low=0, high=0)
 
@@ -58,8 +58,7 @@ def mark_sheet(store: Store, grading: Tournament, run: GradingRun) -> list[MarkR
 
 def _remarks(problem: str | None, against: dict[str, Mark], set_aside: int) -> Iterator[str]:
     if problem:
-        summary = problem.partition("\n")[0].removesuffix(" Its output ended:")
-        yield f"it cannot play ({summary.removesuffix('.')})"
+        yield f"it cannot play ({without_output(problem).removesuffix('.')})"
     if faults := sum(mark.faults for mark in against.values()):
         yield f"it had {counted(faults, 'fault')}"
     for label, mark in against.items():

@@ -1,6 +1,5 @@
 """The files that `referee export` writes."""
 
-from contextlib import redirect_stdout
 from itertools import chain
 from pathlib import Path
 from typing import IO
@@ -85,7 +84,6 @@ class Export:
         with (
             written_whole(folder / NUMBERS_FILE) as partial,
             partial.open("w", encoding="utf-8", newline="") as out,
-            redirect_stdout(out),
         ):
-            print_csv(list(first), chain([first], rows))
+            print_csv(list(first), chain([first], rows), file=out)
         return True

@@ -114,16 +114,20 @@ def require_one_format(as_json: bool, as_csv: bool, excel: bool) -> None:
 
 
 def print_csv(
-    columns: Sequence[str], rows: Iterable[Mapping[str, object]], excel: bool = False
+    columns: Sequence[str],
+    rows: Iterable[Mapping[str, object]],
+    excel: bool = False,
+    file: TextIO | None = None,
 ) -> None:
     """Excel takes a file for UTF-8 only if it starts with a byte order mark."""
     import csv
 
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    sys.stdout.write("\ufeff" * excel)
+    file = file or sys.stdout
+    if isinstance(file, io.TextIOWrapper):
+        file.reconfigure(encoding="utf-8", errors="backslashreplace")
+    file.write("\ufeff" * excel)
     # On Windows the stream adds the carriage return itself.
-    writer = csv.writer(sys.stdout, lineterminator="\r\n" if excel and os.name != "nt" else "\n")
+    writer = csv.writer(file, lineterminator="\r\n" if excel and os.name != "nt" else "\n")
     writer.writerow(columns)
     writer.writerows([_inert(row[column]) for column in columns] for row in rows)
 

@@ -12,9 +12,8 @@ from referee.match.engine import Engine
 from referee.match.setting import Setting
 from referee.match.verify import read_header
 from referee.store import Store
-from referee.tournament.settings.config import TournamentConfig
 from referee.tournament.settings.game_choice import recorded_game_origin, runnable_setting
-from referee.tournament.settings.read_config import checked_flags
+from referee.tournament.settings.read_config import flags_config
 from referee.workshop.single_bot import game_hosting
 
 
@@ -22,7 +21,7 @@ def find_rules(
     setting: Setting, game: str | None, flags: Flags, db: Path
 ) -> tuple[Setting, Hosting]:
     with Store(db) as store:
-        runnable = runnable_setting(store, setting, game, TournamentConfig(**checked_flags(flags)))
+        runnable = runnable_setting(store, setting, game, flags_config(flags))
         rules = runnable.rules
         origin = game_origin(rules) if game else recorded_game_origin(store, rules)
     return runnable, game_hosting(db, flags, [origin] if rules.source else [])

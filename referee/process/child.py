@@ -22,7 +22,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from referee.errors import MachineError, RefereeError
-from referee.process.supervised import describe_exit, starting_a_process
+from referee.process.supervised import describe_exit, kill_group, starting_a_process
 from referee.process.supervisor.descendants import CAN_PEEK, has_ended, send
 from referee.text import printable
 
@@ -107,8 +107,7 @@ class ChildProcess:
     def kill(self) -> None:
         """With its group. Its bots are in others, and their supervisors then end them."""
         with self._reaping:
-            if self.exit_code is None and os.name == "posix":
-                send(-self.pid, signal.SIGKILL)
+            kill_group(self._process)
             self._process.kill()
             self._process.wait()
 

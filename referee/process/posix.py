@@ -20,8 +20,8 @@ from referee.process.supervised import (
     describe_exit,
     describe_unstarted,
     is_readable,
+    kill_group,
 )
-from referee.process.supervisor.descendants import send
 from referee.process.supervisor.main import PAUSE, RESUME
 from referee.process.supervisor.proc import has_our_ids
 
@@ -120,7 +120,7 @@ class PosixProcess(Supervised):
                 what = "the sandbox" if self._confinement else "a supervisor process"
                 if not is_readable(self.exit_fd, 0):
                     reason = f"it gave no sign of life in {HUNG_SECONDS:g} s"
-                    _kill_group(self._root)
+                    kill_group(self._root)
                 raise MachineError(f"This machine could not start {what}: {reason}")
             reason = line.strip()
 
@@ -187,15 +187,9 @@ class PosixProcess(Supervised):
                 root.send_signal(signal.SIGCONT)
         with contextlib.suppress(subprocess.TimeoutExpired):
             root.wait(HUNG_SECONDS)
-        _kill_group(root)
+        kill_group(root)  # bubblewrap's has the sandbox's process 1 too
         if root.wait() and not self._confinement:
             _kill_marked(self._mark)
-
-
-def _kill_group(leader: subprocess.Popen[bytes] | None) -> None:
-    """Bubblewrap's group has the sandbox's process 1 too. Once it is reaped, its id is free."""
-    if leader and leader.returncode is None:
-        send(-leader.pid, signal.SIGKILL)
 
 
 def _encode(text: str) -> bytes:

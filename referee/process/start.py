@@ -73,4 +73,7 @@ def _try_sandbox(_search_path: str | None) -> str | None:
         failure, _ = trial.run_to_end(seconds=60)
     except MachineError as error:
         failure = str(error)
-    return failure and f"{failure.rstrip('.')}.{f' {_NAMESPACES}' * ('bwrap:' in failure)}"
+    if not failure:
+        return None
+    advice = f" {_NAMESPACES}" if "bwrap:" in failure else ""
+    return f"{failure.rstrip('.')}.{advice}"

@@ -5,12 +5,14 @@ import errno
 import os
 import selectors
 import signal
+import subprocess
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Self
 
 from referee.errors import MachineError
+from referee.process.supervisor.descendants import send
 from referee.text import printable
 
 _MACHINE_ERRNOS = {errno.EAGAIN, errno.EIO, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.ENOSPC}
@@ -101,6 +103,12 @@ def is_readable(descriptor: int, seconds: float | None) -> bool:
     with getattr(selectors, "PollSelector", selectors.SelectSelector)() as selector:
         selector.register(descriptor, selectors.EVENT_READ)
         return bool(selector.select(seconds))
+
+
+def kill_group(leader: subprocess.Popen[bytes] | None) -> None:
+    """Only until the leader is reaped, after which its id may be anyone's."""
+    if leader and leader.returncode is None and os.name == "posix":
+        send(-leader.pid, signal.SIGKILL)
 
 
 def describe_exit(code: int) -> str:

@@ -17,7 +17,10 @@ class Deadlines(NamedTuple):
         return max(filter(None, (self.general, self.extensions.get(owner))), default=None)
 
     def is_open(self) -> bool:
-        return max([self.general or "", *self.extensions.values()]) >= now()
+        return (self.general or "") >= now() or self.has_open_extension()
+
+    def has_open_extension(self) -> bool:
+        return max(self.extensions.values(), default="") >= now()
 
     def is_late(self, owner: str, arrival: Arrival) -> bool:
         """A hand-in with no time is late only by its platform's mark, which an extension lifts."""
@@ -39,8 +42,3 @@ def set_deadline(store: Store, owner: str, due_at: str | None) -> None:
         store.rows("DELETE FROM deadlines WHERE owner = ?", owner)
         if due_at:
             store.rows("INSERT INTO deadlines VALUES (?, ?)", owner, due_at)
-
-
-def any_extension_open(store: Store) -> bool:
-    sql = "SELECT 1 FROM deadlines WHERE owner != ? AND due_at >= ?"
-    return bool(store.row(sql, EVERYONE, now()))

@@ -4,7 +4,7 @@ The commands that print to the organiser's own terminal, such as `matches` and `
 """
 
 import re
-from collections.abc import Callable, Container
+from collections.abc import Container
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -23,11 +23,13 @@ from referee.store.tournaments import (
     get_tournament,
     list_tournaments,
 )
+from referee.text import without_output
 
 if TYPE_CHECKING:
     from referee.arena.job import LogChunk
 
 HELD_BACK = "Held back: bots still have this deal to play."
+_OWN_COPY = "For a copy that you keep to yourself, add --secrets."
 
 # A fault's own words can quote a command, a file's name or a move, and so a student's name.
 _KINDS = {
@@ -36,6 +38,7 @@ _KINDS = {
     "crash": "It could not start, or stopped running.",
 }
 _IS_SECRET = f"format = '{GRADE}' AND released_at IS NULL"
+_FAULT_LINE = re.compile(r'(?<=\n)\{"fault":[^\n]*')
 # A folder's name may have spaces in it, and may be a student's.
 _FOLDERS = r"(?:[^/\\\n:\"'<>]{1,255}+[/\\]++)"
 _ABSOLUTE = re.compile(rf"(?<![\w./\\:)\]])(?:~?/|[A-Za-z]:\\)(?=\S){_FOLDERS}++")
@@ -113,7 +116,7 @@ class Disclosure:
         if asked and not shown:
             raise InputError(
                 f"the grading {asked[0].name!r} is secret until you release it with `referee grade "
-                "--resume NAME --release`. For a copy that you keep to yourself, add --secrets."
+                f"--resume NAME --release`. {_OWN_COPY}"
             )
         if self.logs and not self._secrets and any(roster.has_students(store, t.id) for t in shown):
             raise InputError(
@@ -122,20 +125,18 @@ class Disclosure:
             )
         return shown
 
-    def permit_of_match(self, match_id: int) -> Permit:
-        name = matches.tournament_of(self._store, match_id)
-        return self._permits.get(name) or self.permit(get_tournament(self._store, name))
-
     def shows_deal(self, match_id: int) -> bool:
-        return self.permit_of_match(match_id).shows_deal(match_id)
+        name = matches.tournament_of(self._store, match_id)
+        permit = self._permits.get(name) or self.permit(get_tournament(self._store, name))
+        return permit.shows_deal(match_id)
 
     def require_deal(self, match_id: int) -> None:
         if not self.shows_deal(match_id):
+            advice = f" {_OWN_COPY}" if self._caller is None else ""
             raise WithheldError(
                 f"the deal of match {match_id} may be played again. It is secret until every "
-                "tournament with that deal has finished, and a grading until it is released."
-                + " For a copy that you keep to yourself, add --secrets."
-                * (self._caller is None)
+                "tournament with that deal has finished, and a grading until it is "
+                f"released.{advice}"
             )
 
     def fault_detail(self, match_id: int, seat: int, kind: str, detail: str) -> str:
@@ -149,9 +150,15 @@ class Disclosure:
         return _KINDS[kind] if owner and roster.alias_of(self._store, owner) else summary(detail)
 
     def replay(self, match_id: int) -> str:
+        def disclosed(line: re.Match[str]) -> str:
+            fault = msgspec.json.decode(line[0])["fault"]
+            fault["detail"] = self.fault_detail(
+                match_id, fault["seat"], fault["kind"], fault["detail"]
+            )
+            return msgspec.json.encode({"fault": fault}).decode()
+
         self.require_deal(match_id)
-        text = matches.replay_text(self._store, match_id)
-        return with_faults(text, lambda *fault: self.fault_detail(match_id, *fault))
+        return _FAULT_LINE.sub(disclosed, matches.replay_text(self._store, match_id))
 
     def printed(self, match_id: int) -> "dict[int, list[LogChunk]]":
         """Bots' logs, by seat."""
@@ -181,20 +188,8 @@ class Disclosure:
         return {row[0] for row in rows}
 
 
-def with_faults(replay: str, edit: Callable[[int, str, str], str]) -> str:
-    """`edit` is given the seat, kind and detail of each fault, and returns the detail to show."""
-
-    def edited(line: re.Match[str]) -> str:
-        fault = msgspec.json.decode(line[0])["fault"]
-        fault["detail"] = edit(fault["seat"], fault["kind"], fault["detail"])
-        return msgspec.json.encode({"fault": fault}).decode()
-
-    return re.sub(r'(?<=\n)\{"fault":[^\n]*', edited, replay)
-
-
 def summary(detail: str) -> str:
-    """The referee's own words. From the second line on, a detail quotes the bot's output."""
-    return without_folders(detail.partition("\n")[0].removesuffix(" Its output ended:"))
+    return without_folders(without_output(detail))
 
 
 def without_folders(text: str) -> str:

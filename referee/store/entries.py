@@ -9,6 +9,7 @@ from referee.store import appeals, bots, roster, submissions, tokens
 from referee.store.database import Store
 from referee.store.deadlines import Deadlines
 from referee.store.submissions import Submission
+from referee.text import without_output
 
 EntryStatus = Literal["on time", "late", "rejected", "missing"]
 
@@ -87,8 +88,7 @@ def _flaw(submission: Submission, due: str | None) -> str:
     if submission.status == "pending":
         return "`referee serve` has yet to check it"
     if submission.status == "rejected":
-        summary = (submission.reason or "").partition("\n")[0].removesuffix(" Its output ended:")
-        return f"it was rejected ({summary.removesuffix('.')})"
+        return f"it was rejected ({without_output(submission.reason or '').removesuffix('.')})"
     if due and submission.is_dated and submission.submitted_at > due:
         return f"it came at {submission.submitted_at}, after the deadline of {due}"
     return "the learning platform marked it late"

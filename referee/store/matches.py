@@ -246,10 +246,9 @@ def replay_text(store: Store, match_id: int) -> str:
     from referee.match.replay_file import decompress
 
     tournament = get_tournament(store, tournament_of(store, match_id))
-    stored = store.value("SELECT jsonl_zlib FROM replays WHERE match_id = ?", match_id)
     if tournament.setting.rules.is_outside:  # its own log, which need not be UTF-8
-        return zlib.decompress(stored).decode(errors="replace")
-    return _with_todays_names(decompress(stored), seated_bots(store, match_id))
+        return outside_log(store, match_id).decode(errors="replace")
+    return _with_todays_names(decompress(_stored(store, match_id)), seated_bots(store, match_id))
 
 
 def _with_todays_names(replay: str, seated: Sequence[SeatedBot]) -> str:
@@ -272,9 +271,11 @@ def match_ids(store: Store, tournament: Tournament) -> list[int]:
 
 def outside_log(store: Store, match_id: int) -> bytes:
     """What its outside referee wrote to `{log}`."""
-    return zlib.decompress(
-        store.value("SELECT jsonl_zlib FROM replays WHERE match_id = ?", match_id)
-    )
+    return zlib.decompress(_stored(store, match_id))
+
+
+def _stored(store: Store, match_id: int) -> bytes:
+    return bytes(store.value("SELECT jsonl_zlib FROM replays WHERE match_id = ?", match_id))
 
 
 def match_numbers(store: Store, tournament: Tournament) -> Cursor:

@@ -6,7 +6,7 @@ from referee.bots.snapshot import archive_path, take_snapshot
 from referee.classroom.admission import OwnerLimits, admit
 from referee.classroom.refusal import Refusal
 from referee.store import Store, appeals, bots, submissions
-from referee.store.deadlines import any_extension_open, read_deadlines, set_deadline
+from referee.store.deadlines import read_deadlines, set_deadline
 from referee.store.entries import student_entries
 from referee.store.submissions import Arrival
 from referee.tournament.entry.all_bots import all_stored
@@ -65,9 +65,9 @@ def test_each_student_has_a_status_and_a_counted_version(term):
 
 
 def test_an_extension_lifts_a_platforms_mark_and_is_open_until_its_time(term):
-    assert not any_extension_open(term)
+    assert not read_deadlines(term).has_open_extension()
     set_deadline(term, "Gus", "2131-01-01T00:00:00Z")
-    assert any_extension_open(term) and counted(term)["Gus"] == ("on time", 1)
+    assert read_deadlines(term).has_open_extension() and counted(term)["Gus"] == ("on time", 1)
 
 
 @pytest.mark.parametrize("key", ["as_of", "deadline"])

@@ -177,13 +177,10 @@ class BotProcess(BotSession):
             what += f" during turn {self.turn}" if self._transport else " before it said hello"
         advice = self._advice(kind == "timeout", unfinished)
         self.stop()
-        summary, log = (
-            f"{what}. {advice}The command was `{self.program.command}`.",
-            self._log.quote(),
-        )
-        return Failure(
-            kind, printable(summary + sandbox_advice(self.program.sandbox, what + log) + log)
-        )
+        log = self._log.quote()
+        summary = f"{what}. {advice}The command was `{self.program.command}`."
+        summary += sandbox_advice(self.program.sandbox, what + log)
+        return Failure(kind, printable(summary + log))
 
     def _advice(self, timed_out: bool, unfinished: bytes) -> str:
         silent = timed_out or not self._transport

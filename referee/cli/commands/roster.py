@@ -2,7 +2,6 @@
 
 import os
 from collections import Counter
-from contextlib import redirect_stdout
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -85,8 +84,7 @@ def _save_tokens(rows: list[dict[str, str | None]], folder: Path, excel: bool) -
     while os.path.lexists(path := folder / f"tokens-{date.today()}-{number}.csv"):
         number += 1
     with open(path, "x", encoding="utf-8", newline="", opener=opener) as file:
-        with redirect_stdout(file):
-            print_csv(list(rows[0]), rows, excel)
+        print_csv(list(rows[0]), rows, excel, file)
         file.flush()
         os.fsync(file.fileno())
     return path

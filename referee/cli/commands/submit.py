@@ -12,6 +12,7 @@ from referee.cli.options import DEFAULT_DB, Db, Json
 from referee.cli.output import note, print_json, say
 from referee.cli.server_options import ServerAccess, with_server
 from referee.errors import InputError, RefereeError
+from referee.text import without_output
 
 app = typer.Typer()
 
@@ -70,9 +71,9 @@ def submit(
     elif accepted:
         say(f"Accepted as {done.name}@{done.version}{', but late' * done.late}.")
     if not accepted:
-        summary, _, output = done.reason.partition("\n")
+        output = done.reason.partition("\n")[2]
         if "".join(output.split()) in "".join("".join(shown).split()):
-            done.reason = summary.removesuffix(" Its output ended:")
+            done.reason = without_output(done.reason)
         raise RefereeError(f"{done.name} was rejected. {done.reason}")
 
 

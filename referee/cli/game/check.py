@@ -9,7 +9,7 @@ from referee.cli.flags import Flags, with_flags
 from referee.cli.options import DEFAULT_DB, Db, Json, game_names
 from referee.cli.output import command_line, note, print_json, sandbox_flag, say
 from referee.text import counted, shortened
-from referee.tournament.settings.config import KEYS, TournamentConfig
+from referee.tournament.settings.config import KEYS
 
 if TYPE_CHECKING:
     from referee.checks.game.check import GameCheck
@@ -60,10 +60,10 @@ def check(
     from referee.loaders.files import game_origin
     from referee.store import Store
     from referee.tournament.settings.game_choice import choose_game
-    from referee.tournament.settings.read_config import checked_flags
+    from referee.tournament.settings.read_config import flags_config
     from referee.workshop.single_bot import game_hosting
 
-    config = TournamentConfig(**checked_flags(flags))
+    config = flags_config(flags)
     with Store(db) as store:
         rules = choose_game(store, game, config=config)
     hosting = game_hosting(db, flags, [game_origin(rules.declaration)])

@@ -7,7 +7,7 @@ from referee.errors import InputError
 from referee.store import Store, roster
 from referee.store.appeals import excluded_bot_ids
 from referee.store.bots import StoredBot, current_bots
-from referee.store.deadlines import Deadlines, any_extension_open, read_deadlines
+from referee.store.deadlines import Deadlines, read_deadlines
 from referee.store.entries import list_entries
 from referee.store.submissions import accepted_for, list_submissions
 from referee.text import counted
@@ -47,7 +47,7 @@ def all_stored(
     if len(found) + len(named) > MAX_BOTS:
         raise InputError(f"--all-bots takes the entrants past the limit of {MAX_BOTS:,} bots.")
     note(f"Entering {counted(len(found), 'stored bot')}{when}.")
-    if any_extension_open(store):
+    if deadlines.has_open_extension():
         note("Warning: an extension is still open, so its owner may yet send another version.")
     return found
 
@@ -69,6 +69,7 @@ def _counted(
     order = {(one.name, one.digest): n for n, one in enumerate(list_submissions(store))}
     fit.sort(key=lambda one: order.get((one.name, one.bot.digest if one.bot else ""), -1))
     chosen = {entry.owner: entry for entry in fit}
+    outdated = {(entry.owner, entry.name) for entry in fit if entry is not chosen[entry.owner]}
     for entry in entries:
         people = "; ".join(students.get(entry.owner, [entry.owner]))
         who = entry.name if people == entry.name else f"{entry.name} ({people})"
@@ -76,7 +77,7 @@ def _counted(
             if entry.remark:
                 note(f"Entering version {entry.bot.version} of {who}, but {entry.remark}.")
             yield entry.bot
-        elif entry in fit:
+        elif (entry.owner, entry.name) in outdated:
             note(f"Leaving out {who}: its owner sent {chosen[entry.owner].name} later.")
         else:
             note(f"Leaving out {who}: {entry.remark}.")

@@ -99,6 +99,11 @@ def checked_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
     return _checked_values(_given_flags(flags))
 
 
+def flags_config(flags: Mapping[str, Any]) -> TournamentConfig:
+    """For a command that runs bots or games, but no tournament."""
+    return TournamentConfig(**checked_flags(flags))
+
+
 def flag_name(key: str) -> str:
     return KEYS[key].flags[0]
 
