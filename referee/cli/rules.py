@@ -20,11 +20,12 @@ from referee.workshop.single_bot import game_hosting
 def find_rules(
     setting: Setting, game: str | None, flags: Flags, db: Path
 ) -> tuple[Setting, Hosting]:
+    config = flags_config(flags)
     with Store(db) as store:
-        runnable = runnable_setting(store, setting, game, flags_config(flags))
+        runnable = runnable_setting(store, setting, game, config)
         rules = runnable.rules
         origin = game_origin(rules) if game else recorded_game_origin(store, rules)
-    return runnable, game_hosting(db, flags, [origin] if rules.source else [])
+    return runnable, game_hosting(db, config, [origin] if rules.source else [])
 
 
 @contextmanager

@@ -15,15 +15,15 @@ from referee.process import Origin, check_confinement, is_confined
 from referee.rules.declaration import Declaration
 from referee.store import Store
 from referee.tournament.entry.entrants import find_candidates
+from referee.tournament.settings.config import TournamentConfig
 from referee.tournament.settings.game_choice import is_known, recorded_game_origin
-from referee.tournament.settings.read_config import flags_config, read_config
+from referee.tournament.settings.read_config import read_config
 
 
 def find_single_bot(
-    db: Path, reference: str, flags: Mapping[str, Any], game: Declaration | None = None
+    db: Path, reference: str, config: TournamentConfig, game: Declaration | None = None
 ) -> tuple[Entrant, Hosting]:
     """It may be a house bot of `game`, which is then trusted no more than that game."""
-    config = flags_config(flags)
     game = game or GAMES[DEFAULT_GAME].declaration()
     with Store(db) as store:
         bot, *others = find_candidates(store, [reference], game=game)
@@ -36,9 +36,8 @@ def find_single_bot(
     return bot.entrant(0, game, config.sandbox), hosting
 
 
-def game_hosting(db: Path, flags: Mapping[str, Any], origins: Collection[Origin]) -> Hosting:
+def game_hosting(db: Path, config: TournamentConfig, origins: Collection[Origin]) -> Hosting:
     """For games of these origins, which are about to be run."""
-    config = flags_config(flags)
     hosting = config.hosting(db)
     check_confinement(hosting.sandbox, config.sandbox, origins)
     return replace(hosting, sandbox_game=any(is_confined(one, config.sandbox) for one in origins))

@@ -43,13 +43,14 @@ def check(
     """
     from referee.checks.bot_check import check_bot
     from referee.loaders.files import game_origin
-    from referee.tournament.settings.read_config import read_config
+    from referee.tournament.settings.read_config import flags_config, read_config
     from referee.workshop.single_bot import claimed_settings, find_single_bot, game_hosting
 
     named = read_config(None, {**flags, "game": game}, db).setting if game else None
-    entrant, _ = find_single_bot(db, bot, flags, named.rules if named else None)
+    config = flags_config(flags)
+    entrant, _ = find_single_bot(db, bot, config, named.rules if named else None)
     settings = [named] if named else claimed_settings(db, entrant, flags, note)
-    hosting = game_hosting(db, flags, [game_origin(setting.rules) for setting in settings])
+    hosting = game_hosting(db, config, [game_origin(setting.rules) for setting in settings])
     found = check_bot(entrant, hosting, note if as_json else _at_once, settings)
     trials = [_with_replay_saved(trial, entrant.digest) for trial in found.trials]
     if as_json:

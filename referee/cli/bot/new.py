@@ -61,9 +61,8 @@ def new(
         from referee.workshop.single_bot import game_hosting
         from referee.workshop.starters.bot_for_game import describe_game
 
-        flags = {"game": game, "sandbox": sandbox}
-        config = read_config(None, flags, db)
-        hosting = game_hosting(db, flags, [game_origin(config.declaration)])
+        config = read_config(None, {"game": game, "sandbox": sandbox}, db)
+        hosting = game_hosting(db, config, [game_origin(config.declaration)])
         fit = describe_game(config.setting, hosting).fit
         game_flag, opponents = ["--game", game], ["random"] * (config.players - 1)
         game_flag += sandbox_flag(sandbox)

@@ -57,6 +57,7 @@ def play(
     from referee.match.replay_file import decompress
     from referee.match.verify import Replay
     from referee.store import Store
+    from referee.tournament.settings.read_config import flags_config
     from referee.viewer.words import score_text, verdict
     from referee.workshop.play_on import play_on, read_opening, recorded_bot
     from referee.workshop.rerun import as_input_error, settle_seat
@@ -66,7 +67,8 @@ def play(
     with as_input_error(), rules_to_read(source.text, source.name, db, game, flags) as rules:
         opening = read_opening(Replay(source.text, source.name, rules), step)
     setting, hosting = find_rules(header.setting, game, flags, db)
-    own, _ = find_single_bot(db, bot, flags, setting.rules)
+    config = flags_config(flags)
+    own, _ = find_single_bot(db, bot, config, setting.rules)
     name = name_at_the_table(own.label, match, server) if seat is None else own.label
     seat = settle_seat(header, seat, name)
     seats = []
@@ -75,7 +77,7 @@ def play(
         if number != seat:
             with Store(db) as store:
                 reference = against or recorded_bot(store, header, number, setting)
-            entrant, _ = find_single_bot(db, reference, flags, setting.rules)
+            entrant, _ = find_single_bot(db, reference, config, setting.rules)
         if header.params and (number == seat or not against):
             entrant = replace(entrant, params=entrant.params or header.params[number])
         seats.append(entrant)

@@ -83,6 +83,7 @@ def rerun(
     from referee.cli.rules import find_rules, rules_to_read
     from referee.files import written_whole
     from referee.tournament.settings.config import TournamentConfig
+    from referee.tournament.settings.read_config import flags_config
     from referee.workshop import rerun as rerunning
     from referee.workshop.single_bot import find_single_bot
 
@@ -90,7 +91,8 @@ def rerun(
     setting = header.setting
     if game or rerunning.bot_name(bot) in setting.rules.bots:  # a house bot is in its files
         setting, _ = find_rules(setting, game, flags, db)
-    entrant, hosting = find_single_bot(db, bot, flags, setting.rules)
+    config = flags_config(flags)
+    entrant, hosting = find_single_bot(db, bot, config, setting.rules)
     name = name_at_the_table(entrant.label, match, server) if seat is None else entrant.label
 
     def read(source: "Source", seat: int | None) -> rerunning.Recording:

@@ -66,7 +66,7 @@ def check(
     config = flags_config(flags)
     with Store(db) as store:
         rules = choose_game(store, game, config=config)
-    hosting = game_hosting(db, flags, [game_origin(rules.declaration)])
+    hosting = game_hosting(db, config, [game_origin(rules.declaration)])
     shows_moves = seed and not matches and not as_json
     found = check_game(
         rules,
