@@ -83,6 +83,7 @@ class MatchResult(msgspec.Struct, frozen=True):
     numbers: dict[str, float] = {}  # that an outside referee gave for the whole match
     problem: GameProblem | None = None  # if the game broke; then there is no result or replay
     script: bytes = b""  # with a problem: what the seats had answered, for `MatchJob.script`
+    fingerprint: int | None = None  # from `Record.fingerprint`
 
     @classmethod
     def unfinished(

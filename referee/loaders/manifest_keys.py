@@ -15,6 +15,8 @@ _PLAIN = {
     **dict.fromkeys(("race", "simultaneous", "hidden_moves", "free_moves", "lower_wins"), _TRUTH),
     **dict.fromkeys(("tick_ms", "step_limit"), _COUNT),
     "draw_probability": "a number from 0 to below 1",
+    "scoring": '"places" or "payoff"',
+    "score_range": "the lowest and the highest score, such as [-10, 10]",
 }
 DECLARED_KEYS = (*_PLAIN, "seats", "options")
 
@@ -42,6 +44,8 @@ def read_declaration(document: dict[str, Any], source: str) -> Declaration:
 
 
 def _plain(key: str, value: object) -> Any:
+    if key == "scoring" and isinstance(value, str):
+        value = value.strip().lower()
     try:
         return msgspec.convert(value, _TYPES[_FIELDS.get(key, key)], strict=False)
     except msgspec.ValidationError:

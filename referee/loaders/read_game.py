@@ -19,7 +19,7 @@ from referee.loaders.manifest import GAME_FILE, GameManifest
 from referee.loaders.manifest_keys import read_declaration
 from referee.process import sandbox_advice
 from referee.rules import Game
-from referee.rules.declaration import Declaration, GameSource
+from referee.rules.declaration import Declaration, GameSource, ScoreRange
 from referee.rules.options import OptionValue
 from referee.text import MIB, printable
 
@@ -32,6 +32,8 @@ class FoundGame(NamedTuple):
     declaration: Declaration  # with a source, unless the game is built in
     check_options: Callable[[int, Mapping[str, OptionValue]], object] = lambda *_: None
     """Raises `InputError` if the game's own code refuses these players and options."""
+    score_range: Callable[[int, Mapping[str, OptionValue]], ScoreRange | None] = lambda *_: None
+    """For these players and options, where the declaration has none for all of them."""
 
     @classmethod
     def of_class(cls, game: type[Game], declaration: Declaration | None = None) -> "FoundGame":

@@ -139,17 +139,19 @@ class OpenTable(Table):
                 for seat, action, _, _ in self._landed
                 if isinstance(action, Move)
             ]
-            if not moves and self._faults_told == len(self._faulted):
+            # For payoffs no seat drops out, since a game might let it leave its losses behind.
+            dropped = () if self.header.setting.by_payoff else self._faulted
+            if not moves and self._faults_told == len(dropped):
                 self._announce(Position())
                 break
             try:
-                answer = self.engine.play(moves, self._faulted)
+                answer = self.engine.play(moves, dropped)
             except GameError as error:
                 raise self._blame(error.problem) from error.__cause__
             if isinstance(answer, RefusedMove):
                 self._refuse(answer)
                 continue
-            self._faults_told = len(self._faulted)
+            self._faults_told = len(dropped)
             self._take(answer)
             break
         self._landed = []

@@ -1,13 +1,14 @@
 """All that happened in a match: enough, with the rules, to check it or to show it."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Collection, Sequence
 from typing import Any, Literal
 
 import msgspec
 
 from referee.games.actions import Action
 from referee.games.cards import Card
-from referee.match.position import Position, Score
+from referee.match.position import Position, Score, plain_score
 from referee.match.setting import Setting
 from referee.text import MIB
 
@@ -67,6 +68,35 @@ class Record(msgspec.Struct, frozen=True):
     @property
     def faults(self) -> list[Fault]:
         return [entry for entry in self.entries if isinstance(entry, Fault)]
+
+    def fingerprint(self) -> int | None:
+        """The same for two records of one game. None where a repeat cannot be told or ruled out.
+
+        No deck of a TIC game comes twice, and a timeout depends on the machine.
+        """
+        if not self.header.setting.is_open or any(one.kind == "timeout" for one in self.faults):
+            return None
+        moves = [(step.seat, str(step.action)) for step in self.steps]
+        positions = [entry for entry in self.entries if isinstance(entry, Position)]
+        game = msgspec.json.encode((moves, positions[:1], positions[-1:], self.result))
+        return int.from_bytes(hashlib.blake2b(game, digest_size=6).digest())
+
+
+def payoffs(setting: Setting, scores: Sequence[Score], faulted: Collection[int]) -> list[Score]:
+    """The scores, by seat, with nothing gained by a fault and nothing lost to another's.
+
+    The seats without a fault take the best scores at the table, in their own order. A seat with
+    one gets the worst at the table, or the worst of the game's range.
+    """
+    if not faulted:
+        return list(scores)
+    sign = setting.score_sign
+    best_first = sorted(scores, key=lambda score: -sign * score)
+    worst = min([*scores, *(setting.score_range or ())], key=lambda score: sign * score)
+    others = [seat for seat in range(len(scores)) if seat not in faulted]
+    places = competition_ranks([-sign * scores[seat] for seat in others])
+    paid = {seat: best_first[place - 1] for seat, place in zip(others, places, strict=True)}
+    return [paid.get(seat, plain_score(worst)) for seat in range(len(scores))]
 
 
 def competition_ranks(keys: Sequence[Any]) -> tuple[int, ...]:

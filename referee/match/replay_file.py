@@ -16,11 +16,17 @@ from referee.games.cards import DECK, Card
 from referee.match.position import Position, check_value_count
 from referee.match.record import REPLAY_LIMIT, Entry, Fault, Header, Record, Result, Shuffle, Step
 from referee.match.setting import Clock, Setting
-from referee.rules.declaration import MOST_OPTIONS, Declaration
+from referee.rules.declaration import (
+    MOST_OPTIONS,
+    Declaration,
+    ScoreRange,
+    Scoring,
+    check_score_range,
+)
 from referee.rules.options import OptionValue
 from referee.text import MIB, printable, read_text
 
-LATEST_FORMAT = 2
+LATEST_FORMAT = 3
 
 ReplayLine = Header | Entry | Result
 T = TypeVar("T")
@@ -59,6 +65,8 @@ class _HeaderLine(msgspec.Struct):
     )
     moves_only: bool | msgspec.UnsetType = msgspec.UNSET
     declaration: Any = msgspec.UNSET
+    scoring: Scoring | msgspec.UnsetType = msgspec.UNSET
+    score_range: ScoreRange | msgspec.UnsetType = msgspec.UNSET
 
 
 class _StepLine(msgspec.Struct, omit_defaults=True):
@@ -133,6 +141,9 @@ def _header_line(header: Header) -> _HeaderLine:
         bank_ms=setting.bank_ms or msgspec.UNSET,
         moves_only=header.moves_only or msgspec.UNSET,
     )
+    if setting.by_payoff:
+        score_range = setting.score_range or msgspec.UNSET
+        line = replace(line, format=3, scoring="payoff", score_range=score_range)
     if setting.is_open:
         return replace(line, game_seed=header.game_seed, declaration=setting.rules)
     return replace(line, deck=header.deck)
@@ -216,8 +227,10 @@ def _read_header(fields: dict[str, Any]) -> Header:
     players = len(line.bots)
     game = _read_declaration(line) if line.format > 1 and line.declaration else line.game[:200]
     bank_ms = line.bank_ms or 0 if line.format > 1 else 0
+    check_score_range(score_range := line.score_range or None)
+    times = line.clock, line.tick_ms, line.move_ms, bank_ms
     setting = Setting.settle(
-        game, players, line.options, line.clock, line.tick_ms, line.move_ms, bank_ms
+        game, players, line.options, *times, line.scoring or "places", score_range
     )
     for name in ("versions", "seeds", "params"):
         if len(getattr(line, name)) not in (0, players):

@@ -8,7 +8,7 @@ import msgspec
 from referee.errors import InputError
 from referee.games import GAMES, TIC_GAMES, find_game
 from referee.rules import Game
-from referee.rules.declaration import Declaration
+from referee.rules.declaration import Declaration, ScoreRange, Scoring
 from referee.rules.options import OptionValue
 
 Clock = Literal["race", "lockstep"]
@@ -23,6 +23,9 @@ class Setting(msgspec.Struct, frozen=True, omit_defaults=True):
     move_ms: int
     bank_ms: int = 0
     declaration: Declaration | None = None  # of a game that is not built in
+    scoring: Scoring = "places"
+    score_range: ScoreRange | None = None  # of payoffs, if the game says
+    book_size: int = 0  # how many openings the deals draw from
 
     @classmethod
     def settle(
@@ -34,6 +37,8 @@ class Setting(msgspec.Struct, frozen=True, omit_defaults=True):
         tick_ms: int | None = None,
         move_ms: int = 1000,
         bank_ms: int = 0,
+        scoring: Scoring | None = None,
+        score_range: ScoreRange | None = None,
     ) -> "Setting":
         """Checked and complete, and equal for any two ways to ask for the same conditions."""
         found = find_game(game) if isinstance(game, str) else game
@@ -53,7 +58,10 @@ class Setting(msgspec.Struct, frozen=True, omit_defaults=True):
         if not move_ms:
             bank_ms = 0  # there is no deadline to put off
         declaration = None if found is built_in else rules
-        return cls(rules.name, players, settled, clock, tick_ms, move_ms, bank_ms, declaration)
+        scoring = scoring or rules.scoring
+        score_range = (score_range or rules.score_range) if scoring == "payoff" else None
+        times = clock, tick_ms, move_ms, bank_ms
+        return cls(rules.name, players, settled, *times, declaration, scoring, score_range)
 
     @property
     def rules(self) -> Declaration:
@@ -62,6 +70,15 @@ class Setting(msgspec.Struct, frozen=True, omit_defaults=True):
     @property
     def is_open(self) -> bool:
         return self.game not in TIC_GAMES
+
+    @property
+    def by_payoff(self) -> bool:
+        return self.scoring == "payoff"
+
+    @property
+    def score_sign(self) -> int:
+        """What to multiply a score by, so that more is better."""
+        return -1 if self.rules.lower_is_better(self.players) else 1
 
     def delay(self, think_us: int) -> int:
         """How many ticks after its turn an action lands."""
@@ -77,6 +94,8 @@ class Setting(msgspec.Struct, frozen=True, omit_defaults=True):
         parts += [
             f"{name}={_spelled(value)}" for name, value in self.options.items() if value != ""
         ]
+        if "payoff" in (self.scoring, self.rules.scoring):
+            parts.append(f"scoring={self.scoring}")
         if self.declaration and _times_its_own_bots(self.declaration):
             return " ".join(parts)
         parts.append(f"clock={self.clock}")

@@ -30,7 +30,15 @@ from typing import Self
 from referee.games.actions import Action, Wait
 from referee.match.messages import End, Event, Start, TurnMessage
 from referee.match.position import Score
-from referee.match.record import Entry, Fault, FaultKind, Header, Result, competition_ranks
+from referee.match.record import (
+    Entry,
+    Fault,
+    FaultKind,
+    Header,
+    Result,
+    competition_ranks,
+    payoffs,
+)
 
 
 class SeatState:
@@ -129,18 +137,24 @@ class Table(ABC):
         self.entries.append(Fault(self.tick, index, kind, detail))
 
     def spoiled(self) -> bool:
-        """Whether faults have left too few seats to go on."""
+        """Whether faults end the match. Payoffs are played out, or a fault could dodge a loss."""
+        return self._has_too_few_seats() and not self.header.setting.by_payoff
+
+    def _has_too_few_seats(self) -> bool:
         return bool(self._faulted) and len(self._seats) - len(self._faulted) <= 1
 
     def close_tick(self) -> None:
         over = self._finish_tick()
         if reason := "fault" if self.spoiled() else over or self._standstill():
+            reason = "fault" if self._has_too_few_seats() else reason
             self.result = self.result_of(self.scores(), reason)
         self.tick += 1
 
     def result_of(self, scores: Sequence[Score], reason: str) -> Result:
         """Seats with a fault share the last place, whatever their scores."""
         sign = 1 if self.rules.lower_is_better(len(scores)) else -1
+        if self.header.setting.by_payoff:
+            scores = payoffs(self.header.setting, scores, self._faulted)
         pairs = zip(self._seats, scores, strict=True)
         keys = [(1, 0) if seat.faulted else (0, sign * score) for seat, score in pairs]
         return Result(competition_ranks(keys), tuple(scores), reason)

@@ -125,8 +125,9 @@ class Replay:
         if name != was.game:
             raise InputError(f"{self._source} is a match of {was.game}, not of {name}.")
         clock = was.clock, was.tick_ms, was.move_ms, was.bank_ms
+        scoring = was.scoring, was.score_range
         try:
-            return Setting.settle(rules.declaration, was.players, was.options, *clock)
+            return Setting.settle(rules.declaration, was.players, was.options, *clock, *scoring)
         except InputError as error:
             self._refuse(str(error))
 

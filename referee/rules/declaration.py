@@ -3,9 +3,10 @@
 It is plain data, so results can be stored, rated, reported and watched when the code is gone.
 """
 
+import math
 import re
 from collections.abc import Mapping
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -16,8 +17,19 @@ from referee.text import fold_key
 MOST_SEATS = 8
 MOST_OPTIONS = 100
 
+Scoring = Literal["places", "payoff"]
+ScoreRange = tuple[float, float]  # the lowest and the highest score that a match can give
+
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:-]{0,63}")
 _Positive = Annotated[int, msgspec.Meta(ge=1, lt=2**31)]
+
+
+def check_score_range(scores: ScoreRange | None) -> None:
+    if scores and not -math.inf < scores[0] < scores[1] < math.inf:
+        raise InputError(
+            "score_range must be the lowest score that a match can give and then the highest, "
+            "such as [-10, 10]."
+        )
 
 
 class GameSource(msgspec.Struct, frozen=True):
@@ -48,6 +60,8 @@ class Declaration(msgspec.Struct, frozen=True, omit_defaults=True):
     score: str = "score"  # its name
     lower_wins: bool = False
     solo_score: tuple[str, bool] | None = None  # those two, if they differ for one seat
+    scoring: Scoring = "places"
+    score_range: ScoreRange | None = None
     bots: tuple[str, ...] = ()
     source: GameSource | None = None
 
@@ -62,6 +76,7 @@ class Declaration(msgspec.Struct, frozen=True, omit_defaults=True):
             raise InputError(f"{self.name} has more than the limit of {MOST_OPTIONS} options.")
         if len({fold_key(option.name) for option in self.options}) < len(self.options):
             raise InputError(f"{self.name} has two options of one name. Rename one.")
+        check_score_range(self.score_range)
 
     @property
     def seats(self) -> range:

@@ -11,14 +11,14 @@ from typing import Any, ClassVar, Self
 import msgspec
 
 from referee.errors import InputError
-from referee.rules.declaration import Declaration
+from referee.rules.declaration import Declaration, ScoreRange, Scoring
 from referee.rules.options import Option, OptionValue
 from referee.rules.snapshot import snapshot
 from referee.seeds import Seed, SeededRandom
 
 _DECLARED_AS_THEY_ARE = (
     *("race", "tick_ms", "hidden_moves", "free_moves"),
-    *("step_limit", "draw_probability", "lower_wins"),
+    *("step_limit", "draw_probability", "lower_wins", "scoring", "score_range"),
 )
 
 
@@ -41,6 +41,8 @@ class Game(ABC):
     step_limit: ClassVar[int] = 10_000  # moves of one seat
     lower_wins: ClassVar[bool] = False
     score_name: ClassVar[str] = "score"
+    scoring: ClassVar[Scoring] = "places"  # or "payoff", if the size of a score counts
+    score_range: ClassVar[ScoreRange | None] = None  # lowest and highest, with any options
     draw_probability: ClassVar[float] = 0.1  # of two seats sharing a place, for the ratings
     bots: ClassVar[Mapping[str, Callable[[Any], Any]]] = {}  # each from a kit `Turn` to an action
 

@@ -1,7 +1,8 @@
 """Stored matches as the ratings see them: grouped by deal, each piece of evidence once."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from operator import attrgetter
 
 from referee.match.record import competition_ranks
@@ -24,7 +25,7 @@ def tournament_deals(
 ) -> Iterator[Deal]:
     """With entrant numbers in the seats."""
     rows = store.rows(
-        f"""SELECT id, series, deal, reason, entrant, rank, score, fault
+        f"""SELECT id, series, deal, reason, entrant, rank, score, fault, fingerprint
         FROM counted_matches AS matches JOIN seats ON match_id = id WHERE tournament_id = ?
         ORDER BY {_AS_SCHEDULED if as_scheduled else "deal"}, series, number, seat""",
         tournament.id,
@@ -36,7 +37,7 @@ def setting_deals(store: Store, setting_id: int, setting: Setting, system: str) 
     """Of every rated tournament in a setting, with player ids in the seats."""
     order = _AS_SCHEDULED if system == CLASSIC else "deal, tournaments.id"
     rows = store.rows(
-        f"""SELECT matches.id, series, deal, reason, player_id, rank, score, fault
+        f"""SELECT matches.id, series, deal, reason, player_id, rank, score, fault, fingerprint
         FROM tournaments
         JOIN counted_matches AS matches ON matches.tournament_id = tournaments.id
         JOIN seats ON match_id = matches.id
@@ -60,6 +61,46 @@ def _without_repeats(deal: Deal) -> Deal:
     for match in deal:
         first.setdefault(match.entrants, match)
     return list(first.values())
+
+
+class Repeats:
+    """Holds deals back for as long as their bots do nothing but play the same games again.
+
+    Without chance, bots that always answer alike have one game for each opening and seating, and
+    to count it again would feign evidence. Once they play one more than that, equal deals are
+    honest samples, as in a small game of cards, and those held back count after all.
+    """
+
+    def __init__(self, setting: Setting) -> None:
+        self._openings = max(1, setting.book_size)
+        self._games = defaultdict[tuple[int, ...], set[int]](set)  # fingerprints, by seating
+        self._held = defaultdict[frozenset[int], list[Deal]](list)  # by who played
+        self._varied: set[frozenset[int]] = set()
+
+    @property
+    def held(self) -> int:
+        return sum(map(len, self._held.values()))
+
+    def sift(self, deal: Deal) -> list[Deal]:
+        """Those that count now that this one has come."""
+        if not (known := [(m.entrants, m.fingerprint) for m in deal if m.fingerprint is not None]):
+            return [deal]
+        if (table := frozenset(one for match in deal for one in match.entrants)) in self._varied:
+            return [deal]
+        if len(known) == len(deal) and all(game in self._games[seating] for seating, game in known):
+            self._held[table].append(deal)
+            return []
+        for seating, game in known:
+            self._games[seating].add(game)
+        if all(len(self._games[seating]) <= self._openings for seating, _ in known):
+            return [deal]
+        self._varied.add(table)
+        return [*self._held.pop(table, ()), deal]
+
+
+def informative_deals(deals: Iterable[Deal], setting: Setting) -> Iterator[Deal]:
+    """Without those that `Repeats` holds back to the end."""
+    return chain.from_iterable(map(Repeats(setting).sift, deals))
 
 
 def contests(deal: Sequence[PlayedMatch], setting: Setting) -> Sequence[PlayedMatch]:

@@ -36,6 +36,7 @@ class PlayedMatch(NamedTuple):
     ranks: tuple[int, ...]
     scores: tuple[Score, ...]
     faults: tuple[FaultKind | None, ...]
+    fingerprint: int | None = None  # from `Record.fingerprint`
 
     @property
     def outcomes(self) -> list[SeatOutcome]:
@@ -96,7 +97,8 @@ def add_matches(
         for match_id, (played, match) in enumerate(finished, last_match_id(store) + 1):
             place = (match_id, tournament.id, match.series, match.number, played.deal)
             par = match.par or (None, None)
-            matches.append((*place, played.reason, match.steps, *par, match.seconds, played_at))
+            course = (played.reason, match.steps, played.fingerprint)
+            matches.append((*place, *course, *par, match.seconds, played_at))
             replays.append((match_id, match.replay))
             numbers += [(match_id, None, *number) for number in match.numbers.items()]
             details = {fault.seat: fault.detail for fault in match.faults}
@@ -114,8 +116,8 @@ def add_matches(
                 numbers += [(match_id, seat, *number) for number in report.numbers.items()]
         store.insert_many(
             "matches",
-            "id, tournament_id, series, number, deal, reason, steps, par, par_is_exact, seconds,"
-            " played_at",
+            "id, tournament_id, series, number, deal, reason, steps, fingerprint, par,"
+            " par_is_exact, seconds, played_at",
             matches,
         )
         store.insert_many(
@@ -144,7 +146,7 @@ def series_matches(store: Store, tournament: Tournament, series: int) -> Iterato
     """In their order."""
     return read_played(
         store.rows(
-            """SELECT id, series, deal, reason, entrant, rank, score, fault
+            """SELECT id, series, deal, reason, entrant, rank, score, fault, fingerprint
             FROM matches JOIN seats ON match_id = id
             WHERE tournament_id = ? AND series = ? ORDER BY number, seat""",
             *(tournament.id, series),
@@ -156,7 +158,8 @@ def read_played(rows: Cursor) -> Iterator[PlayedMatch]:
     """From rows of a match id and the fields of `PlayedMatch`, one a seat."""
     rows.row_factory = None
     for (_, *match), seats in groupby(rows, itemgetter(0, 1, 2, 3)):
-        yield PlayedMatch(*match, *list(zip(*seats, strict=True))[4:])
+        *by_seat, fingerprints = list(zip(*seats, strict=True))[4:]
+        yield PlayedMatch._make((*match, *by_seat, fingerprints[0]))
 
 
 def list_matches(

@@ -220,7 +220,7 @@ def match_briefs(store: Store, tournament: Tournament) -> Iterator[MatchBrief]:
 def deals_as_played(store: Store, tournament: Tournament) -> Iterator[Deal]:
     """In the order in which each was first played."""
     rows = store.rows(
-        f"""SELECT id, series, deal, reason, entrant, rank, score, fault FROM {_SEATS}
+        f"""SELECT id, series, deal, reason, entrant, rank, score, fault, fingerprint FROM {_SEATS}
         WHERE tournament_id = ? ORDER BY min(id) OVER (PARTITION BY deal), id, seat""",
         tournament.id,
     )

@@ -74,7 +74,8 @@ def find_setting(store: Store, setting: Setting) -> int | None:
 
 def get_setting(store: Store, setting_id: int) -> Setting:
     row = store.row("SELECT * FROM settings WHERE id = ?", setting_id)
-    setting = msgspec.convert({**row, "options": json.loads(row["options"])}, Setting)
+    decoded = {key: json.loads(row[key] or "null") for key in ("options", "score_range")}
+    setting = msgspec.convert({**row, **decoded}, Setting)
     game = games.game_by_id(store, row["game_id"]) if row["game_id"] else None
     return msgspec.structs.replace(setting, declaration=game)
 
@@ -84,7 +85,7 @@ def _add_setting(store: Store, setting: Setting, rating_system: str) -> int:
     game = setting.declaration and games.add_game(store, setting.declaration)
     setting = msgspec.structs.replace(setting, declaration=game)
     row = msgspec.structs.asdict(setting)
-    del row["declaration"]
+    del row["declaration"], row["book_size"]
     row |= {"label": setting.label(), "rating_system": rating_system}
     row["game_id"] = game and games.game_id(store, game)
     return find_setting(store, setting) or int(store.insert("settings", row))

@@ -73,7 +73,7 @@ def test_keys_that_a_later_writer_adds_are_ignored():
 
 
 def test_a_later_format_asks_for_an_upgrade():
-    assert "Upgrade" in str(refusal(edited(RACE, 1, lambda header: header.update(format=3))))
+    assert "Upgrade" in str(refusal(edited(RACE, 1, lambda header: header.update(format=99))))
 
 
 @pytest.mark.parametrize(

@@ -280,4 +280,5 @@ def _as_played(job: MatchJob, match: MatchResult) -> PlayedMatch:
         ranks=match.result.ranks,
         scores=match.result.scores,
         faults=tuple(map(faults.get, range(len(job.seats)))),
+        fingerprint=match.fingerprint,
     )

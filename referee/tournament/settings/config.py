@@ -20,6 +20,7 @@ FILE_VERSION = 1
 MAX_BOTS = 1000
 DEFAULT_BEST_OF = 5
 DEFAULT_SOLO_DEALS = 20
+DEFAULT_PAYOFF_DEALS = 50
 LENGTH_KEYS = ("best_of", "first_to", "deals")
 
 Count = Annotated[int, Meta(ge=1, le=100_000_000)]
@@ -121,6 +122,15 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
         Key("KEY=VALUE", "Set an option of the game. Repeat for each.", ("--option",)),
     ] = {}
     players: Annotated[Count, Key("N", "Seat N bots in each match.")] = 2
+    scoring: Annotated[
+        Literal["places", "payoff"] | None,
+        Key(
+            "SCORING",
+            "With places, only the order of a match counts. With payoff, the size of the score "
+            "does, as in poker. [default: as the game says]",
+            choices=lambda: ("places", "payoff"),
+        ),
+    ] = None
     format: Annotated[
         str,
         Key(
@@ -179,10 +189,10 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
         ),
     ] = "trueskill"
     rank_by: Annotated[
-        Literal["series", "score", "rating"],
+        Literal["series", "score", "rating", "payoff"],
         Key(
             "MEASURE",
-            "Order the standings by series won, by match score or by rating.",
+            "Order the standings by series won, by match score, by rating or by payoff.",
             commands=("tournament",),
         ),
     ] = "series"
@@ -233,13 +243,15 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
     bots_place: str = ""
     replaced_bots: int = 0  # how many of the file's `bots` gave way to --bot
     declaration: Any = None  # the `Declaration` of a game that is not built in
+    score_range: tuple[float, float] | None = None  # if the game's depends on its options
 
     @property
     def setting(self) -> "Setting":
         from referee.match.setting import Setting
 
         game, times = self.declaration or self.game, (self.tick_ms, self.move_ms, self.bank_ms)
-        return Setting.settle(game, self.players, self.options, self.clock, *times)
+        scoring = self.scoring, self.score_range
+        return Setting.settle(game, self.players, self.options, self.clock, *times, *scoring)
 
     @property
     def points_to_win(self) -> int | None:

@@ -12,12 +12,14 @@ import msgspec
 from referee.errors import InputError
 from referee.games import DEFAULT_GAME, GAMES
 from referee.loaders.read_game import FoundGame
+from referee.match.setting import Setting
 from referee.store import Store
 from referee.store.tournaments import Tournament
 from referee.text import fold_key, read_text
 from referee.toml import parse_toml
 from referee.tournament.settings.config import (
     DEFAULT_BEST_OF,
+    DEFAULT_PAYOFF_DEALS,
     DEFAULT_SOLO_DEALS,
     FILE_VERSION,
     KEYS,
@@ -67,7 +69,9 @@ def read_config(
     rules = game.declaration
     values["game"] = rules.name
     values.setdefault("players", seats if seats in rules.seats else rules.usual_seats)
+    values.setdefault("scoring", rules.scoring)
     _settle_length(values, given)
+    _settle_order(values, given)
     if "as_of" in values and not values.get("all_bots"):
         raise InputError(f"{given['as_of'].place}: as_of chooses among all bots. Add --all-bots.")
     bots = given.get("bots", SourcedValue((), ""))
@@ -80,7 +84,12 @@ def read_config(
         bots_place=bots.place if "bots" not in flags else "",
     )
     _check_game(config, game, given, options)
-    return msgspec.structs.replace(config, options=config.setting.options)
+    config = msgspec.structs.replace(config, options=config.setting.options)
+    if config.scoring == "payoff":
+        score_range = game.score_range(config.players, config.options)
+        config = msgspec.structs.replace(config, score_range=score_range)
+        _require_fair_payoffs(config.setting)
+    return config
 
 
 def stored_config(tournament: Tournament) -> TournamentConfig:
@@ -91,6 +100,7 @@ def stored_config(tournament: Tournament) -> TournamentConfig:
     keys = {key: value for key, value in tournament.config.items() if key in KEYS}
     keys |= {"name": tournament.name, "seed": tournament.seed}
     keys["sandbox"] = keys.get("sandbox") or None
+    keys |= {"scoring": tournament.setting.scoring, "score_range": tournament.setting.score_range}
     config = msgspec.convert(keys, TournamentConfig)
     return msgspec.structs.replace(config, declaration=tournament.setting.declaration)
 
@@ -173,6 +183,36 @@ def _settle_length(values: dict[str, Any], given: Mapping[str, SourcedValue]) ->
         )
     if not lengths:
         values["best_of"] = DEFAULT_BEST_OF
+    if values["scoring"] == "payoff" and "deals" not in values:
+        # To count wins, or to stop within a deal, would not weigh the scores fairly.
+        _, longest = TournamentConfig(**values).series_length
+        del values[lengths[0] if lengths else "best_of"]
+        values["deals"] = -(-longest // values["players"]) if lengths else DEFAULT_PAYOFF_DEALS
+
+
+def _settle_order(values: dict[str, Any], given: Mapping[str, SourcedValue]) -> None:
+    if values["scoring"] == "payoff":
+        # Those two give winners stronger opponents, so their bots' payoffs do not compare.
+        if values.get("format") not in ("swiss", "knockout"):
+            values.setdefault("rank_by", "payoff")
+    elif values.get("rank_by") == "payoff":
+        raise InputError(
+            f"{given['rank_by'].place}: {values['game']} is scored by places. To rank by payoff, "
+            "add --scoring payoff."
+        )
+
+
+def _require_fair_payoffs(setting: Setting) -> None:
+    if setting.rules.is_outside and not setting.score_range:
+        raise InputError(
+            f"{setting.game} has an outside referee, which cannot play on for a bot with a fault. "
+            "For payoffs, give the worst and best scores in game.toml, as in score_range = [0, 99]."
+        )
+    if setting.players == 1 and setting.rules.race and setting.score_sign < 0:
+        raise InputError(
+            f"by payoff, a bot that gave up at once would be best at solo {setting.game}. "
+            "Use --scoring places."
+        )
 
 
 def _choose_game(
