@@ -19,7 +19,7 @@ from referee.store.tournaments import StoredSeries
 from referee.tournament.formats import Pairing, SeriesResult
 from referee.tournament.series.dealers import Dealer
 from referee.tournament.series.scorecard import TIMEOUTS_TO_FORFEIT, Scorecard
-from referee.tournament.series.stopping import StopRule
+from referee.tournament.series.stopping import Points, StopRule
 
 MOST_SET_ASIDE = 3  # deals in a series, which ends with the last of them
 
@@ -88,7 +88,7 @@ class Series:
             return self.played
         # An entrant that plays alone is ranked on deals that all share, so it gets no others.
         lost = self.skipped if len(self.points) == 1 else 0
-        return self._stop.needed(self.played + lost, self.points) - lost
+        return self._stop.needed(self.played + lost, self._merits) - lost
 
     def take_jobs(self, most: int, keep: frozenset[int] = frozenset()) -> list[MatchJob]:
         """Matches to play now: perhaps none, while it waits for results."""
@@ -143,7 +143,7 @@ class Series:
             self._before_deal = self._scorecard.copy()
         self.played += 1
         self._next = max(self._next, self._awaited)
-        self._scorecard.add(match)
+        self._scorecard.add(match, self.lineup.setting)
         self._deal_so_far.append(match)
         if len(self._deal_so_far) == self.dealer.matches_a_deal:
             self._close_deal()
@@ -166,6 +166,11 @@ class Series:
         return StoredSeries(
             self.number, self.wave, entrants, bye, self.finished, self.winner, points
         )
+
+    @property
+    def _merits(self) -> Points:
+        """What decides the series."""
+        return self._scorecard.scores if self.lineup.setting.by_payoff else self.points
 
     @property
     def _awaited(self) -> int:
@@ -216,7 +221,7 @@ class Series:
     def _winner(self) -> int | None:
         breakers, decisive = self._breakers(), self.pairing.decisive
         # The game's failure gives nobody a win, unless somebody has to go on.
-        rivals = {n: won for n, won in self.points.items() if not (decisive and n in breakers)}
+        rivals = {n: won for n, won in self._merits.items() if not (decisive and n in breakers)}
         if (leaders := self._stop.leaders(rivals)) and set(leaders) <= breakers:
             return None
         if decisive and not self.pairing.faulters_advance:

@@ -10,7 +10,7 @@ from referee.tournament.settings.config import TournamentConfig
 
 EXTRA_DEALS = 5  # for a drawn series that must have a winner, before lots are drawn
 
-Points = Mapping[int, int]  # outright wins, for each entrant of the series
+Points = Mapping[int, float]  # by entrant: outright wins, or else its total payoff
 
 
 class StopRule(Protocol):
@@ -53,7 +53,7 @@ class Length(msgspec.Struct, frozen=True, kw_only=True):
         most = 3 * seats * target if target else seats * (self.deals or 0)
         most = min(most, self.most_matches or most)
         if target and played < most:
-            return min(most, played + target - max(points.values()))
+            return min(most, played + target - int(max(points.values())))
         if played < most or not self.decisive:
             return most
         if played % seats:
