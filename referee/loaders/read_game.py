@@ -19,7 +19,7 @@ from referee.loaders.manifest import GAME_FILE, GameManifest
 from referee.loaders.manifest_keys import read_declaration
 from referee.process import sandbox_advice
 from referee.rules import Game
-from referee.rules.declaration import Declaration, GameSource, ScoreRange
+from referee.rules.declaration import Declaration, GameSource, ScoreRange, Scoring
 from referee.rules.options import OptionValue
 from referee.text import MIB, printable
 
@@ -34,10 +34,15 @@ class FoundGame(NamedTuple):
     """Raises `InputError` if the game's own code refuses these players and options."""
     score_range: Callable[[int, Mapping[str, OptionValue]], ScoreRange | None] = lambda *_: None
     """For these players and options, where the declaration has none for all of them."""
+    scoring: Callable[[int, Mapping[str, OptionValue]], Scoring | None] = lambda *_: None
+    """For these players and options, where that may differ from the declaration's."""
 
     @classmethod
     def of_class(cls, game: type[Game], declaration: Declaration | None = None) -> "FoundGame":
-        return cls(declaration or game.declaration(), game.settle_options)
+        found = cls(declaration or game.declaration(), game.settle_options)
+        if hasattr(game, "score_range_with") and hasattr(game, "scoring_with"):  # OpenSpiel's
+            return found._replace(score_range=game.score_range_with, scoring=game.scoring_with)
+        return found
 
 
 def read_game(digest: str, place: Path, build: Callable[[], Program]) -> FoundGame:

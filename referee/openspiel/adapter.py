@@ -1,6 +1,7 @@
 """One `Game` that plays any of OpenSpiel's. `registry.py` declares a subclass for each."""
 
 import copy
+import math
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
@@ -9,6 +10,7 @@ import pyspiel
 
 from referee.openspiel import library, trial
 from referee.rules import Game
+from referee.rules.declaration import ScoreRange, Scoring
 from referee.text import counted
 
 TENSOR_OPTION = "tensor"
@@ -33,8 +35,23 @@ class OpenSpielGame(Game):
         )
 
     @classmethod
+    def facts(cls, players: int, options: Mapping[str, Any]) -> library.Facts:
+        return trial.facts(cls.short_name, cls.parameters(players, options))
+
+    @classmethod
+    def scoring_with(cls, players: int, options: Mapping[str, Any]) -> Scoring:
+        return library.scoring(cls.short_name, cls.facts(players, options))
+
+    @classmethod
+    def score_range_with(cls, players: int, options: Mapping[str, Any]) -> ScoreRange | None:
+        _, lowest, highest, longest = cls.facts(players, options)
+        if longest > cls.step_limit:  # the bounds are of whole games, and returns start at 0
+            lowest, highest = min(lowest, 0), max(highest, 0)
+        return (lowest, highest) if -math.inf < lowest < highest < math.inf else None
+
+    @classmethod
     def check_options(cls, players: int, options: Mapping[str, Any]) -> None:
-        seats = trial.seat_count(cls.short_name, cls.parameters(players, options))
+        seats = cls.facts(players, options).seats
         if seats != players:
             seated = counted(seats, "player")
             raise ValueError(f"with these options {cls.name} seats {seated}, not {players}.")

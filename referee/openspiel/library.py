@@ -1,15 +1,36 @@
 """Loading a game from OpenSpiel, and what its type says of it."""
 
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyspiel
 
+from referee.rules.declaration import Scoring
 from referee.rules.options import OptionValue
 
 Parameters = tuple[tuple[str, OptionValue], ...]
 
 _Type = pyspiel.GameType
+# OpenSpiel does not say whether returns are graded. Its games of win, draw and loss have returns
+# from -1 to 1, and no others do, but for these. In a race of several, the winner takes all.
+_SCORING: dict[str, Scoring] = {
+    **dict.fromkeys(("chinese_checkers", "maedn", "quoridor"), "places"),
+    "skat": "payoff",
+}
+
+
+class Facts(NamedTuple):
+    """What depends on a game's parameters."""
+
+    seats: int
+    lowest: float
+    highest: float
+    longest: int  # in moves
+
+    @classmethod
+    def of(cls, game: Any) -> "Facts":
+        bounds = game.min_utility(), game.max_utility()
+        return cls(game.num_players(), *bounds, game.max_game_length())
 
 
 def load_afresh(name: str, parameters: Parameters) -> Any:
@@ -17,6 +38,14 @@ def load_afresh(name: str, parameters: Parameters) -> Any:
 
 
 load = lru_cache(maxsize=4)(load_afresh)
+
+
+def scoring(name: str, facts: Facts | None = None) -> Scoring:
+    """Without `facts`, for the default parameters."""
+    if name in _SCORING:
+        return _SCORING[name]
+    facts = facts or Facts.of(load_afresh(name, ()))
+    return "places" if (facts.lowest, facts.highest) == (-1, 1) else "payoff"
 
 
 def hides_information(kind: Any) -> bool:

@@ -75,6 +75,7 @@ def game_class(name: str) -> type[Game]:
         "simultaneous": library.is_simultaneous(kind),
         "hidden_moves": library.hides_information(kind),
         "score_name": "return",
+        "scoring": library.scoring(name),
         "bots": {"expert": expert.play} if library.suits_mcts(kind) else {},
     }
     return type(name, (OpenSpielGame,), declared)

@@ -20,10 +20,10 @@ MEMORY_BYTES = 2 << 30
 
 
 @lru_cache(maxsize=64)
-def seat_count(name: str, parameters: library.Parameters) -> int:
-    """How many play with these parameters. Raises `ValueError` if OpenSpiel cannot use them."""
+def facts(name: str, parameters: library.Parameters) -> library.Facts:
+    """Raises `ValueError` if OpenSpiel cannot use these parameters."""
     if not parameters:
-        return int(library.load(name, parameters).num_players())
+        return library.Facts.of(library.load(name, parameters))
     command = [sys.executable, "-P", "-W", "ignore", "-m", __name__, name, json.dumps(parameters)]
     try:
         done = subprocess.run(
@@ -36,7 +36,7 @@ def seat_count(name: str, parameters: library.Parameters) -> int:
         lines = done.stderr.decode(errors="replace").splitlines()
         complaint = " ".join(line for line in lines if line and not line.startswith("Warning"))
         if done.returncode == 0 and not complaint:
-            return int(done.stdout.split()[-1])
+            return library.Facts(*json.loads(done.stdout.splitlines()[-1]))
         is_slow = sys.platform == "linux" and done.returncode == -signal.SIGXCPU
         ending = f"it was still loading after {CPU_SECONDS} s" if is_slow else "it crashed"
         problem = complaint or ending
@@ -56,11 +56,12 @@ def _try(name: str, parameters: library.Parameters) -> None:
     try:
         game = library.load(name, parameters)
         game.new_initial_state().legal_actions(0)
+        found = library.Facts.of(game)
     except pyspiel.SpielError:
         sys.exit(1)  # it has printed the message itself
     except Exception as error:
         sys.exit(str(error))
-    print(game.num_players())
+    print("\n" + json.dumps(found))
 
 
 if __name__ == "__main__":
