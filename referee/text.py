@@ -1,6 +1,7 @@
 """Reading text as people save it, and showing their text without obeying it."""
 
 import codecs
+import math
 import re
 from typing import TYPE_CHECKING
 
@@ -48,6 +49,12 @@ def think_time_text(microseconds: float) -> str:
     if microseconds < 1_000_000:
         return f"{microseconds / 1000:.1f} ms"
     return f"{microseconds / 1_000_000:,.2f} s"
+
+
+def figure_text(value: float, sign: str = "") -> str:
+    """At least three significant digits, whatever a game's scale. `sign` is as in `format`."""
+    decimals = 2 - math.floor(math.log10(abs(value := round(value, 9)) or 1))
+    return f"{value:{sign}z,.{max(decimals, 0)}f}"
 
 
 def decode(data: bytes) -> str:

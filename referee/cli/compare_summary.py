@@ -6,7 +6,7 @@ from referee.cli.output import command_line, say
 from referee.store import Store
 from referee.store.report_queries import Thinking, thinking
 from referee.store.tournaments import get_tournament, list_entrants
-from referee.text import counted, think_time_text
+from referee.text import counted, figure_text, think_time_text
 from referee.tournament.comparison.result import Comparison
 from referee.tournament.series.series import MOST_SET_ASIDE
 
@@ -15,9 +15,17 @@ def print_comparison(result: Comparison, db: Path) -> None:
     (new, old), faults = result.names(), result.faults
     say(f"\n{result.headline()}\n{result.sentence()}\n")
     deals = counted(result.deals, "deal")
+    if result.struck_deals:
+        listing = command_line("rulings", db=db)
+        say(f"Rulings have taken out {counted(result.struck_deals, 'deal')}. Why: {listing}")
+    if not result.deals and result.struck_deals:
+        return
     if result.against:
-        gap = f"{abs(2 * result.score - 1):.1%} {'less' if result.score < 0.5 else 'more'}"
         say(f"Opponents: {'; '.join(result.against)}.")
+    if result.payoff is not None:
+        say(f"{new} scored {figure_text(result.payoff)} a match on average over {deals}.")
+    elif result.against:
+        gap = f"{abs(2 * result.score - 1):.1%} {'less' if result.score < 0.5 else 'more'}"
         say(f"{new} took {gap} of the points than {old} over {deals}.")
     else:
         say(f"{new} scored {result.score:.1%} over {deals}.")
@@ -41,11 +49,14 @@ def print_comparison(result: Comparison, db: Path) -> None:
         )
         say(f"  {command_line('matches', '--tournament', result.name, '--set-aside', db=db)}")
     if result.deals:
-        say(f"The deals where {new} did worst:" if result.worst_deals else f"{new} won every deal.")
+        flawless = "won every deal" if result.payoff is None else "was behind in no deal"
+        say(f"The deals where {new} did worst:" if result.worst_deals else f"{new} {flawless}.")
     for bad in result.worst_deals:
         twins = ", ".join(str(match) for match in bad.matches if match != bad.match)
         replay = command_line("replay", bad.match, db=db)
-        say(f"  {replay}  # deal {bad.deal}, scored {bad.score:.0%}; same deal in {twins}")
+        behind = f"behind by {figure_text(-bad.score)} a match"
+        score = f"scored {bad.score:.0%}" if result.payoff is None else behind
+        say(f"  {replay}  # deal {bad.deal}, {score}; same deal in {twins}")
     if result.is_open():
         say(f"To play on: {command_line('compare', '--resume', result.name, db=db)}")
 

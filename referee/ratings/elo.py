@@ -8,7 +8,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-_Z95 = 1.959963984540054
+from referee.ratings.intervals import USUAL_MARGINS, Margins, Sample, mean_interval
+
 _MOST_LOPSIDED = 0.001  # a clean sweep is worth infinitely many Elo; this calls it 1,200
 
 
@@ -27,8 +28,8 @@ def elo_of(score: float) -> float:
     return 400 * math.log10(score / (1 - score))
 
 
-def scores(counts: Sequence[float]) -> list[float]:
-    return [step / (len(counts) - 1) for step in range(len(counts))]
+def as_sample(counts: Sequence[float]) -> Sample:
+    return {step / (len(counts) - 1): count for step, count in enumerate(counts) if count}
 
 
 def mean_score(counts: Sequence[int]) -> float:
@@ -36,13 +37,7 @@ def mean_score(counts: Sequence[int]) -> float:
     return points / (sum(counts) * (len(counts) - 1)) if any(counts) else 0.5
 
 
-def estimate(counts: Sequence[int]) -> EloInterval:
-    total = sum(counts)
-    if not total:
+def estimate(counts: Sequence[int], margins: Margins = USUAL_MARGINS) -> EloInterval:
+    if not any(counts):
         return EloInterval(0.0, elo_of(0), elo_of(1))
-    mean, sample = mean_score(counts), zip(counts, scores(counts), strict=True)
-    error = _Z95 * math.sqrt(sum(count * (score - mean) ** 2 for count, score in sample)) / total
-    # Scores that are all alike show no spread, yet a share this large could have gone unseen.
-    unseen = 1 - 0.05 ** (1 / total)
-    low, high = mean - max(error, unseen * mean), mean + max(error, unseen * (1 - mean))
-    return EloInterval(elo_of(mean), elo_of(low), elo_of(high))
+    return EloInterval(*map(elo_of, mean_interval(as_sample(counts), (0, 1), margins)))

@@ -56,8 +56,15 @@ class Payoffs:
         reach = self._highest - self._lowest or 2 * abs(middle) or 1
         return middle - reach, middle + reach
 
+    @property
+    def kinds(self) -> int:
+        """How many different results its deals have had."""
+        return len(self._deals)
+
     def sample(self) -> Sample:
         """A value for each deal. One with fewer matches pulls less, so the mean is of matches."""
+        if not self._deals:
+            return {}
         matches = sum(count * times for (_, count), times in self._deals.items())
         mean = sum(total * times for (total, _), times in self._deals.items()) / matches
         usual = matches / self._deals.total()
@@ -71,8 +78,16 @@ class Payoffs:
         return mean_interval(self.sample(), self.bounds, margins) if self._deals else None
 
 
+def mean_and_deviation(sample: Sample) -> tuple[float, float]:
+    if len(sample) == 1:  # exactly
+        return next(iter(sample)), 0.0
+    weights = list(sample.values())
+    mean = fmean(sample, weights)
+    return mean, math.sqrt(fmean([(value - mean) ** 2 for value in sample], weights))
+
+
 def mean_interval(sample: Sample, bounds: Bounds, margins: Margins = USUAL_MARGINS) -> Interval:
-    mean, size = fmean(sample, list(sample.values())), sum(sample.values())
+    mean, size = mean_and_deviation(sample)[0], sum(sample.values())
     bounds = min(bounds[0], *sample), max(bounds[1], *sample)
     binned = _binned(sample, mean)
 

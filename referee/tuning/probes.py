@@ -33,7 +33,8 @@ class Probes:
         self._seed = Seed(tournament.seed.encode())
         self._score = new_score(store, tournament, tournament.config["max_matches"])
         self.deal_length, self.limit = self._score.deal_length, self._score.limit
-        self.spsa = Spsa(plan.ranges, plan.start, self.limit // self.deal_length)
+        largest_lead = 0 if tournament.setting.by_payoff else 1
+        self.spsa = Spsa(plan.ranges, plan.start, self.limit // self.deal_length, largest_lead)
         self._this_deal: list[PlayedMatch] = []
         self._faulty_deals = 0
 
@@ -83,7 +84,7 @@ class Probes:
         faulted = {e for one in deal for e, f in zip(one.entrants, one.faults, strict=True) if f}
         if self._faulty_deals == self.spsa.played and faulted >= {sides.new, sides.old}:
             self._faulty_deals += 1
-        self.spsa.add(self._direction(match.deal), 2 * self._score.deal_score(deal) - 1)
+        self.spsa.add(self._direction(match.deal), self._score.lead(deal))
 
     def leaders(self, points: Points) -> list[int]:
         return []

@@ -29,8 +29,15 @@ class SpsaStep(NamedTuple):
 
 
 class Spsa:
-    def __init__(self, ranges: Mapping[str, Range], start: Mapping[str, float], deals: int) -> None:
-        self.ranges, self.deals = ranges, deals
+    def __init__(
+        self,
+        ranges: Mapping[str, Range],
+        start: Mapping[str, float],
+        deals: int,
+        largest_lead: float = 1,
+    ) -> None:
+        """`largest_lead` is 0 where only play will show it."""
+        self.ranges, self.deals, self._largest_lead = ranges, deals, largest_lead
         self.played = 0  # deals
         self.shows_effect = False  # whether the results have depended on the values
         self._step_length = math.ceil(math.sqrt(deals) / 2)
@@ -64,17 +71,19 @@ class Spsa:
         return values
 
     def add(self, direction: Sequence[int], lead: float) -> None:
-        """A deal, in which the probe in that direction led its opposite by `lead`, from -1 to 1."""
+        """A deal, in which the probe in that direction led its opposite by `lead`."""
         ends_step = self.played + 1 == self.step_end
         self.played += 1
         self._squared_leads += lead**2
+        self._largest_lead = max(self._largest_lead, abs(lead))
         self._pull = [pull + lead * sign for pull, sign in zip(self._pull, direction, strict=True)]
         if ends_step:
             self._move()
 
     def _move(self) -> None:
         # In units of the usual lead, so that a game with many ties moves as far as any other.
-        rate = self._rate / math.sqrt((self._squared_leads + 1) / (self.played + 1))
+        squares = self._squared_leads + self._largest_lead**2 or 1
+        rate = self._rate / math.sqrt(squares / (self.played + 1))
         for index, pull in enumerate(self._pull):
             move = min(max(rate * pull, -_LONGEST_MOVE), _LONGEST_MOVE)
             self._position[index] = min(max(self._position[index] + move, 0), 1)

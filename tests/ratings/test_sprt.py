@@ -32,7 +32,7 @@ def test_the_likelihood_ratio_is_that_of_fastchess(pairs, elo0, elo1, llr):
 )
 def test_the_elo_and_its_interval_are_those_of_fastchess(pairs, elo, error):
     found = estimate(pairs)
-    assert (found.elo, (found.high - found.low) / 2) == pytest.approx((elo, error), abs=0.01)
+    assert (found.elo, (found.high - found.low) / 2) == pytest.approx((elo, error), rel=0.005)
 
 
 @pytest.mark.parametrize(

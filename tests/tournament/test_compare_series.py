@@ -94,7 +94,7 @@ def test_alone_fewer_draws_win_and_any_grid_beats_giving_up_or_a_fault():
     for deal in [(one, nine), (nine, gave_up), (gave_up, crashed), (one, one), (nine, one)]:
         for entrant, (reason, draws, fault) in enumerate(deal):
             series.count(PlayedMatch(1, 0, reason, (entrant,), (1,), (draws,), (fault,)))
-    assert score.test.counts == [1, 1, 3]
+    assert score.places.counts == [1, 1, 3]
     assert score.faults == {OLD: 1}
 
 

@@ -9,6 +9,7 @@ import msgspec
 from referee.errors import InputError
 from referee.ratings import sprt
 from referee.store import Store
+from referee.store.appeals import excluded_entrants
 from referee.store.game_errors import count_set_aside
 from referee.store.matches import series_matches
 from referee.store.tournaments import (
@@ -16,6 +17,9 @@ from referee.store.tournaments import (
     TUNE,
     Tournament,
     list_entrants,
+    list_series,
+    list_tournaments,
+    save_series,
     update_tournament,
 )
 from referee.tournament import launch
@@ -52,11 +56,16 @@ def extended_config(
         )
     config = launch.resumed_config(tournament, flags, (*launch.RESUME_KEYS, "max_matches"))
     score = _recount(store, tournament)
-    if score.test.verdict != "undecided":
+    if score.test.verdict != "undecided" or score.is_exhausted:
         if tournament.finished_at:
             return None
         # It was stopped between its last match and its ratings.
         return msgspec.structs.replace(config, max_matches=score.limit)
+    if excluded_entrants(store, tournament):
+        raise InputError(
+            f"{tournament.name!r} cannot go on: one of its bots is excluded. `referee rulings` "
+            "says why. Undo that, or start a new comparison."
+        )
     if tournament.finished_at and count_set_aside(store, tournament) >= MOST_SET_ASIDE:
         raise InputError(
             f"{tournament.name!r} cannot go on: its game failed {MOST_SET_ASIDE} times. "
@@ -124,7 +133,10 @@ def new_score(store: Store, tournament: Tournament, limit: int) -> CompareScore:
     entered = sorted(list_entrants(store, tournament), key=lambda entrant: entrant.entry_order)
     old, new, *opponents = (entrant.number for entrant in entered)
     sides, config = Sides(new, old, tuple(sorted(opponents))), tournament.config
-    return CompareScore(sides, tournament.setting, config["elo0"], config["elo1"], limit)
+    sql = """SELECT deal FROM uncounted_matches CROSS JOIN matches ON id = match_id
+        WHERE tournament_id = ?"""
+    struck = {row[0] for row in store.rows(sql, tournament.id)}
+    return CompareScore(sides, tournament.setting, config["elo0"], config["elo1"], limit, struck)
 
 
 def _recount(store: Store, tournament: Tournament) -> CompareScore:
@@ -138,6 +150,19 @@ def stored_comparison(store: Store, tournament: Tournament) -> Comparison:
     return summarise(store, tournament, _recount(store, tournament))
 
 
+def store_finding(store: Store, tournament: Tournament) -> None:
+    """Its verdict, for the report and the standings, and for the tuning that it may check."""
+    score = _recount(store, tournament)
+    finding = {"finding": summarise(store, tournament, score).sentence()}
+    winner = next(iter(score.leaders({})), None)
+    with store.transaction():
+        series = list_series(store, tournament)
+        save_series(store, tournament, [msgspec.structs.replace(s, winner=winner) for s in series])
+        for one in list_tournaments(store):
+            if one.id in (tournament.id, tournament.config.get("checks")):
+                update_tournament(store, one, config=one.config | finding)
+
+
 def play_comparison(runner: Runner, config: TournamentConfig) -> Iterator[Progress]:
     store, tournament = runner.store, runner.tournament
     limit = config.max_matches or tournament.config["max_matches"]
@@ -148,15 +173,17 @@ def play_comparison(runner: Runner, config: TournamentConfig) -> Iterator[Progre
     for progress in runner.play([series]):
         share, text = _how_far(score)
         yield progress._replace(share=share, text=text)
-    finding = summarise(store, tournament, score).sentence()  # for the report
-    update_tournament(store, tournament, config=keys | {"finding": finding})
+    store_finding(store, msgspec.structs.replace(tournament, config=keys))
     runner.finish()
 
 
 def _how_far(score: CompareScore) -> tuple[float, str]:
     """It is as far along as the nearer of its ends: a bound of the test, or the last match."""
     test = score.test
-    share = max(score.played / score.limit, test.llr / sprt.UPPER, test.llr / sprt.LOWER)
+    share = min(abs(test.llr) / sprt.UPPER, 1)
+    if isinstance(test, sprt.PayoffTest):
+        share = min(share, score.deals / sprt.FEWEST_UNBOUNDED_DEALS)
+    share = 1 if test.verdict != "undecided" else max(share, score.played / score.limit)
     elo, low, high = (round(elo) for elo in test.estimate)
     evidence = f"LLR {test.llr:+.2f} of ±{sprt.UPPER:.2f}"
     text = f"{score.played:,} matches, {elo:+} Elo ({low:+} to {high:+}), {evidence}"

@@ -1,24 +1,29 @@
 """What a comparison came to, as figures and as a sentence."""
 
-from collections import Counter
 from statistics import fmean
+from typing import Any, Literal
 
 import msgspec
 
-from referee.ratings.sprt import SprtVerdict
+from referee.ratings.sprt import FEWEST_UNBOUNDED_DEALS, PayoffTest, SprtVerdict
+from referee.rules.declaration import Scoring
 from referee.store import Store
+from referee.store.appeals import excluded_entrants
 from referee.store.bots import with_params
 from referee.store.game_errors import count_set_aside, set_aside_by_entrant
 from referee.store.matches import list_matches, series_matches
 from referee.store.tournaments import Tournament, list_entrants
-from referee.text import counted
+from referee.text import counted, figure_text
 from referee.tournament.comparison.score import CompareScore
 from referee.tournament.series.series import MOST_SET_ASIDE
+
+# Why a test has no verdict, if not just for want of matches.
+Obstacle = Literal["excluded", "repeats", "no range"]
 
 
 class BadDeal(msgspec.Struct, frozen=True):
     deal: int
-    score: float
+    score: float  # from 0 to 1; with payoffs, NEW's gain
     match: int  # the id of NEW's worst match in it
     matches: list[int]  # the ids of all of them
 
@@ -38,8 +43,11 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
     same_bot: bool  # the same files and parameters
     against: list[str]
     verdict: SprtVerdict
+    obstacle: Obstacle | None
     matches: int
+    different_matches: int
     deals: int
+    struck_deals: int  # further ones, which rulings have taken out
     wins: int  # NEW's matches head to head, and otherwise its deals
     draws: int
     losses: int
@@ -47,6 +55,13 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
     elo: float
     elo_low: float
     elo_high: float
+    scoring: Scoring = "places"
+    payoff: float | None = None  # NEW's mean score a match
+    payoff_low: float | None = None
+    payoff_high: float | None = None
+    gain: float | None = None  # by how much that is better than OLD's
+    gain_low: float | None = None
+    gain_high: float | None = None
     llr: float
     elo0: float
     elo1: float
@@ -59,7 +74,11 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
     def headline(self) -> str:
         elo, low, high = (round(elo) for elo in (self.elo, self.elo_low, self.elo_high))
         record = f"{self.wins}–{self.draws}–{self.losses}"
-        return f"{elo:+} Elo ({low:+} to {high:+})  {record}  LLR {self.llr:.2f}"
+        line = f"{elo:+} {self._unit} ({low:+} to {high:+})  {record}  LLR {self.llr:.2f}"
+        if self.payoff is None:
+            return line
+        mean, least, most = map(_signed, (self.payoff, self.payoff_low, self.payoff_high))
+        return f"{mean} a match ({least} to {most})  {line}"
 
     def names(self) -> tuple[str, str]:
         """Of NEW and OLD: in full, unless only their labels tell them apart."""
@@ -68,22 +87,51 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
         )
 
     def sentence(self) -> str:
+        matches = counted(self.matches, "match", "matches")
+        if why := self._why_undecided(matches):
+            return "It is undecided whether {} is stronger than {}: {}".format(*self.names(), why)
         elo, low, high = (round(elo) for elo in (self.elo, self.elo_low, self.elo_high))
+        measured = f"{elo:+} Elo (95% interval {low:+} to {high:+})"
+        if self.gain is not None:
+            gain, least, most = map(_signed, (self.gain, self.gain_low, self.gain_high))
+            measured = f"a lead of {gain} a match (95% interval {least} to {most})"
         return (
-            f"{self._finding()}: it measured {elo:+} Elo (95% interval {low:+} to {high:+}) over "
-            f"{counted(self.matches, 'match', 'matches')}, and the smallest gain tested for was "
-            f"{self.elo1:g} Elo{f', against {self.elo0:g}' if self.elo0 else ''}."
+            f"{self._finding()}: it measured {measured} over {matches}, and the smallest gain "
+            f"tested for was {self.elo1:g} {self._unit}"
+            f"{f', against {self.elo0:g}' if self.elo0 else ''}."
         )
 
     def is_open(self) -> bool:
         """Whether more matches could change the answer."""
+        if self.obstacle:
+            return self.obstacle == "no range"
         clear = self.elo_high < self.elo0 or self.elo_low > self.elo1
         is_broken = self.set_aside["all"] >= MOST_SET_ASIDE
         return self.verdict == "undecided" and not clear and not is_broken
 
+    @property
+    def _unit(self) -> str:
+        return "normalised Elo" if self.scoring == "payoff" else "Elo"
+
+    def _why_undecided(self, matches: str) -> str | None:
+        if not self.matches:
+            return "no match counts." if self.struck_deals else "no deal has been played."
+        if self.obstacle == "repeats":
+            return (
+                f"the {matches} were only {counted(self.different_matches, 'different game')}, "
+                "played over and over. Vary them with --opening-moves, or with more --openings."
+            )
+        if self.obstacle == "no range":
+            return (
+                f"a rare large loss may not have shown in {matches}. A verdict takes "
+                f"{FEWEST_UNBOUNDED_DEALS} deals, unless the game declares a score_range."
+            )
+        return None
+
     def _finding(self) -> str:
         """No more than the test has shown, and nothing that the interval contradicts."""
         (new, old), low, high = self.names(), round(self.elo_low), round(self.elo_high)
+        elo0, elo1 = (f"{abs(elo):g} {self._unit}" for elo in (self.elo0, self.elo1))
         if self.verdict == "undecided":
             if low <= 0 <= high:
                 return f"It is undecided whether {new} is stronger than {old}"
@@ -94,14 +142,18 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
                 return f"{new} is not stronger than {old}, but weaker"
             hedge = "probably " if high > max(self.elo1, 0) else ""
             if low > 0:
-                return f"{new} is stronger than {old}, but {hedge}by less than {self.elo1:g} Elo"
-            by = f" by {self.elo1:g} Elo or more" if self.elo1 > 0 else ""
+                return f"{new} is stronger than {old}, but {hedge}by less than {elo1}"
+            by = f" by {elo1} or more" if self.elo1 > 0 else ""
             return f"{new} is {hedge}not stronger than {old}{by}"
         hedge = "probably " if low < self.elo0 else ""
         if self.elo0 < 0 and low <= 0:
-            return f"{new} is {hedge}not weaker than {old} by {-self.elo0:g} Elo or more"
-        by = f" by more than {self.elo0:g} Elo" if self.elo0 > 0 else ""
+            return f"{new} is {hedge}not weaker than {old} by {elo0} or more"
+        by = f" by more than {elo0}" if self.elo0 > 0 else ""
         return f"{new} is {hedge}stronger than {old}{by}"
+
+
+def _signed(payoff: float | None) -> str:
+    return figure_text(payoff or 0, sign="+")
 
 
 def summarise(store: Store, tournament: Tournament, series: CompareScore) -> Comparison:
@@ -109,11 +161,11 @@ def summarise(store: Store, tournament: Tournament, series: CompareScore) -> Com
     (new, old, opponents), test = series.sides, series.test
     elo, low, high = test.estimate
     ours, theirs = entrants[new], entrants[old]
-    wins, draws, losses = _record(store, tournament, series)
     caused = set_aside_by_entrant(store, tournament)
     solo = None
     if tournament.setting.players == 1:
-        solo = {"new": _solo(store, tournament, new), "old": _solo(store, tournament, old)}
+        solo = {"new": _solo(store, tournament, series, new)}
+        solo["old"] = _solo(store, tournament, series, old)
     return Comparison(
         name=tournament.name,
         new=ours.label,
@@ -123,19 +175,22 @@ def summarise(store: Store, tournament: Tournament, series: CompareScore) -> Com
         same_bot=(ours.digest, ours.params) == (theirs.digest, theirs.params),
         against=sorted(entrants[opponent].label for opponent in opponents),
         verdict=test.verdict,
-        matches=series.played,
-        deals=sum(test.counts),
-        wins=wins,
-        draws=draws,
-        losses=losses,
-        score=test.score,
+        obstacle=_obstacle(store, tournament, series),
+        matches=series.deals * series.deal_length,
+        different_matches=len(series.games),
+        deals=series.deals,
+        struck_deals=len(series.struck),
+        wins=series.record[1],
+        draws=series.record[0],
+        losses=series.record[-1],
+        score=series.places.score,
         elo=elo,
         elo_low=low,
         elo_high=high,
         llr=test.llr,
         elo0=tournament.config["elo0"],
         elo1=tournament.config["elo1"],
-        counts=test.counts,
+        counts=series.places.counts,
         faults={
             "new": series.faults[new],
             "old": series.faults[old],
@@ -148,23 +203,34 @@ def summarise(store: Store, tournament: Tournament, series: CompareScore) -> Com
             "old": caused[old],
         },
         worst_deals=_bad_deals(store, tournament, series),
+        **_payoffs(series),
     )
 
 
-def _record(store: Store, tournament: Tournament, series: CompareScore) -> tuple[int, int, int]:
-    """NEW's wins, draws and losses: in matches if it met OLD, and otherwise in deals."""
-    if series.sides.opponents or tournament.setting.players == 1:
-        counts, level = series.test.counts, len(series.test.counts) // 2
-        return sum(counts[level + 1 :]), counts[level], sum(counts[:level])
-    leads = Counter[int]()
-    for match in series_matches(store, tournament, 1):
-        seat = match.entrants.index(series.sides.new)
-        leads[match.ranks[1 - seat] - match.ranks[seat]] += 1
-    return leads[1], leads[0], leads[-1]
+def _payoffs(series: CompareScore) -> dict[str, Any]:
+    if not isinstance(test := series.test, PayoffTest):
+        return {}
+    figures: dict[str, Any] = {"scoring": "payoff"}
+    for name, interval in ("payoff", series.payoffs.interval(test.margins)), ("gain", test.gain):
+        figures |= zip((name, f"{name}_low", f"{name}_high"), interval or (), strict=False)
+    return figures
 
 
-def _solo(store: Store, tournament: Tournament, entrant: int) -> SoloSummary:
-    own = (match for match in series_matches(store, tournament, 1) if match.entrants == (entrant,))
+def _obstacle(store: Store, tournament: Tournament, series: CompareScore) -> Obstacle | None:
+    if series.test.verdict != "undecided":
+        return None
+    if excluded_entrants(store, tournament):
+        return "excluded"
+    if series.only_repeats:
+        return "repeats"
+    if isinstance(series.test, PayoffTest) and not tournament.setting.score_range:
+        return "no range" if series.deals < FEWEST_UNBOUNDED_DEALS else None
+    return None
+
+
+def _solo(store: Store, tournament: Tournament, series: CompareScore, entrant: int) -> SoloSummary:
+    played = series_matches(store, tournament, 1)
+    own = (one for one in played if one.entrants == (entrant,) and one.deal not in series.struck)
     rules = tournament.setting.rules
     scores = [match.scores[0] for match in own if not match.solo_key(rules.lower_is_better(1))[0]]
     return SoloSummary(len(scores), fmean(scores) if scores else None, rules.score_name(1))

@@ -1,13 +1,16 @@
 """A comparison as one long series, which ends with the first deal that decides its test."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from math import gcd
+from statistics import fmean
 from typing import NamedTuple
 
 from referee.match.setting import Setting
-from referee.ratings.sprt import SequentialTest
+from referee.ratings.intervals import Payoffs
+from referee.ratings.sprt import FEWEST_UNBOUNDED_DEALS, PayoffTest, SequentialTest
 from referee.seeds import Seed
+from referee.store.evidence import Repeats
 from referee.store.matches import PlayedMatch
 from referee.tournament.formats import Pairing
 from referee.tournament.series.dealers import Dealer, SeatedDeal, mirrored, rotated
@@ -15,6 +18,7 @@ from referee.tournament.series.series import Lineup, Series
 from referee.tournament.series.stopping import Points
 
 _WORST_KEPT = 3
+_MOST_REPEATS = 30  # of deals, after which the bots are taken to have no other game in them
 _CYCLES_AHEAD = 64  # enough to be worth starting processes for, and little to lose at a verdict
 
 
@@ -29,7 +33,7 @@ class Sides(NamedTuple):
 class Setback(NamedTuple):
     """A deal in which NEW dropped points. The worst sorts first."""
 
-    score: float
+    score: float  # from 0 to 1; with payoffs, NEW's gain
     margin: float  # NEW's lead in the game's own score, summed
     deal: int  # from 1
     match: int  # NEW's worst in it, by its place among those that count
@@ -63,26 +67,53 @@ def _in_turn(sides: Sides, seats: int, seed: Seed) -> Dealer:
 
 
 class CompareScore:
-    """A `StopRule` that scores each deal for NEW, and stops when the test is decided."""
+    """A `StopRule` that scores each deal for NEW, and stops when the test is decided.
+
+    `struck` has the deals that lost a match to a ruling. What is left of one would favour a side.
+    """
 
     def __init__(
-        self, sides: Sides, setting: Setting, elo0: float, elo1: float, limit: int
+        self,
+        sides: Sides,
+        setting: Setting,
+        elo0: float,
+        elo1: float,
+        limit: int,
+        struck: Set[int] = frozenset(),
     ) -> None:
         seats = setting.players
-        self.sides, self._seats = sides, seats
-        self._lower_is_better = setting.rules.lower_is_better(seats)
-        self.played = 0
+        self.sides, self._seats, self._setting, self.struck = sides, seats, setting, struck
+        self.played = 0  # matches, those of struck deals too
+        self.deals = 0  # that count
         self.deal_length = matches_a_deal(seats, bool(sides.opponents))
         self.limit = limit - limit % self.deal_length
         # At two steps a point, so that a draw is a whole one.
-        steps = 2 * self.deal_length * (self._seats - 1) if self._seats > 1 else 2
-        self.test = SequentialTest(elo0, elo1, steps, indirect=bool(sides.opponents))
+        self._steps = 2 * self.deal_length * (seats - 1) if seats > 1 else 2
+        self.places = SequentialTest(elo0, elo1, self._steps, indirect=bool(sides.opponents))
+        self.test: SequentialTest | PayoffTest = self.places
+        if setting.by_payoff:
+            self.test = PayoffTest(elo0, elo1, self.deal_length, setting.score_range)
+        self.payoffs = Payoffs(setting.score_range)  # NEW's
+        self.record = Counter[int]()  # NEW's wins (1), draws (0) and losses (-1)
         self.faults = Counter[int]()  # by entrant
+        self.games: set[int] = set()  # one number for each different match
         self.setbacks: list[Setback] = []
+        self._repeats = Repeats(setting)
         self._this_deal: list[PlayedMatch] = []
 
+    @property
+    def only_repeats(self) -> bool:
+        """Whether the bots have played some games again, and never another in their place."""
+        return self._repeats.held > 0
+
+    @property
+    def is_exhausted(self) -> bool:
+        """Whether more deals would tell nothing new. A rare payoff is worth a longer wait."""
+        most = FEWEST_UNBOUNDED_DEALS if self._setting.by_payoff else _MOST_REPEATS
+        return self._repeats.held >= most
+
     def needed(self, played: int, points: Points) -> int:
-        if self.test.verdict != "undecided":
+        if self.test.verdict != "undecided" or self.is_exhausted:
             return played
         if self.sides.opponents:
             return min(self.limit, played + _CYCLES_AHEAD * _cycle(self.sides, self._seats))
@@ -90,34 +121,60 @@ class CompareScore:
 
     def count(self, match: PlayedMatch) -> None:
         self.played += 1
-        self.faults.update(e for e, f in zip(match.entrants, match.faults, strict=True) if f)
         self._this_deal.append(match)
-        if len(self._this_deal) == self.deal_length:
-            self._judge(self._this_deal)
-            self._this_deal = []
+        if len(deal := self._this_deal) < self.deal_length:
+            return
+        self._this_deal = []
+        if match.deal not in self.struck:
+            self._note(deal)
+            for informative in self._repeats.sift(deal):
+                self._weigh(informative)
 
     def leaders(self, points: Points) -> list[int]:
         return [self.sides.new] if self.test.verdict == "stronger" else []
 
-    def deal_score(self, deal: Sequence[PlayedMatch]) -> float:
-        """NEW's, from 0 to 1."""
-        return sum(steps for steps, _ in self._showings(deal)) / (len(self.test.counts) - 1)
+    def lead(self, deal: Sequence[PlayedMatch]) -> float:
+        """NEW's: from -1 to 1, or with payoffs its gain a match."""
+        if self._setting.by_payoff:
+            return fmean(self._gains(deal))
+        return 2 * (sum(steps for steps, _ in self._showings(deal)) / self._steps) - 1
+
+    def _weigh(self, deal: Sequence[PlayedMatch]) -> None:
+        self.places.add(sum(steps for steps, _ in self._showings(deal)))
+        if isinstance(self.test, PayoffTest):
+            self.test.add(self._gains(deal))
+            self.payoffs.add(_scores_of(self.sides.new, deal))
+
+    def _note(self, deal: Sequence[PlayedMatch]) -> None:
+        """All that is only reported."""
+        self.deals += 1
+        first_number = self.played + 1 - len(deal)
+        for number, match in enumerate(deal, first_number):
+            self.faults.update(e for e, f in zip(match.entrants, match.faults, strict=True) if f)
+            self.games.add(-number if match.fingerprint is None else match.fingerprint)
+        showings, lead = self._showings(deal), self.lead(deal)
+        if self.sides.opponents or self._seats == 1:
+            self.record[_sign(lead)] += 1
+        else:
+            self.record.update(steps - 1 for steps, _ in showings)
+        own: Sequence[tuple[float, float]] = showings[: self._seats]  # NEW plays these
+        score, best = sum(steps for steps, _ in showings) / self._steps, 1
+        if self._setting.by_payoff:
+            own, score, best = [(gain, 0) for gain in self._gains(deal)], lead, 0
+        if score < best:
+            margin, worst = sum(one[1] for one in showings), first_number + own.index(min(own))
+            setback = Setback(score, margin, self.played // self.deal_length, worst)
+            self.setbacks = sorted([*self.setbacks, setback])[:_WORST_KEPT]
+
+    def _gains(self, deal: Sequence[PlayedMatch]) -> list[float]:
+        """By how much NEW outscored OLD: in each match, or else from each seat."""
+        pairs = zip(_scores_of(self.sides.new, deal), _scores_of(self.sides.old, deal), strict=True)
+        return [self._setting.score_sign * (new - old) for new, old in pairs]
 
     def _showings(self, deal: Sequence[PlayedMatch]) -> list[tuple[int, float]]:
         if self._seats == 1:
-            return [_solo_showing(deal[0], deal[1], self._lower_is_better)]
+            return [_solo_showing(deal[0], deal[1], self._setting.score_sign < 0)]
         return [self._showing(match) for match in deal]
-
-    def _judge(self, deal: Sequence[PlayedMatch]) -> None:
-        first_number = self.played + 1 - len(deal)
-        showings = self._showings(deal)
-        steps, margin = sum(one[0] for one in showings), sum(one[1] for one in showings)
-        self.test.add(steps)
-        if (score := steps / (len(self.test.counts) - 1)) < 1:
-            own = showings[: self._seats]  # against others, NEW plays the first half
-            worst = first_number + own.index(min(own))
-            setback = Setback(score, margin, sum(self.test.counts), worst)
-            self.setbacks = sorted([*self.setbacks, setback])[:_WORST_KEPT]
 
     def _showing(self, match: PlayedMatch) -> tuple[int, float]:
         """In NEW's favour, steps and margin: for each seat that NEW beat, or that beat OLD."""
@@ -146,5 +203,9 @@ def _solo_showing(new: PlayedMatch, old: PlayedMatch, lower_is_better: bool) -> 
     return 1 + ahead, ahead * abs(new.scores[0] - old.scores[0])
 
 
-def _sign(number: int) -> int:
+def _scores_of(entrant: int, deal: Sequence[PlayedMatch]) -> list[float]:
+    return [one.scores[one.entrants.index(entrant)] for one in deal if entrant in one.entrants]
+
+
+def _sign(number: float) -> int:
     return (number > 0) - (number < 0)
