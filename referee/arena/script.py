@@ -1,6 +1,7 @@
 """What the seats of a match answered, so that a game's error can be repeated without the bots.
 
-It is a JSON list of answers, in the order in which they were taken.
+It is a JSON list of answers, in the order in which they were taken. If the match began with a line
+of a book, that comes first.
 """
 
 from collections import deque
@@ -13,6 +14,7 @@ from referee.arena.seat.player import Player, TimedAction
 from referee.games.actions import action_from_json, encode_action
 from referee.match.live import Failure
 from referee.match.messages import End, Start, TurnMessage
+from referee.match.setting import Opening
 
 
 class ScriptedAnswer(msgspec.Struct, omit_defaults=True):
@@ -21,6 +23,9 @@ class ScriptedAnswer(msgspec.Struct, omit_defaults=True):
     think_us: int = 0
     failure: Failure | None = None
     absent: bool = False  # the failure came before the match began
+
+
+_BOOK = -1  # in place of a seat
 
 
 class ScriptEnded(Exception):
@@ -40,6 +45,17 @@ class Script:
 
     def encode(self) -> bytes:
         return msgspec.json.encode(self.answers)
+
+
+def with_opening(script: bytes, opening: Opening) -> bytes:
+    if not opening:
+        return script
+    return msgspec.json.encode([ScriptedAnswer(_BOOK, opening), *msgspec.json.decode(script)])
+
+
+def opening_of(script: bytes) -> Opening:
+    answers = msgspec.json.decode(script or b"[]", type=list[ScriptedAnswer])
+    return next((tuple(each.action) for each in answers if each.seat == _BOOK), ())
 
 
 def read_script(script: bytes, players: int) -> tuple[dict[int, Failure], dict[int, Player]]:

@@ -22,6 +22,7 @@ SECTIONS = {
     "builds": "builds",
     "python": "Python environments",
     "checks": "replays from bot check",
+    "probes": "games that were tried",
     "scratch": "temporary files",
 }
 
@@ -30,6 +31,7 @@ _OUR_NAMES = {
     "builds": re.compile(r"[0-9a-f]{32}-[\w-]+"),
     "python": re.compile(r"[0-9a-f]{20}"),
     "checks": re.compile(r"[0-9a-f]{12}-.+\.jsonl"),
+    "probes": re.compile(r"[0-9a-f]{64}"),
     "scratch": re.compile(r"tmp\w{8}"),
 }
 _SECONDS_BETWEEN_TRIMS = 60

@@ -14,7 +14,7 @@ from referee.bots.undeclared_imports import NOTE
 from referee.errors import InputError, MachineError
 from referee.loaders.house_bots import house_bot_snapshot, house_bots
 from referee.match.record import Fault
-from referee.match.setting import Setting
+from referee.match.setting import Opening, Setting
 from referee.rules.declaration import Declaration
 from referee.rules.errors import GameError
 from referee.seeds import Seed
@@ -67,10 +67,12 @@ def check_bot(
     hosting: Hosting,
     progress: Callable[[str], None],
     settings: Sequence[Setting],
+    book: Sequence[Opening] = (),
 ) -> Check:
     """`progress` gets the report as it grows, in printable pieces of a line or several.
 
     A failure that is not the bot's raises `MachineError` or `GameError`. Nothing is stored.
+    Without the `book` of its setting, which a contestant must not see, the openings are random.
     """
     for setting in settings:
         if setting.rules.is_outside:
@@ -91,7 +93,7 @@ def check_bot(
     )
     trials: list[Trial] = []
     for setting in settings:
-        trial = _try_game(bot, hosting, setting)
+        trial = _try_game(bot, hosting, setting, book)
         progress(_describe(trial, setting, trials))
         trials.append(trial)
     problem = None
@@ -100,12 +102,12 @@ def check_bot(
     return Check(problem, start_up_ms=ready.start_up_ms, trials=tuple(trials))
 
 
-def _try_game(bot: Entrant, hosting: Hosting, setting: Setting) -> Trial:
+def _try_game(bot: Entrant, hosting: Hosting, setting: Setting, book: Sequence[Opening]) -> Trial:
     played: list[tuple[int, MatchResult]] = []
     fault = None
     with Arena(hosting) as arena:
         for seat, job in _jobs(bot, setting, hosting):
-            match = arena.play(job)
+            match = arena.play(_with_opening(job, book) if setting.book else job)
             if match.problem:
                 raise GameError(setting.game, match.problem)
             played.append((seat, match))
@@ -134,6 +136,14 @@ def _jobs(bot: Entrant, setting: Setting, hosting: Hosting) -> Iterator[tuple[in
         seats = [msgspec.structs.replace(opponent, id=bot.id + other) for other in others]
         seats.insert(seat := number % setting.players, bot)
         yield seat, MatchJob(1, number + 1, setting, _DEALS.derive(number), tuple(seats))
+
+
+def _with_opening(job: MatchJob, book: Sequence[Opening]) -> MatchJob:
+    setting = job.setting.with_openings(job.setting.players)
+    if book:
+        opening = book[job.deal.number(len(book), "opening")]
+        setting = msgspec.structs.replace(job.setting, opening=opening)
+    return msgspec.structs.replace(job, setting=setting)
 
 
 def _opponents(game: Declaration, hosting: Hosting) -> list[Entrant]:

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from referee.errors import InputError, suggest
-from referee.rules.declaration import MOST_SEATS, Declaration
+from referee.rules.declaration import MOST_OPENING_MOVES, MOST_SEATS, Declaration
 from referee.rules.options import Option
 from referee.text import fold_key, shortened
 
@@ -17,6 +17,7 @@ _PLAIN = {
     "draw_probability": "a number from 0 to below 1",
     "scoring": '"places" or "payoff"',
     "score_range": "the lowest and the highest score, such as [-10, 10]",
+    "opening_moves": f"a whole number from 0 to {MOST_OPENING_MOVES:,}",
 }
 DECLARED_KEYS = (*_PLAIN, "seats", "options")
 

@@ -10,6 +10,8 @@ import copy
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
 
+from msgspec.structs import replace
+
 from referee.games import GAMES, TIC_GAMES
 from referee.games.actions import Action, describe_illegal
 from referee.games.cards import DECK, Card
@@ -17,6 +19,7 @@ from referee.games.tic_game import Reshuffler
 from referee.match.engine import Engine, PythonEngine
 from referee.match.messages import TurnMessage
 from referee.match.open_table import OpenTable
+from referee.match.opening import settle_opening
 from referee.match.record import FaultKind, Header, Record
 from referee.match.setting import Setting
 from referee.match.table import Table
@@ -77,7 +80,13 @@ class Match:
         engine: Engine | None = None,
     ) -> None:
         """`absent` seats have a fault before the first step: they forfeit or did not start."""
-        self.table = set_table(header, engine or built_in_engine(header.setting), self._reshuffle)
+        setting = header.setting
+        if (engine := engine or built_in_engine(setting)) and (
+            setting.opening_moves or setting.opening
+        ):
+            opening = settle_opening(engine, setting, header.game_seed).moves
+            header = replace(header, setting=replace(setting, opening=opening))
+        self.table = set_table(header, engine, self._reshuffle)
         self._setting = header.setting
         self._deal = deal
         self._reshuffles = 0

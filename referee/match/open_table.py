@@ -45,6 +45,7 @@ class OpenTable(Table):
         self.states = [NO_VIEW] * header.setting.players  # by seat: its latest view, as JSON
         self._landed: list[_LandedMove] = []  # in this tick
         self._faults_told = 0
+        self._opening = header.setting.opening  # what is left of it
         self._scores: Sequence[Score] = [0] * header.setting.players
         self._recorded_bytes = 0
         try:
@@ -62,7 +63,7 @@ class OpenTable(Table):
 
     def open_turns(self) -> dict[int, TurnMessage]:
         turns = {}
-        for mover in self.position.turns:
+        for mover in () if self._opening else self.position.turns:
             if mover.seat in self.unanswered or not self._can_act(mover):
                 continue
             seat = self._seats[mover.seat]
@@ -85,16 +86,27 @@ class OpenTable(Table):
         return turns
 
     def forced_actions(self) -> dict[int, Action]:
-        if self.rules.race or not self._faulted or self.spoiled():
+        if self.rules.race or not (self._faulted or self._opening) or self.spoiled():
             return {}
-        waiting = set(self._faulted) - {landed.seat for landed in self._landed}
-        return {t.seat: Move(t.legal[0]) for t in self.position.turns if t.seat in waiting}
+        turns, done = self.position.turns, {landed.seat for landed in self._landed}
+        moves = {turn.seat: turn.legal[0] for turn in turns if turn.seat in self._faulted}
+        if self._opening:
+            moves = {turn.seat: move for turn, move in zip(turns, self._opening, strict=False)}
+            is_listed = all(moves.get(turn.seat) in turn.legal for turn in turns)
+            if len(moves) < len(turns) or not (is_listed or self.rules.free_moves):
+                raise self._error(f"its opening cannot go on with {self._opening[0]!r:.80}")
+        return {seat: Move(move) for seat, move in moves.items() if seat not in done}
+
+    def is_in_opening(self) -> bool:
+        return bool(self._opening)
 
     def land(self, index: int, action: Action, think_us: int) -> None:
         if index not in self.unanswered:
-            if action != self.forced_actions().get(index):
+            if action != (forced := self.forced_actions().get(index)):
                 raise IllegalAction(
-                    "the referee plays the first legal move for a seat with a fault"
+                    f"the opening has {forced} here"
+                    if self._opening
+                    else "the referee plays the first legal move for a seat with a fault"
                 )
         elif action not in self.unanswered[index][1].legal:
             if not (self.rules.free_moves and isinstance(action, Move)):
@@ -140,7 +152,8 @@ class OpenTable(Table):
                 if isinstance(action, Move)
             ]
             # For payoffs no seat drops out, since a game might let it leave its losses behind.
-            dropped = () if self.header.setting.by_payoff else self._faulted
+            # Nor does one in the opening, which must be the same in every seating.
+            dropped = () if self.header.setting.by_payoff or self._opening else self._faulted
             if not moves and self._faults_told == len(dropped):
                 self._announce(Position())
                 break
@@ -152,6 +165,7 @@ class OpenTable(Table):
                 self._refuse(answer)
                 continue
             self._faults_told = len(dropped)
+            self._opening = self._opening[len(moves) :]
             self._take(answer)
             break
         self._landed = []

@@ -15,10 +15,11 @@ from referee.games.actions import MalformedAction, Outcome, action_from_json, en
 from referee.games.cards import DECK, Card
 from referee.match.position import Position, check_value_count
 from referee.match.record import REPLAY_LIMIT, Entry, Fault, Header, Record, Result, Shuffle, Step
-from referee.match.setting import Clock, Setting
+from referee.match.setting import Clock, Opening, Setting
 from referee.rules.declaration import (
     MOST_OPTIONS,
     Declaration,
+    OpeningMoves,
     ScoreRange,
     Scoring,
     check_score_range,
@@ -67,6 +68,11 @@ class _HeaderLine(msgspec.Struct):
     declaration: Any = msgspec.UNSET
     scoring: Scoring | msgspec.UnsetType = msgspec.UNSET
     score_range: ScoreRange | msgspec.UnsetType = msgspec.UNSET
+    opening_moves: OpeningMoves | msgspec.UnsetType = msgspec.UNSET
+    openings: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{12}\Z")] | msgspec.UnsetType = (
+        msgspec.UNSET
+    )
+    opening: Opening | msgspec.UnsetType = msgspec.UNSET
 
 
 class _StepLine(msgspec.Struct, omit_defaults=True):
@@ -144,6 +150,10 @@ def _header_line(header: Header) -> _HeaderLine:
     if setting.by_payoff:
         score_range = setting.score_range or msgspec.UNSET
         line = replace(line, format=3, scoring="payoff", score_range=score_range)
+    if setting.book:
+        line = replace(line, format=3, openings=setting.book[:12], opening=setting.opening)
+    elif setting.opening_moves:
+        line = replace(line, format=3, opening_moves=setting.opening_moves, opening=setting.opening)
     if setting.is_open:
         return replace(line, game_seed=header.game_seed, declaration=setting.rules)
     return replace(line, deck=header.deck)
@@ -231,7 +241,9 @@ def _read_header(fields: dict[str, Any]) -> Header:
     times = line.clock, line.tick_ms, line.move_ms, bank_ms
     setting = Setting.settle(
         game, players, line.options, *times, line.scoring or "places", score_range
-    )
+    ).with_openings(line.opening_moves or 0, line.openings or None, 0, line.opening or ())
+    if setting.opening and bool(setting.opening_moves) == bool(setting.book):
+        raise InputError("a header with an opening must have either opening_moves or openings")
     for name in ("versions", "seeds", "params"):
         if len(getattr(line, name)) not in (0, players):
             raise InputError(f"{name} must have one item for each of the {players} bots")

@@ -1,6 +1,7 @@
 """The conditions of a match. Ratings compare bots within one setting only."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Iterable, Mapping
 from typing import Literal
 
 import msgspec
@@ -12,6 +13,20 @@ from referee.rules.declaration import Declaration, ScoreRange, Scoring
 from referee.rules.options import OptionValue
 
 Clock = Literal["race", "lockstep"]
+Opening = tuple[str, ...]
+
+
+class Book(msgspec.Struct, frozen=True):
+    """The same openings are the same book, however a file orders and spells them."""
+
+    digest: str
+    size: int
+    openings: tuple[Opening, ...] = ()  # left out of one that is stored already
+
+    @classmethod
+    def of(cls, openings: Iterable[Opening]) -> "Book":
+        ordered = tuple(sorted(set(openings)))
+        return cls(hashlib.sha256(msgspec.json.encode(ordered)).hexdigest(), len(ordered), ordered)
 
 
 class Setting(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -25,7 +40,10 @@ class Setting(msgspec.Struct, frozen=True, omit_defaults=True):
     declaration: Declaration | None = None  # of a game that is not built in
     scoring: Scoring = "places"
     score_range: ScoreRange | None = None  # of payoffs, if the game says
+    opening_moves: int = 0  # how many the referee makes at random
+    book: str | None = None  # in place of those, the digest of a `Book`
     book_size: int = 0  # how many openings the deals draw from
+    opening: Opening = ()  # only in the setting of one match: the moves that it begins with
 
     @classmethod
     def settle(
@@ -63,6 +81,23 @@ class Setting(msgspec.Struct, frozen=True, omit_defaults=True):
         times = clock, tick_ms, move_ms, bank_ms
         return cls(rules.name, players, settled, *times, declaration, scoring, score_range)
 
+    def with_openings(
+        self, moves: int, book: str | None = None, book_size: int = 0, opening: Opening = ()
+    ) -> "Setting":
+        if moves or book or opening:
+            if self.rules.race:
+                raise InputError(f"{self.game} is a race, so it can have no openings.")
+            if not self.is_open:
+                raise InputError(f"{self.game} takes no openings: its cards vary every deal.")
+            if self.rules.is_outside:
+                raise InputError(
+                    f"{self.game} has an outside referee, which plays whole matches by itself. So "
+                    "it can have no openings."
+                )
+        return msgspec.structs.replace(
+            self, opening_moves=moves, book=book, book_size=book_size, opening=opening
+        )
+
     @property
     def rules(self) -> Declaration:
         return self.declaration or GAMES[self.game].declaration()
@@ -94,8 +129,12 @@ class Setting(msgspec.Struct, frozen=True, omit_defaults=True):
         parts += [
             f"{name}={_spelled(value)}" for name, value in self.options.items() if value != ""
         ]
-        if "payoff" in (self.scoring, self.rules.scoring):
-            parts.append(f"scoring={self.scoring}")
+        if self.by_payoff:
+            parts.append("scoring=payoff")
+        if self.opening_moves:
+            parts.append(f"opening_moves={self.opening_moves}")
+        if self.book:
+            parts.append(f"openings={self.book[:12]}")
         if self.declaration and _times_its_own_bots(self.declaration):
             return " ".join(parts)
         parts.append(f"clock={self.clock}")

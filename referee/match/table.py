@@ -14,6 +14,9 @@ In a game that is no race, every answer lands in the tick of its turn. A seat wi
 asked again, and the referee takes its first legal action for it. A seat's messages count only the
 ticks of which it heard something, because a gap in the count would betray a hidden step.
 
+The first steps of an open game may be its opening. No seat is asked for them, and they come from
+`forced_actions` too.
+
 In a race an answer may land many ticks after its turn, on the table as it then is. A seat that
 answers `wait` falls asleep, and wakes when its view differs from the one in that turn. A seat with
 a fault, or at the step limit, never wakes. When no answer is on its way and no seat is awake, the
@@ -126,6 +129,10 @@ class Table(ABC):
     def deadline_ms(self, seat: int) -> int:
         """The most think time for the seat's open turn; 0 if there is no deadline."""
         return self.unanswered[seat][1].deadline_ms(self.header.setting.move_ms)
+
+    def is_in_opening(self) -> bool:
+        """Whether the steps of this tick are those of the opening."""
+        return False
 
     def has_faulted(self, seat: int) -> bool:
         return self._seats[seat].faulted

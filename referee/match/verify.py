@@ -12,6 +12,7 @@ from referee.games.cards import Card
 from referee.match.engine import Engine
 from referee.match.live import built_in_engine, set_table
 from referee.match.messages import TurnMessage
+from referee.match.opening import settle_opening
 from referee.match.position import Position
 from referee.match.record import Entry, Fault, Header, Record, Result, Shuffle, Step
 from referee.match.recorded_engine import Disagreement, RecordedEngine
@@ -34,6 +35,7 @@ class Landed(msgspec.Struct, frozen=True):
 
     entry: Step | Fault
     answers: Asked | None  # None if the referee acted for the seat
+    is_opening: bool = False
 
 
 def verify(text: str, source: str, rules: Engine | None = None) -> Record:
@@ -79,6 +81,8 @@ class Replay:
             rules = self._built_in_rules()
         setting = self._setting_under(rules) if rules else header.setting
         self._has_rules = rules is not None
+        if rules and (setting.opening_moves or setting.opening):
+            self._check_opening(rules, setting)
         self._engine = RecordedEngine(setting.rules, rules, header.moves_only)
         if setting.is_open and not header.moves_only:
             self._take_position(self._next_line())
@@ -127,9 +131,21 @@ class Replay:
         clock = was.clock, was.tick_ms, was.move_ms, was.bank_ms
         scoring = was.scoring, was.score_range
         try:
-            return Setting.settle(rules.declaration, was.players, was.options, *clock, *scoring)
+            setting = Setting.settle(rules.declaration, was.players, was.options, *clock, *scoring)
+            return setting.with_openings(was.opening_moves, was.book, 0, was.opening)
         except InputError as error:
             self._refuse(str(error))
+
+    def _check_opening(self, rules: Engine, setting: Setting) -> None:
+        """A random one is drawn again. A book is not in the file: its line need only be legal."""
+        asked = setting if setting.book else replace(setting, opening=())
+        moves, problem = settle_opening(rules, asked, self.header.game_seed)
+        if moves != setting.opening:
+            self._refuse(
+                f"in the opening, {problem}"
+                if setting.book
+                else f"the opening of this deal is {list(moves)}, not {list(setting.opening)}"
+            )
 
     @contextmanager
     def _checking(self) -> Iterator[None]:
@@ -204,7 +220,8 @@ class Replay:
             self._land_fault(entry, asked)
         else:
             entry = self._land_step(entry, asked)
-        self._unchecked.append((number, Landed(entry, asked)))
+        is_opening = isinstance(entry, Step) and table.is_in_opening()
+        self._unchecked.append((number, Landed(entry, asked, is_opening)))
         if not self.header.setting.is_open:
             yield from self._check_outcomes(before)
 

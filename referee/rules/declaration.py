@@ -16,9 +16,11 @@ from referee.text import fold_key
 
 MOST_SEATS = 8
 MOST_OPTIONS = 100
+MOST_OPENING_MOVES = 1000
 
 Scoring = Literal["places", "payoff"]
 ScoreRange = tuple[float, float]  # the lowest and the highest score that a match can give
+OpeningMoves = Annotated[int, msgspec.Meta(ge=0, le=MOST_OPENING_MOVES)]
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:-]{0,63}")
 _Positive = Annotated[int, msgspec.Meta(ge=1, lt=2**31)]
@@ -62,6 +64,7 @@ class Declaration(msgspec.Struct, frozen=True, omit_defaults=True):
     solo_score: tuple[str, bool] | None = None  # those two, if they differ for one seat
     scoring: Scoring = "places"
     score_range: ScoreRange | None = None
+    opening_moves: OpeningMoves | None = None
     bots: tuple[str, ...] = ()
     source: GameSource | None = None
 
@@ -77,6 +80,9 @@ class Declaration(msgspec.Struct, frozen=True, omit_defaults=True):
         if len({fold_key(option.name) for option in self.options}) < len(self.options):
             raise InputError(f"{self.name} has two options of one name. Rename one.")
         check_score_range(self.score_range)
+        if self.opening_moves and (self.race or self.is_outside):
+            kind = "is a race" if self.race else "has an outside referee"
+            raise InputError(f"{self.name} {kind}, so it can have no opening_moves. Remove them.")
 
     @property
     def seats(self) -> range:

@@ -19,6 +19,7 @@ from referee.seeds import Seed, SeededRandom
 _DECLARED_AS_THEY_ARE = (
     *("race", "tick_ms", "hidden_moves", "free_moves"),
     *("step_limit", "draw_probability", "lower_wins", "scoring", "score_range"),
+    "opening_moves",
 )
 
 
@@ -43,6 +44,7 @@ class Game(ABC):
     score_name: ClassVar[str] = "score"
     scoring: ClassVar[Scoring] = "places"  # or "payoff", if the size of a score counts
     score_range: ClassVar[ScoreRange | None] = None  # lowest and highest, with any options
+    opening_moves: ClassVar[int | None] = None  # made at random; by default, as suits the game
     draw_probability: ClassVar[float] = 0.1  # of two seats sharing a place, for the ratings
     bots: ClassVar[Mapping[str, Callable[[Any], Any]]] = {}  # each from a kit `Turn` to an action
 

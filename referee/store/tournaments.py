@@ -1,6 +1,7 @@
 """Stored tournaments, their entrants and their series."""
 
 import json
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from sqlite3 import Row
@@ -9,7 +10,7 @@ from typing import Any
 import msgspec
 
 from referee.errors import InputError, suggest
-from referee.match.setting import Setting
+from referee.match.setting import Book, Opening, Setting
 from referee.ratings import Rating
 from referee.store import games, locks
 from referee.store.database import Store, now
@@ -85,15 +86,29 @@ def _add_setting(store: Store, setting: Setting, rating_system: str) -> int:
     game = setting.declaration and games.add_game(store, setting.declaration)
     setting = msgspec.structs.replace(setting, declaration=game)
     row = msgspec.structs.asdict(setting)
-    del row["declaration"], row["book_size"]
+    del row["declaration"], row["opening"]
     row |= {"label": setting.label(), "rating_system": rating_system}
     row["game_id"] = game and games.game_id(store, game)
     return find_setting(store, setting) or int(store.insert("settings", row))
 
 
+def add_book(store: Store, book: Book) -> None:
+    packed = zlib.compress(msgspec.json.encode(book.openings))
+    with store.transaction():
+        store.rows("INSERT OR IGNORE INTO books VALUES (?, ?)", book.digest, packed)
+
+
+def stored_book(store: Store, digest: str | None) -> tuple[Opening, ...]:
+    """Its openings, by the start of its digest. There are none without one."""
+    sql = "SELECT openings_zlib FROM books WHERE instr(digest, ?) = 1"
+    packed = store.value(sql, digest) if digest else None
+    return msgspec.json.decode(zlib.decompress(packed), type=tuple[Opening, ...]) if packed else ()
+
+
 def add_tournament(
     store: Store, name: str, setting: Setting, config: Mapping[str, Any], seed: str
 ) -> Tournament:
+    """Its book must be stored already."""
     with store.transaction():
         require_new_name(store, name)
         setting_id = _add_setting(store, setting, config["rating"])

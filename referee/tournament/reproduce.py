@@ -2,7 +2,10 @@
 
 from contextlib import closing
 
+from msgspec.structs import replace
+
 from referee.arena.job import MatchJob
+from referee.arena.script import opening_of
 from referee.loaders.files import game_origin
 from referee.process import check_confinement
 from referee.rules.errors import GameError
@@ -31,7 +34,7 @@ def reproduce(
     job = MatchJob(
         series=broken.series,
         number=broken.number,
-        setting=lineup.setting,
+        setting=replace(lineup.setting, opening=opening_of(broken.script)),
         deal=broken.deal,
         seats=tuple(lineup.entrants[entrant] for entrant in broken.entrants),
         script=broken.script,

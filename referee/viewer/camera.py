@@ -31,12 +31,15 @@ class Camera:
             if isinstance(entry, Fault):
                 return None
             shown = shown_to(self.watcher, entry.seat, entry.action)
-            return None if shown is None else ShownStep(entry.seat, shown, entry.outcome)
+            if shown is None:
+                return None
+            return ShownStep(entry.seat, shown, entry.outcome, is_opening=landed.is_opening)
         if isinstance(entry, Fault):
             move = ShownStep(entry.seat, fault=entry)
         else:
             move = ShownStep(entry.seat, entry.action, entry.outcome, auto=asked is None)
-            move = replace(move, think_us=entry.think_us if asked else None)
+            think_us = entry.think_us if asked else None
+            move = replace(move, think_us=think_us, is_opening=landed.is_opening)
         return replace(move, asked_tick=asked.tick, legal=asked.turn.legal) if asked else move
 
     def add(self, frame: Frame, landed: Landed, *, is_race: bool) -> None:

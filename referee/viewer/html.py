@@ -172,6 +172,8 @@ def _move(move: ShownStep, parts: _Parts, names: Sequence[str]) -> dict[str, obj
         return {"seat": move.seat, "outcome": "fault"}
     outcome = one_line(move.outcome or "ok", 200)
     shown = {"seat": move.seat, "action": parts.action(move.action), "outcome": outcome}
+    if move.is_opening:
+        shown["opening"] = True
     if move.effects:
         shown["effects"] = effects_text(move, names)
     return shown | ({"link": move.link} if move.link else {"remark": remark(move)})

@@ -73,8 +73,8 @@ def _table(scene: Scene | OpenScene, names: list[str]) -> Iterator[str]:
 
 
 def _think_time(move: ShownStep) -> str:
-    if move.auto:
-        return "auto"
+    if move.is_opening or move.auto:
+        return "opening" if move.is_opening else "auto"
     return "" if move.think_us is None else think_time_text(move.think_us)
 
 
@@ -118,6 +118,7 @@ def as_json(playback: Playback) -> dict[str, Any]:
         "steps": [
             {"step": step, "tick": tick, "seat": move.seat, "action": action_to_json(move.action)}
             | {"outcome": move.outcome, "auto": move.auto, "think_us": move.think_us}
+            | ({"opening": True} if move.is_opening else {})
             for step, tick, move in moves
             if move.action
         ],

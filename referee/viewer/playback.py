@@ -31,6 +31,7 @@ class ShownStep(msgspec.Struct, frozen=True):
     grid: Grid | None = None
     effects: tuple[Effect, ...] = ()
     auto: bool = False
+    is_opening: bool = False  # the referee made it before any bot was asked
     asked_tick: int | None = None
     think_us: int | None = None
     legal: Sequence[Action] = ()

@@ -119,7 +119,9 @@ class TerminalPlayer:
             line.append(f"  {one_line(move.outcome, 200)}", "bold red")
         if move.effects:
             line.append(f"  {effects_text(move, self._names)}", "yellow")
-        if move.auto or move.think_us is not None:
+        if move.is_opening:
+            line.append("  the referee's opening", "dim")
+        elif move.auto or move.think_us is not None:
             line.append(
                 "  auto" if move.auto else f"  {think_time_text(move.think_us or 0)}", "dim"
             )

@@ -21,9 +21,16 @@ class CheckEngines(NamedTuple):
 
 @contextlib.contextmanager
 def engines_for(
-    game: type[Game] | Declaration, hosting: Hosting, echo: Callable[[str], object] | None
+    game: type[Game] | Declaration,
+    hosting: Hosting,
+    echo: Callable[[str], object] | None,
+    *,
+    is_probing: bool = True,
 ) -> Iterator[CheckEngines]:
-    """No process starts until its engine is first used."""
+    """No process starts until its engine is first used.
+
+    Unless it `is_probing`, the first is the engine that a match would get.
+    """
     if game.name in TIC_GAMES:
         yield CheckEngines()
         return
@@ -32,7 +39,7 @@ def engines_for(
         yield CheckEngines(ProbingEngine(rules), None, TracingEngine(rules))
         return
     with (
-        open_engine(game, hosting, _served_by(ProbingEngine), echo) as first,
+        open_engine(game, hosting, _served_by(ProbingEngine) if is_probing else {}, echo) as first,
         # Matches get one hash seed, but a bot's search and a later Python order sets otherwise.
         open_engine(game, hosting, {"PYTHONHASHSEED": "1"}) as second,
         open_engine(game, hosting, _served_by(TracingEngine)) as tracing,

@@ -26,6 +26,7 @@ class RandomMatch(NamedTuple):
 
     setting: Setting
     seed: int
+    deal: str = "check"  # with another, the seats choose as before but chance falls otherwise
 
     @property
     def has_fault(self) -> bool:
@@ -46,7 +47,7 @@ class RandomMatch(NamedTuple):
             pass
 
     def _ticks(self, engine: Engine | None) -> Iterator[Match]:
-        setting, deal = self.setting, Seed(f"check {self.seed}".encode())
+        setting, deal = self.setting, Seed(f"{self.deal} {self.seed}".encode())
         chance = random.Random(str(self.seed))
         turns_to_fault = chance.randrange(1, 8 * setting.players) if self.has_fault else -1
         match = Match(deal_header(setting, deal, [""] * setting.players), deal, engine=engine)

@@ -4,6 +4,7 @@ import random
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -15,12 +16,12 @@ from referee.match.engine import Engine
 from referee.rules.errors import GameError, GameProblem
 
 _PLAYS_WITH_ODD_MOVES = 5
-_USUAL_CAUSES = (
+USUAL_CAUSES = (
     "Draw all chance from the seed, read no clock, and keep nothing from one match to the next."
 )
-_OTHER_PROCESS_CAUSES = (
+OTHER_PROCESS_CAUSES = (
     "The second play was in another process. Sort a set or a hash table before you use its order. "
-    + _USUAL_CAUSES
+    + USUAL_CAUSES
 )
 
 
@@ -28,18 +29,16 @@ def play_again(
     match: RandomMatch, first: Sequence[Happening], engines: CheckEngines, is_first: bool
 ) -> None:
     def compare(engine: Engine | None, usual_causes: str) -> None:
-        if difference := first_difference(first, match.play(engine)):
-            cause = _traced_cause(match, engines.tracing) or GameProblem(usual_causes)
-            message = f"it does not repeat from its seed: {difference}. {cause.message}"
-            raise GameError(match.setting.game, GameProblem(message, cause.place))
+        if problem := failure_to_repeat(match, first, engine, engines.tracing, usual_causes):
+            raise GameError(match.setting.game, problem)
 
     a_second_later = time.monotonic() + 1
     match._replace(seed=-match.seed).begin(engines.first)  # a match can be dropped at any point
-    compare(engines.first, _USUAL_CAUSES)
+    compare(engines.first, USUAL_CAUSES)
     if engines.second:
         if is_first:  # so that a clock of whole seconds has moved on
             time.sleep(max(0, a_second_later - time.monotonic()))
-        compare(engines.second, _OTHER_PROCESS_CAUSES)
+        compare(engines.second, OTHER_PROCESS_CAUSES)
     if engines.first and match.setting.rules.free_moves:
         chance = random.Random(match.seed)
         for _ in range(_PLAYS_WITH_ODD_MOVES):
@@ -48,10 +47,25 @@ def play_again(
                 break
 
 
-def _traced_cause(match: RandomMatch, tracing: Engine | None) -> GameProblem | None:
+def failure_to_repeat(
+    match: RandomMatch,
+    first: Sequence[Happening],
+    engine: Engine | None,
+    tracing: Engine | None,
+    usual_causes: str,
+) -> GameProblem | None:
+    """`first` is an earlier play of the match, or the start of one."""
+    if not (difference := first_difference(first, match.play(engine))):
+        return None
+    cause = _traced_cause(match, tracing, len(first)) or GameProblem(usual_causes)
+    message = f"it does not repeat from its seed: {difference}. {cause.message}"
+    return GameProblem(message, cause.place)
+
+
+def _traced_cause(match: RandomMatch, tracing: Engine | None, length: int) -> GameProblem | None:
     try:
         if tracing:
-            list(match.play(tracing))
+            list(islice(match.play(tracing), length))
     except GameError as error:
         return error.problem
     return None

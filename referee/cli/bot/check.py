@@ -9,6 +9,7 @@ from referee.cli.bot import SCHEDULE_FLAGS
 from referee.cli.flags import Flags, with_flags
 from referee.cli.options import DEFAULT_DB, Db, Json, game_names
 from referee.cli.output import command_line, note, print_json, sandbox_flag, say
+from referee.errors import InputError
 
 if TYPE_CHECKING:
     from referee.checks.bot_check import Trial
@@ -46,12 +47,16 @@ def check(
     from referee.tournament.settings.read_config import flags_config, read_config
     from referee.workshop.single_bot import claimed_settings, find_single_bot, game_hosting
 
-    named = read_config(None, {**flags, "game": game}, db).setting if game else None
+    asked = read_config(None, {**flags, "game": game}, db) if game else None
+    named = asked.setting if asked else None
+    if "openings" in flags and not asked:
+        raise InputError("--openings belongs to one game. Name it with --game.")
     config = flags_config(flags)
     entrant, _ = find_single_bot(db, bot, config, named.rules if named else None)
     settings = [named] if named else claimed_settings(db, entrant, flags, note)
     hosting = game_hosting(db, config, [game_origin(setting.rules) for setting in settings])
-    found = check_bot(entrant, hosting, note if as_json else _at_once, settings)
+    book = asked.book.openings if asked and asked.book else ()
+    found = check_bot(entrant, hosting, note if as_json else _at_once, settings, book)
     trials = [_with_replay_saved(trial, entrant.digest) for trial in found.trials]
     if as_json:
         print_json(

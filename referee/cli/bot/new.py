@@ -61,7 +61,7 @@ def new(
         from referee.workshop.single_bot import game_hosting
         from referee.workshop.starters.bot_for_game import describe_game
 
-        config = read_config(None, {"game": game, "sandbox": sandbox}, db)
+        config = read_config(None, {"game": game, "sandbox": sandbox}, db, plays=False)
         hosting = game_hosting(db, config, [game_origin(config.declaration)])
         fit = describe_game(config.setting, hosting).fit
         game_flag, opponents = ["--game", game], ["random"] * (config.players - 1)

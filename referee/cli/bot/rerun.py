@@ -28,7 +28,11 @@ app = typer.Typer()
 _SHOWN = 10
 
 # What the match settles, and so no flag may.
-RECORDED_FLAGS = (*SCHEDULE_FLAGS, "game", "options", "players", "clock", "tick_ms", "bank_ms")
+RECORDED_FLAGS = (
+    *SCHEDULE_FLAGS,
+    *("game", "options", "players", "clock", "tick_ms", "bank_ms"),
+    *("scoring", "opening_moves", "openings"),
+)
 BotArgument = Annotated[
     str, typer.Argument(metavar="BOT", help="A folder, a file or a stored bot.")
 ]

@@ -113,7 +113,7 @@ def list_students(
     from referee.tournament.settings.read_config import read_config
 
     require_one_format(as_json, as_csv, excel)
-    deadline = read_config(file, {}, db).deadline if file else None
+    deadline = read_config(file, {}, db, plays=False).deadline if file else None
     with Store(db) as store, store.snapshot():
         entries = student_entries(store, read_deadlines(store, deadline))
     rows = [

@@ -147,6 +147,8 @@ def store_draft(store: Store, draft: Draft) -> Tournament:
     with store.transaction():
         entered = [(one.save(store), one.params) for one in draft.candidates]
         keys = stored_keys(config, entered, _NOT_STORED)
+        if config.book:
+            tournaments.add_book(store, config.book)
         tournament = tournaments.add_tournament(
             store,
             config.name or _new_name(store, draft.kind),
@@ -173,8 +175,8 @@ def stored_keys(
     entered: Sequence[tuple[bots.StoredBot, dict[str, str]]],
     without: Sequence[str],
 ) -> dict[str, Any]:
-    """Those that are set, with each bot by its version."""
-    keys = {key: getattr(config, key) for key in KEYS if key not in without}
+    """Those that are set, with each bot by its version. What was left open is in the setting."""
+    keys = {key: getattr(config, key) for key in KEYS if key not in (*without, *config.left_open)}
     keys["bots"] = [bots.with_params(bot.reference, params) for bot, params in entered]
     keys["bank_ms"] = config.bank_ms or None
     return {key: value for key, value in keys.items() if value is not None}

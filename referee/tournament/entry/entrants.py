@@ -28,7 +28,7 @@ from referee.process import Origin, is_confined
 from referee.rules.declaration import Declaration
 from referee.seeds import Seed
 from referee.store import Store, bots
-from referee.store.tournaments import Tournament, list_entrants
+from referee.store.tournaments import Tournament, list_entrants, stored_book
 from referee.tournament.series.series import Lineup
 from referee.tournament.settings.config import MAX_BOTS
 from referee.tournament.settings.game_choice import make_ready
@@ -253,4 +253,5 @@ def read_lineup(store: Store, tournament: Tournament, sandbox: bool | None) -> L
         if one.late_seed:
             late_seeds[one.number] = Seed(one.late_seed.encode())
     seed = Seed(tournament.seed.encode())
-    return Lineup(tournament.setting, seed, entrants, absent, origins, late_seeds)
+    book = stored_book(store, tournament.setting.book)
+    return Lineup(tournament.setting, seed, entrants, absent, origins, late_seeds, book)

@@ -1,9 +1,10 @@
 """The ways in which a series deals its cards and fills its seats."""
 
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
-from referee.seeds import Seed
+from referee.seeds import Seed, SeededRandom
 
 
 class SeatedDeal(NamedTuple):
@@ -19,6 +20,22 @@ class Dealer(NamedTuple):
     seating: Callable[[int], SeatedDeal]  # of a match, by its index in the series
     matches_a_deal: int
     cycle: int = 1  # after how many matches the same processes sit down again
+
+    def opening(self, index: int, book_size: int) -> int:
+        """Which of a book's openings a match gets. None comes again until all have been used.
+
+        Each pass through the book takes its order from its first deal, so series that share their
+        deals share their openings.
+        """
+        place = index // self.matches_a_deal % book_size
+        first = self.seating(index - place * self.matches_a_deal).deal
+        return _drawn(first, book_size, min(book_size, 1 << place.bit_length()))[place]
+
+
+@lru_cache(maxsize=64)
+def _drawn(seed: Seed, size: int, count: int) -> list[int]:
+    """The start of a shuffle, which is the same however much of it is asked for."""
+    return SeededRandom(seed.derive("openings")).sample(range(size), count)
 
 
 def mirrored(entrants: tuple[int, ...], seed: Seed, series: int) -> Dealer:

@@ -1,14 +1,15 @@
 """A series: which matches it needs, and what their results come to. It does no I/O."""
 
 from collections import Counter, deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 
 import msgspec
 
 from referee.arena.job import KEPT_PROCESSES, Entrant, MatchJob, MatchResult
+from referee.arena.script import with_opening
 from referee.match.live import Failure
-from referee.match.setting import Setting
+from referee.match.setting import Opening, Setting
 from referee.process import Origin
 from referee.ratings import Tally
 from referee.seeds import Seed
@@ -36,6 +37,7 @@ class Lineup(msgspec.Struct, frozen=True):
     absent: Mapping[int, Failure] = {}  # those that could not be built or started
     origins: Mapping[int, Origin] = {}
     late_seeds: Mapping[int, Seed] = {}  # of those that came when `seed` may have been known
+    book: Sequence[Opening] = ()  # that of the setting
 
 
 class Series:
@@ -186,8 +188,9 @@ class Series:
                 self._due.appendleft(self._awaited)  # it went out before a bot forfeited
                 self._repeated = self._awaited
             elif problem := result.problem:
+                script = with_opening(result.script, job.setting.opening)
                 self.broken = BrokenMatch(
-                    self.number, job.number, job.deal, seated, problem, result.script
+                    self.number, job.number, job.deal, seated, problem, script
                 )
             else:
                 self.count(played := _as_played(job, result))
@@ -251,12 +254,17 @@ class Series:
         seats = {entrant: self.lineup.entrants[entrant] for entrant in seating.entrants}
         for entrant, params in (seating.params or {}).items():
             seats[entrant] = msgspec.structs.replace(seats[entrant], params=params)
-        # Their processes have seen this deal. With two seats, a forfeit leaves nothing to play.
-        needs_new_processes = index == self._repeated and len(seats) > 2
+        setting = self.lineup.setting
+        if setting.book:
+            opening = self.lineup.book[self.dealer.opening(index, setting.book_size)]
+            setting = msgspec.structs.replace(setting, opening=opening)
+        # Their processes have seen this deal. A forfeit ends a match of two at once, unless it is
+        # played out for its payoffs.
+        needs_new_processes = index == self._repeated and (len(seats) > 2 or setting.by_payoff)
         return MatchJob(
             series=self.number,
             number=index + 1,
-            setting=self.lineup.setting,
+            setting=setting,
             deal=seating.deal,
             seats=tuple(seats[entrant] for entrant in seating.entrants),
             lane=seating.lane,

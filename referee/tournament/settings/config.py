@@ -131,6 +131,22 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
             choices=lambda: ("places", "payoff"),
         ),
     ] = None
+    opening_moves: Annotated[
+        Annotated[int, Meta(ge=0, le=1000)] | None,
+        Key(
+            "N",
+            "Make the first N moves of each deal at random, so that bots do not play the same "
+            "match again and again. [default: a few, in a game of turns without chance]",
+        ),
+    ] = None
+    openings: Annotated[
+        str | None,
+        Key(
+            "FILE",
+            "Begin each deal with a line of this file, which has one opening a line.",
+            is_path=True,
+        ),
+    ] = None
     format: Annotated[
         str,
         Key(
@@ -244,6 +260,8 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
     replaced_bots: int = 0  # how many of the file's `bots` gave way to --bot
     declaration: Any = None  # the `Declaration` of a game that is not built in
     score_range: tuple[float, float] | None = None  # if the game's depends on its options
+    book: Any = None  # the `Book` that `openings` names
+    left_open: tuple[str, ...] = ()  # of `scoring` and `opening_moves`, those that nobody gave
 
     @property
     def setting(self) -> "Setting":
@@ -251,7 +269,10 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
 
         game, times = self.declaration or self.game, (self.tick_ms, self.move_ms, self.bank_ms)
         scoring = self.scoring, self.score_range
-        return Setting.settle(game, self.players, self.options, self.clock, *times, *scoring)
+        setting = Setting.settle(game, self.players, self.options, self.clock, *times, *scoring)
+        if self.book:
+            return setting.with_openings(0, self.book.digest, self.book.size)
+        return setting.with_openings(self.opening_moves or 0)
 
     @property
     def points_to_win(self) -> int | None:
@@ -273,7 +294,8 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
         from referee.loaders.files import game_origin
         from referee.process import Sandbox, is_confined
 
-        hidden = [str(Path(path).resolve()) for path in (database, self.file) if path]
+        secrets = (database, self.file, self.openings)
+        hidden = [str(Path(path).resolve()) for path in secrets if path]
         sandbox = Sandbox(self.memory_mb, self.sandbox_paths, tuple(hidden))
         confines_game = is_confined(game_origin(self.declaration), self.sandbox)
         return Hosting(self.start_ms, sandbox, self.wheelhouse, confines_game)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,9 +12,9 @@ import msgspec
 from referee.errors import InputError
 from referee.games import DEFAULT_GAME, GAMES
 from referee.loaders.read_game import FoundGame
-from referee.match.setting import Setting
+from referee.match.setting import Book, Setting
 from referee.store import Store
-from referee.store.tournaments import Tournament
+from referee.store.tournaments import CONTEST, GRADE, Tournament, list_tournaments
 from referee.text import fold_key, read_text
 from referee.toml import parse_toml
 from referee.tournament.settings.config import (
@@ -30,6 +30,8 @@ from referee.tournament.settings.game_choice import choose_game, require_fit_for
 from referee.tournament.settings.key_values import checked_value
 
 _NO_DATABASE = Path(os.devnull)
+_OPENING_KEYS = ("opening_moves", "openings")
+_LATER_KEYS = ("scoring", "opening_moves")  # a contest may be older than their defaults
 
 
 class SourcedValue(NamedTuple):
@@ -45,22 +47,26 @@ def read_config(
     *,
     seats: int = 0,
     is_contest: bool = False,
+    defaults: Mapping[str, Any] = {},
+    plays: bool = True,
 ) -> TournamentConfig:
     """`flags` has the keys that were given on the command line, which override the file's.
 
     Stored games are those of `database`. `seats` is the default for `players`, if the game has it.
-    In a contest all is confined, and the game must be fit for contestants.
+    In a contest all is confined, and the game must be fit for contestants. `defaults` are for keys
+    that neither gives. Unless it `plays`, the game is not tried, and its openings are not settled.
     """
     flags = {**flags, "sandbox": True} if is_contest else flags
     given, options = _read_file(file) if file else ({}, {})
-    if any(key in flags for key in LENGTH_KEYS):
-        given = {key: one for key, one in given.items() if key not in LENGTH_KEYS}
+    for rivals in (LENGTH_KEYS, _OPENING_KEYS):
+        if any(key in flags for key in rivals):
+            given = {key: one for key, one in given.items() if key not in rivals}
     replaced = {"bots": given["bots"]} if "bots" in given and "bots" in flags else {}
     given |= _given_flags(flags)
     options |= {
         fold_key(k): SourcedValue(v, "--option") for k, v in flags.get("options", {}).items()
     }
-    values = _checked_values(given)
+    values = {**defaults, **_checked_values(given)}
     values["options"] = {key: one.value for key, one in options.items()}
     named = given.get("game", SourcedValue(DEFAULT_GAME, ""))
     with at_place(named.place):
@@ -69,7 +75,19 @@ def read_config(
     rules = game.declaration
     values["game"] = rules.name
     values.setdefault("players", seats if seats in rules.seats else rules.usual_seats)
-    values.setdefault("scoring", rules.scoring)
+    asked = TournamentConfig(
+        **{key: value for key, value in values.items() if key not in _OPENING_KEYS},
+        declaration=rules if rules.source else None,
+        file=asked.file,
+    )
+    _check_game(asked, game, given, options)
+    values["options"] = asked.setting.options
+    opening_place = _check_openings(asked.setting, values, given)
+    left_open = tuple(key for key in _LATER_KEYS if key not in given)
+    begun = _begun(database, asked, values, left_open) if is_contest else None
+    if begun:
+        values |= {key: getattr(begun, key) for key in left_open}
+    values.setdefault("scoring", game.scoring(asked.players, values["options"]) or rules.scoring)
     _settle_length(values, given)
     _settle_order(values, given)
     if "as_of" in values and not values.get("all_bots"):
@@ -82,13 +100,16 @@ def read_config(
         replaced_bots=len(_checked_values(replaced).get("bots", ())),
         bots_folder=str(bots.folder),
         bots_place=bots.place if "bots" not in flags else "",
+        left_open=left_open,
     )
-    _check_game(config, game, given, options)
-    config = msgspec.structs.replace(config, options=config.setting.options)
     if config.scoring == "payoff":
         score_range = game.score_range(config.players, config.options)
         config = msgspec.structs.replace(config, score_range=score_range)
         _require_fair_payoffs(config.setting)
+    if plays and not begun and (rules.source or config.opening_moves or config.openings):
+        from referee.tournament.settings.openings import settle_openings
+
+        config = settle_openings(config, database, opening_place)
     return config
 
 
@@ -101,8 +122,11 @@ def stored_config(tournament: Tournament) -> TournamentConfig:
     keys |= {"name": tournament.name, "seed": tournament.seed}
     keys["sandbox"] = keys.get("sandbox") or None
     keys |= {"scoring": tournament.setting.scoring, "score_range": tournament.setting.score_range}
+    keys["opening_moves"] = tournament.setting.opening_moves
     config = msgspec.convert(keys, TournamentConfig)
-    return msgspec.structs.replace(config, declaration=tournament.setting.declaration)
+    setting = tournament.setting
+    book = Book(setting.book, setting.book_size) if setting.book else None
+    return msgspec.structs.replace(config, declaration=setting.declaration, book=book)
 
 
 def checked_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
@@ -200,6 +224,37 @@ def _settle_order(values: dict[str, Any], given: Mapping[str, SourcedValue]) -> 
             f"{given['rank_by'].place}: {values['game']} is scored by places. To rank by payoff, "
             "add --scoring payoff."
         )
+
+
+def _check_openings(
+    setting: Setting, values: Mapping[str, Any], given: Mapping[str, SourcedValue]
+) -> str:
+    """Returns the place that asks for them."""
+    places = [given[key].place for key in _OPENING_KEYS if key in given and values[key]]
+    with at_place(places[-1] if places else None):
+        if len(places) > 1:
+            raise InputError("opening_moves and openings each say how a match begins. Keep one.")
+        setting.with_openings(len(places))
+    return "".join(places)
+
+
+def _begun(
+    database: Path, asked: TournamentConfig, values: Mapping[str, Any], left_open: Sequence[str]
+) -> Setting | None:
+    """Of the ladder or grading that this goes on with, whatever the defaults have become since."""
+    if not asked.declaration or "openings" in values:
+        return None
+    with Store(database) as store:
+        stored = list_tournaments(store)
+    given = {key: values[key] for key in _LATER_KEYS if key not in left_open}
+    for one in reversed(stored):
+        is_meant = one.name == asked.name if asked.name else one.format == CONTEST
+        if is_meant and one.format in (CONTEST, GRADE) and not one.config.keys() & left_open:
+            kept = {key: getattr(one.setting, key) for key in left_open}
+            setting = msgspec.structs.replace(asked, **given, **kept).setting
+            if (setting.game, setting.label()) == (one.setting.game, one.setting.label()):
+                return one.setting
+    return None
 
 
 def _require_fair_payoffs(setting: Setting) -> None:

@@ -1,7 +1,7 @@
 // Beside the table: what lay behind this step, and the list of all the moves.
 function drawDetails({ move, inside, logs, tick, told = [] }, step) {
   const fact = (name, value) => html("div", "", html("dt", "", name), html("dd", "", value));
-  const think = inside?.auto ? "auto" : inside?.think;
+  const think = move?.opening ? "opening" : inside?.auto ? "auto" : inside?.think;
   const blocks = [
     html(
       "dl",
@@ -42,6 +42,7 @@ function drawDetails({ move, inside, logs, tick, told = [] }, step) {
 function whyNoChoices(step, move, inside) {
   if (!step) return "Press play, or step through the match.";
   if (!move) return "This seat did not hear the move that led to this.";
+  if (move.opening) return "This move is part of the opening, which the referee plays.";
   if (inside.auto) return "The seat had no choice, or had a fault, so the referee acted for it.";
   return "This view does not know another seat's choices, think time or log.";
 }
@@ -51,7 +52,7 @@ function drawMoves(frames, addressOf) {
     const what = move
       ? [badge(move.seat), "action" in move && drawAction(move.action)]
       : [html("span", "action", step ? told[0] : match.start)];
-    const note = move && (drawOutcome(move) || move.link?.relation);
+    const note = move && (drawOutcome(move) || move.link?.relation || (move.opening && "opening"));
     const notes = html("span", "notes", logs.length > 0 && tag("", "log"), note);
     const link = html("a", "", html("span", "count", `${step}`), ...what, notes);
     return html("li", "", fill(link, { href: addressOf(step), tabindex: -1 }, []));

@@ -1,0 +1,123 @@
+"""A tournament's openings: its book or its number of random moves, tried before play."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from referee.arena.game.host import open_engine
+from referee.checks.game.before_play import probe_game
+from referee.errors import InputError, MachineError
+from referee.games.actions import LONGEST_MOVE
+from referee.loaders.files import game_origin
+from referee.match.engine import Engine
+from referee.match.opening import settle_opening
+from referee.match.setting import Book, Opening, Setting
+from referee.process import check_confinement
+from referee.rules.declaration import MOST_OPENING_MOVES
+from referee.rules.errors import GameError
+from referee.store import Store, tournaments
+from referee.text import counted, printable, read_text
+from referee.tournament.settings.config import TournamentConfig
+
+BOOK_LIMIT_MIB = 4
+MOST_OPENINGS = 50_000
+
+_TRIED_DEALS = 3
+
+
+def settle_openings(config: TournamentConfig, database: Path, place: str) -> TournamentConfig:
+    """It runs a game that is not built in, confined as in a match. `place` asked for openings."""
+    rules, hosting = config.setting.rules, config.hosting(database)
+    if rules.is_outside or not (rules.source or config.opening_moves or config.openings):
+        return config
+    lines = _read_book(Path(config.openings), database) if config.openings else {}
+    if lines:
+        config = replace(config, book=Book.of(lines))
+    elif config.opening_moves is None:
+        config = replace(config, opening_moves=rules.opening_moves)
+        place = f"the opening_moves of {rules.name}"
+    try:
+        check_confinement(hosting.sandbox, config.sandbox, [game_origin(config.declaration)])
+        suitable = probe_game(config.setting, hosting) if rules.source else 0
+    except (InputError, MachineError) as error:
+        if not config.cluster:
+            raise
+        if config.openings or (config.opening_moves is None and not rules.simultaneous):
+            raise InputError(
+                f"{rules.name} must run on this machine too, to settle its openings. Or give "
+                f"--opening-moves, such as 0 or 4. {error}"
+            ) from None
+        return config
+    if config.opening_moves is None and not lines:
+        return replace(config, opening_moves=suitable)
+    if lines or config.opening_moves:
+        with open_engine(rules, hosting) as engine:
+            if lines:
+                _try_book(engine, config.setting, lines)
+            else:
+                _require_room(engine, config.setting, place)
+    return config
+
+
+def _require_room(engine: Engine, setting: Setting, place: str) -> None:
+    longest = 0
+    for deal in range(_TRIED_DEALS):
+        if not (tried := settle_opening(engine, setting, f"{deal:032x}")).problem:
+            return
+        longest = max(longest, len(tried.moves))
+    raise InputError(
+        f"{place}: an opening must not end the match, and no random match of {setting.game} went "
+        f"on after more than {counted(longest, 'move')}. Use fewer than {setting.opening_moves}."
+    )
+
+
+def _try_book(engine: Engine, setting: Setting, lines: dict[Opening, str]) -> None:
+    for deal, (line, place) in enumerate(lines.items()):
+        try:
+            tried = settle_opening(engine, replace(setting, opening=line), f"{deal:032x}")
+        except GameError as error:
+            raise InputError(f"{place}: {error}") from None
+        if problem := tried.problem:
+            stop = "" if problem.endswith((".", "?")) else "."
+            raise InputError(printable(f"{place}: {problem}{stop} Correct or remove the line."))
+
+
+def _read_book(path: Path, database: Path) -> dict[Opening, str]:
+    """Each different opening, with its place. A stored book goes by the digest in its label."""
+    if re.fullmatch("[0-9a-f]{12,64}", path.name) and not os.path.lexists(path):
+        with Store(database) as store:
+            stored = tournaments.stored_book(store, path.name)
+        if stored:
+            return {line: f"the book {path.name}, opening {n}" for n, line in enumerate(stored, 1)}
+    lines: dict[Opening, str] = {}
+    for number, text in enumerate(read_text(path, BOOK_LIMIT_MIB).split("\n"), 1):
+        # A mark of the byte order can begin any line, where files were joined.
+        if (text := text.removeprefix("\ufeff").strip()) and not text.startswith("#"):
+            place = f"{path}, line {number}"
+            lines.setdefault(_read_line(text, place), place)
+            if len(lines) > MOST_OPENINGS:
+                raise InputError(f"{path}: more than the limit of {MOST_OPENINGS:,} openings.")
+    if not lines:
+        raise InputError(f"{path}: it has no openings. Write one on each line, as its moves.")
+    return lines
+
+
+def _read_line(text: str, place: str) -> Opening:
+    moves: Sequence[str | int] = text.split()
+    if text.startswith("["):
+        try:
+            moves = msgspec.json.decode(text.removesuffix(","), type=list[str | int])
+        except (msgspec.DecodeError, UnicodeError):
+            raise InputError(
+                f'{place}: a line that starts with [ must be a JSON list of moves, such as ["a 1", '
+                '"b 2"].'
+            ) from None
+    if len(moves) > MOST_OPENING_MOVES:
+        raise InputError(f"{place}: more than the limit of {MOST_OPENING_MOVES:,} moves.")
+    if any(len(str(move)) > LONGEST_MOVE for move in moves):
+        raise InputError(f"{place}: a move has at most {LONGEST_MOVE:,} characters.")
+    return tuple(map(str, moves))
