@@ -49,15 +49,18 @@ class Simulation:
         seed: int = 0,
         move_ms: int = 1000,
         params: Sequence[Mapping[str, object]] = (),
+        opening_moves: int = 0,
     ) -> Self:
         """A fresh match of a built-in game, of the game in a Python file, or of a `Game` class.
 
-        `move_ms` is told to the bots, but nothing times them. `params` are by seat.
+        `move_ms` is told to the bots, but nothing times them. `params` are by seat. There is no
+        opening, whatever the game declares, unless `opening_moves` asks for one.
         """
         if isinstance(game, str) and not game.endswith(".py"):
             game = find_game(game)
         rules = game if isinstance(game, type) else load_game(Path(game))
         setting = Setting.settle(rules, players, options, "lockstep", move_ms=move_ms)
+        setting = setting.with_openings(opening_moves)
         if len(params) not in (0, players):
             raise ValueError(f"{players} seats need as many sets of params, not {len(params)}")
         texts = [{name: str(value) for name, value in each.items()} for each in params]

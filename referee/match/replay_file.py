@@ -242,6 +242,8 @@ def _read_header(fields: dict[str, Any]) -> Header:
     setting = Setting.settle(
         game, players, line.options, *times, line.scoring or "places", score_range
     ).with_openings(line.opening_moves or 0, line.openings or None, 0, line.opening or ())
+    if not (line.tick_ms or setting.rules.tick_ms):
+        setting = replace(setting, tick_ms=1)  # the format's default, and not that of new races
     if setting.opening and bool(setting.opening_moves) == bool(setting.book):
         raise InputError("a header with an opening must have either opening_moves or openings")
     for name in ("versions", "seeds", "params"):

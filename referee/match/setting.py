@@ -15,6 +15,8 @@ from referee.rules.options import OptionValue
 Clock = Literal["race", "lockstep"]
 Opening = tuple[str, ...]
 
+RACE_TICK_MS = 5  # many times what a transport adds to a move, so that it decides no race
+
 
 class Book(msgspec.Struct, frozen=True):
     """The same openings are the same book, however a file orders and spells them."""
@@ -72,7 +74,7 @@ class Setting(msgspec.Struct, frozen=True, omit_defaults=True):
         if not rules.race or players == 1:
             clock = "lockstep"  # there is nobody to race
         if clock == "lockstep" or tick_ms is None:
-            tick_ms = rules.tick_ms
+            tick_ms = rules.tick_ms or (RACE_TICK_MS if clock == "race" else 1)
         if not move_ms:
             bank_ms = 0  # there is no deadline to put off
         declaration = None if found is built_in else rules

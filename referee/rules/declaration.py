@@ -54,7 +54,7 @@ class Declaration(msgspec.Struct, frozen=True, omit_defaults=True):
     options: tuple[Option, ...] = ()
     race: bool = False
     simultaneous: bool = False
-    tick_ms: _Positive = 1
+    tick_ms: _Positive | None = None
     hidden_moves: bool = False
     free_moves: bool = False
     step_limit: _Positive = 10_000

@@ -35,7 +35,7 @@ class Game(ABC):
     seats: ClassVar[int | range] = 2
     declared_options: ClassVar[Sequence[Option]] = ()
     race: ClassVar[bool] = False  # moves land by think time, so `apply` must handle stale ones
-    tick_ms: ClassVar[int] = 1  # the think time that one tick of a race stands for
+    tick_ms: ClassVar[int | None] = None  # the think time of one tick of a race; by default 5
     simultaneous: ClassVar[bool] = False  # only for listings: seats move at the same time
     hidden_moves: ClassVar[bool] = False  # a seat hears only of its own moves
     free_moves: ClassVar[bool] = False  # `legal` lists examples, and `apply` judges any text

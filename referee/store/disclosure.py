@@ -96,6 +96,10 @@ class Disclosure:
             id_ != tournament.id and kind != CONTEST and (kind == GRADE) == is_grading
             for id_, kind in using_its_seed
         )
+        if book := tournament.setting.book:  # its replays would show a secret grading's openings
+            sql = f"""SELECT 1 FROM tournaments JOIN settings ON settings.id = setting_id
+                WHERE book = ? AND {_IS_SECRET}"""
+            shares_deals |= bool(self._store.row(sql, book))
         if shares_deals or tournament.finished_at or tournament.released_at:
             return Permit(results=True, seed=not using_its_seed, deals=not shares_deals)
         if self._caller is not None:  # who reads logs, and one process plays many deals

@@ -12,6 +12,7 @@ from referee.arena.job import Executor
 from referee.errors import InputError
 from referee.extras import require_extra
 from referee.store import Store
+from referee.store.appeals import excluded_entrants
 from referee.store.tournaments import Tournament, sole_runner, update_tournament
 from referee.text import counted
 from referee.tournament.entry.draft import Draft, cannot_play, check_places, store_draft, try_out
@@ -82,7 +83,8 @@ def resume(
     opener = partial(open_executor, config, store.path, note)
     with sole_runner(store, tournament), closing(opener()) as executor:
         lineup = read_lineup(store, tournament, config.sandbox)
-        present = [one for one in lineup.entrants.values() if one.id not in lineup.absent]
+        away = {*lineup.absent, *excluded_entrants(store, tournament)}
+        present = [one for one in lineup.entrants.values() if one.id not in away]
         check_places(store, config, [lineup.origins[one.id] for one in present])
         began_free = tournament.config.get("sandbox") is False and config.sandbox is None
         if began_free and any(one.sandboxed and not one.submitted for one in present):

@@ -125,6 +125,8 @@ def verdict(header: Header, result: Result) -> str:
     """One sentence on how the match ended."""
     reasons = _TABLE_REASONS if header.setting.declaration else _BUILT_IN_REASONS
     why = reasons.get(result.reason) or one_line(result.reason, 200).rstrip(".")
+    if result.reason == "fault" and header.setting.by_payoff:  # and so it was played out
+        why = "a fault decided it"
     names = seat_names(header)
     first = [
         name if names.count(name) == 1 else f"{name} (seat {seat})"

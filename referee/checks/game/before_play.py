@@ -52,7 +52,8 @@ def probe_game(setting: Setting, hosting: Hosting) -> int:
             moves = 0 if _may_need_no_opening(plays, engines) else _opening_length(plays)
         except GameError:
             moves = None
-        _require_repeats(plays, engines)
+        is_library = setting.declaration.source.kind == "openspiel"  # which is slow to start
+        _require_repeats(plays, engines._replace(second=None) if is_library else engines)
     if moves is not None:
         with written_whole(remembered) as partial:
             partial.write_text(str(moves), encoding="ascii")

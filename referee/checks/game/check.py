@@ -95,6 +95,7 @@ def check_game(
                     cut_short.append(match)
                     if match.setting.rules.step_limit == Game.step_limit:
                         raise _never_ends(match.setting)
+                _require_in_range(match, played, found)
                 play_again(match, played, engines, is_first=not count)
             except GameError as error:
                 return replace(check, finding=_finding(error, match))
@@ -132,6 +133,21 @@ def _was_cut_short(played: Sequence[Happening]) -> bool:
     *_, last, result = played
     has_ended = isinstance(last, Position) and last.end
     return isinstance(result, Result) and result.reason == "limit" and not has_ended
+
+
+def _require_in_range(match: RandomMatch, played: Sequence[Happening], game: FoundGame) -> None:
+    setting, result = match.setting, played[-1]
+    assert isinstance(result, Result)
+    bounds = setting.rules.score_range or game.score_range(setting.players, setting.options)
+    if not bounds or match.has_fault:  # which can end a match before it has its scores
+        return
+    for seat, score in enumerate(result.scores):
+        if not bounds[0] <= score <= bounds[1]:
+            message = (
+                f"seat {seat} ended with the score {score}, and its score_range is {bounds[0]:g} "
+                f"to {bounds[1]:g}. Widen the range: it must hold with any options and seats."
+            )
+            raise GameError(setting.game, GameProblem(message))
 
 
 def _lacks_scores(played: Sequence[Happening]) -> bool:

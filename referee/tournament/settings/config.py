@@ -261,7 +261,7 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
     declaration: Any = None  # the `Declaration` of a game that is not built in
     score_range: tuple[float, float] | None = None  # if the game's depends on its options
     book: Any = None  # the `Book` that `openings` names
-    left_open: tuple[str, ...] = ()  # of `scoring` and `opening_moves`, those that nobody gave
+    left_open: tuple[str, ...] = ()  # keys that nobody gave, and that only the setting stores
 
     @property
     def setting(self) -> "Setting":

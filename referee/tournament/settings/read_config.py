@@ -31,7 +31,7 @@ from referee.tournament.settings.key_values import checked_value
 
 _NO_DATABASE = Path(os.devnull)
 _OPENING_KEYS = ("opening_moves", "openings")
-_LATER_KEYS = ("scoring", "opening_moves")  # a contest may be older than their defaults
+_LATER_KEYS = ("scoring", "opening_moves", "tick_ms")  # a contest may be older than their defaults
 
 
 class SourcedValue(NamedTuple):
@@ -121,10 +121,9 @@ def stored_config(tournament: Tournament) -> TournamentConfig:
     keys = {key: value for key, value in tournament.config.items() if key in KEYS}
     keys |= {"name": tournament.name, "seed": tournament.seed}
     keys["sandbox"] = keys.get("sandbox") or None
-    keys |= {"scoring": tournament.setting.scoring, "score_range": tournament.setting.score_range}
-    keys["opening_moves"] = tournament.setting.opening_moves
-    config = msgspec.convert(keys, TournamentConfig)
     setting = tournament.setting
+    keys |= {key: getattr(setting, key) for key in (*_LATER_KEYS, "score_range")}
+    config = msgspec.convert(keys, TournamentConfig)
     book = Book(setting.book, setting.book_size) if setting.book else None
     return msgspec.structs.replace(config, declaration=setting.declaration, book=book)
 
@@ -242,7 +241,7 @@ def _begun(
     database: Path, asked: TournamentConfig, values: Mapping[str, Any], left_open: Sequence[str]
 ) -> Setting | None:
     """Of the ladder or grading that this goes on with, whatever the defaults have become since."""
-    if not asked.declaration or "openings" in values:
+    if "openings" in values:
         return None
     with Store(database) as store:
         stored = list_tournaments(store)
