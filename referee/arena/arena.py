@@ -6,6 +6,8 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Self
 
+from msgspec.structs import replace
+
 from referee.arena.clock.event_loop import EventLoop
 from referee.arena.game.host import GameHost
 from referee.arena.game.journal import GameJournal
@@ -106,13 +108,38 @@ class Arena:
             raise
 
     def play(self, job: MatchJob, guests: Mapping[int, Player] | None = None) -> MatchResult:
-        """`guests`, by entrant id, take seats in place of processes, and have no deadline."""
+        """`guests`, by entrant id, take seats in place of processes, and have no deadline.
+
+        If the game fails by accident, as when its process is killed, the match is tried once more.
+        Not with guests, who cannot be made to forget the deal.
+        """
+        result = self._play_whole(job, guests or {})
+        if guests or job.script or not self._was_accident(job, result):
+            return result
+        result = self._play_whole(job, {})
+        if result.problem and self._was_accident(job, result):  # so no bot's move was the cause
+            return replace(result, problem=replace(result.problem, seats=(), moves=()))
+        return result
+
+    def _was_accident(self, job: MatchJob, result: MatchResult) -> bool:
+        """Whether the game failed, and a new process of it gets through the same moves.
+
+        To ask the bots again at once would give a second chance to one that can break the game.
+        """
+        if not (result.problem and result.script):  # an outside referee shows no moves
+            return bool(result.problem)
+        again = self._play_whole(replace(job, script=result.script), {})
+        self._games.discard()
+        return not again.problem
+
+    def _play_whole(self, job: MatchJob, guests: Mapping[int, Player]) -> MatchResult:
+        """Again, if the cache had lost some of what it needs."""
         result, tries = None, 0
         while not result:
             tries += 1
             try:
                 with _as_machine_error():
-                    result = self._play(job, guests or {}, is_last_try=tries >= _TRIES)
+                    result = self._play(job, guests, is_last_try=tries >= _TRIES)
             finally:
                 if not result:  # they have seen the deal, and may be part-way through it
                     self._pool.kill([(entrant.id, job.lane) for entrant in job.seats])

@@ -14,8 +14,9 @@ from tests.process.running import alive
 from tests.support import eventually
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def executor():
+    """A new one each time, since games leave a worker in which one has failed."""
     with LocalExecutor(HOSTING, jobs=1) as executor:
         yield executor
 

@@ -76,6 +76,8 @@ class GameHost:
         """None for a built-in game."""
         if not (declaration := job.setting.declaration):
             return None
+        if self._journal and not self._journal.is_open:  # nobody would see it hang
+            self._journal = None
         if self._journal:
             self._journal.begin(job, script, self._loop.catch_up)
         return self.load(declaration)
@@ -95,6 +97,7 @@ class GameHost:
 
     def discard(self) -> bool:
         """After an error. False if the cache has lost some of the game, which may be the cause."""
+        self._journal = None  # from now on a game gets a process of its own, which can be renewed
         is_whole = not self._program or self._program.is_whole()
         self.close()
         return is_whole

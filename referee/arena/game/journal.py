@@ -50,6 +50,10 @@ class GameJournal:
         self._descriptor = -1
         self._keep_up: Callable[[], None] | None = None
 
+    @property
+    def is_open(self) -> bool:
+        return self._descriptor >= 0
+
     def open(self, path: Path) -> None:
         self._descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0))
         with contextlib.suppress(OSError):
