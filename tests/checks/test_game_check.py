@@ -51,6 +51,7 @@ BROKEN = {
         "changes Changed.seen",
     ),
     "never ends": ("step_limit = 30\ndef apply(self, seat, move): pass", "never ends"),
+    "past its range": ("score_range = (0, 0.5)", "score 1, and its score_range is 0 to 0.5"),
     "no moves": (
         "def legal(self, seat):  # here\n    return ['2'] * (self.stones > 1)",
         "has no legal move",

@@ -15,7 +15,6 @@ from referee.loaders.classes import plugins
 from referee.loaders.house_bots import house_field
 from referee.store import Store, games
 from referee.store.tournaments import get_tournament
-from referee.tournament import launch
 from referee.tournament.entry.draft import make_draft, store_draft
 from referee.tournament.entry.entrants import read_lineup
 from referee.tournament.settings.game_choice import known_games, runnable_setting
@@ -26,7 +25,7 @@ from tests.support import PATIENT, ROOT, referee, referee_json
 
 NIM = (ROOT / "tests/match/games/nim.py").read_text()
 PERFECT = '    bots = {"greedy": lambda turn: str(turn.state["stones"] % 4 or 1)}\n'
-PROGRAM = 'name = "tron"\nrun = "./tron"\n'
+PROGRAM = 'name = "tron"\nrun = "{python} -S -c pass"\n'
 DB = Path("referee.db")
 
 
@@ -215,13 +214,11 @@ def test_a_game_has_random_and_its_own_house_bots():
 
 def test_a_game_that_cannot_be_built_is_not_stored():
     write("g/game.toml", PROGRAM + 'build = "false"')
-    with Store(DB) as store:
-        draft = make_draft(store, read("g", bots=["random", "random"]), print)
-    with (
-        pytest.raises(GameBuildError, match="tron cannot be built"),
-        launch.start(DB, draft, print),
-    ):
-        pass
+    with pytest.raises(GameBuildError, match="tron cannot be built"):
+        read("g", bots=["random", "random"])
+    with pytest.raises(InputError, match="Or give --opening-moves"):
+        read("g", cluster="head")
+    assert read("g", cluster="head", opening_moves=2).setting.opening_moves == 2
     assert not DB.exists()
 
 

@@ -32,10 +32,10 @@ _ENOUGH_OPENINGS = 700  # about a thousand
 _Plays = list[tuple[RandomMatch, list[Happening]]]
 
 
-def probe_game(setting: Setting, hosting: Hosting) -> int:
+def probe_game(setting: Setting, hosting: Hosting) -> int | None:
     """The opening moves that suit it. Raises `GameError` if it does not repeat from its seed.
 
-    A game that fails in another way gets none, and is left to fail in a match that can be stored.
+    None if it fails in another way: it is left to do so in a match, which can be reproduced.
     """
     assert setting.declaration and setting.declaration.source
     asked = (__version__, setting.game, setting.declaration.source.digest, setting.players)
@@ -57,7 +57,7 @@ def probe_game(setting: Setting, hosting: Hosting) -> int:
     if moves is not None:
         with written_whole(remembered) as partial:
             partial.write_text(str(moves), encoding="ascii")
-    return moves or 0
+    return moves
 
 
 def _play(setting: Setting, engines: CheckEngines, plays: _Plays) -> None:

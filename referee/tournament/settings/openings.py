@@ -1,5 +1,6 @@
 """A tournament's openings: its book or its number of random moves, tried before play."""
 
+import logging
 import os
 import re
 from collections.abc import Sequence
@@ -8,6 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from referee.arena.game.errors import GameBuildError
 from referee.arena.game.host import open_engine
 from referee.checks.game.before_play import probe_game
 from referee.errors import InputError, MachineError
@@ -43,7 +45,7 @@ def settle_openings(config: TournamentConfig, database: Path, place: str) -> Tou
     try:
         check_confinement(hosting.sandbox, config.sandbox, [game_origin(config.declaration)])
         suitable = probe_game(config.setting, hosting) if rules.source else 0
-    except (InputError, MachineError) as error:
+    except (InputError, MachineError, GameBuildError) as error:
         if not config.cluster:
             raise
         if config.openings or (config.opening_moves is None and not rules.simultaneous):
@@ -53,7 +55,13 @@ def settle_openings(config: TournamentConfig, database: Path, place: str) -> Tou
             ) from None
         return config
     if config.opening_moves is None and not lines:
-        return replace(config, opening_moves=suitable)
+        if suitable is None and not rules.simultaneous:
+            logging.getLogger(__name__).warning(
+                "%s failed in a random match, so it gets no opening moves. `referee game check` "
+                "shows why.",
+                rules.name,
+            )
+        return replace(config, opening_moves=suitable or 0)
     if lines or config.opening_moves:
         with open_engine(rules, hosting) as engine:
             if lines:
