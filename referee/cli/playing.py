@@ -11,6 +11,8 @@ from referee.cli.progress import Display
 from referee.cli.standings_table import print_standings, standings_json
 from referee.errors import InputError, MachineError
 from referee.store import Store
+from referee.store.matches import count_matches
+from referee.store.ratings import refresh_ratings
 from referee.store.tournaments import (
     COMPARE,
     CONTEST,
@@ -34,7 +36,7 @@ from referee.tournament.entry.draft import make_draft
 from referee.tournament.estimate import Estimate, estimate
 from referee.tournament.late import add_late_entrants
 from referee.tournament.runner import Progress, Runner
-from referee.tournament.schedule import draft_format, play_schedule
+from referee.tournament.schedule import draft_format, follow_rulings, play_schedule
 from referee.tournament.settings.config import TournamentConfig
 
 PlayFunction = Callable[[Runner, TournamentConfig], Iterator[Progress]]
@@ -94,6 +96,10 @@ def resume(db: Path, name: str, flags: Flags, *, as_json: bool, late: Sequence[s
         config = launch.resumed_config(tournament, flags)
         if late:
             tournament = add_late_entrants(store, tournament, config, late, note)
+        if count_matches(store, tournament, counted=True) < count_matches(store, tournament):
+            follow_rulings(store, tournament)  # a run may have ended before it had followed them
+            refresh_ratings(store, tournament)
+            tournament = get_tournament(store, name)
         if tournament.finished_at:
             note(f"{name} is already finished.")
         else:

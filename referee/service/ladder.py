@@ -18,8 +18,11 @@ from referee.service.participants import LadderField, Participant
 from referee.service.running_ratings import RunningRatings
 from referee.store import Store, contests
 from referee.store.failures import DatabaseLostError
+from referee.store.matches import count_tables
 from referee.store.tournaments import Tournament
+from referee.text import without_output
 from referee.tournament.formats import Pairing
+from referee.tournament.formats.ladder import Meetings
 from referee.tournament.formats.matchmaking import most_telling
 from referee.tournament.runner import Runner, SavedFailure, SavedMatch
 from referee.tournament.series.dealers import mirrored, solo
@@ -57,6 +60,9 @@ class ContestLadder:
         self._last_series: dict[int, int | None] = {}  # by entrant
         self._owed = 0  # matches to play before it rests
         self._last_began = -math.inf
+        self._meetings = Meetings()
+        for table, times in count_tables(store, contest) if contest.setting.by_payoff else ():
+            self._meetings.add(table, times)
 
     def run(self, open_executor: Callable[[], Executor], stop: threading.Event) -> None:
         """Until `stop`. It outlasts the machine's failures, none of which is a bot's loss."""
@@ -92,7 +98,7 @@ class ContestLadder:
         self._participants.restore_files()
         for entrant, ready in zip(suspects, executor.prepare(suspects), strict=True):
             if ready.problem:
-                log("benched", bot=entrant.label, reason=ready.problem.partition("\n")[0])
+                log("benched", bot=entrant.label, reason=without_output(ready.problem))
                 self._participants.bench(entrant.id)
 
     def _step(self, runner: Runner, capacity: int, stop: threading.Event) -> None:
@@ -138,25 +144,33 @@ class ContestLadder:
             member for number, member in self._participants.active.items() if number not in busy
         ]
 
-    def _next_series(self) -> Series | None:
-        if len(free := self._free_members()) < self._seats:
-            return None
+    def _next_table(self, free: Sequence[Participant]) -> tuple[int, ...]:
+        """Entrant numbers; none if it is better to wait."""
+        seed = self._seed.derive("pairing", self._series)
+        if self._contest.setting.by_payoff:
+            field = list(self._participants.active)
+            busy = set(field) - {member.entrant.id for member in free}
+            tables = self._meetings.even_tables(field, self._seats, 1, seed, busy)
+            return tables[0].entrants if tables else ()
         lasts = (self._last_series.get(member.entrant.id) for member in free)
         tables = most_telling(
             [self._ratings.of(member.player_id) for member in free],
             [None if last is None else self._series - last for last in lasts],
             seats=self._seats,
             tables=1,
-            seed=self._seed.derive("pairing", self._series),
+            seed=seed,
             failing=[
                 self._ratings.is_failing(player_id) or self._game_failures.is_suspect(entrant.id)
                 for entrant, player_id in free
             ],
             can_wait=bool(self._playing),
         )
-        if not tables:
+        return tuple(free[index].entrant.id for index in tables[0].entrants) if tables else ()
+
+    def _next_series(self) -> Series | None:
+        if len(free := self._free_members()) < self._seats or not (table := self._next_table(free)):
             return None
-        seated = {free[index].entrant.id: free[index].entrant for index in tables[0].entrants}
+        seated = {number: self._participants.active[number].entrant for number in table}
         self._series += 1
         self._last_series |= dict.fromkeys(seated, self._series)
         self._last_began = time.monotonic()
@@ -196,6 +210,7 @@ class ContestLadder:
                 log("fault", match=match.id, bot=match.labels[fault.seat], kind=fault.kind)
         for series in [series for series in self._playing if series.finished]:
             self._playing.remove(series)
+            self._meetings.add(series.pairing.entrants)
             labels = {number: one.label for number, one in series.lineup.entrants.items()}
             winner = None if series.winner is None else labels[series.winner]
             bots = " v ".join(labels.values())

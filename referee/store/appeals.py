@@ -1,7 +1,7 @@
 """Rulings that take matches out of the results. The view `counted_matches` has what is left."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 import msgspec
@@ -9,7 +9,7 @@ import msgspec
 from referee.errors import InputError, suggest
 from referee.store.database import Store, now
 from referee.store.roster import find_owner
-from referee.store.tournaments import StoredSeries, Tournament, list_series
+from referee.store.tournaments import COMPARE, TUNE, StoredSeries, Tournament, list_series
 
 _IN_FORCE = "owner IS ? AND bot IS ? AND version IS ? AND match_id IS ? AND undone_at IS NULL"
 
@@ -41,6 +41,33 @@ class Ruling(msgspec.Struct, frozen=True):
     @property
     def subject(self) -> Subject:
         return Subject(self.owner, self.bot, self.version, self.match_id)
+
+
+class CountedSeries(StoredSeries, frozen=True):
+    """A series as the rulings leave it."""
+
+    struck: bool = False  # nothing of it counts. If it is also a bye, a bot in it is excluded
+    payoffs: tuple[float, ...] = ()  # mean scores, in a game that is scored by payoff
+
+
+class Remainder(NamedTuple):
+    """What is left of a series that has lost matches to a ruling."""
+
+    matches: int
+    points: dict[int, int]  # by entrant, as in a `Scorecard`
+    scores: dict[int, float]
+    leaders: set[int]
+    leaders_before: set[int]
+
+    @property
+    def is_undecided(self) -> bool:
+        return not self.matches or (len(self.leaders) > 1 and self.leaders != self.leaders_before)
+
+    def winner(self, series: StoredSeries) -> int | None:
+        """With the same leaders as before, the result stands, even one by lot."""
+        if self.is_undecided or not series.finished:
+            return None
+        return series.winner if self.leaders == self.leaders_before else min(self.leaders)
 
 
 def owner_or_bot(store: Store, word: str) -> Subject:
@@ -106,34 +133,110 @@ def excluded_entrants(store: Store, tournament: Tournament) -> set[int]:
     return {row[0] for row in store.rows(sql, tournament.id)}
 
 
-def uncounted_matches(store: Store) -> dict[int, str]:
-    """By id, the name of each one's tournament."""
+def rulings_version(store: Store) -> int:
+    """Grows with every ruling and every undoing."""
+    return int(store.value("SELECT count(*) + count(undone_at) FROM rulings"))
+
+
+def ruled_out(store: Store) -> set[tuple[str, int | None, int | None]]:
+    """Each is a tournament's name with the id of a match, or with the number of an entrant."""
     rows = store.rows(
-        """SELECT match_id, name FROM uncounted_matches CROSS JOIN matches ON matches.id = match_id
+        """SELECT name, match_id, NULL FROM ruled_out_matches
+        CROSS JOIN matches ON matches.id = match_id
+        JOIN tournaments ON tournaments.id = tournament_id
+        UNION SELECT name, NULL, entrant FROM excluded_entrants
         JOIN tournaments ON tournaments.id = tournament_id"""
     )
-    return dict(rows.fetchall())
+    return set(map(tuple, rows))
 
 
-def counted_series(store: Store, tournament: Tournament) -> Iterator[StoredSeries]:
-    """One that has lost matches to a ruling goes to whoever won most of the rest, if anyone."""
-    wins = defaultdict[int, Counter[int]](Counter)
-    for number, entrant, won in store.rows(
-        """SELECT series, entrant, sum(outcome = 'win' AND id NOT IN uncounted_matches)
-        FROM matches JOIN seats ON match_id = id
-        WHERE tournament_id = ?1 AND series IN (
-            SELECT series FROM uncounted_matches CROSS JOIN matches ON id = match_id
-            WHERE tournament_id = ?1
+def remainders(store: Store, tournament: Tournament) -> dict[int, Remainder]:
+    """By series."""
+    setting, by_series = tournament.setting, defaultdict(list)
+    for number, *row in store.rows(
+        """SELECT series, entrant, sum(counts), sum(won * counts),
+            round(total(gain * counts), 9), round(total(iif(?2, gain, won)), 9)
+        FROM (
+            SELECT series, entrant, id NOT IN ruled_out_matches AS counts, outcome = 'win' AS won,
+                iif(?2, ?3 * score, (outcome = 'win') + 0.5 * (outcome = 'draw')) AS gain
+            FROM matches JOIN seats ON match_id = id
+            WHERE tournament_id = ?1 AND series IN (
+                SELECT series FROM ruled_out_matches CROSS JOIN matches ON id = match_id
+                WHERE tournament_id = ?1
+            )
         ) GROUP BY series, entrant""",
+        *(tournament.id, setting.by_payoff, setting.score_sign),
+    ):
+        by_series[number].append(row)
+    found = {}
+    for number, rows in by_series.items():
+        matches, points, scores, before = ({row[0]: row[n] for row in rows} for n in (1, 2, 3, 4))
+        leaders = _leaders(scores if setting.by_payoff else points)
+        found[number] = Remainder(max(matches.values()), points, scores, leaders, _leaders(before))
+    return found
+
+
+def _leaders(merits: Mapping[int, float]) -> set[int]:
+    best = max(merits.values())
+    return {entrant for entrant, merit in merits.items() if merit == best}
+
+
+def counted_series(store: Store, tournament: Tournament) -> Iterator[CountedSeries]:
+    """One that has lost matches to a ruling is decided by the rest."""
+    left, excluded = remainders(store, tournament), excluded_entrants(store, tournament)
+    sql = "SELECT series FROM struck_series WHERE tournament_id = ?"
+    out_of_bracket = {row[0] for row in store.rows(sql, tournament.id)}
+    payoffs = _mean_scores(store, tournament) if tournament.setting.by_payoff else {}
+    solo = tournament.setting.players == 1
+    gives_byes = tournament.format in ("swiss", "knockout") and not solo
+    for stored in list_series(store, tournament):
+        number, wave, entrants, bye, finished, winner, points = msgspec.structs.astuple(stored)
+        struck = number in out_of_bracket or not excluded.isdisjoint(entrants)
+        if rest := left.get(number):
+            points = tuple(rest.points.get(entrant, 0) for entrant in entrants)
+            if not solo and tournament.format not in (COMPARE, TUNE):  # theirs is a verdict
+                winner = rest.winner(stored)
+        if struck:
+            winner, bye = None, gives_byes and number not in out_of_bracket
+        struck |= bool(finished and rest and not rest.matches)
+        means = payoffs.get(number)
+        shown = tuple(means.get(entrant, 0.0) for entrant in entrants) if means else ()
+        yield CountedSeries(number, wave, entrants, bye, finished, winner, points, struck, shown)
+
+
+def _mean_scores(store: Store, tournament: Tournament) -> dict[int, dict[int, float]]:
+    """By series and entrant."""
+    means = defaultdict[int, dict[int, float]](dict)
+    for number, entrant, mean in store.rows(
+        """SELECT series, entrant, avg(score) FROM counted_matches JOIN seats ON match_id = id
+        WHERE tournament_id = ? GROUP BY series, entrant""",
         tournament.id,
     ):
-        wins[number][entrant] = won
-    for series in list_series(store, tournament):
-        if series.number in wins:
-            points = tuple(wins[series.number][entrant] for entrant in series.entrants)
-            most = max(points)
-            is_won = series.finished and points.count(most) == 1 and tournament.setting.players > 1
-            winner = series.entrants[points.index(most)] if is_won else None
-            yield msgspec.structs.replace(series, points=points, winner=winner)
-        else:
-            yield series
+        means[number][entrant] = mean
+    return means
+
+
+def strike_all_but(store: Store, tournament: Tournament, wave: int, kept: Collection[int]) -> None:
+    """Of one round of a knockout. A series in which nothing was played leaves no trace."""
+    where = tournament.id, wave, msgspec.json.encode(list(kept)).decode()
+    of_wave = "FROM series WHERE tournament_id = ?1 AND wave = ?2"
+    others = f"{of_wave} AND number NOT IN (SELECT value FROM json_each(?3))"
+    with store.transaction():
+        store.rows(
+            f"""DELETE FROM struck_series
+            WHERE tournament_id = ?1 AND series IN (SELECT number {of_wave})""",
+            *where[:2],
+        )
+        store.rows(
+            f"""DELETE {others}
+            AND number NOT IN (SELECT series FROM matches WHERE tournament_id = ?1)
+            AND number NOT IN (SELECT series FROM game_errors WHERE tournament_id = ?1)""",
+            *where,
+        )
+        store.rows(f"INSERT INTO struck_series SELECT tournament_id, number {others}", *where)
+
+
+def late_seed(store: Store, tournament: Tournament) -> str | None:
+    """It is never shown, and so is no field of `Tournament`."""
+    seed: str | None = store.value("SELECT late_seed FROM tournaments WHERE id = ?", tournament.id)
+    return seed

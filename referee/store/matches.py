@@ -84,7 +84,7 @@ class MatchSummary(msgspec.Struct, frozen=True):
     scores: list[Score]
     reason: str
     faults: list[SeatFault]
-    counts: bool = True  # False: it is void, or one of its bots is excluded
+    counts: bool = True  # False: it is void, a bot in it is excluded, or its series is struck
 
 
 def add_matches(
@@ -142,12 +142,24 @@ def count_matches(store: Store, tournament: Tournament, *, counted: bool = False
     return int(store.value(f"SELECT count(*) FROM {table} WHERE tournament_id = ?", tournament.id))
 
 
-def series_matches(store: Store, tournament: Tournament, series: int) -> Iterator[PlayedMatch]:
+def count_tables(store: Store, tournament: Tournament) -> list[tuple[list[int], int]]:
+    """The entrants of each table, with the number of series in which they have played there."""
+    rows = store.rows(
+        """SELECT entrants, count(*) FROM series WHERE tournament_id = ?1
+        AND number IN (SELECT series FROM matches WHERE tournament_id = ?1) GROUP BY entrants""",
+        tournament.id,
+    )
+    return [(msgspec.json.decode(entrants), times) for entrants, times in rows]
+
+
+def series_matches(
+    store: Store, tournament: Tournament, series: int, *, counted: bool = False
+) -> Iterator[PlayedMatch]:
     """In their order."""
     return read_played(
         store.rows(
-            """SELECT id, series, deal, reason, entrant, rank, score, fault, fingerprint
-            FROM matches JOIN seats ON match_id = id
+            f"""SELECT id, series, deal, reason, entrant, rank, score, fault, fingerprint
+            FROM {"counted_matches" if counted else "matches"} JOIN seats ON match_id = id
             WHERE tournament_id = ? AND series = ? ORDER BY number, seat""",
             *(tournament.id, series),
         )

@@ -74,6 +74,24 @@ class Progress(NamedTuple):
     set_aside: Sequence[SavedFailure] = ()  # since the last progress
 
 
+def restore(store: Store, tournament: Tournament, wave: Sequence[Series]) -> None:
+    """Have each series count what is stored of it, and store those that are new."""
+    new = []
+    for series in wave:
+        found = list(list_series(store, tournament, series.number, 1))
+        if not found or found[0].number != series.number:
+            new.append(series.stored())
+            continue
+        if found[0].entrants != series.pairing.entrants:
+            raise InputError(
+                f"{tournament.name!r} was scheduled by another version of referee, and this "
+                "one would pair its bots differently. Finish it with the one that began it."
+            )
+        set_aside = set_aside_in_series(store, tournament, series.number)
+        series.recount(series_matches(store, tournament, series.number), set_aside)
+    save_series(store, tournament, new)
+
+
 class Runner:
     """`play` takes a wave of series to its end. An endless ladder, whose series come and go, calls
     its steps instead: `add`, `advance` and `save`.
@@ -133,19 +151,13 @@ class Runner:
             save_at = time.monotonic() + _SAVE_SECONDS
 
     def add(self, wave: Sequence[Series]) -> None:
-        """Series with consecutive numbers. Each goes on from whatever is stored of it."""
-        store, tournament = self.store, self.tournament
-        stored = list(list_series(store, tournament, wave[0].number, len(wave)))
-        for series, earlier in zip(wave, stored, strict=False):
-            if earlier.entrants != series.pairing.entrants:
-                raise InputError(
-                    f"{tournament.name!r} was scheduled by another version of referee, and this "
-                    "one would pair its bots differently. Finish it with the one that began it."
-                )
-            set_aside = set_aside_in_series(store, tournament, series.number)
-            series.recount(series_matches(store, tournament, series.number), set_aside)
-        save_series(store, tournament, [series.stored() for series in wave[len(stored) :]])
+        """Each goes on from whatever is stored of it."""
+        restore(self.store, self.tournament, wave)
         self.series_done += sum(series.finished and not series.pairing.bye for series in wave)
+        self.enqueue(wave)
+
+    def enqueue(self, wave: Sequence[Series]) -> None:
+        """Series that have been through `restore`."""
         unfinished = {series.number: series for series in wave if not series.finished}
         self._unfinished |= unfinished
         self._dispatcher.add(unfinished.values())

@@ -1,24 +1,44 @@
 """Following a format from wave to wave. Resuming is the same, over the stored results."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import count
+from contextlib import nullcontext
+from itertools import count, groupby
+from operator import attrgetter
+from typing import Any
+
+from msgspec.structs import replace
 
 from referee.errors import InputError
-from referee.ratings import Rating
+from referee.ratings import Rating, Tally
 from referee.seeds import Seed
-from referee.store.matches import count_matches
-from referee.store.tournaments import list_entrants, save_placings, update_tournament
+from referee.store import Store, appeals
+from referee.store.database import now
+from referee.store.evidence import add_evidence
+from referee.store.matches import count_matches, series_matches
+from referee.store.ratings import refresh_ratings
+from referee.store.tournaments import (
+    StoredSeries,
+    Tournament,
+    get_tournament,
+    is_running,
+    list_entrants,
+    list_series,
+    save_placings,
+    update_tournament,
+)
 from referee.text import counted
-from referee.tournament.entry.draft import Draft
+from referee.tournament.entry.draft import Draft, random_seed
 from referee.tournament.entry.entrants import read_lineup
-from referee.tournament.formats import FORMATS, PAIRING_RULES, Format, FormatSetup, Pairing
+from referee.tournament.formats import FORMATS, Format, FormatSetup, Pairing, SeriesResult
 from referee.tournament.formats.base import FixedFormat
-from referee.tournament.runner import Progress, Runner
+from referee.tournament.formats.knockout import Knockout
+from referee.tournament.runner import Progress, Runner, restore
 from referee.tournament.series.dealers import mirrored, solo
 from referee.tournament.series.series import Lineup, Series
 from referee.tournament.series.stopping import Length
 from referee.tournament.settings.config import TournamentConfig
-from referee.tournament.settings.read_config import at_place
+from referee.tournament.settings.read_config import at_place, stored_config
 
 
 class _Solo(FixedFormat):
@@ -44,16 +64,11 @@ def draft_format(draft: Draft) -> Format:
 
 
 def _format(
-    config: TournamentConfig,
-    ratings: Sequence[Rating],
-    seed: Seed,
-    first: int,
-    rules: int = PAIRING_RULES,
-    absent: frozenset[int] = frozenset(),
-    late: int = 0,
+    config: TournamentConfig, ratings: Sequence[Rating], seed: Seed, first: int, **stored: Any
 ) -> Format:
+    """`stored` has those fields of `FormatSetup` that only a stored tournament can give."""
     setup = FormatSetup(
-        ratings=tuple(ratings[: len(ratings) - late]),
+        ratings=tuple(ratings),
         players=config.players,
         seed=seed.derive("format"),
         draw_probability=config.setting.rules.draw_probability,
@@ -62,55 +77,221 @@ def _format(
         max_matches=config.max_matches,
         matches_per_series=config.series_length[1],
         system=config.rating,
-        pairing_rules=rules,
-        absent=absent,
-        late=late,
+        by_payoff=config.setting.by_payoff,
+        **stored,
     )
     return _Solo(setup) if config.players == 1 else FORMATS[config.format](setup)
 
 
+class _Schedule:
+    """A format, followed over the stored series as the rulings now leave them."""
+
+    def __init__(
+        self, store: Store, tournament: Tournament, config: TournamentConfig, lineup: Lineup
+    ) -> None:
+        self._store, self._tournament, self._config = store, tournament, config
+        with store.snapshot():
+            self.rulings = appeals.rulings_version(store)
+            self._excluded = frozenset(appeals.excluded_entrants(store, tournament))
+            self.remainders = appeals.remainders(store, tournament)
+            entrants = list_entrants(store, tournament)
+            if seed := appeals.late_seed(store, tournament):
+                seeds = dict.fromkeys(range(len(entrants)), Seed(seed.encode()))
+                lineup = replace(lineup, late_seeds={**seeds, **lineup.late_seeds})
+        self._lineup, late = lineup, tournament.config.get("late_entrants", 0)
+        self.format = _format(
+            config,
+            [one.seeding for one in entrants[: len(entrants) - late]],
+            lineup.seed,
+            min(entrants, key=lambda entrant: entrant.entry_order).number,
+            pairing_rules=tournament.config.get("pairing_rules", 1),
+            absent=frozenset(lineup.absent),
+            late=late,
+            excluded=self._excluded,
+        )
+        self._entrants = range(len(entrants))
+        self._stored = defaultdict[int, list[StoredSeries]](list)  # by wave
+        if not isinstance(self.format, FixedFormat):
+            for series in list_series(store, tournament):
+                self._stored[series.wave].append(series)
+        self._redraws = isinstance(self.format, Knockout) and self.rulings > 0
+        last = max((wave[-1].number for wave in self._stored.values()), default=0)
+        self._numbers = count(last + 1 if self._redraws else 1)
+        self._spent = 0
+        self._looks_ahead = False
+        self.series_done = 0  # byes aside
+
+    def waves(self, *, draws_rounds: bool = True) -> Iterator[list[Series]]:
+        """What is still to be played of each wave. It goes on by what the caller has played.
+
+        Without `draws_rounds`, a round that would stand once it is drawn comes as an empty list.
+        """
+        for number in count(1):
+            if not (pairings := self._pairings(number)):
+                break
+            if not (draws_rounds or self._redraws or number in self._stored):
+                yield []
+                return
+            wave = self._series(number, pairings)
+            due = [one for one in wave if self._is_due(one)]
+            self.series_done += sum(not one.bye for one in pairings) - len(due)
+            if due:
+                yield due
+            if any(map(self._is_due, due)):
+                if not self._redraws:
+                    return
+                # To learn which later series stand whatever the result.
+                self._looks_ahead = True
+            self.series_done += len(due)
+            results = list(map(self._result, wave))
+            self.format.absorb(results)
+            self._spent += sum(one.matches + one.set_aside for one in results)
+            del wave, due[:], results  # or two waves would be in memory while the next is made
+            self._save_placings()
+        for number in self._stored if self._redraws else ():  # rounds that there are no longer
+            appeals.strike_all_but(self._store, self._tournament, number, ())
+
+    def _pairings(self, wave: int) -> Sequence[Pairing]:
+        """A round of a Swiss or a ladder stands once it is drawn."""
+        if wave in self._stored and not isinstance(self.format, Knockout):
+            return [Pairing(one.entrants, one.bye) for one in self._stored[wave]]
+        return self.format.next_wave()
+
+    def _series(self, wave: int, pairings: Sequence[Pairing]) -> list[Series]:
+        standing = self._standing(self._stored.pop(wave, []))
+        # Shared first places lengthen a series, and must not overspend a ladder's budget.
+        budget = self._config.max_matches
+        most = budget and (budget - self._spent) // len(pairings)
+        every, kept = [], []
+        for pairing in pairings:
+            earlier = standing.get((frozenset(pairing.entrants), pairing.bye))
+            seated = replace(pairing, entrants=earlier.entrants) if earlier else pairing
+            number = earlier.number if earlier else next(self._numbers)
+            length = Length.of(self._config, most, pairing.decisive)
+            # Pars come with the first entrant's matches, unless that one may not play them all.
+            series = new_series(self._lineup, number, wave, seated, length, 0 in self._excluded)
+            every.append(series)
+            if earlier or not self._looks_ahead:
+                kept.append(series)
+        with self._store.transaction() if self._redraws else nullcontext():
+            restore(self._store, self._tournament, kept)
+            if self._redraws:
+                numbers = [series.number for series in kept]
+                appeals.strike_all_but(self._store, self._tournament, wave, numbers)
+        return every
+
+    def _standing(
+        self, stored: Sequence[StoredSeries]
+    ) -> dict[tuple[frozenset[int], bool], StoredSeries]:
+        """For each table of a knockout's round, the first series that rulings have left whole."""
+        standing: dict[tuple[frozenset[int], bool], StoredSeries] = {}
+        for series in stored if self._redraws else ():
+            rest = self.remainders.get(series.number)
+            is_level = series.finished and rest and rest.is_undecided
+            if not is_level or not self._excluded.isdisjoint(series.entrants):
+                standing.setdefault((frozenset(series.entrants), series.bye), series)
+        return standing
+
+    def _is_due(self, series: Series) -> bool:
+        return not series.finished and self._excluded.isdisjoint(series.pairing.entrants)
+
+    def _result(self, series: Series) -> SeriesResult:
+        result = replace(series.result(), finished=series.finished)
+        spent = result.matches + result.set_aside
+        if not self._excluded.isdisjoint(series.pairing.entrants):
+            if not series.finished:  # the rest is played if the ruling is undone
+                spent = max(spent, self.format.setup.matches_per_series)
+            nothing = (0.0,) * len(result.scores)
+            return SeriesResult(series.pairing, None, nothing, 0, Tally(), spent)
+        if not (rest := self.remainders.get(series.number)):
+            return result
+        evidence = Tally()
+        matches = series_matches(self._store, self._tournament, series.number, counted=True)
+        for _, deal in groupby(matches, attrgetter("deal")):
+            add_evidence(evidence, list(deal), self._lineup.setting)
+        return replace(
+            result,
+            winner=rest.winner(series.stored()),
+            scores=tuple(rest.scores.get(entrant, 0) for entrant in series.pairing.entrants),
+            matches=rest.matches,
+            results=evidence,
+            set_aside=spent - rest.matches,
+        )
+
+    def _save_placings(self) -> None:
+        placings = [(n, self.format.placing(n), self.format.tie_break(n)) for n in self._entrants]
+        save_placings(self._store, self._tournament, placings)
+
+
 def play_schedule(runner: Runner, config: TournamentConfig) -> Iterator[Progress]:
+    """A ruling that is made meanwhile is followed from the next wave on."""
     store, tournament = runner.store, runner.tournament
     lineup = read_lineup(store, tournament, config.sandbox)
-    entrants = list_entrants(store, tournament)
-    first = min(entrants, key=lambda entrant: entrant.entry_order).number
-    rules = tournament.config.get("pairing_rules", 1)
-    absent, late = frozenset(lineup.absent), tournament.config.get("late_entrants", 0)
-    seedings = [one.seeding for one in entrants]
-    schedule = _format(config, seedings, lineup.seed, first, rules, absent, late)
-    planned, budget = schedule.planned_series(), config.max_matches
-    update_tournament(store, tournament, planned_series=planned)
-    matches, numbers, spent = count_matches(store, tournament), count(1), 0
-    for wave_number in count(1):
-        if not (pairings := schedule.next_wave()):
-            break
-        # Shared first places lengthen a series, and must not overspend a ladder's budget.
-        most = budget and (budget - spent) // len(pairings)
-        wave = [
-            new_series(
-                lineup, next(numbers), wave_number, one, Length.of(config, most, one.decisive)
-            )
-            for one in pairings
-        ]
-        for progress in runner.play(wave):
-            matches += len(progress.saved)
-            share, text = _how_far(runner, planned, matches, budget)
-            yield progress._replace(share=share, text=text)
-        schedule.absorb([series.result() for series in wave])
-        spent += sum(series.played + series.skipped for series in wave)
-        wave.clear()  # or two waves would be in memory while the next is made
-        placings = [(n, schedule.placing(n), schedule.tie_break(n)) for n in lineup.entrants]
-        save_placings(store, tournament, placings)
-    update_tournament(store, tournament, planned_series=runner.series_done)
+    matches, is_over = count_matches(store, tournament), False
+    while not is_over:
+        schedule = _Schedule(store, tournament, config, lineup)
+        planned = schedule.format.planned_series()
+        update_tournament(store, tournament, planned_series=planned)
+        for due in schedule.waves():
+            runner.series_done = schedule.series_done
+            runner.enqueue(due)
+            for progress in runner.play([]):
+                matches += len(progress.saved)
+                share, text = _how_far(runner, planned, matches, config.max_matches)
+                yield progress._replace(share=share, text=text)
+            is_ruled = any(series.number in schedule.remainders for series in due)
+            if is_ruled or schedule.rulings != appeals.rulings_version(store):
+                break  # what the rulings leave must be read again
+        else:
+            is_over = True
+    update_tournament(store, tournament, planned_series=schedule.series_done)
     runner.finish()
+    if schedule.rulings != appeals.rulings_version(store):
+        follow_rulings(store, tournament)
+        refresh_ratings(store, tournament)
 
 
-def new_series(lineup: Lineup, number: int, wave: int, pairing: Pairing, length: Length) -> Series:
+def follow_rulings(store: Store, tournament: Tournament) -> None:
+    """Bring its points or its bracket up to date, and reopen it if that leaves series to play."""
+    with store.transaction():
+        tournament = get_tournament(store, tournament.name)
+        if tournament.format not in FORMATS:
+            return
+        if is_running(store, tournament) and not tournament.finished_at:
+            return  # its runner does so
+        has_rounds = tournament.format in ("swiss", "knockout") and tournament.setting.players > 1
+        if has_rounds:
+            lineup = Lineup(tournament.setting, Seed(tournament.seed.encode()), {})
+            schedule = _Schedule(store, tournament, stored_config(tournament), lineup)
+            is_open = bool(list(schedule.waves(draws_rounds=False)))
+            planned = schedule.format.planned_series() if is_open else schedule.series_done
+            update_tournament(store, tournament, planned_series=planned)
+        else:
+            series = appeals.counted_series(store, tournament)
+            is_open = any(not one.finished and not one.struck for one in series)
+        was_public = tournament.finished_at or tournament.config.get("late_entrants")
+        if is_open and was_public:
+            seed = appeals.late_seed(store, tournament) or random_seed()
+            update_tournament(store, tournament, finished_at=None, late_seed=seed)
+        elif has_rounds and not is_open and not tournament.finished_at:
+            update_tournament(store, tournament, finished_at=now())
+
+
+def new_series(
+    lineup: Lineup,
+    number: int,
+    wave: int,
+    pairing: Pairing,
+    length: Length,
+    wants_par: bool = False,
+) -> Series:
     """On mirrored deals of its own; or, in a solo game, on those that every entrant gets."""
     seed = lineup.late_seeds.get(max(pairing.entrants), lineup.seed)  # the last to come
     dealer = mirrored(pairing.entrants, seed, number)
     if lineup.setting.players == 1:
-        dealer = solo(pairing.entrants, lineup.seed, "solo deal", wants_par=number == 1)
+        dealer = solo(
+            pairing.entrants, lineup.seed, "solo deal", wants_par=wants_par or number == 1
+        )
     return Series(lineup, number, wave, pairing, dealer, length)
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from referee.store import Store
 from referee.store.appeals import is_excluded
-from tests.cli.bots import table_of, without_ids, write_bot, write_field
+from tests.cli.bots import table_of, write_bot, write_field
 from tests.support import PATIENT, referee, referee_json
 
 pytestmark = pytest.mark.slow
@@ -72,18 +72,21 @@ def test_a_series_follows_a_void_match(folder, played):
     assert series_won(referee_json("standings", "t", cwd=folder)) == expected
 
 
-def test_a_resumed_schedule_ignores_rulings(folder, played):
+def test_what_an_excluded_bot_missed_is_played_once_it_is_restored(folder, played):
     referee("exclude", "b", "--why", "copied", cwd=folder)
     expected = referee_json("standings", "t", cwd=folder)
     execute(
         folder,
         "DELETE FROM matches WHERE series > 1 OR number > 1",
+        "UPDATE series SET finished = 0, winner = NULL",
         "UPDATE tournaments SET finished_at = NULL",
     )
     resumed = referee_json("tournament", "--resume", "t", cwd=folder)
     assert table_of(resumed) == table_of(expected)
-    referee("exclude", "b", "--undo", cwd=folder)
-    assert without_ids(referee_json("matches", cwd=folder)) == without_ids(played[2])
+    assert all(one["counts"] for one in referee_json("matches", cwd=folder)[1:])
+    assert referee_json("exclude", "b", "--undo", cwd=folder)["to_resume"] == ["t"]
+    restored = referee_json("tournament", "--resume", "t", cwd=folder)
+    assert [row["matches"] for row in restored["standings"]] == [4] * 3
 
 
 def test_a_retired_bot_is_marked(folder):

@@ -5,13 +5,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from referee.cli.options import DEFAULT_DB, Json, LocalDb
-from referee.cli.output import print_json, print_table, say
+from referee.cli.output import command_line, print_json, print_table, say
 from referee.errors import InputError
 from referee.text import counted
 
 if TYPE_CHECKING:
     from referee.store import Store
     from referee.store.appeals import Subject
+    from referee.store.tournaments import Tournament
+
+_MOST_LISTED = 10
 
 app = typer.Typer()
 
@@ -33,7 +36,8 @@ def exclude(
 ) -> None:
     """Take an owner's or a bot's matches out of standings, ratings and reports.
 
-    Nothing is deleted, and no other match changes. An excluded owner cannot submit.
+    Nothing is deleted. The bot plays no more, and an excluded owner cannot submit. In a Swiss or a
+    knockout, those who met the bot have a bye.
 
     Example: referee exclude my-bot --why "copied from another entry"
     """
@@ -54,7 +58,7 @@ def void(
 ) -> None:
     """Take one match out of standings, ratings and reports.
 
-    It is not deleted, and no other match changes.
+    It is not deleted. Its series is decided by the other matches, and a knockout's bracket follows.
 
     Example: referee void 12 --why "the machine was overloaded"
     """
@@ -67,33 +71,73 @@ def void(
 
 
 def _rule(store: "Store", subject: "Subject", why: str | None, undo: bool, as_json: bool) -> None:
-    from referee.store.appeals import add_ruling, uncounted_matches, undo_ruling
+    from referee.store.appeals import add_ruling, ruled_out, undo_ruling
     from referee.store.ratings import refresh_ratings
-    from referee.store.tournaments import get_tournament
+    from referee.store.tournaments import COMPARE, get_tournament
+    from referee.tournament.comparison.question import store_finding
+    from referee.tournament.schedule import follow_rulings
 
     reason = (why or "").strip()
     if not reason and not undo:
         raise InputError('give the reason, as in --why "copied from another entry".')
     store.require_writable()
     with store.transaction():
-        before = uncounted_matches(store)
+        before = ruled_out(store)
         if undo:
             undo_ruling(store, subject, reason or None)
         else:
             add_ruling(store, subject, reason)
-        changed = before.items() ^ uncounted_matches(store).items()
-        tournaments = [get_tournament(store, name) for name in sorted({n for _, n in changed})]
+        changed = before ^ ruled_out(store)
+        names = sorted({name for name, _, _ in changed})
+        for name in names:
+            tournament = get_tournament(store, name)
+            (store_finding if tournament.format == COMPARE else follow_rulings)(store, tournament)
+        tournaments = [get_tournament(store, name) for name in names]
         refresh_ratings(store, *tournaments)
-    names = [tournament.name for tournament in tournaments]
+    matches = sum(match is not None for _, match, _ in changed)
     if as_json:
-        counts = {"undone": undo, "matches": len(changed), "tournaments": names}
+        to_resume = [one.name for one in tournaments if _awaits_resume(store, one)]
+        counts = {"undone": undo, "matches": matches, "tournaments": names, "to_resume": to_resume}
         print_json(subject._asdict() | counts)
         return
-    matches = counted(len(changed), "match", "matches")
     where = f" in {', '.join(names)}" if names else ""
-    say(f"{'Restored' if undo else 'Took out'} {subject}: {matches}{where}.")
+    done = "Restored" if undo else "Took out"
+    say(f"{done} {subject}: {counted(matches, 'match', 'matches')}{where}.")
+    for tournament in tournaments:
+        print_struck(store, tournament)
     if names:
         say("A report that is already written changes when you run `referee report` again.")
+
+
+def _awaits_resume(store: "Store", tournament: "Tournament") -> bool:
+    from referee.store.tournaments import is_running
+    from referee.tournament.formats import FORMATS
+
+    is_open = tournament.format in FORMATS and not tournament.finished_at
+    return is_open and not is_running(store, tournament)
+
+
+def print_struck(store: "Store", tournament: "Tournament") -> None:
+    """The series that rulings have struck from its rounds, and how to play what is left."""
+    from referee.store.appeals import counted_series, excluded_entrants
+    from referee.store.tournaments import list_entrants
+
+    name, has_rivals = tournament.name, tournament.setting.players > 1
+    if tournament.format in ("swiss", "knockout") and has_rivals:
+        labels = {one.number: one.label for one in list_entrants(store, tournament)}
+        labels |= dict.fromkeys(excluded_entrants(store, tournament), "(excluded)")
+        struck = [s for s in counted_series(store, tournament) if s.struck and len(s.entrants) > 1]
+        struck.sort(key=lambda series: series.wave)
+        if struck:
+            some = f", of which the last {_MOST_LISTED} are" if len(struck) > _MOST_LISTED else ""
+            say(f"Rulings have struck {len(struck):,} series of {name}{some}:")
+        for series in struck[-_MOST_LISTED:]:
+            bots = " v ".join(labels[entrant] for entrant in series.entrants)
+            say(f"  round {series.wave}: {bots}{', which counts as a bye' * series.bye}")
+    if _awaits_resume(store, tournament):
+        is_knockout = tournament.format == "knockout" and has_rivals
+        state = f"Nobody has won {name} yet" if is_knockout else f"{name} has series to play"
+        say(f"{state}. To play on: {command_line('tournament', '--resume', name, db=store.path)}")
 
 
 @app.command()

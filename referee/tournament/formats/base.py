@@ -34,6 +34,12 @@ class FormatSetup(msgspec.Struct, frozen=True, kw_only=True):
     pairing_rules: int = PAIRING_RULES
     absent: frozenset[int] = frozenset()  # those that could not be built or started
     late: int = 0  # further entrants, numbered from `size`, that came when it had begun
+    excluded: frozenset[int] = frozenset()  # by a ruling: they play no more
+    by_payoff: bool = False
+
+    @property
+    def eligible(self) -> list[int]:
+        return [entrant for entrant in range(self.size) if entrant not in self.excluded]
 
     @property
     def size(self) -> int:
@@ -50,11 +56,12 @@ class Pairing(msgspec.Struct, frozen=True):
 class SeriesResult(msgspec.Struct, frozen=True):
     pairing: Pairing
     winner: int | None  # an entrant; None for a draw or a bye
-    scores: tuple[float, ...]  # in the pairing's order: win 1, shared first place ½
+    scores: tuple[float, ...]  # in the pairing's order: match points, or payoffs; more is better
     matches: int
     results: Tally  # the rated deals, with entrants as the players
-    set_aside: int = 0  # further matches, in deals in which the game failed
+    set_aside: int = 0  # further matches: the game failed in their deals, or they are ruled out
     breakers: frozenset[int] = frozenset()  # those whose moves ended it, by making the game fail
+    finished: bool = True  # a knockout can look past a series that is still to be played
 
 
 class Format(ABC):

@@ -1,9 +1,11 @@
 """Winners go on until one is left. The best rated meet last, and get the byes."""
 
 from collections.abc import Sequence
-from math import ceil
+from math import ceil, inf
 
 from referee.tournament.formats.base import Format, FormatSetup, Pairing, SeriesResult
+
+_UNKNOWN = -1  # holds a place in the bracket that hangs on a series still to be played
 
 
 class Knockout(Format):
@@ -19,9 +21,10 @@ class Knockout(Format):
         self._round = 0
         self._faulters_advance = setup.pairing_rules < 2
         self._only_faulted: dict[int, bool] = {}  # by entrant, of those that have played
+        self._waiting: set[int] = set()  # those whose fate hangs on a series still to be played
 
     def next_wave(self) -> Sequence[Pairing]:
-        if len(self._bracket) <= 1:
+        if len(self._bracket) < self.setup.players:
             return []
         tables, _ = _next_round(len(self._bracket), self.setup.players)
         byes = len(self._bracket) - tables * self.setup.players
@@ -38,16 +41,22 @@ class Knockout(Format):
     def absorb(self, wave: Sequence[SeriesResult]) -> None:
         seats = self.setup.players
         _, places = _next_round(len(self._bracket), seats)
-        out = self._note_faulters(wave)
-        through = [one.pairing.entrants[0] if one.pairing.bye else one.winner for one in wave]
-        losers = self._best_losers(wave)
-        through += [entrant for entrant in losers if entrant not in out][: places - len(wave)]
+        contested = [one for one in wave if self._is_contested(one.pairing)]
+        played = [one for one in contested if one.finished]
+        out, losers = self._note_faulters(played), self._best_losers(played)
+        through = [entrant for series in wave for entrant in self._going_on(series)]
+        vacant = max(0, places - len(through))
+        if len(played) < len(contested):
+            self._waiting.update(*(one.pairing.entrants for one in contested if not one.finished))
+            self._waiting.update(losers if vacant else ())
+            losers = [_UNKNOWN] * vacant
+        through += [entrant for entrant in losers if entrant not in out][:vacant]
         self._bracket = [one for one in through if one is not None and one not in out]
         if 1 < len(self._bracket) < seats:  # too many are out, and the final needs a full table
             spare = [entrant for entrant in losers if entrant not in self._bracket]
             self._bracket += sorted(spare, key=out.__contains__)[: seats - len(self._bracket)]
         self._round += 1
-        for entrant in self._bracket:
+        for entrant in set(self._bracket) - {_UNKNOWN}:
             self._rounds_survived[entrant] = self._round
 
     def planned_series(self) -> int:
@@ -59,26 +68,39 @@ class Knockout(Format):
 
     def placing(self, entrant: int) -> float:
         """A bye does not lift a bot that only ever faulted above one that played."""
+        if entrant in self._waiting:  # all who are still in stand level
+            return max(self._rounds_survived[one] for one in self._waiting - {_UNKNOWN})
         return -1 if self._only_faulted.get(entrant) else self._rounds_survived[entrant]
 
-    def _note_faulters(self, wave: Sequence[SeriesResult]) -> set[int]:
+    def _is_contested(self, pairing: Pairing) -> bool:
+        return not pairing.bye and self.setup.excluded.isdisjoint(pairing.entrants)
+
+    def _going_on(self, series: SeriesResult) -> Sequence[int | None]:
+        """All who meet an excluded bot have a bye."""
+        if self._is_contested(series.pairing):
+            return [series.winner if series.finished else _UNKNOWN]
+        entrants = series.pairing.entrants
+        eligible = [entrant for entrant in entrants if entrant not in self.setup.excluded]
+        # At two seats it holds its place until it meets someone, so that no other pair changes.
+        return eligible or (entrants[:1] if self.setup.players == 2 else [])
+
+    def _note_faulters(self, played: Sequence[SeriesResult]) -> set[int]:
         """Those who faulted in every match of their series, and so do not go on."""
         faulted = {
             entrant: 0 < series.results.faults[entrant] == series.matches
-            for series in wave
-            if not series.pairing.bye and not self._faulters_advance
+            for series in played
+            if not self._faulters_advance
             for entrant in series.pairing.entrants
         }
         for entrant, always in faulted.items():
             self._only_faulted[entrant] = always and self._only_faulted.get(entrant, True)
         return {entrant for entrant, always in faulted.items() if always}
 
-    def _best_losers(self, wave: Sequence[SeriesResult]) -> list[int]:
+    def _best_losers(self, played: Sequence[SeriesResult]) -> list[int]:
         """Those who fill the seats that winners alone would leave empty in the next round."""
         share = {
-            entrant: -1 if entrant in series.breakers else score / max(series.matches, 1)
-            for series in wave
-            if not series.pairing.bye
+            entrant: -inf if entrant in series.breakers else score / max(series.matches, 1)
+            for series in played
             for entrant, score in zip(series.pairing.entrants, series.scores, strict=True)
             if entrant != series.winner
         }

@@ -23,12 +23,13 @@ class Swiss(Format):
         self._met: list[Counter[int]] = [Counter() for _ in range(setup.size)]
 
     def next_wave(self) -> Sequence[Pairing]:
-        if self._round == self._rounds:
+        if self._round == self._rounds or len(self.setup.eligible) < self.setup.players:
             return []
         by_lot = self.setup.seed.shuffled(range(self.setup.size), "swiss", self._round)
-        standings = sorted(by_lot, key=lambda entrant: -self._half_points[entrant])
+        eligible = (entrant for entrant in by_lot if entrant not in self.setup.excluded)
+        standings = sorted(eligible, key=lambda entrant: -self._half_points[entrant])
         tables = self._pairs(standings) if self.setup.players == 2 else self._tables(standings)
-        if self.setup.pairing_rules >= 2 and self.setup.size <= LARGEST_FIELD:
+        if self.setup.pairing_rules >= 2 and len(standings) <= LARGEST_FIELD:
             tables = self._looking_ahead(standings, tables)
         seated = {entrant for table in tables for entrant in table}
         byes = [Pairing((entrant,), bye=True) for entrant in standings if entrant not in seated]
@@ -37,12 +38,14 @@ class Swiss(Format):
     def absorb(self, wave: Sequence[SeriesResult]) -> None:
         for series in wave:
             entrants = series.pairing.entrants
+            if series.pairing.bye or not self.setup.excluded.isdisjoint(entrants):
+                for entrant in entrants:
+                    self._byes[entrant] += 1
+                    self._half_points[entrant] += 2
+                continue
             for one, other in permutations(entrants, 2):
                 self._met[one][other] += 1
-            if series.pairing.bye:
-                self._byes[entrants[0]] += 1
-                self._half_points[entrants[0]] += 2
-            elif series.winner is not None:
+            if series.winner is not None:
                 self._half_points[series.winner] += 2
             else:
                 scores = dict(zip(entrants, series.scores, strict=True))
@@ -62,7 +65,7 @@ class Swiss(Format):
     def _looking_ahead(
         self, standings: list[int], usual: list[tuple[int, ...]]
     ) -> list[tuple[int, ...]]:
-        size, seats = self.setup.size, self.setup.players
+        size, seats = len(standings), self.setup.players
         # After so many rounds, there are too few pairs left that have not met.
         possible = size * (size - 1) // ((size - size % seats) * (seats - 1))
         rounds_after = max(0, min(self._rounds, possible) - self._round - 1)
@@ -92,7 +95,7 @@ class Swiss(Format):
             for j in range(i + 1, min(size, i + 1 + reach))
         }
         if size % 2:
-            fewest = min(self._byes)
+            fewest = min(self._byes[entrant] for entrant in standings)
             due = [i for i, entrant in enumerate(standings) if self._byes[entrant] == fewest]
             costs |= {(i, size): low_bye * points[i] for i in due}
         graph: rustworkx.PyGraph[None, int] = rustworkx.PyGraph()

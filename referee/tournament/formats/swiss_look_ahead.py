@@ -61,7 +61,7 @@ class LookAhead:
     def _rounds(self) -> Iterator[RoundOfTables]:
         """Those with no rematch, in which the byes go to bots that have had fewest."""
         spare, lowest_first = len(self._standings) % self._seats, self._standings[::-1]
-        fewest = sum(sorted(self._byes)[:spare])
+        fewest = sum(sorted(self._byes[bot] for bot in self._standings)[:spare])
         for resting in combinations(lowest_first, spare):
             if self._seater.effort_left <= 0:
                 return

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from referee.store import Store
 from referee.store import report_queries as queries
-from referee.store.appeals import counted_series
+from referee.store.appeals import CountedSeries, counted_series
 from referee.store.disclosure import Disclosure
 from referee.store.game_errors import count_set_aside
 from referee.store.matches import count_matches
@@ -17,7 +17,6 @@ from referee.store.standings import ranked_by, standings, still_playing
 from referee.store.tournaments import (
     COMPARE,
     CONTEST,
-    StoredSeries,
     Tournament,
     list_entrants,
 )
@@ -31,7 +30,7 @@ _MATCHES_NAMED = 12  # of a series, beside those whose replays are included
 
 
 class ReportedSeries(NamedTuple):
-    stored: StoredSeries
+    stored: CountedSeries
     played: int
     matches: list[MatchBrief]  # the first few, and all whose replays are included
 
@@ -75,7 +74,9 @@ class Account:
         self.withheld = self.matches - len(showable)
         self.replays = self._choose_replays(showable) if self.has_steps else set()
         self.series = list(self._series(store))
-        self.series_done = sum(s.stored.finished and not s.stored.bye for s in self.series)
+        self.series_done = sum(
+            s.stored.finished and not (s.stored.bye or s.stored.struck) for s in self.series
+        )
         byes = (series.stored for series in self.series if series.stored.bye)
         self.byes = Counter(entrant for bye in byes for entrant in bye.entrants)
         self.series_of: dict[int, list[ReportedSeries]] = defaultdict(list)

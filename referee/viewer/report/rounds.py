@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
-from referee.store.tournaments import StoredSeries
+from referee.store.appeals import CountedSeries
 from referee.viewer.report.account import ReportedSeries
 
 _MOST_ROUNDS = 12
@@ -28,9 +29,14 @@ class Round(NamedTuple):
     wires: Sequence[Wire] = ()  # to the next round of a bracket
     best_losers: Sequence[int] = ()  # entrants that go on without a win
 
+    @property
+    def tables(self) -> int:
+        return self.size - sum(map(_is_off, self.shown))
+
 
 def _rounds(series: Sequence[ReportedSeries]) -> list[Round]:
-    waves = [list(wave) for _, wave in groupby(series, lambda one: one.stored.wave)]
+    wave_of = attrgetter("stored.wave")  # a series that is played anew has a later number
+    waves = [list(wave) for _, wave in groupby(sorted(series, key=wave_of), wave_of)]
     return [Round(wave[0].stored.wave, wave, len(wave), wave[0].stored.number) for wave in waves]
 
 
@@ -49,17 +55,23 @@ def swiss_rounds(series: Sequence[ReportedSeries], ranks: dict[int, int]) -> lis
 def bracket(series: Sequence[ReportedSeries]) -> list[Round]:
     """The rounds that are narrow enough to draw, each series beside the one that it feeds."""
     rounds = _rounds(series)
-    rounds = [one for one in rounds[:-1] if one.size <= _WIDEST_BRACKET] + rounds[-1:]
+    rounds = [one for one in rounds[:-1] if one.tables <= _WIDEST_BRACKET] + rounds[-1:]
     ordered: list[Round] = []
     place: dict[int, int] = {}  # of an entrant in the round after, from the top
     for one in reversed(rounds):
         shown = sorted(
-            one.shown, key=lambda s: min(place.get(e, len(place)) for e in s.stored.entrants)
-        )[:_WIDEST_BRACKET]
+            one.shown,
+            key=lambda s: (min(place.get(e, len(place)) for e in s.stored.entrants), _is_off(s)),
+        )[: _WIDEST_BRACKET + one.size - one.tables]
         place = {e: at for at, e in enumerate(e for s in shown for e in s.stored.entrants)}
         drawn = one._replace(shown=shown)
         ordered.insert(0, _wired(drawn, ordered[0]) if ordered else drawn)
     return ordered
+
+
+def _is_off(series: ReportedSeries) -> bool:
+    """Struck, and so beside the bracket. One that a ruling has made a bye is still in it."""
+    return series.stored.struck and not series.stored.bye
 
 
 def _wired(before: Round, after: Round) -> Round:
@@ -73,6 +85,7 @@ def _wired(before: Round, after: Round) -> Round:
     return before._replace(wires=wires, best_losers=best_losers)
 
 
-def _heights(one: Round) -> list[tuple[float, StoredSeries]]:
+def _heights(one: Round) -> list[tuple[float, CountedSeries]]:
     share = 100 / len(one.shown)
-    return [(round((at + 0.5) * share, 2), series.stored) for at, series in enumerate(one.shown)]
+    heights = ((round((at + 0.5) * share, 2), series) for at, series in enumerate(one.shown))
+    return [(height, series.stored) for height, series in heights if not _is_off(series)]
