@@ -1,6 +1,7 @@
 """A tournament's standings as text, JSON or CSV."""
 
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -11,8 +12,18 @@ from referee.store.bots import with_params
 from referee.store.disclosure import Disclosure
 from referee.store.game_errors import count_set_aside
 from referee.store.matches import count_matches
-from referee.store.standings import AgainstPar, Standing, ranked_by, standings, still_playing
-from referee.store.tournaments import UNRATED, Tournament
+from referee.store.order import (
+    FAULTS,
+    PAYOFF,
+    RATING,
+    SERIES,
+    SHARE,
+    order_sentence,
+    ranked_by,
+    standings_order,
+)
+from referee.store.standings import AgainstPar, Standing, figure_notes, standings, still_playing
+from referee.store.tournaments import COMPARE, UNRATED, Tournament
 from referee.text import counted
 
 Columns = dict[str, Callable[[Standing], object]]
@@ -20,8 +31,10 @@ Columns = dict[str, Callable[[Standing], object]]
 RATING_LEGEND = (
     "mu ± sigma is the skill rating; a bot's true rank is 95% likely to be in its range."
 )
+PAYOFF_LEGEND = (
+    "A bot's true payoff is 95% likely to be in its interval, and its rank in its range."
+)
 SET_ASIDE_LEGEND = "aside: deals left unrated because the game failed on this bot's move."
-_ORDERS = {"score": "score, their share of the match points", "rating": "mu − 3 sigma"}
 
 
 def rank_range(best: int, worst: int) -> str:
@@ -42,6 +55,10 @@ def standings_json(store: Store, tournament: Tournament) -> dict[str, Any]:
             "format": tournament.format,
             "rating": tournament.config["rating"],
             "rank_by": ranked_by(tournament),
+            "order": [
+                {"key": figure.key, "lower_is_better": figure.lower_is_better}
+                for figure in standings_order(tournament)
+            ],
             "finished": tournament.finished_at is not None,
             "seed": tournament.seed if is_over else None,
             "matches": count_matches(store, tournament, counted=True),
@@ -73,19 +90,20 @@ def print_standings(store: Store, tournament: Tournament) -> None:
     so_far = "" if tournament.finished_at else " so far"
     played = counted(matches, "match", "matches") + so_far
     say(f"{tournament.name}: {tournament.setting.rules.title}, {kind}, {played}\n")
-    columns = _columns(tournament, with_set_aside=set_aside > 0)
+    columns = _columns(tournament, table, with_set_aside=set_aside > 0)
     rows = ([cell(standing) for cell in columns.values()] for standing in table)
     print_table(list(columns), rows, left=["bot"])
-    say(f"\n{'It is not rated.' if tournament.format in UNRATED else RATING_LEGEND}")
-    if tournament.setting.players == 1:
-        measure = tournament.setting.rules.score_name(1)
-        par = "; par: the fewest that those allow" if "par" in columns else ""
-        say(f"mean: {measure} in the deals that it finished{par}.")
-    if order := _ORDERS.get(ranked_by(tournament)):
-        first = "how far they got, and then by " if tournament.format == "knockout" else ""
-        say(f"Bots are ranked by {first}{order}.")
-    if tournament.format == "gauntlet" and ranked_by(tournament) == "score":
-        say("The bot that played all the others stands below those that outscored it.")
+    say(f"\n{order_sentence(standings_order(tournament))}")
+    if tournament.setting.by_payoff:
+        say(PAYOFF_LEGEND)
+    if tournament.format in UNRATED:
+        say("It is not rated.")
+    elif not tournament.setting.by_payoff:
+        say(RATING_LEGEND)
+    if "par" in columns:
+        say("par: the best mean that there is, in the deals that it finished.")
+    for note in figure_notes(tournament, table):
+        say(note)
     if any(standing.faults for standing in table):
         listing = command_line(
             "matches", "--tournament", tournament.name, "--faults", db=store.path
@@ -104,32 +122,35 @@ def print_standings(store: Store, tournament: Tournament) -> None:
         say(f"To see them: {listing}")
 
 
-def _columns(tournament: Tournament, *, with_set_aside: bool) -> Columns:
+def _columns(tournament: Tournament, table: list[Standing], *, with_set_aside: bool) -> Columns:
+    """The figures that order the table come first."""
+    setting, order = tournament.setting, standings_order(tournament)
     columns: Columns = {"rank": lambda one: one.rank, "bot": _name}
-    if tournament.setting.players == 1:
-        columns |= {"finished": _finished, "mean": _mean_score}
-        if not tournament.setting.is_open:
-            columns["par"] = _mean_par
-    else:
-        columns["series"] = lambda one: one.series_won
-    columns |= {
-        "wins": lambda one: one.wins,
-        "draws": lambda one: one.draws,
-        "losses": lambda one: one.losses,
-        "faults": lambda one: one.faults,
-        "score": lambda one: f"{one.score / one.matches:.0%}" if one.matches else "-",
-    }
+    for figure in order + [PAYOFF] * setting.by_payoff:
+        if figure is not FAULTS:
+            columns[figure.heading] = (shown := figure.among(table)).cell
+        if figure.key == PAYOFF.key:
+            columns["interval"] = shown.interval
+    if setting.players == 1:
+        if not setting.is_open:
+            columns["par"] = lambda one: one.solo and one.solo.mean_par
+        columns["finished"] = _finished
+    if not setting.by_payoff:  # where hands won, and ratings of them, would mislead
+        if setting.players > 1 and tournament.format != COMPARE:
+            columns.setdefault(SERIES.heading, SERIES.cell)
+        columns |= {name: attrgetter(name) for name in ("wins", "draws", "losses")}
+        if setting.players > 1:
+            columns.setdefault(SHARE.heading, SHARE.cell)
+    elif setting.players > 1:
+        columns["matches"] = lambda one: one.matches
+    columns["faults"] = lambda one: one.faults
     if with_set_aside:
         columns["aside"] = lambda one: one.set_aside
-    if tournament.format == "swiss":
-        columns["buchholz"] = lambda one: f"{one.tie_break:g}"
-    if tournament.format in UNRATED:
+    if tournament.format in UNRATED and not setting.by_payoff:
         return columns
-    return columns | {
-        "mu": lambda one: f"{one.mu:.2f}",
-        "sigma": lambda one: f"{one.sigma:.2f}",
-        "range": lambda one: rank_range(one.best_rank, one.worst_rank),
-    }
+    if RATING in order or not setting.by_payoff:
+        columns |= {"mu": lambda one: f"{one.mu:.2f}", "sigma": lambda one: f"{one.sigma:.2f}"}
+    return columns | {"range": lambda one: rank_range(one.best_rank, one.worst_rank)}
 
 
 def _name(standing: Standing) -> str:
@@ -138,15 +159,3 @@ def _name(standing: Standing) -> str:
 
 def _finished(standing: Standing) -> str:
     return f"{standing.solo.finished if standing.solo else 0}/{standing.matches}"
-
-
-def _mean_score(standing: Standing) -> str:
-    solo = standing.solo
-    return f"{solo.score / solo.finished:.2f}" if solo and solo.finished else "-"
-
-
-def _mean_par(standing: Standing) -> str:
-    solo = standing.solo
-    if not solo or not solo.finished:
-        return "-"
-    return f"{'' if solo.par_is_exact else '≥'}{solo.par / solo.finished:.2f}"

@@ -1,13 +1,17 @@
 """Stored matches as the ratings see them: grouped by deal, each piece of evidence once."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, groupby
+import math
+from bisect import bisect_left, bisect_right
+from collections import Counter, OrderedDict, defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
 from operator import attrgetter
+from typing import NamedTuple
 
 from referee.match.record import competition_ranks
 from referee.match.setting import Setting
-from referee.ratings import CLASSIC, Tally
+from referee.ratings import CLASSIC, FittedRatings, Rating, RatingTracker, Tally
+from referee.ratings.intervals import Interval, Payoffs
 from referee.store.database import Store
 from referee.store.matches import PlayedMatch, read_played
 from referee.store.tournaments import UNRATED, Tournament
@@ -63,6 +67,15 @@ def _without_repeats(deal: Deal) -> Deal:
     return list(first.values())
 
 
+class _Meetings:
+    """What some bots have played together, while they have done nothing but repeat themselves."""
+
+    def __init__(self) -> None:
+        self.games = set[tuple[tuple[int, ...], int | None]]()  # seatings, with fingerprints
+        self.games_of = Counter[tuple[int, ...]]()  # by seating
+        self.held: dict[object, tuple[Deal, int]] = {}  # one of each kind, and how often it came
+
+
 class Repeats:
     """Holds deals back for as long as their bots do nothing but play the same games again.
 
@@ -71,36 +84,157 @@ class Repeats:
     honest samples, as in a small game of cards, and those held back count after all.
     """
 
-    def __init__(self, setting: Setting) -> None:
-        self._openings = max(1, setting.book_size)
-        self._games = defaultdict[tuple[int, ...], set[int]](set)  # fingerprints, by seating
-        self._held = defaultdict[frozenset[int], list[Deal]](list)  # by who played
-        self._varied: set[frozenset[int]] = set()
-
-    @property
-    def held(self) -> int:
-        return sum(map(len, self._held.values()))
+    def __init__(self, setting: Setting, tables_kept: float = math.inf) -> None:
+        """Past `tables_kept` different sets of bots, it forgets the oldest."""
+        self._openings, self._tables_kept = max(1, setting.book_size), tables_kept
+        self._tables = OrderedDict[frozenset[int], _Meetings | None]()  # None once they vary
+        self.held = 0
 
     def sift(self, deal: Deal) -> list[Deal]:
         """Those that count now that this one has come."""
         if not (known := [(m.entrants, m.fingerprint) for m in deal if m.fingerprint is not None]):
             return [deal]
-        if (table := frozenset(one for match in deal for one in match.entrants)) in self._varied:
+        if (
+            table := frozenset(one for match in deal for one in match.entrants)
+        ) not in self._tables:
+            if len(self._tables) >= self._tables_kept:
+                self._tables.popitem(last=False)
+            self._tables[table] = _Meetings()
+        if not (met := self._tables[table]):
             return [deal]
-        if len(known) == len(deal) and all(game in self._games[seating] for seating, game in known):
-            self._held[table].append(deal)
+        if not (new := set(known) - met.games) and len(known) == len(deal):
+            first, times = met.held.get(kind := tuple(sorted(known)), (deal, 0))
+            met.held[kind] = first, times + 1
+            self.held += 1
             return []
-        for seating, game in known:
-            self._games[seating].add(game)
-        if all(len(self._games[seating]) <= self._openings for seating, _ in known):
+        met.games |= new
+        met.games_of.update(seating for seating, _ in new)
+        if all(met.games_of[seating] <= self._openings for seating, _ in new):
             return [deal]
-        self._varied.add(table)
-        return [*self._held.pop(table, ()), deal]
+        self._tables[table] = None
+        released = [one for one, times in met.held.values() for _ in range(times)]
+        self.held -= len(released)
+        return [*released, deal]
 
 
-def informative_deals(deals: Iterable[Deal], setting: Setting) -> Iterator[Deal]:
-    """Without those that `Repeats` holds back to the end."""
-    return chain.from_iterable(map(Repeats(setting).sift, deals))
+class Estimate(NamedTuple):
+    """What the matches say of one bot."""
+
+    rating: Rating = Rating()
+    payoff: Interval | None = None  # in a game of payoffs
+    repeats: int = 0  # those of its matches that narrow no interval
+    rank_range: tuple[int, int] | None = None
+
+
+class Evidence:
+    """Ratings and payoffs of deals that keep coming, for whoever sits in the seats.
+
+    A mean payoff is of all matches, but what `Repeats` holds back makes nothing more certain.
+    `kept` bounds the outcomes and the tables that it remembers.
+    """
+
+    def __init__(self, setting: Setting, system: str, kept: float = math.inf) -> None:
+        self.setting, self._repeats = setting, Repeats(setting, kept)
+        draws, self._classic = setting.rules.draw_probability, None
+        if system == CLASSIC:  # whose rank ranges come from the fit, which knows who met whom
+            from referee.ratings.classic import ClassicTrueSkill
+
+            self._classic, system = ClassicTrueSkill(draws), "trueskill"
+        self.results = RatingTracker(draws, system, outcomes_kept=kept)
+        self.matches, self._held = Counter[int](), Counter[int]()
+        self._totals, self._seats = defaultdict[int, float](float), Counter[int]()
+        self._payoffs = defaultdict[int, Payoffs](lambda: Payoffs(setting.score_range))
+        self._intervals: dict[int, Interval | None] = {}  # of those who have not played since
+
+    def add(self, deal: Deal) -> None:
+        played = self._players(deal)
+        self.matches.update(played)
+        informative = self._repeats.sift(deal)
+        if not informative:
+            self._held.update(played)
+        for released in informative[:-1]:
+            self._held.subtract(self._players(released))
+        for one in informative:
+            add_evidence(self.results, one, self.setting)
+        if self.results.is_full:
+            self.results.fit()
+        if self.setting.by_payoff:
+            self._add_payoffs(deal, informative)
+        if self._classic:  # every match in turn, so that others can check the figures
+            for match in contests(deal, self.setting):
+                if match.is_rated:
+                    self._classic.update(match.entrants, match.ranks)
+
+    def ratings(self) -> FittedRatings:
+        fitted = self.results.fit()
+        fitted.update(self._classic.ratings if self._classic else {})
+        return fitted
+
+    def payoffs(self) -> dict[int, Interval]:
+        found = {}
+        for player, payoffs in self._payoffs.items():
+            if player not in self._intervals:
+                self._intervals[player] = payoffs.interval()
+            if interval := self._intervals[player]:
+                # Rounded, so that the same scores in another order tie.
+                mean = round(self._totals[player] / self._seats[player], 9) + 0.0
+                found[player] = Interval(mean, min(interval.low, mean), max(interval.high, mean))
+        return found
+
+    def estimates(self, among: Container[int] | None = None) -> dict[int, Estimate]:
+        """Of all who have a match that counts. Only those `among` are ranked, if that is given."""
+        ratings, payoffs = self.ratings(), self.payoffs()
+        ranked = [player for player in self.matches if among is None or player in among]
+        if self.setting.by_payoff:
+            ranges = payoff_ranges({one: payoffs[one] for one in ranked}, self.setting)
+        else:
+            ranges = ratings.rank_ranges(ranked)
+        return {
+            player: Estimate(
+                ratings.get(player, Rating()),
+                payoffs.get(player),
+                self._held[player],
+                ranges.get(player),
+            )
+            for player in self.matches
+        }
+
+    def _players(self, deal: Deal) -> list[int]:
+        """Each once for each match that counts. Payoffs count even if every seat has a fault."""
+        return [
+            player
+            for match in contests(deal, self.setting)
+            if match.is_rated or self.setting.by_payoff
+            for player in set(match.entrants)
+        ]
+
+    def _add_payoffs(self, deal: Deal, informative: list[Deal]) -> None:
+        for player, scores in _scores_by_player(deal).items():
+            self._totals[player] += sum(scores)
+            self._seats[player] += len(scores)
+        for one in informative:
+            for player, scores in _scores_by_player(one).items():
+                self._payoffs[player].add(scores)
+                self._intervals.pop(player, None)
+
+
+def _scores_by_player(deal: Deal) -> dict[int, list[float]]:
+    scores = defaultdict[int, list[float]](list)
+    for match in deal:
+        for player, score in zip(match.entrants, match.scores, strict=True):
+            scores[player].append(score)
+    return scores
+
+
+def payoff_ranges(payoffs: Mapping[int, Interval], setting: Setting) -> dict[int, tuple[int, int]]:
+    """The best and worst rank of each: it could pass any bot whose interval meets its own."""
+    sign = setting.score_sign
+    ends = {player: sorted((sign * one.low, sign * one.high)) for player, one in payoffs.items()}
+    lows, highs = (sorted(pair[end] for pair in ends.values()) for end in (0, 1))
+    return {
+        player: (1 + len(ends) - bisect_right(lows, high), len(ends) - bisect_left(highs, low))
+        for player, (low, high) in ends.items()
+    }
 
 
 def contests(deal: Sequence[PlayedMatch], setting: Setting) -> Sequence[PlayedMatch]:
@@ -118,14 +252,9 @@ def contests(deal: Sequence[PlayedMatch], setting: Setting) -> Sequence[PlayedMa
     ]
 
 
-def add_evidence(
-    results: Tally, deal: Sequence[PlayedMatch], setting: Setting
-) -> list[PlayedMatch]:
-    """Count a deal, and return those of its contests that are rated."""
+def add_evidence(results: Tally, deal: Sequence[PlayedMatch], setting: Setting) -> None:
     for match in deal:
         faulted = [one for one, fault in zip(match.entrants, match.faults, strict=True) if fault]
         results.faults.update(faulted)
         results.faultless.update(() if faulted else match.entrants)
-    rated = [match for match in contests(deal, setting) if match.is_rated]
-    results.add_deal([(match.entrants, match.ranks) for match in rated])
-    return rated
+    results.add_deal([(one.entrants, one.ranks) for one in contests(deal, setting) if one.is_rated])

@@ -1,26 +1,39 @@
 """Ratings: derived from the stored matches, and kept so that readers need not derive them."""
 
 import json
-from collections import Counter
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Mapping
 from itertools import groupby
 from operator import itemgetter
 from sqlite3 import Row
-from typing import NamedTuple
+from typing import Any
 
 import msgspec
 
 from referee.games import GAMES
-from referee.match.record import competition_ranks
 from referee.match.setting import Setting
-from referee.ratings import CLASSIC, FittedRatings, Rating, RatingTracker
+from referee.ratings import CLASSIC, Rating
+from referee.ratings.intervals import Interval
 from referee.rules import Game
 from referee.store.database import Store
-from referee.store.evidence import Deal, add_evidence, setting_deals, tournament_deals
+from referee.store.evidence import (
+    Deal,
+    Estimate,
+    Evidence,
+    payoff_ranges,
+    setting_deals,
+    tournament_deals,
+)
 from referee.store.game_errors import set_aside_by_player
 from referee.store.games import game_filter
 from referee.store.matches import count_matches, last_match_id
+from referee.store.order import leaderboard_figure, ranked
 from referee.store.tournaments import UNRATED, Tournament, get_setting, update_tournament
+
+# Of both `entrants` and `ratings`, and fields of the rows of both tables of bots.
+_ESTIMATED = (
+    *("mu", "sigma", "best_rank", "worst_rank"),
+    *("payoff", "payoff_low", "payoff_high", "repeats"),
+)
 
 
 class Ranked(msgspec.Struct, frozen=True, kw_only=True):
@@ -40,22 +53,33 @@ class Ranked(msgspec.Struct, frozen=True, kw_only=True):
     worst_rank: int
     rating: str
     set_aside: int = 0  # matches in which the game failed on its move
+    payoff: float | None = None  # the mean score a match, in a game of payoffs
+    payoff_low: float | None = None  # with `payoff_high`, its 95% interval
+    payoff_high: float | None = None
+    repeats: int = 0  # matches that only played an earlier game again
 
 
-class RatingWithRange(NamedTuple):
-    rating: Rating
-    rank_range: tuple[int, int]
+def as_columns(estimate: Estimate) -> dict[str, Any]:
+    rating, payoff, repeats, ranks = estimate
+    values = rating.mu, rating.sigma, *(ranks or [None] * 2), *(payoff or [None] * 3), repeats
+    return dict(zip(_ESTIMATED, values, strict=True))
 
 
-def rate_deals(
-    deals: Iterable[Deal], setting: Setting, system: str
-) -> tuple[FittedRatings, Counter[int]]:
-    """For whoever sat in the seats: its rating, and how many matches that rests on."""
-    results, matches = RatingTracker(setting.rules.draw_probability, system), Counter[int]()
+def _as_stored(row: Row) -> Estimate:
+    payoff = Interval(row["payoff"], row["payoff_low"], row["payoff_high"])
+    return Estimate(
+        Rating(row["mu"], row["sigma"]),
+        None if row["payoff"] is None else payoff,
+        row["repeats"],
+        row["best_rank"] and (row["best_rank"], row["worst_rank"]),
+    )
+
+
+def weigh(deals: Iterable[Deal], setting: Setting, system: str) -> Evidence:
+    evidence = Evidence(setting, system)
     for deal in deals:
-        for match in add_evidence(results, deal, setting):
-            matches.update(set(match.entrants))
-    return results.fit(), matches
+        evidence.add(deal)
+    return evidence
 
 
 def refresh_ratings(store: Store, *tournaments: Tournament, system: str | None = None) -> None:
@@ -71,16 +95,14 @@ def _refresh_entrants(store: Store, tournament: Tournament) -> None:
         matches = count_matches(store, tournament, counted=True)
         rated = _rate_entrants(store, tournament)
     with store.transaction():
-        sql = """UPDATE entrants SET mu = NULL, sigma = NULL, best_rank = NULL, worst_rank = NULL
-            WHERE tournament_id = ?"""
-        store.rows(sql, tournament.id)  # a ruling may have left one with no match
+        # A ruling may have left one with no match.
+        blank = dict.fromkeys(_ESTIMATED) | {"repeats": 0}
+        sql = f"""UPDATE entrants SET {", ".join(f"{name} = :{name}" for name in _ESTIMATED)}
+            WHERE tournament_id = {tournament.id:d}"""
+        store.connection.execute(sql, blank)
         store.connection.executemany(
-            """UPDATE entrants SET mu = ?, sigma = ?, best_rank = ?, worst_rank = ?
-            WHERE tournament_id = ? AND number = ?""",
-            [
-                (rating.mu, rating.sigma, *rank_range, tournament.id, number)
-                for number, (rating, rank_range) in rated.items()
-            ],
+            f"{sql} AND number = :number",
+            [as_columns(one) | {"number": number} for number, one in rated.items()],
         )
         update_tournament(store, tournament, rated_matches=matches)
 
@@ -89,23 +111,25 @@ def refresh_setting(store: Store, setting_id: int, system: str | None = None) ->
     system = system or store.value("SELECT rating_system FROM settings WHERE id = ?", setting_id)
     with store.snapshot():
         through = last_match_id(store)
-        ratings, matches = _rate_players(store, setting_id, system)
-    save_setting_ratings(store, setting_id, system, through, ratings, matches)
+        evidence = _weigh_setting(store, setting_id, system)
+    save_setting_ratings(store, setting_id, system, through, evidence)
 
 
 def save_setting_ratings(
-    store: Store,
-    setting_id: int,
-    system: str,
-    through: int,
-    ratings: FittedRatings,
-    matches: Counter[int],
-) -> None:
+    store: Store, setting_id: int, system: str, through: int, evidence: Evidence
+) -> dict[int, Estimate]:
     """`through` is the id of the last match that they reflect."""
-    ranges = ratings.rank_ranges(_latest(store, ratings))
+    estimates = evidence.estimates(_latest(store, evidence.matches))
+    sign = evidence.setting.score_sign
     rows = [
-        (setting_id, player, matches[player], one.mu, one.sigma, *ranges.get(player, (None, None)))
-        for player, one in ratings.items()
+        (
+            setting_id,
+            player,
+            evidence.matches[player],
+            one.payoff and sign * one.payoff.mean,
+            *as_columns(one).values(),
+        )
+        for player, one in estimates.items()
     ]
     with store.transaction():
         # Another tournament may have stored ratings of more matches while these were worked out.
@@ -115,11 +139,12 @@ def save_setting_ratings(
             *(system, through, setting_id, through),
         ).rowcount:
             store.rows("DELETE FROM ratings WHERE setting_id = ?", setting_id)
-            columns = "setting_id, player_id, matches, mu, sigma, best_rank, worst_rank"
+            columns = ", ".join(["setting_id, player_id, matches, signed_payoff", *_ESTIMATED])
             store.insert_many("ratings", columns, rows)
+    return estimates
 
 
-def entrant_ratings(store: Store, tournament: Tournament) -> dict[int, RatingWithRange]:
+def entrant_estimates(store: Store, tournament: Tournament) -> dict[int, Estimate]:
     """By entrant number, from this tournament alone. Those with no rated match are left out."""
     rated = store.value("SELECT rated_matches FROM tournaments WHERE id = ?", tournament.id)
     if rated != count_matches(store, tournament, counted=True):
@@ -128,30 +153,25 @@ def entrant_ratings(store: Store, tournament: Tournament) -> dict[int, RatingWit
     return {row["number"]: _as_stored(row) for row in store.rows(sql, tournament.id)}
 
 
-def _as_stored(row: Row) -> RatingWithRange:
-    return RatingWithRange(Rating(row["mu"], row["sigma"]), (row["best_rank"], row["worst_rank"]))
+def with_payoff_ranges(estimates: Mapping[int, Estimate], setting: Setting) -> dict[int, Estimate]:
+    """Ranked among themselves, which takes no pass over the matches."""
+    ranges = payoff_ranges({n: one.payoff for n, one in estimates.items() if one.payoff}, setting)
+    return {n: one._replace(rank_range=ranges.get(n)) for n, one in estimates.items()}
 
 
-def _with_ranges(ratings: FittedRatings, among: Iterable[int]) -> dict[int, RatingWithRange]:
-    ranges = ratings.rank_ranges(among)
-    return {
-        player: RatingWithRange(ratings[player], rank_range)
-        for player, rank_range in ranges.items()
-    }
-
-
-def _rate_entrants(store: Store, tournament: Tournament) -> dict[int, RatingWithRange]:
-    if tournament.format in UNRATED:
+def _rate_entrants(store: Store, tournament: Tournament) -> dict[int, Estimate]:
+    is_rated = tournament.format not in UNRATED
+    if not is_rated and not tournament.setting.by_payoff:
         return {}
     system = tournament.config["rating"]
     deals = tournament_deals(store, tournament, as_scheduled=system == CLASSIC)
-    ratings, _ = rate_deals(deals, tournament.setting, system)
-    return _with_ranges(ratings, ratings)
+    estimates = weigh(deals, tournament.setting, system).estimates()
+    return {n: one if is_rated else one._replace(rating=Rating()) for n, one in estimates.items()}
 
 
-def _rate_players(store: Store, setting_id: int, system: str) -> tuple[FittedRatings, Counter[int]]:
+def _weigh_setting(store: Store, setting_id: int, system: str) -> Evidence:
     setting = get_setting(store, setting_id)
-    return rate_deals(setting_deals(store, setting_id, setting, system), setting, system)
+    return weigh(setting_deals(store, setting_id, setting, system), setting, system)
 
 
 def _latest(store: Store, players: Container[int]) -> set[int]:
@@ -198,30 +218,33 @@ def draw_probability(store: Store, game: str, label: str) -> float:
 
 def _ranked(
     store: Store, stored: dict[int, Row], shown: set[int], system: str | None
-) -> Iterator[Ranked]:
+) -> list[Ranked]:
     first = next(iter(stored.values()))
     system = system or first["rating_system"]
-    rated = {player: _as_stored(row) for player, row in stored.items() if row["best_rank"]}
-    if system != first["rating_system"] or shown != set(rated):
+    setting = get_setting(store, first["setting_id"])
+    rated = {player: _as_stored(row) for player, row in stored.items()}
+    is_usual = shown == {player for player, one in rated.items() if one.rank_range}
+    if system != first["rating_system"] or not (is_usual or setting.by_payoff):
         # Only the usual view is stored.
-        rated = _with_ranges(_rate_players(store, first["setting_id"], system)[0], shown)
+        rated = _weigh_setting(store, first["setting_id"], system).estimates(shown)
+    rated = {player: rated[player] for player in stored if player in shown and player in rated}
+    if setting.by_payoff:
+        rated = with_payoff_ranges(rated, setting)
     set_aside = set_aside_by_player(store, first["setting_id"])
-    ranks = competition_ranks([-rating.conservative for rating, _ in rated.values()])
-    for rank, player in sorted(zip(ranks, rated, strict=True)):
-        row, (rating, (best, worst)) = stored[player], rated[player]
-        yield Ranked(
-            rank=rank,
-            bot=row["name"],
-            version=row["version"],
-            params=json.loads(row["params"]),
-            game=row["game"],
-            setting=row["label"],
-            matches=row["matches"],
-            mu=rating.mu,
-            sigma=rating.sigma,
-            conservative=rating.conservative,
-            best_rank=best,
-            worst_rank=worst,
+    rows = [
+        Ranked(
+            rank=0,
+            bot=stored[player]["name"],
+            version=stored[player]["version"],
+            params=json.loads(stored[player]["params"]),
+            game=first["game"],
+            setting=first["label"],
+            matches=stored[player]["matches"],
+            conservative=one.rating.conservative,
             rating=system,
             set_aside=set_aside[player],
+            **as_columns(one),
         )
+        for player, one in rated.items()
+    ]
+    return ranked([leaderboard_figure(setting)], rows)

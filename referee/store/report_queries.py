@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from referee.match.position import Score
 from referee.match.setting import Setting
@@ -20,18 +20,20 @@ class OutcomeCounts(NamedTuple):
     wins: int = 0
     draws: int = 0
     losses: int = 0
+    total_score: float = 0
 
     @property
     def matches(self) -> int:
-        return sum(self)
+        return self.wins + self.draws + self.losses
 
     @property
     def share(self) -> float:
         """Of the match score there was to be had."""
         return (self.wins + self.draws / 2) / max(self.matches, 1)
 
-    def mirrored(self) -> Self:
-        return self._replace(wins=self.losses, losses=self.wins)
+    @property
+    def payoff(self) -> float:
+        return self.total_score / max(self.matches, 1)
 
 
 class Thinking(NamedTuple):
@@ -81,7 +83,8 @@ def by_seat(store: Store, tournament: Tournament) -> dict[int, dict[int, Outcome
     """By entrant, then by seat."""
     tallies: dict[int, dict[int, OutcomeCounts]] = defaultdict(dict)
     for entrant, seat, *tally in store.rows(
-        f"""SELECT entrant, seat, sum(outcome = 'win'), sum(outcome = 'draw'), sum(outcome = 'loss')
+        f"""SELECT entrant, seat, sum(outcome = 'win'), sum(outcome = 'draw'),
+            sum(outcome = 'loss'), total(score)
         FROM {_SEATS} WHERE tournament_id = ? GROUP BY entrant, seat""",
         tournament.id,
     ):
@@ -92,15 +95,16 @@ def by_seat(store: Store, tournament: Tournament) -> dict[int, dict[int, Outcome
 def by_opponent(store: Store, tournament: Tournament) -> dict[int, dict[int, OutcomeCounts]]:
     """By entrant, then by opponent: how often it finished ahead, level and behind."""
     tallies: dict[int, dict[int, OutcomeCounts]] = defaultdict(dict)
-    for entrant, opponent, *counts in store.rows(
+    for entrant, opponent, ahead, level, behind, own, others in store.rows(
         f"""SELECT seats.entrant, other.entrant,
-            sum(seats.rank < other.rank), sum(seats.rank = other.rank), sum(seats.rank > other.rank)
+            sum(seats.rank < other.rank), sum(seats.rank = other.rank),
+            sum(seats.rank > other.rank), total(seats.score), total(other.score)
         FROM {_SEATS} JOIN seats AS other ON other.match_id = id AND other.entrant > seats.entrant
         WHERE tournament_id = ? GROUP BY 1, 2""",
         tournament.id,
     ):
-        tallies[entrant][opponent] = tally = OutcomeCounts(*counts)
-        tallies[opponent][entrant] = tally.mirrored()
+        tallies[entrant][opponent] = OutcomeCounts(ahead, level, behind, own)
+        tallies[opponent][entrant] = OutcomeCounts(behind, level, ahead, others)
     return tallies
 
 
@@ -189,16 +193,20 @@ def solo_attempts(store: Store, tournament: Tournament, deals: int) -> list[Atte
 
 
 def _pars(tournament: Tournament) -> str:
-    """An open game states no par, so the best score that any bot made on the deal stands in."""
+    """An open game states no par, so the best score that any bot made on the deal stands in.
+
+    Only one match of a deal stores its par, so that is read whether or not the match counts.
+    """
     par, is_exact = "max(par)", "max(par_is_exact)"
     if tournament.setting.is_open:
         best = "min" if tournament.setting.rules.lower_is_better(1) else "max"
-        par = f"{best}(score) FILTER (WHERE fault IS NULL AND NOT {_gave_up(tournament)})"
+        counts = f"id NOT IN uncounted_matches AND fault IS NULL AND NOT {_gave_up(tournament)}"
+        par = f"{best}(score) FILTER (WHERE {counts})"
         is_exact = "1"
     return f"""pars AS (
         SELECT deal, row_number() OVER (ORDER BY min(number)) AS nth, {par} AS par,
             {is_exact} AS is_exact
-        FROM {_SEATS} WHERE tournament_id = ?1 GROUP BY deal
+        FROM matches JOIN seats ON match_id = id WHERE tournament_id = ?1 GROUP BY deal
     )"""
 
 

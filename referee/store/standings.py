@@ -1,23 +1,24 @@
 """A tournament's table, from its own matches."""
 
 from collections import Counter, defaultdict
-from operator import itemgetter
 
 import msgspec
 
 from referee.match.position import Score
-from referee.match.record import competition_ranks
-from referee.ratings import Rating
+from referee.ratings.intervals import Interval
 from referee.store.appeals import counted_series, excluded_entrants
 from referee.store.contests import in_play, retired_names
 from referee.store.database import Store
-from referee.store.evidence import contests, tournament_deals
+from referee.store.evidence import Estimate, contests, tournament_deals
 from referee.store.game_errors import set_aside_by_entrant
 from referee.store.matches import UNFINISHED
-from referee.store.ratings import RatingWithRange, entrant_ratings
+from referee.store.order import ranked, ranked_by, standings_order
+from referee.store.ratings import as_columns, entrant_estimates, with_payoff_ranges
 from referee.store.tournaments import CONTEST, PRACTICE, StoredEntrant, Tournament, list_entrants
+from referee.text import counted
 
-# By entrant: "win", "draw", "loss", "fault", "series"; in solo play also "ahead" and "level".
+# By entrant: "win", "draw", "loss", "fault", "series", and the sum of its "places"; in solo play
+# also "ahead" and "level".
 CountsByEntrant = defaultdict[int, Counter[str]]
 
 
@@ -28,6 +29,12 @@ class AgainstPar(msgspec.Struct, frozen=True):
     score: Score = 0
     par: int = 0  # 0, and not exact, in a game that has none
     par_is_exact: bool = True  # otherwise a lower bound
+
+    @property
+    def mean_par(self) -> str:
+        if not self.finished:
+            return "-"
+        return f"{'' if self.par_is_exact else '≥'}{self.par / self.finished:.2f}"
 
 
 class Standing(msgspec.Struct, frozen=True, kw_only=True):
@@ -54,6 +61,15 @@ class Standing(msgspec.Struct, frozen=True, kw_only=True):
     solo: AgainstPar | None
     set_aside: int = 0  # matches in which the game failed on its move
     retired: bool = False  # its matches still count
+    share: float | None = None  # `score` a match
+    mean_place: float | None = None  # a fault is the last place
+    mean_score: float | None = None  # of solo deals; one not finished counts as the worst that was
+    rounds: int | None = None  # that it survived in a knockout; None if it only ever faulted
+    conservative: float = 0.0
+    payoff: float | None = None  # the mean score a match, in a game of payoffs
+    payoff_low: float | None = None  # with `payoff_high`, its 95% interval
+    payoff_high: float | None = None
+    repeats: int = 0  # matches that only played an earlier game again
 
 
 def standings(store: Store, tournament: Tournament) -> list[Standing]:
@@ -69,59 +85,58 @@ def standings(store: Store, tournament: Tournament) -> list[Standing]:
         entrants = [one for one in list_entrants(store, tournament) if one.number not in excluded]
         counts_of = (_count_solo_deals if solo else _count_matches)(store, tournament)
         _count_series(store, tournament, counts_of)
-        rated = entrant_ratings(store, tournament)
-        pars = _against_par(store, tournament) if solo else {}
+        estimates = entrant_estimates(store, tournament)
+        pars, worst_score = _against_par(store, tournament) if solo else ({}, None)
         set_aside = set_aside_by_entrant(store, tournament)
-    unrated = RatingWithRange(Rating(), (1, len(entrants)))
+        baseline = _baseline(tournament, entrants)
+        if baseline and tournament.setting.by_payoff and baseline.number in estimates:
+            level = _mean_of_all_scores(store, tournament)
+            as_its_equal = estimates[baseline.number]._replace(payoff=Interval(level, level, level))
+            estimates[baseline.number] = as_its_equal
+            estimates = with_payoff_ranges(estimates, tournament.setting)
     # One that has not played yet could pass any of the others.
-    unknown = sum(one.number not in rated for one in entrants)
-    rated = {
-        number: RatingWithRange(rating, (best, worst + unknown))
-        for number, (rating, (best, worst)) in rated.items()
-    }
-    rated = {one.number: rated.get(one.number, unrated) for one in entrants}
-    ranks = competition_ranks(_sort_keys(tournament, entrants, counts_of, rated))
+    unknown = sum(one.number not in estimates for one in entrants)
+    is_knockout = tournament.format == "knockout" and not solo
     table = []
-    for rank, entrant in sorted(zip(ranks, entrants, strict=True), key=itemgetter(0)):
-        rating, (best, worst) = rated[entrant.number]
-        counts = counts_of[entrant.number]
+    for entrant in entrants:
+        estimate, counts = estimates.get(entrant.number, Estimate()), counts_of[entrant.number]
+        best, worst = estimate.rank_range or (1, len(entrants) - unknown)
+        matches = counts["win"] + counts["draw"] + counts["loss"]
+        score, par = counts["win"] + counts["draw"] / 2, pars.get(entrant.number, AgainstPar())
+        mean_score = None
+        if matches and worst_score is not None:
+            # So that giving up on a hard deal gains nothing.
+            mean_score = round((par.score + (matches - par.finished) * worst_score) / matches, 9)
         table.append(
             Standing(
-                rank=rank,
+                rank=0,
                 bot=entrant.label,
                 series_won=counts["series"],
-                matches=_matches(counts),
+                matches=matches,
                 wins=counts["win"],
                 draws=counts["draw"],
                 losses=counts["loss"],
                 faults=counts["fault"],
-                score=_score(counts),
-                tie_break=_tie_break(entrant, counts),
-                mu=rating.mu,
-                sigma=rating.sigma,
-                best_rank=best,
-                worst_rank=worst,
+                score=score,
+                tie_break=entrant.tie_break + counts["ahead"] + counts["level"] / 2,
                 entrant=entrant.number,
                 name=entrant.name,
                 version=entrant.version,
                 params=entrant.params,
                 owner=entrant.owner,
                 submitted_at=entrant.added_at,
-                solo=pars.get(entrant.number, AgainstPar()) if solo else None,
+                solo=par if solo else None,
                 set_aside=set_aside[entrant.number],
                 retired=entrant.name in retired,
+                share=(0.5 if entrant is baseline else score / matches) if matches else None,
+                mean_place=counts["places"] / matches if matches else None,
+                mean_score=mean_score,
+                rounds=int(entrant.placing) if is_knockout and entrant.placing >= 0 else None,
+                conservative=estimate.rating.conservative,
+                **as_columns(estimate._replace(rank_range=(best, worst + unknown))),
             )
         )
-    return table
-
-
-def ranked_by(tournament: Tournament) -> str:
-    """What orders its standings: "series", "score" or "rating"."""
-    if tournament.format in ("ladder", CONTEST):
-        # It pairs equals and plays some more than others, so counting wins would rank nobody.
-        return "rating"
-    asked: str = tournament.config.get("rank_by", "series")
-    return "score" if tournament.format == "gauntlet" and asked == "series" else asked
+    return ranked(standings_order(tournament), table)
 
 
 def still_playing(store: Store, tournament: Tournament, table: list[Standing]) -> list[Standing]:
@@ -129,60 +144,58 @@ def still_playing(store: Store, tournament: Tournament, table: list[Standing]) -
     if tournament.format != CONTEST:
         return table
     playing = in_play(store, tournament)
-    rows = [row for row in table if row.entrant in playing]
-    ranks = competition_ranks([row.rank for row in rows])
-    return [msgspec.structs.replace(row, rank=rank) for row, rank in zip(rows, ranks, strict=True)]
+    return ranked(standings_order(tournament), [row for row in table if row.entrant in playing])
 
 
-def _score(counts: Counter[str]) -> float:
-    return counts["win"] + counts["draw"] / 2
+def figure_notes(tournament: Tournament, table: list[Standing]) -> list[str]:
+    """What a reader must know of this table's figures, in the terminal and in the report."""
+    notes = []
+    if _has_baseline(tournament):
+        notes.append(
+            "The others are measured against the bot that played them all, which stands at what "
+            "its equal would get."
+        )
+    is_by_mean = any(figure.key == "mean_score" for figure in standings_order(tournament))
+    if is_by_mean and any(row.solo and row.solo.finished < row.matches for row in table):
+        notes.append("In the mean, an unfinished deal counts as the worst that any bot finished.")
+    if repeating := sum(row.repeats > 0 for row in table):
+        notes.append(repeats_note(repeating))
+    return notes
 
 
-def _tie_break(entrant: StoredEntrant, counts: Counter[str]) -> float:
-    """The format's own; or in solo play, the rivals that it beat, deal by deal."""
-    return entrant.tie_break + counts["ahead"] + counts["level"] / 2
+def repeats_note(bots: int) -> str:
+    return (
+        f"{counted(bots, 'bot')} played the same games again and again. A repeat is no new "
+        "evidence, so the ranges are wide. In a game of turns, --opening-moves varies them."
+    )
 
 
-def _share(counts: Counter[str]) -> float:
-    return _score(counts) / max(_matches(counts), 1)
+def _has_baseline(tournament: Tournament) -> bool:
+    """A gauntlet's first bot meets the weak as well, so its own mean compares with nobody's."""
+    is_duel = tournament.format == "gauntlet" and tournament.setting.players == 2
+    return is_duel and ranked_by(tournament) != "rating"
 
 
-def _matches(counts: Counter[str]) -> int:
-    return counts["win"] + counts["draw"] + counts["loss"]
+def _baseline(tournament: Tournament, entrants: list[StoredEntrant]) -> StoredEntrant | None:
+    first = (one for one in entrants if one.entry_order == 0)
+    return next(first, None) if _has_baseline(tournament) else None
 
 
-def _sort_keys(
-    tournament: Tournament,
-    entrants: list[StoredEntrant],
-    counts_of: CountsByEntrant,
-    rated: dict[int, RatingWithRange],
-) -> list[tuple[float, ...]]:
-    measure = ranked_by(tournament)
-
-    def merit(entrant: StoredEntrant) -> tuple[float, ...]:
-        counts = counts_of[entrant.number]
-        if measure == "rating":
-            return entrant.placing, rated[entrant.number].rating.conservative
-        if tournament.format == "gauntlet":
-            # The baseline plays every series. Head to head, its equal would score half.
-            halfway = entrant.entry_order == 0 and tournament.setting.players == 2
-            return (0.5 if halfway else _share(counts),)
-        if measure == "score":
-            return entrant.placing, _share(counts), counts["series"], _tie_break(entrant, counts)
-        return entrant.placing, counts["series"], _score(counts), _tie_break(entrant, counts)
-
-    return [tuple(-figure for figure in merit(entrant)) for entrant in entrants]
+def _mean_of_all_scores(store: Store, tournament: Tournament) -> float:
+    sql = """SELECT avg(score) FROM counted_matches JOIN seats ON match_id = id
+        WHERE tournament_id = ? AND reason != 'fault'"""
+    return round(float(store.value(sql, tournament.id) or 0), 9) + 0.0
 
 
 def _count_matches(store: Store, tournament: Tournament) -> CountsByEntrant:
     counts_of: CountsByEntrant = defaultdict(Counter)
-    for entrant, outcome, count, faults in store.rows(
-        """SELECT entrant, outcome, count(*), count(fault)
+    for entrant, outcome, count, faults, places in store.rows(
+        """SELECT entrant, outcome, count(*), count(fault), sum(iif(fault IS NULL, rank, ?))
         FROM counted_matches JOIN seats ON match_id = id
         WHERE tournament_id = ? GROUP BY entrant, outcome""",
-        tournament.id,
+        *(tournament.setting.players, tournament.id),
     ):
-        counts_of[entrant].update({outcome: count, "fault": faults})
+        counts_of[entrant].update({outcome: count, "fault": faults, "places": places})
     return counts_of
 
 
@@ -197,6 +210,7 @@ def _count_solo_deals(store: Store, tournament: Tournament) -> CountsByEntrant:
             level = sharing[rank] - 1
             ahead = len(result.ranks) - rank - level
             counts_of[entrant].update([outcome], fault=bool(fault), ahead=ahead, level=level)
+            counts_of[entrant]["places"] += len(result.ranks) if fault else rank
     return counts_of
 
 
@@ -206,19 +220,25 @@ def _count_series(store: Store, tournament: Tournament, counts_of: CountsByEntra
             counts_of[entrant]["series"] += series.bye or entrant == series.winner
 
 
-def _against_par(store: Store, tournament: Tournament) -> dict[int, AgainstPar]:
+def _against_par(
+    store: Store, tournament: Tournament
+) -> tuple[dict[int, AgainstPar], Score | None]:
+    """By entrant; and the worst score of any finished deal."""
+    sign = tournament.setting.score_sign
     rows = store.rows(
         """WITH pars AS (
             SELECT deal, max(par) AS par, max(par_is_exact) AS is_exact FROM matches
             WHERE tournament_id = ?1 GROUP BY deal
         )
-        SELECT entrant, count(*), sum(score), total(pars.par), min(coalesce(is_exact, 0))
+        SELECT entrant, count(*), sum(score), total(pars.par), min(coalesce(is_exact, 0)),
+            min(?2 * score)
         FROM counted_matches JOIN seats ON match_id = id JOIN pars USING (deal)
-        WHERE tournament_id = ?1 AND fault IS NULL AND NOT (?2 AND reason IN (?3, ?4))
+        WHERE tournament_id = ?1 AND fault IS NULL AND NOT (?2 < 0 AND reason IN (?3, ?4))
         GROUP BY entrant""",
-        *(tournament.id, tournament.setting.rules.lower_is_better(1), *UNFINISHED),
-    )
-    return {
+        *(tournament.id, sign, *UNFINISHED),
+    ).fetchall()
+    pars = {
         entrant: AgainstPar(finished, score, int(par), bool(is_exact))
-        for entrant, finished, score, par, is_exact in rows
+        for entrant, finished, score, par, is_exact, _ in rows
     }
+    return pars, sign * min(row[-1] for row in rows) if rows else None

@@ -237,7 +237,7 @@ class GetLeaderboardResponse(_message.Message):
     def __init__(self, rows: _Optional[_Iterable[_Union[RankedBot, _Mapping]]] = ...) -> None: ...
 
 class RankedBot(_message.Message):
-    __slots__ = ("rank", "bot", "version", "params", "game", "setting", "matches", "mu", "sigma", "conservative", "best_rank", "worst_rank", "rating", "set_aside")
+    __slots__ = ("rank", "bot", "version", "params", "game", "setting", "matches", "mu", "sigma", "conservative", "best_rank", "worst_rank", "rating", "set_aside", "payoff", "payoff_low", "payoff_high", "repeats")
     class ParamsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -259,6 +259,10 @@ class RankedBot(_message.Message):
     WORST_RANK_FIELD_NUMBER: _ClassVar[int]
     RATING_FIELD_NUMBER: _ClassVar[int]
     SET_ASIDE_FIELD_NUMBER: _ClassVar[int]
+    PAYOFF_FIELD_NUMBER: _ClassVar[int]
+    PAYOFF_LOW_FIELD_NUMBER: _ClassVar[int]
+    PAYOFF_HIGH_FIELD_NUMBER: _ClassVar[int]
+    REPEATS_FIELD_NUMBER: _ClassVar[int]
     rank: int
     bot: str
     version: int
@@ -273,7 +277,11 @@ class RankedBot(_message.Message):
     worst_rank: int
     rating: str
     set_aside: int
-    def __init__(self, rank: _Optional[int] = ..., bot: _Optional[str] = ..., version: _Optional[int] = ..., params: _Optional[_Mapping[str, str]] = ..., game: _Optional[str] = ..., setting: _Optional[str] = ..., matches: _Optional[int] = ..., mu: _Optional[float] = ..., sigma: _Optional[float] = ..., conservative: _Optional[float] = ..., best_rank: _Optional[int] = ..., worst_rank: _Optional[int] = ..., rating: _Optional[str] = ..., set_aside: _Optional[int] = ...) -> None: ...
+    payoff: float
+    payoff_low: float
+    payoff_high: float
+    repeats: int
+    def __init__(self, rank: _Optional[int] = ..., bot: _Optional[str] = ..., version: _Optional[int] = ..., params: _Optional[_Mapping[str, str]] = ..., game: _Optional[str] = ..., setting: _Optional[str] = ..., matches: _Optional[int] = ..., mu: _Optional[float] = ..., sigma: _Optional[float] = ..., conservative: _Optional[float] = ..., best_rank: _Optional[int] = ..., worst_rank: _Optional[int] = ..., rating: _Optional[str] = ..., set_aside: _Optional[int] = ..., payoff: _Optional[float] = ..., payoff_low: _Optional[float] = ..., payoff_high: _Optional[float] = ..., repeats: _Optional[int] = ...) -> None: ...
 
 class GetReplayRequest(_message.Message):
     __slots__ = ("match_id",)

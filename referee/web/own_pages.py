@@ -5,6 +5,7 @@ from contextlib import aclosing
 from starlette.responses import RedirectResponse, Response
 
 from referee.bots.archive import MAX_BYTES, MAX_FILES
+from referee.store.order import leaderboard_figure
 from referee.web.form_upload import form_pieces
 from referee.web.public_pages import leaderboard
 from referee.web.visit import Visit
@@ -26,6 +27,7 @@ async def own_bots(visit: Visit) -> Response:
         records=records,
         ranks={(row.bot, row.version): row for row in board},
         ranked=len(board),
+        figure=leaderboard_figure(visit.site.service.contest.setting).among(board),
         most_bytes=MAX_BYTES,
         most_files=MAX_FILES,
     )

@@ -7,6 +7,7 @@ from starlette.responses import FileResponse, Response, StreamingResponse
 
 from referee.errors import InputError
 from referee.rules.declaration import Declaration
+from referee.store.order import leaderboard_figure, order_sentence
 from referee.store.ratings import Ranked
 from referee.web import responses
 from referee.web.built_in_rules import manual_sections
@@ -32,10 +33,14 @@ async def home(visit: Visit) -> Response:
             seen.own_entrants(contest) if visit.caller.owner else [],
         )
     )
+    board = await leaderboard(visit)
+    figure = leaderboard_figure(contest.setting).among(board)
     return await visit.page(
         "home.html",
         setting=contest.setting,
-        board=await leaderboard(visit),
+        board=board,
+        figure=figure,
+        order=order_sentence([figure]),
         own={entrant.name for entrant in own},
         matches=latest,
         has_manual=bool(_manual(contest.setting.rules)),

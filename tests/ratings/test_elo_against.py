@@ -4,18 +4,21 @@ import pytest
 
 from referee.cli.commands.leaderboard import _elo_against
 from referee.errors import InputError
-from referee.ratings import SYSTEMS, RatingTracker
+from referee.match.setting import Setting
+from referee.ratings import SYSTEMS
 from referee.ratings.models import elo_difference
-from referee.store.ratings import Ranked
+from referee.store.matches import PlayedMatch
+from referee.store.ratings import Ranked, weigh
 
 
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_three_wins_in_four_are_worth_191_elo(system):
-    results = RatingTracker(0.01, system)
-    for ranks in [(1, 2), (1, 2), (2, 1), (1, 2)] * 100:
-        results.add_deal([((0, 1), ranks)])
-    ratings = results.fit()
-    assert elo_difference(ratings[0].mu - ratings[1].mu, 0.01, system) == pytest.approx(191, abs=10)
+    setting, ranks = Setting.settle("tic-a-long"), [(1, 2), (1, 2), (2, 1), (1, 2)] * 100
+    deals = [[PlayedMatch(1, 1, "out", (0, 1), one, (0, 0), (None, None))] for one in ranks]
+    ratings, draws = weigh(deals, setting, system).ratings(), setting.rules.draw_probability
+    assert elo_difference(ratings[0].mu - ratings[1].mu, draws, system) == pytest.approx(
+        191, abs=10
+    )
 
 
 def row(bot, version, mu, setting="two seats", **params):

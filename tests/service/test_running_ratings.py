@@ -10,7 +10,7 @@ from referee.service import running_ratings
 from referee.service.running_ratings import RunningRatings
 from referee.store import Store, bots
 from referee.store.matches import PlayedMatch
-from referee.store.ratings import rate_deals
+from referee.store.ratings import weigh
 from referee.store.tournaments import add_tournament
 
 SETTING = Setting.settle("times-a-ticking")
@@ -31,10 +31,11 @@ def test_folding_old_results_into_the_ratings_bounds_them_and_changes_little(tmp
             ranks = (1, 2) if lots.gauss(seated[0] - seated[1], 6) > 0 else (2, 1)
             deals.append([PlayedMatch(1, deal, "out", tuple(seated), ranks, (0, 0), (None, None))])
             ratings.add(deals[-1])
-            assert len(ratings._results.outcomes) <= 60 + len(players)
+            assert len(ratings._evidence.results.outcomes) <= 60 + len(players)
         ratings.refit()
 
-        whole, matches = rate_deals(deals, SETTING, "trueskill")
+        evidence = weigh(deals, SETTING, "trueskill")
+        whole, matches = evidence.ratings(), evidence.matches
         stored = store.rows("SELECT player_id, matches, mu FROM ratings").fetchall()
     assert {player: count for player, count, _ in stored} == matches
     for player, _, mu in stored:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import groupby
-from operator import itemgetter
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,6 +15,7 @@ from referee.cli.server_options import ServerAccess, with_server
 from referee.errors import InputError, suggest
 
 if TYPE_CHECKING:
+    from referee.store.order import Figure
     from referee.store.ratings import Ranked
 
 app = typer.Typer()
@@ -66,20 +67,21 @@ def leaderboard(
         raise InputError(f"unknown rating {rating!r}. {suggest(system, SYSTEMS)}")
     with open_reader(db, server) as reader:
         board = reader.leaderboard(game, all_versions, system)
-    rows = [asdict(row) for row in board]
-    if elo_against is not None:
-        for row, elo in zip(rows, _elo_against(board, elo_against, db), strict=True):
-            row["elo"] = elo
+    elos = [None] * len(board) if elo_against is None else _elo_against(board, elo_against, db)
+    rows = [
+        asdict(row) | ({} if elo_against is None else {"elo": elo})
+        for row, elo in zip(board, elos, strict=True)
+    ]
     if as_json:
         print_json(rows)
     elif as_csv or excel:
         _print_csv(rows, with_elo=elo_against is not None, excel=excel)
     else:
-        _print_tables(rows, elo_against)
+        _print_tables(board, elos, elo_against)
 
 
 def _elo_against(board: Sequence["Ranked"], bot: str, db: Path) -> list[float | None]:
-    """None in a setting in which that bot has not played."""
+    """None in a setting in which that bot has not played, and where payoffs count."""
     from referee.ratings.models import elo_difference
     from referee.store import Store
     from referee.store.bots import with_params
@@ -103,7 +105,7 @@ def _elo_against(board: Sequence["Ranked"], bot: str, db: Path) -> list[float | 
         draws = {key: draw_probability(store, *key) for key in mu}
     return [
         elo_difference(row.mu - base, draws[row.game, row.setting], row.rating)
-        if (base := mu.get((row.game, row.setting))) is not None
+        if (base := mu.get((row.game, row.setting))) is not None and row.payoff is None
         else None
         for row in board
     ]
@@ -121,36 +123,53 @@ def _print_csv(rows: Sequence[dict[str, Any]], *, with_elo: bool, excel: bool) -
     )
 
 
-def _print_tables(rows: Sequence[dict[str, Any]], elo_against: str | None) -> None:
-    from referee.cli.standings_table import RATING_LEGEND, SET_ASIDE_LEGEND
+def _print_tables(
+    board: Sequence["Ranked"], elos: Sequence[float | None], elo_against: str | None
+) -> None:
+    from referee.cli.standings_table import PAYOFF_LEGEND, RATING_LEGEND, SET_ASIDE_LEGEND
+    from referee.store.order import PAYOFF, RATING, order_sentence
+    from referee.store.standings import repeats_note
 
-    if not rows:
+    if not board:
         say("No matches are rated yet. `referee tournament` plays some.")
         return
-    with_set_aside = any(row["set_aside"] for row in rows)
-    for (game, setting), group in groupby(rows, itemgetter("game", "setting")):
+    with_set_aside, legends = any(row.set_aside for row in board), {}
+    elo_of = iter(elos)
+    for (game, setting), group in groupby(board, attrgetter("game", "setting")):
+        rows = list(group)
+        by_payoff = rows[0].payoff is not None
+        figure = (PAYOFF if by_payoff else RATING).among(rows)
+        legends[by_payoff] = PAYOFF_LEGEND if by_payoff else RATING_LEGEND
+        lines = [_cells(row, figure, next(elo_of), with_set_aside) for row in rows]
         say(f"{game} {setting}")
-        lines = [_cells(row, with_set_aside) for row in group]
         print_table(list(lines[0]), (list(line.values()) for line in lines), left=["bot"])
+        say(order_sentence([figure]))
+        if repeating := sum(row.repeats > 0 for row in rows):
+            say(repeats_note(repeating))
         say()
-    say(RATING_LEGEND)
-    say("Bots are ranked by the conservative score, mu − 3 sigma.")
+    say("\n".join(legends.values()))
     if with_set_aside:
         say(SET_ASIDE_LEGEND)
     if elo_against is not None:
-        say(f"elo is the lead over {elo_against} that mu predicts, head to head.")
+        unless = " A game of payoffs has none." * (True in legends)
+        say(f"elo is the lead over {elo_against} that mu predicts, head to head.{unless}")
 
 
-def _cells(row: dict[str, Any], with_set_aside: bool) -> dict[str, object]:
+def _cells(
+    row: "Ranked", figure: "Figure", elo: float | None, with_set_aside: bool
+) -> dict[str, object]:
     from referee.cli.standings_table import rank_range
     from referee.store.bots import with_params
 
+    rating = {"mu": f"{row.mu:.2f}", "sigma": f"{row.sigma:.2f}"}
     return {
-        "rank": row["rank"],
-        "bot": with_params(row["bot"], row["params"]),
-        **{key: row[key] for key in ("version", "matches")},
-        **{key: f"{row[key]:.2f}" for key in ("mu", "sigma", "conservative")},
-        "range": rank_range(row["best_rank"], row["worst_rank"]),
-        **({"aside": row["set_aside"]} if with_set_aside else {}),
-        **({} if row.get("elo") is None else {"elo": f"{round(row['elo']):+}"}),
+        "rank": row.rank,
+        "bot": with_params(row.bot, row.params),
+        "version": row.version,
+        "matches": row.matches,
+        figure.heading: figure.cell(row),
+        **(rating if row.payoff is None else {"interval": figure.interval(row)}),
+        "range": rank_range(row.best_rank, row.worst_rank),
+        **({"aside": row.set_aside} if with_set_aside else {}),
+        **({} if elo is None else {"elo": f"{round(elo):+}"}),
     }

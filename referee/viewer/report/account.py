@@ -12,15 +12,16 @@ from referee.store.appeals import CountedSeries, counted_series
 from referee.store.disclosure import Disclosure
 from referee.store.game_errors import count_set_aside
 from referee.store.matches import count_matches
+from referee.store.order import order_sentence, payoff_figure, standings_order
 from referee.store.report_queries import MatchBrief
-from referee.store.standings import ranked_by, standings, still_playing
+from referee.store.standings import figure_notes, standings, still_playing
 from referee.store.tournaments import (
     COMPARE,
     CONTEST,
     Tournament,
     list_entrants,
 )
-from referee.viewer.report.history import rating_history
+from referee.viewer.report.history import BarsAt, bars_over_time, final_bars
 
 THINK_BANDS_US = (100, 300, 1000, 3000, 10_000, 30_000, 100_000, 300_000, 1_000_000)
 SOLO_DEALS = 30
@@ -46,7 +47,7 @@ class Account:
         self.has_steps = not tournament.setting.rules.is_outside
         self.set_aside = count_set_aside(store, tournament)
         self.title: str = tournament.config.get("title") or tournament.name
-        self.ranked_by = ranked_by(tournament)
+        self.by_payoff = tournament.setting.by_payoff
         self.matches = count_matches(store, tournament, counted=True)
         self.uncounted = count_matches(store, tournament) - self.matches
         self.last_played_at = queries.last_played_at(store, tournament)
@@ -55,9 +56,21 @@ class Account:
         self.ranks = {row.entrant: row.rank for row in self.standings}
         self.standing_of = {row.entrant: row for row in everyone}
         self.entrants = {one.number: one for one in list_entrants(store, tournament)}
-        self.history = rating_history(store, tournament, everyone, self.matches)
+        order = standings_order(tournament)
+        self.order = [figure.among(self.standings) for figure in order]
+        self.payoff = payoff_figure(tournament.setting).among(self.standings)
+        self.notes = [order_sentence(order), *figure_notes(tournament, self.standings)]
+        self.bars = final_bars(tournament, everyone)
+        self.history = bars_over_time(store, tournament, BarsAt(self.matches, self.bars))
         self.by_seat = queries.by_seat(store, tournament)
         self.by_opponent = queries.by_opponent(store, tournament)
+        # In a game of payoffs, by how much each did better than an opponent in their matches.
+        self.leads = {
+            (one, other): tournament.setting.score_sign
+            * (tally.payoff - self.by_opponent[other][one].payoff)
+            for one, met in (self.by_opponent if self.by_payoff else {}).items()
+            for other, tally in met.items()
+        }
         self.thinking = queries.thinking(store, tournament, THINK_BANDS_US)
         self.fault_counts = queries.fault_counts(store, tournament)
         self.faults = queries.first_faults(store, tournament, _FAULTS_OF_A_KIND)

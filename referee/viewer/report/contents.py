@@ -59,7 +59,8 @@ def tournament_pages(store: Store, account: Account, place: str) -> Iterator[Pag
     for row in account.standing_of.values():
         yield page(links.bots[row.entrant], "bot.html", bot=row, **_bot_values(account, row))
     if len(account.standings) > _INDEX_STANDINGS:
-        yield page("standings.html", "standings.html", scale=history.bar_scale(account.standings))
+        scale = history.bar_scale(account.bars, account.standings)
+        yield page("standings.html", "standings.html", scale=scale)
     if account.tournament.format == TUNE:
         charts = parameter_charts(store, account.tournament)
         yield page("index.html", "tuning.html", charts=charts, **_index_values(account))
@@ -99,7 +100,7 @@ def _index_values(account: Account) -> dict[str, Any]:
     drawn = account.series if account.has_rounds else []
     return {
         "leaders": leaders,
-        "scale": history.bar_scale(leaders),
+        "scale": history.bar_scale(account.bars, leaders),
         "chart": history.chart(account.history, leaders[:8]),
         "bracket": rounds.bracket(drawn) if tournament.format == "knockout" else [],
         "swiss": rounds.swiss_rounds(drawn, account.ranks) if tournament.format == "swiss" else [],

@@ -1,71 +1,90 @@
-"""Ratings over time, and where they fall in a chart."""
+"""Ratings or payoffs over time, and where they fall in a chart."""
 
 from collections.abc import Sequence
-from math import ceil, floor
+from math import ceil, floor, log10
 from statistics import fmean
 from typing import NamedTuple
 
-from referee.ratings import Rating, RatingTracker
+from referee.ratings import Rating
+from referee.ratings.intervals import Interval
 from referee.store import Store
-from referee.store.evidence import add_evidence
+from referee.store.evidence import Evidence
 from referee.store.report_queries import deals_as_played
 from referee.store.standings import Standing
 from referee.store.tournaments import Tournament
 from referee.viewer.words import reach
 
 # Each point is a fit of all the results so far, which takes longer the more matches there are.
-_MOST_POINTS, _FEWEST_POINTS, _MATCHES_FITTED = 30, 6, 600_000
+_MOST_POINTS, _FEWEST_POINTS, _MATCHES_FITTED, _PAYOFFS_FITTED = 30, 6, 600_000, 3000
 
 
-class RatingsAt(NamedTuple):
+class BarsAt(NamedTuple):
     matches: int
-    ratings: dict[int, Rating]  # by entrant
+    bars: dict[int, Interval]  # by entrant
 
 
-def rating_history(
-    store: Store, tournament: Tournament, standings: Sequence[Standing], matches: int
-) -> list[RatingsAt]:
-    """From before the first match to the ratings in the standings, at the ends of deals."""
-    setting, system = tournament.setting, tournament.config["rating"]
-    points = min(
-        max(_MATCHES_FITTED // max(matches * (setting.players - 1), 1), _FEWEST_POINTS),
-        _MOST_POINTS,
-    )
-    history, played = [RatingsAt(0, {})], 0
-    results = RatingTracker(setting.rules.draw_probability, system)
+def _rating_bar(rating: Rating) -> Interval:
+    return Interval(rating.mu, rating.mu - reach(rating.sigma), rating.mu + reach(rating.sigma))
+
+
+def final_bars(tournament: Tournament, standings: Sequence[Standing]) -> dict[int, Interval]:
+    """Each entrant's rating, or its payoff if it has played, with the 95% interval."""
+    if not tournament.setting.by_payoff:
+        return {row.entrant: _rating_bar(Rating(row.mu, row.sigma)) for row in standings}
+    return {
+        row.entrant: Interval(row.payoff, row.payoff_low, row.payoff_high)
+        for row in standings
+        if row.payoff is not None and row.payoff_low is not None and row.payoff_high is not None
+    }
+
+
+def bars_over_time(store: Store, tournament: Tournament, last: BarsAt) -> list[BarsAt]:
+    """From before the first match to the bars of the standings, at the ends of deals."""
+    setting, matches = tournament.setting, last.matches
+    points = _MATCHES_FITTED // max(matches * (setting.players - 1), 1)
+    if setting.by_payoff:
+        points = _PAYOFFS_FITTED // max(len(last.bars), 1)
+    points = min(max(points, _FEWEST_POINTS), _MOST_POINTS)
+    evidence = Evidence(setting, tournament.config["rating"])
+    # A gauntlet's first bot is a level to beat, and has no interval.
+    levels = {entrant: bar for entrant, bar in last.bars.items() if bar.low == bar.high}
+
+    def bars() -> dict[int, Interval]:
+        if setting.by_payoff:
+            return evidence.payoffs() | levels
+        ratings = evidence.ratings() if evidence.matches else {}
+        return {entrant: _rating_bar(ratings.get(entrant, Rating())) for entrant in last.bars}
+
+    history, played = [BarsAt(0, bars())], 0
     for deal in deals_as_played(store, tournament):
-        add_evidence(results, deal, setting)
+        evidence.add(deal)
         played += len(deal)
         if history[-1].matches + matches / points <= played < matches:
-            history.append(RatingsAt(played, results.fit()))
-    return [
-        *history,
-        RatingsAt(matches, {row.entrant: Rating(row.mu, row.sigma) for row in standings}),
-    ]
+            history.append(BarsAt(played, bars()))
+    return [*history, last]
 
 
 class Scale(NamedTuple):
-    """Ratings as percentages of a chart's side, from one round number to another."""
+    """Values as percentages of a chart's side, from one round number to another."""
 
-    ticks: range
+    ticks: list[float]
 
     @classmethod
     def covering(cls, values: Sequence[float]) -> "Scale":
         low, high = min(values, default=0), max(values, default=0)
-        step = next((step for step in (1, 2, 5, 10, 20, 50) if (high - low) / step <= 5), 100)
-        first = floor(low / step) * step
-        return cls(range(first, max(ceil(high / step) * step, first + step) + 1, step))
+        least = (high - low or abs(high) or 5) / 5
+        power = floor(log10(least))
+        step = next(step for digit in (1, 2, 5, 10) if (step := digit * 10.0**power) >= least)
+        first = floor(low / step)
+        last = max(ceil(high / step), first + 1)
+        return cls([round(nth * step, -power) for nth in range(first, last + 1)])
 
     def at(self, value: float) -> float:
         return round(100 * (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]), 1)
 
 
-def _bar_ends(standings: Sequence[Standing]) -> list[float]:
-    return [row.mu + side * reach(row.sigma) for row in standings for side in (-1, 1)]
-
-
-def bar_scale(standings: Sequence[Standing]) -> Scale:
-    return Scale.covering(_bar_ends(standings))
+def bar_scale(bars: dict[int, Interval], standings: Sequence[Standing]) -> Scale:
+    return Scale.covering([end for row in standings for end in bars.get(row.entrant, ())])
 
 
 class ChartLine(NamedTuple):
@@ -75,26 +94,31 @@ class ChartLine(NamedTuple):
     label_at: float  # from the top
 
 
-def chart(
-    history: Sequence[RatingsAt], standings: Sequence[Standing]
-) -> tuple[Scale, list[ChartLine]]:
+def chart(history: Sequence[BarsAt], rows: Sequence[Standing]) -> tuple[Scale, list[ChartLine]]:
     """Only a line or two get bands, as more would be a blur. At first they run off the chart."""
-    banded = standings if len(standings) <= 2 else []
-    tracks = [[point.ratings.get(row.entrant, Rating()) for point in history] for row in standings]
-    scale = Scale.covering([rating.mu for track in tracks for rating in track] + _bar_ends(banded))
-    across = [100 * point.matches / max(history[-1].matches, 1) for point in history]
+    matches, final = history[-1]
+    rows = [row for row in rows if row.entrant in final]
+    is_banded = len(rows) <= 2
+    tracks = [
+        [(at.matches, at.bars[row.entrant]) for at in history if row.entrant in at.bars]
+        for row in rows
+    ]
+    ends = [end for row in rows for end in final[row.entrant]] if is_banded else []
+    scale = Scale.covering([bar.mean for track in tracks for _, bar in track] + ends)
 
-    def points(track: list[Rating], side: int) -> list[str]:
-        heights = (100 - scale.at(rating.mu + side * reach(rating.sigma)) for rating in track)
-        return [f"{x:.1f},{y:.1f}" for x, y in zip(across, heights, strict=True)]
+    def points(track: list[tuple[int, Interval]], field: str) -> list[str]:
+        return [
+            f"{100 * played / max(matches, 1):.1f},{100 - scale.at(getattr(bar, field)):.1f}"
+            for played, bar in track
+        ]
 
-    def band(track: list[Rating]) -> str:
-        return " ".join(points(track, 1) + points(track, -1)[::-1]) if banded else ""
+    def band(track: list[tuple[int, Interval]]) -> str:
+        return " ".join(points(track, "high") + points(track, "low")[::-1]) if is_banded else ""
 
-    labels = _kept_apart([100 - scale.at(row.mu) for row in standings], gap=6.5)
+    labels = _kept_apart([100 - scale.at(final[row.entrant].mean) for row in rows], gap=6.5)
     return scale, [
-        ChartLine(row, " ".join(points(track, 0)), band(track), label_at)
-        for row, track, label_at in zip(standings, tracks, labels, strict=True)
+        ChartLine(row, " ".join(points(track, "mean")), band(track), label_at)
+        for row, track, label_at in zip(rows, tracks, labels, strict=True)
     ]
 
 

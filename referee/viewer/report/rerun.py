@@ -27,6 +27,8 @@ def rerun(tournament: Tournament, *, with_seed: bool, keep_going: bool) -> str:
     keys = {key: value for key, value in keys.items() if value is not False}
     keys |= {"seed": tournament.seed} if with_seed else {}
     keys |= {"keep_going": True} if keep_going else {}
+    if "payoff" in (setting.scoring, setting.rules.scoring):
+        keys["scoring"] = setting.scoring
     keys["options"] = setting.options
     if setting.clock == "race":
         keys["tick_ms"] = setting.tick_ms
