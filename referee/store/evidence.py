@@ -117,7 +117,7 @@ class Repeats:
         return [*released, deal]
 
 
-class Estimate(NamedTuple):
+class Strength(NamedTuple):
     """What the matches say of one bot."""
 
     rating: Rating = Rating()
@@ -181,7 +181,7 @@ class Evidence:
                 found[player] = Interval(mean, min(interval.low, mean), max(interval.high, mean))
         return found
 
-    def estimates(self, among: Container[int] | None = None) -> dict[int, Estimate]:
+    def estimates(self, among: Container[int] | None = None) -> dict[int, Strength]:
         """Of all who have a match that counts. Only those `among` are ranked, if that is given."""
         ratings, payoffs = self.ratings(), self.payoffs()
         ranked = [player for player in self.matches if among is None or player in among]
@@ -190,7 +190,7 @@ class Evidence:
         else:
             ranges = ratings.rank_ranges(ranked)
         return {
-            player: Estimate(
+            player: Strength(
                 ratings.get(player, Rating()),
                 payoffs.get(player),
                 self._held[player],

@@ -17,7 +17,7 @@ from referee.rules import Game
 from referee.store.database import Store
 from referee.store.evidence import (
     Deal,
-    Estimate,
+    Strength,
     Evidence,
     payoff_ranges,
     setting_deals,
@@ -59,15 +59,15 @@ class Ranked(msgspec.Struct, frozen=True, kw_only=True):
     repeats: int = 0  # matches that only played an earlier game again
 
 
-def as_columns(estimate: Estimate) -> dict[str, Any]:
+def as_columns(estimate: Strength) -> dict[str, Any]:
     rating, payoff, repeats, ranks = estimate
     values = rating.mu, rating.sigma, *(ranks or [None] * 2), *(payoff or [None] * 3), repeats
     return dict(zip(_ESTIMATED, values, strict=True))
 
 
-def _as_stored(row: Row) -> Estimate:
+def _as_stored(row: Row) -> Strength:
     payoff = Interval(row["payoff"], row["payoff_low"], row["payoff_high"])
-    return Estimate(
+    return Strength(
         Rating(row["mu"], row["sigma"]),
         None if row["payoff"] is None else payoff,
         row["repeats"],
@@ -117,7 +117,7 @@ def refresh_setting(store: Store, setting_id: int, system: str | None = None) ->
 
 def save_setting_ratings(
     store: Store, setting_id: int, system: str, through: int, evidence: Evidence
-) -> dict[int, Estimate]:
+) -> dict[int, Strength]:
     """`through` is the id of the last match that they reflect."""
     estimates = evidence.estimates(_latest(store, evidence.matches))
     sign = evidence.setting.score_sign
@@ -144,7 +144,7 @@ def save_setting_ratings(
     return estimates
 
 
-def entrant_estimates(store: Store, tournament: Tournament) -> dict[int, Estimate]:
+def entrant_estimates(store: Store, tournament: Tournament) -> dict[int, Strength]:
     """By entrant number, from this tournament alone. Those with no rated match are left out."""
     rated = store.value("SELECT rated_matches FROM tournaments WHERE id = ?", tournament.id)
     if rated != count_matches(store, tournament, counted=True):
@@ -153,13 +153,13 @@ def entrant_estimates(store: Store, tournament: Tournament) -> dict[int, Estimat
     return {row["number"]: _as_stored(row) for row in store.rows(sql, tournament.id)}
 
 
-def with_payoff_ranges(estimates: Mapping[int, Estimate], setting: Setting) -> dict[int, Estimate]:
+def with_payoff_ranges(estimates: Mapping[int, Strength], setting: Setting) -> dict[int, Strength]:
     """Ranked among themselves, which takes no pass over the matches."""
     ranges = payoff_ranges({n: one.payoff for n, one in estimates.items() if one.payoff}, setting)
     return {n: one._replace(rank_range=ranges.get(n)) for n, one in estimates.items()}
 
 
-def _rate_entrants(store: Store, tournament: Tournament) -> dict[int, Estimate]:
+def _rate_entrants(store: Store, tournament: Tournament) -> dict[int, Strength]:
     is_rated = tournament.format not in UNRATED
     if not is_rated and not tournament.setting.by_payoff:
         return {}

@@ -9,7 +9,7 @@ from referee.ratings.intervals import Interval
 from referee.store.appeals import counted_series, excluded_entrants
 from referee.store.contests import in_play, retired_names
 from referee.store.database import Store
-from referee.store.evidence import Estimate, contests, tournament_deals
+from referee.store.evidence import Strength, contests, tournament_deals
 from referee.store.game_errors import set_aside_by_entrant
 from referee.store.matches import UNFINISHED
 from referee.store.order import ranked, ranked_by, standings_order
@@ -99,7 +99,7 @@ def standings(store: Store, tournament: Tournament) -> list[Standing]:
     is_knockout = tournament.format == "knockout" and not solo
     table = []
     for entrant in entrants:
-        estimate, counts = estimates.get(entrant.number, Estimate()), counts_of[entrant.number]
+        estimate, counts = estimates.get(entrant.number, Strength()), counts_of[entrant.number]
         best, worst = estimate.rank_range or (1, len(entrants) - unknown)
         matches = counts["win"] + counts["draw"] + counts["loss"]
         score, par = counts["win"] + counts["draw"] / 2, pars.get(entrant.number, AgainstPar())

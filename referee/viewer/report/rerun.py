@@ -27,8 +27,15 @@ def rerun(tournament: Tournament, *, with_seed: bool, keep_going: bool) -> str:
     keys = {key: value for key, value in keys.items() if value is not False}
     keys |= {"seed": tournament.seed} if with_seed else {}
     keys |= {"keep_going": True} if keep_going else {}
-    if "payoff" in (setting.scoring, setting.rules.scoring):
+    # Even where they are the game's own, since a later release may have other defaults.
+    if setting.by_payoff or setting.declaration:
         keys["scoring"] = setting.scoring
+    if setting.book:
+        keys["openings"] = setting.book[:12]  # and not the organiser's path
+    elif setting.opening_moves or (
+        setting.declaration and not (setting.rules.race or setting.rules.is_outside)
+    ):
+        keys["opening_moves"] = setting.opening_moves
     keys["options"] = setting.options
     if setting.clock == "race":
         keys["tick_ms"] = setting.tick_ms
