@@ -70,6 +70,8 @@ def store_contest(store: Store, draft: Draft) -> tuple[Tournament, list[Opponent
         if contest:
             tournaments.update_tournament(store, contest, config=keys)
         else:
+            if config.book:
+                tournaments.add_book(store, config.book)
             tournaments.add_tournament(store, name, config.setting, keys, draft.seed)
         opponents = [Opponent(bot.id, params) for bot, params in entered]
         return tournaments.get_tournament(store, name), opponents

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from referee.ratings import Rating
 from referee.store import Store
 from referee.store.contests import other_evidence
-from referee.store.evidence import Strength, Evidence, setting_deals
+from referee.store.evidence import Evidence, Strength, setting_deals
 from referee.store.matches import PlayedMatch, last_match_id
 from referee.store.ratings import save_setting_ratings
 from referee.store.tournaments import Tournament

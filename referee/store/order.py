@@ -58,15 +58,14 @@ SERIES = Figure("series_won", "series", "series won")
 SHARE = Figure("share", "score", "score (the share of match points)")
 RATING = Figure("conservative", "conservative", "the conservative rating (mu − 3 sigma)", 2)
 PAYOFF = Figure("payoff", "payoff", "payoff (the mean score a match)", None)
+LOWEST_PAYOFF = PAYOFF._replace(words=f"the lowest {PAYOFF.words}", lower_is_better=True)
 BUCHHOLZ = Figure("tie_break", "buchholz", "Buchholz (the points of the opponents met)", 1)
 PLACE = Figure("mean_place", "place", "mean place", 2, lower_is_better=True)
 FAULTS = Figure("faults", "faults", "fewest faults", lower_is_better=True)
 
 
 def payoff_figure(setting: Setting) -> Figure:
-    if setting.score_sign > 0:
-        return PAYOFF
-    return PAYOFF._replace(words=f"the lowest {PAYOFF.words}", lower_is_better=True)
+    return PAYOFF if setting.score_sign > 0 else LOWEST_PAYOFF
 
 
 def leaderboard_figure(setting: Setting) -> Figure:

@@ -17,8 +17,8 @@ from referee.rules import Game
 from referee.store.database import Store
 from referee.store.evidence import (
     Deal,
-    Strength,
     Evidence,
+    Strength,
     payoff_ranges,
     setting_deals,
     tournament_deals,
@@ -57,6 +57,7 @@ class Ranked(msgspec.Struct, frozen=True, kw_only=True):
     payoff_low: float | None = None  # with `payoff_high`, its 95% interval
     payoff_high: float | None = None
     repeats: int = 0  # matches that only played an earlier game again
+    lower_is_better: bool = False  # of its payoff
 
 
 def as_columns(estimate: Strength) -> dict[str, Any]:
@@ -230,6 +231,7 @@ def _ranked(
     rated = {player: rated[player] for player in stored if player in shown and player in rated}
     if setting.by_payoff:
         rated = with_payoff_ranges(rated, setting)
+    figure = leaderboard_figure(setting)
     set_aside = set_aside_by_player(store, first["setting_id"])
     rows = [
         Ranked(
@@ -243,8 +245,9 @@ def _ranked(
             conservative=one.rating.conservative,
             rating=system,
             set_aside=set_aside[player],
+            lower_is_better=figure.lower_is_better,
             **as_columns(one),
         )
         for player, one in rated.items()
     ]
-    return ranked([leaderboard_figure(setting)], rows)
+    return ranked([figure], rows)

@@ -237,7 +237,7 @@ class GetLeaderboardResponse(_message.Message):
     def __init__(self, rows: _Optional[_Iterable[_Union[RankedBot, _Mapping]]] = ...) -> None: ...
 
 class RankedBot(_message.Message):
-    __slots__ = ("rank", "bot", "version", "params", "game", "setting", "matches", "mu", "sigma", "conservative", "best_rank", "worst_rank", "rating", "set_aside", "payoff", "payoff_low", "payoff_high", "repeats")
+    __slots__ = ("rank", "bot", "version", "params", "game", "setting", "matches", "mu", "sigma", "conservative", "best_rank", "worst_rank", "rating", "set_aside", "payoff", "payoff_low", "payoff_high", "repeats", "lower_is_better")
     class ParamsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -263,6 +263,7 @@ class RankedBot(_message.Message):
     PAYOFF_LOW_FIELD_NUMBER: _ClassVar[int]
     PAYOFF_HIGH_FIELD_NUMBER: _ClassVar[int]
     REPEATS_FIELD_NUMBER: _ClassVar[int]
+    LOWER_IS_BETTER_FIELD_NUMBER: _ClassVar[int]
     rank: int
     bot: str
     version: int
@@ -281,7 +282,8 @@ class RankedBot(_message.Message):
     payoff_low: float
     payoff_high: float
     repeats: int
-    def __init__(self, rank: _Optional[int] = ..., bot: _Optional[str] = ..., version: _Optional[int] = ..., params: _Optional[_Mapping[str, str]] = ..., game: _Optional[str] = ..., setting: _Optional[str] = ..., matches: _Optional[int] = ..., mu: _Optional[float] = ..., sigma: _Optional[float] = ..., conservative: _Optional[float] = ..., best_rank: _Optional[int] = ..., worst_rank: _Optional[int] = ..., rating: _Optional[str] = ..., set_aside: _Optional[int] = ..., payoff: _Optional[float] = ..., payoff_low: _Optional[float] = ..., payoff_high: _Optional[float] = ..., repeats: _Optional[int] = ...) -> None: ...
+    lower_is_better: bool
+    def __init__(self, rank: _Optional[int] = ..., bot: _Optional[str] = ..., version: _Optional[int] = ..., params: _Optional[_Mapping[str, str]] = ..., game: _Optional[str] = ..., setting: _Optional[str] = ..., matches: _Optional[int] = ..., mu: _Optional[float] = ..., sigma: _Optional[float] = ..., conservative: _Optional[float] = ..., best_rank: _Optional[int] = ..., worst_rank: _Optional[int] = ..., rating: _Optional[str] = ..., set_aside: _Optional[int] = ..., payoff: _Optional[float] = ..., payoff_low: _Optional[float] = ..., payoff_high: _Optional[float] = ..., repeats: _Optional[int] = ..., lower_is_better: _Optional[bool] = ...) -> None: ...
 
 class GetReplayRequest(_message.Message):
     __slots__ = ("match_id",)

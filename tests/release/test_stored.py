@@ -20,6 +20,11 @@ def test_an_unfinished_tournament_resumes_to_the_same_result(release, line, toda
             standings.sort(key=lambda row: row["bot"])
             for row in standings:
                 del row["rank"]
+    if line.endswith("swiss-of-three"):
+        # Two bots shared fourth place in those releases. Their mean places now part them.
+        fourth, fifth = now["output"]["standings"][3:5]
+        assert (fifth["rank"], fifth["mean_place"] > fourth["mean_place"]) == (5, True)
+        fifth["rank"] = 4
     assert changes(was, now) == []
 
 

@@ -77,7 +77,7 @@ def test_the_index_has_the_standings_in_order_and_the_formats_own_figure(
         table = standings(store, get_tournament(store, name))
     rows = index.partition('<table class="standings">')[2].partition("</table>")[0]
     assert re.findall(r'class="bot"[^>]*>([^<]+)', rows) == [row.bot for row in table]
-    assert re.findall(r"<b>([\d.]+)</b> <small>±", rows) == [f"{row.mu:.1f}" for row in table]
+    assert re.findall(r'"minor">([\d.]+) ±', rows) == [f"{row.mu:.1f}" for row in table]
     assert ("Deal by deal" if name == "solo" else f'id="{name}"') in index
 
 
@@ -121,8 +121,9 @@ def test_ratings_over_time_start_level_and_end_at_the_standings(every_format):
     account, matches = account_of(every_format, "one-series")
     first, *middle, last = account.history
     assert [point.matches for point in account.history] == list(range(0, len(matches) + 1, 2))
-    assert first.ratings == {} and last.ratings[0].mu == account.standing_of[0].mu
-    assert middle[0].ratings[0].sigma > last.ratings[0].sigma
+    assert first.bars[0].mean == 25 and last.bars[0].mean == account.standing_of[0].mu
+    early, final = middle[0].bars[0], last.bars[0]
+    assert early.high - early.low > final.high - final.low
 
 
 def test_each_series_of_a_bracket_stands_beside_those_that_feed_it(every_format):

@@ -102,15 +102,17 @@ def test_a_live_knockout_has_no_podium_and_does_not_call_a_bye_a_win(db):
     assert "latest match at" in index
 
 
-def test_a_solo_bot_that_gave_up_shows_that_before_its_distance_from_par(db):
+def test_a_solo_bot_gains_nothing_by_giving_up(db):
     play(db, 2, game="gridsy", players=1, options={"size": 3}, deals=4)
     change(
         db,
         "UPDATE matches SET reason = iif(series = 1 AND number > 1, 'limit', 'gridsy')",
         "UPDATE matches SET par = 0, par_is_exact = 1",
-        "UPDATE seats SET score = 0",
+        "UPDATE seats SET score = iif(match_id = (SELECT max(id) FROM matches), 8, 0)",
     )
-    assert "3 unfinished +0 in the other 1" in words_of(pages_of(db)["index.html"])
+    index = words_of(pages_of(db)["index.html"])
+    assert re.findall(r"(\S+) \S+ 0\.00 (\d/4)", index) == [("2.00", "4/4"), ("6.00", "1/4")]
+    assert "an unfinished deal counts as the worst" in index
 
 
 def test_a_comparisons_card_has_its_verdict_and_no_medal(db):

@@ -127,7 +127,7 @@ def _print_tables(
     board: Sequence["Ranked"], elos: Sequence[float | None], elo_against: str | None
 ) -> None:
     from referee.cli.standings_table import PAYOFF_LEGEND, RATING_LEGEND, SET_ASIDE_LEGEND
-    from referee.store.order import PAYOFF, RATING, order_sentence
+    from referee.store.order import LOWEST_PAYOFF, PAYOFF, RATING, order_sentence
     from referee.store.standings import repeats_note
 
     if not board:
@@ -138,7 +138,8 @@ def _print_tables(
     for (game, setting), group in groupby(board, attrgetter("game", "setting")):
         rows = list(group)
         by_payoff = rows[0].payoff is not None
-        figure = (PAYOFF if by_payoff else RATING).among(rows)
+        payoff = LOWEST_PAYOFF if rows[0].lower_is_better else PAYOFF
+        figure = (payoff if by_payoff else RATING).among(rows)
         legends[by_payoff] = PAYOFF_LEGEND if by_payoff else RATING_LEGEND
         lines = [_cells(row, figure, next(elo_of), with_set_aside) for row in rows]
         say(f"{game} {setting}")
