@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from referee.cli.commands.appeals import print_struck
 from referee.cli.output import command_line, print_csv, print_table, say
 from referee.store import Store
 from referee.store.bots import with_params
@@ -114,6 +115,7 @@ def print_standings(store: Store, tournament: Tournament) -> None:
     if uncounted:
         listing = command_line("rulings", db=store.path)
         say(f"Rulings have taken out {counted(uncounted, 'match', 'matches')}. Why: {listing}")
+    print_struck(store, tournament)
     if set_aside:
         listing = command_line(
             "matches", "--tournament", tournament.name, "--set-aside", db=store.path
