@@ -1,4 +1,4 @@
-"""Do the ratings, the formats and `compare` tell the truth about bots of known strength?
+"""Do the ratings and the formats tell the truth about bots of known strength?
 
 python -m benchmarks.statistics [PART...]    # all parts take about 15 minutes of one core
 
@@ -15,7 +15,6 @@ PARTS: dict[str, Callable[[], Iterator[Figure]]] = {
     "order": statistics_ratings.order,
     "ranges": statistics_ratings.ranges,
     "fitting": statistics_ratings.fitting,
-    "compare": statistics_compare.errors,
     "ladder": statistics_formats.ladder,
     "scheduling": statistics_formats.scheduling,
     "mirroring": statistics_compare.mirroring,

@@ -110,7 +110,7 @@ class GradingRun:
             "baselines": entrants.copies,
             "deals": config.deals,
             "deadline": config.deadline,
-            "rank_by": "score",
+            "rank_by": "payoff" if grading.setting.by_payoff else "score",
         }
         tournaments.update_tournament(store, grading, config=keys)
         return tournaments.get_tournament(store, grading.name)

@@ -12,7 +12,7 @@ from referee.store.disclosure import Disclosure
 from referee.store.tournaments import GRADE, Tournament
 from referee.tournament import launch
 from referee.tournament.settings.config import TournamentConfig
-from referee.tournament.settings.read_config import read_config, stored_config
+from referee.tournament.settings.read_config import checked_flags, read_config, stored_config
 
 DEFAULT_DEALS = 100
 
@@ -22,11 +22,16 @@ def grading_config(
 ) -> TournamentConfig:
     """The file's name, bots and report are those of its ladder or final, and are passed over."""
     given = {"name": GRADE, **flags, "bots": list(against)}
-    config = read_config(file, given, store.path, is_contest=True)
-    deals = config.deals or DEFAULT_DEALS
-    if grading := find_grading(store, config.name or GRADE):
+    grading = find_grading(store, checked_flags(given)["name"])
+    # A mark is for a bot's choices, so its speed counts only if a race is asked for.
+    defaults = {"clock": grading.setting.clock if grading else "lockstep"}
+    config = read_config(file, given, store.path, is_contest=True, defaults=defaults)
+    # The few deals of a ladder's series would be far too few for a mark.
+    asked = config.deals if "deals" in flags or (config.deals or 0) > DEFAULT_DEALS else None
+    deals = asked or DEFAULT_DEALS
+    if grading:
         _require_same_conditions(grading, config)
-        deals = _no_fewer(grading, config.deals, flags)
+        deals = _no_fewer(grading, asked, flags)
         config = replace(config, seed=grading.seed)
     elif "seed" not in flags:
         _require_secret_seed(store, config)

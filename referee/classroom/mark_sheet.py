@@ -7,13 +7,12 @@ import msgspec
 
 from referee.classroom.grading import Examinee, GradingRun
 from referee.classroom.marks import Mark, read_marks
+from referee.match.setting import Setting
 from referee.store import Store
 from referee.store.entries import EntryStatus
 from referee.store.game_errors import set_aside_by_entrant
 from referee.store.tournaments import Tournament
 from referee.text import counted, without_output
-
-_FORFEITED = Mark(score=0, low=0, high=0)
 
 
 class MarkRow(msgspec.Struct, frozen=True, kw_only=True):
@@ -40,7 +39,9 @@ def mark_sheet(store: Store, grading: Tournament, run: GradingRun) -> list[MarkR
         number = run.entrants[entry.bot.id] if entry.bot else -1
         problem = run.problems.get(number)
         against = {
-            label: marks.get((number, copies[0]), _FORFEITED if problem else Mark())
+            label: marks.get(
+                (number, copies[0]), _forfeited(grading.setting) if problem else Mark()
+            )
             for label, copies in run.baselines
         }
         remarks = [entry.remark, *_remarks(problem, against, set_aside[number])]
@@ -54,6 +55,12 @@ def mark_sheet(store: Store, grading: Tournament, run: GradingRun) -> list[MarkR
         return msgspec.convert(cells, MarkRow)
 
     return list(map(row, run.examinees))
+
+
+def _forfeited(setting: Setting) -> Mark:
+    """As if it had a fault in every match."""
+    worst = setting.score_range and setting.score_range[setting.score_sign < 0]
+    return Mark(score=0, low=0, high=0, payoff=worst, payoff_low=worst, payoff_high=worst)
 
 
 def _remarks(problem: str | None, against: dict[str, Mark], set_aside: int) -> Iterator[str]:

@@ -2,18 +2,19 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Set
-from statistics import NormalDist, fmean
+from collections.abc import Mapping, Set
+from statistics import fmean
 from typing import NamedTuple
 
 import msgspec
 
 from referee.match.setting import Setting
+from referee.ratings.intervals import Z95, Payoffs
 from referee.store import Store
-from referee.store.evidence import Deal, contests, tournament_deals
+from referee.store.evidence import Deal, Repeats, contests, tournament_deals
 from referee.store.tournaments import Tournament
 
-_Z95 = NormalDist().inv_cdf(0.975)
+PAYOFF_FIGURES = ("payoff", "payoff_low", "payoff_high")
 
 
 class DealScore(NamedTuple):
@@ -28,6 +29,9 @@ class Mark(msgspec.Struct, frozen=True):
     matches: int = 0
     faults: int = 0
     baseline_faults: int = 0
+    payoff: float | None = None  # its mean score a match, in a game that is scored so
+    payoff_low: float | None = None
+    payoff_high: float | None = None
 
 
 def score_and_interval(deals: Mapping[DealScore, float]) -> tuple[float, float, float]:
@@ -36,58 +40,88 @@ def score_and_interval(deals: Mapping[DealScore, float]) -> tuple[float, float, 
     As in Agresti and Coull's interval, about two won and two lost deals are added first. Without
     them, a bot that won every deal would seem certain to win the next.
     """
-    added = {DealScore(0): _Z95**2 / 2, DealScore(1): _Z95**2 / 2}
+    added = {DealScore(0): Z95**2 / 2, DealScore(1): Z95**2 / 2}
     sample = [*deals.items(), *added.items()]
     means, weights = [d.mean for d, _ in sample], [d.weight * times for d, times in sample]
     score, centre = fmean(means[: len(deals)], weights[: len(deals)]), fmean(means, weights)
     spread = sum(times * (d.weight * (d.mean - centre)) ** 2 for d, times in sample)
-    error = _Z95 * math.sqrt(spread) / sum(weights)
+    error = Z95 * math.sqrt(spread) / sum(weights)
     return score, max(0.0, min(score, centre - error)), min(1.0, max(score, centre + error))
-
-
-class _GradedAttempt(NamedTuple):
-    """One match of a bot against a baseline. In a solo game, one try of each at a deal."""
-
-    score: float
-    has_fault: bool
-    baseline_has_fault: bool
 
 
 def read_marks(
     store: Store, grading: Tournament, baselines: Mapping[int, Set[int]]
 ) -> dict[tuple[int, int], Mark]:
     """By the entrant numbers of bot and baseline. `baselines` has the copies of each."""
-    setting = grading.setting
-    deals = defaultdict[tuple[int, int], Counter[DealScore]](Counter)
-    counts = defaultdict[tuple[int, int], Counter[str]](Counter)
+    sheets: dict[tuple[int, int], _Sheet] = {}
     for deal in tournament_deals(store, grading):
-        of_pair = defaultdict(list)
         for baseline, copies in baselines.items():
-            for bot, attempt in _attempts(deal, setting, copies):
-                of_pair[bot, baseline].append(attempt)
-        for pair, attempts in of_pair.items():
-            scores, faults, baseline_faults = zip(*attempts, strict=True)
-            deals[pair][DealScore(fmean(scores), len(scores) / setting.players)] += 1
-            counts[pair].update(
-                matches=len(scores), faults=sum(faults), baseline_faults=sum(baseline_faults)
+            for bot, matches in _meetings(deal, copies).items():
+                if (bot, baseline) not in sheets:
+                    sheets[bot, baseline] = _Sheet(bot, grading.setting)
+                sheets[bot, baseline].add(matches)
+    return {pair: sheet.mark() for pair, sheet in sheets.items()}
+
+
+def _meetings(deal: Deal, copies: Set[int]) -> dict[int, Deal]:
+    """By bot: its matches against the baseline. In a solo game, its try and the baseline's."""
+    theirs = [match for match in deal if not copies.isdisjoint(match.entrants)]
+    if len(deal[0].entrants) == 1:
+        return {one.entrants[0]: [one, *theirs] for one in deal if theirs and one not in theirs}
+    meetings = defaultdict(list)
+    for match in theirs:
+        for bot in set(match.entrants) - copies:
+            meetings[bot].append(match)
+    return meetings
+
+
+class _Figures:
+    def __init__(self, setting: Setting) -> None:
+        self.scores = Counter[DealScore]()
+        self.payoffs = Payoffs(setting.score_range)
+
+
+class _Sheet:
+    """One bot against one baseline. Repeats count for its mark, but add no certainty."""
+
+    def __init__(self, bot: int, setting: Setting) -> None:
+        self._bot, self._setting, self._repeats = bot, setting, Repeats(setting)
+        self._all, self._informative = _Figures(setting), _Figures(setting)
+        self._counts = Counter[str]()
+
+    def add(self, deal: Deal) -> None:
+        for match in contests(deal, self._setting):
+            faults = dict(zip(match.entrants, match.faults, strict=True))
+            own = bool(faults.pop(self._bot))
+            self._counts.update(
+                matches=1, faults=int(own), baseline_faults=int(any(faults.values()))
             )
-    marks = {}
-    for pair, results in deals.items():
-        score, low, high = (round(figure, 4) for figure in score_and_interval(results))
-        marks[pair] = Mark(score, low, high, **counts[pair])
-    return marks
+        self._weigh(deal, self._all)
+        for informative in self._repeats.sift(deal):
+            self._weigh(informative, self._informative)
+
+    def mark(self) -> Mark:
+        score = score_and_interval(self._all.scores)[0]
+        figures = _around(score, score_and_interval(self._informative.scores))
+        payoff, interval = self._all.payoffs.interval(), self._informative.payoffs.interval()
+        payoffs = _around(payoff.mean, interval) if payoff and interval else (None,) * 3
+        fields = dict(zip(PAYOFF_FIGURES, payoffs, strict=True))
+        fields |= zip(("score", "low", "high"), (round(one, 4) for one in figures), strict=True)
+        return msgspec.convert({**fields, **self._counts}, Mark)
+
+    def _weigh(self, deal: Deal, figures: _Figures) -> None:
+        """A match's score is the share of the baseline's seats that it beat; half for a tie."""
+        shares, payoffs = [], []
+        for match in contests(deal, self._setting):
+            seat = match.entrants.index(self._bot)
+            rank, theirs = match.ranks[seat], match.ranks[:seat] + match.ranks[seat + 1 :]
+            share = fmean((rank < other) + (rank == other) / 2 for other in theirs)
+            shares.append(0 if match.faults[seat] else share)
+            payoffs.append(match.scores[seat])
+        figures.scores[DealScore(fmean(shares), len(shares) / self._setting.players)] += 1
+        if self._setting.by_payoff:
+            figures.payoffs.add(payoffs)
 
 
-def _attempts(
-    deal: Deal, setting: Setting, copies: Set[int]
-) -> Iterator[tuple[int, _GradedAttempt]]:
-    """The score is the share of the baseline's seats that a bot beat, with half for a tie."""
-    for match in contests(deal, setting):
-        if not (rivals := [seat for seat, one in enumerate(match.entrants) if one in copies]):
-            continue
-        baseline_has_fault = any(match.faults[seat] for seat in rivals)
-        for bot, rank, fault in zip(match.entrants, match.ranks, match.faults, strict=True):
-            if bot not in copies:
-                theirs = [match.ranks[seat] for seat in rivals]
-                score = 0 if fault else fmean((rank < r) + (rank == r) / 2 for r in theirs)
-                yield bot, _GradedAttempt(score, bool(fault), baseline_has_fault)
+def _around(mean: float, interval: tuple[float, float, float]) -> tuple[float, float, float]:
+    return mean, min(mean, interval[1]), max(mean, interval[2])

@@ -32,6 +32,7 @@ FEWEST_UNBOUNDED_DEALS = 500
 # Shared among the possible scores and given to those not yet seen: 0.001 each, for five.
 _UNSEEN = 0.005
 _NORMALISED_ELO = 800 / math.log(10)  # for a lead of one standard deviation a match
+_SAFE = math.log(2 / ALPHA)  # stricter than `UPPER`, which lopsided payoffs reach too easily
 _CELLS = 200
 
 
@@ -148,7 +149,7 @@ class PayoffTest:
         # The last check goes through every different gain, so among many it is made less often.
         if self._deals < self._fewest or self._deals % (1 + self._gains.kinds // 100):
             return False
-        return misfit(self._gains.sample(), rejected * self._size, self._gains.bounds) >= UPPER
+        return misfit(self._gains.sample(), rejected * self._size, self._gains.bounds) >= _SAFE
 
 
 def stopping_margins(sample: Sample, hypotheses: Sequence[float], verdict: SprtVerdict) -> Margins:

@@ -8,12 +8,14 @@ from functools import partial
 import pytest
 
 from referee.bots.snapshot import take_snapshot
+from referee.classroom.grading_settings import grading_config
+from referee.match.setting import Setting
 from referee.service.visible import VisibleResults
 from referee.store import Store, submissions
 from referee.store.deadlines import set_deadline
 from referee.store.disclosure import WithheldError
 from referee.store.submissions import Arrival
-from referee.store.tournaments import get_tournament
+from referee.store.tournaments import add_tournament, get_tournament
 from tests.bots.making import folder_of
 from tests.classroom.enrolling import enrolled
 from tests.process.running import working_sandbox
@@ -244,3 +246,39 @@ def test_a_released_grading_takes_no_more_bots_and_keeps_its_marks(course):
     assert all("released first" in rows[name]["remark"] for name in ("Al", "Di"))
     assert "Remove the seed" in course.run("grade", *again, "--name=new", status=2).stderr
     assert scores(course.grade(*again[1:], "--name=new"))["Al"] == (1, 2)
+
+
+def test_a_mark_is_not_for_speed_and_not_from_a_ladders_few_deals(course):
+    def config(text, **flags):
+        (file := course.folder / "class.toml").write_text(f'game = "gridsy"\n{text}')
+        found = grading_config(course.store, file, ["greedy"], flags)
+        return found.setting.clock, found.deals
+
+    assert config("deals = 5") == config("players = 1") == ("lockstep", 100)
+    assert config('deals = 300\nclock = "race"') == ("race", 300)
+    assert config("", deals=5, clock="race") == ("race", 5)
+
+
+def test_a_grading_that_began_as_a_race_goes_on_as_one(course):
+    with course.store.transaction():
+        setting, keys = Setting.settle("gridsy", tick_ms=1), {"game": "gridsy", "deals": 5}
+        keys |= {"format": "grade", "rating": "trueskill", "clock": "race"}
+        add_tournament(course.store, "grade", setting, keys, "0x1")
+    found = grading_config(course.store, None, ["greedy"], {"game": "gridsy"})
+    assert (found.setting, found.deals) == (setting, 5)
+
+
+@pytest.mark.parametrize("players", [1, 2])
+def test_marks_by_payoff_and_no_certainty_from_one_game_played_over_and_over(course, players):
+    course.hand_in("Al", 3)
+    words = ["--against", "two", "--deals", 30, "--players", players, "--scoring", "payoff", *FLAGS]
+    varied = course.grade(*words)["Al"]["against"]["two"]
+    (course.folder / "bids.py").write_text(GAME.replace("self.random.randrange(10**9)", "0"))
+    same = course.grade(*words, "--name", "same")["Al"]["against"]["two"]
+
+    assert (varied["payoff"], varied["score"]) == (same["payoff"], same["score"]) == (3, 1)
+    assert varied["matches"] == same["matches"] == 30 * players
+    assert varied["low"] > 0.8 and varied["payoff_low"] > 2
+    assert same["low"] < 0.2 and same["payoff_low"] < 0
+    assert "two_payoff_low" in course.run("grade", "--resume", "same", "--csv").stdout
+    assert "3.00 (2." in course.run("grade", "--resume", "grade").stdout

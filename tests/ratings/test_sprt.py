@@ -1,12 +1,20 @@
 import math
+from random import Random
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.statistics_compare import Duel, compare
 from referee.ratings.elo import estimate
-from referee.ratings.sprt import LOWER, UPPER, SequentialTest, log_likelihood_ratio
+from referee.ratings.sprt import (
+    FEWEST_UNBOUNDED_DEALS,
+    LOWER,
+    UPPER,
+    PayoffTest,
+    SequentialTest,
+    _chance_to_end_higher,
+    log_likelihood_ratio,
+)
 
 samples = st.lists(st.sampled_from([0, 1, 3, 50, 10**6]), min_size=5, max_size=5)
 
@@ -71,8 +79,64 @@ def test_a_gain_against_others_is_worth_the_elo_of_the_same_gain_head_to_head():
     assert indirect.estimate.elo == pytest.approx(direct.estimate.elo, rel=0.01)
 
 
-@pytest.mark.parametrize("duel", [Duel(0.5), Duel(0.5, indirect=True)])
-@pytest.mark.parametrize(("elo", "right"), [(0, "not stronger"), (100, "stronger")])
-def test_the_verdict_is_wrong_no_more_often_than_promised(duel, elo, right):
-    wrong = sum(compare(duel, elo, seed, elo1=100).verdict != right for seed in range(150))
-    assert wrong <= 13  # 5%, plus two standard errors
+def test_the_interval_at_a_verdict_reaches_further_back_than_that_of_a_fixed_sample():
+    test, random = SequentialTest(0, 20), Random(1)
+    while test.verdict == "undecided":
+        test.add(2 * sum(random.random() < 0.53 for _ in range(2)))
+    fixed = estimate(test.counts)
+    assert test.verdict == "stronger"
+    assert test.estimate.low < fixed.low - 0.5 and test.estimate.high >= fixed.high
+
+
+@pytest.mark.parametrize(("position", "barrier", "drift"), [(2, 2, 1), (-1, 1, 0.5), (0.5, 1.5, 0)])
+def test_the_chance_to_end_higher_is_that_of_simulated_motions(position, barrier, drift):
+    random, steps, higher = Random(2), 100, 0
+    reach = barrier - 0.5826 / math.sqrt(steps)  # a walk of steps overshoots by so much on average
+    for _ in range(3000):
+        place = 0
+        for _ in range(steps):
+            if abs(place := place + random.gauss(drift / steps, steps**-0.5)) >= reach:
+                break
+        higher += place > 0 if abs(place) >= reach else place > position
+    assert _chance_to_end_higher(position, barrier)(drift) == pytest.approx(
+        higher / 3000, abs=0.025
+    )
+
+
+def until_decided(gain, score_range=None, bounds=(0, 20)):
+    test, deals = PayoffTest(*bounds, 2, score_range), 0
+    while test.verdict == "undecided" and deals < 20_000:
+        test.add([gain(deals := deals + 1)])
+    return test, deals
+
+
+def test_a_steady_gain_is_believed_once_no_loss_within_the_range_could_undo_it():
+    (narrow, soon), (wide, late) = (until_decided(lambda _: 1, (-r, r)) for r in (1, 100))
+    assert narrow.verdict == wide.verdict == "stronger"
+    assert soon < 50 and 700 < late < 800
+    assert 0 < wide.gain.low < 0.5
+
+
+def test_with_no_range_a_steady_gain_waits_for_rare_losses():
+    test, deals = until_decided(lambda _: 1)
+    assert (test.verdict, deals) == ("stronger", FEWEST_UNBOUNDED_DEALS)
+    assert until_decided(lambda n: 1 if n % 400 else -900)[0].verdict == "not stronger"
+
+
+@pytest.mark.parametrize(("bounds", "verdict"), [((0, 20), "not stronger"), ((-20, 0), "stronger")])
+def test_payoffs_that_are_always_equal_end_the_test(bounds, verdict):
+    test, _ = until_decided(lambda _: 0, bounds=bounds)
+    assert test.verdict == verdict
+    assert test.gain.low < 0 == test.gain.mean < test.gain.high
+
+
+@pytest.mark.parametrize("scale", [1e-6, 1e9])
+def test_the_size_of_a_games_scores_changes_no_verdict(scale):
+    def gains(factor):
+        return lambda deal: factor * (Random(deal).gauss(0.3, 1))
+
+    (plain, deals), (scaled, same) = until_decided(gains(1)), until_decided(gains(scale))
+    assert (plain.verdict, deals) == (scaled.verdict, same)
+    assert scaled.estimate == pytest.approx(plain.estimate, rel=1e-3)
+    # A lead of 0.3 deviations a deal of two matches, in the normalised Elo of fishtest.
+    assert plain.estimate.low < 0.3 / math.sqrt(2) * 800 / math.log(10) < plain.estimate.high

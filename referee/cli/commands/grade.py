@@ -103,6 +103,6 @@ def grade(
     if as_json:
         print_json(sheet)
     elif as_csv or excel:
-        print_marks_csv(sheet, excel)
+        print_marks_csv(sheet, grading.setting.by_payoff, excel)
     else:
-        print_marks(sheet)
+        print_marks(sheet, grading.setting.by_payoff)

@@ -32,7 +32,7 @@ from referee.tournament.series.series import MOST_SET_ASIDE
 from referee.tournament.settings.config import TournamentConfig
 from referee.tournament.settings.read_config import checked_flags, read_config
 
-_DEFAULT_DEALS = 10_000
+DEFAULT_DEALS = 10_000
 _LARGEST_ELO = 1000
 
 
@@ -89,7 +89,7 @@ def draft_comparison(
     given = checked_flags(flags)
     if given.keys() >= {"deals", "max_matches"}:
         raise InputError("--deals and --max-matches each bound a comparison. Keep one.")
-    limit = given.get("max_matches", given.get("deals", _DEFAULT_DEALS) * length)
+    limit = given.get("max_matches", given.get("deals", DEFAULT_DEALS) * length)
     _check_limit(limit, 0, length)
     config = msgspec.structs.replace(config, max_matches=limit, best_of=None, deals=None)
     draft = make_draft(store, config, note)
