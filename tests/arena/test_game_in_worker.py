@@ -58,11 +58,10 @@ def test_an_exception_is_a_result_that_charges_nobody_and_restarts_the_bots(exec
 @pytest.mark.parametrize(
     ("code", "message", "has_place"),
     [
-        ("os._exit(3)", "ended its process (exit status 3)", False),
+        ("os._exit(3)", "it ended (exit status 3)", False),
         ("import ctypes; ctypes.string_at(0)", "killed by SIGSEGV", True),
         pytest.param("os.kill(os.getpid(), 9)", "killed by SIGKILL", False, marks=pytest.mark.slow),
-        ("sum(range(10**11))", "no answer in 1 s", True),
-        pytest.param("time.sleep(600)", "no answer in 1 s", True, marks=pytest.mark.slow),
+        pytest.param("time.sleep(600)", "no answer in 10 s", True, marks=pytest.mark.slow),
     ],
 )
 def test_a_game_that_ends_or_hangs_its_worker_loses_only_that_match(
@@ -77,6 +76,18 @@ def test_a_game_that_ends_or_hangs_its_worker_loses_only_that_match(
     assert (broken.number, broken.problem.seats, broken.problem.moves) == (5, (1,), ("1",))
     assert broken.problem.place.endswith("in apply") == has_place
     assert len(msgspec.json.decode(broken.script)) == 4
+
+
+@pytest.mark.parametrize("code", ["os._exit(3)", "sum(range(10**11))"])
+def test_a_game_that_ends_or_hangs_its_worker_once_loses_no_match(
+    executor, pair, monkeypatch, tmp_path, code
+):
+    monkeypatch.setattr(watchdog, "ANSWER_SECONDS", 1)
+    mark = repr(str(tmp_path / "failed"))
+    game = breaking_at_two_stones(f"if not os.path.exists({mark}): os.mkdir({mark}); {code}")
+    results = executor.play([nim_job(game, *pair, stones=n, number=n) for n in (4, 5, 6)])
+    assert [(each.steps, each.problem) for each in results] == [(4, None), (5, None), (6, None)]
+    assert (tmp_path / "failed").exists()
 
 
 def test_a_script_repeats_the_error_without_the_bots(executor, pair):

@@ -12,7 +12,6 @@ from referee.arena.game.journal import GameJournal, JournalledEngine
 from referee.arena.game.process import GameProcess
 from referee.arena.game.program import ProcessEngine
 from referee.arena.job import Hosting, MatchJob
-from referee.arena.script import Script
 from referee.bots.build import BuildError, Program
 from referee.errors import InputError, MachineError
 from referee.games import GAMES
@@ -72,14 +71,14 @@ class GameHost:
         self._kept: tuple[Declaration, Engine] | None = None
         self._program: Program | None = None
 
-    def engine_for(self, job: MatchJob, script: Script) -> Engine | None:
+    def engine_for(self, job: MatchJob, _: object = None) -> Engine | None:
         """None for a built-in game."""
         if not (declaration := job.setting.declaration):
             return None
         if self._journal and not self._journal.is_open:  # nobody would see it hang
             self._journal = None
         if self._journal:
-            self._journal.begin(job, script, self._loop.catch_up)
+            self._journal.begin(self._loop.catch_up)
         return self.load(declaration)
 
     def load(self, declaration: Declaration) -> Engine:

@@ -1,22 +1,16 @@
 """A worker's side of running a user's game in its own process, where the game may end it.
 
-Before each call into the game it adds a line to a journal file, and after the call a NUL. So the
-coordinator's `GameWatchdog` can see a call that does not return, and knows whose moves were being
-applied if the worker dies. Python then adds the stack to the same file.
+It adds a byte to a journal file before each call into the game, and a NUL after it. So the
+coordinator's `GameWatchdog` can see a call that does not return.
 """
 
 import contextlib
-import faulthandler
 import os
 import signal
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-import msgspec
-
-from referee.arena.job import MatchJob
-from referee.arena.script import Script, ScriptedAnswer
 from referee.errors import RefereeError
 from referee.match.engine import PythonEngine
 from referee.match.position import Position, RefusedMove, SeatMove
@@ -27,20 +21,10 @@ from referee.wire.game_program import ANSWER_SECONDS
 T = TypeVar("T")
 
 RETURNED = b"\0"
-HAS_SIGNALS = os.name == "posix"
 
+_HAS_SIGNALS = os.name == "posix"
 _KEEP_UP_SECONDS = 0.1
 _ORPHAN_CPU_SECONDS = 3 * ANSWER_SECONDS  # ends a hung worker whose coordinator has been killed
-
-_encode = msgspec.json.Encoder().encode
-
-
-class GameCall(msgspec.Struct, array_like=True):
-    series: int
-    number: int
-    answers: list[ScriptedAnswer]  # since the last call
-    moves: Sequence[SeatMove]
-    faulted: Sequence[int]
 
 
 class GameJournal:
@@ -58,22 +42,16 @@ class GameJournal:
         self._descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0))
         with contextlib.suppress(OSError):
             path.unlink()  # both ends have it open
-        faulthandler.enable(self._descriptor, all_threads=False)
-        if HAS_SIGNALS:
-            faulthandler.register(signal.SIGUSR1, self._descriptor, all_threads=False, chain=True)
+        if _HAS_SIGNALS:
             signal.signal(signal.SIGALRM, self._on_alarm)
 
-    def begin(self, job: MatchJob, script: Script, keep_up: Callable[[], None]) -> None:
+    def begin(self, keep_up: Callable[[], None]) -> None:
         """During a slow call, `keep_up` is called now and then to answer the bots' pings."""
         os.ftruncate(self._descriptor, 0)
-        self._job, self._answers, self._written, self._keep_up = job, script.answers, 0, keep_up
+        self._keep_up = keep_up
 
-    def call(
-        self, function: Callable[[], T], moves: Sequence[SeatMove], faulted: Sequence[int]
-    ) -> T:
-        answers, self._written = self._answers[self._written :], len(self._answers)
-        call = GameCall(self._job.series, self._job.number, answers, moves, faulted)
-        os.write(self._descriptor, _encode(call) + b"\n")
+    def call(self, function: Callable[[], T]) -> T:
+        os.write(self._descriptor, b".")
         _set_timers(_KEEP_UP_SECONDS, _ORPHAN_CPU_SECONDS)
         try:
             result = function()
@@ -97,7 +75,7 @@ class GameJournal:
 
 
 def _set_timers(wall_seconds: float, cpu_seconds: float) -> None:
-    if HAS_SIGNALS:
+    if _HAS_SIGNALS:
         signal.setitimer(signal.ITIMER_REAL, wall_seconds, wall_seconds)
         signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
 
@@ -117,14 +95,12 @@ class JournalledEngine:
         return self._call(lambda: self._engine.start(players, options, seed))
 
     def play(self, moves: Sequence[SeatMove], faulted: Sequence[int]) -> Position | RefusedMove:
-        return self._call(lambda: self._engine.play(moves, faulted), moves, faulted)
+        return self._call(lambda: self._engine.play(moves, faulted))
 
-    def _call(
-        self, function: Callable[[], T], moves: Sequence[SeatMove] = (), faulted: Sequence[int] = ()
-    ) -> T:
+    def _call(self, function: Callable[[], T]) -> T:
         if not self._folder:
-            return self._journal.call(function, moves, faulted)
+            return self._journal.call(function)
         with contextlib.ExitStack() as leaving:
             with contextlib.suppress(FileNotFoundError):  # a lost folder is found if the game fails
                 leaving.enter_context(contextlib.chdir(self._folder))
-            return self._journal.call(function, moves, faulted)
+            return self._journal.call(function)

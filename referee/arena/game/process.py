@@ -2,13 +2,14 @@
 
 import codecs
 import contextlib
+import re
 from collections.abc import Callable
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from referee.arena.clock.event_loop import DescriptorSet, EventLoop
 from referee.arena.clock.think_time import meter_for
-from referee.arena.game.watchdog import read_stack
 from referee.arena.job import as_authored
 from referee.arena.seat.log import BotLog
 from referee.arena.seat.nonblocking import NonBlockingFile
@@ -21,6 +22,8 @@ from referee.wire.game_program import ANSWER_LIMIT, ANSWER_SECONDS
 _NS = 1_000_000_000
 _UNMETERED_NS = 20_000_000  # most answers come sooner, and then cost no reading of the meter
 _EXIT_NS = 3 * _NS  # how long one that has closed its output gets to print why, and exit
+_FRAME = re.compile(r'^ +File "(.*)", line (\d+) in (.*)$', re.MULTILINE)
+_PACKAGE = Path(__file__).parents[2]
 _ONE_LINE = "Answer each message with one line, and print anything else to standard error"
 
 
@@ -75,7 +78,7 @@ class GameProcess:
         self._errors.read()
         if not problem.trace and (log := self._log.quote("Its standard error")):
             stack = self._log.tail().rpartition("most recent call")[2]
-            place = problem.place or read_stack(stack)[0]
+            place = problem.place or _place(stack)
             problem = replace(problem, place=place, trace=printable(log.lstrip()))
         advice = sandbox_advice(self._sandbox, f"{problem.message} {problem.trace}")
         return as_authored(replace(problem, message=problem.message + advice))
@@ -141,3 +144,16 @@ class GameProcess:
         self.has_exited = True
         self._descriptors.remove(self._process.exit_fd)
         self._output.read()  # an answer that it sent first still counts
+
+
+def _place(dump: str) -> str:
+    """In the game's file, from what `faulthandler` wrote."""
+    frames = [
+        frame
+        for frame in reversed(_FRAME.findall(dump))
+        if not (Path(frame[0]).is_relative_to(_PACKAGE) or frame[0].startswith("<"))
+    ]
+    if not frames:
+        return ""
+    file, line, function = [frame for frame in frames if frame[0] == frames[0][0]][-1]
+    return f"{Path(file).name}, line {line}, in {function}"

@@ -35,6 +35,7 @@ class _WorkerSlot:
 
     def __init__(self) -> None:
         self.worker: Worker | None = None
+        self.hosts_games = True
         self.inbox: SimpleQueue[_Task | None] = SimpleQueue()
 
     def starts_for(self, task: _Task) -> int:
@@ -174,25 +175,10 @@ class LocalExecutor:
                 self._hand_out()
 
     def _carry_out(self, slot: _WorkerSlot, request: WorkerRequest) -> WorkerReply:
-        """A match whose game ends the worker is not played again, but the rest of its batch is."""
-        broken: list[tuple[int, MatchResult]] = []  # each with its place in what was left
-        has_died = False
-        while isinstance(reply := self._attempt(slot, request), WorkerDied):
-            if (result := reply.broken) and (has_died or not reply.was_killed):
-                jobs = list(cast(Sequence[MatchJob], request))
-                keys = [(job.series, job.number) for job in jobs]
-                del jobs[place := keys.index((result.series, result.number))]
-                broken.append((place, result))
-                if not (request := jobs):
-                    reply = []
-                    break
-            elif has_died:
-                break
-            else:
-                has_died = True
-        if isinstance(reply, list):
-            for place, result in reversed(broken):
-                reply.insert(place, result)
+        """Twice, if the worker dies. A game that ran in it may have been the cause."""
+        if isinstance(reply := self._attempt(slot, request), WorkerDied):
+            slot.hosts_games = False
+            reply = self._attempt(slot, request)
         return reply
 
     def _attempt(self, slot: _WorkerSlot, request: WorkerRequest) -> WorkerReply:
@@ -200,7 +186,7 @@ class LocalExecutor:
             if self._closed:
                 return _stopped()
             try:
-                worker = slot.worker = slot.worker or Worker(self._hosting)
+                worker = slot.worker = slot.worker or Worker(self._hosting, slot.hosts_games)
             except MachineError as error:
                 return error
         reply = worker.call(request)

@@ -19,37 +19,31 @@ _PARK_AFTER_SECONDS = 0.05  # of having nothing to play
 
 
 class WorkerDied(MachineError):
-    broken: MatchResult | None = None
-    """The match whose game it was running, if any."""
-    was_killed = False
-    """From outside, as Linux does when memory runs out, so perhaps through no fault of a game."""
+    """It ended without a reply."""
 
 
 class Worker(ChildProcess):
-    def __init__(self, hosting: Hosting) -> None:
+    def __init__(self, hosting: Hosting, hosts_games: bool) -> None:
+        """Unless it `hosts_games`, a game in Python gets a process of its own."""
         super().__init__(_serve)
         self.held: set[ProcessKey] = set()
-        self._watchdog: GameWatchdog | None = None
+        self._awaits_game = hosts_games
         self.send(hosting)
 
     def call(self, request: WorkerRequest) -> WorkerReply:
         jobs = () if isinstance(request, Entrant) else request
         journal_path = None
-        if not self._watchdog and any(job.setting.declaration for job in jobs):
+        if self._awaits_game and any(job.setting.declaration for job in jobs):
             try:
-                self._watchdog = GameWatchdog(self)
+                journal_path = GameWatchdog(self).path  # which lasts as long as this worker
             except MachineError as error:
                 return error
-            journal_path = self._watchdog.path
+            self._awaits_game = False
         self.send((request, journal_path))
         try:
             reply, self.held = self.receive()
         except ChildFailed as cause:
-            died = WorkerDied(f"A worker process failed twice at the same task: {cause}")
-            if self._watchdog:
-                died.broken = self._watchdog.broken_match(jobs)
-                died.was_killed = self.exit_code == -9 and not self._watchdog.saw_hang
-            return died
+            return WorkerDied(f"A worker process failed twice at the same task: {cause}")
         return cast(WorkerReply, reply)
 
     def finish(self) -> None:
