@@ -177,6 +177,11 @@ def add_entrant(
 ) -> None:
     """Enter a player, seeded by the rating that it has now."""
     sql = "SELECT mu, sigma FROM ratings WHERE setting_id = ? AND player_id = ?"
+    if tournament.setting.by_payoff:  # only the order matters, and the unrated come last
+        sql = """SELECT 25 + nth FROM (
+            SELECT player_id, rank() OVER (ORDER BY signed_payoff) AS nth FROM ratings
+            WHERE setting_id = ?
+        ) WHERE player_id = ?"""
     seeding = Rating(*store.row(sql, tournament.setting_id, player_id) or ())
     row = {"tournament_id": tournament.id, "number": number, "label": label}
     row |= {"player_id": player_id, "entry_order": entry_order, "forfeit": forfeit}
@@ -245,7 +250,8 @@ def save_series(store: Store, tournament: Tournament, series: list[StoredSeries]
 
 
 def count_finished_series(store: Store, tournament: Tournament) -> int:
-    sql = "SELECT count(*) FROM series WHERE tournament_id = ? AND finished AND NOT bye"
+    sql = """SELECT count(*) FROM series WHERE tournament_id = ?1 AND finished AND NOT bye
+        AND number NOT IN (SELECT series FROM struck_series WHERE tournament_id = ?1)"""
     return int(store.value(sql, tournament.id))
 
 

@@ -71,7 +71,7 @@ class RecordedDeal(Seed, frozen=True):
         return list(recorded) if set(recorded) == set(items) else super().shuffled(items, *label)
 
 
-class Opening(msgspec.Struct, frozen=True):
+class KeptSteps(msgspec.Struct, frozen=True):
     """What stays as it was."""
 
     record: Record
@@ -79,7 +79,7 @@ class Opening(msgspec.Struct, frozen=True):
     absent: dict[int, Failure]
 
 
-def read_opening(replay: Replay, steps: int) -> Opening:
+def read_kept_steps(replay: Replay, steps: int) -> KeptSteps:
     """Every turn that was given before the last of these steps landed keeps its answer."""
     replies: list[list[SeatAnswer | None]] = [[] for _ in replay.header.bots]
     absent, kept, landed = {}, set(), 0
@@ -101,7 +101,7 @@ def read_opening(replay: Replay, steps: int) -> Opening:
             absent[entry.seat] = reply
     if steps > landed:
         raise InputError(f"the match has steps 0 to {landed}, so --step cannot be {steps}.")
-    return Opening(replay.record(), replies, absent)
+    return KeptSteps(replay.record(), replies, absent)
 
 
 def recorded_bot(store: Store, header: Header, seat: int, setting: Setting) -> str:
@@ -119,26 +119,26 @@ def recorded_bot(store: Store, header: Header, seat: int, setting: Setting) -> s
 
 
 def play_on(
-    opening: Opening, setting: Setting, seats: Sequence[Entrant], hosting: Hosting
+    kept: KeptSteps, setting: Setting, seats: Sequence[Entrant], hosting: Hosting
 ) -> MatchResult:
     seats = [msgspec.structs.replace(bot, id=seat) for seat, bot in enumerate(seats)]
-    deal = RecordedDeal.of(opening.record)
-    job = MatchJob(0, 1, setting, deal, tuple(seats), forfeits=opening.absent)
+    deal = RecordedDeal.of(kept.record)
+    job = MatchJob(0, 1, setting, deal, tuple(seats), forfeits=kept.absent)
     with Arena(hosting) as arena, ExitStack() as running:
         players: dict[int, Player] = {}
-        for bot in (bot for bot in seats if bot.id not in opening.absent):
+        for bot in (bot for bot in seats if bot.id not in kept.absent):
             try:
                 process = running.enter_context(arena.alone(bot))
             except BuildError as error:
                 raise InputError(f"{bot.label} cannot play. {error}") from None
-            players[bot.id] = _AfterOpening(process, opening.replies[bot.id])
+            players[bot.id] = _AfterKeptSteps(process, kept.replies[bot.id])
         result = arena.play(job, players)
     if result.problem:
         raise GameError(setting.game, result.problem)
     return result
 
 
-class _AfterOpening:
+class _AfterKeptSteps:
     """The bot gets every turn, so that it knows the match. Its first answers are overruled."""
 
     def __init__(self, bot: Player, replies: Sequence[SeatAnswer | None]) -> None:
@@ -160,7 +160,7 @@ class _AfterOpening:
         if isinstance(own, Failure) and not isinstance(recorded, Failure):
             return own
         if recorded is None and isinstance(own, TimedAction):
-            return own._replace(think_us=self._deadline_us)  # too late to change the opening
+            return own._replace(think_us=self._deadline_us)  # too late to change the kept steps
         return recorded or own
 
     def end(self, end: End) -> None:

@@ -3,17 +3,15 @@
 import json
 import shlex
 import sys
-from textwrap import dedent, indent
 
 import pytest
 
 from referee.checks.game.check import check_game
 from referee.games import GAMES
 from referee.rules.python_file import load_game
-from tests.match.open_games import NIM_FILE, OPEN_GAMES
+from tests.match.open_games import NIM_FILE, OPEN_GAMES, nim_with, with_setup
 from tests.support import referee, referee_json
 
-HEAD = "import os, random, time\nfrom collections import defaultdict\nfrom referee.rules import *\n"
 FREE_APPLY = """
 free_moves = True
 def apply(self, seat, move):
@@ -24,22 +22,10 @@ def apply(self, seat, move):
 """
 
 
-def nim_with(folder, changes):
-    """Nim, with these members in a subclass. The line to blame ends in `# here`."""
-    path = folder / "changed.py"
-    changed = "\n\nclass Changed(Nim):\n" + indent(dedent(changes).strip(), "    ")
-    path.write_text(f"{HEAD}{NIM_FILE.read_text()}{changed}\n")
-    return path
-
-
 def blamed_place(path):
     lines = path.read_text().splitlines()
     marked = [number for number, line in enumerate(lines, 1) if line.endswith("# here")]
     return f"changed.py, line {marked[0]}," if marked else ""
-
-
-def with_setup(line, before=""):
-    return f"{before}\ndef setup(self):\n    super().setup()\n    {line}"
 
 
 BROKEN = {

@@ -13,9 +13,8 @@ from referee.store.disclosure import Disclosure
 from referee.store.tournaments import CONTEST, GRADE, add_book, add_tournament, update_tournament
 from referee.tournament.entry.draft import stored_keys
 from referee.tournament.settings.read_config import read_config, stored_config
-from tests.checks.test_game_check import nim_with, with_setup
 from tests.cli.bots import write_bot
-from tests.match.open_games import NIM_FILE
+from tests.match.open_games import NIM_FILE, nim_with, with_setup
 from tests.support import PATIENT, referee, referee_json
 
 PROGRAM = """

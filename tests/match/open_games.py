@@ -2,6 +2,7 @@
 
 import random
 from pathlib import Path
+from textwrap import dedent, indent
 
 from referee.games.actions import WAIT, Move
 from referee.match.engine import PythonEngine
@@ -14,6 +15,7 @@ from referee.wire.game_program import GameServer, ProgramEngine
 
 NIM_FILE = Path(__file__).parent / "games" / "nim.py"
 Nim = load_game(NIM_FILE)
+HEAD = "import os, random, time\nfrom collections import defaultdict\nfrom referee.rules import *\n"
 
 
 class Auction(Game):
@@ -160,6 +162,18 @@ class Masked(Whispers):
 
 
 OPEN_GAMES = [Nim, Auction, Words, Grab, Whispers, Masked]
+
+
+def nim_with(folder, changes):
+    """Nim, with these members in a subclass. The line to blame ends in `# here`."""
+    path = folder / "changed.py"
+    changed = "\n\nclass Changed(Nim):\n" + indent(dedent(changes).strip(), "    ")
+    path.write_text(f"{HEAD}{NIM_FILE.read_text()}{changed}\n")
+    return path
+
+
+def with_setup(line, before=""):
+    return f"{before}\ndef setup(self):\n    super().setup()\n    {line}"
 
 
 def as_program(rules):

@@ -29,7 +29,7 @@ _ENOUGH_MOVES = 200
 _LONGEST_MATCH = 1000  # moves and positions
 _ENOUGH_OPENINGS = 700  # about a thousand
 
-_Plays = list[tuple[RandomMatch, list[Happening]]]
+_PlayedMatches = list[tuple[RandomMatch, list[Happening]]]
 
 
 def probe_game(setting: Setting, hosting: Hosting) -> int | None:
@@ -46,7 +46,7 @@ def probe_game(setting: Setting, hosting: Hosting) -> int | None:
         return int(remembered.read_text(encoding="ascii"))
     plain = Setting.settle(setting.declaration, setting.players, setting.options)
     with engines_for(setting.declaration, hosting, None, is_probing=False) as engines:
-        plays: _Plays = []
+        plays: _PlayedMatches = []
         try:
             _play(plain, engines, plays)
             moves = 0 if _may_need_no_opening(plays, engines) else _opening_length(plays)
@@ -60,7 +60,7 @@ def probe_game(setting: Setting, hosting: Hosting) -> int | None:
     return moves
 
 
-def _play(setting: Setting, engines: CheckEngines, plays: _Plays) -> None:
+def _play(setting: Setting, engines: CheckEngines, plays: _PlayedMatches) -> None:
     matches = (RandomMatch(setting, seed) for seed in range(1, 2 * _MOST_MATCHES))
     for match in islice((one for one in matches if not one.has_fault), _MOST_MATCHES):
         plays.append((match, list(islice(match.play(engines.first), _LONGEST_MATCH))))
@@ -72,7 +72,7 @@ def _moves(played: Sequence[Happening]) -> int:
     return sum(isinstance(each, Step) for each in played)
 
 
-def _require_repeats(plays: _Plays, engines: CheckEngines) -> None:
+def _require_repeats(plays: _PlayedMatches, engines: CheckEngines) -> None:
     """Backwards, so that each match follows others than it did the first time."""
     tries = [(play, engines.first, USUAL_CAUSES) for play in plays[:1]]
     if plays and engines.second:
@@ -90,7 +90,7 @@ def _require_repeats(plays: _Plays, engines: CheckEngines) -> None:
             raise GameError(match.setting.game, replace(problem, message=problem.message + advice))
 
 
-def _may_need_no_opening(plays: _Plays, engines: CheckEngines) -> bool:
+def _may_need_no_opening(plays: _PlayedMatches, engines: CheckEngines) -> bool:
     """It is no game of turns with listed moves, or the same moves go otherwise in another deal."""
     rules = plays[0][0].setting.rules
     positions = (each for _, played in plays for each in played if isinstance(each, Position))
@@ -102,7 +102,7 @@ def _may_need_no_opening(plays: _Plays, engines: CheckEngines) -> bool:
     )
 
 
-def _opening_length(plays: _Plays) -> int:
+def _opening_length(plays: _PlayedMatches) -> int:
     """The fewest whole rounds that give enough openings, within a quarter of a random match."""
     players = plays[0][0].setting.players
     quarter = int(fmean(_moves(played) for _, played in plays) / 4)

@@ -59,13 +59,13 @@ def play(
     from referee.store import Store
     from referee.tournament.settings.read_config import flags_config
     from referee.viewer.words import score_text, verdict
-    from referee.workshop.play_on import play_on, read_opening, recorded_bot
+    from referee.workshop.play_on import play_on, read_kept_steps, recorded_bot
     from referee.workshop.rerun import as_input_error, settle_seat
     from referee.workshop.single_bot import find_single_bot
 
     source, header = fetch_turns(match, db, server)
     with as_input_error(), rules_to_read(source.text, source.name, db, game, flags) as rules:
-        opening = read_opening(Replay(source.text, source.name, rules), step)
+        kept = read_kept_steps(Replay(source.text, source.name, rules), step)
     setting, hosting = find_rules(header.setting, game, flags, db)
     config = flags_config(flags)
     own, _ = find_single_bot(db, bot, config, setting.rules)
@@ -81,11 +81,11 @@ def play(
         if header.params and (number == seat or not against):
             entrant = replace(entrant, params=entrant.params or header.params[number])
         seats.append(entrant)
-    played = play_on(opening, setting, seats, hosting)
+    played = play_on(kept, setting, seats, hosting)
     if out:
         with written_whole(out) as partial:
             partial.write_bytes(decompress(played.replay).encode())
-    was, now, names = opening.record.result, played.result, tuple(one.label for one in seats)
+    was, now, names = kept.record.result, played.result, tuple(one.label for one in seats)
     if as_json:
         told = {"bot": own.label, "seat": seat, "step": step, "bots": names}
         print_json(told | {"was": was, "now": now, "faults": played.faults})
