@@ -11,6 +11,7 @@ from referee.cli.progress import Display
 from referee.cli.standings_table import print_standings, standings_json
 from referee.errors import InputError, MachineError
 from referee.store import Store
+from referee.store.appeals import excluded_entrants
 from referee.store.matches import count_matches
 from referee.store.ratings import refresh_ratings
 from referee.store.tournaments import (
@@ -21,6 +22,7 @@ from referee.store.tournaments import (
     TUNE,
     Tournament,
     get_tournament,
+    list_entrants,
 )
 from referee.text import counted, duration
 from referee.tournament import launch
@@ -74,11 +76,20 @@ def play(
                 launch.try_out_early(db, draft, display.note)
             for draft in drafts:
                 with launch.start(db, draft, display.note) as runner:
+                    _note_excluded(runner.store, runner.tournament, display)
                     finished.append(follow(runner, draft.config, play_schedule, display))
                 results.append(_show(db, finished[-1], as_json))
     if as_json:
         print_json(results if len(batch) > 1 else results[0])
     return finished
+
+
+def _note_excluded(store: Store, tournament: Tournament, display: Display) -> None:
+    excluded = excluded_entrants(store, tournament)
+    for one in list_entrants(store, tournament):
+        if one.number in excluded:
+            listing = command_line("rulings", db=store.path)
+            display.note(f"{one.label} is excluded, and does not play. Why: {listing}")
 
 
 def resume(db: Path, name: str, flags: Flags, *, as_json: bool, late: Sequence[str] = ()) -> None:

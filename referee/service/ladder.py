@@ -19,7 +19,7 @@ from referee.service.running_ratings import RunningRatings
 from referee.store import Store, contests
 from referee.store.failures import DatabaseLostError
 from referee.store.matches import count_tables
-from referee.store.tournaments import Tournament
+from referee.store.tournaments import Tournament, stored_book
 from referee.text import without_output
 from referee.tournament.formats import Pairing
 from referee.tournament.formats.ladder import Meetings
@@ -51,6 +51,7 @@ class ContestLadder:
         self._seats = max(2, config.players)
         # Series numbers alone would come round again after a backup is restored.
         self._seed = Seed(contest.seed.encode()).derive("run", secrets.token_hex(16))
+        self._book = stored_book(store, contest.setting.book)
         self._participants = LadderField(store, contest, opponents)
         self._ratings = RunningRatings(store, contest)
         self._game_failures = GameFailureCounts()
@@ -178,7 +179,7 @@ class ContestLadder:
         dealer = mirrored(pairing.entrants, self._seed, number)
         if self._config.players == 1:  # two bots play the same new deals, and each deal ranks them
             dealer = solo(pairing.entrants, self._seed, "deal", number, wants_par=True)
-        lineup = Lineup(self._contest.setting, self._seed, seated)
+        lineup = Lineup(self._contest.setting, self._seed, seated, book=self._book)
         return Series(lineup, number, number, pairing, dealer, Length.of(self._config))
 
     def _bench_breakers(self, runner: Runner) -> None:

@@ -97,7 +97,7 @@ class _Schedule:
             entrants = list_entrants(store, tournament)
             if seed := appeals.late_seed(store, tournament):
                 seeds = dict.fromkeys(range(len(entrants)), Seed(seed.encode()))
-                lineup = replace(lineup, late_seeds={**seeds, **lineup.late_seeds})
+                lineup = replace(lineup, late_seeds=seeds)
         self._lineup, late = lineup, tournament.config.get("late_entrants", 0)
         self.format = _format(
             config,
@@ -269,10 +269,12 @@ def follow_rulings(store: Store, tournament: Tournament) -> None:
         else:
             series = appeals.counted_series(store, tournament)
             is_open = any(not one.finished and not one.struck for one in series)
-        was_public = tournament.finished_at or tournament.config.get("late_entrants")
-        if is_open and was_public:
-            seed = appeals.late_seed(store, tournament) or random_seed()
-            update_tournament(store, tournament, finished_at=None, late_seed=seed)
+        # A seed may have been published if it has finished, now or before a late entrant came.
+        is_exposed = tournament.config.get("late_entrants") and not appeals.late_seed(
+            store, tournament
+        )
+        if is_open and (tournament.finished_at or is_exposed):
+            update_tournament(store, tournament, finished_at=None, late_seed=random_seed())
         elif has_rounds and not is_open and not tournament.finished_at:
             update_tournament(store, tournament, finished_at=now())
 

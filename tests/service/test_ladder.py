@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import time
+from collections import Counter
 
 import pytest
 
@@ -181,3 +182,22 @@ def test_a_bot_that_the_machine_can_no_longer_run_is_benched_and_not_blamed(tmp_
         eventually(lambda: "benched bot=needy" in server.log())
         server.plays_on()
     assert not server.count("faults")
+
+
+def test_by_payoff_all_meet_equally_often_on_whole_deals_also_after_a_restart(tmp_path):
+    bots = json.dumps([f"sparring,style={style}" for style in "abc"])
+    keys = f'bots = {bots}\nscoring = "payoff"\nbest_of = 3'
+    with Server(tmp_path / "server", keys=keys) as server:
+        for _ in range(2):
+            server.plays_on(16)
+            assert server.stop() == 0
+            server.start()
+    assert server.count("tournaments") == 1
+    played = server.rows(
+        """SELECT entrants, count(*) FROM series JOIN matches ON matches.series = series.number
+        GROUP BY series.number"""
+    )
+    assert {matches for _, matches in played} - {2} == {4}  # a stop can cut a series short
+    met = Counter(frozenset(json.loads(entrants)) for entrants, _ in played)
+    assert len(met) == 3
+    assert max(met.values()) - min(met.values()) <= 1

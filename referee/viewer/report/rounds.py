@@ -63,7 +63,8 @@ def bracket(series: Sequence[ReportedSeries]) -> list[Round]:
             one.shown,
             key=lambda s: (min(place.get(e, len(place)) for e in s.stored.entrants), _is_off(s)),
         )[: _WIDEST_BRACKET + one.size - one.tables]
-        place = {e: at for at, e in enumerate(e for s in shown for e in s.stored.entrants)}
+        seated = (e for s in shown if not _is_off(s) for e in s.stored.entrants)
+        place = {e: at for at, e in enumerate(seated)}
         drawn = one._replace(shown=shown)
         ordered.insert(0, _wired(drawn, ordered[0]) if ordered else drawn)
     return ordered

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from benchmarks.statistics_world import World
 from referee.errors import InputError
-from referee.ratings import Rating
-from referee.tournament.formats import FORMATS
+from referee.ratings import Rating, Tally
+from referee.tournament.formats import FORMATS, SeriesResult
 
 every_format = pytest.mark.parametrize("name", FORMATS)
 every_table = pytest.mark.parametrize("seats", range(2, 9))
@@ -206,3 +206,39 @@ def test_of_two_that_cannot_start_one_goes_on_only_under_the_first_rules(rules, 
     world.broken = {1, 2}
     ratings = tuple(Rating(100 - bot, 1) for bot in range(4))
     assert len(tables(play("knockout", world, ratings=ratings, pairing_rules=rules)[1])) == series
+
+
+@every_format
+@pytest.mark.parametrize("seats", [2, 3, 4])
+@settings(max_examples=10)
+@given(excluded=st.frozensets(st.integers(0, 8)), seed=st.integers(0, 99))
+def test_it_ends_whoever_is_excluded(name, seats, excluded, seed):
+    budget = {"max_matches": 10 * seats} if name == "ladder" else {}
+    schedule, waves = play(name, World.of(9, 4, seed), seats, excluded=excluded, **budget)
+    assert all(len(set(table)) == seats for table in tables(waves))
+    if name in ("swiss", "ladder"):
+        assert excluded.isdisjoint(appearances(tables(waves)))
+    if name == "knockout" and (eligible := sorted(set(range(9)) - excluded, key=schedule.placing)):
+        first = [one for one in eligible if schedule.placing(one) == schedule.placing(eligible[-1])]
+        assert len(first) == (1 if len(eligible) >= seats else len(eligible))
+
+
+def test_the_best_loser_by_payoff_may_have_lost_much_but_has_not_broken_the_game():
+    schedule = FORMATS["knockout"](World.of(6, 4, 0).field(3))
+    one, two = schedule.next_wave()
+    breakers = frozenset(one.entrants[1:2])
+    schedule.absorb(
+        [
+            SeriesResult(one, one.entrants[0], (90, 0, -90), 3, Tally(), breakers=breakers),
+            SeriesResult(two, two.entrants[0], (100, -70, -30), 3, Tally()),
+        ]
+    )
+    (final,) = schedule.next_wave()
+    assert set(final.entrants) == {one.entrants[0], two.entrants[0], two.entrants[2]}
+
+
+def test_in_a_swiss_those_who_lose_least_share_a_drawn_series():
+    schedule = FORMATS["swiss"](World.of(3, 4, 0).field(3))
+    (table,) = schedule.next_wave()
+    schedule.absorb([SeriesResult(table, None, (-2.5, -2.5, -7), 3, Tally())])
+    assert list(map(schedule.tie_break, table.entrants)) == [0.5, 0.5, 1]

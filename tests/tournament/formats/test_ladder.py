@@ -1,6 +1,8 @@
 from collections import Counter
+from itertools import combinations
 
 import pytest
+from msgspec.structs import replace
 
 from benchmarks.statistics_formats import by_ladder, by_random_rounds, matches_needed
 from benchmarks.statistics_ratings import FAR
@@ -99,3 +101,30 @@ def test_failing_bots_wait_for_working_ones_until_they_are_overdue():
         return len(most_telling([Rating()] * 2, [waited] * 2, seats=2, tables=1, **more))
 
     assert [series(0, True), series(patience(2, 2), True), series(0, False)] == [0, 1, 1]
+
+
+def meetings(played):
+    return Counter(pair for table in played for pair in combinations(sorted(table), 2))
+
+
+@pytest.mark.parametrize(("size", "seats", "spread"), [(9, 2, 1), (12, 3, 3), (11, 4, 3)])
+def test_by_payoff_all_meet_about_equally_often_however_far_apart(size, seats, spread):
+    world = World.of(size, 20, 0)
+    setup = replace(world.field(seats, 150 * seats), by_payoff=True)
+    met = meetings(tables(world.play(FORMATS["ladder"](setup))))
+    assert len(met) == size * (size - 1) // 2
+    assert max(met.values()) - min(met.values()) <= spread
+
+
+def test_by_payoff_a_newcomer_catches_up_and_a_busy_bot_is_waited_for():
+    met, played = ladder.Meetings(), []
+    for pair in combinations(range(4), 2):
+        met.add(pair, 5)
+    assert not met.even_tables(range(5), 2, 1, SEED, busy={4, 0})
+    for number in range(20):
+        (pairing,) = met.even_tables(range(5), 2, 1, SEED.derive(number))
+        met.add(pairing.entrants)
+        played.append(pairing.entrants)
+    assert meetings(played) == {(old, 4): 5 for old in range(4)}
+    (pairing,) = met.even_tables(range(5), 2, 1, SEED, busy={0, 1, 2})
+    assert set(pairing.entrants) == {3, 4}
