@@ -1,11 +1,13 @@
 """Openings as a user asks for them, and the random matches that come before play."""
 
+import importlib.util
 import json
 import sqlite3
 from contextlib import closing
 
 import pytest
 
+from benchmarks.dask_cluster import DaskCluster
 from referee.errors import InputError
 from referee.rules.errors import GameError
 from referee.store import Store
@@ -15,7 +17,8 @@ from referee.tournament.entry.draft import stored_keys
 from referee.tournament.settings.read_config import read_config, stored_config
 from tests.cli.bots import write_bot
 from tests.match.open_games import NIM_FILE, nim_with, with_setup
-from tests.support import PATIENT, referee, referee_json
+from tests.service.serving import Server, player
+from tests.support import PATIENT, referee, referee_json, require
 
 PROGRAM = """
 import json, sys
@@ -211,6 +214,37 @@ def test_a_stored_book_needs_no_file(tmp_path):
     again = referee_json("series", "./a", "random", "--openings", digest, *flags, cwd=tmp_path)
     assert f"openings={digest}" in again["setting"]
     assert referee_json("replay", 1, "--verify", cwd=tmp_path)["verified"]
+
+
+@pytest.mark.slow
+def test_a_ladder_plays_its_book_and_a_submitted_bots_check_does_not(tmp_path):
+    (tmp_path / "nim.py").write_text(NIM_FILE.read_text())
+    book(tmp_path, "3 3 3 3 3\n")
+    keys = 'game = "../nim.py"\nopenings = "../book.txt"\nbots = ["sparring", "sparring,n=2"]'
+    server = Server(tmp_path / "server", keys=keys, options="")
+    spy = 'assert turn["id"] > 1 or turn["state"]["stones"] > 6'
+    with server:
+        server.plays_on()
+        server.submit("ada", player(tmp_path / "spy", each_turn=spy))
+        assert server.count("submissions WHERE status = 'accepted'") == 1
+    (tmp_path / "book.txt").unlink()
+    with server:
+        server.plays_on()
+        assert server.count("tournaments") == 1
+    assert set(openings_played(server.folder, "contest")) == {"3 3 3 3 3"}
+
+
+@pytest.mark.slow
+def test_a_clusters_workers_get_their_openings(tmp_path):
+    require(importlib.util.find_spec("distributed"), "dask")
+    write_bot(tmp_path, "a")
+    flags = ["--game", NIM_FILE, "--openings", book(tmp_path, "1\n2 2"), "--deals", 2, *PATIENT]
+    (tmp_path / "cluster").mkdir()
+    with DaskCluster(tmp_path / "cluster") as cluster:
+        cluster.add_worker("one")
+        flags += ["--cluster", cluster.address, "--name", "t", "--no-sandbox"]
+        referee("series", "./a", "./a", *flags, cwd=tmp_path)
+    assert sorted(openings_played(tmp_path, "t")) == ["1", "1", "2 2", "2 2"]
 
 
 @pytest.mark.slow

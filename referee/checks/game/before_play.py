@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
+from pathlib import Path
 from statistics import fmean
 
 import msgspec
@@ -38,10 +39,7 @@ def probe_game(setting: Setting, hosting: Hosting) -> int | None:
     None if it fails in another way: it is left to do so in a match, which can be reproduced.
     """
     assert setting.declaration and setting.declaration.source
-    asked = (__version__, setting.game, setting.declaration.source.digest, setting.players)
-    name = hashlib.sha256(msgspec.json.encode((*asked, setting.options))).hexdigest()
-    with writing_the_cache():
-        remembered = cache_section("probes") / name
+    remembered = outcome_file(setting)
     with suppress(OSError, ValueError):
         return int(remembered.read_text(encoding="ascii"))
     plain = Setting.settle(setting.declaration, setting.players, setting.options)
@@ -58,6 +56,15 @@ def probe_game(setting: Setting, hosting: Hosting) -> int | None:
         with written_whole(remembered) as partial:
             partial.write_text(str(moves), encoding="ascii")
     return moves
+
+
+def outcome_file(setting: Setting, book: str | None = None) -> Path:
+    """Where the cache remembers that this version of a game was tried, or a book on it."""
+    source = setting.rules.source
+    tried = (__version__, setting.game, source and source.digest, setting.players, setting.options)
+    name = hashlib.sha256(msgspec.json.encode((*tried, book))).hexdigest()
+    with writing_the_cache():
+        return cache_section("probes") / name
 
 
 def _play(setting: Setting, engines: CheckEngines, plays: _PlayedMatches) -> None:

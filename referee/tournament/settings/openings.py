@@ -11,7 +11,8 @@ from msgspec.structs import replace
 
 from referee.arena.game.errors import GameBuildError
 from referee.arena.game.host import open_engine
-from referee.checks.game.before_play import probe_game
+from referee.bots.cache import writing_the_cache
+from referee.checks.game.before_play import outcome_file, probe_game
 from referee.errors import InputError, MachineError
 from referee.games.actions import LONGEST_MOVE
 from referee.loaders.files import game_origin
@@ -29,6 +30,7 @@ BOOK_LIMIT_MIB = 4
 MOST_OPENINGS = 50_000
 
 _TRIED_DEALS = 3
+_MANY_OPENINGS = 1000  # take long enough to check that the user should hear of it
 
 
 def settle_openings(config: TournamentConfig, database: Path, place: str) -> TournamentConfig:
@@ -79,11 +81,15 @@ def _require_room(engine: Engine, setting: Setting, place: str) -> None:
         longest = max(longest, len(tried.moves))
     raise InputError(
         f"{place}: an opening must not end the match, and no random match of {setting.game} went "
-        f"on after more than {counted(longest, 'move')}. Use fewer than {setting.opening_moves}."
+        f"on after more than {counted(longest, 'move')}. Use fewer."
     )
 
 
 def _try_book(engine: Engine, setting: Setting, lines: dict[Opening, str]) -> None:
+    if (passed := outcome_file(setting, setting.book)).exists():
+        return
+    if len(lines) > _MANY_OPENINGS:
+        logging.getLogger(__name__).warning("Checking %s, once.", counted(len(lines), "opening"))
     for deal, (line, place) in enumerate(lines.items()):
         try:
             tried = settle_opening(engine, replace(setting, opening=line), f"{deal:032x}")
@@ -92,15 +98,14 @@ def _try_book(engine: Engine, setting: Setting, lines: dict[Opening, str]) -> No
         if problem := tried.problem:
             stop = "" if problem.endswith((".", "?")) else "."
             raise InputError(printable(f"{place}: {problem}{stop} Correct or remove the line."))
+    with writing_the_cache():
+        passed.touch()
 
 
 def _read_book(path: Path, database: Path) -> dict[Opening, str]:
-    """Each different opening, with its place. A stored book goes by the digest in its label."""
-    if re.fullmatch("[0-9a-f]{12,64}", path.name) and not os.path.lexists(path):
-        with Store(database) as store:
-            stored = tournaments.stored_book(store, path.name)
-        if stored:
-            return {line: f"the book {path.name}, opening {n}" for n, line in enumerate(stored, 1)}
+    """Each different opening, with its place."""
+    if not os.path.lexists(path) and (stored := _stored_book(path, database)):
+        return {line: f"the stored {path.name}, opening {n}" for n, line in enumerate(stored, 1)}
     lines: dict[Opening, str] = {}
     for number, text in enumerate(read_text(path, BOOK_LIMIT_MIB).split("\n"), 1):
         # A mark of the byte order can begin any line, where files were joined.
@@ -112,6 +117,17 @@ def _read_book(path: Path, database: Path) -> dict[Opening, str]:
     if not lines:
         raise InputError(f"{path}: it has no openings. Write one on each line, as its moves.")
     return lines
+
+
+def _stored_book(path: Path, database: Path) -> Sequence[Opening]:
+    """The one with this digest, or that of a ladder which began with this file."""
+    with Store(database) as store:
+        if re.fullmatch("[0-9a-f]{12,64}", path.name):
+            return tournaments.stored_book(store, path.name)
+        for one in reversed(tournaments.list_tournaments(store)):
+            if one.format == tournaments.CONTEST and one.config.get("openings") == str(path):
+                return tournaments.stored_book(store, one.setting.book)
+    return ()
 
 
 def _read_line(text: str, place: str) -> Opening:

@@ -55,6 +55,8 @@ class Human:
     def start(self, start: Start) -> None:
         self._start, self._memory = start, SeatMemory(start)
         self._say(f"You are in seat {start.seat}. Type help for the rules.")
+        if self._setting.opening_moves or self._setting.book:
+            self._say("The referee plays the opening, for your seat too.")
         self._show_legend()
 
     def ask(self, turn: TurnMessage) -> None:
