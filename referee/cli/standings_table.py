@@ -103,7 +103,7 @@ def print_standings(store: Store, tournament: Tournament) -> None:
         say(RATING_LEGEND)
     if "par" in columns:
         say("par: the best mean that there is, in the deals that it finished.")
-    for note in figure_notes(tournament, table):
+    for note in figure_notes(store, tournament, table):
         say(note)
     if any(standing.faults for standing in table):
         listing = command_line(

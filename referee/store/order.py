@@ -113,7 +113,7 @@ def standings_order(tournament: Tournament) -> list[Figure]:
 
 def _solo_mean(setting: Setting) -> Figure:
     lower_is_better = setting.score_sign < 0
-    words = f"the {'lowest' if lower_is_better else 'highest'} mean {setting.rules.score_name(1)}"
+    words = f"the {'lowest' if lower_is_better else 'highest'} mean ({setting.rules.score_name(1)})"
     return Figure("mean_score", "mean", words, 2, lower_is_better)
 
 

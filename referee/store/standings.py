@@ -147,13 +147,14 @@ def still_playing(store: Store, tournament: Tournament, table: list[Standing]) -
     return ranked(standings_order(tournament), [row for row in table if row.entrant in playing])
 
 
-def figure_notes(tournament: Tournament, table: list[Standing]) -> list[str]:
+def figure_notes(store: Store, tournament: Tournament, table: list[Standing]) -> list[str]:
     """What a reader must know of this table's figures, in the terminal and in the report."""
     notes = []
-    if _has_baseline(tournament):
+    baseline = _baseline(tournament, list_entrants(store, tournament))
+    if baseline and any(row.entrant == baseline.number for row in table):
         notes.append(
-            "The others are measured against the bot that played them all, which stands at what "
-            "its equal would get."
+            f"The others played only {baseline.label}, so it stands at what its own equal would "
+            "get against it."
         )
     is_by_mean = any(figure.key == "mean_score" for figure in standings_order(tournament))
     if is_by_mean and any(row.solo and row.solo.finished < row.matches for row in table):
@@ -170,15 +171,12 @@ def repeats_note(bots: int) -> str:
     )
 
 
-def _has_baseline(tournament: Tournament) -> bool:
+def _baseline(tournament: Tournament, entrants: list[StoredEntrant]) -> StoredEntrant | None:
     """A gauntlet's first bot meets the weak as well, so its own mean compares with nobody's."""
     is_duel = tournament.format == "gauntlet" and tournament.setting.players == 2
-    return is_duel and ranked_by(tournament) != "rating"
-
-
-def _baseline(tournament: Tournament, entrants: list[StoredEntrant]) -> StoredEntrant | None:
-    first = (one for one in entrants if one.entry_order == 0)
-    return next(first, None) if _has_baseline(tournament) else None
+    if not is_duel or ranked_by(tournament) == "rating":
+        return None
+    return next((one for one in entrants if one.entry_order == 0), None)
 
 
 def _mean_of_all_scores(store: Store, tournament: Tournament) -> float:

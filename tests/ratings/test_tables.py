@@ -35,8 +35,8 @@ NAMED = {
     "Buchholz": ("buchholz", False),
     "mean place": ("place", True),
     "fewest faults": ("faults", True),
-    "the highest mean points": ("mean", False),
-    "the lowest mean points": ("mean", True),
+    "the highest mean": ("mean", False),
+    "the lowest mean": ("mean", True),
 }
 PAYOFF = Setting.settle("tic-a-long", scoring="payoff")  # in which less is better
 WAGER = '''

@@ -59,7 +59,7 @@ class Account:
         order = standings_order(tournament)
         self.order = [figure.among(self.standings) for figure in order]
         self.payoff = payoff_figure(tournament.setting).among(self.standings)
-        self.notes = [order_sentence(order), *figure_notes(tournament, self.standings)]
+        self.notes = [order_sentence(order), *figure_notes(store, tournament, self.standings)]
         self.bars = final_bars(tournament, everyone)
         self.history = bars_over_time(store, tournament, BarsAt(self.matches, self.bars))
         self.by_seat = queries.by_seat(store, tournament)
