@@ -33,7 +33,8 @@ RATING_LEGEND = (
     "mu ± sigma is the skill rating; a bot's true rank is 95% likely to be in its range."
 )
 PAYOFF_LEGEND = (
-    "A bot's true payoff is 95% likely to be in its interval, and its rank in its range."
+    "Against these opponents, a bot's true payoff is 95% likely to be in its interval, "
+    "and its rank in its range."
 )
 SET_ASIDE_LEGEND = "aside: deals left unrated because the game failed on this bot's move."
 
