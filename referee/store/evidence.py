@@ -67,7 +67,7 @@ def _without_repeats(deal: Deal) -> Deal:
     return list(first.values())
 
 
-class _Meetings:
+class _GamesSeen:
     """What some bots have played together, while they have done nothing but repeat themselves."""
 
     def __init__(self) -> None:
@@ -87,7 +87,7 @@ class Repeats:
     def __init__(self, setting: Setting, tables_kept: float = math.inf) -> None:
         """Past `tables_kept` different sets of bots, it forgets the oldest."""
         self._openings, self._tables_kept = max(1, setting.book_size), tables_kept
-        self._tables = OrderedDict[frozenset[int], _Meetings | None]()  # None once they vary
+        self._tables = OrderedDict[frozenset[int], _GamesSeen | None]()  # None once they vary
         self.held = 0
 
     def sift(self, deal: Deal) -> list[Deal]:
@@ -99,7 +99,7 @@ class Repeats:
         ) not in self._tables:
             if len(self._tables) >= self._tables_kept:
                 self._tables.popitem(last=False)
-            self._tables[table] = _Meetings()
+            self._tables[table] = _GamesSeen()
         if not (met := self._tables[table]):
             return [deal]
         if not (new := set(known) - met.games) and len(known) == len(deal):

@@ -16,7 +16,7 @@ RowT = TypeVar("RowT", bound=msgspec.Struct)
 _MOST_EXTRA_DECIMALS = 2
 
 
-class Figure(NamedTuple):
+class Criterion(NamedTuple):
     key: str  # a field of the table's rows
     heading: str
     words: str  # which follow "Ranked by"
@@ -27,12 +27,12 @@ class Figure(NamedTuple):
         value: float | None = getattr(row, self.key)
         return value
 
-    def among(self, rows: Iterable[object]) -> "Figure":
+    def among(self, rows: Iterable[object]) -> "Criterion":
         """With the decimals to tell these rows apart, lest a later figure seem to have done it."""
         values = {value for row in rows if (value := self.of(row)) is not None}
         least = self.decimals
         if least is None:
-            least = max(2 - math.floor(math.log10(max(map(abs, values), default=0) or 1)), 0)
+            least = max(2 - math.floor(math.log10(max(map(abs, values), default=0) or 1)), 2)
         for decimals in range(least, least + _MOST_EXTRA_DECIMALS + 1):
             figure = self._replace(decimals=decimals)
             if len(set(map(figure.text, values))) == len(values):
@@ -53,22 +53,22 @@ class Figure(NamedTuple):
         return "-" if low == high else f"{self.text(low)} to {self.text(high)}"
 
 
-ROUNDS = Figure("rounds", "rounds", "the rounds survived")
-SERIES = Figure("series_won", "series", "series won")
-SHARE = Figure("share", "score", "score (the share of match points)")
-RATING = Figure("conservative", "conservative", "the conservative rating (mu − 3 sigma)", 2)
-PAYOFF = Figure("payoff", "payoff", "payoff (the mean score a match)", None)
+ROUNDS = Criterion("rounds", "rounds", "the rounds survived")
+SERIES = Criterion("series_won", "series", "series won")
+SHARE = Criterion("share", "score", "score (the share of match points)")
+RATING = Criterion("conservative", "conservative", "the conservative rating (mu − 3 sigma)", 2)
+PAYOFF = Criterion("payoff", "payoff", "payoff (the mean score a match)", None)
 LOWEST_PAYOFF = PAYOFF._replace(words=f"the lowest {PAYOFF.words}", lower_is_better=True)
-BUCHHOLZ = Figure("tie_break", "buchholz", "Buchholz (the points of the opponents met)", 1)
-PLACE = Figure("mean_place", "place", "mean place", 2, lower_is_better=True)
-FAULTS = Figure("faults", "faults", "fewest faults", lower_is_better=True)
+BUCHHOLZ = Criterion("tie_break", "buchholz", "Buchholz (the points of the opponents met)", 1)
+PLACE = Criterion("mean_place", "place", "mean place", 2, lower_is_better=True)
+FAULTS = Criterion("faults", "faults", "fewest faults", lower_is_better=True)
 
 
-def payoff_figure(setting: Setting) -> Figure:
+def payoff_figure(setting: Setting) -> Criterion:
     return PAYOFF if setting.score_sign > 0 else LOWEST_PAYOFF
 
 
-def leaderboard_figure(setting: Setting) -> Figure:
+def leaderboard_figure(setting: Setting) -> Criterion:
     return payoff_figure(setting) if setting.by_payoff else RATING
 
 
@@ -86,7 +86,7 @@ def ranked_by(tournament: Tournament) -> str:
     return asked
 
 
-def standings_order(tournament: Tournament) -> list[Figure]:
+def standings_order(tournament: Tournament) -> list[Criterion]:
     """The first figure ranks the bots, and each of the others breaks the ties that are left."""
     setting, measure = tournament.setting, ranked_by(tournament)
     kind = "solo" if setting.players == 1 else tournament.format
@@ -111,19 +111,19 @@ def standings_order(tournament: Tournament) -> list[Figure]:
     return [*first, *figures, *last]
 
 
-def _solo_mean(setting: Setting) -> Figure:
+def _solo_mean(setting: Setting) -> Criterion:
     lower_is_better = setting.score_sign < 0
     words = f"the {'lowest' if lower_is_better else 'highest'} mean ({setting.rules.score_name(1)})"
-    return Figure("mean_score", "mean", words, 2, lower_is_better)
+    return Criterion("mean_score", "mean", words, None, lower_is_better)
 
 
-def ranked(order: Sequence[Figure], rows: Sequence[RowT]) -> list[RowT]:
+def ranked(order: Sequence[Criterion], rows: Sequence[RowT]) -> list[RowT]:
     """Best first, each with its `rank`. Equal rows share one, and keep their order.
 
     A row that lacks a figure, since its bot has not played, comes after those that have it.
     """
 
-    def badness(figure: Figure, row: object) -> float:
+    def badness(figure: Criterion, row: object) -> float:
         if (value := figure.of(row)) is None:
             return math.inf
         return value if figure.lower_is_better else -value
@@ -133,5 +133,5 @@ def ranked(order: Sequence[Figure], rows: Sequence[RowT]) -> list[RowT]:
     return [msgspec.structs.replace(row, rank=rank) for rank, row in best_first]
 
 
-def order_sentence(order: Sequence[Figure]) -> str:
+def order_sentence(order: Sequence[Criterion]) -> str:
     return f"Ranked by {', then by '.join(figure.words for figure in order)}."

@@ -48,7 +48,7 @@ def test_solo_play_with_no_par_is_set_against_the_highest_score_of_each_deal(pla
     mean = sum(match.scores[0] for match in solo if match.bots == solo[0].bots) / 4
     index = text_of(played, "solo")
     assert f"Best {' '.join(f'{score:.6g}' for score in best)} " in index
-    assert f" 4/4 {mean:.6g} " in index and "Higher is better" in index
+    assert re.search(rf" {mean:.2f} \S+ 4/4 ", index) and "Higher is better" in index
     assert not re.search(r"\bpar\b", index, re.I)
 
 

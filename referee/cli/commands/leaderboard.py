@@ -15,7 +15,7 @@ from referee.cli.server_options import ServerAccess, with_server
 from referee.errors import InputError, suggest
 
 if TYPE_CHECKING:
-    from referee.store.order import Figure
+    from referee.store.order import Criterion
     from referee.store.ratings import Ranked
 
 app = typer.Typer()
@@ -157,7 +157,7 @@ def _print_tables(
 
 
 def _cells(
-    row: "Ranked", figure: "Figure", elo: float | None, with_set_aside: bool
+    row: "Ranked", figure: "Criterion", elo: float | None, with_set_aside: bool
 ) -> dict[str, object]:
     from referee.cli.standings_table import rank_range
     from referee.store.bots import with_params
