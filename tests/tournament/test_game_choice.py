@@ -216,7 +216,7 @@ def test_a_game_that_cannot_be_built_is_not_stored():
     write("g/game.toml", PROGRAM + 'build = "false"')
     with pytest.raises(GameBuildError, match="tron cannot be built"):
         read("g", bots=["random", "random"])
-    with pytest.raises(InputError, match="Or give --opening-moves"):
+    with pytest.raises(GameBuildError, match="give --opening-moves"):
         read("g", cluster="head")
     assert read("g", cluster="head", opening_moves=2).setting.opening_moves == 2
     assert not DB.exists()

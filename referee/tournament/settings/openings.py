@@ -51,9 +51,9 @@ def settle_openings(config: TournamentConfig, database: Path, place: str) -> Tou
         if not config.cluster:
             raise
         if config.openings or (config.opening_moves is None and not rules.simultaneous):
-            raise InputError(
-                f"{rules.name} must run on this machine too, to settle its openings. Or give "
-                f"--opening-moves, such as 0 or 4. {error}"
+            raise type(error)(
+                f"{error}\nThe game must run on this machine too, to settle its openings. If only "
+                "the cluster can run it, give --opening-moves, such as 0 or 4."
             ) from None
         return config
     if config.opening_moves is None and not lines:
