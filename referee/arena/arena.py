@@ -172,7 +172,7 @@ class Arena:
         absent = {**absent, **unstarted}
         script = Script(absent)
         try:
-            match = _deal(job, absent, self._games.engine_for(job, script))
+            match = _deal(job, absent, self._games.engine_for(job))
             think_times = play_out(match, ready, visitors, self._loop, script)
         except ScriptEnded:
             return MatchResult.unfinished(job, None)

@@ -30,11 +30,18 @@ def plugins() -> dict[str, "EntryPoint"]:
     return {entry.name: entry for entry in offered if entry.name not in GAMES}
 
 
-def find_installed(name: str) -> tuple[type[Game], Declaration] | None:
-    """A plug-in or a game of OpenSpiel, with a digest that changes when its code does."""
+def find_installed(name: str, wanted: str = "") -> tuple[type[Game], Declaration] | None:
+    """A plug-in or a game of OpenSpiel, with a digest that changes when its code does.
+
+    If `wanted` is the digest of an earlier edition of an OpenSpiel game, it gives that one.
+    """
     if name.lower().startswith(openspiel.PREFIX):
-        game = openspiel.openspiel_game(name[len(openspiel.PREFIX) :].strip())
-        source = GameSource("openspiel", _digest(openspiel.openspiel_version().encode()))
+        release = openspiel.openspiel_version()
+        digests = {1: _digest(release.encode())}
+        digests[openspiel.EDITION] = _digest(release.encode(), b"%d" % openspiel.EDITION)
+        edition = 1 if wanted == digests[1] else openspiel.EDITION
+        game = openspiel.openspiel_game(name[len(openspiel.PREFIX) :].strip(), edition)
+        source = GameSource("openspiel", digests[edition])
     elif entry := plugins().get(name):
         game = _load_plugin(entry)
         release = entry.dist.version if entry.dist else ""
@@ -48,7 +55,7 @@ def installed_class(declaration: Declaration) -> type[Game]:
     """Of a plug-in or a game of OpenSpiel, if this very version is installed."""
     assert declaration.source
     name, wanted = declaration.name, declaration.source
-    if not (found := find_installed(name)):
+    if not (found := find_installed(name, wanted.digest)):
         raise InputError(f"the game {name} is a plug-in that is not installed here. Install it.")
     game, installed = found
     if installed.source and installed.source.digest != wanted.digest:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from referee import openspiel
 from referee.bots.build import Program
 from referee.bots.cache import scratch_folder, without_cache
 from referee.bots.errors import BuildError, with_output
@@ -36,12 +37,15 @@ class FoundGame(NamedTuple):
     """For these players and options, where the declaration has none for all of them."""
     scoring: Callable[[int, Mapping[str, OptionValue]], Scoring | None] = lambda *_: None
     """For these players and options, where that may differ from the declaration's."""
+    is_solo: Callable[[int, Mapping[str, OptionValue]], bool] = lambda *_: False
+    """Whether these options leave room for one seat only, if asked for these players."""
 
     @classmethod
     def of_class(cls, game: type[Game], declaration: Declaration | None = None) -> "FoundGame":
         found = cls(declaration or game.declaration(), game.settle_options)
-        if hasattr(game, "score_range_with") and hasattr(game, "scoring_with"):  # OpenSpiel's
-            return found._replace(score_range=game.score_range_with, scoring=game.scoring_with)
+        if game.name.startswith(openspiel.PREFIX):
+            hooks = ("score_range", "scoring", "is_solo")
+            return found._replace(**{hook: getattr(game, f"{hook}_with") for hook in hooks})
         return found
 
 

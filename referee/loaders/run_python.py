@@ -1,6 +1,6 @@
 """Loads a Python game from its folder, and as a script serves one as a game program.
 
-The arguments are the game's file, or else --installed, the game's name and the search path.
+The arguments are the game's file, or else --installed, its name and digest, and the search path.
 """
 
 import faulthandler
@@ -31,7 +31,9 @@ def load_rules(folder: Path, file: str) -> type[Game]:
 def installed_command(declaration: Declaration) -> list[str]:
     """What serves a plug-in, or a game of OpenSpiel."""
     search_path = [str(Path(folder).absolute()) for folder in sys.path]
-    return [sys.executable, "-P", "-m", __name__, _INSTALLED, declaration.name, *search_path]
+    assert declaration.source
+    game = declaration.name, declaration.source.digest
+    return [sys.executable, "-P", "-m", __name__, _INSTALLED, *game, *search_path]
 
 
 def _find_rules(arguments: list[str]) -> type[Game]:
@@ -39,8 +41,8 @@ def _find_rules(arguments: list[str]) -> type[Game]:
         return load_rules(Path(), arguments[0])
     from referee.loaders.classes import find_installed
 
-    name, *sys.path[:] = arguments[1:]
-    if not (found := find_installed(name)):
+    name, digest, *sys.path[:] = arguments[1:]
+    if not (found := find_installed(name, digest)):
         raise InputError(f"the game {name} is not installed.")
     return found[0]
 

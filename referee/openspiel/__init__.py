@@ -4,14 +4,16 @@ from referee.extras import require_extra
 from referee.rules import Game
 
 PREFIX = "openspiel:"
+EDITION = 2
+"""Of the adapter. It is part of a game's version, so that a stored match keeps its rules."""
 
 
-def openspiel_game(name: str) -> type[Game]:
+def openspiel_game(name: str, edition: int = EDITION) -> type[Game]:
     """The game that `chess` or `openspiel:chess` names. Raises `InputError` if it does not fit."""
     _require_library()
     from referee.openspiel.registry import find_type, game_class
 
-    return game_class(find_type(name.removeprefix(PREFIX)).short_name)
+    return game_class(find_type(name.removeprefix(PREFIX)).short_name, edition)
 
 
 def openspiel_games() -> list[type[Game]]:
@@ -19,7 +21,8 @@ def openspiel_games() -> list[type[Game]]:
     _require_library()
     from referee.openspiel.registry import GAME_TYPES, game_class, misfit
 
-    return [game_class(name) for name, kind in sorted(GAME_TYPES.items()) if not misfit(kind)]
+    fitting = (name for name, kind in GAME_TYPES.items() if not misfit(kind))
+    return [game_class(name, EDITION) for name in sorted(fitting)]
 
 
 def has_small_seed(name: str) -> bool:

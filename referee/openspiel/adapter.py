@@ -22,6 +22,7 @@ COLOUR_PARAMETER = "ansi_color_output"
 
 class OpenSpielGame(Game):
     short_name: ClassVar[str]
+    edition: ClassVar[int]
     defaults: ClassVar[Mapping[str, Any]]  # of all its parameters
 
     @classmethod
@@ -37,6 +38,11 @@ class OpenSpielGame(Game):
     @classmethod
     def facts(cls, players: int, options: Mapping[str, Any]) -> library.Facts:
         return trial.facts(cls.short_name, cls.parameters(players, options))
+
+    @classmethod
+    def is_solo_with(cls, players: int, options: Mapping[str, Any]) -> bool:
+        """Whether the options leave room for one seat only, as the grid of pathfinding does."""
+        return 1 in cls.declaration().seats and cls.facts(players, options).seats == 1
 
     @classmethod
     def scoring_with(cls, players: int, options: Mapping[str, Any]) -> Scoring:
@@ -65,14 +71,20 @@ class OpenSpielGame(Game):
         else:
             self.game = library.load(self.short_name, parameters)
         self.kind = self.game.get_type()  # parameters can change it, as goofspiel's imp_info does
+        self.game_text = library.game_text(self.game) if self.edition > 1 else str(self.game)
         self.state = self.game.new_initial_state()
         self.chosen: dict[int, int] = {}
-        self.advance()
+        # They are told each observation that no turn of theirs shows.
+        forgets = self.edition > 1 and library.shows_only_the_present(self.kind)
+        self.observers = range(self.players if forgets else 0)
+        self.advance(is_deal=True)
 
-    def advance(self) -> None:
+    def advance(self, is_deal: bool = False) -> None:
         """Play chance, up to the next moves of seats, and name those."""
         state = self.state
         while state.is_chance_node():
+            for seat in () if is_deal else self.observers:
+                self.tell(seat, self.observation(seat))
             actions, weights = zip(*state.chance_outcomes(), strict=True)
             state.apply_action(self.random.choices(actions, weights)[0])
         self.moves: dict[int, dict[str, int]] = {}  # by mover: the action of each name
@@ -81,6 +93,9 @@ class OpenSpielGame(Game):
             self.moves = {seat: moves for seat, moves in named.items() if moves}
         elif not state.is_terminal():
             self.moves = {state.current_player(): named_actions(state, state.current_player())}
+        for seat in self.observers:
+            if self.moves and seat not in self.moves:
+                self.tell(seat, self.observation(seat))
 
     def movers(self) -> list[int]:
         return list(self.moves)
@@ -105,15 +120,16 @@ class OpenSpielGame(Game):
         return None if library.hides_information(self.kind) else move
 
     def view(self, seat: int) -> dict[str, Any]:
-        view = {
-            "text": self.shown(seat, "string"),
-            "action_ids": list(self.moves.get(seat, {}).values()),
-        }
-        if self.options.get(TENSOR_OPTION):
-            view["tensor"] = self.shown(seat, "tensor")
+        view = self.observation(seat) | {"action_ids": list(self.moves.get(seat, {}).values())}
         if library.can_be_rebuilt(self.kind):
-            view |= {"game": str(self.game), "history": self.state.history()}
+            view |= {"game": self.game_text, "history": self.state.history()}
         return view
+
+    def observation(self, seat: int) -> dict[str, Any]:
+        seen = {"text": self.shown(seat, "string")}
+        if self.options.get(TENSOR_OPTION):
+            seen["tensor"] = self.shown(seat, "tensor")
+        return seen
 
     def shown(self, seat: int, form: str) -> Any:
         """The information state, which recalls all that the seat has seen, or the observation.
@@ -135,7 +151,7 @@ class OpenSpielGame(Game):
     def copy(self) -> Self:
         twin = copy.copy(self)
         twin.state, twin.chosen = self.state.clone(), self.chosen.copy()
-        twin.random = copy.copy(self.random)
+        twin.random, twin._untold = copy.copy(self.random), self._untold.copy()
         return twin
 
 

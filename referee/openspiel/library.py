@@ -1,5 +1,6 @@
 """Loading a game from OpenSpiel, and what its type says of it."""
 
+import re
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -40,6 +41,15 @@ def load_afresh(name: str, parameters: Parameters) -> Any:
 load = lru_cache(maxsize=4)(load_afresh)
 
 
+def game_text(game: Any) -> str:
+    """For `pyspiel.load_game`, which takes text of digits for a number unless a space follows."""
+    text = str(game)
+    for name, value in game.get_parameters().items():
+        if isinstance(value, str):
+            text = re.sub(rf"(?<=[(,]){name}=[-+.0-9]+(?=[,)])", r"\g<0> ", text)
+    return text
+
+
 def scoring(name: str, facts: Facts | None = None) -> Scoring:
     """Without `facts`, for the default parameters."""
     if name in _SCORING:
@@ -50,6 +60,11 @@ def scoring(name: str, facts: Facts | None = None) -> Scoring:
 
 def hides_information(kind: Any) -> bool:
     return bool(kind.information == _Type.Information.IMPERFECT_INFORMATION)
+
+
+def shows_only_the_present(kind: Any) -> bool:
+    """Whether neither the moves nor an information state tell a seat what it has missed."""
+    return hides_information(kind) and not kind.provides_information_state_string
 
 
 def samples_own_chance(kind: Any) -> bool:

@@ -21,6 +21,12 @@ from referee.text import fold_key
 GAME_TYPES: dict[str, Any] = {kind.short_name: kind for kind in pyspiel.registered_games()}
 
 _SET_BY_REFEREE = (*SEAT_PARAMETERS, *SEED_PARAMETERS, COLOUR_PARAMETER)
+# Left out, these follow from board_size, and not from the default that OpenSpiel lists. So ours is
+# -1, or to give the listed one could not be told from giving none.
+_FOLLOWING = {
+    **dict.fromkeys(("hex", "dark_hex", "dark_hex_ir"), ("num_rows", "num_cols")),
+    "quoridor": ("wall_count",),
+}
 
 
 def find_type(name: str) -> Any:
@@ -51,11 +57,12 @@ def misfit(kind: Any) -> str | None:
 
 
 @cache
-def game_class(name: str) -> type[Game]:
+def game_class(name: str, edition: int) -> type[Game]:
     kind = GAME_TYPES[name]
-    defaults = kind.parameter_specification
+    following = _FOLLOWING.get(name, ()) if edition > 1 else ()
+    defaults = kind.parameter_specification | dict.fromkeys(following, -1)
     options = [
-        Option(parameter, default)
+        Option(parameter, default, meaning="-1 follows board_size" * (parameter in following))
         for parameter, default in defaults.items()
         # A match must not depend on a file, which may change, or be missing on a cluster.
         if parameter not in _SET_BY_REFEREE and not parameter.endswith("_file")
@@ -69,6 +76,7 @@ def game_class(name: str) -> type[Game]:
         "name": PREFIX + name,
         "title": kind.long_name,
         "short_name": name,
+        "edition": edition,
         "defaults": defaults,
         "seats": seats,
         "declared_options": options,

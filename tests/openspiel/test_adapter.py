@@ -208,3 +208,44 @@ def test_a_game_whose_seed_a_bot_could_find_is_refused_in_a_contest(game, tmp_pa
     for words in (["serve", "--listen=127.0.0.1:0"], ["grade", "--against=random"]):
         said = referee(*words, f"--game=openspiel:{game}", cwd=tmp_path, status=2).stderr
         assert "seed of 31 bits" in said
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "moves"),
+    [
+        ("hex", {"board_size": 5, "num_rows": 11}, 55),
+        ("hex", {}, 121),
+        ("dark_hex", {"board_size": 4, "num_cols": 3}, 12),
+        ("quoridor", {"wall_count": 0}, 3),
+    ],
+)
+def test_an_option_counts_even_if_it_is_the_default_that_openspiel_lists(name, options, moves):
+    assert len(dealt(name, **options).turns[0].legal) == moves
+
+
+@pytest.mark.parametrize(("piles", "moves"), [("9", 9), ("2;3", 5)])
+def test_a_text_option_that_spells_a_number_reaches_expert(piles, moves):
+    match = dealt("nim", move_ms=0, params=[{"simulations": 10}] * 2, pile_sizes=piles)
+    assert len(match.turns[0].legal) == moves
+    assert sorted(match.finish(openspiel_game("nim").bots["expert"]).scores) == [-1, 1]
+
+
+@pytest.mark.parametrize(("name", "players"), [("dou_dizhu", 3), ("crazy_eights", 3)])
+def test_without_an_information_state_a_seat_gets_each_observation_that_it_had(name, players):
+    match, got = dealt(name, players), [[] for _ in range(players)]
+    position = match.game.state.clone()
+    while match.turns:
+        for seat, turn in match.turns.items():
+            got[seat] += [event.tell["text"] for event in turn.events if not event.action]
+            got[seat].append(turn.state["text"])
+            last = len(match.game.state.history())
+        match.step({}, at_random)
+    had = [[position.observation_string(seat)] for seat in range(players)]
+    for action in match.game.state.history()[len(position.history()) : last]:
+        position.apply_action(action)
+        for seat in range(players):
+            had[seat].append(position.observation_string(seat))
+    assert got[position.current_player()] == had[position.current_player()]
+    assert all(
+        len(one) > 10 and one == all_[: len(one)] for one, all_ in zip(got, had, strict=True)
+    )

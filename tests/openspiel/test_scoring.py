@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from referee.openspiel import openspiel_game
+from referee.tournament.settings.one_series import series_config
 from referee.tournament.settings.read_config import read_config
 
 
@@ -30,6 +31,19 @@ def test_only_games_of_win_draw_and_loss_are_scored_by_places(name, players, sco
 
 
 def test_options_can_grade_the_results():
-    game, options = openspiel_game("backgammon"), {"scoring_type": "full_scoring"}
-    assert (game.scoring, game.scoring_with(2, options)) == ("places", "payoff")
-    assert game.score_range_with(2, options) == (-3, 3)
+    assert not setting("backgammon").by_payoff
+    assert setting("backgammon", options={"scoring_type": "full_scoring"}).score_range == (-3, 3)
+
+
+def test_the_range_has_the_scores_of_a_match_that_the_step_limit_ends():
+    game = openspiel_game("cliff_walking")
+    assert game.score_range_with(1, {})[1] < 0
+    assert game.score_range_with(1, {"horizon": game.step_limit + 1})[1] == 0
+
+
+def test_bots_play_alone_where_the_options_leave_room_for_one(tmp_path):
+    def players(**options):
+        flags = {"game": "openspiel:pathfinding", "options": options}
+        return series_config(tmp_path / "referee.db", ["random"] * 2, flags, []).players
+
+    assert (players(), players(horizon=9), players(grid="AB.\n.ab")) == (1, 1, 2)

@@ -71,7 +71,7 @@ class GameHost:
         self._kept: tuple[Declaration, Engine] | None = None
         self._program: Program | None = None
 
-    def engine_for(self, job: MatchJob, _: object = None) -> Engine | None:
+    def engine_for(self, job: MatchJob) -> Engine | None:
         """None for a built-in game."""
         if not (declaration := job.setting.declaration):
             return None

@@ -43,7 +43,8 @@ def choose_game(
         raise InputError(f"{reference!r} is not the name or path of a game.")
     if not _reads_as_path(reference) and (built_in := built_in_game(reference)):
         return FoundGame.of_class(built_in)
-    if installed := find_installed(reference):
+    is_numbered = "@" in reference and games.find_stored_game(store, reference)
+    if not is_numbered and (installed := find_installed(reference)):
         found = FoundGame.of_class(*installed)
     elif path := _path(store, reference, folder):
         is_contest = is_contest or has_contestants(store)
@@ -111,6 +112,9 @@ def runnable_setting(
         game = choose_game(store, reference, config=config).declaration
         if game.name != setting.game:
             raise InputError(f"--game: this is a match of {setting.game}, not of {game.name}.")
+        was = setting.rules.source
+        if was and not game.archive and (installed := find_installed(game.name, was.digest)):
+            game = games.as_stored(store, installed[1])  # the edition that played it
     elif not setting.declaration:
         return setting
     elif game_id := games.game_id(store, setting.declaration):

@@ -24,7 +24,7 @@ def series_config(
     chosen = {key: value for key, value in flags.items() if key != "players" or value != count}
     config = read_config(None, {**chosen, "bots": bots}, database, seats=count)
     game = config.setting.rules
-    if game.max_seats == 1:
+    if game.max_seats == 1 or (config.players == 1 and "players" not in flags):
         players = 1  # each plays alone
     if players not in (count, 1) or (players == count and count not in game.seats):
         seats = game.seats_text if players == count else players

@@ -1,5 +1,6 @@
 """Settings from a tournament file and flags, with errors that name the place and the fix."""
 
+import contextlib
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -74,7 +75,11 @@ def read_config(
         game = _choose_game(database, asked, named.folder, is_contest)
     rules = game.declaration
     values["game"] = rules.name
-    values.setdefault("players", seats if seats in rules.seats else rules.usual_seats)
+    if "players" not in values:
+        players = values["players"] = seats if seats in rules.seats else rules.usual_seats
+        with contextlib.suppress(InputError, ValueError):  # `_check_game` tells of those
+            if game.is_solo(players, rules.settle_options(players, values["options"])):
+                values["players"] = 1
     asked = TournamentConfig(
         **{key: value for key, value in values.items() if key not in _OPENING_KEYS},
         declaration=rules if rules.source else None,
