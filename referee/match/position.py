@@ -5,8 +5,9 @@ The names are those of the JSON that a game program writes, and that a replay ho
 
 import math
 import numbers
+import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, SupportsInt
 
 import msgspec
 
@@ -16,6 +17,7 @@ from referee.text import MIB
 
 Score = int | float
 
+EXACT_BELOW = 2**53  # scores are stored and sent as doubles, which skip whole numbers from here on
 SIZE_LIMIT = MIB  # of a whole turn, and of a picture
 NO_VIEW = snapshot(None)
 
@@ -168,7 +170,7 @@ def _scores(scores: Sequence[Any], players: int) -> list[Score]:
 
 def plain_score(score: Any) -> Score:
     """An `int` if it is whole, so that it reads the same however it travelled."""
-    if type(score) is int and -(2**53) < score < 2**53:
+    if type(score) is int and -EXACT_BELOW < score < EXACT_BELOW:
         return score
     try:
         number = math.nan if isinstance(score, str | bytes) else float(score)
@@ -176,4 +178,16 @@ def plain_score(score: Any) -> Score:
         number = math.nan
     if not math.isfinite(number):
         raise Nonsense("scores", f"a score must be a finite number, not {score!r:.80}")
-    return int(number) if number.is_integer() and abs(number) < 2**53 else number
+    if abs(number) < EXACT_BELOW:
+        return int(number) if number.is_integer() else number
+    if isinstance(score, SupportsInt) and int(score) != int(number):
+        raise Nonsense(
+            "scores", f"the score {score!s:.80} would be rounded: keep scores within ±2^53"
+        )
+    return number
+
+
+def unrounded(text: str) -> Score:
+    """A `parse_float` for JSON, so that `plain_score` sees every digit of a whole number."""
+    whole = re.fullmatch(r"([+-]?[0-9]{1,400})(\.0*)?", text)
+    return int(whole[1]) if whole else float(text)

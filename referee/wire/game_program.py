@@ -3,6 +3,7 @@
 `ProgramEngine` plays a program, and `GameServer` makes a Python game answer as one.
 """
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 
 import msgspec
@@ -10,12 +11,14 @@ from msgspec.structs import asdict
 
 from referee.match.engine import Engine
 from referee.match.position import (
+    EXACT_BELOW,
     Nonsense,
     Position,
     RefusedMove,
     SeatMove,
     check_position,
     check_value_count,
+    unrounded,
 )
 from referee.rules.declaration import Declaration
 from referee.rules.errors import GameError, GameProblem
@@ -76,7 +79,10 @@ class ProgramEngine:
             if len(line) > ANSWER_LIMIT:
                 raise ValueError(f"it is over the limit of {ANSWER_LIMIT // MIB} MiB")
             check_value_count(line)
-            fields = asdict(_read_answer(line))
+            answer = _read_answer(line)
+            if answer.end and any(abs(score) >= EXACT_BELOW for score in answer.end.scores):
+                answer.end.scores = json.loads(line, parse_float=unrounded)["end"]["scores"]
+            fields = asdict(answer)
             if problem := fields.pop("error"):
                 raise GameError(self.declaration.name, problem)
             refused: RefusedMove | None = fields.pop("illegal")
