@@ -99,6 +99,42 @@ def test_a_forfeit_needs_no_referee():
     assert (result.result.ranks, result.result.reason, result.problem) == ((2, 1), "fault", None)
 
 
+def test_only_a_referee_that_was_given_the_seed_must_play_it():
+    def echoing(seed, word):
+        manifest = f'name = "bids"\nmatch = "sh referee.sh {word} {{bots}}"'
+        game = game_of({"game.toml": manifest, "referee.sh": f"echo 1 2; echo seed={seed}"})
+        return play(game, bidder(), bidder()).problem
+
+    assert (echoing("$1", "{seed}"), echoing(-7, "")) == (None, None)
+    assert "played the seed -7" in echoing(-7, "{seed}").message
+
+
+PAYOFF = 'scoring = "payoff"\nscore_range = [2, 9]\n'
+JSON_PAYOFF = PAYOFF + 'result = "json"'
+
+
+@pytest.mark.parametrize(
+    ("said", "more", "scores", "ranks"),
+    [
+        ("5 -1", PAYOFF, (5, 2), (1, 2)),
+        ("5 -1", PAYOFF + "lower_wins = true", (5, 9), (1, 2)),
+        ("-2 2", PAYOFF.replace("[2", "[-2"), (-2, 2), (2, 1)),
+        ('{"ranks": [0, 1], "scores": [3, 8]}', JSON_PAYOFF, (3, 8), (2, 1)),
+        ('{"ranks": [1, 0], "scores": [3, 8], "errors": [0, 1]}', JSON_PAYOFF, (8, 2), (1, 2)),
+    ],
+)
+def test_payoffs_decide_the_places_and_a_fault_gets_the_worst(said, more, scores, ranks):
+    result = play(outside(f"echo '{said}'", more), bidder(), bidder()).result
+    assert (result.scores, result.ranks) == (scores, ranks)
+
+
+def test_by_payoff_a_forfeit_is_a_walkover_and_ranks_alone_are_an_error():
+    game = outside("""echo '{"ranks": [0, 1]}'""", JSON_PAYOFF)
+    forfeit = play(game, bidder(), bidder(), forfeits={0: Failure("crash", "gone")})
+    assert forfeit.result.scores == (2, 9)
+    assert "--scoring places" in play(game, bidder(), bidder()).problem.message
+
+
 def test_a_submitted_bot_is_refused():
     with pytest.raises(InputError, match="no sandbox can keep one from another"):
         play(outside(), bidder(sandboxed=True), bidder())

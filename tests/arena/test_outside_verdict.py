@@ -8,13 +8,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from referee.arena.outside.command import fill_in
-from referee.arena.outside.verdict import BadVerdict, read_ranks, read_scores
+from referee.arena.outside.verdict import BadVerdict, check_seed, read_ranks, read_scores
 
 
 @pytest.mark.parametrize(
-    "output", ["3\n-1\n", "3 -1 then text 9", "WARNING: 2 things\r\n+3\r\n\r\n-1\r\nseed=5\r\n"]
+    "output",
+    [
+        "3\n-1\n",
+        "3 -1 then text 9",
+        "WARNING: 2 things\r\n+3\r\n\r\n-1\r\nseed=5\r\n",
+        "0 [main] INFO Engine - starting\n3\n-1\n",
+        "3\n12 [main] INFO\n-1\n",
+        "3\n-1\nthe map:\n1 0 1\n0 0 1\n",
+    ],
 )
-def test_scores_are_the_first_whole_numbers(output):
+def test_scores_are_told_from_the_log(output):
     verdict = read_scores(output, 2, lower_wins=False)
     assert (verdict.scores, verdict.places, list(verdict.faults)) == ([3, -1], [-3, 1], [1])
 
@@ -23,6 +31,30 @@ def test_scores_are_the_first_whole_numbers(output):
 def test_too_few_scores_are_refused(output):
     with pytest.raises(BadVerdict, match="for 2 seats"):
         read_scores(output, 2, lower_wins=False)
+
+
+@pytest.mark.parametrize("output", ["42\n3\n1\n", "2026 12 INFO\n3\n1\n", "7 8\ntext\n3 1\n"])
+def test_output_that_can_be_read_in_two_ways_is_refused(output):
+    with pytest.raises(BadVerdict, match="the log to standard error"):
+        read_scores(output, 2, lower_wins=False)
+
+
+@given(st.lists(st.integers(0, 99), min_size=1, max_size=4), st.data())
+def test_no_log_line_is_taken_for_a_score(scores, data):
+    lines = list(map(str, scores))
+    for numbers in data.draw(st.lists(st.lists(st.integers(0, 99), max_size=4), max_size=3)):
+        lines.insert(data.draw(st.integers(0, len(lines))), " ".join([*map(str, numbers), "INFO"]))
+    with contextlib.suppress(BadVerdict):
+        assert read_scores("\n".join(lines), len(scores), lower_wins=False).scores == scores
+
+
+@pytest.mark.parametrize(
+    "output", ['seed=5\r\n{"ranks": [0, 1]}', '{"ranks": [0, 1], "test_data": {"seed": "5"}}']
+)
+def test_a_referee_that_echoes_another_seed_is_refused(output):
+    check_seed(output, verdict := read_ranks(output, 2), 5)
+    with pytest.raises(BadVerdict, match="played the seed 5"):
+        check_seed(output, verdict, 6)
 
 
 def test_the_numbers_of_cgarena_and_psyleague_are_kept_by_seat():

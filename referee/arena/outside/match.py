@@ -3,20 +3,28 @@
 import os
 import time
 import zlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from referee.arena.clock.event_loop import EventLoop
 from referee.arena.game.host import build_game
 from referee.arena.job import Hosting, MatchJob, MatchResult, SeatReport
 from referee.arena.outside.run import OUTPUT_LIMIT, RefereeRun, outside_seed, run_referee
-from referee.arena.outside.verdict import BadVerdict, OutsideResult, read_ranks, read_scores
+from referee.arena.outside.verdict import (
+    BadVerdict,
+    OutsideResult,
+    check_seed,
+    read_ranks,
+    read_scores,
+)
 from referee.arena.seat.log import BotLog
 from referee.arena.seat.pool import BotPool, build_failure
 from referee.bots.build import BuildError, Program
 from referee.errors import InputError
 from referee.loaders.files import game_manifest
 from referee.match.live import Failure
-from referee.match.record import Fault, Result, competition_ranks
+from referee.match.position import Score, plain_score
+from referee.match.record import Fault, Result, competition_ranks, payoffs
+from referee.match.setting import Setting
 from referee.process import Sandbox, sandbox_advice
 from referee.rules.errors import GameProblem
 from referee.text import MIB, printable
@@ -33,12 +41,10 @@ def play_outside(
     bots, absent = _build_bots(job, pool)
     if _is_spoiled(len(absent), players):
         run = RefereeRun(None, b"", BotLog(), b"", [BotLog() for _ in job.seats])
-        return _result(
-            job, OutsideResult([0] * players, [0] * players, {}, {}), absent, run, began
-        ), True
+        return _result(job, OutsideResult([0] * players, None, {}, {}), absent, run, began), True
     run = run_referee(job, game, bots, manifest.match_seconds, loop)
     try:
-        verdict = _verdict(job, run, manifest.result)
+        verdict = _verdict(job, run, manifest.result, "{seed}" in game.command)
         result = _result(job, verdict, absent, run, began, game.sandbox)
     except BadVerdict as error:
         advice = sandbox_advice(game.sandbox, f"{error} {run.errors.quote()}")
@@ -76,15 +82,37 @@ def _is_spoiled(faults: int, players: int) -> bool:
     return bool(faults) and players - faults <= 1
 
 
-def _verdict(job: MatchJob, run: RefereeRun, form: str) -> OutsideResult:
+def _verdict(job: MatchJob, run: RefereeRun, form: str, was_given_seed: bool) -> OutsideResult:
     if run.failure:
         raise BadVerdict(run.failure)
     output, players = run.output.decode("utf-8-sig", errors="replace"), len(job.seats)
+    rules = job.setting.rules
     if form == "scores":
-        return read_scores(output, players, job.setting.rules.lower_is_better(players))
-    if len(run.output) > OUTPUT_LIMIT:
+        lowest = min(0, *(rules.score_range or [0]))
+        verdict = read_scores(output, players, rules.lower_is_better(players), lowest)
+    elif len(run.output) > OUTPUT_LIMIT:
         raise BadVerdict(f"its output is over the limit of {OUTPUT_LIMIT // MIB} MiB.")
-    return read_ranks(output, players)
+    else:
+        verdict = read_ranks(output, players)
+    if was_given_seed:
+        check_seed(output, verdict, outside_seed(job))
+    if job.setting.by_payoff and not verdict.scores:
+        raise BadVerdict(
+            'it gave ranks but no "scores", with a number for each seat, so it cannot be scored by '
+            "payoff. Print them, or use --scoring places."
+        )
+    return verdict
+
+
+def _payoffs(setting: Setting, scores: list[Score] | None, faulted: Collection[int]) -> list[Score]:
+    """Without `scores` nobody played, and a seat that was ready has a walkover."""
+    assert setting.score_range, "an outside referee is refused payoffs without one"
+    lowest, highest = setting.score_range
+    worst, best = map(plain_score, (lowest, highest)[:: setting.score_sign])
+    scores = scores or [best] * setting.players
+    # Outside the range, the score of a seat with a fault only marks it, as -1 does.
+    marks = [seat for seat in faulted if not lowest <= scores[seat] <= highest]
+    return payoffs(setting, [worst if n in marks else s for n, s in enumerate(scores)], faulted)
 
 
 def _problem(message: str, run: RefereeRun) -> GameProblem:
@@ -108,12 +136,16 @@ def _result(
     failures = {
         seat: failure(what, run.bot_logs[seat].quote()) for seat, what in verdict.faults.items()
     } | dict(absent)
-    keys = [(1, 0) if seat in failures else (0, each) for seat, each in enumerate(verdict.places)]
+    places, scores = verdict.places, verdict.scores or [0] * len(job.seats)
+    if job.setting.by_payoff:
+        scores = _payoffs(job.setting, verdict.scores, failures)
+        places = [-job.setting.score_sign * score for score in scores]
+    keys = [(1, 0) if seat in failures else (0, each) for seat, each in enumerate(places)]
     reason = "fault" if _is_spoiled(len(failures), len(keys)) else "finished"
     return MatchResult(
         series=job.series,
         number=job.number,
-        result=Result(competition_ranks(keys), tuple(verdict.scores), reason),
+        result=Result(competition_ranks(keys), tuple(scores), reason),
         faults=tuple(Fault(0, seat, *failures[seat]) for seat in sorted(failures)),
         steps=0,
         seats=tuple(

@@ -6,21 +6,22 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from referee.match.position import Score, plain_score
+from referee.match.position import Nonsense, Score, plain_score, unrounded
 from referee.rules.options import finite_number
 from referee.text import counted, printable
 
 MOST_NUMBERS = 1000  # of a match, and of each seat
 
-_WHOLE_NUMBER = re.compile(r"[+-]?[0-9]{1,18}")
+_WHOLE_NUMBER = re.compile(r"[+-]?[0-9]{1,100}")
+_SEED_LINE = re.compile(r"^seed *= *([+-]?[0-9]{1,100})\s*$", re.MULTILINE)
 _LONGEST_NAME = 100
 _DEEPEST = 8
 _EXAMPLE = '{"ranks": [0, 1], "errors": [0, 0]}'
 
 
 class OutsideResult(NamedTuple):
-    places: list[float]  # by seat; lower is better
-    scores: list[Score]
+    places: list[Score]  # by seat; lower is better
+    scores: list[Score] | None
     faults: dict[int, str]  # by seat: what the referee said
     numbers: dict[int | None, dict[str, float]]  # by seat, and under None those of the match
 
@@ -29,19 +30,53 @@ class BadVerdict(Exception):
     """The message says what is wrong with the output."""
 
 
-def read_scores(output: str, players: int, lower_wins: bool) -> OutsideResult:
-    """As in cg-brutaltester, a line is passed over from its first word that is no number."""
-    lines = (
-        itertools.takewhile(_WHOLE_NUMBER.fullmatch, each.split()) for each in output.split("\n")
+def read_scores(output: str, players: int, lower_wins: bool, lowest: float = 0) -> OutsideResult:
+    """A score below `lowest` is a fault."""
+    readings = {each for each in _readings(output, players) if len(each) == players}
+    if len(readings) != 1:
+        count = sum(map(len, _runs(output)))
+        advice = "Print the scores on lines of their own, and the log to standard error."
+        if '"ranks"' in output:
+            advice = 'If it prints JSON, set result = "json".'
+        problem = f"it printed {counted(count, 'whole number')} for {counted(players, 'seat')}"
+        raise BadVerdict(
+            f"{'its scores cannot be told from its log' if readings else problem}. {advice}"
+        )
+    scores = [_exact(word) for word in readings.pop()]
+    faults = {seat: f"a score of {score}" for seat, score in enumerate(scores) if score < lowest}
+    return OutsideResult([score if lower_wins else -score for score in scores], scores, faults, {})
+
+
+def _readings(output: str, players: int) -> Iterator[tuple[str, ...]]:
+    """The numbers that could be the scores. A log line may start with one too, such as a time."""
+    yield from (runs := _runs(output))
+    yield tuple(itertools.chain.from_iterable(runs))
+    for line in output.split("\n") if players > 1 else ():
+        if len(numbers := _leading_numbers(line)) < len(line.split()):
+            yield numbers
+
+
+def _runs(output: str) -> list[tuple[str, ...]]:
+    """The words of each stretch of lines that hold nothing but whole numbers."""
+    lines = itertools.groupby(
+        output.split("\n"), lambda line: len(_leading_numbers(line)) == len(line.split())
     )
-    scores = [int(word) for word in itertools.islice(itertools.chain.from_iterable(lines), players)]
-    if len(scores) < players:
-        advice = ' If it prints JSON, set result = "json".' if '"ranks"' in output else ""
-        found = counted(len(scores), "whole number")
-        raise BadVerdict(f"it printed {found} for {counted(players, 'seat')}.{advice}")
-    faults = {seat: f"a score of {score}" for seat, score in enumerate(scores) if score < 0}
-    places: list[float] = [score if lower_wins else -score for score in scores]
-    return OutsideResult(places, list(map(plain_score, scores)), faults, {})
+    return [tuple(" ".join(run).split()) for is_numbers, run in lines if is_numbers]
+
+
+def _leading_numbers(line: str) -> tuple[str, ...]:
+    return tuple(itertools.takewhile(_WHOLE_NUMBER.fullmatch, line.split()))
+
+
+def check_seed(output: str, verdict: OutsideResult, seed: int) -> None:
+    """One that ignores the seed gives each seating another map, and luck does not cancel out."""
+    echoed: list[float] = [int(text) for text in _SEED_LINE.findall(output)]
+    echoed += [value for name, value in verdict.numbers.get(None, {}).items() if name == "seed"]
+    if echoed and seed not in echoed:
+        raise BadVerdict(
+            f"it played the seed {int(echoed[0])}, not the one that it was given. "
+            "Pass {seed} as it wants: CodinGame's referees take `-seed {seed}` or `-d seed={seed}`."
+        )
 
 
 def read_ranks(output: str, players: int) -> OutsideResult:
@@ -52,7 +87,7 @@ def read_ranks(output: str, players: int) -> OutsideResult:
     if not ranks or not errors:
         key = "errors" if ranks else "ranks"
         raise BadVerdict(f"its {key} must list a number for each of {counted(players, 'seat')}.")
-    scores = _by_seat(fields.get("scores"), players) or [0] * players
+    scores = _by_seat(fields.get("scores"), players)
     numbers: dict[int | None, dict[str, float]] = {}
     for seat, name, value in _extras(fields, players):
         if (number := finite_number(value)) is not None:
@@ -60,7 +95,7 @@ def read_ranks(output: str, players: int) -> OutsideResult:
             if len(kept) < MOST_NUMBERS:
                 kept[printable(name[:_LONGEST_NAME].encode(errors="replace").decode())] = number
     faults = {seat: "an error" for seat, error in enumerate(errors) if error}
-    return OutsideResult(ranks, list(map(plain_score, scores)), faults, numbers)
+    return OutsideResult(ranks, scores, faults, numbers)
 
 
 def _find_object(output: str) -> dict[str, Any]:
@@ -68,7 +103,7 @@ def _find_object(output: str) -> dict[str, Any]:
     lines = [line for line in output.split("\n") if '"ranks"' in line]
     for text in (output, *lines[-1:]):
         try:
-            value = json.loads(text)
+            value = json.loads(text, parse_float=unrounded)
         except (ValueError, RecursionError):
             continue
         if isinstance(value, list) and len(value) == 1:  # psyleague allows a list of matches
@@ -78,11 +113,19 @@ def _find_object(output: str) -> dict[str, Any]:
     raise BadVerdict(f"it did not print one JSON object such as {_EXAMPLE}.")
 
 
-def _by_seat(values: object, players: int) -> list[float] | None:
+def _by_seat(values: object, players: int) -> list[Score] | None:
     if not isinstance(values, list) or len(values) != players:
         return None
-    numbers = [number for value in values if (number := finite_number(value)) is not None]
-    return numbers if len(numbers) == players else None
+    return None if None in map(finite_number, values) else list(map(_exact, values))
+
+
+def _exact(value: float | str) -> Score:
+    if isinstance(value, str):
+        value = unrounded(value.strip())
+    try:
+        return plain_score(value)
+    except Nonsense as error:
+        raise BadVerdict(f"{error}.") from None
 
 
 def _extras(fields: dict[str, Any], players: int) -> Iterator[tuple[int | None, str, object]]:
