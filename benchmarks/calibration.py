@@ -19,7 +19,14 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from benchmarks.calibration_bots import alpha_beta, always_bet, equilibrium, kuhn_coin, sloppy
+from benchmarks.calibration_bots import (
+    alpha_beta,
+    always_bet,
+    equilibrium,
+    honest_equilibrium,
+    kuhn_coin,
+    sloppy,
+)
 from benchmarks.insurance import ODDS, Insurance
 from referee.arena.arena import Arena
 from referee.arena.job import Entrant, MatchJob, MatchResult
@@ -83,7 +90,14 @@ GAMES = (
         (partial(alpha_beta, depth=4), partial(alpha_beta, depth=2)),
     ),
     Game("Kuhn poker, always betting", _KUHN, (always_bet, equilibrium), [None], _kuhn_luck, 54),
-    Game("Kuhn poker, equal bots", _KUHN, (equilibrium, equilibrium), [None], _kuhn_luck, 54),
+    Game(
+        "Kuhn poker, two equilibria",
+        _KUHN,
+        (equilibrium, honest_equilibrium),
+        [None],
+        _kuhn_luck,
+        54,
+    ),
     Game("rare large losses for NEW", _INSURANCE, (_SELLS, _PASSES), [None], _claim, ODDS),
     Game("rare large losses for OLD", _INSURANCE, (_PASSES, _SELLS), [None], _claim, ODDS),
     Game(

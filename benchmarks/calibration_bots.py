@@ -1,6 +1,7 @@
 """Bots whose strength is known. Run as a program, this plays the one that `style` names."""
 
 import math
+from collections.abc import Mapping
 
 from referee.bots.house import greedy, uniform
 from referee.kit import Action, Move, Turn, run
@@ -18,13 +19,18 @@ def sloppy(turn: Turn) -> Action:
     return (uniform.play if turn.random.random() < 0.25 else greedy.play)(turn)
 
 
+def honest_equilibrium(turn: Turn) -> Action:
+    """The one with α = 0, which never opens with a bet. It is worth just the same."""
+    return equilibrium(turn, _KUHN | {"": (0, 0, 0), "pb": (0, 1, 3)})
+
+
 def always_bet(turn: Turn) -> Action:
     return Move("Bet")
 
 
-def equilibrium(turn: Turn) -> Action:
+def equilibrium(turn: Turn, thirds: Mapping[str, tuple[int, ...]] = _KUHN) -> Action:
     text = turn.state["text"]
-    return Move("Bet" if kuhn_coin(turn.start.seed) < _KUHN[text[1:]][int(text[0])] else "Pass")
+    return Move("Bet" if kuhn_coin(turn.start.seed) < thirds[text[1:]][int(text[0])] else "Pass")
 
 
 def kuhn_coin(seed: int) -> int:

@@ -51,10 +51,19 @@ def think_time_text(microseconds: float) -> str:
     return f"{microseconds / 1_000_000:,.2f} s"
 
 
-def figure_text(value: float, sign: str = "") -> str:
-    """At least three significant digits, whatever a game's scale. `sign` is as in `format`."""
-    decimals = 2 - math.floor(math.log10(abs(value := round(value, 9)) or 1))
-    return f"{value:{sign}z,.{max(decimals, 0)}f}"
+def decimals_for(*values: float) -> int:
+    """Enough for three significant digits of the largest, whatever a game's scale."""
+    return max(0, 2 - math.floor(math.log10(round(max(map(abs, values), default=0), 9) or 1)))
+
+
+def figure_text(value: float) -> str:
+    return f"{value:z,.{decimals_for(value)}f}"
+
+
+def interval_texts(*figures: float | None, sign: str = "") -> list[str]:
+    """A mean and its limits, with the same decimals. `sign` is as in `format`."""
+    known = [figure for figure in figures if figure is not None]
+    return [f"{figure:{sign}z,.{decimals_for(*known)}f}" for figure in known]
 
 
 def decode(data: bytes) -> str:

@@ -8,7 +8,7 @@ import msgspec
 from referee.classroom.mark_sheet import MarkRow
 from referee.classroom.marks import PAYOFF_FIGURES, Mark
 from referee.cli.output import print_csv, print_table, say
-from referee.text import figure_text
+from referee.text import interval_texts
 
 _FIGURES = ("score", "low", "high", "matches")
 
@@ -42,9 +42,9 @@ def print_marks(sheet: Sequence[MarkRow], by_payoff: bool) -> None:
 
 
 def _payoff_cell(mark: Mark) -> str:
-    if mark.payoff is None or mark.payoff_low is None or mark.payoff_high is None:
+    if mark.payoff is None:
         return "-"
-    mean, low, high = map(figure_text, (mark.payoff, mark.payoff_low, mark.payoff_high))
+    mean, low, high = interval_texts(mark.payoff, mark.payoff_low, mark.payoff_high)
     return f"{mean} ({low} to {high})" if mark.matches else mean
 
 

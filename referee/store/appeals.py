@@ -124,12 +124,27 @@ def is_excluded(store: Store, owner: str) -> bool:
     return bool(store.row(f"SELECT 1 FROM rulings WHERE {_IN_FORCE}", *Subject(owner=owner)))
 
 
+def is_excluded_bot(store: Store, name: str, digest: str) -> bool:
+    """Also of a version that is not stored yet."""
+    sql = """SELECT 1 FROM rulings WHERE bot = ?1 AND version IS NULL AND undone_at IS NULL
+        UNION SELECT 1 FROM excluded_bots JOIN bots ON id = bot_id
+        WHERE name = ?1 AND digest = ?2"""
+    return bool(store.row(sql, name, digest))
+
+
 def excluded_bot_ids(store: Store) -> set[int]:
     return {row[0] for row in store.rows("SELECT bot_id FROM excluded_bots")}
 
 
 def excluded_entrants(store: Store, tournament: Tournament) -> set[int]:
     sql = "SELECT entrant FROM excluded_entrants WHERE tournament_id = ?"
+    return {row[0] for row in store.rows(sql, tournament.id)}
+
+
+def struck_deals(store: Store, tournament: Tournament) -> set[int]:
+    """Those that have lost a match to a ruling."""
+    sql = """SELECT deal FROM ruled_out_matches CROSS JOIN matches ON id = match_id
+        WHERE tournament_id = ?"""
     return {row[0] for row in store.rows(sql, tournament.id)}
 
 

@@ -131,6 +131,7 @@ def test_a_verdict_follows_from_the_matches_that_count(folder):
     run("exclude", "random", "--why", "copied")
     assert "is stronger than random@1: no match counts" in report()
     assert "excluded" in run("compare", "--resume", "duel", status=2).stderr
+    assert "excluded" in run("compare", "greedy", "random", "--game", "war", status=2).stderr
     run("exclude", "random", "--undo")
     assert result() == first and "no match counts" not in report()
 

@@ -7,7 +7,7 @@ import pytest
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/surface.json"))
 # Estimates of uncertainty, which a better method may correct.
-ESTIMATES = {"best_rank", "worst_rank"}
+ESTIMATES = {"best_rank", "worst_rank", "elo_low", "elo_high"}
 
 
 def recorded(release, name):

@@ -9,7 +9,7 @@ import msgspec
 from referee.errors import InputError
 from referee.ratings import sprt
 from referee.store import Store
-from referee.store.appeals import excluded_entrants
+from referee.store.appeals import excluded_entrants, is_excluded_bot, struck_deals
 from referee.store.game_errors import count_set_aside
 from referee.store.matches import series_matches
 from referee.store.tournaments import (
@@ -93,6 +93,12 @@ def draft_comparison(
     _check_limit(limit, 0, length)
     config = msgspec.structs.replace(config, max_matches=limit, best_of=None, deals=None)
     draft = make_draft(store, config, note)
+    for one in draft.candidates:
+        if is_excluded_bot(store, one.name, one.digest):
+            raise InputError(
+                f"{one.reference} is excluded, so none of its matches would count. `referee "
+                "rulings` says why. Undo that, or use another --db."
+            )
     if opponents := draft.candidates[2:]:
         # An opponent that fills several seats is an entrant for each, with its own processes.
         seated = islice(cycle(opponents), max(len(opponents), config.players - 1))
@@ -133,9 +139,7 @@ def new_score(store: Store, tournament: Tournament, limit: int) -> CompareScore:
     entered = sorted(list_entrants(store, tournament), key=lambda entrant: entrant.entry_order)
     old, new, *opponents = (entrant.number for entrant in entered)
     sides, config = Sides(new, old, tuple(sorted(opponents))), tournament.config
-    sql = """SELECT deal FROM uncounted_matches CROSS JOIN matches ON id = match_id
-        WHERE tournament_id = ?"""
-    struck = {row[0] for row in store.rows(sql, tournament.id)}
+    struck = struck_deals(store, tournament)
     return CompareScore(sides, tournament.setting, config["elo0"], config["elo1"], limit, struck)
 
 

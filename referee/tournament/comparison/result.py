@@ -13,7 +13,7 @@ from referee.store.bots import with_params
 from referee.store.game_errors import count_set_aside, set_aside_by_entrant
 from referee.store.matches import list_matches, series_matches
 from referee.store.tournaments import Tournament, list_entrants
-from referee.text import counted, figure_text
+from referee.text import counted, interval_texts
 from referee.tournament.comparison.score import CompareScore
 from referee.tournament.series.series import MOST_SET_ASIDE
 
@@ -77,7 +77,7 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
         line = f"{elo:+} {self._unit} ({low:+} to {high:+})  {record}  LLR {self.llr:.2f}"
         if self.payoff is None:
             return line
-        mean, least, most = map(_signed, (self.payoff, self.payoff_low, self.payoff_high))
+        mean, least, most = interval_texts(self.payoff, self.payoff_low, self.payoff_high, sign="+")
         return f"{mean} a match ({least} to {most})  {line}"
 
     def names(self) -> tuple[str, str]:
@@ -93,7 +93,7 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
         elo, low, high = (round(elo) for elo in (self.elo, self.elo_low, self.elo_high))
         measured = f"{elo:+} Elo (95% interval {low:+} to {high:+})"
         if self.gain is not None:
-            gain, least, most = map(_signed, (self.gain, self.gain_low, self.gain_high))
+            gain, least, most = interval_texts(self.gain, self.gain_low, self.gain_high, sign="+")
             measured = f"a lead of {gain} a match (95% interval {least} to {most})"
         return (
             f"{self._finding()}: it measured {measured} over {matches}, and the smallest gain "
@@ -103,8 +103,9 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
 
     def is_open(self) -> bool:
         """Whether more matches could change the answer."""
-        if self.obstacle:
-            return self.obstacle == "no range"
+        if self.obstacle:  # a rare payoff may also end what looks like repeats
+            is_short = self.scoring == "payoff" and self.deals < FEWEST_UNBOUNDED_DEALS
+            return is_short and self.obstacle != "excluded"
         clear = self.elo_high < self.elo0 or self.elo_low > self.elo1
         is_broken = self.set_aside["all"] >= MOST_SET_ASIDE
         return self.verdict == "undecided" and not clear and not is_broken
@@ -117,9 +118,11 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
         if not self.matches:
             return "no match counts." if self.struck_deals else "no deal has been played."
         if self.obstacle == "repeats":
+            count = self.different_matches
+            games = f"only {count:,} different games" if count > 1 else "all the same game"
             return (
-                f"the {matches} were only {counted(self.different_matches, 'different game')}, "
-                "played over and over. Vary them with --opening-moves, or with more --openings."
+                f"the {matches} were {games}, and a repeat is no new evidence. In a game of turns, "
+                "vary them with --opening-moves, or with more --openings."
             )
         if self.obstacle == "no range":
             return (
@@ -150,10 +153,6 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
             return f"{new} is {hedge}not weaker than {old} by {elo0} or more"
         by = f" by more than {elo0}" if self.elo0 > 0 else ""
         return f"{new} is {hedge}stronger than {old}{by}"
-
-
-def _signed(payoff: float | None) -> str:
-    return figure_text(payoff or 0, sign="+")
 
 
 def summarise(store: Store, tournament: Tournament, series: CompareScore) -> Comparison:
