@@ -10,7 +10,7 @@ import jinja2
 from markupsafe import Markup
 
 from referee import __version__
-from referee.text import counted, printable, shortened, think_time_text
+from referee.text import counted, figure_text, printable, shortened, think_time_text
 from referee.viewer.words import paragraphs_of, reach, score_text
 
 FOLDER = Path(__file__).parent
@@ -42,6 +42,7 @@ def environment() -> jinja2.Environment:
     made.filters.update(
         think_time_text=think_time_text,
         score=score_text,
+        figure=figure_text,
         shortened=shortened,
         thousands="{:,}".format,
         percent="{:.0%}".format,
