@@ -5,6 +5,7 @@ import re
 import shlex
 from typing import Any
 
+from referee import openspiel
 from referee.store.games import game_reference
 from referee.store.tournaments import COMPARE, CONTEST, GRADE, TUNE, Tournament
 from referee.viewer.report.tuning import tune_words
@@ -21,7 +22,8 @@ _FILE_ONLY = ("format", "rank_by", "title", "bots", "options")
 def rerun(tournament: Tournament, *, with_seed: bool, keep_going: bool) -> str:
     """A tournament file; or for a comparison, a tuning or a grading, which have none, a command."""
     setting = tournament.setting
-    keys: dict[str, Any] = {"game": game_reference(setting.rules)}
+    is_installed = setting.game.startswith(openspiel.PREFIX)  # --game takes no version of those
+    keys: dict[str, Any] = {"game": setting.game if is_installed else game_reference(setting.rules)}
     keys |= {key: tournament.config[key] for key in _PUBLIC if key in tournament.config}
     # Not `sandbox = false`: a reader who copies it would run these bots loose.
     keys = {key: value for key, value in keys.items() if value is not False}
