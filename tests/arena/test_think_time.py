@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import random
 import subprocess
 import sys
 import time
@@ -33,6 +34,8 @@ from tests.arena.hosting import (
 )
 from tests.process.running import working_sandbox
 from tests.support import eventually
+
+MS = 10**6
 
 # Ways to compute for 100 ms while the referee is not waiting.
 WORK = {
@@ -244,39 +247,122 @@ def test_a_thread_that_lives_for_one_move_is_not_charged_for_its_waits():
 
 @pytest.fixture
 def tree(monkeypatch):
-    """In place of a bot's processes: they have used `cpu` nanoseconds, and never waited."""
-    tree = SimpleNamespace(cpu=0, read=lambda: (tree.cpu, 0), wants_a_core=lambda: False)
+    """In place of a bot's processes, with their counters in nanoseconds."""
+    tree = SimpleNamespace(cpu=0, queued=0, unticked=0, wants_a_core=lambda: False)
+    tree.read = lambda: (tree.cpu, tree.queued)
     monkeypatch.setattr(linux, "ProcessTree", lambda _supervisor: tree)
     return tree
 
 
-@pytest.mark.parametrize(
-    ("cpu_ms", "silent_ms", "charged_ms"),
-    [(20, 55, 25), (20, 35, 35), (20, 90, 60), (45, 55, 40), (75, 75, 75)],
-    ids=[
-        "it made the bot late",
-        "in time anyway",
-        "late anyway",
-        "it looked like work",
-        "too much",
-    ],
-)
-def test_a_hosts_pause_excuses_only_a_late_answer(
-    tree, tmp_path, monkeypatch, cpu_ms, silent_ms, charged_ms
-):
-    def steal(first, second):
-        rows = {"cpu ": first + second, "cpu0": first, "cpu1": second}
+@pytest.fixture
+def steal(tmp_path, monkeypatch):
+    """Has the kernel report a pause of each of four cores, in milliseconds."""
+    totals = [500, 700, 600, 800]
+
+    def steal(*pauses):
+        for core, ms in enumerate(pauses):
+            totals[core] += ms // 10
+        rows = {"cpu ": sum(totals)} | {f"cpu{core}": total for core, total in enumerate(totals)}
         lines = [f"{core} 1 2 3 4 5 6 7 {ticks} 0 0\n" for core, ticks in rows.items()]
         host_pauses.STAT.write_text("".join(lines) + "intr 1 2 3 4 5 6 7 8 9\n")
 
     monkeypatch.setattr(host_pauses, "STAT", tmp_path / "stat")
     monkeypatch.setattr(host_pauses, "_FRESH_SECONDS", 1e-9)
-    steal(500, 700)
+    steal()
+    return steal
+
+
+def spend(tree, cpu=0, unticked=0, queued=0):
+    tree.cpu += cpu * MS
+    tree.unticked += unticked * MS
+    tree.queued += queued * MS
+
+
+# In milliseconds: CPU time, the part of it that the timer missed, waits for a core, silence, the
+# cores' pauses, and the right charge. The first four follow readings from a crowded machine.
+MOVES = {
+    "a pause looked like sleep": (20, 0, 241, 361, (100, 0), 20),
+    "a pause looked like work": (121, 101, 292, 413, (0, 100), 21),
+    "a pause looked like both": (70, 46, 200, 320, (0, 100), 24),
+    "a pause looked like work, but outlasted by silence": (86, 86, 40, 116, (100, 0), 0),
+    "paused on one core and then on another": (20, 0, 0, 170, (50, 100), 20),
+    "work while another core was paused": (120, 0, 0, 120, (100, 0), 120),
+    "the timer missed a little by chance": (20, 8, 0, 20, (100, 0), 20),
+    "work that dodged the timer": (120, 120, 0, 120, (), 120),
+    "work that dodged the timer, and a short pause": (120, 120, 0, 120, (10, 0), 110),
+    "sleep": (0, 0, 0, 90, (), 90),
+    "sleep beyond the pause": (0, 0, 0, 90, (30, 0), 60),
+    "sleep while every core lost a little": (0, 0, 0, 90, (10, 10, 10, 10), 70),
+}
+
+
+@pytest.mark.parametrize("move", MOVES)
+def test_a_hosts_pause_is_not_charged_and_excuses_nothing_else(tree, steal, move):
+    *counters, silent, pauses, charge = MOVES[move]
     meter = FairMeter(supervisor=1)
-    steal(503, 701)
-    tree.cpu = cpu_ms * 10**6
-    assert meter.is_over(silent_ms * 10**6, limit_ns=40 * 10**6) == (charged_ms > 40)
-    assert meter.charge(silent_ms * 10**6, limit_ns=40 * 10**6) == charged_ms * 10**6
+    meter.note_turn()
+    spend(tree, *counters)
+    steal(*pauses)
+    assert meter.charge(silent * MS) == charge * MS
+    meter.note_turn()
+    spend(tree, cpu=30)
+    assert meter.charge(30 * MS) == 30 * MS, "and the next move is charged in full"
+
+
+def test_a_pause_excuses_one_turn_though_readings_are_kept(tree, steal, monkeypatch):
+    monkeypatch.setattr(host_pauses, "_FRESH_SECONDS", 1e9)
+    meter = FairMeter(supervisor=1)
+    steal(100)
+    assert meter.charge(100 * MS) == 0
+    meter.note_turn()
+    assert meter.charge(100 * MS) == 100 * MS
+
+
+@pytest.mark.parametrize("waits_long", [False, True])
+def test_a_pause_between_turns_excuses_what_looked_like_work_but_no_sleep(tree, steal, waits_long):
+    meter = FairMeter(supervisor=1)
+    spend(tree, cpu=80, unticked=80)
+    steal(100)
+    if waits_long:
+        meter.excuse_idling()
+    meter.note_turn()
+    assert meter.charge(30 * MS) == 30 * MS
+
+
+def test_no_timeout_is_called_during_a_pause_which_the_kernel_has_yet_to_report(tree, steal):
+    meter, limit = FairMeter(supervisor=1), 40 * MS
+    spend(tree, cpu=110, unticked=90)
+    assert not meter.is_over(120 * MS, limit)
+    steal(100)
+    assert not meter.is_over(300 * MS, limit)
+    assert meter.is_over(400 * MS, limit), "it has slept since"
+    spend(tree, cpu=30)
+    assert meter.is_over(150 * MS, limit), "it has worked since"
+
+
+def test_pauses_change_no_charge_by_more_than_the_kernel_can_tell(tree, steal):
+    chance, meter = random.Random(1), FairMeter(supervisor=1)
+    for _ in range(500):
+        work, pause = chance.randrange(200), chance.choice([0, 10, 50, 100])
+        hit = chance.choice([0, pause])
+        as_work, queued = chance.randint(0, hit), chance.randrange(300)
+        meter.note_turn()
+        spend(tree, work + as_work, as_work, queued)
+        steal(*[0] * chance.randrange(4), pause)
+        assert work * MS <= meter.charge((work + hit + queued) * MS) <= (work + 10) * MS
+
+
+def test_the_timer_sees_a_real_process_work():
+    """If that clock stood still, all work would pass for a pause."""
+    code = "import time\nwhile time.process_time() < 0.4: pass\nprint(flush=True); input()"
+    tree = linux.ProcessTree(os.getpid())
+    cpu_before, unticked_before = tree.read()[0], tree.unticked
+    with subprocess.Popen([sys.executable, "-S", "-c", code], stdin=-1, stdout=-1) as child:
+        child.stdout.readline()
+        cpu = tree.read()[0] - cpu_before
+        child.communicate(b"\n")
+    tree.close()
+    assert 0 != tree.unticked - unticked_before < cpu
 
 
 def test_a_pause_earns_no_allowance_for_idling(tree):

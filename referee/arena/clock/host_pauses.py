@@ -18,9 +18,14 @@ def recent_reading() -> Reading:
     return _reading_of(int(time.monotonic() / _FRESH_SECONDS))
 
 
-def longest_since(earlier: Reading) -> int:
-    """Of any one core, since nothing says which of them a bot was on."""
-    return max((ns - earlier.get(core, ns) for core, ns in _read().items()), default=0)
+def since(earlier: Reading) -> int:
+    """The most that a bot can have lost. A pause is counted when it ends.
+
+    Nothing says which cores the bot was on, so this takes the two that lost most: it may have moved
+    from one to the other. The sum of all would make sleep free where there are many.
+    """
+    _reading_of.cache_clear()  # so that the next turn is not excused for the same pause
+    return sum(sorted(ns - earlier.get(core, ns) for core, ns in _read().items())[-2:])
 
 
 @lru_cache(maxsize=1)

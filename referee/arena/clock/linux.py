@@ -20,6 +20,7 @@ _KEPT_DESCRIPTORS = 24  # for one bot's threads; reopening a file costs six time
 _NEW_IDS_TRIED = 256  # past this, it is quicker to look at every process
 _FORK_NS = 50_000_000  # an id is given out a moment before it shows in /proc
 _READING_ERROR_NS = 100_000  # the counters are not all read at one instant
+_TICKED, _EXACT = 0, 2  # a process's CPU clocks: CPUCLOCK_PROF and CPUCLOCK_SCHED
 _PARENT, _REAPED_USER, _REAPED_SYSTEM = 1, 13, 14  # in `stat`, counting from the state
 
 
@@ -57,15 +58,22 @@ class ProcessTree:
     """Every process and thread beneath a supervisor.
 
     Not every kernel lists a process's children, so new ones are found by the ids given out since
-    the last reading. While none are, a reading takes one system call a process and one a thread.
+    the last reading. While none are, a reading takes two system calls a process, one a thread.
     """
 
     def __init__(self, supervisor: int) -> None:
+        self.unticked = 0
+        """How much of their CPU time, at the last reading, the kernel's timer had not seen.
+
+        The timer books each tick to whichever process it interrupts. That is coarse, but a core
+        that the host has paused gets no ticks, though its exact clock may run on.
+        """
         self._supervisor = supervisor
         self._newest_id = supervisor
         self._not_shown: list[int] = []
         self._retry_at = 0
         self._cpu: dict[int, int] = {}  # by living process
+        self._unticked: dict[int, int] = {}  # likewise
         self._threads: dict[int, ThreadWaits] = {}
         self._queued: dict[int, int] = {}  # by living thread
         self._total_queued = self._cpu_of_ended_threads = 0
@@ -79,10 +87,14 @@ class ProcessTree:
         changed = self._find_new()
         for pid in tuple(self._cpu):
             try:
-                self._cpu[pid] = time.clock_gettime_ns(~pid << 3 | 2)  # clock_getcpuclockid(3)
+                self._cpu[pid] = _cpu_clock(pid, _EXACT)
+                unticked = self._cpu[pid] - _cpu_clock(pid, _TICKED)
             except OSError:
-                self._ended_cpu += self._cpu.pop(pid)
+                self._forget(pid)
                 changed = True
+            else:
+                self.unticked += unticked - self._unticked.get(pid, 0)
+                self._unticked[pid] = unticked
         if changed:
             self._reaped_cpu = sum(map(_reaped_cpu, [self._supervisor, *self._cpu]))
         cpu = sum(self._cpu.values()) + max(self._ended_cpu, self._reaped_cpu)
@@ -158,7 +170,11 @@ class ProcessTree:
             members += children.pop(pid, [])
             self._take_in(pid)
         for pid in self._cpu.keys() - members:  # its id may be a stranger's by now
-            self._ended_cpu += self._cpu.pop(pid)
+            self._forget(pid)
+
+    def _forget(self, pid: int) -> None:
+        self._ended_cpu += self._cpu.pop(pid)
+        self._unticked.pop(pid, None)
 
     def _take_in(self, pid: int) -> None:
         self._cpu.setdefault(pid, 0)
@@ -185,6 +201,10 @@ def ticks_to_ns(field: bytes) -> int:
 def cpu_clock_lag_ns() -> int:
     """A running process's CPU clock, read from another, is behind by up to one kernel tick."""
     return int(time.clock_getres(6) * 1e9)  # CLOCK_MONOTONIC_COARSE
+
+
+def _cpu_clock(pid: int, kind: int) -> int:
+    return time.clock_gettime_ns(~pid << 3 | kind)  # as clock_getcpuclockid(3) numbers them
 
 
 @cache

@@ -26,9 +26,12 @@ Each reading has a flaw, and the rest of this module allows for them:
   as silence, and would be charged again when the clock shows it. So it is marked as paid.
 - The kernel counts a wait only when it is over. Until then a waiting bot looks like a sleeping
   one, so `is_over` holds silence against a bot only when none of its threads wants a core.
-- A virtual machine's host can take a core away, which looks like sleep or, on some kernels, like
-  work. The kernel counts such pauses coarsely (`host_pauses`), so they are taken off only when
-  they would make an answer late, and never bring the CPU time below the limit.
+- A virtual machine's host can take a core away. That looks like sleep, or like work if another
+  core updates the paused one's books meanwhile. The kernel counts such pauses by core
+  (`host_pauses`), and does not say whom they hit. So they come off the silence, which leaves the
+  CPU time to pay, and off only that part of the CPU time which the kernel's timer did not see.
+- A pause, too, is counted only when it is over. So `is_over` believes only the CPU time that the
+  timer saw, and gives a sleeper time for a pause to end. An answer is judged on its exact charge.
 - An idle runtime's timers use a little CPU time, which would add up to a timeout over a long
   wait. `excuse_idling` writes off that much and no more.
 
@@ -40,6 +43,9 @@ import time
 from referee.arena.clock import host_pauses, linux
 
 _WAKING_NS = 250_000_000  # a pause counts as this much idling: overdue timers fire as it ends
+_USUAL_SILENCE_NS = 1_000_000  # beyond the CPU time; so little is no reason to look for a pause
+_USUAL_UNTICKED_NS = 10_000_000  # the timer misses this much by chance
+_LONG_PAUSE_NS = 200_000_000  # a host that rations its cores stops them for up to 100 ms at a time
 _IDLE_SHARE = 0.02  # of a core: more than any runtime's timers take while it has nothing to do
 
 
@@ -56,7 +62,10 @@ def describe_clock() -> str | None:
 class WallMeter:
     """Turns the time for which a bot was seen to be silent into its think time, in nanoseconds."""
 
-    def charge(self, silent_ns: int, limit_ns: int = 0) -> int:
+    def note_turn(self) -> None:
+        """A turn is about to be sent."""
+
+    def charge(self, silent_ns: int) -> int:
         """For an answer that has come. The next charge counts from here."""
         return silent_ns
 
@@ -80,36 +89,40 @@ class FairMeter(WallMeter):
     def __init__(self, supervisor: int) -> None:
         self._tree = linux.ProcessTree(supervisor)
         self._lag = linux.cpu_clock_lag_ns()
-        self._paid_cpu = self._queued = 0
-        self._pauses = host_pauses.recent_reading()
+        self._paid_cpu = self._queued = self._unticked = 0
+        self._pauses_at_answer = self._pauses_at_turn = host_pauses.recent_reading()
         self._settled_at = time.monotonic_ns()
 
-    def charge(self, silent_ns: int, limit_ns: int = 0) -> int:
+    def note_turn(self) -> None:
+        self._pauses_at_turn = host_pauses.recent_reading()
+
+    def charge(self, silent_ns: int) -> int:
         cpu, queued = self._tree.read()
-        owed = cpu - self._paid_cpu
+        self._excuse_paused_cpu()
+        owed = max(cpu - self._paid_cpu, 0)
         silent_ns -= queued - self._queued
-        if 0 < limit_ns < max(owed, silent_ns):  # pauses are too coarse to take off every charge
-            pause = host_pauses.longest_since(self._pauses)
-            silent_ns -= pause
-            if owed - pause <= limit_ns:
-                owed = min(owed, limit_ns)
-        charge = max(owed, silent_ns, 0)
+        if silent_ns > owed + _USUAL_SILENCE_NS:
+            silent_ns -= host_pauses.since(self._pauses_at_turn)
+        charge = max(owed, silent_ns)
         # Work that the CPU clock has yet to show was paid for as silence: do not charge it again.
-        self._paid_cpu = cpu + min(charge - max(owed, 0), self._lag)
-        self._queued, self._pauses = queued, host_pauses.recent_reading()
+        self._paid_cpu = cpu + min(charge - owed, self._lag)
+        self._queued, self._pauses_at_turn = queued, host_pauses.recent_reading()
         self._settled_at = time.monotonic_ns()
         return charge
 
     def is_over(self, silent_ns: int, limit_ns: int) -> bool:
         # A wait in progress is not in the counters, so silence counts only against a sleeper.
+        silent_ns -= _LONG_PAUSE_NS
         asleep = silent_ns > limit_ns and not self._tree.wants_a_core()
         cpu, queued = self._tree.read()
-        charge = max(cpu - self._paid_cpu, silent_ns - (queued - self._queued) if asleep else 0)
-        return charge > limit_ns and charge - host_pauses.longest_since(self._pauses) > limit_ns
+        if cpu - self._paid_cpu - max(self._tree.unticked - self._unticked, 0) > limit_ns:
+            return True
+        silent_ns -= queued - self._queued
+        return asleep and silent_ns - host_pauses.since(self._pauses_at_turn) > limit_ns
 
     def excuse_idling(self) -> None:
         cpu, self._queued = self._tree.read()
-        self._pauses = host_pauses.recent_reading()
+        self._excuse_paused_cpu()
         now = time.monotonic_ns()
         allowance = int((now - self._settled_at) * _IDLE_SHARE)
         self._paid_cpu = min(cpu, self._paid_cpu + allowance)
@@ -120,6 +133,12 @@ class FairMeter(WallMeter):
 
     def close(self) -> None:
         self._tree.close()
+
+    def _excuse_paused_cpu(self) -> None:
+        """It takes both signs, since a bot can dodge the timer, and a pause may hit another bot."""
+        if (unticked := self._tree.unticked - self._unticked) > _USUAL_UNTICKED_NS:
+            self._paid_cpu += min(unticked, host_pauses.since(self._pauses_at_answer))
+        self._unticked, self._pauses_at_answer = self._tree.unticked, host_pauses.recent_reading()
 
 
 def meter_for(supervisor: int) -> WallMeter:

@@ -51,6 +51,7 @@ class BotSession:
     def ask(self, turn: TurnMessage) -> None:
         self.turn = turn.id
         self._reply = None
+        self._meter.note_turn()
         self._send(turn)
         self._expect(turn.deadline_ms(self._move_ms))
         if self._waiting and self._transport and self._transport.backlog:
@@ -131,7 +132,7 @@ class BotSession:
     def _settle(self) -> int:
         self._stop_waiting()
         silent_ns = max(0, self._loop.arrival - self._asked_at - self._excused_ns)
-        return self._meter.charge(silent_ns, self._limit_ms * _MS)
+        return self._meter.charge(silent_ns)
 
     def _stop_waiting(self) -> None:
         self._waiting = False
