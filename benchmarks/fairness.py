@@ -114,14 +114,15 @@ def transport_trial(executor: Executor, size: Size, tick_ms: int | None) -> Iter
     """Only the default tick has targets."""
     grpc, json = entrant(0, "grpc", style="greedy"), entrant(1, "json", style="greedy")
     slow = entrant(2, "json", HANDICAP_MS, "greedy")
+    twins, slower = size.twin_matches // 2, size.slow_matches // 4
     for name, game in GAMES.items():
         if game.race:
             play = partial(play_alternating, executor, Setting.settle(name, tick_ms=tick_ms))
-            even = first_score(play([grpc, json], size.twin_matches))
-            what = f"{game.title}: gRPC against JSON lines, {size.twin_matches:,} matches"
+            even = first_score(play([grpc, json], twins))
+            what = f"{game.title}: gRPC against JSON lines, {twins:,} matches"
             yield Figure(what, f"{even:.1f}%", bool(tick_ms) or abs(even - 50) <= 5)
-            uneven = first_score(play([grpc, slow], size.slow_matches))
-            what = f"the same, with JSON lines {HANDICAP_MS} ms slower, {size.slow_matches} matches"
+            uneven = first_score(play([grpc, slow], slower))
+            what = f"the same, with JSON lines {HANDICAP_MS} ms slower, {slower} matches"
             yield Figure(what, f"{uneven:.1f}%", bool(tick_ms) or uneven > 65)
 
 

@@ -285,14 +285,15 @@ MOVES = {
     "a pause looked like work": (121, 101, 292, 413, (0, 100), 21),
     "a pause looked like both": (70, 46, 200, 320, (0, 100), 24),
     "a pause looked like work, but outlasted by silence": (86, 86, 40, 116, (100, 0), 0),
+    "the kernel rounded a pause down": (20, 0, 0, 129, (100, 0), 20),
     "paused on one core and then on another": (20, 0, 0, 170, (50, 100), 20),
     "work while another core was paused": (120, 0, 0, 120, (100, 0), 120),
     "the timer missed a little by chance": (20, 8, 0, 20, (100, 0), 20),
     "work that dodged the timer": (120, 120, 0, 120, (), 120),
-    "work that dodged the timer, and a short pause": (120, 120, 0, 120, (10, 0), 110),
+    "work that dodged the timer, and a short pause": (120, 120, 0, 120, (10, 0), 100),
     "sleep": (0, 0, 0, 90, (), 90),
-    "sleep beyond the pause": (0, 0, 0, 90, (30, 0), 60),
-    "sleep while every core lost a little": (0, 0, 0, 90, (10, 10, 10, 10), 70),
+    "sleep beyond the pause": (0, 0, 0, 90, (30, 0), 50),
+    "sleep while every core lost a little": (0, 0, 0, 90, (10, 10, 10, 10), 50),
 }
 
 

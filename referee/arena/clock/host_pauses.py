@@ -9,6 +9,7 @@ from referee.arena.clock.linux import ticks_to_ns
 STAT = Path("/proc/stat")
 
 _STEAL = 8  # its column
+_ROUNDING_NS = 10_000_000  # a pause can be this much longer than the file says
 _FRESH_SECONDS = 0.1  # the file is slow to read where there are many cores
 
 Reading = dict[bytes, int]  # nanoseconds by core, counted in hundredths of a second
@@ -25,7 +26,8 @@ def since(earlier: Reading) -> int:
     from one to the other. The sum of all would make sleep free where there are many.
     """
     _reading_of.cache_clear()  # so that the next turn is not excused for the same pause
-    return sum(sorted(ns - earlier.get(core, ns) for core, ns in _read().items())[-2:])
+    lost = sorted(ns - earlier.get(core, ns) for core, ns in _read().items())
+    return sum(ns + _ROUNDING_NS for ns in lost[-2:] if ns > 0)
 
 
 @lru_cache(maxsize=1)
