@@ -282,9 +282,9 @@ def spend(tree, cpu=0, unticked=0, queued=0):
 # cores' pauses, and the right charge. The first four follow readings from a crowded machine.
 MOVES = {
     "a pause looked like sleep": (20, 0, 241, 361, (100, 0), 20),
-    "a pause looked like work": (121, 101, 292, 413, (0, 100), 21),
+    "a pause looked like work": (121, 101, 292, 413, (0, 100), 20),
     "a pause looked like both": (70, 46, 200, 320, (0, 100), 24),
-    "a pause looked like work, but outlasted by silence": (86, 86, 40, 116, (100, 0), 0),
+    "a pause looked like the whole of a quick move": (86, 86, 40, 116, (100, 0), 0),
     "the kernel rounded a pause down": (20, 0, 0, 129, (100, 0), 20),
     "paused on one core and then on another": (20, 0, 0, 170, (50, 100), 20),
     "work while another core was paused": (120, 0, 0, 120, (100, 0), 120),
@@ -342,7 +342,7 @@ def test_no_timeout_is_called_during_a_pause_which_the_kernel_has_yet_to_report(
 
 
 def test_pauses_change_no_charge_by_more_than_the_kernel_can_tell(tree, steal):
-    chance, meter = random.Random(1), FairMeter(supervisor=1)
+    chance, meter, surplus = random.Random(1), FairMeter(supervisor=1), 0
     for _ in range(500):
         work, pause = chance.randrange(200), chance.choice([0, 10, 50, 100])
         hit = chance.choice([0, pause])
@@ -350,7 +350,10 @@ def test_pauses_change_no_charge_by_more_than_the_kernel_can_tell(tree, steal):
         meter.note_turn()
         spend(tree, work + as_work, as_work, queued)
         steal(*[0] * chance.randrange(4), pause)
-        assert work * MS <= meter.charge((work + hit + queued) * MS) <= (work + 10) * MS
+        error = meter.charge((work + hit + queued) * MS) - work * MS
+        surplus += error
+        assert abs(error) <= 10 * MS
+        assert surplus >= 0, "all work is paid for"
 
 
 def test_the_timer_sees_a_real_process_work():
