@@ -34,7 +34,7 @@ ROWS = (
     Row("war", {}, "lockstep", (99, 99, 50)),
     Row("memory", {}, "lockstep", (99, 99, 50)),
     Row("old-maid", {}, "lockstep", (72, 75, 50)),
-    Row("gridsy", {"size": 4}, "race", (90, 95, 65)),
+    Row("gridsy", {"size": 4}, "race", (90, 95, 55)),
     Row("times-a-ticking", {}, "race", (85, 95, 65)),
 )
 

@@ -10,13 +10,17 @@ from .effort import microseconds
 
 
 class _Solver:
-    """A look that runs out of nodes halves those of the next. Solo play takes only one look."""
+    """A look that runs out of nodes halves those of the next.
+
+    Solo play takes only one look, and so does a race when that one runs out.
+    """
 
     def __init__(self, turn: Turn) -> None:
         self.size = int(turn.start.options["size"])
         node_us = 3 * len(turn.view.hand) // 4
         nodes = microseconds(turn.start) // node_us
-        self.nodes = max(nodes // 2 if turn.view.centre else nodes, 2 * self.size**2)
+        looks_again = turn.view.centre and turn.start.clock != "race"
+        self.nodes = max(nodes // 2 if looks_again else nodes, 2 * self.size**2)
         self.unsure = False
 
     def grid(self, cards: Sequence[Card]) -> tuple[Card, ...] | None:
