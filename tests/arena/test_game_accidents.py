@@ -4,8 +4,7 @@ import pytest
 
 from referee.arena.workers.executor import LocalExecutor
 from tests.arena.hosting import HOSTING, bot, log_of
-from tests.arena.test_outside import HIGHEST, bidder, outside
-from tests.arena.user_games import nim_job, program_nim, python_nim
+from tests.arena.user_games import HIGHEST, bidder, nim_job, outside, program_nim, python_nim
 
 KILL = "os.kill(os.getpid(), 9)"
 

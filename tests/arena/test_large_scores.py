@@ -12,9 +12,8 @@ from referee.match.replay_file import BadReplay, decompress
 from referee.match.verify import Replay
 from referee.rules.errors import GameError
 from referee.wire.game_program import ProgramEngine
-from tests.arena.hosting import HOSTING
-from tests.arena.test_game_as_program import play
-from tests.arena.user_games import python_nim
+from tests.arena.hosting import GUEST, HOSTING, FirstLegal
+from tests.arena.user_games import nim_job, python_nim
 from tests.match.open_games import Nim
 
 EVEN, ODD = 2**53, 2**53 + 1
@@ -50,8 +49,9 @@ def test_from_an_outside_referee(text):
 
 def test_from_a_replay():
 
+    job = nim_job(python_nim("def scores(self): return [777, 777]"), GUEST, GUEST)
     with Arena(HOSTING) as arena:
-        text = decompress(play(arena, python_nim("def scores(self): return [777, 777]")).replay)
+        text = decompress(arena.play(job, {GUEST.id: FirstLegal()}).replay)
     list(Replay(text, "a draw").play())
     with pytest.raises(BadReplay, match="would be rounded"):
         list(Replay(text.replace("[777,777]", f"[{EVEN},{ODD}]"), "edited").play())

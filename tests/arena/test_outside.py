@@ -9,15 +9,11 @@ import pytest
 from referee.arena.arena import Arena
 from referee.errors import InputError
 from referee.match.live import Failure
-from tests.arena.hosting import HOSTING, descendants, entrant_of, job, log_of
-from tests.arena.user_games import game_of
+from tests.arena.hosting import HOSTING, descendants, job, log_of
+from tests.arena.user_games import BOT, HIGHEST, bidder, game_of, outside
 from tests.process.running import working_sandbox
 from tests.support import referee_json
 
-HIGHEST = """
-for bot; do echo "question" | "$bot"; done
-echo "seed=$SEED"
-"""
 AS_JSON = """
 import json, subprocess, sys
 seed, log, *bots = sys.argv[1:]
@@ -26,26 +22,11 @@ open(log, "w").write(seed)
 ranks = [-int(run.stdout) for run in runs]
 print(json.dumps({"ranks": ranks, "player_data": [{"heard": len(run.stderr)} for run in runs]}))
 """
-BOT = {
-    "bot.toml": 'run = "sh bot.sh"\n[env]\nWORD = "it\'s $x"',
-    "bot.sh": 'read line; echo "$WORD" >&2; echo "${REFEREE_PARAM_bid:-$(cat bid)}"',
-    "bid": "5",
-}
-
-
-def outside(script=HIGHEST, more=""):
-    manifest = f'name = "bids"\nseats = [2, 3]\nmatch = "sh referee.sh {{bots}}"\n{more}'
-    return game_of({"game.toml": manifest, "referee.sh": script})
 
 
 def json_files():
     match = 'match = "{python} -S referee.py {seed} {log} {bots}"'
     return {"game.toml": f'name = "bids"\n{match}\nresult = "json"', "referee.py": AS_JSON}
-
-
-def bidder(bid=None, **fields):
-    params = {} if bid is None else {"bid": str(bid)}
-    return entrant_of(BOT, params=params, speaks_protocol=False, **fields)
 
 
 def play(game, *seats, hosting=HOSTING, **fields):

@@ -8,7 +8,7 @@ import msgspec
 
 from referee.loaders.files import game_manifest, snapshot_game
 from referee.rules.declaration import GameSource
-from tests.arena.hosting import job
+from tests.arena.hosting import entrant_of, job
 from tests.match.open_games import NIM_FILE, Nim
 
 NIM_PROGRAM = """
@@ -60,3 +60,24 @@ def program_nim(changes="", more=""):
 
 def nim_job(game, *seats, stones=4, **fields):
     return job(*seats, game=game, options={"stones": stones} if game.options else {}, **fields)
+
+
+HIGHEST = """
+for bot; do echo "question" | "$bot"; done
+echo "seed=$SEED"
+"""
+BOT = {
+    "bot.toml": 'run = "sh bot.sh"\n[env]\nWORD = "it\'s $x"',
+    "bot.sh": 'read line; echo "$WORD" >&2; echo "${REFEREE_PARAM_bid:-$(cat bid)}"',
+    "bid": "5",
+}
+
+
+def outside(script=HIGHEST, more=""):
+    manifest = f'name = "bids"\nseats = [2, 3]\nmatch = "sh referee.sh {{bots}}"\n{more}'
+    return game_of({"game.toml": manifest, "referee.sh": script})
+
+
+def bidder(bid=None, **fields):
+    params = {} if bid is None else {"bid": str(bid)}
+    return entrant_of(BOT, params=params, speaks_protocol=False, **fields)
