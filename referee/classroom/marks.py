@@ -53,14 +53,14 @@ def read_marks(
     store: Store, grading: Tournament, baselines: Mapping[int, Set[int]]
 ) -> dict[tuple[int, int], Mark]:
     """By the entrant numbers of bot and baseline. `baselines` has the copies of each."""
-    sheets: dict[tuple[int, int], _Sheet] = {}
+    books: dict[tuple[int, int], _Markbook] = {}
     for deal in tournament_deals(store, grading):
         for baseline, copies in baselines.items():
             for bot, matches in _meetings(deal, copies).items():
-                if (bot, baseline) not in sheets:
-                    sheets[bot, baseline] = _Sheet(bot, grading.setting)
-                sheets[bot, baseline].add(matches)
-    return {pair: sheet.mark() for pair, sheet in sheets.items()}
+                if (bot, baseline) not in books:
+                    books[bot, baseline] = _Markbook(bot, grading.setting)
+                books[bot, baseline].add(matches)
+    return {pair: book.mark() for pair, book in books.items()}
 
 
 def _meetings(deal: Deal, copies: Set[int]) -> dict[int, Deal]:
@@ -81,7 +81,7 @@ class _Figures:
         self.payoffs = Payoffs(setting.score_range)
 
 
-class _Sheet:
+class _Markbook:
     """One bot against one baseline. Repeats count for its mark, but add no certainty."""
 
     def __init__(self, bot: int, setting: Setting) -> None:

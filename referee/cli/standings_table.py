@@ -14,11 +14,11 @@ from referee.store.disclosure import Disclosure
 from referee.store.game_errors import count_set_aside
 from referee.store.matches import count_matches
 from referee.store.order import (
-    FAULTS,
     PAYOFF,
     RATING,
     SERIES,
     SHARE,
+    Criterion,
     order_sentence,
     ranked_by,
     standings_order,
@@ -126,14 +126,17 @@ def print_standings(store: Store, tournament: Tournament) -> None:
 
 
 def _columns(tournament: Tournament, table: list[Standing], *, with_set_aside: bool) -> Columns:
-    """The figures that order the table come first."""
+    """The figure that orders the table comes first, and tie-breaks follow the counts."""
     setting, order = tournament.setting, standings_order(tournament)
     columns: Columns = {"rank": lambda one: one.rank, "bot": _name}
-    for figure in order + [PAYOFF] * setting.by_payoff:
-        if figure is not FAULTS:
+
+    def show(*figures: Criterion) -> None:
+        for figure in figures:
             columns[figure.heading] = (shown := figure.among(table)).cell
-        if figure.key == PAYOFF.key:
-            columns["interval"] = shown.interval
+            if figure.key == PAYOFF.key:
+                columns["interval"] = shown.interval
+
+    show(order[0], *[PAYOFF] * setting.by_payoff)
     if setting.players == 1:
         if not setting.is_open:
             columns["par"] = lambda one: one.solo and one.solo.mean_par
@@ -142,11 +145,12 @@ def _columns(tournament: Tournament, table: list[Standing], *, with_set_aside: b
         if setting.players > 1 and tournament.format != COMPARE:
             columns.setdefault(SERIES.heading, SERIES.cell)
         columns |= {name: attrgetter(name) for name in ("wins", "draws", "losses")}
-        if setting.players > 1:
-            columns.setdefault(SHARE.heading, SHARE.cell)
     elif setting.players > 1:
         columns["matches"] = lambda one: one.matches
     columns["faults"] = lambda one: one.faults
+    if setting.players > 1 and not setting.by_payoff:
+        columns.setdefault(SHARE.heading, SHARE.cell)
+    show(*order[1:])
     if with_set_aside:
         columns["aside"] = lambda one: one.set_aside
     if tournament.format in UNRATED and not setting.by_payoff:

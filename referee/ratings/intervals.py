@@ -13,7 +13,7 @@ from typing import NamedTuple
 Z95 = NormalDist().inv_cdf(0.975)
 
 Sample = Mapping[float, float]  # how often each value came up
-Bounds = tuple[float, float]  # between which every value lies, seen or not
+Extremes = tuple[float, float]  # between which every value lies, seen or not
 
 _FEW_VALUES = 32
 
@@ -37,7 +37,7 @@ USUAL_MARGINS = Margins()
 class Payoffs:
     """One bot's scores. The matches of a deal share their luck, so a deal is one observation."""
 
-    def __init__(self, score_range: Bounds | None) -> None:
+    def __init__(self, score_range: Extremes | None) -> None:
         self._score_range = score_range
         self._deals = Counter[tuple[float, int]]()  # by total score and number of matches
         self._lowest, self._highest = score_range or (math.inf, -math.inf)
@@ -48,7 +48,7 @@ class Payoffs:
         self._lowest, self._highest = min(self._lowest, *scores), max(self._highest, *scores)
 
     @property
-    def bounds(self) -> Bounds:
+    def bounds(self) -> Extremes:
         """The game's range, or else a guess that leaves room on both sides of all seen so far."""
         if self._score_range:
             return self._lowest, self._highest
@@ -86,7 +86,7 @@ def mean_and_deviation(sample: Sample) -> tuple[float, float]:
     return mean, math.sqrt(fmean([(value - mean) ** 2 for value in sample], weights))
 
 
-def mean_interval(sample: Sample, bounds: Bounds, margins: Margins = USUAL_MARGINS) -> Interval:
+def mean_interval(sample: Sample, bounds: Extremes, margins: Margins = USUAL_MARGINS) -> Interval:
     mean, size = mean_and_deviation(sample)[0], sum(sample.values())
     bounds = min(bounds[0], *sample), max(bounds[1], *sample)
     binned = _binned(sample, mean)
@@ -106,7 +106,7 @@ def mean_interval(sample: Sample, bounds: Bounds, margins: Margins = USUAL_MARGI
     return Interval(mean, limit(bounds[0], margins.below), limit(bounds[1], margins.above))
 
 
-def misfit(sample: Sample, mean: float, bounds: Bounds) -> float:
+def misfit(sample: Sample, mean: float, bounds: Extremes) -> float:
     """The log-likelihood that is lost by holding the values to this mean.
 
     The likeliest such distribution divides each frequency by 1 + tilt × (value − mean), and gives

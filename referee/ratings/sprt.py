@@ -11,7 +11,7 @@ from referee.ratings.elo import EloInterval, as_sample, estimate, expected_score
 from referee.ratings.intervals import (
     USUAL_MARGINS,
     Z95,
-    Bounds,
+    Extremes,
     Interval,
     Margins,
     Payoffs,
@@ -93,7 +93,7 @@ class PayoffTest:
     """
 
     def __init__(
-        self, elo0: float, elo1: float, matches_a_deal: int, score_range: Bounds | None
+        self, elo0: float, elo1: float, matches_a_deal: int, score_range: Extremes | None
     ) -> None:
         self.llr = 0.0
         self.verdict: SprtVerdict = "undecided"

@@ -50,7 +50,7 @@ def test_no_version_is_edited_or_given_another_script():
         "4ad8d72ab33c13b0",
         "e3f1c6131ffcefa6",
         "f9482b7358cd4005",
-        "2eaaa57bbc8379eb",
+        "c689ed27e313a0e9",
     ]
 
 

@@ -22,7 +22,7 @@ _FILE_ONLY = ("format", "rank_by", "title", "bots", "options")
 def rerun(tournament: Tournament, *, with_seed: bool, keep_going: bool) -> str:
     """A tournament file; or for a comparison, a tuning or a grading, which have none, a command."""
     setting = tournament.setting
-    is_installed = setting.game.startswith(openspiel.PREFIX)  # --game takes no version of those
+    is_installed = setting.game.startswith(openspiel.PREFIX)  # so it needs no stored version
     keys: dict[str, Any] = {"game": setting.game if is_installed else game_reference(setting.rules)}
     keys |= {key: tournament.config[key] for key in _PUBLIC if key in tournament.config}
     # Not `sandbox = false`: a reader who copies it would run these bots loose.
