@@ -315,7 +315,7 @@ def test_by_payoff_a_series_that_lost_a_match_goes_to_the_best_total_of_the_rest
         total = totals(event, series)
         assert series.winner == max(total, key=total.get)
         assert series.payoffs == pytest.approx([total[n] / 5 for n in series.entrants])
-        assert f"<b>{figure_text(series.payoffs[0], '+')}</b>" in page
+        assert f"<b>{figure_text(series.payoffs[0])}</b>" in page
         differs |= series.points[series.entrants.index(series.winner)] < max(series.points)
     assert differs
 
