@@ -136,7 +136,10 @@ def _columns(tournament: Tournament, table: list[Standing], *, with_set_aside: b
             if figure.key == PAYOFF.key:
                 columns["interval"] = shown.interval
 
-    show(order[0], *[PAYOFF] * setting.by_payoff)
+    keys = [figure.key for figure in order]
+    show(*order[: keys.index(PAYOFF.key) + 1 if PAYOFF.key in keys else 1])
+    if setting.by_payoff and PAYOFF.key not in keys:
+        show(PAYOFF)
     if setting.players == 1:
         if not setting.is_open:
             columns["par"] = lambda one: one.solo and one.solo.mean_par

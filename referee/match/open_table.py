@@ -25,6 +25,7 @@ from referee.match.position import (
 from referee.match.record import REPLAY_LIMIT, Header, Step
 from referee.match.table import Table
 from referee.rules import IllegalAction
+from referee.rules.declaration import LARGEST_PAYOFF
 from referee.rules.errors import GameError, GameProblem
 
 _encode = msgspec.json.Encoder().encode
@@ -199,6 +200,8 @@ class OpenTable(Table):
             self.states[mover.seat] = mover.state
         if scores := position.end.scores if position.end else position.scores:
             self._scores = scores
+            if self.header.setting.by_payoff and max(map(abs, scores)) > LARGEST_PAYOFF:
+                raise self._blame(GameProblem(f"a payoff must lie within ±{LARGEST_PAYOFF:g}"))
         if self.unanswered:  # one that has left the movers loses its move in flight
             movers = {mover.seat for mover in position.turns}
             self.unanswered = {

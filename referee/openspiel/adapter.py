@@ -1,7 +1,6 @@
 """One `Game` that plays any of OpenSpiel's. `registry.py` declares a subclass for each."""
 
 import copy
-import math
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
@@ -10,7 +9,7 @@ import pyspiel
 
 from referee.openspiel import library, trial
 from referee.rules import Game
-from referee.rules.declaration import ScoreRange, Scoring
+from referee.rules.declaration import LARGEST_PAYOFF, ScoreRange, Scoring
 from referee.text import counted
 
 TENSOR_OPTION = "tensor"
@@ -53,7 +52,7 @@ class OpenSpielGame(Game):
         _, lowest, highest, longest = cls.facts(players, options)
         if longest > cls.step_limit:  # the bounds are of whole games, and returns start at 0
             lowest, highest = min(lowest, 0), max(highest, 0)
-        return (lowest, highest) if -math.inf < lowest < highest < math.inf else None
+        return (lowest, highest) if -LARGEST_PAYOFF <= lowest < highest <= LARGEST_PAYOFF else None
 
     @classmethod
     def check_options(cls, players: int, options: Mapping[str, Any]) -> None:

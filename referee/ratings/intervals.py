@@ -48,9 +48,14 @@ class Payoffs:
         self._lowest, self._highest = min(self._lowest, *scores), max(self._highest, *scores)
 
     @property
+    def has_range(self) -> bool:
+        """Whether the game gave one, and has kept to it."""
+        return (self._lowest, self._highest) == self._score_range
+
+    @property
     def bounds(self) -> Extremes:
         """The game's range, or else a guess that leaves room on both sides of all seen so far."""
-        if self._score_range:
+        if self.has_range:
             return self._lowest, self._highest
         middle = (self._lowest + self._highest) / 2
         reach = self._highest - self._lowest or 2 * abs(middle) or 1

@@ -103,7 +103,6 @@ class PayoffTest:
         self._shares = [elo / math.hypot(elo, self._unit) for elo in (elo0, elo1)]
         widest = score_range[1] - score_range[0] if score_range else None
         self._gains = Payoffs((-widest, widest) if widest else None)
-        self._fewest = 0 if score_range else FEWEST_UNBOUNDED_DEALS
         self._deals, self._sum, self._squares = 0, 0.0, 0.0
 
     def add(self, gains: Sequence[float]) -> None:
@@ -118,6 +117,11 @@ class PayoffTest:
         verdict = _verdict(self.llr)
         is_sure = verdict != "undecided" and self._is_safe(verdict == "stronger")
         self.verdict = verdict if is_sure else "undecided"
+
+    @property
+    def is_too_short(self) -> bool:
+        """To have met the rare results of a game that sets them no bounds."""
+        return not self._gains.has_range and self._deals < FEWEST_UNBOUNDED_DEALS
 
     @property
     def margins(self) -> Margins:
@@ -147,7 +151,7 @@ class PayoffTest:
         if (rejected < 0) == is_stronger and self._deals * rejected**2 >= UPPER:
             return True
         # The last check goes through every different gain, so among many it is made less often.
-        if self._deals < self._fewest or self._deals % (1 + self._gains.kinds // 100):
+        if self.is_too_short or self._deals % (1 + self._gains.kinds // 100):
             return False
         return misfit(self._gains.sample(), rejected * self._size, self._gains.bounds) >= _SAFE
 

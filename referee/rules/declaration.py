@@ -3,7 +3,6 @@
 It is plain data, so results can be stored, rated, reported and watched when the code is gone.
 """
 
-import math
 import re
 from collections.abc import Mapping
 from typing import Annotated, Literal
@@ -16,6 +15,7 @@ from referee.text import fold_key
 
 MOST_SEATS = 8
 MOST_OPTIONS = 100
+LARGEST_PAYOFF = 1e100  # so that sums of their squares stay finite
 MOST_OPENING_MOVES = 1000
 
 Scoring = Literal["places", "payoff"]
@@ -27,7 +27,7 @@ _Positive = Annotated[int, msgspec.Meta(ge=1, lt=2**31)]
 
 
 def check_score_range(scores: ScoreRange | None) -> None:
-    if scores and not -math.inf < scores[0] < scores[1] < math.inf:
+    if scores and not -LARGEST_PAYOFF <= scores[0] < scores[1] <= LARGEST_PAYOFF:
         raise InputError(
             "score_range must be the lowest score that a match can give and then the highest, "
             "such as [-10, 10]."

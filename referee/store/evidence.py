@@ -178,7 +178,9 @@ class Evidence:
             if interval := self._intervals[player]:
                 # Rounded, so that the same scores in another order tie.
                 mean = round(self._totals[player] / self._seats[player], 9) + 0.0
-                found[player] = Interval(mean, min(interval.low, mean), max(interval.high, mean))
+                # Without its repeats it met another mix of bots, so only the width carries over.
+                low, high = (mean + (end - interval.mean) for end in interval[1:])
+                found[player] = Interval(mean, low, high)
         return found
 
     def estimates(self, among: Container[int] | None = None) -> dict[int, Strength]:
@@ -209,18 +211,18 @@ class Evidence:
         ]
 
     def _add_payoffs(self, deal: Deal, informative: list[Deal]) -> None:
-        for player, scores in _scores_by_player(deal).items():
+        for player, scores in _scores_by_player(deal, self.setting).items():
             self._totals[player] += sum(scores)
             self._seats[player] += len(scores)
         for one in informative:
-            for player, scores in _scores_by_player(one).items():
+            for player, scores in _scores_by_player(one, self.setting).items():
                 self._payoffs[player].add(scores)
                 self._intervals.pop(player, None)
 
 
-def _scores_by_player(deal: Deal) -> dict[int, list[float]]:
+def _scores_by_player(deal: Deal, setting: Setting) -> dict[int, list[float]]:
     scores = defaultdict[int, list[float]](list)
-    for match in deal:
+    for match in contests(deal, setting):
         for player, score in zip(match.entrants, match.scores, strict=True):
             scores[player].append(score)
     return scores
@@ -242,11 +244,15 @@ def contests(deal: Sequence[PlayedMatch], setting: Setting) -> Sequence[PlayedMa
     if len(deal[0].entrants) > 1:
         return deal
     lower_is_better = setting.rules.lower_is_better(1)
+    scores = [match.scores[0] for match in deal]
+    if setting.by_payoff:  # the referee's moves for a bot with a fault may happen to be good
+        worst = max(scores) if lower_is_better else min(scores)
+        scores = [worst if match.faults[0] else match.scores[0] for match in deal]
     return [
         deal[0]._replace(
             entrants=tuple(match.entrants[0] for match in deal),
             ranks=competition_ranks([match.solo_key(lower_is_better) for match in deal]),
-            scores=tuple(match.scores[0] for match in deal),
+            scores=tuple(scores),
             faults=tuple(match.faults[0] for match in deal),
         )
     ]

@@ -88,9 +88,8 @@ def standings(store: Store, tournament: Tournament) -> list[Standing]:
         estimates = entrant_estimates(store, tournament)
         pars, worst_score = _against_par(store, tournament) if solo else ({}, None)
         set_aside = set_aside_by_entrant(store, tournament)
-        baseline = _baseline(tournament, entrants)
+        baseline, level = _baseline(store, tournament, entrants)
         if baseline and tournament.setting.by_payoff and baseline.number in estimates:
-            level = _mean_of_all_scores(store, tournament)
             as_its_equal = estimates[baseline.number]._replace(payoff=Interval(level, level, level))
             estimates[baseline.number] = as_its_equal
             estimates = with_payoff_ranges(estimates, tournament.setting)
@@ -150,7 +149,7 @@ def still_playing(store: Store, tournament: Tournament, table: list[Standing]) -
 def figure_notes(store: Store, tournament: Tournament, table: list[Standing]) -> list[str]:
     """What a reader must know of this table's figures, in the terminal and in the report."""
     notes = []
-    baseline = _baseline(tournament, list_entrants(store, tournament))
+    baseline, _ = _baseline(store, tournament, list_entrants(store, tournament))
     if baseline and any(row.entrant == baseline.number for row in table):
         notes.append(
             f"The others played only {baseline.label}, so it stands at what its own equal would "
@@ -171,18 +170,22 @@ def repeats_note(bots: int) -> str:
     )
 
 
-def _baseline(tournament: Tournament, entrants: list[StoredEntrant]) -> StoredEntrant | None:
-    """A gauntlet's first bot meets the weak as well, so its own mean compares with nobody's."""
+def _baseline(
+    store: Store, tournament: Tournament, entrants: list[StoredEntrant]
+) -> tuple[StoredEntrant | None, float]:
+    """A gauntlet's first bot, and the payoff that its equal would get against it.
+
+    It meets the weak as well, so its own mean compares with nobody's. But where the seats do not
+    share a fixed total, nothing says what its equal would get, and its own mean has to stand.
+    """
     is_duel = tournament.format == "gauntlet" and tournament.setting.players == 2
     if not is_duel or ranked_by(tournament) == "rating":
-        return None
-    return next((one for one in entrants if one.entry_order == 0), None)
-
-
-def _mean_of_all_scores(store: Store, tournament: Tournament) -> float:
-    sql = """SELECT avg(score) FROM counted_matches JOIN seats ON match_id = id
-        WHERE tournament_id = ? AND reason != 'fault'"""
-    return round(float(store.value(sql, tournament.id) or 0), 9) + 0.0
+        return None, 0
+    sql = """SELECT DISTINCT round(avg(score), 9) FROM counted_matches JOIN seats ON match_id = id
+        WHERE tournament_id = ? AND reason != 'fault' GROUP BY id LIMIT 2"""
+    halves = store.rows(sql, tournament.id).fetchall() if tournament.setting.by_payoff else [(0,)]
+    first = next((one for one in entrants if one.entry_order == 0), None)
+    return (first, halves[0][0] + 0.0) if len(halves) == 1 else (None, 0)
 
 
 def _count_matches(store: Store, tournament: Tournament) -> CountsByEntrant:

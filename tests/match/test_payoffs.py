@@ -12,6 +12,7 @@ from referee.match.replay_file import write_replay
 from referee.match.setting import Setting
 from referee.match.verify import verify
 from referee.rules import Game
+from referee.rules.errors import GameError
 from referee.seeds import Seed
 
 CRASH = Failure("crash", "it left")
@@ -91,3 +92,9 @@ def test_a_fault_never_gains_and_never_harms_another(scores, faulted, game):
     assert all(after[seat] == min(before) for seat in faulted)
     assert all(after[seat] >= before[seat] for seat in others)
     assert all(after[a] >= after[b] for a in others for b in others if before[a] >= before[b])
+
+
+def test_a_payoff_too_large_for_any_statistics_is_the_games_error():
+    huge = type("Huge", (Debt,), {"scores": lambda self: [1e200, 0]})
+    with pytest.raises(GameError, match="a payoff must lie within"):
+        played(Move("5"), game=huge)

@@ -140,3 +140,7 @@ def test_the_size_of_a_games_scores_changes_no_verdict(scale):
     assert scaled.estimate == pytest.approx(plain.estimate, rel=1e-3)
     # A lead of 0.3 deviations a deal of two matches, in the normalised Elo of fishtest.
     assert plain.estimate.low < 0.3 / math.sqrt(2) * 800 / math.log(10) < plain.estimate.high
+
+
+def test_a_range_that_the_game_does_not_keep_to_hastens_no_verdict():
+    assert until_decided(lambda _: 9, (-2, 2))[1] == FEWEST_UNBOUNDED_DEALS

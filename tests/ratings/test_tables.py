@@ -15,7 +15,7 @@ from referee.ratings import SYSTEMS
 from referee.service.messages import from_message, to_message
 from referee.store import Store, ratings
 from referee.store.appeals import Subject, add_ruling
-from referee.store.evidence import Repeats
+from referee.store.evidence import Evidence, Repeats
 from referee.store.matches import PlayedMatch, list_matches
 from referee.store.ratings import Ranked, leaderboard, refresh_ratings, weigh
 from referee.store.standings import standings
@@ -306,3 +306,40 @@ def test_where_every_deal_is_the_same_game_the_tables_say_so_and_rank_nobody_sur
     index = report(tmp_path / "referee.db", tmp_path / "site", replays=0)["index.html"]
     assert "the same games again and again" in index
     assert {'scoring = "places"', "opening_moves = 0"} <= set(again_file(index).splitlines())
+
+
+def solo_deal(number, *attempts):
+    return [
+        PlayedMatch(1, number, "finished", (bot,), (1,), (score,), (fault,))
+        for bot, (score, fault) in enumerate(attempts)
+    ]
+
+
+def test_alone_a_bot_with_a_fault_gets_no_more_than_the_worst_of_the_deal():
+    evidence = Evidence(
+        Setting.settle("gridsy", 1, scoring="payoff"), "trueskill"
+    )  # less is better
+    for number in range(5):
+        evidence.add(solo_deal(number, (0, "crash"), (3, None), (7, None)))
+    assert [one.mean for one in evidence.payoffs().values()] == [7, 3, 7]
+
+
+def test_an_opponent_that_only_repeats_leaves_a_payoff_inside_its_interval():
+    evidence, lots = Evidence(PAYOFF, "trueskill"), random.Random(1)
+    for number in range(200):
+        score = 10 + lots.randrange(5)
+        evidence.add([PlayedMatch(1, number, "out", (0, 1), (1, 2), (0, 1), (None, None), 1)])
+        evidence.add(
+            [PlayedMatch(2, number, "out", (0, 2), (2, 1), (score, 0), (None,) * 2, score)]
+        )
+    mean, low, high = evidence.payoffs()[0]
+    assert low < 6 < high < 7 and low < mean < high
+
+
+def test_a_gauntlets_first_bot_keeps_its_own_payoff_where_the_seats_share_no_total(db):
+    tournament = play(db, 3, game=str(GAMES / "darts.py"), scoring="payoff", format="gauntlet")
+    with Store(db) as store:
+        (first,) = (row for row in standings(store, tournament) if row.bot == "random,n=0")
+        matches = list(list_matches(store, tournament))
+    assert first.payoff == pytest.approx(fmean(m.scores[m.bots.index(first.bot)] for m in matches))
+    assert first.payoff_low < first.payoff < first.payoff_high

@@ -105,3 +105,13 @@ def test_the_worst_deals_are_those_lost_by_most():
             ranks, scores = ((2, 1), (left, 0)) if left else ((1, 2), (0, 1))
             series.count(PlayedMatch(1, 0, "out", (NEW, OLD), ranks, scores, (None, None)))
     assert [(bad.deal, bad.match) for bad in score.setbacks] == [(4, 8), (2, 4), (5, 9)]
+
+
+def test_by_payoff_the_referees_moves_for_a_bot_with_a_fault_never_put_it_ahead():
+    score = CompareScore(
+        Sides(NEW, OLD), Setting.settle("gridsy", 1, scoring="payoff"), 0, 20, 9999
+    )
+    while score.test.verdict == "undecided":
+        score.count(PlayedMatch(1, 0, "fault", (NEW,), (1,), (0,), ("crash",)))
+        score.count(PlayedMatch(1, 0, "gridsy", (OLD,), (1,), (4,), (None,)))
+    assert (score.test.verdict, score.test.gain.mean) == ("not stronger", 0)

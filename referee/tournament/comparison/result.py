@@ -127,7 +127,7 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
         if self.obstacle == "no range":
             return (
                 f"a rare large loss may not have shown in {matches}. A verdict takes "
-                f"{FEWEST_UNBOUNDED_DEALS} deals, unless the game declares a score_range."
+                f"{FEWEST_UNBOUNDED_DEALS} deals, unless the game keeps to a score_range."
             )
         return None
 
@@ -222,9 +222,7 @@ def _obstacle(store: Store, tournament: Tournament, series: CompareScore) -> Obs
         return "excluded"
     if series.only_repeats:
         return "repeats"
-    if isinstance(series.test, PayoffTest) and not tournament.setting.score_range:
-        return "no range" if series.deals < FEWEST_UNBOUNDED_DEALS else None
-    return None
+    return "no range" if isinstance(series.test, PayoffTest) and series.test.is_too_short else None
 
 
 def _solo(store: Store, tournament: Tournament, series: CompareScore, entrant: int) -> SoloSummary:

@@ -143,7 +143,7 @@ class CompareScore:
         self.places.add(sum(steps for steps, _ in self._showings(deal)))
         if isinstance(self.test, PayoffTest):
             self.test.add(self._gains(deal))
-            self.payoffs.add(_scores_of(self.sides.new, deal))
+            self.payoffs.add([new for new, _ in self._paired_scores(deal)])
 
     def _note(self, deal: Sequence[PlayedMatch]) -> None:
         """All that is only reported."""
@@ -167,9 +167,16 @@ class CompareScore:
             self.setbacks = sorted([*self.setbacks, setback])[:_WORST_KEPT]
 
     def _gains(self, deal: Sequence[PlayedMatch]) -> list[float]:
-        """By how much NEW outscored OLD: in each match, or else from each seat."""
-        pairs = zip(_scores_of(self.sides.new, deal), _scores_of(self.sides.old, deal), strict=True)
-        return [self._setting.score_sign * (new - old) for new, old in pairs]
+        return [self._setting.score_sign * (new - old) for new, old in self._paired_scores(deal)]
+
+    def _paired_scores(self, deal: Sequence[PlayedMatch]) -> list[list[float]]:
+        """NEW's and OLD's: in each match, or else from each seat. A fault is never ahead."""
+        worse = min if self._setting.score_sign > 0 else max
+        sides = [_seats_of(side, deal) for side in (self.sides.new, self.sides.old)]
+        return [
+            [worse(new[0], old[0]) if fault else score for score, fault in (new, old)]
+            for new, old in zip(*sides, strict=True)
+        ]
 
     def _showings(self, deal: Sequence[PlayedMatch]) -> list[tuple[int, float]]:
         if self._seats == 1:
@@ -203,8 +210,10 @@ def _solo_showing(new: PlayedMatch, old: PlayedMatch, lower_is_better: bool) -> 
     return 1 + ahead, ahead * abs(new.scores[0] - old.scores[0])
 
 
-def _scores_of(entrant: int, deal: Sequence[PlayedMatch]) -> list[float]:
-    return [one.scores[one.entrants.index(entrant)] for one in deal if entrant in one.entrants]
+def _seats_of(entrant: int, deal: Sequence[PlayedMatch]) -> list[tuple[float, bool]]:
+    """Its score in each of its matches, and whether it had a fault."""
+    seats = [(match, match.entrants.index(entrant)) for match in deal if entrant in match.entrants]
+    return [(match.scores[seat], bool(match.faults[seat])) for match, seat in seats]
 
 
 def _sign(number: float) -> int:
