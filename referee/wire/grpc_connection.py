@@ -50,13 +50,14 @@ class GrpcStatus(IntEnum):
 
 
 class _GracefulH2Connection(H2Connection):
-    """h2 closes at any GOAWAY, but one with no error leaves open streams alone (RFC 9113, 6.8).
+    """h2 closes at any GOAWAY, and takes whatever frame follows for a breach of the protocol.
 
-    It has no public way to say so, which is why pyproject.toml bounds its version.
+    But one with no error leaves open streams alone (RFC 9113, 6.8), and a client that hangs up may
+    still reset its stream. h2 has no public way to say so, so pyproject.toml bounds its version.
     """
 
     def _receive_goaway_frame(self, frame: Any) -> tuple[list[Any], list[events.Event]]:
-        return super()._receive_goaway_frame(frame) if frame.error_code else ([], [])
+        return [], [events.ConnectionTerminated()] if frame.error_code else []
 
 
 class GrpcConnection:

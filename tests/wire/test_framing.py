@@ -195,9 +195,10 @@ def test_a_graceful_goaway_leaves_the_stream_open_and_loses_nothing():
     assert arrived == [framed(b"before"), framed(b"after")]
 
 
-def test_a_goaway_with_an_error_ends_the_stream():
+@pytest.mark.parametrize("then", [b"", A_PING, frame(RESET, (8).to_bytes(4), stream=1)])
+def test_a_goaway_with_an_error_ends_the_stream_whatever_follows_it(then):
     server = Client().server
-    list(server.receive(frame(GOAWAY, (2).to_bytes(8))))
+    list(server.receive(frame(GOAWAY, (2).to_bytes(8)) + then))
     assert server.ended
 
 
