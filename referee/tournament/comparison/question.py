@@ -184,11 +184,11 @@ def play_comparison(runner: Runner, config: TournamentConfig) -> Iterator[Progre
 def _how_far(score: CompareScore) -> tuple[float, str]:
     """It is as far along as the nearer of its ends: a bound of the test, or the last match."""
     test = score.test
-    share = min(abs(test.llr) / sprt.UPPER, 1)
+    share, unit = min(abs(test.llr) / sprt.UPPER, 1), "Elo"
     if isinstance(test, sprt.PayoffTest):
-        share = min(share, score.deals / sprt.FEWEST_UNBOUNDED_DEALS)
+        share, unit = min(share, score.deals / sprt.FEWEST_UNBOUNDED_DEALS), "normalised Elo"
     share = 1 if test.verdict != "undecided" else max(share, score.played / score.limit)
     elo, low, high = (round(elo) for elo in test.estimate)
     evidence = f"LLR {test.llr:+.2f} of ±{sprt.UPPER:.2f}"
-    text = f"{score.played:,} matches, {elo:+} Elo ({low:+} to {high:+}), {evidence}"
+    text = f"{score.played:,} matches, {elo:+} {unit} ({low:+} to {high:+}), {evidence}"
     return min(share, 1), text
