@@ -1,6 +1,6 @@
 """Does `compare` tell the truth about bots whose true difference is known exactly?
 
-    python -m benchmarks.calibration [RUNS]    # 1,000 runs a row take about 15 minutes of two cores
+    python -m benchmarks.calibration [RUNS]    # 1,000 runs a row take about 10 minutes of two cores
 
 Each row first has two bots play a fixed set of deals at the real table. That set is then the whole
 game, so the true difference is a sum over it. Each run is a real comparison with default settings,
