@@ -8,7 +8,7 @@ STOPPED = "though the test stopped short of its verdict"
 def comparison(verdict, bounds, interval):
     return Comparison(
         **dict.fromkeys(Comparison.__struct_fields__)
-        | {"new": "b", "old": "a", "verdict": verdict, "matches": 1200}
+        | {"new": "b", "old": "a", "verdict": verdict, "matches": 1200, "scoring": "places"}
         | {"wins": 66, "draws": 3, "losses": 31, "llr": 2.957, "set_aside": {"all": 0}}
         | dict(zip(("elo0", "elo1"), bounds, strict=True))
         | dict(zip(("elo_low", "elo", "elo_high"), interval, strict=True))

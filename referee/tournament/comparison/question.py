@@ -23,7 +23,7 @@ from referee.store.tournaments import (
     update_tournament,
 )
 from referee.tournament import launch
-from referee.tournament.comparison.result import Comparison, summarise
+from referee.tournament.comparison.result import UNITS, Comparison, summarise
 from referee.tournament.comparison.score import CompareScore, Sides, compare_series, matches_a_deal
 from referee.tournament.entry.draft import Draft, make_draft
 from referee.tournament.entry.entrants import find_candidates, read_lineup
@@ -173,20 +173,20 @@ def play_comparison(runner: Runner, config: TournamentConfig) -> Iterator[Progre
     keys = tournament.config | {"max_matches": limit}
     update_tournament(store, tournament, planned_series=1, config=keys)
     score = new_score(store, tournament, limit)
-    series = compare_series(read_lineup(store, tournament, config.sandbox), score)
-    for progress in runner.play([series]):
-        share, text = _how_far(score)
+    lineup = read_lineup(store, tournament, config.sandbox)
+    for progress in runner.play([compare_series(lineup, score)]):
+        share, text = _how_far(score, UNITS[lineup.setting.scoring])
         yield progress._replace(share=share, text=text)
     store_finding(store, msgspec.structs.replace(tournament, config=keys))
     runner.finish()
 
 
-def _how_far(score: CompareScore) -> tuple[float, str]:
+def _how_far(score: CompareScore, unit: str) -> tuple[float, str]:
     """It is as far along as the nearer of its ends: a bound of the test, or the last match."""
     test = score.test
-    share, unit = min(abs(test.llr) / sprt.UPPER, 1), "Elo"
+    share = min(abs(test.llr) / sprt.UPPER, 1)
     if isinstance(test, sprt.PayoffTest):
-        share, unit = min(share, score.deals / sprt.FEWEST_UNBOUNDED_DEALS), "normalised Elo"
+        share = min(share, score.deals / sprt.FEWEST_UNBOUNDED_DEALS)
     share = 1 if test.verdict != "undecided" else max(share, score.played / score.limit)
     elo, low, high = (round(elo) for elo in test.estimate)
     evidence = f"LLR {test.llr:+.2f} of ±{sprt.UPPER:.2f}"

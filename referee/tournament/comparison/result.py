@@ -19,6 +19,7 @@ from referee.tournament.series.series import MOST_SET_ASIDE
 
 # Why a test has no verdict, if not just for want of matches.
 Obstacle = Literal["excluded", "repeats", "no range"]
+UNITS: dict[Scoring, str] = {"places": "Elo", "payoff": "normalised Elo"}
 
 
 class BadDeal(msgspec.Struct, frozen=True):
@@ -74,7 +75,7 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
     def headline(self) -> str:
         elo, low, high = (round(elo) for elo in (self.elo, self.elo_low, self.elo_high))
         record = f"{self.wins}–{self.draws}–{self.losses}"
-        line = f"{elo:+} {self._unit} ({low:+} to {high:+})  {record}  LLR {self.llr:.2f}"
+        line = f"{elo:+} {UNITS[self.scoring]} ({low:+} to {high:+})  {record}  LLR {self.llr:.2f}"
         if self.payoff is None:
             return line
         mean, least, most = interval_texts(self.payoff, self.payoff_low, self.payoff_high, sign="+")
@@ -97,7 +98,7 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
             measured = f"a lead of {gain} a match (95% interval {least} to {most})"
         return (
             f"{self._finding()}: it measured {measured} over {matches}, and the smallest gain "
-            f"tested for was {self.elo1:g} {self._unit}"
+            f"tested for was {self.elo1:g} {UNITS[self.scoring]}"
             f"{f', against {self.elo0:g}' if self.elo0 else ''}."
         )
 
@@ -109,10 +110,6 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
         clear = self.elo_high < self.elo0 or self.elo_low > self.elo1
         is_broken = self.set_aside["all"] >= MOST_SET_ASIDE
         return self.verdict == "undecided" and not clear and not is_broken
-
-    @property
-    def _unit(self) -> str:
-        return "normalised Elo" if self.scoring == "payoff" else "Elo"
 
     def _why_undecided(self, matches: str) -> str | None:
         if not self.matches:
@@ -134,7 +131,7 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
     def _finding(self) -> str:
         """No more than the test has shown, and nothing that the interval contradicts."""
         (new, old), low, high = self.names(), round(self.elo_low), round(self.elo_high)
-        elo0, elo1 = (f"{abs(elo):g} {self._unit}" for elo in (self.elo0, self.elo1))
+        elo0, elo1 = (f"{abs(elo):g} {UNITS[self.scoring]}" for elo in (self.elo0, self.elo1))
         if self.verdict == "undecided":
             if low <= 0 <= high:
                 return f"It is undecided whether {new} is stronger than {old}"
