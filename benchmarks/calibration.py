@@ -30,8 +30,9 @@ from benchmarks.calibration_bots import (
 from benchmarks.insurance import ODDS, Insurance
 from referee.arena.arena import Arena
 from referee.arena.job import Entrant, MatchJob, MatchResult
-from referee.arena.seat.player import TimedAction
+from referee.arena.session import TimedAction
 from referee.bots.house import greedy
+from referee.files import shipped
 from referee.kit import Move
 from referee.kit.turn import Bot, SeatMemory
 from referee.loaders.classes import find_installed
@@ -39,14 +40,13 @@ from referee.match.live import deal_header
 from referee.match.messages import End, Start, TurnMessage
 from referee.match.record import Header
 from referee.match.setting import Setting
-from referee.ratings.elo import expected_score
-from referee.ratings.sprt import PayoffTest
-from referee.resources import shipped
+from referee.results.ratings.intervals import expected_score
+from referee.results.ratings.sprt import PayoffTest
 from referee.seeds import Seed
-from referee.tournament.comparison.question import DEFAULT_DEALS, Question
-from referee.tournament.comparison.score import CompareScore, Sides, compare_series, matches_a_deal
-from referee.tournament.series.series import Lineup, Series
-from referee.tournament.settings.read_config import read_config
+from referee.tournament.comparison import DEFAULT_DEALS, Question
+from referee.tournament.comparison_series import CompareScore, Sides, compare_series, matches_a_deal
+from referee.tournament.read_config import read_config
+from referee.tournament.series import Lineup, Series
 
 MOST_WRONG, LEAST_HELD = 0.06, 0.935
 

@@ -18,10 +18,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from referee.arena.clock.think_time import describe_clock
 from referee.arena.job import Entrant, Executor, Hosting, MatchJob, MatchResult, SeatReport
-from referee.arena.workers.cores import available_cores
-from referee.arena.workers.executor import LocalExecutor
+from referee.arena.think_time import describe_clock
+from referee.arena.workers import LocalExecutor, available_cores
 from referee.bots.snapshot import take_snapshot
 from referee.games import GAMES
 from referee.match.record import Step

@@ -10,8 +10,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from referee.workshop.starters.bot import find_kit
-from referee.workshop.starters.kits import KITS, Kit
+from referee.bots.starters import find_kit
+from referee.bots.starters.kits import KITS, Kit
 
 STEPS = ("bot new", "bot check", "series", "all three", "series after an edit")
 

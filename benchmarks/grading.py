@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from itertools import product
 
-from referee.classroom.marks import DealScore, score_and_interval
+from referee.contest.classroom.marks import DealScore, score_and_interval
 
 DEALS = (10, 25, 50, 100, 200, 400)
 # The chances that a bot loses both matches of a deal, wins one, and wins both.

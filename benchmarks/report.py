@@ -14,16 +14,16 @@ from pathlib import Path
 import msgspec
 
 from referee.arena.job import MatchResult, SeatReport
-from referee.games.actions import WAIT
+from referee.games.tic.actions import WAIT
 from referee.match.live import Match, deal_header
 from referee.match.replay_file import compress
 from referee.match.setting import Setting
+from referee.results.store import Store, bots, tournaments
+from referee.results.store.database import now
+from referee.results.store.matches import PlayedMatch, add_matches
+from referee.results.store.ratings import refresh_ratings
+from referee.results.store.tournaments import StoredSeries, Tournament
 from referee.seeds import Seed
-from referee.store import Store, bots, tournaments
-from referee.store.database import now
-from referee.store.matches import PlayedMatch, add_matches
-from referee.store.ratings import refresh_ratings
-from referee.store.tournaments import StoredSeries, Tournament
 
 MATCHES = 100_000
 POOL = 50

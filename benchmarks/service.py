@@ -39,9 +39,9 @@ import psutil
 
 from benchmarks.web_clients import DAWDLERS, WebLoad
 from referee.bots.snapshot import archive_path, take_snapshot
+from referee.contest.server.client import Client
 from referee.errors import RefereeError
-from referee.service.client import Client
-from referee.store import Store, tokens
+from referee.results.store import Store, roster
 from referee.v1 import contest_pb2 as pb
 from referee.v1.contest_pb2_grpc import ContestServiceStub
 
@@ -152,8 +152,8 @@ def run(
     folder: Path, clients: int, web_clients: int, seconds: int, readers_only: bool
 ) -> tuple[Load, list[Usage]]:
     with Store(folder / "referee.db", create=True) as store:
-        owners = {f"bot-{n}": tokens.add_token(store, f"team-{n}") for n in range(clients)}
-        browsers = {f"web-{n}": tokens.add_token(store, f"web-{n}") for n in range(web_clients)}
+        owners = {f"bot-{n}": roster.add_token(store, f"team-{n}") for n in range(clients)}
+        browsers = {f"web-{n}": roster.add_token(store, f"web-{n}") for n in range(web_clients)}
     referee, options = [sys.executable, "-m", "referee"], "--bot greedy --bot random --move-ms 100"
     if readers_only:
         fill = "series greedy random --game tic-a-long --deals 300 --db referee.db"

@@ -19,8 +19,8 @@ import psutil
 
 from referee.bots.archive import Member
 from referee.bots.snapshot import manifest_member, snapshot_of
-from referee.resources import shipped
-from referee.store import Store, bots
+from referee.files import shipped
+from referee.results.store import Store, bots
 
 BOTS = 300
 COPIES = 10

@@ -8,9 +8,9 @@ import random
 import sys
 import time
 
-from referee.games.cards import DECK
-from referee.games.grid_solver import SIZES, solve_grid
-from referee.games.gridsy import Gridsy
+from referee.games.tic.cards import DECK
+from referee.games.tic.grid_solver import SIZES, solve_grid
+from referee.games.tic.gridsy import Gridsy
 
 MEDIAN_MS, P99_MS = 2, 50
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from benchmarks.statistics_ratings import CLOSE, FAR
 from benchmarks.statistics_world import DRAW_PROBABILITY, Figure, World, ranks_of
-from referee.ratings import Rating, Tally, rate
-from referee.ratings.rating import BETA
+from referee.results.ratings import Rating, Tally, rate
+from referee.results.ratings.rating import BETA
 from referee.tournament.formats import FORMATS, Format, Pairing, SeriesResult
 
 _BOTS = 64

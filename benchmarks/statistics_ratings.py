@@ -9,10 +9,9 @@ import numpy as np
 import trueskill
 
 from benchmarks.statistics_world import DRAW_PROBABILITY, Figure, World, ranks_of, results_of
-from referee.ratings import Tally, rate
-from referee.ratings.normal import Floats
-from referee.ratings.rating import BETA
-from referee.ratings.results import Placings
+from referee.results.ratings import Tally, rate
+from referee.results.ratings.models import Floats
+from referee.results.ratings.rating import BETA, Placings
 from referee.tournament.formats import FORMATS
 
 PlayedDeals = Sequence[Sequence[Placings]]

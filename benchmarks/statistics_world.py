@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from referee.ratings import Rating, Tally
-from referee.ratings.normal import Floats
-from referee.ratings.rating import BETA
-from referee.ratings.results import Placings
+from referee.results.ratings import Rating, Tally
+from referee.results.ratings.models import Floats
+from referee.results.ratings.rating import BETA, Placings
 from referee.seeds import Seed
 from referee.tournament.formats import Format, FormatSetup, Pairing, SeriesResult
 

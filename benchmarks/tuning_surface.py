@@ -9,8 +9,8 @@ import random
 from collections.abc import Mapping
 from statistics import fmean
 
-from referee.bots.ranges import Range
-from referee.tuning.spsa import Spsa
+from referee.bots.names import Range
+from referee.tournament.spsa import Spsa
 
 START_DEFICIT = 200
 _TILT = 0.2  # radians: the spread of the turn between each pair of neighbouring axes

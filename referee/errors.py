@@ -1,5 +1,6 @@
 """The failures that reach a user as a message, never as a traceback."""
 
+import importlib.util
 from collections.abc import Iterable
 
 
@@ -30,3 +31,14 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if not names:
         return "There are none."
     return f"Choose from: {', '.join(names[:20])}{', …' if len(names) > 20 else ''}."
+
+
+def how_to_install(extra: str) -> str:
+    return f'In a clone of referee, run: pip install ".[{extra}]"'
+
+
+def require_extra(extra: str, module: str, what: str, otherwise: str = "") -> None:
+    """`what` needs `module`, which `extra` brings. `otherwise` says how to do without it."""
+    if not importlib.util.find_spec(module):
+        advice = f"{how_to_install(extra)}  {otherwise}".rstrip()
+        raise InputError(f"{what} needs a library that is not installed. {advice}")

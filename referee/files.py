@@ -1,4 +1,4 @@
-"""Writing a file so that it is never seen half written."""
+"""Files: where the referee keeps its own, and writing one so that it is never seen half written."""
 
 import contextlib
 import os
@@ -21,3 +21,23 @@ def written_whole(path: Path, mode: int = 0o666) -> Iterator[Path]:
     finally:
         with contextlib.suppress(OSError):
             partial.unlink()
+
+
+APPLICATION_ID = int.from_bytes(b"TICr")  # in its header, marks a SQLite file as a referee database
+
+_PACKAGE = Path(__file__).resolve().parent
+
+
+def shipped(folder: str) -> Path:
+    """`protos`, `clients` or `docs`: inside the package in a wheel, beside it in a checkout."""
+    inside = _PACKAGE / folder
+    return inside if inside.is_dir() else _PACKAGE.parent / folder
+
+
+def cache_folder() -> Path:
+    """Holds only what can be made again: packed and built bots, Python environments."""
+    if chosen := os.environ.get("REFEREE_CACHE"):
+        return Path(chosen).absolute()
+    import platformdirs
+
+    return platformdirs.user_cache_path("referee")

@@ -1,7 +1,8 @@
-"""Times as people write them."""
+"""Times as people write them, and a throttle for chores that recur."""
 
 import re
 from datetime import UTC, date, datetime, time, timedelta
+from time import monotonic
 
 from referee.errors import InputError
 
@@ -52,3 +53,28 @@ def _refuse_clock_change(local: datetime, what: str) -> None:
             f"{what}: {local:%Y-%m-%d %H:%M} {trouble} in this machine's time zone, as the clocks "
             f"change then. Write it with its offset, such as {one} or {other}."
         )
+
+
+class Throttle:
+    """Do the chore inside `with throttle:`. It is due again `seconds` after it began, or after
+    `factor` times as long as it took, whichever is later."""
+
+    def __init__(self, seconds: float, factor: float, *, due: bool = True) -> None:
+        self._seconds, self._factor = seconds, factor
+        self._began = monotonic()
+        self._due_at = self._began + (0 if due else seconds)
+
+    @property
+    def seconds_left(self) -> float:
+        return max(0, self._due_at - monotonic())
+
+    @property
+    def due(self) -> bool:
+        return not self.seconds_left
+
+    def __enter__(self) -> None:
+        self._began = monotonic()
+
+    def __exit__(self, *_: object) -> None:
+        took = monotonic() - self._began
+        self._due_at = self._began + max(self._seconds, self._factor * took)

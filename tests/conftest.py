@@ -5,7 +5,7 @@ import signal
 import pytest
 from hypothesis import HealthCheck, settings
 
-from referee.process.start import sandbox_problem
+from referee.bots.process.start import sandbox_problem
 from tests.support import require
 
 settings.register_profile(

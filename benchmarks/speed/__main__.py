@@ -23,7 +23,7 @@ from benchmarks.speed import (
 from benchmarks.speed.bench import Bench
 from benchmarks.speed.installation import RELEASE
 from benchmarks.speed.rows import HEADER, Row
-from referee.arena.workers.cores import available_cores
+from referee.arena.workers import available_cores
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "grpc": turns.over_grpc,

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from benchmarks.report import random_match
 from referee.arena.job import Entrant, MatchJob, MatchResult, Readiness
-from referee.arena.workers.executor import LocalExecutor
+from referee.arena.workers import LocalExecutor
 from referee.cli import main
 from referee.match.setting import Setting
 

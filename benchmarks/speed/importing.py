@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.speed.bench import REFEREE, Bench, seconds_to_run
 from benchmarks.speed.rows import Row
-from referee.arena.workers.cores import available_cores
+from referee.arena.workers import available_cores
 from referee.bots.house import uniform
 
 _HAND_INS = 12

@@ -6,7 +6,7 @@ from functools import partial
 from benchmarks.dask_cluster import DaskCluster
 from benchmarks.speed.bench import Bench, on_one_core
 from benchmarks.speed.rows import Row
-from referee.arena.workers.cores import available_cores
+from referee.arena.workers import available_cores
 
 _UNIT = "turns/s"
 

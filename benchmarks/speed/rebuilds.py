@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from benchmarks.speed.bench import Bench, require_no_fault
 from benchmarks.speed.installation import RELEASE, Installation
 from benchmarks.speed.rows import Row
-from referee.workshop.starters.bot import find_kit
+from referee.bots.starters import find_kit
 
 
 def after_an_edit(language: str, bench: Bench) -> Iterator[Row]:

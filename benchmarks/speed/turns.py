@@ -12,9 +12,9 @@ from benchmarks.speed.rows import Row
 from referee.match.live import Match, deal_header
 from referee.match.messages import TurnMessage
 from referee.match.setting import Setting
+from referee.match.wire import json_lines, protobuf
+from referee.match.wire.messages import Answer
 from referee.seeds import Seed
-from referee.wire import json_lines, protobuf
-from referee.wire.messages import Answer
 
 _UNIT = "turns/s"
 _GRPC, _JSON = "two `random` bots, `--jobs 1`, gRPC", "two `random` bots, `--jobs 1`, JSON lines"

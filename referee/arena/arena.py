@@ -8,7 +8,8 @@ from typing import Self
 
 from msgspec.structs import replace
 
-from referee.arena.clock.event_loop import EventLoop
+from referee.arena.bot_process import BotPool, BotProcess
+from referee.arena.event_loop import EventLoop
 from referee.arena.game.host import GameHost
 from referee.arena.game.journal import GameJournal
 from referee.arena.job import (
@@ -21,18 +22,15 @@ from referee.arena.job import (
     SeatReport,
 )
 from referee.arena.outside.match import play_outside
-from referee.arena.play_out import play_out
-from referee.arena.script import Script, ScriptEnded, read_script
-from referee.arena.seat.bot_process import BotProcess
-from referee.arena.seat.player import Player
-from referee.arena.seat.pool import BotPool
+from referee.arena.play_out import Script, ScriptEnded, play_out, read_script
+from referee.arena.session import Player
 from referee.bots.build import BuildError
 from referee.errors import MachineError
 from referee.match import replay_file
 from referee.match.engine import Engine
 from referee.match.live import Failure, Match, deal_header
 from referee.match.record import Record
-from referee.rules.errors import GameError
+from referee.rules.game import GameError
 
 _TRIES = 3  # at a match or a start that a lost build has spoiled
 _ADVICE = {

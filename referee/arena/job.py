@@ -7,11 +7,11 @@ from typing import Protocol
 import msgspec
 
 from referee.bots.cache import without_cache
+from referee.bots.process import Sandbox
 from referee.match.live import Failure
 from referee.match.record import Fault, Result
 from referee.match.setting import Setting
-from referee.process import Sandbox
-from referee.rules.errors import GameProblem
+from referee.rules.game import GameProblem
 from referee.seeds import Seed
 
 KEPT_PROCESSES = 18  # bots that a worker keeps running between matches

@@ -1,13 +1,96 @@
-"""Carries the turns of one match to its seats, and their answers back."""
+"""Carries the turns of one match to its seats and their answers back, and keeps those answers.
 
-from collections.abc import Mapping
+It is a JSON list of answers, in the order in which they were taken. If the match began with a line
+of a book, that comes first.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Mapping
 from time import perf_counter
+from typing import Any
 
-from referee.arena.clock.event_loop import EventLoop
-from referee.arena.script import Script
-from referee.arena.seat.bot_process import BotProcess
-from referee.arena.seat.player import Player
+import msgspec
+
+from referee.arena.bot_process import BotProcess
+from referee.arena.event_loop import EventLoop
+from referee.arena.session import Player, TimedAction
+from referee.games.tic.actions import action_from_json, encode_action
 from referee.match.live import Failure, Match
+from referee.match.messages import End, Start, TurnMessage
+from referee.match.setting import Opening
+
+
+class ScriptedAnswer(msgspec.Struct, omit_defaults=True):
+    seat: int
+    action: Any = None  # as a bot writes it in JSON
+    think_us: int = 0
+    failure: Failure | None = None
+    absent: bool = False  # the failure came before the match began
+
+
+_BOOK = -1  # in place of a seat
+
+
+class ScriptEnded(Exception):
+    """The match has gone on past the point at which it broke before."""
+
+
+class Script:
+    def __init__(self, absent: Mapping[int, Failure]) -> None:
+        self.answers = [ScriptedAnswer(seat, None, 0, why, True) for seat, why in absent.items()]
+
+    def add(self, seat: int, reply: TimedAction | Failure) -> None:
+        self.answers.append(
+            ScriptedAnswer(seat, failure=reply)
+            if isinstance(reply, Failure)
+            else ScriptedAnswer(seat, encode_action(reply.action), reply.think_us)
+        )
+
+    def encode(self) -> bytes:
+        return msgspec.json.encode(self.answers)
+
+
+def with_opening(script: bytes, opening: Opening) -> bytes:
+    if not opening:
+        return script
+    return msgspec.json.encode([ScriptedAnswer(_BOOK, opening), *msgspec.json.decode(script)])
+
+
+def opening_of(script: bytes) -> Opening:
+    answers = msgspec.json.decode(script or b"[]", type=list[ScriptedAnswer])
+    return next((tuple(each.action) for each in answers if each.seat == _BOOK), ())
+
+
+def read_script(script: bytes, players: int) -> tuple[dict[int, Failure], dict[int, Player]]:
+    """By seat: why any was absent, and a player for each of the others."""
+    answers = msgspec.json.decode(script, type=list[ScriptedAnswer])
+    absent = {each.seat: each.failure for each in answers if each.absent and each.failure}
+    return absent, {
+        seat: ScriptedPlayer(each for each in answers if each.seat == seat)
+        for seat in range(players)
+        if seat not in absent
+    }
+
+
+class ScriptedPlayer:
+    def __init__(self, answers: Iterable[ScriptedAnswer]) -> None:
+        self._answers = deque(answers)
+
+    def start(self, start: Start) -> None:
+        pass
+
+    def ask(self, turn: TurnMessage) -> None:
+        pass
+
+    def answer(self) -> TimedAction | Failure:
+        if not self._answers:
+            raise ScriptEnded
+        given = self._answers.popleft()
+        return given.failure or TimedAction(action_from_json(given.action), given.think_us)
+
+    def end(self, end: End) -> None:
+        pass
+
 
 _EXCUSE_EVERY_SECONDS = 0.02  # of the game's own time
 

@@ -1,15 +1,33 @@
-"""The folders of the cache, which many referees share and any of them may be killed in."""
+"""The cache of snapshots and builds, which many referees share and any of them may be killed in.
+
+Each process lists the keys that it has used in a file of its own, which it keeps locked. The system
+drops the lock however the process ends, so an unlocked list is a dead one's. The lock `in-use.lock`
+keeps lists from growing while the cache is being trimmed.
+
+Beside the folder KEY, KEY.lock lets one referee make it at a time. KEY.done is written last: a line
+of JSON (`Receipt`), and then the names of the files, so that the loss of one can be seen.
+"""
 
 import contextlib
+import os
 import re
+import secrets
 import shutil
 import stat
+import sys
 import tempfile
-from collections.abc import Iterator
+import threading
+import time
+import zlib
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import IO
 
-from referee.errors import MachineError
-from referee.resources import cache_folder
+import msgspec
+
+from referee.errors import InputError, MachineError, RefereeError
+from referee.files import cache_folder
+from referee.text import MIB
 
 
 @contextlib.contextmanager
@@ -60,3 +78,316 @@ def remove_folder(folder: Path) -> None:
                     moved += 1
                     pending.append(entry.rename(Path(flattened, str(moved))))
         shutil.rmtree(folder)
+
+
+_own_lists: dict[Path, tuple[IO[str], set[str]]] = {}  # by the cache's `in-use` folder
+_one_thread = threading.Lock()
+
+
+def lease(key: str) -> None:
+    """Keep what is cached under `key` until this process ends. Call it before looking for that."""
+    # A cache that cannot be written cannot be trimmed either.
+    with contextlib.suppress(OSError), _one_thread:
+        folder = cache_section("in-use")
+        file, keys = _own_lists.get(folder, (None, set[str]()))
+        if file and not Path(file.name).exists():  # the cache has been deleted
+            file.close()
+            file = None
+        if file and key in keys:
+            return
+        with _lists_locked(folder):
+            unlisted = {key} if file else {key, *keys}
+            if not file:
+                _live_lists(folder)
+                file = (folder / secrets.token_hex(8)).open("x", encoding="ascii")
+                _lock(file, wait=True)
+            file.writelines(f"{each}\n" for each in unlisted)
+            file.flush()
+        keys.add(key)
+        _own_lists[folder] = file, keys
+
+
+@contextlib.contextmanager
+def leased_keys() -> Iterator[set[str]]:
+    """Those of every running referee. None is added until the block ends."""
+    folder = cache_section("in-use")
+    with _lists_locked(folder):
+        yield {key for path in _live_lists(folder) for key in path.read_text("ascii").split()}
+
+
+def bot_key(digest: str) -> str:
+    """Covers a version's archive and its builds, whose names start with it."""
+    return digest[:32]
+
+
+@contextlib.contextmanager
+def _lists_locked(folder: Path) -> Iterator[None]:
+    with folder.with_suffix(".lock").open("a") as file:
+        _lock(file, wait=True)
+        yield
+
+
+def _live_lists(folder: Path) -> list[Path]:
+    """Removes the others."""
+    for path in folder.iterdir():
+        with contextlib.suppress(OSError):
+            with path.open("a") as file:
+                _lock(file, wait=False)
+            path.unlink()
+    return list(folder.iterdir())
+
+
+def _lock(file: IO[str], wait: bool) -> None:
+    # Not `filelock`, whose import would slow every command. Windows deletes no open file anyway.
+    if sys.platform != "win32":
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+
+
+DEFAULT_LIMIT_MB = 10_000
+SECTIONS = {
+    "archives": "packed bots",
+    "builds": "builds",
+    "python": "Python environments",
+    "checks": "replays from bot check",
+    "probes": "games that were tried",
+    "scratch": "temporary files",
+}
+
+_OUR_NAMES = {
+    "archives": re.compile(r"[0-9a-f]{64}\.zip"),
+    "builds": re.compile(r"[0-9a-f]{32}-[\w-]+"),
+    "python": re.compile(r"[0-9a-f]{20}"),
+    "checks": re.compile(r"[0-9a-f]{12}-.+\.jsonl"),
+    "probes": re.compile(r"[0-9a-f]{64}"),
+    "scratch": re.compile(r"tmp\w{8}"),
+}
+_SECONDS_BETWEEN_TRIMS = 60
+_SCRATCH_SECONDS = 86_400  # after this, a temporary folder is one that a killed referee left
+
+
+class CacheEntry(msgspec.Struct, frozen=True):
+    section: str
+    path: Path
+    size: int
+    last_used: float
+    in_use: bool
+
+
+def limit_mb() -> int:
+    chosen = os.environ.get("REFEREE_CACHE_MB", "").strip() or str(DEFAULT_LIMIT_MB)
+    if not chosen.isdecimal():
+        raise InputError(f"REFEREE_CACHE_MB is {chosen!r}. Set it to a whole number, such as 5000.")
+    return int(chosen)
+
+
+def cache_entries() -> list[CacheEntry]:
+    """Measured afresh, so with the files that bots have written."""
+    with writing_the_cache(), leased_keys() as leased:
+        return list(_entries(leased, measure=True))
+
+
+def trim(to_mb: int, *, measure: bool = True) -> list[CacheEntry]:
+    """Returns what it removed. What is in use stays, even if that is more than `to_mb`."""
+    removed = []
+    with writing_the_cache(), leased_keys() as leased:
+        entries = sorted(_entries(leased, measure), key=lambda entry: entry.last_used)
+        size = sum(entry.size for entry in entries)
+        for entry in entries:
+            if entry.in_use or (to_mb and size <= to_mb * MIB):
+                continue
+            if entry.section in ("builds", "python"):
+                forget(entry.path)
+            elif entry.path.is_dir():
+                remove_folder(entry.path)
+            else:
+                entry.path.unlink(missing_ok=True)
+            size -= entry.size
+            removed.append(entry)
+    return removed
+
+
+def trim_when_due() -> None:
+    """For whatever may have added to the cache. It costs nearly nothing when it is not due."""
+    limit, stamp = limit_mb(), cache_folder() / "trimmed"
+    with contextlib.suppress(OSError):
+        if 0 <= time.time() - stamp.stat().st_mtime < _SECONDS_BETWEEN_TRIMS:
+            return
+    # What cannot be tidied must not stop a tournament; `referee cache --trim` says why.
+    with contextlib.suppress(OSError, MachineError):
+        stamp.touch()
+        trim(limit, measure=False)
+
+
+def _entries(leased: set[str], measure: bool) -> Iterator[CacheEntry]:
+    for section in SECTIONS:
+        for path in (cache_folder() / section).glob("*"):
+            # REFEREE_CACHE may name a folder that holds the user's own files too.
+            if not _OUR_NAMES[section].fullmatch(path.name):
+                continue
+            with contextlib.suppress(FileNotFoundError):
+                status = path.stat()
+                size, last_used = status.st_size, status.st_mtime
+                if path.is_dir():
+                    receipt = read_receipt(path)
+                    size = receipt.size if receipt and not measure else survey(path)[0]
+                    last_used = receipt_path(path).stat().st_mtime if receipt else last_used
+                is_fresh = section == "scratch" and time.time() - last_used < _SCRATCH_SECONDS
+                in_use = is_fresh or bot_key(path.name) in leased
+                yield CacheEntry(section, path, size, last_used, in_use)
+
+
+_ATTEMPTS = 3
+_MAX_LISTING_BYTES = 2 * MIB  # a stranger's build can make any number of files
+_MAX_REPAIRS, _REPAIR_SECONDS = 3, 3600
+
+
+class Receipt(msgspec.Struct, frozen=True):
+    token: str  # new each time that the folder is made
+    size: int
+    repairs: tuple[float, ...] = ()  # when it was made again for a lost file
+    stamp: int = 0  # of the sizes and times of the files that must not change
+
+
+class CachedFolder(msgspec.Struct, frozen=True):
+    path: Path
+    token: str
+    bot_can_write: bool
+    unchanging: tuple[bytes, ...]
+
+    def is_whole(self) -> bool:
+        """False if a file has gone or changed, or the folder has been made again since."""
+        return _find_whole(self.path, self.bot_can_write, self.unchanging) == self
+
+
+def made_once(
+    section: str,
+    key: str,
+    make: Callable[[Path], None],
+    *,
+    bot_can_write: bool = False,
+    unchanging: tuple[bytes, ...] = (),
+) -> CachedFolder:
+    """A folder that `make` has made. Made in place, since builds remember their own path.
+
+    It is made again if a file has changed whose name has one of the endings in `unchanging`.
+    """
+    folder = cache_folder() / section / key
+    with writing_the_cache():
+        if found := _find_whole(folder, bot_can_write, unchanging):
+            with contextlib.suppress(OSError):
+                os.utime(receipt_path(folder))  # when it was last used
+            return found
+        import filelock
+
+        for _ in range(_ATTEMPTS):
+            with filelock.FileLock(cache_section(section) / f"{key}.lock"):
+                if not _find_whole(folder, bot_can_write, unchanging):
+                    _make(folder, make, unchanging)
+                if found := _find_whole(folder, bot_can_write, unchanging):
+                    return found
+    raise MachineError(
+        f"{folder} was deleted each time that it was being made. Set REFEREE_CACHE to a folder "
+        "that nothing cleans."
+    )
+
+
+def forget(folder: Path) -> None:
+    """Remove what `made_once` has made, or has begun to."""
+    receipt_path(folder).unlink(missing_ok=True)
+    remove_folder(folder)
+    for suffix in (".making", ".lock"):
+        folder.with_suffix(suffix).unlink(missing_ok=True)
+
+
+def receipt_path(folder: Path) -> Path:
+    return folder.with_suffix(".done")
+
+
+def read_receipt(folder: Path) -> Receipt | None:
+    try:
+        with receipt_path(folder).open("rb") as file:
+            return msgspec.json.decode(file.readline(), type=Receipt)
+    except (OSError, msgspec.DecodeError):
+        return None
+
+
+def survey(folder: Path) -> tuple[int, bytes]:
+    """The size of its files, and the names of those that matter, each ending in a NUL."""
+    size, names, root = 0, bytearray(), os.fsencode(folder) + b"/"
+    pending = [root]
+    while pending:
+        with contextlib.suppress(OSError), os.scandir(pending.pop()) as entries:
+            for entry in entries:
+                size += entry.stat(follow_symlinks=False).st_size
+                name = entry.path.removeprefix(root)
+                if len(names) < _MAX_LISTING_BYTES and b"__pycache__" not in name:
+                    names += name + b"\0"
+                if entry.is_dir(follow_symlinks=False):
+                    pending.append(entry.path)
+    return size, bytes(names)
+
+
+def _find_whole(
+    folder: Path, bot_can_write: bool, unchanging: tuple[bytes, ...]
+) -> CachedFolder | None:
+    try:
+        line, _, names = receipt_path(folder).read_bytes().partition(b"\n")
+        receipt = msgspec.json.decode(line, type=Receipt)
+    except (FileNotFoundError, msgspec.DecodeError):
+        return None
+    # A bot that keeps losing files is deleting them itself, and must bear what comes of it.
+    may_lose_files = bot_can_write and len(_recent(receipt.repairs)) >= _MAX_REPAIRS
+    stamp, is_complete = _inspect(folder, names, unchanging)
+    is_unchanged = is_complete and stamp == receipt.stamp
+    if is_unchanged or (not is_complete and may_lose_files and folder.is_dir()):
+        return CachedFolder(folder, receipt.token, bot_can_write, unchanging)
+    return None
+
+
+def _inspect(folder: Path, names: bytes, unchanging: tuple[bytes, ...]) -> tuple[int, bool]:
+    """Its stamp, and whether it has all these files."""
+    root, stamp = os.fsencode(folder) + b"/", 0
+    for name in names.split(b"\0"):
+        try:
+            status = os.lstat(root + name)
+        except OSError:
+            return stamp, False
+        if name.endswith(unchanging) and stat.S_ISREG(status.st_mode):
+            stamp = zlib.crc32(b"%d %d" % (status.st_size, status.st_mtime_ns), stamp)
+    return stamp, True
+
+
+def _recent(repairs: tuple[float, ...]) -> tuple[float, ...]:
+    return tuple(when for when in repairs if time.time() - when < _REPAIR_SECONDS)
+
+
+def _make(folder: Path, make: Callable[[Path], None], unchanging: tuple[bytes, ...]) -> None:
+    """Leaves no receipt, and blames nobody, if the cache is deleted meanwhile."""
+    earlier, token = read_receipt(folder), secrets.token_hex(8)
+    repairs = (*_recent(earlier.repairs), time.time()) if earlier else ()
+    draft = folder.with_suffix(".making")
+
+    def undisturbed() -> bool:
+        with contextlib.suppress(FileNotFoundError):
+            return draft.read_bytes() == token.encode()
+        return False
+
+    try:
+        draft.write_text(token)
+        receipt_path(folder).unlink(missing_ok=True)
+        remove_folder(folder)
+        make(folder)
+    except BaseException as error:
+        if undisturbed():
+            remove_folder(folder)
+            draft.unlink()
+        elif isinstance(error, RefereeError | FileNotFoundError):
+            return
+        raise
+    size, names = survey(folder)
+    receipt = Receipt(token, size, repairs, _inspect(folder, names, unchanging)[0])
+    if undisturbed():
+        draft.write_bytes(msgspec.json.encode(receipt) + b"\n" + names)
+        draft.replace(receipt_path(folder))

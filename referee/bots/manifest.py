@@ -9,8 +9,7 @@ from typing import Any
 
 import msgspec
 
-from referee.bots.names import built_in_game, checked_name
-from referee.bots.ranges import Range, read_ranges
+from referee.bots.names import Range, built_in_game, checked_name, read_ranges
 from referee.errors import InputError, suggest
 from referee.games import TIC_GAMES
 from referee.text import MIB, decode, shortened

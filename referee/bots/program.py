@@ -1,24 +1,169 @@
-"""A bot in its folder in the cache: the commands that build it and start it."""
+"""A bot in its folder in the cache: the commands that build and start it, and why they may not."""
 
+
+# Unlike `Path.is_file`, `os.path.isfile` says no for a name that is too long or forbidden.
+# ruff: noqa: PTH113
+
+import codecs
+import contextlib
 import os
 import shlex
 import shutil
 import sys
+import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import msgspec
 
-from referee.bots.archive import system_spelling
-from referee.bots.cached_folder import CachedFolder, survey
-from referee.bots.diagnosis import check_command
+from referee.bots.archive import name_of_file, system_spelling
+from referee.bots.cache import CachedFolder, survey
 from referee.bots.errors import BuildError, with_output
 from referee.bots.manifest import PYTHON, Manifest
-from referee.bots.portability import local_words
+from referee.bots.process import Sandbox, Supervised, sandbox_advice, search_path, spawn
 from referee.bots.python_env import PythonEnvironment
-from referee.errors import MachineError
-from referee.process import Sandbox, Supervised, sandbox_advice, search_path, spawn
+from referee.errors import MachineError, suggest
 from referee.text import MIB, printable
+
+
+def check_command(
+    words: Sequence[str], key: str, folder: Path, search_path: Sequence[Path]
+) -> None:
+    """Raise BuildError if the `key` command of the bot or game in `folder` plainly cannot start."""
+    program = words[0]
+    if PYTHON in program:
+        return
+    if Path(program).is_absolute():
+        _require_tool(program, key, search_path)
+    elif Path(program).name != program:
+        _check_own_program(program, key, folder, search_path)
+    elif os.path.isfile(folder / program) and not _is_installed(program, search_path):
+        fixed = f"{PYTHON} {program}" if program.endswith(".py") else f"./{program}"
+        raise _error(key, f"{program} is not on the PATH. For a file of its own, write {fixed}")
+    else:
+        _require_tool(program, key, search_path)
+
+
+def _check_own_program(program: str, key: str, folder: Path, search_path: Sequence[Path]) -> None:
+    path = folder / program
+    if os.name == "nt" and os.path.isfile(f"{path}.exe"):
+        return
+    if not os.path.isfile(path):
+        names = [f"./{entry.name}" for entry in sorted(folder.iterdir())]
+        raise _error(
+            key,
+            f"{program} is not among its files. {suggest(program, names)} If a build makes "
+            "it, set build; docs/bots.md says what a snapshot leaves out",
+        )
+    if not os.access(path, os.X_OK):
+        raise _error(
+            key,
+            f"{program} is not executable. Run: chmod +x {shlex.quote(program)}. On Windows, "
+            f"which has no such mark, put its interpreter first in {key}",
+        )
+    # A build may have linked it to a file of ours, which is not for the message to quote.
+    if path.resolve().is_relative_to(folder.resolve()) and os.access(path, os.R_OK):
+        with path.open("rb") as file:
+            _check_first_line(file.readline(256), program, key, search_path)
+
+
+def _check_first_line(line: bytes, program: str, key: str, search_path: Sequence[Path]) -> None:
+    if line.startswith(b"MZ") and os.name != "nt":
+        raise _error(key, f"{program} is a Windows program. Set build to compile it here")
+    if not line.startswith(b"#!"):
+        return
+    if line.endswith(b"\r\n"):
+        raise _error(
+            key,
+            f"the #! line of {program} ends in CRLF, as Windows saves it. Save it with LF line "
+            f"endings, or run: dos2unix {shlex.quote(program)}",
+        )
+    match line[2:].decode(errors="replace").replace("\0", " ").split():
+        case [env, tool, *_] if Path(env).name == "env" and tool[0] != "-" and "=" not in tool:
+            _require_tool(tool, key, search_path, f", which the #! line of {program} names,")
+        case [tool, *_] if tool.startswith("/"):
+            _require_tool(tool, key, search_path, f", which the #! line of {program} names,")
+
+
+def _require_tool(tool: str, key: str, search_path: Sequence[Path], where: str = "") -> None:
+    if _is_installed(tool, search_path):
+        return
+    if tool.startswith("python"):
+        fix = f"Write {PYTHON} for the referee's own Python"
+    elif " " in tool:
+        fix = "In a list, each word of the command is an item of its own"
+    elif found := shutil.which(tool):
+        fix = (
+            f"It is at {found}, out of the sandbox's reach: add its folder to sandbox_paths, or "
+            "run your own code with --no-sandbox"
+        )
+    else:
+        fix = "Install it and put it on the PATH, or correct the command"
+    raise _error(key, f"{tool}{where} was not found on this machine. {fix}", tool)
+
+
+def _is_installed(tool: str, search_path: Sequence[Path]) -> bool:
+    # Not as one PATH, since the bot's folder may have the separator in its name.
+    return any(shutil.which(folder / tool) for folder in search_path)
+
+
+def _error(key: str, problem: str, missing_tool: str | None = None) -> BuildError:
+    return BuildError(printable(f"Its {key} command cannot start: {problem}."), missing_tool)
+
+
+_SHELLS = {"sh", "bash", "dash", "ksh", "zsh"}
+# Between double quotes TOML has read the `\b` of `src\bot.py` as a control character.
+_AS_PATH = str.maketrans({"\\": "/", "\b": "/b", "\t": "/t", "\n": "/n", "\f": "/f", "\r": "/r"})
+
+
+def adapt_files(folder: Path, manifest: Manifest) -> None:
+    """Of a bot just unpacked, which therefore holds no links."""
+    scripts = {
+        folder / word
+        for command in (manifest.run, manifest.build)
+        if command and Path(command[0]).name in _SHELLS
+        for word in local_words(command[1:], folder)
+    }
+    for path in list(folder.rglob("*")):
+        if path.is_file():
+            _mend_script(path, is_for_shell=path in scripts or path.suffix in (".sh", ".bash"))
+        _add_composed_name(path)
+
+
+def local_words(words: Sequence[str], folder: Path) -> list[str]:
+    """A command as this system takes it, with slashes in the paths of the bot's own files."""
+
+    def local(word: str) -> str:
+        path = word.translate(_AS_PATH)
+        is_own = path != word and path[0] != "/" and os.path.lexists(folder / path)
+        return path if is_own else word
+
+    return [local(system_spelling(word)) for word in words]
+
+
+def _mend_script(path: Path, is_for_shell: bool) -> None:
+    """A shell takes the CR of a CRLF for part of a word, and a byte-order mark hides the #!."""
+    with path.open("rb") as file:
+        start = file.read(5)
+        if not (is_for_shell or start.removeprefix(codecs.BOM_UTF8).startswith(b"#!")):
+            return
+        saved = start + file.read(MIB)
+    if len(saved) > MIB or b"\0" in saved:  # it carries data, which must stay as it is
+        return
+    script = saved.removeprefix(codecs.BOM_UTF8)
+    if script.partition(b"\n")[0].endswith(b"\r"):
+        script = script.replace(b"\r\n", b"\n")
+    if script != saved:
+        path.write_bytes(script)
+
+
+def _add_composed_name(path: Path) -> None:
+    """macOS stores "é" as two characters, and opens the file by either spelling."""
+    name = name_of_file(path)
+    if (composed := unicodedata.normalize("NFC", name)) != name:
+        with contextlib.suppress(OSError):  # it is there already
+            (path.parent / system_spelling(composed)).symlink_to(path.name)
+
 
 # More threads buy a bot no time, and would take the cores of other matches.
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")

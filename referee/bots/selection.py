@@ -2,13 +2,15 @@
 
 # Unlike those of `Path`, the tests of `os.path` say no for a name that is too long or forbidden.
 # ruff: noqa: PTH110, PTH112, PTH113
-
 import contextlib
 import os
 import re
 import shlex
 import sqlite3
 import stat
+import time
+import warnings
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -22,10 +24,53 @@ from referee.bots.archive import (
     name_of_file,
     name_problem,
 )
-from referee.bots.ignore import IGNORE_FILE, ignore_rules
 from referee.errors import InputError
-from referee.resources import APPLICATION_ID, cache_folder
-from referee.text import MIB, printable
+from referee.files import APPLICATION_ID, cache_folder
+from referee.text import MIB, printable, read_text, shortened
+
+IGNORE_FILE = ".refereeignore"
+_MAX_CHARACTERS = 16_000
+_MAX_CPU_SECONDS = 3  # many patterns against many long paths can take hours
+
+
+def ignore_rules(folder: Path, label: str) -> Callable[[str], bool | None]:
+    """For a path in the folder: True if it is ignored, False if a `!` asks for it, else None."""
+    if not (folder / IGNORE_FILE).is_file():
+        return lambda _: None
+    import pathspec
+    import re2
+
+    text = read_text(folder / IGNORE_FILE, limit_mib=1)
+    if len(text) > _MAX_CHARACTERS:
+        raise InputError(
+            f"{label}/{IGNORE_FILE}: over the limit of {_MAX_CHARACTERS:,} characters."
+        )
+    try:
+        # Python's own matcher backtracks: a pattern with a dozen stars would keep it for days.
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):  # about "[["
+            rules = pathspec.GitIgnoreSpec.from_lines(text.splitlines(), backend="re2")
+    except (ValueError, re.error, re2.error) as error:
+        why = printable(shortened(str(error)))
+        raise InputError(
+            f"{label}/{IGNORE_FILE}: a line is not a usable pattern ({why}). "
+            "Write each as in .gitignore."
+        ) from None
+    spent = 0.0
+
+    def is_ignored(name: str) -> bool | None:
+        nonlocal spent
+        began = time.thread_time()
+        verdict = rules.check_file(printable(name)).include
+        spent += time.thread_time() - began
+        if spent > _MAX_CPU_SECONDS:
+            raise InputError(
+                f"{label}/{IGNORE_FILE}: its patterns take too long to match. Use fewer and "
+                "simpler ones, and name a folder in place of the files in it."
+            )
+        return verdict
+
+    return is_ignored
+
 
 _SECRET = "it may hold a secret"
 _NEVER_WANTED = {

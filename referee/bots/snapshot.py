@@ -23,10 +23,15 @@ from referee.bots.archive import (
     system_spelling,
     unpack,
 )
-from referee.bots.cache import cache_section, scratch_folder, writing_the_cache
+from referee.bots.cache import (
+    bot_key,
+    cache_section,
+    lease,
+    scratch_folder,
+    trim_when_due,
+    writing_the_cache,
+)
 from referee.bots.errors import ArchiveLostError
-from referee.bots.ignore import IGNORE_FILE
-from referee.bots.leases import bot_key, lease
 from referee.bots.manifest import (
     MANIFEST_FILE,
     MAX_MANIFEST_BYTES,
@@ -36,10 +41,9 @@ from referee.bots.manifest import (
     parse_manifest,
 )
 from referee.bots.names import default_name
-from referee.bots.selection import Selection, file_member, is_referee_database
-from referee.bots.trimming import trim_when_due
+from referee.bots.selection import IGNORE_FILE, Selection, file_member, is_referee_database
 from referee.errors import InputError
-from referee.resources import cache_folder
+from referee.files import cache_folder
 from referee.text import MIB, printable
 
 _INTERPRETERS = {".py": PYTHON, ".js": "node", ".mjs": "node", ".cjs": "node"}

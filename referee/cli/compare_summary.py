@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from referee.cli.output import command_line, say
-from referee.store import Store
-from referee.store.report_queries import Thinking, thinking
-from referee.store.tournaments import get_tournament, list_entrants
+from referee.results.store import Store
+from referee.results.store.report_queries import Thinking, thinking
+from referee.results.store.tournaments import get_tournament, list_entrants
 from referee.text import counted, figure_text, think_time_text
-from referee.tournament.comparison.result import Comparison
-from referee.tournament.series.series import MOST_SET_ASIDE
+from referee.tournament.comparison_result import Comparison
+from referee.tournament.series import MOST_SET_ASIDE
 
 
 def print_comparison(result: Comparison, db: Path) -> None:

@@ -4,18 +4,18 @@ from itertools import chain
 from pathlib import Path
 from typing import IO
 
+from referee.cli.authoring.training_data import decision_lines
 from referee.cli.flags import Flags
 from referee.cli.output import note, print_csv
 from referee.cli.rules import rules_to_read
 from referee.errors import InputError
 from referee.files import written_whole
 from referee.match.verify import Replay
-from referee.store import Store
-from referee.store.disclosure import Disclosure
-from referee.store.matches import list_matches, match_ids, match_numbers, outside_log
-from referee.store.tournaments import Tournament, list_entrants
+from referee.results.store import Store
+from referee.results.store.disclosure import Disclosure
+from referee.results.store.matches import list_matches, match_ids, match_numbers, outside_log
+from referee.results.store.tournaments import Tournament, list_entrants
 from referee.text import counted
-from referee.workshop.training_data import decision_lines
 
 NUMBERS_FILE = "numbers.csv"
 TURNS_FILE = "turns.jsonl"

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 import msgspec
 
-from referee.classroom.mark_sheet import MarkRow
-from referee.classroom.marks import PAYOFF_FIGURES, Mark
 from referee.cli.output import print_csv, print_table, say
+from referee.contest.classroom.marks import PAYOFF_FIGURES, Mark, MarkRow
 from referee.text import interval_texts
 
 _FIGURES = ("score", "low", "high", "matches")

@@ -75,7 +75,7 @@ def expand_parameter(
 def tournament_names(context: typer.Context, incomplete: str) -> list[str]:
     """For shell completion."""
     from referee.errors import RefereeError
-    from referee.store import Store, tournaments
+    from referee.results.store import Store, tournaments
 
     try:
         with Store(Path(context.params.get("db") or DEFAULT_DB)) as store:

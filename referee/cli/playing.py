@@ -10,11 +10,11 @@ from referee.cli.output import command_line, note, print_json, say
 from referee.cli.progress import Display
 from referee.cli.standings_table import print_standings, standings_json
 from referee.errors import InputError, MachineError
-from referee.store import Store
-from referee.store.appeals import excluded_entrants
-from referee.store.matches import count_matches
-from referee.store.ratings import refresh_ratings
-from referee.store.tournaments import (
+from referee.results.store import Store
+from referee.results.store.matches import count_matches
+from referee.results.store.ratings import refresh_ratings
+from referee.results.store.rulings import excluded_entrants
+from referee.results.store.tournaments import (
     COMPARE,
     CONTEST,
     GRADE,
@@ -26,20 +26,20 @@ from referee.store.tournaments import (
 )
 from referee.text import counted, duration
 from referee.tournament import launch
-from referee.tournament.comparison.question import (
+from referee.tournament.comparison import (
     Question,
     draft_comparison,
     extended_config,
     play_comparison,
     stored_comparison,
 )
-from referee.tournament.comparison.result import Comparison
-from referee.tournament.entry.draft import make_draft
+from referee.tournament.comparison_result import Comparison
+from referee.tournament.config import TournamentConfig
 from referee.tournament.estimate import Estimate, estimate
-from referee.tournament.late import add_late_entrants
+from referee.tournament.launch import add_late_entrants
+from referee.tournament.plan import make_draft
 from referee.tournament.runner import Progress, Runner
 from referee.tournament.schedule import draft_format, follow_rulings, play_schedule
-from referee.tournament.settings.config import TournamentConfig
 
 PlayFunction = Callable[[Runner, TournamentConfig], Iterator[Progress]]
 
@@ -171,21 +171,21 @@ def follow(
 def _reserve_report(config: TournamentConfig) -> AbstractContextManager[None]:
     if not config.report:
         return nullcontext()
-    from referee.viewer.report import reserve_folder
+    from referee.results.viewer.report import reserve_folder
 
     return reserve_folder(Path(config.report))
 
 
 def check_report(config: TournamentConfig) -> None:
     if config.report:
-        from referee.viewer.report import check_folder
+        from referee.results.viewer.report import check_folder
 
         check_folder(Path(config.report))
 
 
 def update_report(store: Store, tournament: Tournament, config: TournamentConfig) -> None:
     if config.report:
-        from referee.viewer.report import write_report
+        from referee.results.viewer.report import write_report
 
         try:
             write_report(store, Path(config.report), tournament)

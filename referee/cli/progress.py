@@ -7,11 +7,11 @@ import time
 from pathlib import Path
 from typing import Self
 
-from referee.arena.clock.think_time import describe_clock
+from referee.arena.think_time import describe_clock
 from referee.cli.output import command_line, note, wants_colour
 from referee.errors import MachineError, RefereeError
-from referee.store.failures import DatabaseLostError
-from referee.store.tournaments import Tournament
+from referee.results.store.database import DatabaseLostError
+from referee.results.store.tournaments import Tournament
 from referee.text import duration, printable
 from referee.tournament.runner import BrokenGameError, Progress, SavedFailure
 

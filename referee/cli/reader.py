@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Protocol
 from referee.cli.server_options import ServerAccess
 
 if TYPE_CHECKING:
-    from referee.store import Store
-    from referee.store.bot_history import SeatLog
-    from referee.store.matches import MatchSummary
-    from referee.store.ratings import Ranked
-    from referee.viewer.source import Source
+    from referee.results.store import Store
+    from referee.results.store.matches import MatchSummary
+    from referee.results.store.overview import SeatLog
+    from referee.results.store.ratings import Ranked
+    from referee.results.viewer.source import Source
 
 
 class ResultsReader(Protocol):
@@ -35,7 +35,7 @@ def open_reader(db: Path, server: ServerAccess | None) -> Iterator[ResultsReader
         with server.connect() as client:
             yield client
     else:
-        from referee.store import Store
+        from referee.results.store import Store
 
         with Store(db) as store, store.snapshot():
             yield _DatabaseReader(store)
@@ -44,7 +44,7 @@ def open_reader(db: Path, server: ServerAccess | None) -> Iterator[ResultsReader
 def fetch_replay(what: str, db: Path, server: ServerAccess | None) -> "Source":
     """A stored match if `what` is a number, and otherwise a file."""
     from referee.match.replay_file import read_replay_file
-    from referee.viewer.source import Source, match_id
+    from referee.results.viewer.source import Source, match_id
 
     if (number := match_id(what)) is not None:
         with open_reader(db, server) as reader:
@@ -55,9 +55,9 @@ def fetch_replay(what: str, db: Path, server: ServerAccess | None) -> "Source":
 def fetch_replay_to_publish(
     what: str, db: Path, server: ServerAccess | None, *, logs: bool, secrets: bool
 ) -> "Source":
-    from referee.store import Store
-    from referee.store.disclosure import Disclosure
-    from referee.viewer.source import match_id, stored
+    from referee.results.store import Store
+    from referee.results.store.disclosure import Disclosure
+    from referee.results.viewer.source import match_id, stored
 
     if server or (number := match_id(what)) is None:  # it has left its database already
         return fetch_replay(what, db, server)
@@ -72,27 +72,27 @@ class _DatabaseReader:
     def leaderboard(
         self, game: str | None, all_versions: bool, system: str | None
     ) -> "list[Ranked]":
-        from referee.store.ratings import leaderboard
+        from referee.results.store.ratings import leaderboard
 
         return leaderboard(self._store, game, all_versions=all_versions, system=system)
 
     def matches(
         self, tournament: str | None, bot: str | None, faults_only: bool
     ) -> "Iterator[MatchSummary]":
-        from referee.store.matches import list_matches, require_known_bot
-        from referee.store.tournaments import get_tournament
+        from referee.results.store.matches import list_matches, require_known_bot
+        from referee.results.store.tournaments import get_tournament
 
         only = None if tournament is None else get_tournament(self._store, tournament)
         require_known_bot(self._store, bot)
         return list_matches(self._store, only, bot=bot, faults_only=faults_only)
 
     def replay(self, match_id: int) -> "Source":
-        from referee.viewer.source import stored
+        from referee.results.viewer.source import stored
 
         return stored(self._store, match_id)
 
     def logs(self, bot: str, match_id: int | None, last: int) -> "list[SeatLog]":
-        from referee.store.bot_history import bot_logs
-        from referee.workshop.stored import stored_name
+        from referee.cli.authoring.versions import stored_name
+        from referee.results.store.overview import bot_logs
 
         return bot_logs(self._store, stored_name(self._store, bot), match_id, last)

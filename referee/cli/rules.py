@@ -6,15 +6,15 @@ from pathlib import Path
 
 from referee.arena.game.host import open_engine
 from referee.arena.job import Hosting
+from referee.cli.authoring.versions import game_hosting
 from referee.cli.flags import Flags
 from referee.loaders.files import game_origin
 from referee.match.engine import Engine
 from referee.match.setting import Setting
 from referee.match.verify import read_header
-from referee.store import Store
-from referee.tournament.settings.game_choice import recorded_game_origin, runnable_setting
-from referee.tournament.settings.read_config import flags_config
-from referee.workshop.single_bot import game_hosting
+from referee.results.store import Store
+from referee.tournament.game_choice import recorded_game_origin, runnable_setting
+from referee.tournament.read_config import flags_config
 
 
 def find_rules(

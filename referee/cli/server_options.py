@@ -14,7 +14,7 @@ from referee.cli.output import note
 from referee.errors import InputError
 
 if TYPE_CHECKING:
-    from referee.service.client import Client
+    from referee.contest.server.client import Client
 
 
 class ServerAccess(NamedTuple):
@@ -24,7 +24,7 @@ class ServerAccess(NamedTuple):
     insecure: bool
 
     def connect(self) -> "Client":
-        from referee.service.client import Client
+        from referee.contest.server.client import Client
 
         return Client(*self)
 

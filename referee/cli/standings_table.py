@@ -8,12 +8,12 @@ import msgspec
 
 from referee.cli.commands.appeals import print_struck
 from referee.cli.output import command_line, print_csv, print_table, say
-from referee.store import Store
-from referee.store.bots import with_params
-from referee.store.disclosure import Disclosure
-from referee.store.game_errors import count_set_aside
-from referee.store.matches import count_matches
-from referee.store.order import (
+from referee.results.store import Store
+from referee.results.store.bots import with_params
+from referee.results.store.disclosure import Disclosure
+from referee.results.store.game_errors import count_set_aside
+from referee.results.store.matches import count_matches
+from referee.results.store.order import (
     PAYOFF,
     RATING,
     SERIES,
@@ -23,8 +23,14 @@ from referee.store.order import (
     ranked_by,
     standings_order,
 )
-from referee.store.standings import AgainstPar, Standing, figure_notes, standings, still_playing
-from referee.store.tournaments import COMPARE, UNRATED, Tournament
+from referee.results.store.standings import (
+    AgainstPar,
+    Standing,
+    figure_notes,
+    standings,
+    still_playing,
+)
+from referee.results.store.tournaments import COMPARE, UNRATED, Tournament
 from referee.text import counted
 
 Columns = dict[str, Callable[[Standing], object]]

@@ -10,15 +10,21 @@ from referee.cli.output import command_line, print_table, say
 from referee.cli.playing import check_report, follow, update_report
 from referee.cli.progress import Display
 from referee.errors import InputError
-from referee.store import Store
-from referee.store.tournaments import TUNE, Tournament, get_tournament
+from referee.results.store import Store
+from referee.results.store.tournaments import TUNE, Tournament, get_tournament
 from referee.text import counted
 from referee.tournament import launch
-from referee.tournament.comparison.question import play_comparison
-from referee.tournament.settings.config import TournamentConfig
-from referee.tuning.closing import Tuned, conclude, draft_check, find_check
-from referee.tuning.plan import TuneRequest, draft_tuning
-from referee.tuning.probes import play_tuning
+from referee.tournament.comparison import play_comparison
+from referee.tournament.config import TournamentConfig
+from referee.tournament.tuning import (
+    Tuned,
+    TuneRequest,
+    conclude,
+    draft_check,
+    draft_tuning,
+    find_check,
+    play_tuning,
+)
 
 
 def tune(db: Path, request: TuneRequest, flags: Flags) -> Tuned:

@@ -1,14 +1,14 @@
 """The TIC cards, and one module for each built-in game."""
 
 from referee.errors import InputError, suggest
-from referee.games.go_ticking import GoTicking
-from referee.games.gridsy import Gridsy
-from referee.games.memory import Memory
-from referee.games.old_maid import OldMaid
-from referee.games.tic_a_long import TicALong
-from referee.games.tic_game import TicGame
-from referee.games.times_a_ticking import TimesATicking
-from referee.games.war import War
+from referee.games.classics.memory import Memory
+from referee.games.classics.old_maid import OldMaid
+from referee.games.classics.war import War
+from referee.games.tic.game import TicGame
+from referee.games.tic.go_ticking import GoTicking
+from referee.games.tic.gridsy import Gridsy
+from referee.games.tic.tic_a_long import TicALong
+from referee.games.tic.times_a_ticking import TimesATicking
 from referee.rules import Game
 
 # The games with typed actions, which every bot is taken to play. All others are open games.

@@ -2,10 +2,21 @@
 
 from typing import TYPE_CHECKING
 
-from referee.games.actions import Action, Ask, Call, Challenge, Draw, Give, Move, Play, Swap, Wait
-from referee.games.cards import DECK, TRAITS, Card
-from referee.games.grid_solver import OutOfBudget, solve_grid
-from referee.games.tic_game import View
+from referee.games.tic.actions import (
+    Action,
+    Ask,
+    Call,
+    Challenge,
+    Draw,
+    Give,
+    Move,
+    Play,
+    Swap,
+    Wait,
+)
+from referee.games.tic.cards import DECK, TRAITS, Card
+from referee.games.tic.game import View
+from referee.games.tic.grid_solver import OutOfBudget, solve_grid
 from referee.kit.connection import run
 from referee.kit.turn import Turn
 from referee.match.messages import End, Event, Start

@@ -1,18 +1,74 @@
-"""A Python bot's side of the protocol."""
+"""A Python bot's side of the protocol.
+
+Nearly all of that is the garbage collector, taking apart the classes and functions of libraries.
+"""
 
 import atexit
+import gc
 import io
 import os
+import reprlib
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
-from typing import BinaryIO, Literal
+from types import FunctionType
+from typing import Any, BinaryIO, Literal
 
-from referee.kit.answers import checked_action
-from referee.kit.quick_exit import skip_last_collection
+from referee.games.tic.actions import Action, MalformedAction, Move, action_from_json
 from referee.kit.turn import Bot, SeatMemory
 from referee.match.messages import End, Start, TurnMessage
-from referee.wire.messages import Answer, Hello, Request, Response
+from referee.match.wire.messages import Answer, Hello, Request, Response
+
+
+def checked_action(action: Action | str, legal: list[Action]) -> Action:
+    """The action as the protocol has it, though `play` may have used lists or numpy's numbers."""
+    is_open = isinstance(legal[0], Move)
+    if isinstance(action, str) and is_open:
+        action = Move(action)
+    if not isinstance(action, Action):
+        hint = " Is a `return` missing?" if action is None else ""
+        example = 'Move("3")' if is_open else "Play(card, on) or Wait()"
+        raise SystemExit(
+            f"play returned {reprlib.repr(action)}, which is not an action.{hint} "
+            f"Return one of turn.legal, or make one, such as {example}."
+        )
+    if id(action) in map(id, legal):
+        return action
+    fields = {name: _plain(getattr(action, name)) for name in action.__struct_fields__}
+    try:
+        content = action.text if isinstance(action, Move) else fields
+        return action_from_json({type(action).__name__.lower(): content})
+    except MalformedAction as error:
+        raise SystemExit(f"play returned {reprlib.repr(action)}, but {error}.") from None
+
+
+def _plain(value: object) -> object:
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    return int(value) if isinstance(value, int) else value
+
+
+def skip_last_collection() -> None:
+    """For `atexit`. It does nothing if the collector has a file to flush or a `__del__` to call."""
+    alive = gc.get_objects()
+    writers = {io.BufferedWriter, io.BufferedRandom}
+    if any(map(_has_finalizer, set(map(type, alive)))):
+        return
+    if not any(_needs_flushing(each) for each in alive if type(each) in writers):
+        gc.freeze()
+
+
+def _has_finalizer(kind: type) -> bool:
+    finalizer = getattr(kind, "__del__", None)
+    return isinstance(finalizer, FunctionType) and not kind.__module__.startswith("grpc.")
+
+
+def _needs_flushing(file: Any) -> bool:
+    standard = [getattr(stream, "buffer", None) for stream in (sys.__stdout__, sys.__stderr__)]
+    return file not in standard and file.raw is not None and not file.closed
+
 
 _Connection = tuple[Iterator[Response | None], Callable[[Request], object]]
 _Setup = Callable[[], object]
@@ -63,7 +119,7 @@ def _choose(transport: str) -> Callable[[_Setup], AbstractContextManager[_Connec
 
 @contextmanager
 def _json_lines(setup: _Setup) -> Iterator[_Connection]:
-    from referee.wire.json_lines import decode_response, encode_request
+    from referee.match.wire.json_lines import decode_response, encode_request
 
     with _take_standard_output() as output:
         setup()
@@ -86,7 +142,7 @@ def _take_standard_output() -> BinaryIO:
 def _grpc(setup: _Setup) -> Iterator[_Connection]:
     setup()  # before grpcio starts its threads, so that it may fork
     from referee.kit.grpc_call import GrpcCall
-    from referee.wire.protobuf import decode_response, encode_request
+    from referee.match.wire.protobuf import decode_response, encode_request
 
     with closing(GrpcCall(os.environ["REFEREE_ADDRESS"])) as call:
         yield map(decode_response, call.messages()), lambda one: call.send(encode_request(one))

@@ -6,7 +6,7 @@ from typing import Any
 
 import grpc
 
-from referee.wire.protobuf import METHOD
+from referee.match.wire.protobuf import METHOD
 
 _OPTIONS = [
     ("grpc.enable_http_proxy", 0),  # or even loopback goes to `http_proxy`

@@ -6,12 +6,10 @@ from typing import cast
 from msgspec.structs import replace
 
 from referee.games import TIC_GAMES
-from referee.games.actions import Give
-from referee.games.card_history import FACE_UP, STOCK, CardHistory
-from referee.games.cards import DECK, HIDDEN, Card
-from referee.games.tic_game import KnownStep, SeatKnowledge, TicGame
-from referee.kit.first_guess import first_guess
-from referee.kit.guess import Guess
+from referee.games.tic.actions import Give
+from referee.games.tic.cards import DECK, HIDDEN, Card
+from referee.games.tic.game import FACE_UP, STOCK, CardHistory, KnownStep, SeatKnowledge, TicGame
+from referee.kit.guess import Guess, first_guess
 from referee.kit.simulation import Simulation
 from referee.kit.turn import SeatMemory, Turn
 from referee.match import messages

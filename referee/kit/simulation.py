@@ -10,9 +10,8 @@ from typing import Any, Self
 from msgspec.structs import replace
 
 from referee.games import find_game
-from referee.games.actions import Action, Move
-from referee.games.tic_game import View
-from referee.kit.playout import play_at_random
+from referee.games.tic.actions import Action, Move, Wait
+from referee.games.tic.game import TicGame, View
 from referee.kit.turn import Bot, SeatMemory, Turn
 from referee.match.engine import PythonEngine
 from referee.match.live import Match, deal_header
@@ -22,9 +21,55 @@ from referee.match.record import Fault, Result
 from referee.match.setting import Setting
 from referee.match.tic_table import TicTable
 from referee.rules import Game, IllegalAction
+from referee.rules.game import snapshot
 from referee.rules.python_file import load_game
-from referee.rules.snapshot import snapshot
 from referee.seeds import Seed
+
+
+def play_at_random(game: Game, steps_left: Sequence[int], random: Random) -> str:
+    """Play `game` out, with all its chance drawn from `random`, and return why it ended."""
+    game.random = random
+    if isinstance(game, TicGame):
+        game.shuffle = lambda cards: random.sample(cards, len(cards))
+    stopped = (_race if game.race else _take_turns)(game, list(steps_left), random)
+    return stopped or game.reason() or "finished"
+
+
+def _take_turns(game: Game, steps_left: list[int], random: Random) -> str | None:
+    while movers := game.movers():
+        if 0 in steps_left:
+            return "limit"
+        moves = [(seat, random.choice(game.legal(seat))) for seat in movers]
+        _play_tick(game, moves, steps_left, random)
+    return None
+
+
+def _race(game: Game, steps_left: list[int], random: Random) -> str | None:
+    while movers := game.movers():
+        moves = [
+            (seat, random.choice(legal))
+            for seat in movers
+            if steps_left[seat] and (legal := _without_wait(game.legal(seat)))
+        ]
+        if not moves:
+            return "limit" if 0 in steps_left else "stalemate"
+        _play_tick(game, moves, steps_left, random)
+    return None
+
+
+def _without_wait(legal: Sequence[object]) -> Sequence[object]:
+    return legal[:-1] if isinstance(legal[-1], Wait) else legal
+
+
+def _play_tick(
+    game: Game, moves: list[tuple[int, object]], steps_left: list[int], random: Random
+) -> None:
+    if len(moves) > 1:
+        random.shuffle(moves)
+    for seat, move in moves:
+        game.apply(seat, move)
+        steps_left[seat] -= 1
+    game.resolve()
 
 
 class Simulation:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 
-from referee.games.actions import Action
-from referee.games.tic_game import View
+from referee.games.tic.actions import Action
+from referee.games.tic.game import View
 from referee.match import messages
 from referee.match.messages import Event, Start
 

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from referee import openspiel
 from referee.errors import InputError
-from referee.games import GAMES
+from referee.games import GAMES, openspiel
 from referee.rules import Game
 from referee.rules.declaration import Declaration, GameSource
 from referee.text import printable

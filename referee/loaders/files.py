@@ -10,14 +10,13 @@ from typing import IO
 from referee.bots.archive import MAX_BYTES, Member, name_of_file, name_problem, pack
 from referee.bots.build import Program, prepare
 from referee.bots.cache import writing_the_cache
-from referee.bots.ignore import IGNORE_FILE, ignore_rules
 from referee.bots.manifest import MAX_MANIFEST_BYTES
-from referee.bots.requirements import REQUIREMENTS_FILE
-from referee.bots.selection import Selection, file_member
+from referee.bots.process import Origin, Sandbox
+from referee.bots.python_env import REQUIREMENTS_FILE
+from referee.bots.selection import IGNORE_FILE, Selection, file_member, ignore_rules
 from referee.bots.snapshot import SCRIPT_SUFFIXES, cache_archive, snapshot_members, spelling_of
 from referee.errors import InputError
 from referee.loaders.manifest import GAME_FILE, GameManifest, parse_game_manifest
-from referee.process import Origin, Sandbox
 from referee.rules.declaration import Declaration
 from referee.text import MIB, printable, shortened
 

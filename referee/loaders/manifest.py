@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from referee.bots.manifest import PYTHON, Manifest, manifest_document, read_command, read_env
-from referee.bots.requirements import REQUIREMENTS_FILE
+from referee.bots.python_env import REQUIREMENTS_FILE
 from referee.errors import InputError, suggest
 from referee.loaders.manifest_keys import DECLARED_KEYS, read_declaration
 from referee.rules.declaration import Declaration

@@ -7,18 +7,18 @@ from typing import NamedTuple
 
 import msgspec
 
-from referee import openspiel
 from referee.bots.build import Program
 from referee.bots.cache import scratch_folder, without_cache
 from referee.bots.errors import BuildError, with_output
 from referee.bots.manifest import PYTHON
 from referee.bots.names import built_in_game
+from referee.bots.process import sandbox_advice
 from referee.errors import InputError
+from referee.games import openspiel
 from referee.loaders.files import game_manifest
 from referee.loaders.inspect_class import ANSWER_FILE, QUESTION_FILE, ClassAnswer, ClassQuestion
 from referee.loaders.manifest import GAME_FILE, GameManifest
 from referee.loaders.manifest_keys import read_declaration
-from referee.process import sandbox_advice
 from referee.rules import Game
 from referee.rules.declaration import Declaration, GameSource, ScoreRange, Scoring
 from referee.rules.options import OptionValue

@@ -14,10 +14,10 @@ from pathlib import Path
 from referee.errors import InputError
 from referee.loaders.run_imports import private_builtins
 from referee.match.engine import PythonEngine
+from referee.match.wire.game_program import ANSWER_SECONDS, GameServer
 from referee.rules import Game
 from referee.rules.declaration import Declaration
 from referee.rules.python_file import load_game
-from referee.wire.game_program import ANSWER_SECONDS, GameServer
 
 _INSTALLED = "--installed"
 

@@ -23,7 +23,7 @@ from referee.match.position import (
 from referee.rules import Game, IllegalAction
 from referee.rules import __file__ as _rules_file
 from referee.rules.declaration import Declaration
-from referee.rules.errors import GameError, GameProblem
+from referee.rules.game import GameError, GameProblem
 from referee.rules.options import OptionValue
 
 

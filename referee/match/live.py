@@ -13,9 +13,9 @@ from typing import NamedTuple, Self
 from msgspec.structs import replace
 
 from referee.games import GAMES, TIC_GAMES
-from referee.games.actions import Action, describe_illegal
-from referee.games.cards import DECK, Card
-from referee.games.tic_game import Reshuffler
+from referee.games.tic.actions import Action, describe_illegal
+from referee.games.tic.cards import DECK, Card
+from referee.games.tic.game import Reshuffler
 from referee.match.engine import Engine, PythonEngine
 from referee.match.messages import TurnMessage
 from referee.match.open_table import OpenTable

@@ -4,8 +4,8 @@ from typing import Any
 
 import msgspec
 
-from referee.games.actions import Action
-from referee.games.tic_game import View
+from referee.games.tic.actions import Action
+from referee.games.tic.game import View
 from referee.match.position import Score
 from referee.match.setting import Clock
 from referee.rules.options import OptionValue

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import msgspec
 from msgspec.structs import replace
 
-from referee.games.actions import LONGEST_MOVE, WAIT, Action, Move, describe_illegal
+from referee.games.tic.actions import LONGEST_MOVE, WAIT, Action, Move, describe_illegal
 from referee.match.engine import Engine, PythonEngine
 from referee.match.messages import NO_CARDS, End, Event, TurnMessage
 from referee.match.position import (
@@ -26,7 +26,7 @@ from referee.match.record import REPLAY_LIMIT, Header, Step
 from referee.match.table import Table
 from referee.rules import IllegalAction
 from referee.rules.declaration import LARGEST_PAYOFF
-from referee.rules.errors import GameError, GameProblem
+from referee.rules.game import GameError, GameProblem
 
 _encode = msgspec.json.Encoder().encode
 _ENVELOPE = 200  # more bytes than a turn has beside its state, events and legal moves

@@ -13,7 +13,7 @@ from referee.errors import suggest
 from referee.match.engine import Engine
 from referee.match.position import MoverTurn, RefusedMove, SeatMove
 from referee.match.setting import Setting
-from referee.rules.errors import GameError
+from referee.rules.game import GameError
 from referee.seeds import Seed, SeededRandom
 
 _DRAWS = 100  # of a random opening, before the longest of them has to do

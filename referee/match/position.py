@@ -11,8 +11,8 @@ from typing import Any, SupportsInt
 
 import msgspec
 
-from referee.games.actions import LONGEST_MOVE
-from referee.rules.snapshot import snapshot
+from referee.games.tic.actions import LONGEST_MOVE
+from referee.rules.game import snapshot
 from referee.text import MIB
 
 Score = int | float

@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 import msgspec
 
-from referee.games.actions import Action
-from referee.games.cards import Card
+from referee.games.tic.actions import Action
+from referee.games.tic.cards import Card
 from referee.match.position import Position, Score, plain_score
 from referee.match.setting import Setting
 from referee.text import MIB

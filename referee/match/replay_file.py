@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from referee.errors import InputError, RefereeError
 from referee.games import GAMES
-from referee.games.actions import MalformedAction, Outcome, action_from_json, encode_action
-from referee.games.cards import DECK, Card
+from referee.games.tic.actions import MalformedAction, Outcome, action_from_json, encode_action
+from referee.games.tic.cards import DECK, Card
 from referee.match.position import Position, check_value_count
 from referee.match.record import REPLAY_LIMIT, Entry, Fault, Header, Record, Result, Shuffle, Step
 from referee.match.setting import Clock, Opening, Setting

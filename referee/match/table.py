@@ -30,7 +30,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Self
 
-from referee.games.actions import Action, Wait
+from referee.games.tic.actions import Action, Wait
 from referee.match.messages import End, Event, Start, TurnMessage
 from referee.match.position import Score
 from referee.match.record import (

@@ -5,9 +5,9 @@ asked.
 from collections.abc import Sequence
 from typing import Self
 
-from referee.games.actions import WAIT, Action, Wait
-from referee.games.cards import Card
-from referee.games.tic_game import KnownStep, TicGame
+from referee.games.tic.actions import WAIT, Action, Wait
+from referee.games.tic.cards import Card
+from referee.games.tic.game import KnownStep, TicGame
 from referee.match.messages import Event, TurnMessage
 from referee.match.record import Header, Shuffle, Step
 from referee.match.table import Table

@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from referee.errors import InputError
-from referee.games.cards import Card
+from referee.games.tic.cards import Card
 from referee.match.engine import Engine
 from referee.match.live import built_in_engine, set_table
 from referee.match.messages import TurnMessage
@@ -19,7 +19,7 @@ from referee.match.recorded_engine import Disagreement, RecordedEngine
 from referee.match.replay_file import BadReplay, ReplayLine, read_lines
 from referee.match.setting import Setting
 from referee.rules import IllegalAction
-from referee.rules.errors import GameError
+from referee.rules.game import GameError
 
 
 class Asked(msgspec.Struct, frozen=True):

@@ -1,6 +1,7 @@
 """The interface of a game. The class declares it, and an instance is the state of one match."""
 
 import copy
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
@@ -9,12 +10,75 @@ from textwrap import dedent
 from typing import Any, ClassVar, Self
 
 import msgspec
+from msgspec import Raw
 
-from referee.errors import InputError
+from referee.errors import InputError, RefereeError
 from referee.rules.declaration import Declaration, ScoreRange, Scoring
 from referee.rules.options import Option, OptionValue
-from referee.rules.snapshot import snapshot
 from referee.seeds import Seed, SeededRandom
+from referee.text import printable
+
+
+class IllegalAction(Exception):
+    """The rules neither allow the action nor give it an outcome. The message is the rule."""
+
+
+class GameProblem(msgspec.Struct, frozen=True, omit_defaults=True):
+    """How a game broke, as plain data that can be sent and stored."""
+
+    message: str
+    place: str = ""  # the file and line in the game's code, if they are known
+    trace: str = ""  # the game's part of a traceback
+    seats: tuple[int, ...] = ()  # whose moves were being applied
+    moves: tuple[str, ...] = ()  # one for each of `seats`
+
+    def during(self) -> str:
+        """Those moves in words, if there are any."""
+        moves = zip(self.seats, self.moves, strict=False)
+        return " and ".join(f"seat {seat}'s move {move[:80]!r}" for seat, move in moves)
+
+
+class GameError(RefereeError):
+    """A game raised or answered nonsense. It is never a bot's fault."""
+
+    def __init__(self, game: str, problem: GameProblem) -> None:
+        super().__init__(game, problem)
+        self.game = game
+        self.problem = problem
+
+    def __str__(self) -> str:
+        problem, during = self.problem, self.problem.during()
+        return printable(
+            f"the game {self.game} failed"
+            + (f" on {during}" if during else "")
+            + (f", at {problem.place}" if problem.place else "")
+            + f": {problem.message}"
+        )
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):  # numpy's arrays and numbers
+        return value.tolist()
+    raise TypeError(f"a {type(value).__name__} is not JSON")
+
+
+# Not msgspec, which would let a set, bytes or NaN pass as something else.
+_encode = json.JSONEncoder(
+    ensure_ascii=False, check_circular=False, allow_nan=False, separators=(",", ":"), default=_plain
+).encode
+
+
+def snapshot(value: object) -> Raw:
+    """Raises `ValueError` if the value is not JSON."""
+    if isinstance(value, Raw):
+        return value
+    try:
+        return Raw(_encode(value).encode())
+    except TypeError as error:
+        raise ValueError(str(error)) from None
+    except RecursionError:
+        raise ValueError("it contains itself, or is nested too deeply") from None
+
 
 _DECLARED_AS_THEY_ARE = (
     *("race", "tick_ms", "hidden_moves", "free_moves"),

@@ -6,12 +6,12 @@ from statistics import fmean
 import msgspec
 
 from referee.arena.job import KEPT_PROCESSES
-from referee.arena.workers.executor import default_jobs
-from referee.store import Store
-from referee.store.bots import with_params
-from referee.store.think_times import overhead, think_seconds
-from referee.tournament.entry.draft import Draft
+from referee.arena.workers import default_jobs
+from referee.results.store import Store
+from referee.results.store.bots import with_params
+from referee.results.store.matches import overhead, think_seconds
 from referee.tournament.launch import jobs_of
+from referee.tournament.plan import Draft
 from referee.tournament.schedule import draft_format
 
 

@@ -1,4 +1,7 @@
-"""Starting and resuming tournaments."""
+"""Starting and resuming tournaments, adding late bots, and making a game fail again.
+
+The tournament's seed may have been published by then, so each late entrant brings a new one.
+"""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -7,19 +10,38 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
-from referee.arena.job import Executor
-from referee.errors import InputError
-from referee.extras import require_extra
-from referee.store import Store
-from referee.store.appeals import excluded_entrants
-from referee.store.tournaments import Tournament, sole_runner, update_tournament
+from referee.arena.job import Executor, MatchJob
+from referee.arena.play_out import opening_of
+from referee.bots.process import Origin, check_confinement
+from referee.errors import InputError, require_extra
+from referee.loaders.files import game_origin
+from referee.results.store import Store, bots, tournaments
+from referee.results.store.game_errors import get_game_error
+from referee.results.store.rulings import excluded_entrants
+from referee.results.store.tournaments import (
+    Tournament,
+    get_tournament,
+    sole_runner,
+    update_tournament,
+)
+from referee.rules.game import GameError
 from referee.text import counted
-from referee.tournament.entry.draft import Draft, cannot_play, check_places, store_draft, try_out
-from referee.tournament.entry.entrants import read_lineup
+from referee.tournament.config import MAX_BOTS, TournamentConfig
+from referee.tournament.entrants import Candidate, read_lineup
+from referee.tournament.plan import (
+    Draft,
+    cannot_play,
+    check_places,
+    is_guessable,
+    make_draft,
+    random_seed,
+    store_draft,
+    try_out,
+)
+from referee.tournament.read_config import checked_flags, flag_name, stored_config
 from referee.tournament.runner import Runner
-from referee.tournament.settings.config import TournamentConfig
-from referee.tournament.settings.read_config import checked_flags, flag_name, stored_config
 
 Note = Callable[[str], None]
 
@@ -33,7 +55,7 @@ RESUME_KEYS = (
 def open_executor(config: TournamentConfig, database: Path, note: Note) -> Executor:
     hosting = config.hosting(database)
     if not config.cluster:
-        from referee.arena.workers.executor import LocalExecutor
+        from referee.arena.workers import LocalExecutor
 
         return LocalExecutor(hosting, jobs_of(config))
     require_extra("cluster", "distributed", "--cluster")
@@ -43,7 +65,7 @@ def open_executor(config: TournamentConfig, database: Path, note: Note) -> Execu
 
 
 def jobs_of(config: TournamentConfig) -> int:
-    from referee.arena.workers.executor import default_jobs
+    from referee.arena.workers import default_jobs
 
     return config.jobs or default_jobs(config.players)
 
@@ -115,3 +137,103 @@ def resumed_config(
                 f"out: only {', '.join(map(flag_name, changeable))} can."
             )
     return msgspec.structs.replace(stored, **given)
+
+
+def add_late_entrants(
+    store: Store,
+    tournament: Tournament,
+    config: TournamentConfig,
+    references: Sequence[str],
+    note: Note,
+) -> Tournament:
+    """One that is entered already is passed over, so that the same command can be run again."""
+    if tournament.format != "round-robin":
+        raise InputError(
+            f"--add needs a round robin, and {tournament.name!r} is a {tournament.format}. "
+            "Start a new tournament with all the bots."
+        )
+    asked = msgspec.structs.replace(config, name=None, bots=tuple(references))
+    draft = make_draft(store, asked, note)
+    if len(config.bots) + len(draft.candidates) > MAX_BOTS:
+        raise InputError(f"--add takes the entrants past the limit of {MAX_BOTS:,} bots.")
+    if config.players == 1:
+        _require_no_foreknowledge(store, tournament, draft.candidates)
+    with tournaments.sole_runner(store, tournament):
+        with closing(open_executor(config, store.path, note)) as executor:
+            try_out(draft, executor)
+        with store.transaction():
+            for candidate in draft.candidates:
+                if not _enter(store, tournaments.get_tournament(store, tournament.name), candidate):
+                    note(f"{candidate.reference} is already in {tournament.name}.")
+    return tournaments.get_tournament(store, tournament.name)
+
+
+def _require_no_foreknowledge(
+    store: Store, tournament: Tournament, candidates: Sequence[Candidate]
+) -> None:
+    """In solo play all get the same deals, so a late entrant cannot be given fresh ones."""
+    entered = {one.digest for one in tournaments.list_entrants(store, tournament)}
+    for one in candidates:
+        stored = bots.find_version(store, one.name, one.digest)
+        is_older = one.digest in entered or (stored and stored.added_at < tournament.started_at)
+        if not (is_older or one.origin is Origin.HOUSE or is_guessable(tournament.seed)):
+            raise InputError(
+                f"{one.reference} is newer than {tournament.name!r}, and in solo play it would get "
+                "deals that may have been published. Start a new tournament with all the bots."
+            )
+
+
+def _enter(store: Store, tournament: Tournament, candidate: Candidate) -> bool:
+    entrants, params = tournaments.list_entrants(store, tournament), candidate.params
+    newcomer = (candidate.name, candidate.digest, params)
+    if any((one.name, one.digest, one.params) == newcomer for one in entrants):
+        return False
+    bot = candidate.save(store)
+    in_full = bots.with_params(bot.reference, params)
+    has_namesake = any(one.name == bot.name for one in entrants)
+    tournaments.add_entrant(
+        store,
+        tournament,
+        len(entrants),
+        in_full if has_namesake else bot.name,
+        bots.player_id(store, bot, params),
+        entry_order=len(entrants),
+        forfeit=candidate.problem,
+        in_bulk=candidate.origin is Origin.BULK,
+        late_seed=random_seed() if tournament.setting.players > 1 else None,
+    )
+    keys = tournament.config | {
+        "bots": [*tournament.config["bots"], in_full],
+        "late_entrants": tournament.config.get("late_entrants", 0) + 1,
+    }
+    tournaments.update_tournament(store, tournament, config=keys, finished_at=None)
+    return True
+
+
+def reproduce(store: Store, error_id: int, sandbox: bool | None, note: Note) -> GameError | None:
+    """The stored version of the game gets the same deal, and the answers that the bots gave."""
+    name, broken = get_game_error(store, error_id)
+    tournament = get_tournament(store, name)
+    config = resumed_config(tournament, {"jobs": 1, "sandbox": sandbox})
+    lineup = read_lineup(store, tournament, config.sandbox)
+    # Only an outside referee starts the bots again.
+    started = [] if broken.script else [lineup.origins[number] for number in broken.entrants]
+    check_confinement(
+        config.hosting(store.path).sandbox,
+        config.sandbox,
+        [game_origin(config.declaration), *started],
+    )
+    job = MatchJob(
+        series=broken.series,
+        number=broken.number,
+        setting=replace(lineup.setting, opening=opening_of(broken.script)),
+        deal=broken.deal,
+        seats=tuple(lineup.entrants[entrant] for entrant in broken.entrants),
+        script=broken.script,
+    )
+    with closing(open_executor(config, store.path, note)) as executor:
+        executor.submit([job])
+        while not (batches := executor.collect(1)):
+            pass
+    problem = batches[0][0].problem
+    return GameError(lineup.setting.game, problem) if problem else None

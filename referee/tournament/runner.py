@@ -7,24 +7,24 @@ from typing import NamedTuple
 from referee.arena.job import Executor, MatchResult
 from referee.bots.errors import ArchiveLostError
 from referee.errors import InputError, RefereeError
-from referee.rules.errors import GameError
-from referee.store import Store
-from referee.store.bots import restore_archive
-from referee.store.database import now
-from referee.store.game_errors import BrokenMatch, add_game_error, set_aside_in_series
-from referee.store.games import restore_game
-from referee.store.matches import PlayedMatch, add_matches, last_match_id, series_matches
-from referee.store.ratings import refresh_ratings
-from referee.store.tournaments import (
+from referee.results.store import Store
+from referee.results.store.bots import restore_archive
+from referee.results.store.database import now
+from referee.results.store.game_errors import BrokenMatch, add_game_error, set_aside_in_series
+from referee.results.store.games import restore_game
+from referee.results.store.matches import PlayedMatch, add_matches, last_match_id, series_matches
+from referee.results.store.ratings import refresh_ratings
+from referee.results.store.tournaments import (
     UNRATED,
     Tournament,
     list_series,
     save_series,
     update_tournament,
 )
-from referee.throttle import Throttle
+from referee.rules.game import GameError
+from referee.times import Throttle
 from referee.tournament.dispatch import Dispatcher
-from referee.tournament.series.series import Series
+from referee.tournament.series import Series
 
 _SAVE_SECONDS = 0.25
 _QUICKLY_RATED = 10_000  # matches; more would keep an interrupted user waiting

@@ -10,14 +10,13 @@ from typing import Any
 from msgspec.structs import replace
 
 from referee.errors import InputError
-from referee.ratings import Rating, Tally
-from referee.seeds import Seed
-from referee.store import Store, appeals
-from referee.store.database import now
-from referee.store.evidence import add_evidence
-from referee.store.matches import count_matches, series_matches
-from referee.store.ratings import refresh_ratings
-from referee.store.tournaments import (
+from referee.results.ratings import Rating, Tally
+from referee.results.store import Store, rulings
+from referee.results.store.database import now
+from referee.results.store.evidence import add_evidence
+from referee.results.store.matches import count_matches, series_matches
+from referee.results.store.ratings import refresh_ratings
+from referee.results.store.tournaments import (
     StoredSeries,
     Tournament,
     get_tournament,
@@ -27,18 +26,18 @@ from referee.store.tournaments import (
     save_placings,
     update_tournament,
 )
+from referee.seeds import Seed
 from referee.text import counted
-from referee.tournament.entry.draft import Draft, random_seed
-from referee.tournament.entry.entrants import read_lineup
+from referee.tournament.config import TournamentConfig
+from referee.tournament.entrants import read_lineup
 from referee.tournament.formats import FORMATS, Format, FormatSetup, Pairing, SeriesResult
 from referee.tournament.formats.base import FixedFormat
 from referee.tournament.formats.knockout import Knockout
+from referee.tournament.plan import Draft, random_seed
+from referee.tournament.read_config import at_place, stored_config
 from referee.tournament.runner import Progress, Runner, restore
-from referee.tournament.series.dealers import mirrored, solo
-from referee.tournament.series.series import Lineup, Series
-from referee.tournament.series.stopping import Length
-from referee.tournament.settings.config import TournamentConfig
-from referee.tournament.settings.read_config import at_place, stored_config
+from referee.tournament.seating import mirrored, solo
+from referee.tournament.series import Length, Lineup, Series
 
 
 class _Solo(FixedFormat):
@@ -91,11 +90,11 @@ class _Schedule:
     ) -> None:
         self._store, self._tournament, self._config = store, tournament, config
         with store.snapshot():
-            self.rulings = appeals.rulings_version(store)
-            self._excluded = frozenset(appeals.excluded_entrants(store, tournament))
-            self.remainders = appeals.remainders(store, tournament)
+            self.rulings = rulings.rulings_version(store)
+            self._excluded = frozenset(rulings.excluded_entrants(store, tournament))
+            self.remainders = rulings.remainders(store, tournament)
             entrants = list_entrants(store, tournament)
-            if seed := appeals.late_seed(store, tournament):
+            if seed := rulings.late_seed(store, tournament):
                 seeds = dict.fromkeys(range(len(entrants)), Seed(seed.encode()))
                 lineup = replace(lineup, late_seeds=seeds)
         self._lineup, late = lineup, tournament.config.get("late_entrants", 0)
@@ -149,7 +148,7 @@ class _Schedule:
             del wave, due[:], results  # or two waves would be in memory while the next is made
             self._save_placings()
         for number in self._stored if self._redraws else ():  # rounds that there are no longer
-            appeals.strike_all_but(self._store, self._tournament, number, ())
+            rulings.strike_all_but(self._store, self._tournament, number, ())
 
     def _pairings(self, wave: int) -> Sequence[Pairing]:
         """A round of a Swiss or a ladder stands once it is drawn."""
@@ -177,7 +176,7 @@ class _Schedule:
             restore(self._store, self._tournament, kept)
             if self._redraws:
                 numbers = [series.number for series in kept]
-                appeals.strike_all_but(self._store, self._tournament, wave, numbers)
+                rulings.strike_all_but(self._store, self._tournament, wave, numbers)
         return every
 
     def _standing(
@@ -240,13 +239,13 @@ def play_schedule(runner: Runner, config: TournamentConfig) -> Iterator[Progress
                 share, text = _how_far(runner, planned, matches, config.max_matches)
                 yield progress._replace(share=share, text=text)
             is_ruled = any(series.number in schedule.remainders for series in due)
-            if is_ruled or schedule.rulings != appeals.rulings_version(store):
+            if is_ruled or schedule.rulings != rulings.rulings_version(store):
                 break  # what the rulings leave must be read again
         else:
             is_over = True
     update_tournament(store, tournament, planned_series=schedule.series_done)
     runner.finish()
-    if schedule.rulings != appeals.rulings_version(store):
+    if schedule.rulings != rulings.rulings_version(store):
         follow_rulings(store, tournament)
         refresh_ratings(store, tournament)
 
@@ -267,10 +266,10 @@ def follow_rulings(store: Store, tournament: Tournament) -> None:
             planned = schedule.format.planned_series() if is_open else schedule.series_done
             update_tournament(store, tournament, planned_series=planned)
         else:
-            series = appeals.counted_series(store, tournament)
+            series = rulings.counted_series(store, tournament)
             is_open = any(not one.finished and not one.struck for one in series)
         # A seed may have been published if it has finished, now or before a late entrant came.
-        is_exposed = tournament.config.get("late_entrants") and not appeals.late_seed(
+        is_exposed = tournament.config.get("late_entrants") and not rulings.late_seed(
             store, tournament
         )
         if is_open and (tournament.finished_at or is_exposed):

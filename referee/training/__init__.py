@@ -7,15 +7,14 @@ import importlib.util
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from referee.extras import how_to_install
+from referee.errors import how_to_install
 from referee.kit.turn import Bot
 from referee.training.episode import Episodes
 from referee.training.games import GameName, find_rules
 from referee.training.policy import as_bot
 
 if TYPE_CHECKING:
-    from referee.training.multi_agent import AecEnv, ParallelEnv
-    from referee.training.single_agent import GymEnv
+    from referee.training.environments import AecEnv, GymEnv, ParallelEnv
 
 __all__ = ["aec_env", "as_bot", "gym_env", "parallel_env"]
 
@@ -25,7 +24,7 @@ def aec_env(
 ) -> "AecEnv":
     """A PettingZoo environment in which the seats act one at a time."""
     _require("pettingzoo")
-    from referee.training.multi_agent import AecEnv
+    from referee.training.environments import AecEnv
 
     return AecEnv(Episodes(find_rules(game), players, options))
 
@@ -35,7 +34,7 @@ def parallel_env(
 ) -> "ParallelEnv":
     """A PettingZoo environment in which all seats act at each step."""
     _require("pettingzoo")
-    from referee.training.multi_agent import ParallelEnv
+    from referee.training.environments import ParallelEnv
 
     return ParallelEnv(Episodes(find_rules(game), players, options))
 
@@ -54,7 +53,7 @@ def gym_env(
     in turn.
     """
     _require("gymnasium")
-    from referee.training.single_agent import GymEnv
+    from referee.training.environments import GymEnv
 
     if isinstance(opponents, str) or callable(opponents):
         opponents = [opponents]

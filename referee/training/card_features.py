@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from referee.games.cards import DECK, TRAITS
+from referee.games.tic.cards import DECK, TRAITS
 from referee.kit.turn import Turn
 
 Numbers = NDArray[np.float32]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from itertools import combinations
 from typing import Any
 
-from referee.games.actions import Action
+from referee.games.tic.actions import Action
 from referee.kit.turn import Turn
 from referee.training.card_features import (
     CARDS,

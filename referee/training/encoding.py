@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from referee.errors import InputError
-from referee.games.actions import WAIT, Action, Move
+from referee.games.tic.actions import WAIT, Action, Move
 from referee.kit.turn import Turn
 from referee.rules import Game
 

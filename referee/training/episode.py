@@ -8,8 +8,8 @@ from typing import Any, SupportsIndex
 from msgspec.structs import replace
 
 from referee.errors import InputError
-from referee.games.actions import Action
-from referee.games.tic_game import View
+from referee.games.tic.actions import Action
+from referee.games.tic.game import View
 from referee.kit import Simulation, Turn
 from referee.kit.turn import Bot
 from referee.rules import Game, IllegalAction

@@ -6,7 +6,7 @@ from functools import cache
 from typing import SupportsIndex
 
 from referee.errors import InputError
-from referee.games.actions import Action
+from referee.games.tic.actions import Action
 from referee.kit.turn import Bot, Turn
 from referee.rules.options import OptionValue
 from referee.training.encoding import Encoding, Observation

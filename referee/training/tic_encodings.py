@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 
-from referee.games.actions import WAIT, Action, Ask, Call, Challenge, Draw, Give, Play, Swap
-from referee.games.cards import TRAITS
-from referee.games.grid_solver import OutOfBudget, solve_grid
+from referee.games.tic.actions import WAIT, Action, Ask, Call, Challenge, Draw, Give, Play, Swap
+from referee.games.tic.cards import TRAITS
+from referee.games.tic.grid_solver import OutOfBudget, solve_grid
 from referee.kit.turn import Turn
 from referee.training.card_features import (
     CARDS,

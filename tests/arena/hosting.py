@@ -9,9 +9,9 @@ import psutil
 import pytest
 
 from referee.arena.arena import Arena
-from referee.arena.clock.think_time import describe_clock
 from referee.arena.job import Entrant, Hosting, MatchJob
-from referee.arena.seat.player import TimedAction
+from referee.arena.session import TimedAction
+from referee.arena.think_time import describe_clock
 from referee.bots.snapshot import take_snapshot
 from referee.match.live import Match, deal_header
 from referee.match.setting import Setting

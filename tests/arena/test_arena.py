@@ -10,16 +10,15 @@ import msgspec
 import psutil
 import pytest
 
+from referee.arena import bot_process, cpu_time, pipes, transports
 from referee.arena.arena import Arena
-from referee.arena.clock import linux
-from referee.arena.clock.think_time import describe_clock
-from referee.arena.seat import grpc_endpoint, nonblocking, pool
-from referee.arena.seat.attach import AttachedBot
-from referee.arena.seat.player import TimedAction
+from referee.arena.attach import AttachedBot
+from referee.arena.session import TimedAction
+from referee.arena.think_time import describe_clock
 from referee.bots.build import BuildError
 from referee.errors import MachineError
 from referee.games import TIC_GAMES
-from referee.games.cards import DECK
+from referee.games.tic.cards import DECK
 from referee.match import replay_file
 from referee.match.live import Failure
 from referee.match.messages import End, Start
@@ -40,7 +39,7 @@ from tests.arena.hosting import (
     program,
     source,
 )
-from tests.process.running import alive
+from tests.bots.process.running import alive
 from tests.support import eventually
 
 TELLS_ITS_PID = "def on_start(start): log(os.getpid())"
@@ -74,7 +73,7 @@ def test_a_process_serves_one_entrant_in_one_lane():
 
 
 def test_the_longest_unused_process_makes_room(monkeypatch):
-    monkeypatch.setattr(pool, "KEPT_PROCESSES", 2)
+    monkeypatch.setattr(bot_process, "KEPT_PROCESSES", 2)
     a, b, c = [bot(TELLS_ITS_PID) for _ in range(3)]
     with Arena(HOSTING) as arena:
         pids = [int(log_of(against_guest(arena, entrant))) for entrant in (a, b, a, c)]
@@ -85,7 +84,7 @@ def test_the_longest_unused_process_makes_room(monkeypatch):
 
 
 def test_a_process_that_the_job_asks_to_keep_is_the_last_to_make_room(monkeypatch):
-    monkeypatch.setattr(pool, "KEPT_PROCESSES", 2)
+    monkeypatch.setattr(bot_process, "KEPT_PROCESSES", 2)
     a, b, c = bot(), bot(), bot()
     with Arena(HOSTING) as arena:
         for entrant in a, b, c:
@@ -94,7 +93,7 @@ def test_a_process_that_the_job_asks_to_keep_is_the_last_to_make_room(monkeypatc
 
 
 def test_entrants_that_come_and_go_leave_no_descriptors_or_processes(monkeypatch):
-    monkeypatch.setattr(pool, "KEPT_PROCESSES", 1)
+    monkeypatch.setattr(bot_process, "KEPT_PROCESSES", 1)
     counts = set()
     with Arena(HOSTING) as arena:
         for number in range(4):
@@ -128,7 +127,7 @@ def test_a_process_that_died_between_matches_is_replaced_without_a_fault():
 
 @both_transports
 def test_a_kit_bot_exits_by_itself_when_it_is_dismissed(transport, tmp_path, monkeypatch):
-    monkeypatch.setattr("referee.arena.seat.bot_process._DISMISSED_SECONDS", 120)
+    monkeypatch.setattr("referee.arena.bot_process._DISMISSED_SECONDS", 120)
     code = f"""
     from referee.kit import run
     run(lambda turn: turn.legal[0], transport="{transport}")
@@ -199,7 +198,7 @@ def test_a_failure_of_the_machine_gets_advice_only_where_it_fits(number, ending,
     def fail(**_):
         raise OSError(number, os.strerror(number), "/scratch")
 
-    monkeypatch.setattr(grpc_endpoint, "tempfile", SimpleNamespace(gettempdir=str, mkdtemp=fail))
+    monkeypatch.setattr(transports, "tempfile", SimpleNamespace(gettempdir=str, mkdtemp=fail))
     with pytest.raises(MachineError) as raised:
         play(bot(), GUEST)
     assert str(raised.value).endswith(ending)
@@ -257,9 +256,9 @@ def test_an_attached_bot_has_no_deadline_and_may_attach_again_after_a_crash():
 
 @both_transports
 def test_a_system_without_linuxs_counters_or_pollable_pipes_still_hosts(transport, monkeypatch):
-    monkeypatch.setattr(linux, "has_counters", lambda: False)
-    monkeypatch.setattr(nonblocking, "CAN_WAIT_ON_PIPES", False)
-    monkeypatch.setattr("referee.arena.seat.bot_process._HAS_UNIX_SOCKETS", False)
+    monkeypatch.setattr(cpu_time, "has_counters", lambda: False)
+    monkeypatch.setattr(pipes, "CAN_WAIT_ON_PIPES", False)
+    monkeypatch.setattr("referee.arena.bot_process._HAS_UNIX_SOCKETS", False)
     assert "wall time" in describe_clock()
     result = play(bot("def on_turn(turn): time.sleep(0.03); answer(turn)", transport), GUEST)
     assert not result.faults

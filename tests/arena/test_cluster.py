@@ -15,12 +15,12 @@ import pytest
 from benchmarks.dask_cluster import DaskCluster
 from referee.errors import InputError
 from referee.match.replay_file import decompress
-from referee.tournament.settings.read_config import read_config
+from referee.tournament.read_config import read_config
+from tests.bots.process.running import working_sandbox
 from tests.cli.bots import alive, table_of, write_bot, write_field
 from tests.cli.resuming import FRIDAY, RESUME, query, running, stored
 from tests.manual import Page
 from tests.match.open_games import NIM_FILE
-from tests.process.running import working_sandbox
 from tests.support import PATIENT, ROOT, eventually, referee, referee_json, require
 
 pytestmark = pytest.mark.usefixtures("no_sandbox")  # bots wait at gates, which are files
@@ -247,7 +247,7 @@ def test_a_local_run_resumes_on_a_cluster(cluster, tmp_path):
 @slow
 def test_workers_with_another_referee_or_none_are_reported_and_left_out(no_workers, tmp_path):
     shutil.copytree(ROOT / "referee", tmp_path / "edited/referee")
-    with (tmp_path / "edited/referee/games/cards.py").open("a") as rules:
+    with (tmp_path / "edited/referee/games/tic/cards.py").open("a") as rules:
         rules.write("# a change that came with no new version\n")
     (tmp_path / "bare").mkdir()
     (tmp_path / "bare/referee.py").touch()

@@ -10,8 +10,7 @@ import time
 import psutil
 import pytest
 
-from referee.arena.workers.cores import available_cores, default_jobs
-from referee.arena.workers.executor import LocalExecutor
+from referee.arena.workers import LocalExecutor, available_cores, default_jobs
 from referee.errors import MachineError
 from tests.arena.hosting import (
     HOSTING,
@@ -24,7 +23,7 @@ from tests.arena.hosting import (
     program,
     require_fair_clock,
 )
-from tests.process.running import PATIENCE, alive
+from tests.bots.process.running import PATIENCE, alive
 from tests.support import eventually
 
 # A bot's parent is its supervisor, whose parent is the worker.
@@ -141,7 +140,7 @@ def test_closing_mid_match_leaves_nothing_running(tmp_path):
 
 COORDINATOR = """
 import pickle, signal, sys
-from referee.arena.workers.executor import LocalExecutor
+from referee.arena.workers import LocalExecutor
 
 signal.signal(signal.SIGINT, lambda *_: print("interrupted", flush=True))
 hosting, batch = pickle.load(sys.stdin.buffer)

@@ -5,9 +5,9 @@ import tracemalloc
 import psutil
 import pytest
 
+from referee.arena import session
 from referee.arena.arena import Arena
-from referee.arena.seat import session
-from referee.arena.seat.log import LOG_LIMIT
+from referee.arena.pipes import LOG_LIMIT
 from tests.arena.hosting import (
     GUEST,
     HOSTING,
@@ -20,7 +20,7 @@ from tests.arena.hosting import (
     only_fault,
     play,
 )
-from tests.process.running import alive
+from tests.bots.process.running import alive
 
 
 @both_transports

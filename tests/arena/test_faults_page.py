@@ -4,9 +4,9 @@ import re
 
 import pytest
 
+from referee.arena import bot_process, session
 from referee.arena.arena import Arena
 from referee.arena.job import Hosting
-from referee.arena.seat import bot_process, session
 from tests.arena.hosting import PATIENT_MS, against_guest, bot, only_fault, program
 from tests.manual import Page
 

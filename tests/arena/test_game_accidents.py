@@ -2,7 +2,7 @@
 
 import pytest
 
-from referee.arena.workers.executor import LocalExecutor
+from referee.arena.workers import LocalExecutor
 from tests.arena.hosting import HOSTING, bot, log_of
 from tests.arena.user_games import HIGHEST, bidder, nim_job, outside, program_nim, python_nim
 

@@ -7,7 +7,7 @@ from referee.arena.arena import Arena
 from referee.arena.game import process
 from referee.arena.game.errors import GameBuildError
 from referee.arena.game.host import open_engine
-from referee.arena.workers.executor import LocalExecutor
+from referee.arena.workers import LocalExecutor
 from referee.bots.cache import remove_folder
 from referee.errors import MachineError
 from referee.loaders import classes
@@ -16,8 +16,8 @@ from referee.match import replay_file
 from referee.match.verify import verify
 from tests.arena.hosting import GUEST, HOSTING, FirstLegal, bot, descendants
 from tests.arena.user_games import game_of, nim_job, program_nim, python_nim
+from tests.bots.process.running import working_sandbox
 from tests.match.open_games import NIM_FILE
-from tests.process.running import working_sandbox
 
 OTHER = msgspec.structs.replace(GUEST, id=-1)
 

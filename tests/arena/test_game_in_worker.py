@@ -5,12 +5,12 @@ import psutil
 import pytest
 
 from referee.arena.game import watchdog
-from referee.arena.workers.executor import LocalExecutor
+from referee.arena.workers import LocalExecutor
 from referee.bots.cache import remove_folder
 from referee.loaders.files import prepare_game
 from tests.arena.hosting import HOSTING, bot, log_of
 from tests.arena.user_games import nim_job, python_nim
-from tests.process.running import alive
+from tests.bots.process.running import alive
 from tests.support import eventually
 
 

@@ -6,12 +6,12 @@ from fractions import Fraction
 import pytest
 
 from referee.arena.arena import Arena
-from referee.arena.outside.verdict import BadVerdict, read_ranks, read_scores
+from referee.arena.outside.match import BadVerdict, read_ranks, read_scores
 from referee.match.position import Nonsense, plain_score
 from referee.match.replay_file import BadReplay, decompress
 from referee.match.verify import Replay
-from referee.rules.errors import GameError
-from referee.wire.game_program import ProgramEngine
+from referee.match.wire.game_program import ProgramEngine
+from referee.rules.game import GameError
 from tests.arena.hosting import GUEST, HOSTING, FirstLegal
 from tests.arena.user_games import nim_job, python_nim
 from tests.match.open_games import Nim

@@ -3,7 +3,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from referee.arena.seat.log import LOG_LIMIT, BotLog
+from referee.arena.pipes import LOG_LIMIT, BotLog
 
 PIECES = st.sampled_from([b"\xff", b"a", "é".encode(), "🂡".encode(), b"\xf0\x9f"])
 

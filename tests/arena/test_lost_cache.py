@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from referee.arena.arena import Arena
-from referee.arena.workers.executor import LocalExecutor
+from referee.arena.workers import LocalExecutor
 from referee.bots.build import Program
 from referee.bots.errors import ArchiveLostError
 from referee.errors import MachineError
@@ -21,7 +21,7 @@ from tests.arena.hosting import (
     play,
     source,
 )
-from tests.process.running import working_sandbox
+from tests.bots.process.running import working_sandbox
 
 
 @pytest.fixture(autouse=True)

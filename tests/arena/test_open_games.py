@@ -4,7 +4,7 @@ import msgspec
 import pytest
 
 from referee.arena.arena import Arena
-from referee.arena.workers.executor import LocalExecutor
+from referee.arena.workers import LocalExecutor
 from tests.arena.hosting import (
     GUEST,
     HOSTING,

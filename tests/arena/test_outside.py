@@ -11,7 +11,7 @@ from referee.errors import InputError
 from referee.match.live import Failure
 from tests.arena.hosting import HOSTING, descendants, job, log_of
 from tests.arena.user_games import BOT, HIGHEST, bidder, game_of, outside
-from tests.process.running import working_sandbox
+from tests.bots.process.running import working_sandbox
 from tests.support import referee_json
 
 AS_JSON = """

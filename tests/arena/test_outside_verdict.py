@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from referee.arena.outside.command import fill_in
-from referee.arena.outside.verdict import BadVerdict, check_seed, read_ranks, read_scores
+from referee.arena.outside.match import BadVerdict, check_seed, read_ranks, read_scores
+from referee.arena.outside.run import fill_in
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@ import psutil
 import pytest
 
 from referee.arena.arena import Arena
-from referee.arena.seat.attach import AttachedBot
-from referee.process.posix import PosixProcess
+from referee.arena.attach import AttachedBot
+from referee.bots.process.posix import PosixProcess
 from tests.arena.hosting import (
     GUEST,
     HOSTING,

@@ -5,18 +5,18 @@ from statistics import fmean
 import pytest
 
 from referee.bots.house import greedy
-from referee.classroom.grading_settings import grading_config
+from referee.contest.classroom.grading import grading_config
+from referee.contest.server.participants import store_contest
 from referee.games import GAMES
 from referee.kit.turn import SeatMemory
 from referee.match.live import Match, deal_header
 from referee.match.setting import Setting
+from referee.results.store import Store, tournaments
 from referee.rules.declaration import Declaration
 from referee.seeds import Seed
-from referee.service.contest import store_contest
-from referee.store import Store, tournaments
-from referee.tournament.entry.draft import make_draft
 from referee.tournament.launch import resumed_config
-from referee.tournament.settings.read_config import read_config
+from referee.tournament.plan import make_draft
+from referee.tournament.read_config import read_config
 
 RACES = [name for name, game in GAMES.items() if game.race]
 JSON_US, GRPC_US = 120, 490  # what the Python kit's transports were measured to add to a move

@@ -25,7 +25,7 @@ from tests.arena.hosting import (
     require_fair_clock,
     source,
 )
-from tests.process.running import working_sandbox
+from tests.bots.process.running import working_sandbox
 
 
 def readiness(entrant, hosting=HOSTING):

@@ -12,11 +12,10 @@ from types import SimpleNamespace
 import msgspec
 import pytest
 
+from referee.arena import cpu_time, session, think_time
 from referee.arena.arena import Arena
-from referee.arena.clock import host_pauses, linux
-from referee.arena.clock.think_time import FairMeter
-from referee.arena.seat import session
-from referee.arena.seat.player import TimedAction
+from referee.arena.session import TimedAction
+from referee.arena.think_time import FairMeter
 from tests.arena.hosting import (
     GUEST,
     HOSTING,
@@ -32,7 +31,7 @@ from tests.arena.hosting import (
     play,
     require_fair_clock,
 )
-from tests.process.running import working_sandbox
+from tests.bots.process.running import working_sandbox
 from tests.support import eventually
 
 MS = 10**6
@@ -144,7 +143,7 @@ def on_turn(turn):
 
 
 def test_children_are_found_when_process_ids_have_run_far_ahead(monkeypatch):
-    monkeypatch.setattr(linux, "_NEW_IDS_TRIED", 0)
+    monkeypatch.setattr(cpu_time, "_NEW_IDS_TRIED", 0)
     test_work_between_turns_is_charged_to_the_next_action("orphan", sandboxed=False)
 
 
@@ -250,7 +249,7 @@ def tree(monkeypatch):
     """In place of a bot's processes, with their counters in nanoseconds."""
     tree = SimpleNamespace(cpu=0, queued=0, unticked=0, wants_a_core=lambda: False)
     tree.read = lambda: (tree.cpu, tree.queued)
-    monkeypatch.setattr(linux, "ProcessTree", lambda _supervisor: tree)
+    monkeypatch.setattr(cpu_time, "ProcessTree", lambda _supervisor: tree)
     return tree
 
 
@@ -264,10 +263,10 @@ def steal(tmp_path, monkeypatch):
             totals[core] += ms // 10
         rows = {"cpu ": sum(totals)} | {f"cpu{core}": total for core, total in enumerate(totals)}
         lines = [f"{core} 1 2 3 4 5 6 7 {ticks} 0 0\n" for core, ticks in rows.items()]
-        host_pauses.STAT.write_text("".join(lines) + "intr 1 2 3 4 5 6 7 8 9\n")
+        think_time.STAT.write_text("".join(lines) + "intr 1 2 3 4 5 6 7 8 9\n")
 
-    monkeypatch.setattr(host_pauses, "STAT", tmp_path / "stat")
-    monkeypatch.setattr(host_pauses, "_FRESH_SECONDS", 1e-9)
+    monkeypatch.setattr(think_time, "STAT", tmp_path / "stat")
+    monkeypatch.setattr(think_time, "_FRESH_SECONDS", 1e-9)
     steal()
     return steal
 
@@ -311,7 +310,7 @@ def test_a_hosts_pause_is_not_charged_and_excuses_nothing_else(tree, steal, move
 
 
 def test_a_pause_excuses_one_turn_though_readings_are_kept(tree, steal, monkeypatch):
-    monkeypatch.setattr(host_pauses, "_FRESH_SECONDS", 1e9)
+    monkeypatch.setattr(think_time, "_FRESH_SECONDS", 1e9)
     meter = FairMeter(supervisor=1)
     steal(100)
     assert meter.charge(100 * MS) == 0
@@ -359,7 +358,7 @@ def test_pauses_change_no_charge_by_more_than_the_kernel_can_tell(tree, steal):
 def test_the_timer_sees_a_real_process_work():
     """If that clock stood still, all work would pass for a pause."""
     code = "import time\nwhile time.process_time() < 0.4: pass\nprint(flush=True); input()"
-    tree = linux.ProcessTree(os.getpid())
+    tree = cpu_time.ProcessTree(os.getpid())
     cpu_before, unticked_before = tree.read()[0], tree.unticked
     with subprocess.Popen([sys.executable, "-S", "-c", code], stdin=-1, stdout=-1) as child:
         child.stdout.readline()

@@ -4,7 +4,7 @@ import zipfile
 
 from referee.bots.build import prepare
 from referee.bots.snapshot import take_snapshot
-from tests.process.running import PATIENCE
+from tests.bots.process.running import PATIENCE
 
 MANIFEST = {"bot.toml": 'run = "{python} bot.py"'}
 

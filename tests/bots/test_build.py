@@ -6,9 +6,9 @@ import pytest
 from referee.bots.build import BuildError, discard, prepare
 from referee.bots.snapshot import take_snapshot
 from referee.errors import MachineError
-from referee.resources import cache_folder
+from referee.files import cache_folder
 from tests.bots.making import building, built, folder_of, output_of
-from tests.process.running import working_sandbox
+from tests.bots.process.running import working_sandbox
 
 
 def test_a_version_is_built_once_in_a_copy_however_many_ask_at_once(tmp_path):

@@ -9,9 +9,9 @@ import sys
 import pytest
 
 from referee.bots.build import prepare
+from referee.bots.cache import trim
 from referee.bots.errors import ArchiveLostError
 from referee.bots.snapshot import archive_path, install_archive
-from referee.bots.trimming import trim
 from tests.bots.making import MANIFEST, building, built, folder_of, output_of
 from tests.support import referee, referee_json
 

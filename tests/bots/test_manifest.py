@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from referee.bots.manifest import Manifest, manifest_running, parse_manifest
-from referee.bots.names import checked_name, default_name
-from referee.bots.reference import split_params
+from referee.bots.names import checked_name, default_name, split_params
 from referee.errors import InputError
 from referee.games import TIC_GAMES
 

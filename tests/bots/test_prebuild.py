@@ -2,7 +2,7 @@ import pytest
 
 from referee.bots.build import BuildError
 from tests.bots.making import built, folder_of, output_of
-from tests.process.running import working_sandbox
+from tests.bots.process.running import working_sandbox
 
 MANIFEST = """prebuild = "sh kit/make.sh"
 prebuild_files = ["kit/"]

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from referee.bots.build import BuildError
-from referee.bots.requirements import names_a_package, requirement_lines
+from referee.bots.python_env import names_a_package, requirement_lines
 from tests.bots.making import MANIFEST, built, folder_of, output_of, wheel_of
-from tests.process.running import working_sandbox
+from tests.bots.process.running import working_sandbox
 
 
 def python_bot(folder, code, requirements):

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from referee.bots.manifest import parse_manifest
-from referee.bots.ranges import Range, parse_range
+from referee.bots.names import Range, parse_range
 from referee.errors import InputError
 
 

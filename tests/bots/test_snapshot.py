@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from referee.bots.archive import MAX_BYTES, MAX_FILES
-from referee.bots.ignore import ignore_rules
+from referee.bots.selection import ignore_rules
 from referee.bots.snapshot import (
     archive_path,
     has_archive,
@@ -19,7 +19,7 @@ from referee.bots.snapshot import (
     take_snapshot,
 )
 from referee.errors import InputError, MachineError
-from referee.store import Store
+from referee.results.store import Store
 from tests.bots.making import MANIFEST, folder_of, zip_of
 
 BOT = {**MANIFEST, "bot.py": "pass", "data/model": "weights"}
@@ -83,7 +83,7 @@ def test_an_ignore_pattern_cannot_keep_the_matcher_busy(tmp_path):
 
 
 def test_matching_stops_at_its_time_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr("referee.bots.ignore._MAX_CPU_SECONDS", -1)
+    monkeypatch.setattr("referee.bots.selection._MAX_CPU_SECONDS", -1)
     with pytest.raises(InputError, match="take too long"):
         take_snapshot(folder_of(tmp_path, {**BOT, ".refereeignore": "*.log"}))
 

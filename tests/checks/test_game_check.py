@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from referee.checks.game.check import check_game
+from referee.arena.checks.game.check import check_game
 from referee.games import GAMES
 from referee.rules.python_file import load_game
 from tests.match.open_games import NIM_FILE, OPEN_GAMES, nim_with, with_setup

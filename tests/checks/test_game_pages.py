@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from referee.checks.game.check import check_game
+from referee.arena.checks.game.check import check_game
 from referee.kit import Simulation
 from referee.loaders.manifest_keys import DECLARED_KEYS
 from referee.match.position import Position

@@ -6,8 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from referee.store import Store
-from referee.store.appeals import is_excluded
+from referee.results.store import Store
+from referee.results.store.rulings import is_excluded
 from tests.cli.bots import table_of, write_bot, write_field
 from tests.support import PATIENT, referee, referee_json
 

@@ -6,13 +6,13 @@ from contextlib import closing
 
 import pytest
 
-from referee.process import Sandbox, sandbox_advice
+from referee.bots.process import Sandbox, sandbox_advice
 from tests.bots.making import folder_of, zip_of
+from tests.bots.process.running import working_sandbox
+from tests.cli.authoring.authoring import submit
 from tests.cli.bots import write_bot
 from tests.match.open_games import NIM_FILE
-from tests.process.running import working_sandbox
 from tests.support import PATIENT, referee, referee_json
-from tests.workshop.authoring import submit
 
 ONE = ["--game=tic-a-long", "--best-of=1", "--jobs=1", *PATIENT]
 LOOSE = "is not confined"

@@ -9,15 +9,21 @@ import pytest
 
 from benchmarks.dask_cluster import DaskCluster
 from referee.errors import InputError
-from referee.rules.errors import GameError
-from referee.store import Store
-from referee.store.disclosure import Disclosure
-from referee.store.tournaments import CONTEST, GRADE, add_book, add_tournament, update_tournament
-from referee.tournament.entry.draft import stored_keys
-from referee.tournament.settings.read_config import read_config, stored_config
+from referee.results.store import Store
+from referee.results.store.disclosure import Disclosure
+from referee.results.store.tournaments import (
+    CONTEST,
+    GRADE,
+    add_book,
+    add_tournament,
+    update_tournament,
+)
+from referee.rules.game import GameError
+from referee.tournament.plan import stored_keys
+from referee.tournament.read_config import read_config, stored_config
 from tests.cli.bots import write_bot
+from tests.contest.server.serving import Server, player
 from tests.match.open_games import NIM_FILE, nim_with, with_setup
-from tests.service.serving import Server, player
 from tests.support import PATIENT, referee, referee_json, require
 
 PROGRAM = """
@@ -170,7 +176,7 @@ def test_what_began_before_there_were_openings_goes_on_without(tmp_path, kind, n
 
     def now(**more):
         with pytest.MonkeyPatch.context() as patch:  # where there is no sandbox
-            patch.setattr("referee.process.trust._choice", lambda _: False)
+            patch.setattr("referee.bots.process.start._choice", lambda _: False)
             return read_config(None, flags | more, database, is_contest=True)
 
     assert now().setting == old.setting

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from referee.games.cards import DECK, Card
+from referee.games.tic.cards import DECK, Card
 from tests.clients.toolchains import PROBES, require_kit, words
 from tests.support import ROOT
 

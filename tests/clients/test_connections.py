@@ -14,8 +14,8 @@ from google.protobuf.json_format import MessageToDict, ParseDict
 
 from referee.arena.arena import Arena
 from referee.bots.manifest import parse_manifest
+from referee.bots.starters import find_kit
 from referee.v1 import table_pb2
-from referee.workshop.starters.bot import find_kit
 from tests.arena.hosting import HOSTING, against_guest, descendants, entrant_at
 from tests.clients import open_match
 from tests.clients.toolchains import PROBES, USES_STARTERS, dead_proxy, words

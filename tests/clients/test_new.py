@@ -7,10 +7,10 @@ import shutil
 
 import pytest
 
+from referee.bots import starters as scaffold
+from referee.bots.starters import find_kit, write_starter
+from referee.bots.starters.kits import KITS
 from referee.errors import InputError, MachineError
-from referee.workshop.starters import bot as scaffold
-from referee.workshop.starters.bot import find_kit, write_starter
-from referee.workshop.starters.kits import KITS
 from tests.clients.toolchains import faultless_matches
 from tests.support import PATIENT, ROOT, referee, referee_json
 

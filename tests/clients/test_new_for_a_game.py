@@ -10,11 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from referee.bots.snapshot import take_snapshot
-from referee.workshop.starters.bot_for_game import GameIntroduction, as_comment
-from referee.workshop.starters.kits import KITS
+from referee.bots.starters.kits import KITS, GameIntroduction, as_comment
+from tests.bots.process.running import working_sandbox
 from tests.clients.toolchains import faultless_matches
 from tests.match.open_games import NIM_FILE
-from tests.process.running import working_sandbox
 from tests.support import PATIENT, ROOT, referee, referee_json
 
 

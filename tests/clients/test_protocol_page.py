@@ -7,13 +7,13 @@ import shutil
 import pytest
 from google.protobuf.json_format import ParseDict
 
-from referee.games.cards import Card
+from referee.games.tic.cards import Card
 from referee.match.live import Match
 from referee.match.record import Header
 from referee.match.setting import Setting
+from referee.match.wire.json_lines import decode_request, encode_response
 from referee.seeds import Seed
 from referee.v1 import table_pb2
-from referee.wire.json_lines import decode_request, encode_response
 from tests.clients.toolchains import GAMES, faultless_matches
 from tests.manual import Page, run_as_shown
 from tests.support import ROOT

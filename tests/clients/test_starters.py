@@ -6,8 +6,8 @@ import pytest
 
 from referee.bots.archive import MAX_BYTES
 from referee.bots.snapshot import take_snapshot
+from tests.bots.process.running import working_sandbox
 from tests.clients.toolchains import GAMES, LANGUAGES, USES_STARTERS, dead_proxy, faultless_matches
-from tests.process.running import working_sandbox
 from tests.support import referee
 
 pytestmark = USES_STARTERS

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from referee.workshop.starters.bot import find_kit
+from referee.bots.starters import find_kit
 from tests.support import referee_json, require
 
 PROBES = Path(__file__).parent / "probes"

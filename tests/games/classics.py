@@ -3,7 +3,7 @@
 import random
 
 from referee.games import GAMES
-from referee.games.cards import Card
+from referee.games.tic.cards import Card
 
 
 def begun(name, players=2, seed=0, **options):

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import strategies as st
 
 from referee.games import TIC_GAMES
-from referee.games.actions import WAIT, Call, Challenge, Play
-from referee.games.cards import DECK, Card
-from referee.games.grid_solver import solve_grid
+from referee.games.tic.actions import WAIT, Call, Challenge, Play
+from referee.games.tic.cards import DECK, Card
+from referee.games.tic.grid_solver import solve_grid
 from referee.match.setting import Setting
 from referee.rules import IllegalAction
 

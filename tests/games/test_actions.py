@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from referee.games.actions import (
+from referee.games.tic.actions import (
     DRAW,
     KINDS,
     WAIT,
@@ -15,7 +15,7 @@ from referee.games.actions import (
     action_from_json,
     action_to_json,
 )
-from referee.games.cards import Card
+from referee.games.tic.cards import Card
 from tests.games.rigging import cards, play
 
 EXAMPLES = {

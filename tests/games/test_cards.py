@@ -1,6 +1,6 @@
 from collections import Counter
 
-from referee.games.cards import DECK, HIDDEN, TRAITS, WITH_TRAIT, Card
+from referee.games.tic.cards import DECK, HIDDEN, TRAITS, WITH_TRAIT, Card
 
 
 def test_the_deck_has_one_card_for_each_number_shape_and_colour():

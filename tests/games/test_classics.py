@@ -9,13 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from referee.games import GAMES
-from referee.games.card_rows import CARD_ROWS
-from referee.games.cards import DECK
+from referee.games.classics.drawing import CARD_ROWS
+from referee.games.tic.cards import DECK
 from referee.match.live import Match, deal_header
 from referee.match.messages import read_json
 from referee.match.setting import Setting
+from referee.match.wire.json_lines import encode_response
 from referee.seeds import Seed
-from referee.wire.json_lines import encode_response
 from tests.games.classics import begun, play_at_random
 
 # From 2,000 matches of a separate implementation: mean steps and their standard deviation, the

@@ -1,7 +1,7 @@
 import pytest
 
-from referee.games.actions import DRAW, WAIT, Ask, Give
-from referee.games.cards import DECK, HIDDEN, TRAITS, Card
+from referee.games.tic.actions import DRAW, WAIT, Ask, Give
+from referee.games.tic.cards import DECK, HIDDEN, TRAITS, Card
 from tests.games.rigging import cards, dealt, play, refused
 
 

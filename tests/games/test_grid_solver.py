@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from referee.games.cards import DECK
-from referee.games.grid_solver import OutOfBudget, solve_grid
-from referee.games.gridsy import nics
+from referee.games.tic.cards import DECK
+from referee.games.tic.grid_solver import OutOfBudget, solve_grid
+from referee.games.tic.gridsy import nics
 
 
 def brute_force(cards, size, grid=()):

@@ -1,8 +1,8 @@
 import pytest
 
-from referee.games import gridsy
-from referee.games.actions import DRAW, WAIT, Call, Swap
-from referee.games.cards import DECK
+from referee.games.tic import gridsy
+from referee.games.tic.actions import DRAW, WAIT, Call, Swap
+from referee.games.tic.cards import DECK
 from tests.games.rigging import cards, dealt, play, refused
 
 # Legal as it stands, though its diagonal neighbours 111 and 222 are a Nic.

@@ -10,16 +10,16 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from referee.games import TIC_GAMES
-from referee.games.actions import WAIT, Ask, Give, Play
-from referee.games.cards import DECK, Card
+from referee.games.tic.actions import WAIT, Ask, Give, Play
+from referee.games.tic.cards import DECK, Card
 from referee.match.live import Match, deal_header
 from referee.match.record import Header, Record, Step
 from referee.match.replay_file import BadReplay, write_replay
 from referee.match.setting import Setting
 from referee.match.verify import Asked, Replay, verify
+from referee.match.wire import json_lines, protobuf
 from referee.rules import IllegalAction
 from referee.seeds import Seed
-from referee.wire import json_lines, protobuf
 from tests.games.rigging import any_action, settings_of
 
 CLOCKS = ("lockstep", "race")

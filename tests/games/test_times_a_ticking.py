@@ -2,8 +2,8 @@ from itertools import pairwise
 
 import pytest
 
-from referee.games.actions import DRAW, WAIT, Challenge
-from referee.games.cards import DECK, Card
+from referee.games.tic.actions import DRAW, WAIT, Challenge
+from referee.games.tic.cards import DECK, Card
 from tests.games.rigging import cards, dealt, play, refused
 
 MINE = (112, 114, 435, 445, 345, 325)

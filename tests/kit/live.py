@@ -4,8 +4,8 @@ import random
 
 from referee.kit.turn import SeatMemory
 from referee.match.live import Match, deal_header
+from referee.match.wire.json_lines import decode_response, encode_response
 from referee.seeds import Seed
-from referee.wire.json_lines import decode_response, encode_response
 from tests.games.rigging import any_action
 
 

@@ -9,7 +9,7 @@ import pytest
 
 import referee.kit
 from referee.games import TIC_GAMES
-from referee.games.actions import action_from_json
+from referee.games.tic.actions import action_from_json
 from referee.kit import Simulation
 from referee.match.setting import Setting
 from tests.clients.toolchains import faultless_matches

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from referee.games import TIC_GAMES
-from referee.games.card_history import STOCK
+from referee.games.tic.game import STOCK
 from referee.kit import DECK, Ask, Challenge, Event, Give, Simulation, Wait
-from referee.kit.first_guess import first_guess
+from referee.kit.guess import first_guess
 from referee.kit.sampling import retrace
 from referee.match.record import Shuffle
 from referee.match.setting import Setting

@@ -4,14 +4,14 @@ import random
 from pathlib import Path
 from textwrap import dedent, indent
 
-from referee.games.actions import WAIT, Move
+from referee.games.tic.actions import WAIT, Move
 from referee.match.engine import PythonEngine
 from referee.match.live import Failure, Match, deal_header
 from referee.match.setting import Setting
+from referee.match.wire.game_program import GameServer, ProgramEngine
 from referee.rules import Game, IllegalAction, Option
 from referee.rules.python_file import load_game
 from referee.seeds import Seed
-from referee.wire.game_program import GameServer, ProgramEngine
 
 NIM_FILE = Path(__file__).parent / "games" / "nim.py"
 Nim = load_game(NIM_FILE)

@@ -2,7 +2,7 @@
 
 import random
 
-from referee.games.actions import WAIT
+from referee.games.tic.actions import WAIT
 from referee.match.live import Match, deal_header
 from referee.match.setting import Setting
 from referee.seeds import Seed

@@ -2,8 +2,8 @@ from collections import Counter
 
 import pytest
 
-from referee.games.actions import WAIT, Call, Draw
-from referee.games.tic_game import TicGame
+from referee.games.tic.actions import WAIT, Call, Draw
+from referee.games.tic.game import TicGame
 from referee.match.live import Failure
 from referee.match.replay_file import write_replay
 from referee.match.verify import verify

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from referee.errors import InputError
-from referee.games.actions import Move
+from referee.games.tic.actions import Move
 from referee.match import open_table, replay_file
 from referee.match.engine import PythonEngine
 from referee.match.position import Position

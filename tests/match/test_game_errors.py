@@ -6,11 +6,11 @@ import sys
 
 import pytest
 
-from referee.games.actions import Move
+from referee.games.tic.actions import Move
 from referee.match.engine import PythonEngine
+from referee.match.wire.game_program import ProgramEngine
 from referee.rules import IllegalAction
-from referee.rules.errors import GameError
-from referee.wire.game_program import ProgramEngine
+from referee.rules.game import GameError
 from tests.match.open_games import (
     Auction,
     Nim,

@@ -13,8 +13,8 @@ from referee.match import replay_file
 from referee.match.engine import PythonEngine
 from referee.match.replay_file import BadReplay, decompress, write_replay
 from referee.match.verify import Replay, verify
-from referee.wire import json_lines, protobuf
-from referee.wire.messages import MESSAGE_LIMIT, ProtocolError
+from referee.match.wire import json_lines, protobuf
+from referee.match.wire.messages import MESSAGE_LIMIT, ProtocolError
 from tests.match.open_games import Auction, first_move, open_match, play_out
 
 

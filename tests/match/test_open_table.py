@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from referee.games.actions import WAIT, Draw, Move
+from referee.games.tic.actions import WAIT, Draw, Move
 from referee.match.engine import PythonEngine
 from referee.match.live import Failure
 from referee.match.messages import TurnMessage
 from referee.match.position import Position
 from referee.match.replay_file import write_replay
 from referee.match.verify import Asked, Replay, verify
-from referee.wire import json_lines, protobuf
+from referee.match.wire import json_lines, protobuf
 from tests.match.open_games import (
     OPEN_GAMES,
     Auction,

@@ -17,13 +17,12 @@ from referee.match.live import Failure, Match, deal_header
 from referee.match.replay_file import BadReplay, write_replay
 from referee.match.setting import Book, Setting
 from referee.match.verify import verify
+from referee.results.viewer.frames import play_back
+from referee.results.viewer.move_list import as_json, move_list
 from referee.seeds import Seed
 from referee.tournament.formats import Pairing
 from referee.tournament.schedule import new_series
-from referee.tournament.series.series import Lineup
-from referee.tournament.series.stopping import Length
-from referee.viewer.frames import play_back
-from referee.viewer.move_list import as_json, move_list
+from referee.tournament.series import Length, Lineup
 from tests.match.open_games import (
     OPEN_GAMES,
     Auction,

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from referee.games.actions import Move
+from referee.games.tic.actions import Move
 from referee.match.engine import PythonEngine
 from referee.match.live import Failure, Match, deal_header
 from referee.match.record import payoffs
@@ -12,7 +12,7 @@ from referee.match.replay_file import write_replay
 from referee.match.setting import Setting
 from referee.match.verify import verify
 from referee.rules import Game
-from referee.rules.errors import GameError
+from referee.rules.game import GameError
 from referee.seeds import Seed
 
 CRASH = Failure("crash", "it left")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.process.running import working_sandbox
+from tests.bots.process.running import working_sandbox
 from tests.release import surface
 from tests.release.frozen import every_release, for_each, lost_keys, narrowings, recorded
 

@@ -14,7 +14,7 @@ from google.protobuf.descriptor_pool import DescriptorPool
 from google.protobuf.message_factory import GetMessageClass
 from grpc_tools import protoc
 
-from tests.process.running import working_sandbox
+from tests.bots.process.running import working_sandbox
 from tests.release.driving import summary
 from tests.release.frozen import every_release
 

@@ -3,8 +3,8 @@
 import os
 import shutil
 
-from referee.store import Store
-from tests.process.running import working_sandbox
+from referee.results.store import Store
+from tests.bots.process.running import working_sandbox
 from tests.release.driving import Installation
 from tests.release.frozen import changes, every_release, for_each, recorded
 from tests.support import REFEREE, require

@@ -6,8 +6,7 @@ from referee.match.setting import Setting
 from referee.seeds import Seed
 from referee.tournament import schedule
 from referee.tournament.formats import Pairing
-from referee.tournament.series.series import Lineup
-from referee.tournament.series.stopping import Length
+from referee.tournament.series import Length, Lineup
 
 
 def new_series(

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from referee.service.game_failures import GameFailureCounts
+from referee.contest.server.ladder import GameFailureCounts
 
 
 def ever_proven(bots, chance_of_failing, *, sealed=False):

@@ -4,10 +4,10 @@ import pytest
 
 from referee.arena.job import Entrant
 from referee.match.setting import Setting
+from referee.results.store.matches import PlayedMatch
 from referee.seeds import Seed
-from referee.store.matches import PlayedMatch
-from referee.tournament.comparison.score import CompareScore, Sides, compare_series
-from referee.tournament.series.series import Lineup
+from referee.tournament.comparison_series import CompareScore, Sides, compare_series
+from referee.tournament.series import Lineup
 from tests.tournament.tables import play_out, result_of
 
 NEW, OLD = 0, 1

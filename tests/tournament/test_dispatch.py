@@ -9,13 +9,12 @@ from msgspec.structs import replace
 
 from referee.arena.job import KEPT_PROCESSES, Entrant
 from referee.match.setting import Setting
-from referee.ratings import Rating
+from referee.results.ratings import Rating
 from referee.seeds import Seed
 from referee.tournament.dispatch import Dispatcher
 from referee.tournament.formats import FORMATS, FormatSetup
 from referee.tournament.schedule import new_series
-from referee.tournament.series.series import Lineup
-from referee.tournament.series.stopping import Length
+from referee.tournament.series import Length, Lineup
 from tests.tournament.tables import result_of
 
 BEST_OF_FIVE = Length(points_to_win=3)

@@ -2,13 +2,13 @@ from itertools import permutations
 
 import pytest
 
+from referee.bots.process import Origin
 from referee.errors import InputError
-from referee.process import Origin
+from referee.results.store import Store, bots, submissions
 from referee.seeds import Seed
-from referee.store import Store, bots, submissions
-from referee.tournament.entry.draft import make_draft, store_draft
-from referee.tournament.entry.entrants import draw_numbers, find_candidates, labels, read_lineup
-from referee.tournament.settings.config import TournamentConfig
+from referee.tournament.config import TournamentConfig
+from referee.tournament.entrants import draw_numbers, find_candidates, labels, read_lineup
+from referee.tournament.plan import make_draft, store_draft
 
 
 @pytest.fixture

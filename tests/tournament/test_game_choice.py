@@ -13,14 +13,13 @@ from referee.errors import InputError
 from referee.loaders import read_game as asking
 from referee.loaders.classes import plugins
 from referee.loaders.house_bots import house_field
-from referee.store import Store, games
-from referee.store.tournaments import get_tournament
-from referee.tournament.entry.draft import make_draft, store_draft
-from referee.tournament.entry.entrants import read_lineup
-from referee.tournament.settings.game_choice import known_games, runnable_setting
-from referee.tournament.settings.one_series import series_config
-from referee.tournament.settings.read_config import read_config, stored_config
-from tests.process.running import working_sandbox
+from referee.results.store import Store, games
+from referee.results.store.tournaments import get_tournament
+from referee.tournament.entrants import read_lineup
+from referee.tournament.game_choice import known_games, runnable_setting
+from referee.tournament.plan import make_draft, series_config, store_draft
+from referee.tournament.read_config import read_config, stored_config
+from tests.bots.process.running import working_sandbox
 from tests.support import PATIENT, ROOT, referee, referee_json
 
 NIM = (ROOT / "tests/match/games/nim.py").read_text()

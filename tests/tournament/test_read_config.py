@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from referee.errors import InputError
-from referee.tournament.settings.config import KEYS
-from referee.tournament.settings.read_config import read_config
+from referee.tournament.config import KEYS
+from referee.tournament.read_config import read_config
 
 CLEAN = """name = "friday"
 game = "times-a-ticking"

@@ -10,18 +10,18 @@ import pytest
 
 from referee.cli import playing
 from referee.cli.commands import appeals
+from referee.results.store import Store
+from referee.results.store.disclosure import Disclosure
+from referee.results.store.matches import list_matches
+from referee.results.store.rulings import counted_series, late_seed
+from referee.results.store.standings import standings
+from referee.results.store.tournaments import get_tournament, list_entrants
 from referee.rules.python_file import load_game
 from referee.seeds import Seed
-from referee.store import Store
-from referee.store.appeals import counted_series, late_seed
-from referee.store.disclosure import Disclosure
-from referee.store.matches import list_matches
-from referee.store.standings import standings
-from referee.store.tournaments import get_tournament, list_entrants
 from referee.text import figure_text
 from referee.tournament import launch
-from referee.tournament.series.dealers import mirrored
-from tests.viewer.arranged import GAMES, InProcess, cut_short, play, report, words_of
+from referee.tournament.seating import mirrored
+from tests.results.viewer.arranged import GAMES, InProcess, cut_short, play, report, words_of
 
 DARTS = GAMES / "darts.py"
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from referee.match.live import Failure
-from referee.tournament.series.stopping import EXTRA_DEALS
+from referee.tournament.series import EXTRA_DEALS
 from tests.tournament.tables import new_series, play_out, result_of
 
 

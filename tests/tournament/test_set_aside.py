@@ -7,13 +7,12 @@ from msgspec.structs import replace
 
 from referee.arena.job import Entrant
 from referee.match.setting import Setting
-from referee.ratings import Rating
-from referee.rules.errors import GameProblem
+from referee.results.ratings import Rating
+from referee.rules.game import GameProblem
 from referee.seeds import Seed
 from referee.tournament import schedule
 from referee.tournament.formats import FORMATS, FormatSetup
-from referee.tournament.series.series import MOST_SET_ASIDE, Lineup
-from referee.tournament.series.stopping import Length
+from referee.tournament.series import MOST_SET_ASIDE, Length, Lineup
 from tests.tournament.tables import new_series, result_of
 
 

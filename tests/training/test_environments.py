@@ -11,7 +11,7 @@ import pytest
 
 from referee.errors import InputError
 from referee.games import GAMES
-from referee.games.cards import DECK
+from referee.games.tic.cards import DECK
 from referee.kit import Simulation
 from referee.training import aec_env, as_bot, gym_env, parallel_env
 from tests.manual import Page, run_as_shown

@@ -12,7 +12,7 @@ from distributed import Client
 
 from referee.arena.cluster.pool import WorkerPool
 from referee.arena.job import Entrant, Hosting, MatchJob, MatchResult, Readiness
-from referee.arena.workers.cores import jobs_for
+from referee.arena.workers import jobs_for
 from referee.errors import InputError, MachineError
 
 T = TypeVar("T")

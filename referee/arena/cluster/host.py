@@ -15,20 +15,17 @@ from pathlib import Path
 import msgspec
 
 from referee import __version__
-from referee.arena.clock.think_time import describe_clock
 from referee.arena.game.errors import GameBuildError
 from referee.arena.job import Entrant, Hosting, MatchJob, MatchResult, Readiness
-from referee.arena.workers.executor import LocalExecutor
+from referee.arena.think_time import describe_clock
+from referee.arena.workers import LocalExecutor
 from referee.bots.errors import ArchiveLostError
+from referee.bots.process import require_sandbox
 from referee.bots.snapshot import install_archive
 from referee.errors import RefereeError
-from referee.process import require_sandbox
 
 _PACKAGE = Path(__file__).parents[2]
-_FOLDERS_IN_PLAY = (
-    *("arena", "bots", "games", "kit", "loaders"),
-    *("match", "openspiel", "process", "rules", "wire"),
-)
+_FOLDERS_IN_PLAY = ("arena", "bots", "games", "kit", "loaders", "match", "rules")
 _LOOK_SECONDS = 0.1
 
 

@@ -6,23 +6,23 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from referee.arena.clock.event_loop import EventLoop
+from referee.arena.event_loop import EventLoop
 from referee.arena.game.errors import GameBuildError
 from referee.arena.game.journal import GameJournal, JournalledEngine
 from referee.arena.game.process import GameProcess
 from referee.arena.game.program import ProcessEngine
 from referee.arena.job import Hosting, MatchJob
 from referee.bots.build import BuildError, Program
+from referee.bots.process import spawn
 from referee.errors import InputError, MachineError
 from referee.games import GAMES
 from referee.loaders.classes import installed_class
 from referee.loaders.files import game_manifest, prepare_game
 from referee.loaders.run_python import installed_command, load_rules
 from referee.match.engine import Engine, PythonEngine
-from referee.process import spawn
 from referee.rules import Game
 from referee.rules.declaration import Declaration, GameSource
-from referee.rules.errors import GameError, GameProblem
+from referee.rules.game import GameError, GameProblem
 
 
 @contextmanager

@@ -14,9 +14,9 @@ from typing import TypeVar
 from referee.errors import RefereeError
 from referee.match.engine import PythonEngine
 from referee.match.position import Position, RefusedMove, SeatMove
+from referee.match.wire.game_program import ANSWER_SECONDS
 from referee.rules import Game
 from referee.rules.options import OptionValue
-from referee.wire.game_program import ANSWER_SECONDS
 
 T = TypeVar("T")
 

@@ -8,16 +8,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from referee.arena.clock.event_loop import DescriptorSet, EventLoop
-from referee.arena.clock.think_time import meter_for
+from referee.arena.event_loop import DescriptorSet, EventLoop
 from referee.arena.job import as_authored
-from referee.arena.seat.log import BotLog
-from referee.arena.seat.nonblocking import NonBlockingFile
-from referee.arena.seat.session import backstop_ms
-from referee.process import Sandbox, Supervised, sandbox_advice
-from referee.rules.errors import GameError, GameProblem
+from referee.arena.pipes import BotLog, NonBlockingFile
+from referee.arena.session import backstop_ms
+from referee.arena.think_time import meter_for
+from referee.bots.process import Sandbox, Supervised, sandbox_advice
+from referee.match.wire.game_program import ANSWER_LIMIT, ANSWER_SECONDS
+from referee.rules.game import GameError, GameProblem
 from referee.text import MIB, printable
-from referee.wire.game_program import ANSWER_LIMIT, ANSWER_SECONDS
 
 _NS = 1_000_000_000
 _UNMETERED_NS = 20_000_000  # most answers come sooner, and then cost no reading of the meter

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 
 from referee.arena.game.process import GameProcess
 from referee.match.position import Position, RefusedMove, SeatMove
+from referee.match.wire.game_program import ProgramEngine
 from referee.rules.declaration import Declaration
-from referee.rules.errors import GameError
+from referee.rules.game import GameError
 from referee.rules.options import OptionValue
-from referee.wire.game_program import ProgramEngine
 
 
 class ProcessEngine(ProgramEngine):

@@ -8,11 +8,11 @@ import time
 import weakref
 from pathlib import Path
 
-from referee.arena.clock import linux
+from referee.arena import cpu_time
 from referee.arena.game.journal import RETURNED
+from referee.bots.process.child import ChildProcess
 from referee.errors import MachineError
-from referee.process.child import ChildProcess
-from referee.wire.game_program import ANSWER_SECONDS
+from referee.match.wire.game_program import ANSWER_SECONDS
 
 _LOOK_SECONDS = 0.25
 
@@ -54,9 +54,9 @@ class GameWatchdog:
         return (status.st_size, status.st_mtime_ns) if is_open else None
 
     def _seconds_queued(self) -> float:
-        waits = linux.ThreadWaits(f"/proc/{self._worker.pid}", keep_open=False)
-        counters = waits.read() if linux.has_counters() else []
-        return int(counters[linux.QUEUED]) / 1e9 if counters else 0
+        waits = cpu_time.ThreadWaits(f"/proc/{self._worker.pid}", keep_open=False)
+        counters = waits.read() if cpu_time.has_counters() else []
+        return int(counters[cpu_time.QUEUED]) / 1e9 if counters else 0
 
 
 def _remove(path: Path) -> None:

@@ -31,7 +31,7 @@ def add(
 
     Example: referee bot add ./my-bot
     """
-    from referee.workshop.stored import add_bots
+    from referee.cli.authoring.versions import add_bots
 
     added = add_bots(db, bots, note, version_note)
     if as_json:

@@ -12,7 +12,7 @@ from referee.cli.output import command_line, note, print_json, sandbox_flag, say
 from referee.errors import InputError
 
 if TYPE_CHECKING:
-    from referee.checks.bot_check import Trial
+    from referee.arena.checks.bot import Trial
 
 app = typer.Typer()
 
@@ -42,10 +42,10 @@ def check(
 
     Example: referee bot check ./my-bot
     """
-    from referee.checks.bot_check import check_bot
+    from referee.arena.checks.bot import check_bot
+    from referee.cli.authoring.versions import claimed_settings, find_single_bot, game_hosting
     from referee.loaders.files import game_origin
-    from referee.tournament.settings.read_config import flags_config, read_config
-    from referee.workshop.single_bot import claimed_settings, find_single_bot, game_hosting
+    from referee.tournament.read_config import flags_config, read_config
 
     asked = read_config(None, {**flags, "game": game}, db) if game else None
     named = asked.setting if asked else None

@@ -26,9 +26,8 @@ def diff(
 
     Example: referee bot diff my-bot@1 ./my-bot
     """
-    from referee.store import Store
-    from referee.workshop.stored import files_digest
-    from referee.workshop.version_diff import changed_files
+    from referee.cli.authoring.versions import changed_files, files_digest
+    from referee.results.store import Store
 
     with Store(db) as store:
         changes = changed_files(files_digest(store, old), files_digest(store, new))

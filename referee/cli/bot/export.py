@@ -25,7 +25,7 @@ def export(
 
     Example: referee bot export my-bot@2 old-bot
     """
-    from referee.workshop.stored import export_bot
+    from referee.cli.authoring.versions import export_bot
 
     exported = export_bot(db, bot, folder)
     if as_json:

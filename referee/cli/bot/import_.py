@@ -15,7 +15,7 @@ from referee.errors import InputError
 from referee.text import counted
 
 if TYPE_CHECKING:
-    from referee.classroom.hand_ins import Imported
+    from referee.contest.classroom.hand_ins import Imported
 
 app = typer.Typer()
 
@@ -56,12 +56,11 @@ def import_(
 
     Example: referee bot import hand-ins --game tic-a-long
     """
-    from referee.classroom.downloads import open_download
-    from referee.classroom.hand_ins import import_hand_ins, require_places
-    from referee.classroom.packing import is_stray
-    from referee.store import Store
+    from referee.contest.classroom.downloads import is_stray, open_download
+    from referee.contest.classroom.hand_ins import import_hand_ins, require_places
+    from referee.results.store import Store
     from referee.times import parse_time
-    from referee.tournament.settings.read_config import read_config
+    from referee.tournament.read_config import read_config
 
     config, at = read_config(file, flags, db, is_contest=True), at and parse_time(at, "--at")
     any_game = not file and not flags.keys() & {"game", "options", "players", "clock", "tick_ms"}

@@ -14,9 +14,9 @@ def list_bots(db: LocalDb = DEFAULT_DB, as_json: Json = False) -> None:
 
     Example: referee bot list
     """
-    from referee.store import Store, bots
-    from referee.store.bot_history import matches_by_version
-    from referee.store.notes import notes_by_version
+    from referee.results.store import Store, bots
+    from referee.results.store.bots import notes_by_version
+    from referee.results.store.overview import matches_by_version
 
     with Store(db) as store, store.snapshot():
         stored = bots.list_bots(store)

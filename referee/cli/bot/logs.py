@@ -11,7 +11,7 @@ from referee.cli.reader import open_reader
 from referee.cli.server_options import ServerAccess, with_server
 
 if TYPE_CHECKING:
-    from referee.store.bot_history import SeatLog
+    from referee.results.store.overview import SeatLog
 
 app = typer.Typer()
 

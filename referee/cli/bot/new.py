@@ -13,7 +13,7 @@ app = typer.Typer()
 
 def _languages(incomplete: str) -> list[str]:
     """For shell completion."""
-    from referee.workshop.starters.kits import KITS
+    from referee.bots.starters.kits import KITS
 
     return [kit.name for kit in KITS if kit.name.startswith(incomplete)]
 
@@ -51,15 +51,15 @@ def new(
 
     Example: referee bot new python my-bot
     """
-    from referee.workshop.starters.bot import find_kit, write_starter
+    from referee.bots.starters import find_kit, write_starter
 
     kit = find_kit(language)
     game_flag, opponents, fit = [], ["greedy"], None
     if game is not None:
+        from referee.bots.starters.kits import describe_game
+        from referee.cli.authoring.versions import game_hosting
         from referee.loaders.files import game_origin
-        from referee.tournament.settings.read_config import read_config
-        from referee.workshop.single_bot import game_hosting
-        from referee.workshop.starters.bot_for_game import describe_game
+        from referee.tournament.read_config import read_config
 
         config = read_config(None, {"game": game, "sandbox": sandbox}, db, plays=False)
         hosting = game_hosting(db, config, [game_origin(config.declaration)])

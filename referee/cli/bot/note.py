@@ -26,14 +26,14 @@ def note(
 
     Example: referee bot note my-bot@2 "Searches two moves deeper"
     """
-    from referee.store import Store, bots, notes
-    from referee.workshop.stored import stored_name
+    from referee.cli.authoring.versions import stored_name
+    from referee.results.store import Store, bots
 
     with Store(db) as store:
         stored = bots.get_bot(store, stored_name(store, bot))
         if text is not None:
-            notes.set_note(store, stored.id, text)
-        written = notes.notes_by_version(store).get(stored.id)
+            bots.set_note(store, stored.id, text)
+        written = bots.notes_by_version(store).get(stored.id)
     if as_json:
         print_json({"name": stored.name, "version": stored.version, "note": written})
     else:

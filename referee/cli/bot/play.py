@@ -52,16 +52,21 @@ def play(
     """
     from msgspec.structs import replace
 
+    from referee.cli.authoring.rerun import (
+        as_input_error,
+        play_on,
+        read_kept_steps,
+        recorded_bot,
+        settle_seat,
+    )
+    from referee.cli.authoring.versions import find_single_bot
     from referee.cli.rules import find_rules, rules_to_read
     from referee.files import written_whole
     from referee.match.replay_file import decompress
     from referee.match.verify import Replay
-    from referee.store import Store
-    from referee.tournament.settings.read_config import flags_config
-    from referee.viewer.words import score_text, verdict
-    from referee.workshop.play_on import play_on, read_kept_steps, recorded_bot
-    from referee.workshop.rerun import as_input_error, settle_seat
-    from referee.workshop.single_bot import find_single_bot
+    from referee.results.store import Store
+    from referee.results.viewer.words import score_text, verdict
+    from referee.tournament.read_config import flags_config
 
     source, header = fetch_turns(match, db, server)
     with as_input_error(), rules_to_read(source.text, source.name, db, game, flags) as rules:

@@ -17,11 +17,11 @@ from referee.errors import InputError
 from referee.text import counted
 
 if TYPE_CHECKING:
-    from referee.games.actions import Action
+    from referee.cli.authoring.rerun import RerunTurn
+    from referee.games.tic.actions import Action
     from referee.match.live import Failure
     from referee.match.record import Header
-    from referee.viewer.source import Source
-    from referee.workshop.rerun import RerunTurn
+    from referee.results.viewer.source import Source
 
 app = typer.Typer()
 
@@ -84,12 +84,12 @@ def rerun(
 
     Example: referee bot rerun ./my-bot 12 --seat 0
     """
+    from referee.cli.authoring import rerun as rerunning
+    from referee.cli.authoring.versions import find_single_bot
     from referee.cli.rules import find_rules, rules_to_read
     from referee.files import written_whole
-    from referee.tournament.settings.config import TournamentConfig
-    from referee.tournament.settings.read_config import flags_config
-    from referee.workshop import rerun as rerunning
-    from referee.workshop.single_bot import find_single_bot
+    from referee.tournament.config import TournamentConfig
+    from referee.tournament.read_config import flags_config
 
     source, header = fetch_turns(match, db, server)
     setting = header.setting
@@ -140,9 +140,9 @@ def rerun(
 
 
 def fetch_turns(match: str, db: Path, server: ServerAccess | None) -> "tuple[Source, Header]":
+    from referee.cli.authoring.rerun import as_input_error
     from referee.match.verify import read_header
-    from referee.viewer.source import OutsideMatch
-    from referee.workshop.rerun import as_input_error
+    from referee.results.viewer.source import OutsideMatch
 
     try:
         source = fetch_replay(match, db, server)
@@ -158,7 +158,7 @@ def fetch_turns(match: str, db: Path, server: ServerAccess | None) -> "tuple[Sou
 
 def name_at_the_table(label: str, match: str, server: ServerAccess | None) -> str:
     """In a server's matches, a student's bot sat under their alias."""
-    from referee.viewer.source import match_id
+    from referee.results.viewer.source import match_id
 
     if not server or match_id(match) is None:
         return label
@@ -170,9 +170,9 @@ def _earlier_matches(
     match: str, seat: int, db: Path, server: ServerAccess | None
 ) -> list[tuple[int, int]] | None:
     """None if there is no telling."""
-    from referee.store import Store
-    from referee.store.earlier_matches import earlier_matches
-    from referee.viewer.source import match_id
+    from referee.results.store import Store
+    from referee.results.store.matches import earlier_matches
+    from referee.results.viewer.source import match_id
 
     if server or (number := match_id(match)) is None:
         return None
@@ -230,7 +230,7 @@ def _in_words(answer: "Action | Failure | None") -> str:
 
 
 def _as_json(turn: "RerunTurn") -> dict[str, object]:
-    from referee.games.actions import action_to_json
+    from referee.games.tic.actions import action_to_json
     from referee.match.live import Failure
 
     was, now = (

@@ -23,7 +23,7 @@ def retire(
 
     Example: referee bot retire my-bot
     """
-    from referee.store import Store, bots
+    from referee.results.store import Store, bots
 
     with Store(db) as store:
         bots.set_retired(store, name, not undo)

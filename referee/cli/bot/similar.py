@@ -11,8 +11,13 @@ from referee.cli.output import command_line, note, print_json, print_json_list, 
 from referee.text import counted, shortened
 
 if TYPE_CHECKING:
-    from referee.similarity.comparison import LineRange, Pair, Passage, SourceComparison
-    from referee.workshop.copying import ComparedBot
+    from referee.contest.classroom.similarity import (
+        ComparedBot,
+        LineRange,
+        Pair,
+        Passage,
+        SourceComparison,
+    )
 
 app = typer.Typer()
 
@@ -46,8 +51,8 @@ def similar(
 
     Example: referee bot similar
     """
-    from referee.store import Store
-    from referee.workshop.copying import compare_sources, find_compared, named_pair
+    from referee.contest.classroom.similarity import compare_sources, find_compared, named_pair
+    from referee.results.store import Store
 
     with Store(db) as store, store.snapshot():
         bots = find_compared(store, show or ())

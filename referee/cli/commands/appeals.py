@@ -10,9 +10,9 @@ from referee.errors import InputError
 from referee.text import counted
 
 if TYPE_CHECKING:
-    from referee.store import Store
-    from referee.store.appeals import Subject
-    from referee.store.tournaments import Tournament
+    from referee.results.store import Store
+    from referee.results.store.rulings import Subject
+    from referee.results.store.tournaments import Tournament
 
 _MOST_LISTED = 10
 
@@ -41,8 +41,8 @@ def exclude(
 
     Example: referee exclude my-bot --why "copied from another entry"
     """
-    from referee.store import Store
-    from referee.store.appeals import owner_or_bot
+    from referee.results.store import Store
+    from referee.results.store.rulings import owner_or_bot
 
     with Store(db) as store:
         _rule(store, owner_or_bot(store, who), why, undo, as_json)
@@ -62,19 +62,19 @@ def void(
 
     Example: referee void 12 --why "the machine was overloaded"
     """
-    from referee.store import Store
-    from referee.store.appeals import Subject
-    from referee.store.matches import get_match
+    from referee.results.store import Store
+    from referee.results.store.matches import get_match
+    from referee.results.store.rulings import Subject
 
     with Store(db) as store:
         _rule(store, Subject(match_id=get_match(store, match).id), why, undo, as_json)
 
 
 def _rule(store: "Store", subject: "Subject", why: str | None, undo: bool, as_json: bool) -> None:
-    from referee.store.appeals import add_ruling, ruled_out, undo_ruling
-    from referee.store.ratings import refresh_ratings
-    from referee.store.tournaments import COMPARE, get_tournament
-    from referee.tournament.comparison.question import store_finding
+    from referee.results.store.ratings import refresh_ratings
+    from referee.results.store.rulings import add_ruling, ruled_out, undo_ruling
+    from referee.results.store.tournaments import COMPARE, get_tournament
+    from referee.tournament.comparison import store_finding
     from referee.tournament.schedule import follow_rulings
 
     reason = (why or "").strip()
@@ -110,7 +110,7 @@ def _rule(store: "Store", subject: "Subject", why: str | None, undo: bool, as_js
 
 
 def _awaits_resume(store: "Store", tournament: "Tournament") -> bool:
-    from referee.store.tournaments import is_running
+    from referee.results.store.tournaments import is_running
     from referee.tournament.formats import FORMATS
 
     is_open = tournament.format in FORMATS and not tournament.finished_at
@@ -119,8 +119,8 @@ def _awaits_resume(store: "Store", tournament: "Tournament") -> bool:
 
 def print_struck(store: "Store", tournament: "Tournament") -> None:
     """The series that rulings have struck from its rounds, and how to play what is left."""
-    from referee.store.appeals import counted_series, excluded_entrants
-    from referee.store.tournaments import list_entrants
+    from referee.results.store.rulings import counted_series, excluded_entrants
+    from referee.results.store.tournaments import list_entrants
 
     name, has_rivals = tournament.name, tournament.setting.players > 1
     if tournament.format in ("swiss", "knockout") and has_rivals:
@@ -146,8 +146,8 @@ def rulings(db: LocalDb = DEFAULT_DB, as_json: Json = False) -> None:
 
     Example: referee rulings
     """
-    from referee.store import Store
-    from referee.store.appeals import list_rulings
+    from referee.results.store import Store
+    from referee.results.store.rulings import list_rulings
 
     with Store(db) as store:
         found = list_rulings(store)

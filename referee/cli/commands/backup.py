@@ -24,7 +24,7 @@ def backup(
 
     Example: referee backup friday.db
     """
-    from referee.store.backup import back_up
+    from referee.results.store.backup import back_up
 
     back_up(db, file, replace=force)
     if as_json:

@@ -32,8 +32,8 @@ def cache(
 
     Example: referee cache --trim 500
     """
-    from referee.bots.trimming import SECTIONS, cache_entries, limit_mb, trim
-    from referee.resources import cache_folder
+    from referee.bots.cache import SECTIONS, cache_entries, limit_mb, trim
+    from referee.files import cache_folder
 
     limit = limit_mb()
     removed = [] if trim_to is None else trim(trim_to)

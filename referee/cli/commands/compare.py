@@ -65,7 +65,7 @@ def compare(
     """
     from referee.cli import playing
     from referee.cli.compare_summary import print_comparison
-    from referee.tournament.comparison.question import Question
+    from referee.tournament.comparison import Question
 
     asked = {"new": new, "old": old, "against": against or None, "elo0": elo0, "elo1": elo1}
     given: dict[str, Any] = {key: value for key, value in asked.items() if value is not None}

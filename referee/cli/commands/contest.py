@@ -12,7 +12,7 @@ from referee.cli.server_options import ServerAccess, with_server
 from referee.errors import InputError
 
 if TYPE_CHECKING:
-    from referee.service.client import Client
+    from referee.contest.server.client import Client
     from referee.v1.contest_pb2 import Submission
 
 app = typer.Typer()
@@ -32,7 +32,7 @@ def contest(
 
     Example: referee contest --server contest.example.org:7125 --download game
     """
-    from referee.service.messages import to_fields
+    from referee.contest.server.messages import to_fields
 
     with server.connect() as client:
         facts = client.contest()
@@ -82,7 +82,7 @@ def submissions(
 
     Example: referee submissions --server contest.example.org:7125 --token TOKEN
     """
-    from referee.service.messages import to_fields
+    from referee.contest.server.messages import to_fields
 
     server.require_token()
     with server.connect() as client:
@@ -101,7 +101,7 @@ def submissions(
 
 
 def _show_one(client: "Client", number: int, as_json: bool) -> None:
-    from referee.service.messages import to_fields
+    from referee.contest.server.messages import to_fields
     from referee.v1.contest_pb2 import Submission
 
     if not 0 < number < 2**63:

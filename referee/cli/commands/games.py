@@ -45,9 +45,9 @@ def games(
 
     Example: referee games gridsy
     """
-    from referee.store import Store
-    from referee.tournament.settings.config import TournamentConfig
-    from referee.tournament.settings.game_choice import choose_game, known_games
+    from referee.results.store import Store
+    from referee.tournament.config import TournamentConfig
+    from referee.tournament.game_choice import choose_game, known_games
 
     if name is not None and openspiel:
         raise InputError("--openspiel lists them all. For one, run `referee games openspiel:NAME`.")
@@ -71,7 +71,7 @@ def games(
 def _from_openspiel() -> list["Declaration"]:
     from msgspec.structs import replace
 
-    from referee.openspiel import openspiel_games
+    from referee.games.openspiel import openspiel_games
     from referee.rules.declaration import GameSource
 
     source = GameSource("openspiel")
@@ -115,7 +115,7 @@ def _option_as_json(option: "Option", game: "Declaration") -> dict[str, Any]:
 
 
 def _heading(game: "Declaration") -> str:
-    from referee.store.games import game_reference
+    from referee.results.store.games import game_reference
 
     seats = f"{game.seats_text} {'seats' if game.max_seats > 1 else 'seat'}"
     pace = "simultaneous" if game.simultaneous else "in turns"

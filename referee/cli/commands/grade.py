@@ -59,17 +59,20 @@ def grade(
 
     Example: referee grade contest.toml --against random --against greedy --deals 200 --csv
     """
-    from referee.classroom.grading import GradingRun
-    from referee.classroom.grading_entrants import too_late
-    from referee.classroom.grading_settings import grading_config, resumed_grading_config
-    from referee.classroom.mark_sheet import mark_sheet
     from referee.cli.marks_table import print_marks, print_marks_csv
     from referee.cli.playing import follow
     from referee.cli.progress import Display
-    from referee.store import Store
-    from referee.store.database import now
-    from referee.store.deadlines import read_deadlines
-    from referee.store.tournaments import update_tournament
+    from referee.contest.classroom.grading import (
+        GradingRun,
+        grading_config,
+        resumed_grading_config,
+        too_late,
+    )
+    from referee.contest.classroom.marks import mark_sheet
+    from referee.results.store import Store
+    from referee.results.store.database import now
+    from referee.results.store.submissions import read_deadlines
+    from referee.results.store.tournaments import update_tournament
 
     require_one_format(as_json, as_csv, excel)
     if resume is not None and (file or against):

@@ -15,8 +15,8 @@ from referee.cli.server_options import ServerAccess, with_server
 from referee.errors import InputError, suggest
 
 if TYPE_CHECKING:
-    from referee.store.order import Criterion
-    from referee.store.ratings import Ranked
+    from referee.results.store.order import Criterion
+    from referee.results.store.ratings import Ranked
 
 app = typer.Typer()
 
@@ -59,7 +59,7 @@ def leaderboard(
     """
     from msgspec.structs import asdict
 
-    from referee.ratings import SYSTEMS
+    from referee.results.ratings import SYSTEMS
 
     require_one_format(as_json, as_csv, excel)
     system = rating and rating.lower()
@@ -82,10 +82,10 @@ def leaderboard(
 
 def _elo_against(board: Sequence["Ranked"], bot: str, db: Path) -> list[float | None]:
     """None in a setting in which that bot has not played, and where payoffs count."""
-    from referee.ratings.models import elo_difference
-    from referee.store import Store
-    from referee.store.bots import with_params
-    from referee.store.ratings import draw_probability
+    from referee.results.ratings.models import elo_difference
+    from referee.results.store import Store
+    from referee.results.store.bots import with_params
+    from referee.results.store.ratings import draw_probability
 
     mu, names = {}, set()
     # The last match stands: the fewest parameters, and then the latest version.
@@ -112,8 +112,8 @@ def _elo_against(board: Sequence["Ranked"], bot: str, db: Path) -> list[float | 
 
 
 def _print_csv(rows: Sequence[dict[str, Any]], *, with_elo: bool, excel: bool) -> None:
-    from referee.store.bots import with_params
-    from referee.store.ratings import Ranked
+    from referee.results.store.bots import with_params
+    from referee.results.store.ratings import Ranked
 
     columns = list(Ranked.__struct_fields__)
     if with_elo:
@@ -127,8 +127,8 @@ def _print_tables(
     board: Sequence["Ranked"], elos: Sequence[float | None], elo_against: str | None
 ) -> None:
     from referee.cli.standings_table import PAYOFF_LEGEND, RATING_LEGEND, SET_ASIDE_LEGEND
-    from referee.store.order import LOWEST_PAYOFF, PAYOFF, RATING, order_sentence
-    from referee.store.standings import repeats_note
+    from referee.results.store.order import LOWEST_PAYOFF, PAYOFF, RATING, order_sentence
+    from referee.results.store.standings import repeats_note
 
     if not board:
         say("No matches are rated yet. `referee tournament` plays some.")
@@ -160,7 +160,7 @@ def _cells(
     row: "Ranked", figure: "Criterion", elo: float | None, with_set_aside: bool
 ) -> dict[str, object]:
     from referee.cli.standings_table import rank_range
-    from referee.store.bots import with_params
+    from referee.results.store.bots import with_params
 
     rating = {"mu": f"{row.mu:.2f}", "sigma": f"{row.sigma:.2f}"}
     return {

@@ -24,8 +24,8 @@ from referee.errors import InputError, RefereeError
 from referee.text import counted
 
 if TYPE_CHECKING:
-    from referee.store.game_errors import GameErrorSummary
-    from referee.store.matches import MatchSummary
+    from referee.results.store.game_errors import GameErrorSummary
+    from referee.results.store.matches import MatchSummary
 
 app = typer.Typer()
 
@@ -80,9 +80,9 @@ def _of_game(db: Path, game: str | None, is_remote: bool) -> Filter:
         if "@" in game:
             raise InputError("with --server, --game takes a plain name. Leave the version out.")
         return lambda match: match.game == game.lower()
-    from referee.store import Store
-    from referee.store.games import game_filter
-    from referee.store.tournaments import list_tournaments
+    from referee.results.store import Store
+    from referee.results.store.games import game_filter
+    from referee.results.store.tournaments import list_tournaments
 
     with Store(db) as store:
         name, version = game_filter(store, game)
@@ -117,10 +117,10 @@ def _print_faults(found: Iterable["MatchSummary"]) -> None:
 def _list_game_errors(
     db: Path, tournament: str | None, bot: str | None, is_wanted: Filter, as_json: bool
 ) -> None:
-    from referee.store import Store
-    from referee.store.game_errors import list_game_errors
-    from referee.store.matches import require_known_bot
-    from referee.store.tournaments import get_tournament
+    from referee.results.store import Store
+    from referee.results.store.game_errors import list_game_errors
+    from referee.results.store.matches import require_known_bot
+    from referee.results.store.tournaments import get_tournament
 
     with Store(db) as store, store.snapshot():
         only = None if tournament is None else get_tournament(store, tournament)
@@ -167,9 +167,9 @@ def reproduce(
 
     Example: referee reproduce 3
     """
-    from referee.store import Store
+    from referee.results.store import Store
     from referee.text import printable
-    from referee.tournament import reproduce as again
+    from referee.tournament import launch as again
 
     with Store(db) as store:
         failure = again.reproduce(store, error, sandbox, note)
@@ -210,10 +210,10 @@ def export(
     """
     from referee.cli import exporting
     from referee.files import written_whole
-    from referee.store import Store
-    from referee.store.disclosure import Disclosure
-    from referee.store.matches import require_known_bot
-    from referee.store.tournaments import get_tournament
+    from referee.results.store import Store
+    from referee.results.store.disclosure import Disclosure
+    from referee.results.store.matches import require_known_bot
+    from referee.results.store.tournaments import get_tournament
 
     if bot is not None and not turns:
         raise InputError("--bot goes with --turns. Add that, or leave it out.")

@@ -16,8 +16,8 @@ from referee.text import counted
 if TYPE_CHECKING:
     from referee.match.engine import Engine
     from referee.match.setting import Setting
-    from referee.viewer.playback import Playback
-    from referee.viewer.source import OutsideMatch, Source
+    from referee.results.viewer.playback import Playback
+    from referee.results.viewer.source import OutsideMatch, Source
 
 app = typer.Typer()
 
@@ -67,8 +67,8 @@ def replay(
     """
     from referee.match.replay_file import BadReplay
     from referee.match.verify import read_header
-    from referee.viewer.frames import play_back, play_back_for_all
-    from referee.viewer.source import OutsideMatch
+    from referee.results.viewer.frames import play_back, play_back_for_all
+    from referee.results.viewer.source import OutsideMatch
 
     if step is not None and (html or verify):
         other = "--html" if html else "--verify"
@@ -123,7 +123,7 @@ def _rules(
 
 def _verify(source: "Source", rules: "Engine | None", as_json: bool) -> None:
     from referee.match.verify import verify
-    from referee.viewer.words import verdict
+    from referee.results.viewer.words import verdict
 
     record = verify(source.text, source.name, rules)
     if as_json:
@@ -137,7 +137,7 @@ def _leave_out_logs(playbacks: list["Playback"]) -> None:
     """A file or a server may give a fault's whole detail, which quotes the log."""
     from msgspec.structs import replace
 
-    from referee.store.disclosure import summary
+    from referee.results.store.disclosure import summary
 
     for frame in (frame for playback in playbacks for frame in playback.frames):
         frame.logs = []
@@ -148,7 +148,7 @@ def _leave_out_logs(playbacks: list["Playback"]) -> None:
 def _write_page(
     playbacks: list["Playback"], title: str, path: Path, verified: bool, as_json: bool
 ) -> None:
-    from referee.viewer.html import player_page, save_page
+    from referee.results.viewer.html import player_page, save_page
 
     save_page(player_page(playbacks, title), path)
     if as_json:
@@ -167,8 +167,8 @@ def _show_log(match: "OutsideMatch", as_json: bool) -> None:
 
 
 def _show_step(playback: "Playback", step: int, as_json: bool) -> None:
-    from referee.viewer.move_list import step_as_json
-    from referee.viewer.terminal import print_step
+    from referee.results.viewer.move_list import step_as_json
+    from referee.results.viewer.terminal import print_step
 
     count = len(playback.frames)
     if not -count <= step < count:
@@ -181,13 +181,13 @@ def _show_step(playback: "Playback", step: int, as_json: bool) -> None:
 
 
 def _show(playback: "Playback", as_json: bool) -> None:
-    from referee.viewer import move_list
-    from referee.viewer.keys import is_interactive
+    from referee.results.viewer import move_list
+    from referee.results.viewer.keys import is_interactive
 
     if as_json:
         print_json(move_list.as_json(playback))
     elif is_interactive():
-        from referee.viewer.terminal import watch
+        from referee.results.viewer.terminal import watch
 
         watch(playback)
     else:

@@ -34,9 +34,9 @@ def report(
 
     Example: referee report site --tournament friday
     """
-    from referee.store import Store
-    from referee.store.tournaments import get_tournament
-    from referee.viewer.report import check_folder, reserve_folder, write_report
+    from referee.results.store import Store
+    from referee.results.store.tournaments import get_tournament
+    from referee.results.viewer.report import check_folder, reserve_folder, write_report
 
     check_folder(folder)
     with Store(db) as store, reserve_folder(folder):

@@ -59,9 +59,9 @@ def import_(
 
     Example: referee roster import students.csv
     """
-    from referee.classroom.enrolment import enrol
-    from referee.classroom.roster_file import read_roster
-    from referee.store import Store
+    from referee.contest.classroom.enrolment import enrol
+    from referee.contest.classroom.roster_file import read_roster
+    from referee.results.store import Store
 
     require_one_format(as_json, as_csv, excel)
     listed = read_roster(file, team_column, note)
@@ -107,10 +107,10 @@ def list_students(
 
     Example: referee roster list
     """
-    from referee.store import Store
-    from referee.store.deadlines import read_deadlines
-    from referee.store.entries import student_entries
-    from referee.tournament.settings.read_config import read_config
+    from referee.results.store import Store
+    from referee.results.store.entries import student_entries
+    from referee.results.store.submissions import read_deadlines
+    from referee.tournament.read_config import read_config
 
     require_one_format(as_json, as_csv, excel)
     deadline = read_config(file, {}, db, plays=False).deadline if file else None
@@ -163,9 +163,9 @@ def extend(
 
     Example: referee roster extend jdoe@example.org 2031-03-08T17:00+01:00
     """
-    from referee.store import Store
-    from referee.store.deadlines import read_deadlines, set_deadline
-    from referee.store.roster import get_owner
+    from referee.results.store import Store
+    from referee.results.store.roster import get_owner
+    from referee.results.store.submissions import read_deadlines, set_deadline
     from referee.times import parse_time
 
     if (time is None) != undo:

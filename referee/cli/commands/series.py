@@ -12,7 +12,7 @@ from referee.cli.output import print_json, say, wants_colour
 from referee.errors import InputError
 
 if TYPE_CHECKING:
-    from referee.tournament.settings.config import TournamentConfig
+    from referee.tournament.config import TournamentConfig
 
 app = typer.Typer()
 
@@ -49,8 +49,8 @@ def series(
     Example: referee series ./my-bot greedy --deals 100
     """
     from referee.cli import playing
-    from referee.store.guests import is_guest
-    from referee.tournament.settings.one_series import series_config
+    from referee.results.store.guests import is_guest
+    from referee.tournament.plan import series_config
 
     seats = [*(seats or []), *flags.pop("bots", [])]
     if resume is not None:
@@ -73,9 +73,9 @@ def series(
 def _with_guests(db: Path, config: "TournamentConfig", as_json: bool) -> None:
     from rich.console import Console
 
+    from referee.cli.authoring.guests import practise
     from referee.cli.standings_table import print_standings, standings_json
-    from referee.store import Store
-    from referee.workshop.practice.series import practise
+    from referee.results.store import Store
 
     coloured = wants_colour(sys.stderr if as_json else sys.stdout)
     console = Console(stderr=as_json, color_system="auto" if coloured else None)

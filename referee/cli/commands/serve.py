@@ -12,8 +12,8 @@ from referee.cli.options import DEFAULT_DB, Db, Json
 from referee.cli.output import print_json, say
 
 if TYPE_CHECKING:
-    from referee.service.address import Address
-    from referee.store.tournaments import Tournament
+    from referee.contest.server.endpoint import Address
+    from referee.results.store.tournaments import Tournament
 
 app = typer.Typer()
 
@@ -84,13 +84,13 @@ def serve(
 
     Example: referee serve contest.toml --listen 0.0.0.0:7125 --tls-cert cert.pem --tls-key key.pem
     """
-    from referee.classroom.admission import OwnerLimits
+    from referee.contest.classroom.admission import OwnerLimits
+    from referee.contest.server import server
+    from referee.contest.server.endpoint import ServerEndpoint
+    from referee.contest.server.log import NoteHandler, log
+    from referee.contest.web import open_web_front
     from referee.errors import InputError
-    from referee.service import server
-    from referee.service.endpoint import ServerEndpoint
-    from referee.service.events import NoteHandler, log
-    from referee.tournament.settings.read_config import read_config
-    from referee.web import open_web_front
+    from referee.tournament.read_config import read_config
 
     logging.getLogger("referee").addHandler(NoteHandler())
     endpoint = ServerEndpoint.checked(listen, tls_cert, tls_key, insecure)

@@ -35,7 +35,7 @@ def submit(
     Example: referee submit ./my-bot --server contest.example.org:7125 --token TOKEN
     """
     from referee.bots.snapshot import archive_path
-    from referee.service.messages import optional
+    from referee.contest.server.messages import optional
 
     server.require_token()
     with server.connect() as client:
@@ -89,8 +89,8 @@ def _packed(db: Path, bot: str) -> tuple[str, str, tuple[str, ...]]:
 
         snapshot = take_snapshot(Path(bot))
         return snapshot.name, snapshot.digest, snapshot.left_out
-    from referee.store import Store
-    from referee.tournament.entry.entrants import find_candidates
+    from referee.results.store import Store
+    from referee.tournament.entrants import find_candidates
 
     with Store(db) as store:
         candidate, *others = find_candidates(store, [bot])

@@ -9,8 +9,8 @@ from referee.cli.output import command_line, note, print_json, print_table, say
 from referee.text import counted
 
 if TYPE_CHECKING:
-    from referee.store import Store
-    from referee.store.roster import Student
+    from referee.results.store import Store
+    from referee.results.store.roster import Student
 
 app = typer.Typer()
 token = typer.Typer(no_args_is_help=True)
@@ -35,16 +35,16 @@ def add(name: Owner, db: Db = DEFAULT_DB, as_json: Json = False) -> None:
 
     Example: referee token add team-1
     """
-    from referee.store import Store, roster, tokens
+    from referee.results.store import Store, roster
 
-    owner = tokens.checked_owner(name)
+    owner = roster.checked_owner(name)
     with Store(db, create=True) as store:
         owner, student = _meant(store, owner)
         if (aliases := roster.aliases(store)) and owner not in aliases:
             note(f"Warning: {owner} is not on the roster, so others see that name and their bots'.")
-        if any(one.owner == owner and not one.revoked_at for one in tokens.list_tokens(store)):
+        if any(one.owner == owner and not one.revoked_at for one in roster.list_tokens(store)):
             note(f"{owner} has a token already. Both work, and both own the same bots.")
-        secret = tokens.add_token(store, owner, student.id if student else None)
+        secret = roster.add_token(store, owner, student.id if student else None)
     if as_json:
         print_json({"owner": owner, "token": secret})
     else:
@@ -57,10 +57,10 @@ def list_tokens(db: Db = DEFAULT_DB, as_json: Json = False) -> None:
 
     Example: referee token list
     """
-    from referee.store import Store, tokens
+    from referee.results.store import Store, roster
 
     with Store(db) as store:
-        found = tokens.list_tokens(store)
+        found = roster.list_tokens(store)
     if as_json:
         print_json(found)
     elif not found:
@@ -105,15 +105,15 @@ def revoke(
 
     Example: referee token revoke team-1
     """
-    from referee.store import Store, tokens
+    from referee.results.store import Store, roster
 
-    owner = tokens.checked_owner(name)
+    owner = roster.checked_owner(name)
     with Store(db) as store:
         owner, student = _meant(store, owner)
         if student and student.team and token_id is None:
-            revoked = tokens.revoke_students_tokens(store, student.id)
+            revoked = roster.revoke_students_tokens(store, student.id)
         else:
-            revoked = tokens.revoke_tokens(store, owner, token_id)
+            revoked = roster.revoke_tokens(store, owner, token_id)
     if as_json:
         print_json({"owner": owner, "revoked": revoked})
     else:
@@ -122,7 +122,7 @@ def revoke(
 
 def _meant(store: "Store", name: str) -> "tuple[str, Student | None]":
     """The owner, and the student if `name` is one."""
-    from referee.store import roster
+    from referee.results.store import roster
 
     aliases = roster.aliases(store)
     student = roster.find_student(store, name)

@@ -13,7 +13,7 @@ from referee.errors import InputError
 from referee.text import counted
 
 if TYPE_CHECKING:
-    from referee.store.tournaments import Tournament
+    from referee.results.store.tournaments import Tournament
 
 app = typer.Typer()
 
@@ -47,7 +47,7 @@ def tournament(
 
     from referee.cli import playing
     from referee.loaders.house_bots import house_field
-    from referee.tournament.settings.read_config import read_config
+    from referee.tournament.read_config import read_config
 
     if resume is not None:
         if files or dry_run:
@@ -90,8 +90,8 @@ def _looks_like_a_bot(path: Path) -> bool:
 
 def _say_what_to_try(db: Path, demo: "Tournament") -> None:
     from referee.loaders.house_bots import house_bots
-    from referee.store import Store
-    from referee.store.matches import list_matches
+    from referee.results.store import Store
+    from referee.results.store.matches import list_matches
 
     with Store(db) as store:
         # A bye or a short ladder can leave a bot without a match.

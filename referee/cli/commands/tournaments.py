@@ -11,7 +11,7 @@ from referee.errors import InputError
 from referee.text import counted
 
 if TYPE_CHECKING:
-    from referee.store.overview import Overview
+    from referee.results.store.overview import Overview
 
 app = typer.Typer()
 
@@ -22,8 +22,8 @@ def tournaments(db: LocalDb = DEFAULT_DB, as_json: Json = False) -> None:
 
     Example: referee tournaments
     """
-    from referee.store import Store
-    from referee.store.overview import overviews
+    from referee.results.store import Store
+    from referee.results.store.overview import overviews
 
     with Store(db) as store:
         found = overviews(store)
@@ -58,8 +58,8 @@ def standings(
     Example: referee standings friday --csv > friday.csv
     """
     from referee.cli.standings_table import print_standings, print_standings_csv, standings_json
-    from referee.store import Store
-    from referee.store.tournaments import get_tournament
+    from referee.results.store import Store
+    from referee.results.store.tournaments import get_tournament
 
     require_one_format(as_json, as_csv, excel)
     with Store(db) as store:
@@ -83,10 +83,10 @@ def delete(
 
     Example: referee delete demo-1
     """
-    from referee.store import Store
-    from referee.store.matches import count_matches
-    from referee.store.ratings import refresh_setting
-    from referee.store.tournaments import delete_tournament, get_tournament, sole_runner
+    from referee.results.store import Store
+    from referee.results.store.matches import count_matches
+    from referee.results.store.ratings import refresh_setting
+    from referee.results.store.tournaments import delete_tournament, get_tournament, sole_runner
 
     with Store(db) as store:
         tournament = get_tournament(store, name)

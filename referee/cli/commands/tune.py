@@ -77,7 +77,7 @@ def tune(
     Example: referee tune ./my-bot --param c=0.1..3.0 --param depth=1..6
     """
     from referee.cli import tuning
-    from referee.tuning.plan import TuneRequest
+    from referee.tournament.tuning import TuneRequest
 
     asked = {"bot": bot, "params": params or None, "against": against or None}
     asked_too = {"restart": restart or None, "elo0": elo0, "elo1": elo1}

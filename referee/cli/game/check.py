@@ -9,11 +9,11 @@ from referee.cli.flags import Flags, with_flags
 from referee.cli.options import DEFAULT_DB, Db, Json, game_names
 from referee.cli.output import command_line, note, print_json, sandbox_flag, say
 from referee.text import counted, shortened
-from referee.tournament.settings.config import KEYS
+from referee.tournament.config import KEYS
 
 if TYPE_CHECKING:
-    from referee.checks.game.check import GameCheck
-    from referee.checks.game.random_match import Happening
+    from referee.arena.checks.game.check import GameCheck
+    from referee.arena.checks.game.random_match import Happening
 
 app = typer.Typer()
 
@@ -56,12 +56,12 @@ def check(
     """
     import msgspec
 
-    from referee.checks.game.check import check_game
+    from referee.arena.checks.game.check import check_game
+    from referee.cli.authoring.versions import game_hosting
     from referee.loaders.files import game_origin
-    from referee.store import Store
-    from referee.tournament.settings.game_choice import choose_game
-    from referee.tournament.settings.read_config import flags_config
-    from referee.workshop.single_bot import game_hosting
+    from referee.results.store import Store
+    from referee.tournament.game_choice import choose_game
+    from referee.tournament.read_config import flags_config
 
     config = flags_config(flags)
     with Store(db) as store:

@@ -13,7 +13,7 @@ app = typer.Typer()
 
 def _languages(incomplete: str) -> list[str]:
     """For shell completion."""
-    from referee.workshop.starters.game import GAME_STARTERS
+    from referee.bots.starters import GAME_STARTERS
 
     return [each.language for each in GAME_STARTERS if each.language.startswith(incomplete)]
 
@@ -35,7 +35,7 @@ def new(
 
     Example: referee game new python my-game
     """
-    from referee.workshop.starters.game import find_game_starter, write_game_starter
+    from referee.bots.starters import find_game_starter, write_game_starter
 
     starter = find_game_starter(language)
     write_game_starter(starter, folder)

@@ -7,10 +7,9 @@ from referee.tournament.formats.base import (
     Pairing,
     SeriesResult,
 )
-from referee.tournament.formats.gauntlet import Gauntlet
 from referee.tournament.formats.knockout import Knockout
 from referee.tournament.formats.ladder import Ladder
-from referee.tournament.formats.round_robin import RoundRobin
+from referee.tournament.formats.round_robin import Gauntlet, RoundRobin
 from referee.tournament.formats.swiss import Swiss
 
 __all__ = ["FORMATS", "PAIRING_RULES", "Format", "FormatSetup", "Pairing", "SeriesResult"]

@@ -8,7 +8,7 @@ from typing import ClassVar
 import msgspec
 
 from referee.errors import InputError
-from referee.ratings import Rating, Tally
+from referee.results.ratings import Rating, Tally
 from referee.seeds import Seed
 from referee.text import counted
 

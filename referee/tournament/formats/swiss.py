@@ -1,12 +1,147 @@
 """Each round, bots with like scores meet, and never twice while that can be avoided."""
 
 from collections import Counter
-from collections.abc import Sequence
-from itertools import permutations
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations, islice, permutations
 
 from referee.tournament.formats.base import Format, FormatSetup, Pairing, SeriesResult
-from referee.tournament.formats.swiss_look_ahead import LARGEST_FIELD, LookAhead
-from referee.tournament.formats.swiss_tables import Seater
+
+_EFFORT = 1_000_000  # bots looked at in the search for a round with no repeat
+
+
+class Seater:
+    """`met` counts each entrant's meetings. A swap looks up to `reach` tables away."""
+
+    def __init__(
+        self, seats: int, met: Sequence[Counter[int]], reach: int = 0, effort: int = _EFFORT
+    ) -> None:
+        self._seats, self._met, self._reach = seats, met, reach
+        self.effort_left = effort
+
+    def tables(self, standings: list[int]) -> list[list[int]]:
+        """Seat the bots down the standings and swap away repeats. If any are left, search."""
+        seats = self._seats
+        tables = [standings[at : at + seats] for at in range(0, len(standings), seats)]
+        while sum(self._swap_from(tables, number) for number in range(len(tables))):
+            pass
+        if any(map(self._has_repeat, tables)):
+            return next(self.without_repeats(standings), tables)
+        return tables
+
+    def _swap_from(self, tables: list[list[int]], number: int) -> bool:
+        """Make one swap that helps this table, with the nearest table that has one to offer."""
+        table = tables[number]
+        if not self._has_repeat(table):
+            return False
+        nearest = sorted(range(len(tables)), key=lambda other: abs(other - number))
+        for other in (tables[at] for at in nearest[1 : 1 + self._reach]):
+            for seat, leaving in enumerate(table):
+                staying = table[:seat] + table[seat + 1 :]
+                if not (here := self._meetings(leaving, staying)):
+                    continue
+                for place, coming in enumerate(other):
+                    hosts = other[:place] + other[place + 1 :]
+                    after = self._meetings(coming, staying) + self._meetings(leaving, hosts)
+                    if after < here + self._meetings(coming, hosts):
+                        table[seat], other[place] = coming, leaving
+                        return True
+        return False
+
+    def without_repeats(self, standings: list[int]) -> Iterator[list[list[int]]]:
+        """Every such round, by backtracking, until the effort is spent."""
+        if not standings:
+            yield []
+            return
+        for table in self._completions(standings[:1], standings[1:]):
+            for rest in self.without_repeats([bot for bot in standings if bot not in table]):
+                yield [table, *rest]
+
+    def _completions(self, table: list[int], candidates: list[int]) -> Iterator[list[int]]:
+        """Ways to fill a table. The candidates are new to all at it but perhaps the last."""
+        if len(table) == self._seats:
+            yield table
+            return
+        self.effort_left -= len(candidates) + 1
+        strangers = [bot for bot in candidates if bot not in self._met[table[-1]]]
+        for at, bot in enumerate(strangers):
+            if self.effort_left > 0:
+                yield from self._completions([*table, bot], strangers[at + 1 :])
+
+    def _has_repeat(self, table: list[int]) -> bool:
+        return any(other in self._met[one] for one, other in combinations(table, 2))
+
+    def _meetings(self, entrant: int, others: Iterable[int]) -> int:
+        met = self._met[entrant]
+        return sum(met.get(other, 0) for other in others)
+
+
+LARGEST_FIELD = 16
+
+_LOOK_AHEAD_EFFORT = 50_000  # bots looked at in each of the two searches
+_ALTERNATIVES = 1000
+
+RoundOfTables = Sequence[Sequence[int]]
+
+
+class LookAhead:
+    """`met` and `byes` are by entrant, and `standings` is best first."""
+
+    def __init__(
+        self, seats: int, standings: list[int], met: Sequence[Counter[int]], byes: Sequence[int]
+    ) -> None:
+        self._seats, self._standings = seats, standings
+        self._met, self._byes = [Counter(opponents) for opponents in met], list(byes)
+        self._seater = Seater(seats, self._met, effort=_LOOK_AHEAD_EFFORT)
+
+    def choose(
+        self, usual: RoundOfTables, points: Sequence[int], rounds_after: int
+    ) -> RoundOfTables:
+        """The usual tables, unless they lead to a rematch that others would avoid."""
+        if not rounds_after or self._leaves_room(usual, rounds_after):
+            return usual
+
+        def unevenness(tables: RoundOfTables) -> tuple[int, int]:
+            """The bye to the lowest score, and then the closest scores."""
+            pairs = (pair for table in tables for pair in combinations(table, 2))
+            gaps = sum((points[one] - points[other]) ** 2 for one, other in pairs)
+            return sum(points[bot] for bot in self._resting(tables)), gaps
+
+        self._seater = Seater(self._seats, self._met, effort=_LOOK_AHEAD_EFFORT)
+        others = sorted(islice(self._rounds(), _ALTERNATIVES), key=unevenness)
+        return next((one for one in others if self._leaves_room(one, rounds_after)), usual)
+
+    def _leaves_room(self, tables: RoundOfTables, rounds: int) -> bool:
+        """Whether these tables and so many more rounds can be played with no rematch."""
+        pairs = [pair for table in tables for pair in permutations(table, 2)]
+        if any(other in self._met[one] for one, other in pairs):
+            return False
+        if not rounds:
+            return True
+        byes, resting = self._byes, self._resting(tables)
+        self._byes = [count + (bot in resting) for bot, count in enumerate(byes)]
+        for one, other in pairs:
+            self._met[one][other] = 1
+        found = any(self._leaves_room(later, rounds - 1) for later in self._rounds())
+        for one, other in pairs:
+            del self._met[one][other]
+        self._byes = byes
+        return found
+
+    def _rounds(self) -> Iterator[RoundOfTables]:
+        """Those with no rematch, in which the byes go to bots that have had fewest."""
+        spare, lowest_first = len(self._standings) % self._seats, self._standings[::-1]
+        fewest = sum(sorted(self._byes[bot] for bot in self._standings)[:spare])
+        for resting in combinations(lowest_first, spare):
+            if self._seater.effort_left <= 0:
+                return
+            self._seater.effort_left -= 1
+            if sum(self._byes[bot] for bot in resting) == fewest:
+                playing = [bot for bot in self._standings if bot not in resting]
+                yield from self._seater.without_repeats(playing)
+
+    def _resting(self, tables: RoundOfTables) -> set[int]:
+        return set(self._standings).difference(*tables)
+
 
 _NEARBY = 12  # places in the standings among which a new opponent is first looked for
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from benchmarks.statistics_world import World
 from referee.errors import InputError
-from referee.ratings import Rating, Tally
+from referee.results.ratings import Rating, Tally
 from referee.tournament.formats import FORMATS, SeriesResult
 
 every_format = pytest.mark.parametrize("name", FORMATS)

@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from referee.ratings import Rating
+from referee.results.ratings import Rating
 from referee.seeds import Seed
 from referee.tournament.formats import FORMATS, FormatSetup
 

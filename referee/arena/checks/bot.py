@@ -1,0 +1,290 @@
+"""Whether a bot works: it is built, started, and plays each of its games against house bots."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+
+from referee.arena.arena import Arena
+from referee.arena.job import Entrant, Hosting, MatchJob, MatchResult
+from referee.bots.build import fetched_packages, prepare
+from referee.bots.cache import survey, without_cache
+from referee.bots.errors import with_output
+from referee.bots.manifest import PYTHON, Manifest
+from referee.bots.process.child import ChildFailed, ChildProcess, ParentProcess
+from referee.bots.snapshot import manifest_of
+from referee.bots.undeclared_imports import NOTE
+from referee.errors import InputError, MachineError
+from referee.files import cache_folder
+from referee.loaders.house_bots import house_bot_snapshot, house_bots
+from referee.match.record import Fault
+from referee.match.setting import Opening, Setting
+from referee.rules.declaration import Declaration
+from referee.rules.game import GameError
+from referee.seeds import Seed
+from referee.text import counted, printable, shortened, think_time_text
+
+_UNDECLARED = re.compile(re.escape(NOTE) + r"(\w{1,100})")
+_DEALS = Seed(b"check")  # the same each time, so that a fault can be seen again
+
+
+class FoundFault(msgspec.Struct, frozen=True):
+    seat: int
+    kind: str
+    detail: str  # with the fix
+    replay: bytes  # from `replay_file.compress`
+
+
+class Trial(msgspec.Struct, frozen=True):
+    """The matches in one game. They stop at the first fault."""
+
+    game: str
+    setting: str
+    matches: int
+    wins: int
+    moves: int
+    mean_think_us: int
+    slowest_think_us: int
+    fault: FoundFault | None
+    undeclared: tuple[str, ...]  # packages that it imported without a line in requirements.txt
+
+
+class Check(msgspec.Struct, frozen=True):
+    problem: str | None = None  # why it could not be built or started, or might not be elsewhere
+    missing_tool: str | None = None  # the program that this machine lacks, if that is why
+    start_up_ms: int | None = None
+    trials: tuple[Trial, ...] = ()
+
+    @property
+    def reason(self) -> str | None:
+        """Why it failed, with the fix; None if it passed."""
+        faults = (
+            f"{trial.game}: {trial.fault.kind}: {trial.fault.detail}"
+            for trial in self.trials
+            if trial.fault
+        )
+        return self.problem or next(faults, None)
+
+
+def check_bot(
+    bot: Entrant,
+    hosting: Hosting,
+    progress: Callable[[str], None],
+    settings: Sequence[Setting],
+    book: Sequence[Opening] = (),
+) -> Check:
+    """`progress` gets the report as it grows, in printable pieces of a line or several.
+
+    A failure that is not the bot's raises `MachineError` or `GameError`. Nothing is stored.
+    Without the `book` of its setting, which a contestant must not see, the openings are random.
+    """
+    for setting in settings:
+        if setting.rules.is_outside:
+            raise InputError(
+                f"{setting.game} has an outside referee, which alone can judge a bot. Play it "
+                "against itself with `referee series`."
+            )
+    manifest = manifest_of(bot.digest)
+    doing = "Building and starting" if manifest.build else "Starting"
+    progress(f"{doing} {printable(bot.label)}{' in the sandbox' if bot.sandboxed else ''}.")
+    with Arena(hosting) as arena:
+        ready = arena.prepare(bot)
+    if ready.problem:
+        progress(advised := ready.problem + _import_advice(ready.problem, manifest))
+        return Check(advised, ready.missing_tool)
+    progress(
+        f"It said hello after {ready.start_up_ms:,} ms (the limit is {hosting.start_ms:,} ms)."
+    )
+    trials: list[Trial] = []
+    for setting in settings:
+        trial = _try_game(bot, hosting, setting, book)
+        progress(_describe(trial, setting, trials))
+        trials.append(trial)
+    problem = None
+    if undeclared := sorted({name for trial in trials for name in trial.undeclared}):
+        progress(problem := _undeclared_advice(undeclared))
+    return Check(problem, start_up_ms=ready.start_up_ms, trials=tuple(trials))
+
+
+def _try_game(bot: Entrant, hosting: Hosting, setting: Setting, book: Sequence[Opening]) -> Trial:
+    played: list[tuple[int, MatchResult]] = []
+    fault = None
+    with Arena(hosting) as arena:
+        for seat, job in _jobs(bot, setting, hosting):
+            match = arena.play(_with_opening(job, book) if setting.book else job)
+            if match.problem:
+                raise GameError(setting.game, match.problem)
+            played.append((seat, match))
+            if fault := _own_fault(match, seat, manifest_of(bot.digest)):
+                break
+    reports = [match.seats[seat] for seat, match in played]
+    moves = sum(report.moves for report in reports)
+    log = "".join(chunk.text for report in reports for chunk in report.log)
+    return Trial(
+        game=setting.game,
+        setting=setting.label(),
+        matches=len(played),
+        wins=sum(_has_won(match, seat) for seat, match in played),
+        moves=moves,
+        mean_think_us=sum(report.think_us for report in reports) // max(1, moves),
+        slowest_think_us=max(report.slowest_us for report in reports),
+        fault=fault,
+        undeclared=tuple(dict.fromkeys(_UNDECLARED.findall(log))),
+    )
+
+
+def _jobs(bot: Entrant, setting: Setting, hosting: Hosting) -> Iterator[tuple[int, MatchJob]]:
+    """With the bot's seat. Each has a deal of its own, so one process can play them all."""
+    for number, opponent in enumerate(_opponents(setting.rules, hosting)):
+        others = range(1, setting.players)
+        seats = [msgspec.structs.replace(opponent, id=bot.id + other) for other in others]
+        seats.insert(seat := number % setting.players, bot)
+        yield seat, MatchJob(1, number + 1, setting, _DEALS.derive(number), tuple(seats))
+
+
+def _with_opening(job: MatchJob, book: Sequence[Opening]) -> MatchJob:
+    setting = job.setting.with_openings(job.setting.players)
+    if book:
+        opening = book[job.deal.number(len(book), "opening")]
+        setting = msgspec.structs.replace(job.setting, opening=opening)
+    return msgspec.structs.replace(job, setting=setting)
+
+
+def _opponents(game: Declaration, hosting: Hosting) -> list[Entrant]:
+    """One for each match. None is an `expert`, which may think for long."""
+    others = [name for name in house_bots(game) if name not in ("random", "expert")]
+    names = ["greedy" if "greedy" in others else next(iter(others), "random"), "random"]
+    chosen = []
+    for name in names:
+        digest = house_bot_snapshot(name, game).digest
+        # One of the game's own is the game's code, and as little trusted.
+        sandboxed = hosting.sandbox_game and name in game.bots
+        chosen += [Entrant(0, name, 1, digest, sandboxed=sandboxed)] * 2
+    return chosen
+
+
+def _has_won(match: MatchResult, seat: int) -> bool:
+    ranks = match.result.ranks
+    return len(ranks) > 1 and ranks[seat] == 1 and ranks.count(1) == 1
+
+
+def _own_fault(match: MatchResult, seat: int, manifest: Manifest) -> FoundFault | None:
+    for fault in match.faults:
+        if fault.seat == seat:
+            log = "".join(chunk.text for chunk in match.seats[seat].log)
+            return FoundFault(seat, fault.kind, _with_fix(fault, log, manifest), match.replay)
+    if match.faults:  # the match was cut short, so it shows nothing
+        raise MachineError(f"A house bot failed in the check: {match.faults[0].detail}")
+    return None
+
+
+def _with_fix(fault: Fault, log: str, manifest: Manifest) -> str:
+    if fault.kind == "illegal":
+        fix = (
+            "Choose from the turn's `legal` list, or see the game's rules for what else it allows."
+        )
+        return printable(with_output(f"{fault.detail}. {fix}", log))
+    return fault.detail + _import_advice(fault.detail, manifest)
+
+
+def _undeclared_advice(modules: Sequence[str]) -> str:
+    from importlib.metadata import packages_distributions
+
+    providers = packages_distributions()  # pyspiel, for one, comes with open_spiel
+    packages = dict.fromkeys(providers.get(module, [module])[0] for module in modules)
+    lines = shortened(", ".join(f"`{package}`" for package in packages))
+    return (
+        f"It imports {shortened(', '.join(modules))}: undeclared, and found only because this "
+        f"machine's referee has the same. Add the {'lines' if len(packages) > 1 else 'line'} "
+        f"{lines} to requirements.txt in the bot's folder. Name that folder as the bot: a single "
+        "file is taken alone."
+    )
+
+
+def _import_advice(detail: str, manifest: Manifest) -> str:
+    if not (missing := re.search(r"No module named '(\w+)", detail)):
+        return ""
+    if not manifest.uses_python:
+        return f"\nStart run with {PYTHON} in bot.toml: only that has the kit and requirements.txt."
+    return (
+        f"\nIf {missing[1]} is a package, name it in a requirements.txt in the bot's folder. If it "
+        "is your own module, name that folder as the bot: a single file is taken alone."
+    )
+
+
+def _describe(trial: Trial, setting: Setting, earlier: Sequence[Trial]) -> str:
+    matches = counted(trial.matches, "match", "matches")
+    line = f"{trial.game:<16} {'FAULT' if trial.fault else 'ok':<5} {matches}"
+    if setting.players > 1:
+        line += f", {trial.wins} won"
+    if trial.moves:
+        line += (
+            f", {counted(trial.moves, 'move')}; think time {think_time_text(trial.mean_think_us)}"
+        )
+        line += f" on average, {think_time_text(trial.slowest_think_us)} at most"
+    if not (fault := trial.fault):
+        close = trial.slowest_think_us > setting.move_ms * 500
+        warning = (
+            f"\n  Over half of the {setting.move_ms:,} ms deadline: a slower machine may miss it."
+        )
+        return line + warning * close
+    if any(other.fault and other.fault.detail == fault.detail for other in earlier):
+        return f"{line}\n  {fault.kind}, as above"
+    return f"{line}\n  {fault.kind}: " + fault.detail.replace("\n", "\n  ")
+
+
+class SubmissionCheck(msgspec.Struct, frozen=True):
+    reason: str | None = None  # why it is rejected
+    built_bytes: int = 0
+    trouble: str | None = None  # the machine's, so that there is no verdict yet
+    packages: tuple[str, int] | None = None  # from `fetched_packages`
+
+
+def check_submission(
+    name: str, digest: str, setting: Setting, hosting: Hosting, progress: Callable[[str], None]
+) -> SubmissionCheck:
+    game, manifest = setting.game, manifest_of(digest)
+    if not manifest.plays(game, named=True):
+        return SubmissionCheck(
+            f"This contest plays {game}, and the bot only {', '.join(manifest.games)}. Add "
+            f"{game} to games in its bot.toml."
+        )
+    bot, reason = Entrant(0, name, 0, digest, sandboxed=True, submitted=True), None
+    try:
+        reason = check_bot(bot, hosting, lambda text: progress(_relative(text)), [setting]).reason
+    except GameError:  # whose text may tell of the game's code, which can be secret
+        progress("The game itself failed in a trial match. That does not count against the bot.")
+    # What is in a wheelhouse is the organiser's choice.
+    packages = None if hosting.wheelhouse else fetched_packages(digest)
+    if reason:
+        return SubmissionCheck(_relative(reason), packages=packages)
+    program = prepare(digest, sandbox=hosting.sandbox, wheelhouse=hosting.wheelhouse_path)
+    return SubmissionCheck(built_bytes=survey(program.folder)[0], packages=packages)
+
+
+def _relative(text: str) -> str:
+    """A traceback's paths start in the cache or at referee's folder, wherever those are kept."""
+    text = without_cache(text)
+    for cache in (cache_folder(), cache_folder().resolve()):
+        text = text.replace(f"{cache}/", "")
+    return text.replace(f'"{Path(__file__).parents[2]}/', '"referee/')
+
+
+def check_in_child(
+    child: ChildProcess, name: str, digest: str, setting: Setting, hosting: Hosting
+) -> Iterator[str | SubmissionCheck]:
+    """Lines of progress, and then the result. If that is trouble, the child has ended."""
+    try:
+        child.send((name, digest, setting, hosting))
+        while not isinstance(news := child.receive(), SubmissionCheck):
+            yield news
+    except ChildFailed as cause:
+        news = SubmissionCheck(trouble=f"The process that checked it failed: {cause}")
+    yield news
+
+
+def check_for_parent(parent: ParentProcess) -> None:
+    """`check_submission` in a `ChildProcess`. It sends lines of progress, and then the result."""
+    name, digest, setting, hosting = parent.receive()
+    parent.send(check_submission(name, digest, setting, hosting, parent.send))

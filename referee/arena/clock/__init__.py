@@ -1,1 +1,0 @@
-"""Measures think time, so that the machine's load is charged to nobody."""

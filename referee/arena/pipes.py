@@ -1,0 +1,163 @@
+"""Pipes and sockets that never block the referee, and the log of what a bot prints."""
+
+import contextlib
+import io
+import os
+import selectors
+import socket
+import threading
+from collections import deque
+from collections.abc import Callable
+
+from referee.arena.event_loop import DescriptorSet
+from referee.arena.job import LogChunk
+from referee.bots.cache import without_cache
+from referee.match.wire.messages import MESSAGE_LIMIT
+
+READ_SIZE = MESSAGE_LIMIT  # which is also what a pipe holds
+
+CAN_WAIT_ON_PIPES = os.name == "posix"
+
+
+class NonBlockingFile:
+    """Gives what arrives to `receive`, and then `b""` once. What it cannot write yet, it keeps."""
+
+    def __init__(
+        self,
+        file: io.RawIOBase,
+        descriptors: DescriptorSet,
+        receive: Callable[[bytes], None] | None,
+    ) -> None:
+        self.unsent = bytearray()
+        self._file = file
+        self._descriptor = file.fileno()
+        self._descriptors = descriptors
+        self._receive = receive
+        self._register()
+
+    @classmethod
+    def of_socket(
+        cls, end: socket.socket, descriptors: DescriptorSet, receive: Callable[[bytes], None] | None
+    ) -> "NonBlockingFile":
+        with end:  # it stays open until the file is closed too
+            end.setblocking(False)
+            return cls(end.makefile("rwb", buffering=0), descriptors, receive)
+
+    @classmethod
+    def of_pipe(
+        cls, pipe: int, descriptors: DescriptorSet, receive: Callable[[bytes], None] | None
+    ) -> "NonBlockingFile":
+        """To read from if there is a `receive`, else to write to. The pipe stays the caller's."""
+        if not CAN_WAIT_ON_PIPES:
+            return cls.of_socket(_bridge(pipe, reading=bool(receive)), descriptors, receive)
+        os.set_blocking(pipe, False)
+        return cls(io.FileIO(pipe, "r" if receive else "w", closefd=False), descriptors, receive)
+
+    def read(self) -> None:
+        if not (receive := self._receive):
+            return
+        try:
+            data = self._file.read(READ_SIZE)
+        except ConnectionError:
+            data = b""
+        if data is None:
+            return
+        if not data:
+            self.close()
+        receive(data)
+
+    def write(self, data: bytes) -> None:
+        if self.unsent:
+            self.unsent += data
+        elif (written := self._write(data)) < len(data):
+            self.unsent += data[written:]
+            self._register()
+
+    def close(self) -> None:
+        if not self._file.closed:
+            self._descriptors.remove(self._descriptor)
+            self._file.close()
+            self._receive = None
+            self.unsent.clear()
+
+    def _write(self, data: bytes | bytearray) -> int:
+        try:
+            return len(data) if self._file.closed else self._file.write(data) or 0
+        except ConnectionError:
+            return len(data)  # the bot's exit, or its silence, will be the fault
+
+    def _write_more(self) -> None:
+        del self.unsent[: self._write(self.unsent)]
+        if not (self.unsent or self._file.closed):
+            self._register()
+        self.read()
+
+    def _register(self) -> None:
+        reading = selectors.EVENT_READ if self._receive else 0
+        if self.unsent:
+            self._descriptors.add(
+                self._descriptor, self._write_more, reading | selectors.EVENT_WRITE
+            )
+        elif reading:
+            self._descriptors.add(self._descriptor, self.read)
+        else:
+            self._descriptors.remove(self._descriptor)
+
+
+def _bridge(pipe: int, reading: bool) -> socket.socket:
+    """A socket that stands for the pipe, since Windows can wait on nothing else."""
+    ours, theirs = socket.socketpair()
+    file = io.FileIO(os.dup(pipe), "r" if reading else "w")
+
+    def copy() -> None:
+        with contextlib.suppress(OSError), theirs, file:
+            while data := file.read(READ_SIZE) if reading else theirs.recv(READ_SIZE):
+                (theirs.sendall if reading else file.write)(data)
+
+    threading.Thread(target=copy, daemon=True).start()
+    return ours
+
+
+LOG_LIMIT = 64 * 1024
+_ROW_BYTES = 32  # what each further chunk costs in the database, beyond its text
+_QUOTED_LINES, _QUOTED_WIDTH = 15, 200
+
+
+class BotLog:
+    def __init__(self) -> None:
+        self._chunks: deque[tuple[int, bytearray]] = deque()
+        self._size = 0
+
+    def add(self, turn: int, text: bytes) -> None:
+        if not text:
+            return
+        chunks = self._chunks
+        if not chunks or chunks[-1][0] != turn:
+            self._size += _ROW_BYTES if chunks else 0
+            chunks.append((turn, bytearray()))
+        chunks[-1][1].extend(text)
+        self._size += len(text)
+        while (excess := self._size - LOG_LIMIT) > 0:
+            oldest = chunks[0][1]
+            self._size -= min(excess, len(oldest))
+            del oldest[:excess]
+            if not oldest:
+                chunks.popleft()
+                self._size -= _ROW_BYTES
+
+    def tail(self) -> str:
+        return without_cache(b"".join([text for _, text in self._chunks]).decode(errors="replace"))
+
+    def quote(self, subject: str = "Its log") -> str:
+        """Its last lines, to follow a message."""
+        lines = self.tail().strip().splitlines()[-_QUOTED_LINES:]
+        quoted = "".join(f"\n  {line[:_QUOTED_WIDTH]}" for line in lines)
+        return f"\n{subject} ended:{quoted}" if lines else ""
+
+    def take(self) -> tuple[LogChunk, ...]:
+        """All that is kept, which is then forgotten."""
+        valid = BotLog()  # trimmed again, since the stand-in for a byte that is not UTF-8 takes 3
+        for turn, text in self._chunks:
+            valid.add(turn, without_cache(text.decode(errors="replace")).encode())
+        self._chunks, self._size = deque(), 0
+        return tuple(LogChunk(turn, text.decode(errors="ignore")) for turn, text in valid._chunks)

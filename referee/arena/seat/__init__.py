@@ -1,1 +1,0 @@
-"""One seat's process, and the two transports that reach it."""

@@ -1,0 +1,306 @@
+"""Plays batches of matches in worker processes on this machine."""
+
+import contextlib
+import io
+import itertools
+import math
+import os
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Self, cast
+
+from referee.arena.game.journal import GameJournal
+from referee.arena.game.watchdog import GameWatchdog
+from referee.arena.job import Entrant, Hosting, MatchJob, MatchResult, ProcessKey, Readiness
+from referee.bots.process.child import STOP_SECONDS, ChildFailed, ChildProcess, ParentProcess
+from referee.errors import MachineError, RefereeError
+
+
+def default_jobs(players: int) -> int:
+    return jobs_for(available_cores(), players)
+
+
+def jobs_for(cores: int, players: int) -> int:
+    """One match a core; fewer for tables of more than three, whose seats may all think at once."""
+    return max(1, cores * 3 // max(3, players))
+
+
+def available_cores(root: Path = Path("/")) -> int:
+    """Those that this process may run on, or fewer if its control group has a quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, min([cores or 1, *map(math.ceil, _quotas(root))]))
+
+
+def _quotas(root: Path) -> Iterator[float]:
+    """In cores, of this process's control group and those above it, in either version."""
+    try:
+        memberships = (root / "proc/self/cgroup").read_text().splitlines()
+    except OSError:
+        return
+    for _, controllers, name in (line.split(":", 2) for line in memberships):
+        if controllers and "cpu" not in controllers.split(","):
+            continue
+        files = ("cpu.cfs_quota_us", "cpu.cfs_period_us") if controllers else ("cpu.max",)
+        group = Path(name.lstrip("/"))
+        for each in (group, *group.parents):
+            folder = root / "sys/fs/cgroup" / controllers / each
+            with contextlib.suppress(OSError, ValueError):  # no such file, or "max"
+                words = " ".join((folder / file).read_text() for file in files).split()
+                quota, period = map(int, words)
+                if quota > 0:
+                    yield quota / period
+
+
+WorkerRequest = Entrant | Sequence[MatchJob]
+WorkerReply = Readiness | list[MatchResult] | RefereeError
+
+_PARK_AFTER_SECONDS = 0.05  # of having nothing to play
+
+
+class WorkerDied(MachineError):
+    """It ended without a reply."""
+
+
+class Worker(ChildProcess):
+    def __init__(self, hosting: Hosting, hosts_games: bool) -> None:
+        """Unless it `hosts_games`, a game in Python gets a process of its own."""
+        super().__init__(_serve)
+        self.held: set[ProcessKey] = set()
+        self._awaits_game = hosts_games
+        self.send(hosting)
+
+    def call(self, request: WorkerRequest) -> WorkerReply:
+        jobs = () if isinstance(request, Entrant) else request
+        journal_path = None
+        if self._awaits_game and any(job.setting.declaration for job in jobs):
+            try:
+                journal_path = GameWatchdog(self).path  # which lasts as long as this worker
+            except MachineError as error:
+                return error
+            self._awaits_game = False
+        self.send((request, journal_path))
+        try:
+            reply, self.held = self.receive()
+        except ChildFailed as cause:
+            return WorkerDied(f"A worker process failed twice at the same task: {cause}")
+        return cast(WorkerReply, reply)
+
+    def finish(self) -> None:
+        """Ask it to dismiss its bots, and to exit once they have. It must be idle."""
+        self.send((None, None))
+
+
+def _serve(coordinator: ParentProcess) -> None:
+    from referee.arena.arena import Arena  # which the coordinator has no need to load
+
+    sys.stdin = io.StringIO()  # so that a game's `input` takes none of our messages
+    journal = GameJournal()
+    with Arena(coordinator.receive(), journal) as arena:
+        while True:
+            try:
+                request, journal_path = coordinator.receive(_PARK_AFTER_SECONDS)
+            except Empty:
+                arena.park()
+                request, journal_path = coordinator.receive()
+            if request is None:
+                return
+            if journal_path:
+                journal.open(journal_path)
+            reply: WorkerReply
+            try:
+                if isinstance(request, Entrant):
+                    reply = arena.prepare(request)
+                else:
+                    reply = arena.play_batch(request)
+            except RefereeError as error:
+                reply = error
+            coordinator.send((reply, arena.held))
+
+
+__all__ = ["LocalExecutor", "default_jobs"]
+
+_CHOICES = 32  # how far down the queue a free worker looks, and how often a task is passed over
+_FINISH_SECONDS = 20  # a worker sees its bots out sooner, however busy the machine
+
+
+class _Task:
+    def __init__(self, request: WorkerRequest, replies: SimpleQueue[WorkerReply]) -> None:
+        self.request = request
+        self.replies = replies
+        self.passed_over = 0
+        jobs = () if isinstance(request, Entrant) else request
+        self.needs = {(entrant.id, job.lane) for job in jobs for entrant in job.seats}
+
+
+class _WorkerSlot:
+    """A place for one worker, and the thread that waits on it."""
+
+    def __init__(self) -> None:
+        self.worker: Worker | None = None
+        self.hosts_games = True
+        self.inbox: SimpleQueue[_Task | None] = SimpleQueue()
+
+    def starts_for(self, task: _Task) -> int:
+        """How many bot processes it would have to start."""
+        return len(task.needs - self.worker.held if self.worker else task.needs)
+
+
+class LocalExecutor:
+    """An `Executor`. Any thread may `prepare`, `play` or `submit`; one at a time may `collect`."""
+
+    batch_seconds = 0.1
+
+    def __init__(self, hosting: Hosting, jobs: int) -> None:
+        self._hosting = hosting
+        self._jobs = jobs
+        self._lock = threading.Lock()
+        self._queue: deque[_Task] = deque()
+        self._slots: list[_WorkerSlot] = []
+        self._idle: list[_WorkerSlot] = []
+        self._finished: SimpleQueue[WorkerReply] = SimpleQueue()
+        self._error: RefereeError | None = None
+        self._closed = False
+
+    @property
+    def capacity(self) -> int:
+        return self._jobs
+
+    def prepare(self, entrants: Sequence[Entrant]) -> list[Readiness]:
+        tasks = [_Task(entrant, SimpleQueue()) for entrant in entrants]
+        self._enqueue(tasks, first=True)
+        readiness = []
+        for task in tasks:
+            if isinstance(reply := task.replies.get(), RefereeError):
+                raise reply
+            readiness.append(cast(Readiness, reply))
+        return readiness
+
+    def play(self, batch: Sequence[MatchJob]) -> list[MatchResult]:
+        """Wait for this one batch, which `collect` does not see."""
+        self._enqueue([task := _Task(list(batch), SimpleQueue())], first=False)
+        if isinstance(reply := task.replies.get(), RefereeError):
+            raise reply
+        return cast(list[MatchResult], reply)
+
+    def submit(self, batch: Sequence[MatchJob]) -> None:
+        self._enqueue([_Task(list(batch), self._finished)], first=False)
+
+    def collect(self, timeout: float) -> list[list[MatchResult]]:
+        """An error is raised only when the batches that finished before it have been returned."""
+        batches: list[list[MatchResult]] = []
+        with contextlib.suppress(Empty):
+            while not self._error:
+                reply = self._finished.get(timeout=0 if batches else max(0, timeout))
+                if isinstance(reply, RefereeError):
+                    self._error = reply
+                else:
+                    batches.append(cast(list[MatchResult], reply))
+        if self._error and not batches:
+            error, self._error = self._error, None
+            raise error
+        return batches
+
+    def finish(self) -> None:
+        with self._lock:
+            self._closed = True
+            workers = [slot.worker for slot in self._idle if slot.worker]
+        for worker in workers:
+            worker.finish()
+        give_up_at = time.monotonic() + _FINISH_SECONDS
+        for worker in workers:
+            worker.await_exit(give_up_at)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            slots, self._slots = self._slots, []
+            while self._queue:
+                self._queue.pop().replies.put(_stopped())
+        workers = [worker for slot in slots if (worker := slot.worker)]
+        for slot in slots:
+            slot.inbox.put(None)
+        for worker in workers:
+            worker.dismiss()
+        kill_at = time.monotonic() + STOP_SECONDS
+        for worker in workers:
+            worker.reap(kill_at)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _enqueue(self, tasks: list[_Task], first: bool) -> None:
+        with self._lock:
+            if self._closed:
+                raise _stopped()
+            if first:
+                self._queue.extendleft(reversed(tasks))
+            else:
+                self._queue.extend(tasks)
+            self._hand_out()
+
+    def _hand_out(self) -> None:
+        while self._queue and (self._idle or self._add_slot()):
+            oldest = self._queue[0]
+            choices = itertools.islice(
+                self._queue, 1 if oldest.passed_over >= _CHOICES else _CHOICES
+            )
+            slot, task = min(
+                ((slot, task) for task in choices for slot in self._idle),
+                key=lambda pair: pair[0].starts_for(pair[1]),
+            )
+            oldest.passed_over += 1
+            self._queue.remove(task)
+            self._idle.remove(slot)
+            slot.inbox.put(task)
+
+    def _add_slot(self) -> bool:
+        if len(self._slots) >= self._jobs:
+            return False
+        slot = _WorkerSlot()
+        try:
+            threading.Thread(target=self._drive, args=(slot,), daemon=True).start()
+        except RuntimeError:
+            raise MachineError("This machine can start no more threads. Lower --jobs.") from None
+        self._slots.append(slot)
+        self._idle.append(slot)
+        return True
+
+    def _drive(self, slot: _WorkerSlot) -> None:
+        while task := slot.inbox.get():
+            reply = self._carry_out(slot, task.request)
+            with self._lock:
+                self._idle.append(slot)
+                task.replies.put(reply)
+                self._hand_out()
+
+    def _carry_out(self, slot: _WorkerSlot, request: WorkerRequest) -> WorkerReply:
+        """Twice, if the worker dies. A game that ran in it may have been the cause."""
+        if isinstance(reply := self._attempt(slot, request), WorkerDied):
+            slot.hosts_games = False
+            reply = self._attempt(slot, request)
+        return reply
+
+    def _attempt(self, slot: _WorkerSlot, request: WorkerRequest) -> WorkerReply:
+        with self._lock:  # so that `close` misses no worker
+            if self._closed:
+                return _stopped()
+            try:
+                worker = slot.worker = slot.worker or Worker(self._hosting, slot.hosts_games)
+            except MachineError as error:
+                return error
+        reply = worker.call(request)
+        if isinstance(reply, WorkerDied):
+            slot.worker = None
+        return reply
+
+
+def _stopped() -> MachineError:
+    return MachineError("The workers have been stopped.")

@@ -1,1 +1,0 @@
-"""Plays batches of matches in worker processes on this machine."""

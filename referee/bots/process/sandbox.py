@@ -1,0 +1,283 @@
+"""What a confined command may see and use, and the bubblewrap arguments that say so."""
+
+import functools
+import os
+import platform
+import re
+import shutil
+import socket
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import msgspec
+
+from referee.bots.process.seccomp import can_filter, filter_program, shared_mapping_filter
+from referee.bots.process.toolchains import find_toolchains
+from referee.errors import MachineError
+from referee.files import cache_folder
+from referee.text import MIB
+
+HUNG_SECONDS = 60.0  # for what takes a few milliseconds on an idle machine
+
+_FROM_CONDA = "`conda install -c conda-forge bubblewrap`"
+
+
+class Bubblewrap(msgspec.Struct, frozen=True):
+    path: str
+    is_recent: bool
+    """Whether it has --size and --disable-userns. If not, the supervisor and filter stand in."""
+
+
+def find_bubblewrap() -> Bubblewrap:
+    if sys.platform != "linux":
+        raise MachineError("It needs Linux: on Windows use WSL 2, and on macOS a virtual machine.")
+    if not (path := shutil.which("bwrap")):
+        raise MachineError(
+            "Its program, bwrap, is not installed on this machine. Get it with "
+            f"`apt install bubblewrap`, `dnf install bubblewrap` or {_FROM_CONDA}."
+        )
+    return _examine(path)
+
+
+@functools.cache
+def _examine(path: str) -> Bubblewrap:
+    try:
+        said = subprocess.run(
+            [path, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=HUNG_SECONDS
+        ).stdout
+    except subprocess.TimeoutExpired:
+        raise MachineError(f"{path} gave no answer in {HUNG_SECONDS:g} s.") from None
+    if not (found := re.search(rb"(\d+)\.(\d+)\S*", said)):
+        return Bubblewrap(path, is_recent=True)  # if it is broken, its first run says how
+    version, oldest = (int(found[1]), int(found[2])), (0, 4) if can_filter() else (0, 8)
+    if version < oldest:
+        raise MachineError(
+            f"{path} is bubblewrap {found[0].decode()}, and the sandbox needs "
+            f"{oldest[0]}.{oldest[1]} or later. Get a newer one with {_FROM_CONDA}, and put it "
+            "first on the PATH."
+        )
+    return Bubblewrap(path, is_recent=version >= (0, 8))
+
+
+def mount_arguments(
+    shared: Iterable[Path],
+    hidden: Iterable[Path],
+    readable: Iterable[Path],
+    writable: Iterable[Path],
+) -> list[str]:
+    """Bubblewrap's arguments. What is `hidden` is cut out of `shared` and `readable` folders."""
+    visible, shared_links = _resolve(tuple(path.absolute() for path in shared))
+    links = dict(shared_links)
+    secrets = [path.resolve() for path in hidden]
+    # A bot's own folders are inside the hidden cache, and may be shown; the shared ones may not.
+    visible = [path for path in visible if not any(_within(path, each) for each in secrets)]
+    own = {_follow(path, links) for path in readable}
+    changeable = {_follow(path, links) for path in writable}
+    parts = [part for path in _outermost([*visible, *own]) for part in _without(path, secrets)]
+    bound = _outermost(part for part in [*parts, *own] if not _holds_any(part, secrets))
+    arguments = []
+    for path in bound:
+        if path.is_symlink():
+            links[path] = path.readlink()
+        else:
+            arguments += ["--ro-bind-try", str(path), str(path)]
+    for path in sorted(changeable):
+        arguments += ["--bind", str(path), str(path)]
+    for link, target in links.items():
+        if not any(link != path and _within(link, path) for path in [*bound, *changeable]):
+            arguments += ["--symlink", str(target), str(link)]
+    return arguments
+
+
+@functools.lru_cache(maxsize=8)
+def _resolve(shared: tuple[Path, ...]) -> tuple[list[Path], dict[Path, Path]]:
+    """The real paths and the links to them, which are the same for every bot."""
+    links: dict[Path, Path] = {}
+    return _outermost(_follow(path, links) for path in shared), links
+
+
+def _within(path: Path, folder: Path) -> bool:
+    """As `is_relative_to`, which is slow enough to be most of the work here."""
+    return f"{path}/".startswith(f"{folder}/") or str(folder) == "/"
+
+
+def _follow(path: Path, links: dict[Path, Path]) -> Path:
+    """The real path, noting the links on the way so that the given one works inside too."""
+    real = Path("/")
+    for name in path.absolute().parts[1:]:
+        real = real.parent if name == ".." else real / name
+        if real.is_symlink():
+            seen = real in links
+            links[real] = real.readlink()
+            real = (
+                Path(os.path.realpath(real)) if seen else _follow(real.parent / links[real], links)
+            )
+    return real
+
+
+def _outermost(paths: Iterable[Path]) -> list[Path]:
+    kept: list[Path] = []
+    for path in sorted(set(paths), key=lambda path: path.parts):
+        if not (kept and _within(path, kept[-1])):
+            kept.append(path)
+    return kept
+
+
+def _holds_any(folder: Path, secrets: list[Path]) -> bool:
+    return any(_within(secret, folder) for secret in secrets)
+
+
+def _without(path: Path, secrets: list[Path]) -> Iterator[Path]:
+    """`path` in the largest parts that hold no secret.
+
+    Covering the secret instead would miss the files that SQLite makes beside it later.
+    """
+    if not _holds_any(path, secrets):
+        yield path
+    elif path not in secrets and path.is_dir():
+        beside = tuple(s.name + end for s in secrets if s.parent == path for end in "-.")
+        for entry in path.iterdir():
+            if not entry.name.startswith(beside):
+                yield from _without(entry, secrets)
+
+
+_TEMPORARY = ("/tmp", "/dev/shm")
+_NOBODY = "65534"
+
+
+class Sandbox(msgspec.Struct, frozen=True):
+    memory_mb: int = 1024
+    paths: tuple[str, ...] = ()
+    """More files and folders for bots to read."""
+    hidden: tuple[str, ...] = ()
+    """Files to keep from bots even inside a folder that they can read: the database."""
+    is_required: bool = False
+    """Whether no flag could lift it, as for a submitted bot."""
+
+
+class ResourceLimits(msgspec.Struct, frozen=True):
+    memory_mb: int
+    disk_mb: int
+    processes: int
+    threads: int
+
+    @classmethod
+    def of(cls, sandbox: Sandbox, building: bool) -> "ResourceLimits":
+        if building:
+            return cls(max(sandbox.memory_mb, 4096), disk_mb=2048, processes=256, threads=4096)
+        return cls(sandbox.memory_mb, disk_mb=128, processes=32, threads=512)
+
+    def times(self, count: int) -> "ResourceLimits":
+        return ResourceLimits(*(count * limit for limit in msgspec.structs.astuple(self)))
+
+    def describe(self, limit: str) -> str:
+        return {
+            "memory": f"over the memory limit of {self.memory_mb} MB",
+            "disk": f"over the disk limit of {self.disk_mb} MB",
+            "processes": f"over the limit of {self.processes} processes or {self.threads} threads",
+            "pause": "ran while it was paused between matches",
+        }[limit]
+
+    def for_supervisor(self, writable: Iterable[Path]) -> dict[str, object]:
+        """The supervisor enforces the limits; the kernel's, set looser, hold between its looks."""
+        rlimits = {
+            # Not RLIMIT_AS, and with room to spare: runtimes reserve far more than they touch.
+            "RLIMIT_DATA": (2 * self.memory_mb + 1024) * MIB,
+            "RLIMIT_FSIZE": self.disk_mb * MIB,
+            "RLIMIT_NOFILE": 8 * self.threads,
+            "RLIMIT_CORE": 0,
+            "RLIMIT_MSGQUEUE": 0,
+            "RLIMIT_NICE": 0,
+            "RLIMIT_RTPRIO": 0,
+        }
+        # Older kernels count all of the user's processes, not only this sandbox's.
+        if [int(part) for part in re.findall(r"\d+", platform.release())[:2]] >= [5, 14]:
+            rlimits["RLIMIT_NPROC"] = self.threads + self.processes
+        with socket.socket(socket.AF_UNIX) as sample:
+            buffer = sample.getsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF)
+        return {
+            "memory_bytes": self.memory_mb * MIB,
+            "socket_bytes": 2 * buffer,  # a nearly full one takes one more message
+            "shared_mapping_filter": shared_mapping_filter(),
+            "disk_bytes": self.disk_mb * MIB,
+            "processes": self.processes,
+            "threads": self.threads,
+            "temporary": _TEMPORARY,
+            "writable": [os.fsencode(path.absolute()) for path in writable if path.is_dir()],
+            "rlimits": rlimits,
+        }
+
+
+class Confinement(msgspec.Struct, frozen=True):
+    """The sandbox of one command."""
+
+    bubblewrap: Bubblewrap
+    sandbox: Sandbox
+    limits: ResourceLimits
+    readable: tuple[Path, ...]
+    writable: tuple[Path, ...]
+
+    def wrapper(self, info_fd: int) -> tuple[list[str], int]:
+        """What goes before the command, and a new descriptor that it must inherit."""
+        recent = self.bubblewrap.is_recent
+        size = ["--size", str(self.limits.disk_mb * MIB)] if recent else []
+        databases = [*self.sandbox.hidden, os.environ.get("REFEREE_DB") or "referee.db"]
+        mounts = mount_arguments(
+            shared=[*find_toolchains().paths, *map(Path, self.sandbox.paths)],
+            hidden=[cache_folder(), *map(Path, databases)],
+            readable=self.readable,
+            writable=self.writable,
+        )
+        rules, rules_writer = os.pipe()
+        with os.fdopen(rules_writer, "wb") as file:
+            file.write(filter_program())
+        return [
+            self.bubblewrap.path,
+            *("--unshare-all", "--unshare-user", "--cap-drop", "ALL"),
+            *(["--disable-userns"] if recent else []),
+            *("--uid", _NOBODY, "--gid", _NOBODY, "--hostname", "sandbox"),
+            *("--as-pid-1", "--info-fd", str(info_fd), "--seccomp", str(rules)),
+            # /dev/full also reads as zeros, but cannot be mapped as memory that nobody counts.
+            *("--dev", "/dev", "--dev-bind", "/dev/full", "/dev/zero"),
+            *(word for folder in _TEMPORARY for word in (*size, "--tmpfs", folder)),
+            *mounts,
+            *("--proc", "/proc", "--remount-ro", "/proc"),
+            *("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/", "--"),
+        ], rules
+
+
+def search_path(sandbox: Sandbox | None) -> str:
+    """The PATH that a command gets."""
+    ours = os.environ.get("PATH", os.defpath)
+    if not sandbox:
+        return ours
+    added = [Path(path).absolute() for path in sandbox.paths]
+    folders = [
+        *(path / "bin" for path in added if (path / "bin").is_dir()),
+        *(
+            path
+            for path in map(Path, ours.split(os.pathsep))
+            if any(map(path.is_relative_to, added))
+        ),
+        *find_toolchains().program_folders,
+    ]
+    # A PATH has no way to write a folder with a colon in its name.
+    return os.pathsep.join(name for name in dict.fromkeys(map(str, folders)) if ":" not in name)
+
+
+def sandbox_environment(sandbox: Sandbox, limits: ResourceLimits) -> dict[str, str]:
+    # These runtimes would size their heaps by the machine's memory, and so run over the limit.
+    heap_mb = limits.memory_mb * 3 // 4
+    return {
+        "PATH": search_path(sandbox),
+        "HOME": "/tmp",
+        "TMPDIR": "/tmp",
+        "USER": "nobody",
+        "LANG": "C.UTF-8",
+        "JAVA_TOOL_OPTIONS": f"-Xmx{heap_mb}m",
+        "NODE_OPTIONS": f"--max-old-space-size={heap_mb}",
+        "GOTOOLCHAIN": "local",
+        "GOMEMLIMIT": f"{heap_mb}MiB",
+    }

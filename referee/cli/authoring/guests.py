@@ -1,0 +1,180 @@
+"""A series with `human` or `attach:NAME`: played here, a match at a time, and never rated."""
+
+import contextlib
+from collections import deque
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+from rich.console import Console
+from rich.text import Text
+
+from referee.arena.arena import Arena
+from referee.arena.attach import AttachedBot
+from referee.arena.job import Entrant, MatchJob, MatchResult, Readiness
+from referee.arena.session import Player
+from referee.bots.manifest import PYTHON
+from referee.bots.names import checked_name
+from referee.bots.process import Origin
+from referee.bots.snapshot import manifest_member, snapshot_of
+from referee.cli.authoring.human import Human, Left
+from referee.errors import InputError
+from referee.match.live import deal_header
+from referee.results.store import Store, tournaments
+from referee.results.store.database import now
+from referee.results.store.guests import ATTACH, HUMAN, is_guest, mark_guest
+from referee.results.store.matches import count_matches
+from referee.results.store.tournaments import PRACTICE, Tournament
+from referee.results.viewer.words import score_text, verdict
+from referee.text import printable
+from referee.tournament.config import TournamentConfig
+from referee.tournament.entrants import Candidate, read_lineup
+from referee.tournament.formats import Pairing
+from referee.tournament.plan import Draft, cannot_play, make_draft, store_draft
+from referee.tournament.runner import Runner, SavedMatch
+from referee.tournament.schedule import new_series
+from referee.tournament.seating import unmirrored
+from referee.tournament.series import Length, Series
+
+# The stored matches of a guest need some bot version to refer to.
+_STAND_IN = [PYTHON, "-c", "raise SystemExit('This is a seat for `referee series` only.')"]
+
+
+def guest_candidate(reference: str) -> Candidate:
+    """Stored under the seat's own spelling, so that it is never a version of the real NAME."""
+    name = HUMAN
+    if reference.lower() != HUMAN:
+        if not reference[len(ATTACH) :].strip():
+            raise InputError(f"{reference} needs a name for the bot, as in {ATTACH}my-bot.")
+        name = ATTACH + checked_name(reference[len(ATTACH) :], reference)
+    digest = snapshot_of([manifest_member(_STAND_IN)], name, name).digest
+    return Candidate(name, name, digest, origin=Origin.HOUSE)
+
+
+def practise(db: Path, config: TournamentConfig, console: Console) -> Tournament | None:
+    """Returns the stored series, or None if the person left before a match was over."""
+    config = msgspec.structs.replace(config, clock="lockstep", jobs=1, keep_going=False)
+    with Store(db) as store:
+        draft = _draft(store, config, console)
+    guests = _guests(draft)
+    with _GuestExecutor(Arena(config.hosting(db)), console, guests) as executor:
+        hosted = {one.id: one for one in draft.entrants() if one.id not in guests}
+        tried = executor.prepare(list(hosted.values()))
+        if problems := {hosted[one.entrant].label: one.problem for one in tried if one.problem}:
+            raise cannot_play(problems)
+        with Store(db, create=True) as store, _stored(store, draft) as tournament:
+            runner = Runner(store, tournament, executor, deal_by_deal=True)
+            with contextlib.suppress(Left):
+                for progress in runner.play(_series(store, tournament, config)):
+                    for match in progress.saved:
+                        _announce(console, match)
+            if not count_matches(store, tournament):
+                return None
+    with Store(db) as store:
+        return tournaments.get_tournament(store, tournament.name)
+
+
+def _draft(store: Store, config: TournamentConfig, console: Console) -> Draft:
+    guests = [guest_candidate(seat) for seat in config.bots if is_guest(seat)]
+    bots = tuple(seat for seat in config.bots if not is_guest(seat))
+    hosted = msgspec.structs.replace(config, bots=bots)
+    draft = make_draft(store, hosted, lambda text: _tell(console, text))
+    draft.candidates += guests
+    draft.kind, draft.extra_config = PRACTICE, {"format": PRACTICE}
+    return draft
+
+
+def _guests(draft: Draft) -> dict[int, str]:
+    """By entrant number: `human`, or `attach:NAME`."""
+    numbered = zip(draft.numbers, draft.candidates, strict=True)
+    return {number: one.name for number, one in numbered if is_guest(one.reference)}
+
+
+@contextlib.contextmanager
+def _stored(store: Store, draft: Draft) -> Iterator[Tournament]:
+    """It cannot be resumed, so however it ends it is finished, or with no match, forgotten."""
+    with store.transaction():
+        tournament = store_draft(store, draft)
+        for number, name in _guests(draft).items():
+            mark_guest(store, tournament, number, name.removeprefix(ATTACH))
+    try:
+        with tournaments.sole_runner(store, tournament):
+            yield tournament
+    finally:
+        if count_matches(store, tournament):
+            tournaments.update_tournament(store, tournament, finished_at=now())
+        else:
+            tournaments.delete_tournament(store, tournament)
+
+
+def _series(store: Store, tournament: Tournament, config: TournamentConfig) -> list[Series]:
+    lineup, length = read_lineup(store, tournament, config.sandbox), Length.of(config)
+    everyone = tuple(lineup.entrants)
+    wave = [Series(lineup, 1, 1, Pairing(everyone), unmirrored(everyone, lineup.seed), length)]
+    if config.players == 1:
+        wave = [new_series(lineup, one + 1, 1, Pairing((one,)), length) for one in everyone]
+    tournaments.update_tournament(store, tournament, planned_series=len(wave))
+    return wave
+
+
+class _GuestExecutor(contextlib.ExitStack):
+    """An `Executor` that plays in this process, where the guests can take their seats."""
+
+    capacity = 1
+    batch_seconds = 0.0
+
+    def __init__(self, arena: Arena, console: Console, guests: dict[int, str]) -> None:
+        super().__init__()
+        self._arena, self._console, self._guests = self.enter_context(arena), console, guests
+        self._attached: dict[int, AttachedBot] = {}
+        self._batches: deque[Sequence[MatchJob]] = deque()
+
+    def prepare(self, entrants: Sequence[Entrant]) -> list[Readiness]:
+        return [self._arena.prepare(entrant) for entrant in entrants]
+
+    def submit(self, batch: Sequence[MatchJob]) -> None:
+        self._batches.append(batch)
+
+    def collect(self, timeout: float) -> list[list[MatchResult]]:
+        return [[self._arena.play(job, self._seat_guests(job)) for job in self._batches.popleft()]]
+
+    def finish(self) -> None:
+        """Closing the arena gives its bots their time."""
+
+    def _seat_guests(self, job: MatchJob) -> dict[int, Player]:
+        names = [seat.label for seat in job.seats]
+        guests = {seat.id: seat.label for seat in job.seats if seat.id in self._guests}
+        people = {
+            id_: Human(self._console, names, job.setting)
+            for id_ in guests
+            if self._guests[id_] == HUMAN
+        }
+        self._await_bots({id_: label for id_, label in guests.items() if id_ not in people})
+        _tell(self._console, f"\nMatch {job.number}: {', '.join(names)}", "bold")
+        return {**self._attached, **people}
+
+    def _await_bots(self, labels: dict[int, str]) -> None:
+        for number, label in labels.items():
+            if number not in self._attached:
+                self._attached[number] = self.enter_context(AttachedBot())
+            if not (bot := self._attached[number]).is_attached():
+                variables = f"REFEREE_ADDRESS={bot.address} REFEREE_TOKEN={bot.token}"
+                _tell(self._console, f"Waiting for {label}. Start it with:\n  {variables}")
+        if labels:
+            self._arena.park()  # the wait may be long
+        for number in labels:
+            self._attached[number].await_hello()
+
+
+def _announce(console: Console, match: SavedMatch) -> None:
+    names, series, result = match.labels, match.series, match.result.result
+    for fault in match.result.faults:
+        _tell(console, f"Fault by {names[fault.seat]} ({fault.kind}): {fault.detail}")
+    deal = series.dealer.seating(match.result.number - 1).deal
+    outcome = verdict(deal_header(series.lineup.setting, deal, names), result)
+    scores = ", ".join(map(score_text, result.scores))
+    _tell(console, f"{outcome} Scores: {scores}. Stored with the id {match.id}.", "bold")
+
+
+def _tell(console: Console, text: str, style: str = "") -> None:
+    console.print(Text(printable(text), style), soft_wrap=True)

@@ -1,0 +1,254 @@
+"""A seat for a person at the terminal."""
+
+import re
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+from rich.columns import Columns
+from rich.console import Console
+from rich.text import Text
+
+from referee.arena.session import TimedAction
+from referee.errors import RefereeError
+from referee.games import TIC_GAMES
+from referee.games.classics.drawing import CARD_ROWS
+from referee.games.tic.actions import (
+    KINDS,
+    LONGEST_MOVE,
+    Action,
+    MalformedAction,
+    Move,
+    action_from_json,
+)
+from referee.games.tic.cards import DECK, Card
+from referee.kit.turn import SeatMemory
+from referee.match.messages import End, Event, Start, TurnMessage, read_json
+from referee.match.setting import Setting
+from referee.results.viewer.drawing import draw_action, draw_card, draw_view, legend
+from referee.results.viewer.json_layout import on_one_line
+from referee.results.viewer.open_drawing import draw_open_scene
+from referee.results.viewer.open_scene import OpenScene, card_game
+from referee.results.viewer.words import LONGEST_NAME, one_line, paragraphs_of
+from referee.rules import IllegalAction
+from referee.text import printable
+
+_CARDS = {spelling: card for card in DECK for spelling in (str(card), str(int(card)))}
+
+
+def number_mark(legal: Sequence[Action], free_moves: bool) -> str | None:
+    """What goes before a move's number in the list, so that it cannot be taken for a move.
+
+    None if the moves are small numbers themselves, which a second number would only confuse.
+    """
+    if free_moves:
+        return "#"
+    small = [bool(re.fullmatch(r"\d\d?", str(action))) for action in legal]
+    if any(small):
+        return None if all(str(action).isdigit() for action in legal) else "#"
+    numbers = {str(number) for number in range(1, len(legal) + 1)}
+    return "#" if any(str(action) in numbers for action in legal) else ""
+
+
+def read_move(typed: str, legal: Sequence[Action], free_moves: bool) -> Action:
+    """A move of an open game, as it is listed or by its number."""
+    mark = number_mark(legal, free_moves)
+    by_spelling = {f"#{number}": action for number, action in enumerate(legal, 1)}
+    if mark == "":
+        by_spelling |= {str(number): action for number, action in enumerate(legal, 1)}
+    by_spelling |= {str(action).strip(): action for action in legal}
+    if typed in by_spelling:
+        return by_spelling[typed]
+    if free_moves and typed:
+        if len(typed) > LONGEST_MOVE:
+            raise MalformedAction(f"a move has at most {LONGEST_MOVE:,} characters")
+        return Move(typed)
+    alike = [action for action in legal if str(action).casefold() == typed.casefold()]
+    if len(alike) == 1:
+        return alike[0]
+    numbers = "" if mark is None else f", or a number from {mark}1 to {mark}{len(legal)}"
+    raise MalformedAction(f"type one of the moves{numbers}")
+
+
+def read_action(typed: str, legal: Sequence[Action]) -> Action:
+    """From its number in the list, or from words such as `play 354 on 3-star-cyan`."""
+    if typed in (numbers := [str(number) for number in range(1, len(legal) + 1)]):
+        return legal[numbers.index(typed)]
+    if spoken := [action for action in legal if str(action) == typed]:
+        return spoken[0]
+    name, *words = re.split(r"[\s,]+", typed)
+    if name not in KINDS:
+        raise MalformedAction(f"type a number from 1 to {len(legal)}")
+    cards = [_card(word) for word in words if word not in ("on", "for")]
+    fields = KINDS[name].__struct_fields__
+    if fields == ("grid",):
+        return action_from_json({name: {"grid": cards}})
+    if len(cards) != len(fields):
+        raise MalformedAction(f"type a number from 1 to {len(legal)}, or {name} with its cards")
+    return action_from_json({name: dict(zip(fields, cards, strict=True))})
+
+
+def _card(word: str) -> int:
+    if word not in _CARDS:
+        raise MalformedAction(f"{word[:20]!r} is not a card, such as 354 or {Card(354)}")
+    return int(_CARDS[word])
+
+
+_HOW_TO_CALL = "call and the cards of your grid, row by row"
+_HOW_TO_BLUFF = "play CARD on CARD (a bluff) or challenge CARD"
+_HOW_TO_PLAY = "Type a move's number in the list, or the move in words, such as play 354 on 352."
+_HOW_TO_MOVE = "Type a move as it is listed, or its place in the list, such as #1."
+_FREE_MOVES = "The list has only examples. Type any move, but one that the game refuses is a fault."
+_COMMANDS = "help shows this, show draws the table again, and q quits."
+_MOST_LISTED = 300
+
+
+class Left(Exception):
+    """The person has stopped playing."""
+
+
+class Human:
+    """A `Player` for one match. A mistyped or illegal action is asked for again.
+
+    Only the game can judge a free move, so one that it refuses is a fault, as it is for a bot.
+    """
+
+    def __init__(self, console: Console, names: Sequence[str], setting: Setting) -> None:
+        self._console, self._setting = console, setting
+        self._names = [one_line(name, LONGEST_NAME) for name in names]
+        self._card_game = card_game(setting)
+        self._told: list[Any] = []
+
+    def start(self, start: Start) -> None:
+        self._start, self._memory = start, SeatMemory(start)
+        self._say(f"You are in seat {start.seat}. Type help for the rules.")
+        if self._setting.opening_moves or self._setting.book:
+            self._say("The referee plays the opening, for your seat too.")
+        self._show_legend()
+
+    def ask(self, turn: TurnMessage) -> None:
+        self._turn, self._state = self._memory.take(turn), turn.state_json
+
+    def answer(self) -> TimedAction:
+        self._show_events(self._turn.events)
+        self._show_turn()
+        while True:
+            typed = self._read()
+            is_move = any(typed == str(action) for action in self._turn.legal)
+            match "" if is_move else typed.lower():
+                case "q" | "quit":
+                    raise Left
+                case "help" | "?":
+                    self._show_help()
+                case "show":
+                    self._show_turn()
+                case _:
+                    try:
+                        return TimedAction(self._understand(typed))
+                    except (MalformedAction, IllegalAction) as problem:
+                        self._say(f"Try again: {problem}.", "red")
+
+    def end(self, end: End) -> None:
+        self._show_events(end.events)
+        if end.state_json is not None:
+            self._show_state(end.state_json)
+
+    def _say(self, text: str, style: str = "") -> None:
+        self._console.print(Text(printable(text), style))
+
+    def _read(self) -> str:
+        what = "move (" if self._setting.is_open else f"action (1 to {len(self._turn.legal)}, "
+        self._console.print(Text(f"Your {what}help, or q to quit): ", "bold"), end="")
+        line = sys.stdin.buffer.readline() if sys.stdin else b""
+        if not (line and sys.stdin.isatty()):
+            self._console.print()  # no terminal has echoed the newline
+        if not line:
+            raise RefereeError("standard input ended during the match. Finished ones are stored.")
+        return line.decode("utf-8-sig", errors="replace").strip()
+
+    def _understand(self, typed: str) -> Action:
+        if self._setting.is_open:
+            return read_move(typed, self._turn.legal, self._setting.rules.free_moves)
+        action = read_action(typed.lower(), self._turn.legal)
+        if action not in self._turn.legal:
+            # Tried on a match that this seat cannot tell from the real one.
+            trial = next(self._turn.samples(1))
+            trial.step({self._start.seat: action}, others=lambda turn: turn.legal[-1])
+        return action
+
+    def _show_legend(self) -> None:
+        if self._card_game or not self._setting.is_open:
+            self._say(f"A card shows number, shape and colour:\n{legend()}")
+
+    def _show_help(self) -> None:
+        rules = self._setting.rules
+        self._say(f"\n{rules.title}", "bold")
+        for paragraph in paragraphs_of(rules.rules_text or rules.summary):
+            self._say(f"{paragraph}\n")
+        self._show_legend()
+        self._say(_HOW_TO_MOVE if self._setting.is_open else _HOW_TO_PLAY)
+        self._say(f"{_COMMANDS}\n")
+
+    def _show_events(self, events: Sequence[Event]) -> None:
+        for event in events:
+            if event.action is None:
+                self._told.append(event.tell)
+                self._say(f"  You are told: {self._in_words(event.tell)}")
+                continue
+            who = "you" if event.seat == self._start.seat else self._names[event.seat]
+            outcome = one_line(event.outcome.replace("_", " "), 200)
+            action = draw_action(event.action, self._card_game)
+            self._console.print(
+                Text.assemble(f"  {who}: ", action, "" if outcome == "ok" else f" ({outcome})")
+            )
+
+    def _in_words(self, told: Any) -> str:
+        if self._card_game:
+            told = {**told, "card": draw_card(Card(told["card"])).plain}
+            return ", ".join(f"{key} {value}" for key, value in told.items())
+        return on_one_line(told)
+
+    def _show_state(self, state: msgspec.Raw) -> None:
+        seat, rows = self._start.seat, []
+        if self._card_game:
+            rows = CARD_ROWS[self._card_game](
+                {seat: read_json(state)}, self._told, self._start.options
+            )
+        scene = OpenScene({seat: state}, rows=rows)
+        self._console.print()
+        for line in draw_open_scene(scene, self._names, self._console.width, seat):
+            self._console.print(line, soft_wrap=True)
+
+    def _show_turn(self) -> None:
+        turn, start, console = self._turn, self._start, self._console
+        if self._state is not None:
+            self._show_state(self._state)
+            self._show_choices(number_mark(turn.legal, self._setting.rules.free_moves))
+            if self._setting.rules.free_moves:
+                self._say(_FREE_MOVES)
+            return
+        console.print()
+        console.print(draw_view(turn.view, start.seat, self._names, console.width))
+        self._show_choices("")
+        if TIC_GAMES[start.game](start.players, start.options, DECK, list).has_unlisted_actions():
+            how = _HOW_TO_CALL if turn.view.open_hands else _HOW_TO_BLUFF
+            self._say(f"Or type {how}. The cards to type:")
+            cards = (*turn.view.hand, *turn.view.centre)
+            console.print(Columns([Text.assemble(draw_card(card), f" {card:d}") for card in cards]))
+
+    def _show_choices(self, mark: str | None) -> None:
+        legal = self._turn.legal
+        most = _MOST_LISTED if self._setting.is_open else len(legal)
+        choices = [draw_action(action, self._card_game) for action in legal[:most]]
+        self._console.print()
+        if mark is None:
+            self._console.print(Text.assemble("Moves: ", Text("  ").join(choices)))
+        else:
+            numbered = [
+                Text.assemble(f"{mark}{number}) ".rjust(5), choice)
+                for number, choice in enumerate(choices, 1)
+            ]
+            self._console.print(Columns(numbered, padding=(0, 2), column_first=True))
+        if len(legal) > most:
+            self._say(f"… and {len(legal) - most:,} more.")

@@ -1,0 +1,343 @@
+"""Feeding a bot the turns of a recorded match, or playing on from one of its steps."""
+
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any, TypeVar
+
+import msgspec
+
+from referee.arena.arena import Arena
+from referee.arena.job import Entrant, Hosting, MatchJob, MatchResult
+from referee.arena.session import Player, TimedAction
+from referee.bots.build import BuildError
+from referee.errors import InputError, RefereeError
+from referee.games.tic.actions import Action, Move, describe_illegal
+from referee.games.tic.game import TicGame
+from referee.loaders.house_bots import house_bot_name
+from referee.match.engine import Engine
+from referee.match.live import Failure
+from referee.match.messages import End, Start, TurnMessage
+from referee.match.record import Fault, Header, Record, Shuffle, Step
+from referee.match.replay_file import BadReplay
+from referee.match.setting import Setting
+from referee.match.tic_table import TicTable
+from referee.match.verify import Asked, Replay
+from referee.match.wire.json_lines import encode_response
+from referee.results.store import Store
+from referee.results.store.bots import find_bot
+from referee.rules import IllegalAction
+from referee.rules.game import GameError
+from referee.seeds import Seed
+
+
+class RecordedTurn(msgspec.Struct):
+    turn: TurnMessage
+    game: TicGame | None  # as it stood, to judge another answer by; an open game is not needed
+    answer: Action | Failure | None = None  # None if the match ended before it landed
+
+
+class Recording(msgspec.Struct, frozen=True):
+    """One seat's side of a match."""
+
+    source: str
+    start: Start
+    turns: list[RecordedTurn]
+    end: End
+    free_moves: bool
+
+
+class RerunTurn(msgspec.Struct, frozen=True):
+    turn: int
+    was: Action | Failure | None
+    now: Action | Failure
+    think_us: int
+    log: str  # in the first turn, also what it printed before
+
+    @property
+    def is_fault_gone(self) -> bool:
+        return isinstance(self.was, Failure) and not isinstance(self.now, Failure)
+
+    @property
+    def differs(self) -> bool:
+        if isinstance(self.was, Failure) and isinstance(self.now, Failure):
+            return self.was.kind != self.now.kind
+        return self.was is not None and self.was != self.now
+
+
+@contextmanager
+def as_input_error() -> Iterator[None]:
+    try:
+        yield
+    except BadReplay as damage:
+        raise InputError(str(damage)) from None
+
+
+def read_recording(
+    text: str, source: str, seat: int | None, name: str, rules: Engine | None = None
+) -> Recording:
+    """Without a `seat`, of the one that the bot called `name` had.
+
+    `rules` are needed only for a replay that keeps the moves alone.
+    """
+    turns: list[RecordedTurn] = []
+    with as_input_error():
+        replay = Replay(text, source, rules)
+        table = replay.table
+        seat = settle_seat(replay.header, seat, name)
+        for moment in replay.play():
+            if isinstance(moment, Asked):
+                if moment.seat == seat:
+                    game = table.game.copy() if isinstance(table, TicTable) else None
+                    turns.append(RecordedTurn(moment.turn, game))
+            elif moment.answers and moment.answers.seat == seat:
+                entry = moment.entry
+                turns[-1].answer = (
+                    Failure(entry.kind, entry.detail) if isinstance(entry, Fault) else entry.action
+                )
+    return Recording(source, table.start(seat), turns, table.end(seat), table.rules.free_moves)
+
+
+def bot_name(label: str) -> str:
+    """Without the version, parameters or number that tell two entrants apart."""
+    return re.split("[@,#]", label)[0]
+
+
+def settle_seat(header: Header, seat: int | None, name: str) -> int:
+    names = [bot_name(label) for label in header.bots]
+    if seat is None and len(names) == 1:
+        return 0
+    if seat is None and names.count(name) == 1:
+        return names.index(name)
+    if seat is None or not 0 <= seat < len(header.bots):
+        seats = ", ".join(f"{number} ({bot})" for number, bot in enumerate(header.bots))
+        had = "several seats" if name in names else "no seat"
+        why = f"{name} had {had}, so " if seat is None else ""
+        raise InputError(f"{why}choose a seat of this match with --seat: {seats}.")
+    return seat
+
+
+def input_lines(bot: Entrant, recording: Recording, move_ms: int) -> Iterator[bytes]:
+    """All that a JSON-lines bot would read."""
+    yield encode_response(_start(bot, recording, move_ms))
+    yield from (encode_response(recorded.turn) for recorded in recording.turns)
+    yield encode_response(recording.end)
+
+
+def _start(bot: Entrant, recording: Recording, move_ms: int) -> Start:
+    start = recording.start
+    return msgspec.structs.replace(start, move_ms=move_ms, params=bot.params or start.params)
+
+
+def _feed(process: Player, start: Start, recording: Recording) -> list[TimedAction | Failure]:
+    answers = []
+    process.start(start)
+    for recorded in recording.turns:
+        process.ask(recorded.turn)
+        answers.append(process.answer())
+        if isinstance(answers[-1], Failure):
+            break
+    process.end(recording.end)
+    return answers
+
+
+def rerun(
+    bot: Entrant,
+    hosting: Hosting,
+    recording: Recording,
+    move_ms: int,
+    earlier: Iterable[Recording] = (),
+) -> list[RerunTurn]:
+    """Every turn is as recorded, whatever the bot answered before. A crash or timeout ends it.
+
+    The same process gets the `earlier` matches first.
+    """
+    try:
+        with Arena(hosting) as arena, arena.alone(bot) as process:
+            for before in earlier:
+                answers = _feed(process, _start(bot, before, move_ms), before)
+                if answers and isinstance(answers[-1], Failure):
+                    kind, detail = answers[-1]
+                    raise RefereeError(
+                        f"{bot.label} failed already in {before.source} ({kind}): {detail}"
+                    )
+                process.take_log()
+            answers = _feed(process, _start(bot, recording, move_ms), recording)
+            log = process.take_log()
+    except BuildError as error:
+        raise InputError(f"{bot.label} cannot play. {error}") from None
+    printed: dict[int, str] = {}
+    for chunk in log:
+        printed[chunk.turn or 1] = printed.get(chunk.turn or 1, "") + chunk.text
+    return [
+        RerunTurn(
+            turn=recorded.turn.id,
+            was=recorded.answer,
+            now=_judged(answer.action, recorded, recording)
+            if isinstance(answer, TimedAction)
+            else answer,
+            think_us=answer.think_us if isinstance(answer, TimedAction) else 0,
+            log=printed.get(recorded.turn.id, ""),
+        )
+        for recorded, answer in zip(recording.turns, answers, strict=False)
+    ]
+
+
+def _judged(action: Action, recorded: RecordedTurn, recording: Recording) -> Action | Failure:
+    if action == recorded.answer or action in recorded.turn.legal:
+        return action
+    if recorded.game is None:
+        if recording.free_moves and isinstance(action, Move):
+            return action
+        return Failure("illegal", describe_illegal(action, "it is not among the legal moves"))
+    game = recorded.game.copy()
+    game.shuffle = list  # the replay has no shuffle for a step that never happened
+    try:
+        game.apply(recording.start.seat, action)
+    except IllegalAction as rule:
+        return Failure("illegal", describe_illegal(action, str(rule)))
+    return action
+
+
+T = TypeVar("T")
+SeatAnswer = TimedAction | Failure
+
+
+class RecordedDeal(Seed, frozen=True):
+    """A replay has no seed, only what was drawn from it. This gives those draws again.
+
+    Once play has taken another course, what was never drawn comes from `key`.
+    """
+
+    header: Header
+    shuffles: list[Shuffle]
+    orders: dict[int, list[int]]  # by tick: the seats, as their answers landed
+
+    @classmethod
+    def of(cls, record: Record) -> "RecordedDeal":
+        header, orders = record.header, dict[int, list[int]]()
+        for entry in record.entries:
+            if isinstance(entry, Step | Fault):
+                orders.setdefault(entry.tick, []).append(entry.seat)
+        shuffles = [entry for entry in record.entries if isinstance(entry, Shuffle)]
+        return cls(repr((header.deck, header.game_seed)).encode(), header, shuffles, orders)
+
+    def derive(self, *label: object) -> Seed:
+        if label == ("game",):
+            return Seed(bytes.fromhex(self.header.game_seed))
+        return super().derive(*label)
+
+    def number(self, below: int, *label: object) -> int:
+        match label:
+            case ("bot", int(seat)) if self.header.seeds:
+                return self.header.seeds[seat]
+        return super().number(below, *label)
+
+    def shuffled(self, items: Sequence[T], *label: object) -> list[T]:
+        recorded: Sequence[Any] = ()
+        match label:
+            case ("deck",):
+                recorded = self.header.deck
+            case ("reshuffle", int(nth)) if nth <= len(self.shuffles):
+                recorded = self.shuffles[nth - 1].cards
+            case ("order", int(tick)):
+                drawn = super().shuffled(items, *label)
+                recorded = list(dict.fromkeys([*self.orders.get(tick, []), *drawn]))
+        return list(recorded) if set(recorded) == set(items) else super().shuffled(items, *label)
+
+
+class KeptSteps(msgspec.Struct, frozen=True):
+    """What stays as it was."""
+
+    record: Record
+    replies: list[list[SeatAnswer | None]]  # by seat; None if the match ended before it landed
+    absent: dict[int, Failure]
+
+
+def read_kept_steps(replay: Replay, steps: int) -> KeptSteps:
+    """Every turn that was given before the last of these steps landed keeps its answer."""
+    replies: list[list[SeatAnswer | None]] = [[] for _ in replay.header.bots]
+    absent, kept, landed = {}, set(), 0
+    for moment in replay.play():
+        if isinstance(moment, Asked):
+            if landed < steps:
+                replies[moment.seat].append(None)
+                kept.add((moment.seat, moment.turn.id))
+            continue
+        landed, entry = landed + 1, moment.entry
+        reply = (
+            Failure(entry.kind, entry.detail)
+            if isinstance(entry, Fault)
+            else TimedAction(entry.action, entry.think_us or 0)
+        )
+        if moment.answers and (entry.seat, moment.answers.turn.id) in kept:
+            replies[entry.seat][-1] = reply
+        elif not moment.answers and isinstance(reply, Failure) and landed <= steps:
+            absent[entry.seat] = reply
+    if steps > landed:
+        raise InputError(f"the match has steps 0 to {landed}, so --step cannot be {steps}.")
+    return KeptSteps(replay.record(), replies, absent)
+
+
+def recorded_bot(store: Store, header: Header, seat: int, setting: Setting) -> str:
+    """A stored or house bot, and never a path: a replay is anyone's text."""
+    name = bot_name(header.bots[seat])
+    stored = f"{name}@{header.versions[seat]}" if header.versions else name
+    if find_bot(store, stored):
+        return stored
+    if house_bot_name(name, setting.rules):
+        return name
+    raise InputError(
+        f"{store.path} does not have {stored}, which had seat {seat}. Name a bot for the other "
+        "seats with --against."
+    )
+
+
+def play_on(
+    kept: KeptSteps, setting: Setting, seats: Sequence[Entrant], hosting: Hosting
+) -> MatchResult:
+    seats = [msgspec.structs.replace(bot, id=seat) for seat, bot in enumerate(seats)]
+    deal = RecordedDeal.of(kept.record)
+    job = MatchJob(0, 1, setting, deal, tuple(seats), forfeits=kept.absent)
+    with Arena(hosting) as arena, ExitStack() as running:
+        players: dict[int, Player] = {}
+        for bot in (bot for bot in seats if bot.id not in kept.absent):
+            try:
+                process = running.enter_context(arena.alone(bot))
+            except BuildError as error:
+                raise InputError(f"{bot.label} cannot play. {error}") from None
+            players[bot.id] = _AfterKeptSteps(process, kept.replies[bot.id])
+        result = arena.play(job, players)
+    if result.problem:
+        raise GameError(setting.game, result.problem)
+    return result
+
+
+class _AfterKeptSteps:
+    """The bot gets every turn, so that it knows the match. Its first answers are overruled."""
+
+    def __init__(self, bot: Player, replies: Sequence[SeatAnswer | None]) -> None:
+        self._bot, self._replies = bot, replies
+
+    def start(self, start: Start) -> None:
+        self._left, self._move_ms = deque(self._replies), start.move_ms
+        self._bot.start(start)
+
+    def ask(self, turn: TurnMessage) -> None:
+        self._deadline_us = 1000 * turn.deadline_ms(self._move_ms)
+        self._bot.ask(turn)
+
+    def answer(self) -> SeatAnswer:
+        own = self._bot.answer()
+        if not self._left:
+            return own
+        recorded = self._left.popleft()
+        if isinstance(own, Failure) and not isinstance(recorded, Failure):
+            return own
+        if recorded is None and isinstance(own, TimedAction):
+            return own._replace(think_us=self._deadline_us)  # too late to change the kept steps
+        return recorded or own
+
+    def end(self, end: End) -> None:
+        self._bot.end(end)

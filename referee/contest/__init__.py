@@ -1,0 +1,1 @@
+"""Contests and classes: the server, its pages, rosters, hand-ins and marks."""

@@ -1,0 +1,177 @@
+"""Whether an upload may become a submission, and how its owner reads the verdict."""
+
+import time
+import unicodedata
+from collections.abc import Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from referee.bots.build import discard
+from referee.bots.house import HOUSE_BOTS
+from referee.bots.names import checked_name, default_name
+from referee.bots.snapshot import Snapshot, archive_path, take_snapshot
+from referee.errors import InputError
+from referee.results.store import Store, bots, roster, submissions
+from referee.results.store.guests import is_guest
+from referee.results.store.rulings import is_excluded
+from referee.results.store.submissions import Deadlines, Submission, read_deadlines
+from referee.text import MIB, counted, duration
+
+Code = Literal[
+    "DEADLINE_EXCEEDED",
+    "FAILED_PRECONDITION",
+    "INVALID_ARGUMENT",
+    "PERMISSION_DENIED",
+    "RESOURCE_EXHAUSTED",
+    "UNAUTHENTICATED",
+]
+
+
+class Refusal(InputError):
+    """With the kind of reason, named as a gRPC status.
+
+    Any other `InputError` reaches a caller as NOT_FOUND.
+    """
+
+    def __init__(self, code: Code, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+_HOUR = 3600
+
+
+class OwnerLimits(NamedTuple):
+    """For each owner."""
+
+    submissions_an_hour: int
+    storage_mb: int
+
+
+def require_name(store: Store, name: str, owner: str) -> None:
+    """Names that differ only in case or width count as one, so that none can pass for another."""
+    if is_excluded(store, owner):
+        raise Refusal("PERMISSION_DENIED", f"the organiser has excluded {owner}.")
+    if _folded(name) in HOUSE_BOTS or is_guest(name):
+        raise _taken(f"the name {name!r} is taken by a house bot or a guest's seat.")
+    for claimed, claimant in submissions.claimed_names(store):
+        if claimant != owner and _folded(claimed) == _folded(name):
+            raise _taken(f"the name {claimed!r} belongs to someone else.")
+    if bots.is_retired(store, name):
+        raise Refusal("PERMISSION_DENIED", f"the organiser has retired {name!r}.")
+
+
+def require_no_retired_copy(store: Store, name: str, owner: str, digest: str) -> None:
+    """One on the roster cannot change names, and may bring their files to a new team."""
+    if not roster.alias_of(store, owner) and bots.is_retired_copy(store, name, digest):
+        raise Refusal("PERMISSION_DENIED", "the organiser has retired a bot with these very files.")
+
+
+def require_turn(store: Store, owner: str, limits: OwnerLimits) -> None:
+    an_hour_ago = time.time() - _HOUR
+    since = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(an_hour_ago))
+    recent = submissions.times_since(store, owner, since)
+    if len(recent) >= (most := limits.submissions_an_hour):
+        wait = datetime.fromisoformat(recent[-most]).timestamp() - an_hour_ago
+        raise Refusal(
+            "RESOURCE_EXHAUSTED",
+            f"you have reached the limit of {counted(most, 'submission')} an hour. "
+            f"Try again in {duration(wait)}.",
+        )
+
+
+def require_room(store: Store, owner: str, sizes: Mapping[str, int], limits: OwnerLimits) -> None:
+    """`sizes` has a version's parts, by the keys of `stored_bytes`."""
+    kept = submissions.stored_bytes(store, owner)
+    needed, others = sum(sizes.values()), sum(kept[key] for key in kept if key not in sizes)
+    grows = any(size > kept.get(key, 0) for key, size in sizes.items())
+    if grows and needed + others > limits.storage_mb * MIB:
+        with_packages = " with the packages in its requirements.txt," * (len(sizes) > 1)
+        raise Refusal(
+            "RESOURCE_EXHAUSTED",
+            f"this version needs {needed / MIB:,.1f} MiB{with_packages} and your others use "
+            f"{others / MIB:,.1f}, which passes the storage limit of "
+            f"{limits.storage_mb:,} MiB. Make it smaller, or ask the organiser for more.",
+        )
+
+
+def require_welcome(store: Store, owner: str, name: str, limits: OwnerLimits) -> None:
+    """What can be refused before the upload."""
+    require_turn(store, owner, limits)
+    if name := roster.alias_of(store, owner) or name:
+        require_name(store, _checked(name), owner)
+
+
+def admit(store: Store, owner: str, name: str, upload: Path, limits: OwnerLimits) -> Submission:
+    """Store it as pending, or else keep nothing of it."""
+    require_turn(store, owner, limits)
+    try:
+        snapshot = take_snapshot(upload, "the upload")
+    except InputError as error:
+        submissions.add_refusal(store, owner, str(error))
+        raise Refusal("INVALID_ARGUMENT", str(error)) from None
+    try:
+        return _store(store, owner, name, snapshot, limits)
+    except Refusal as refusal:
+        submissions.add_refusal(store, owner, str(refusal))
+        discard_if_unwanted(store, snapshot.digest)
+        raise
+
+
+def discard_if_unwanted(store: Store, digest: str) -> None:
+    if not submissions.is_wanted(store, digest):
+        discard(digest)
+
+
+def _store(
+    store: Store, owner: str, name: str, snapshot: Snapshot, limits: OwnerLimits
+) -> Submission:
+    alias = roster.alias_of(store, owner)
+    name = _checked(alias or name or snapshot.manifest.name or default_name(owner))
+    size = archive_path(snapshot.digest).stat().st_size
+    with store.transaction():
+        require_welcome(store, owner, name, limits)
+        require_no_retired_copy(store, name, owner, snapshot.digest)
+        require_room(store, owner, {snapshot.digest: size}, limits)
+        return submissions.add_submission(store, owner, name, snapshot.digest, size)
+
+
+def _checked(name: str) -> str:
+    try:
+        return checked_name(name, "the bot")
+    except InputError as error:
+        raise Refusal("INVALID_ARGUMENT", str(error)) from None
+
+
+def _taken(problem: str) -> Refusal:
+    return Refusal("PERMISSION_DENIED", f"{problem} Rename the bot, or submit it with --name.")
+
+
+def _folded(name: str) -> str:
+    visible = (char for char in name if unicodedata.category(char) != "Cf")
+    return unicodedata.normalize("NFKC", "".join(visible)).casefold()
+
+
+class Verdict(Submission, frozen=True):
+    late: bool  # by the deadlines as they are now, so an extension also mends the past
+
+
+def list_verdicts(store: Store, owner: str) -> list[Verdict]:
+    """By id."""
+    deadlines = read_deadlines(store)
+    sent = sorted(submissions.list_submissions(store, owner), key=lambda one: one.id)
+    return [_verdict(one, deadlines) for one in sent]
+
+
+def find_verdict(store: Store, owner: str, submission_id: int) -> Verdict:
+    if not (found := submissions.find_submission(store, owner, submission_id)):
+        raise InputError(f"you have no submission {submission_id}.")
+    return _verdict(found, read_deadlines(store))
+
+
+def _verdict(submission: Submission, deadlines: Deadlines) -> Verdict:
+    late = deadlines.is_late(submission.owner, submission.arrival)
+    return Verdict(**msgspec.structs.asdict(submission), late=late)

@@ -1,0 +1,182 @@
+"""Who is calling, their share of the server, and how a failure reaches them, on any transport."""
+
+import asyncio
+import contextlib
+import sqlite3
+import threading
+import traceback
+from collections.abc import AsyncIterator, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar, TypeVarTuple
+
+from referee.contest.classroom.admission import Refusal
+from referee.contest.server.log import log
+from referee.contest.server.visible import VisibleResults
+from referee.errors import InputError, RefereeError
+from referee.results.store import Store
+from referee.results.store.disclosure import WithheldError
+from referee.results.store.roster import token_owner
+
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
+
+_THREADS = 12
+
+
+class StorePool:
+    """Each thread keeps a connection: opening one costs more than most queries."""
+
+    def __init__(self, first: Store, stopping: threading.Event) -> None:
+        self.path, self._first, self._stopping = first.path, first, stopping
+        self._threads = ThreadPoolExecutor(_THREADS, "database")
+        self._own = threading.local()
+
+    async def run(self, work: Callable[[Store, *Arguments], T], *arguments: *Arguments) -> T:
+        def connected() -> T:
+            store = self._store()
+            try:
+                return work(store, *arguments)
+            except sqlite3.DatabaseError:
+                del self._own.store
+                with store:  # which closes it, and explains the error
+                    raise
+
+        return await asyncio.get_running_loop().run_in_executor(self._threads, connected)
+
+    def close(self) -> None:
+        """A thread's connection ends with it."""
+        self._threads.shutdown(cancel_futures=True)
+
+    def _store(self) -> Store:
+        if not hasattr(self._own, "store"):
+            store = Store(self.path, stopping=self._stopping, same_file_as=self._first)
+            self._own.store = store
+            store.rows("PRAGMA synchronous = FULL")  # what is acknowledged outlasts a power cut
+            store.rows("PRAGMA cache_size = 16")  # pages; any other's write empties it anyway
+        kept: Store = self._own.store
+        return kept
+
+
+CALLS_AT_ONCE = 100
+UPLOADS_AT_ONCE = 4
+
+_QUERIES_AT_ONCE = 2
+_LONGEST_MESSAGE = 2000  # bytes; clients drop a status that is longer than 8 KiB when escaped
+
+
+class CallFailure(Exception):
+    """What the caller may be told. The code is the name of a gRPC status."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class _Share:
+    """What one owner, or one address without a token, has in use."""
+
+    def __init__(self) -> None:
+        self.calls = 0
+        self.queries = asyncio.Semaphore(_QUERIES_AT_ONCE)
+        self.uploads = asyncio.Semaphore(UPLOADS_AT_ONCE)
+
+
+class Caller:
+    def __init__(self, pool: StorePool, token: str, owner: str, share: _Share) -> None:
+        self.owner = owner  # empty without a token
+        self.uploads = share.uploads
+        self._pool, self._token, self._queries = pool, token, share.queries
+
+    async def run(self, work: Callable[[Store], T], place: asyncio.Semaphore | None = None) -> T:
+        """The token is looked up every time, so that a revocation also ends calls under way."""
+
+        def if_still_allowed(store: Store) -> T:
+            _owner_of(store, self._token)
+            return work(store)
+
+        # In this order, so that one who waits for their own queries holds no shared place.
+        async with self._queries, place or contextlib.nullcontext():
+            running = asyncio.ensure_future(self._pool.run(if_still_allowed))
+            try:
+                return await asyncio.shield(running)
+            except asyncio.CancelledError:
+                # Its thread goes on, so hanging up must not free the caller's place.
+                await asyncio.gather(running, return_exceptions=True)
+                raise
+
+    async def read(
+        self, query: Callable[[VisibleResults], T], place: asyncio.Semaphore | None = None
+    ) -> T:
+        def at_one_moment(store: Store) -> T:
+            with store.snapshot():
+                return query(VisibleResults(store, self.owner))
+
+        return await self.run(at_one_moment, place)
+
+
+class Authenticator:
+    def __init__(
+        self, pool: StorePool, private: bool, hang_ups: tuple[type[Exception], ...]
+    ) -> None:
+        """`hang_ups` are what the transports raise when a call is over. They pass through."""
+        self._pool, self._private, self._hang_ups = pool, private, hang_ups
+        self._shares: dict[tuple[str, str], _Share] = {}
+
+    @contextlib.asynccontextmanager
+    async def calling(
+        self, token: str, peer: str, needs_token: bool = False
+    ) -> AsyncIterator[Caller]:
+        """`peer` ends in `:PORT`. A failure in the block is logged and becomes a `CallFailure`."""
+        owner = ""
+        try:
+            if not token and (needs_token or self._private):
+                raise Refusal(
+                    "UNAUTHENTICATED",
+                    "this needs a token from the organiser. Give it with --token, or set "
+                    "REFEREE_API_TOKEN.",
+                )
+            owner = await self._pool.run(_owner_of, token) if token else ""
+            with self._share_of(owner, peer) as share:
+                yield Caller(self._pool, token, owner, share)
+        except InputError as error:
+            code = "FAILED_PRECONDITION" if isinstance(error, WithheldError) else "NOT_FOUND"
+            code = error.code if isinstance(error, Refusal) else code
+            message = str(error).replace(f"{self._pool.path} has ", "the server has ")
+            message = message.encode(errors="replace")[:_LONGEST_MESSAGE].decode(errors="ignore")
+            log("refused", peer=peer, owner=owner or None, status=code, reason=message)
+            raise CallFailure(code, message) from None
+        except (RefereeError, OSError) as error:
+            log("call-failed", owner=owner or None, error=error)
+            message = "the server has trouble. Try again, or tell its owner."
+            raise CallFailure("UNAVAILABLE", message) from None
+        except self._hang_ups:
+            raise
+        except Exception:
+            log("call-failed", owner=owner or None, error=traceback.format_exc())
+            raise CallFailure("INTERNAL", "the server failed. Tell the organiser.") from None
+
+    @contextlib.contextmanager
+    def _share_of(self, owner: str, peer: str) -> Iterator[_Share]:
+        key = (owner, "" if owner else peer.rpartition(":")[0])
+        share = self._shares.setdefault(key, _Share())
+        if share.calls >= CALLS_AT_ONCE:
+            raise Refusal(
+                "RESOURCE_EXHAUSTED", f"you have reached the limit of {CALLS_AT_ONCE} open calls."
+            )
+        share.calls += 1
+        try:
+            yield share
+        finally:
+            share.calls -= 1
+            if not share.calls:
+                del self._shares[key]
+
+
+def _owner_of(store: Store, token: str) -> str:
+    if not token:
+        return ""
+    if owner := token_owner(store, token):
+        return owner
+    raise Refusal(
+        "UNAUTHENTICATED", "the token is unknown or has been revoked. Ask the organiser for one."
+    )

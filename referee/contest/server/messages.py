@@ -1,0 +1,75 @@
+"""Between the store's records and the messages of contest.proto, whose fields match by name."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+import msgspec
+from google.protobuf.message import Message
+
+from referee.match.setting import Setting
+from referee.results.store.matches import MatchSummary
+from referee.results.store.overview import SeatLog
+from referee.v1 import contest_pb2 as pb
+
+M = TypeVar("M", bound=Message)
+S = TypeVar("S", bound=msgspec.Struct)
+
+PIECE_BYTES = 1 << 20  # of an upload or a download
+
+
+def to_message(kind: type[M], record: msgspec.Struct, **others: object) -> M:
+    """A field that the message does not have stays on the server."""
+    fields = msgspec.to_builtins(record) | others
+    return kind(**{name: fields[name] for name in kind.DESCRIPTOR.fields_by_name if name in fields})
+
+
+def from_message(kind: type[S], message: Message) -> S:
+    return msgspec.convert(to_fields(message), kind)
+
+
+def summary_message(match: MatchSummary, setting: Setting) -> pb.MatchSummary:
+    others: dict[str, object] = {"bank_ms": setting.bank_ms}
+    if setting.is_open:
+        others |= {
+            "scores": [round(max(-(2**31), min(score, 2**31 - 1))) for score in match.scores],
+            "real_scores": match.scores,
+            "options_json": msgspec.json.encode(setting.options).decode(),
+            "game_version": setting.rules.source and setting.rules.source.version,
+        }
+    return to_message(pb.MatchSummary, match, **others)
+
+
+def summary_from(message: pb.MatchSummary) -> MatchSummary:
+    exact = [int(score) if score.is_integer() else score for score in message.real_scores]
+    summary = from_message(MatchSummary, message)
+    return msgspec.structs.replace(summary, scores=exact or summary.scores)
+
+
+def logs_by_seat(logs: Iterable[SeatLog]) -> dict[int, dict[int, str]]:
+    """And then by turn, as a replay's player takes them."""
+    found: dict[int, dict[int, str]] = {}
+    for log in logs:
+        turns = found.setdefault(log.seat, defaultdict(str))
+        for printed in log.log:
+            turns[printed.turn] += printed.text
+    return found
+
+
+def optional(message: Message, field: str) -> Any:
+    return getattr(message, field) if message.HasField(field) else None
+
+
+def to_fields(message: Message) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for field in message.DESCRIPTOR.fields:
+        value = getattr(message, field.name)
+        if not field.is_repeated:
+            fields[field.name] = optional(message, field.name) if field.has_presence else value
+        elif not field.message_type:
+            fields[field.name] = list(value)
+        elif field.message_type.GetOptions().map_entry:
+            fields[field.name] = dict(sorted(value.items()))
+        else:
+            fields[field.name] = list(map(to_fields, value))
+    return fields

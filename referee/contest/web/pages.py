@@ -1,0 +1,220 @@
+"""The pages: what anyone may see, what a contestant sees of their own bots, and signing in."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+from functools import cache
+from urllib.parse import parse_qs
+
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+from starlette.requests import Request
+from starlette.responses import FileResponse, RedirectResponse, Response, StreamingResponse
+
+from referee.bots.archive import MAX_BYTES, MAX_FILES
+from referee.contest.classroom.admission import Refusal
+from referee.contest.server.callers import CallFailure
+from referee.contest.web import responses
+from referee.contest.web.connections import HEADER_SECONDS
+from referee.contest.web.replays import ReplayFile
+from referee.contest.web.upload import form_pieces
+from referee.contest.web.visit import CROSS_SITE, Visit, body_of, site_of, visiting
+from referee.errors import InputError
+from referee.files import shipped
+from referee.results.store.order import leaderboard_figure, order_sentence
+from referee.results.store.ratings import Ranked
+from referee.rules.declaration import Declaration
+
+
+@cache
+def manual_sections(game: str) -> list[Markup]:
+    """The game's page, and then what all the games share. Empty if the manual has no such page."""
+    folder = shipped("docs") / "games"
+    if not (page := folder / f"{game}.md").is_file():
+        return []
+    own = page.read_text(encoding="utf-8").partition("\n")[2]  # without its title
+    shared = (folder / "README.md").read_text(encoding="utf-8").partition("\n## ")
+    markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
+    for link in ("link_open", "link_close"):  # the rest of the manual is not served
+        markdown.add_render_rule(link, lambda *_: "")
+    return [Markup(markdown.render(text)) for text in (own, "".join(shared[1:]))]
+
+
+_LATEST_MATCHES, _MATCHES_A_PAGE = 8, 50
+_STARTER_WAIT_SECONDS = 10
+
+
+async def leaderboard(visit: Visit) -> list[Ranked]:
+    """In the contest's own setting."""
+    setting = visit.site.service.contest.setting
+    rows = await visit.read(lambda seen: seen.leaderboard(None, False, None))
+    return [row for row in rows if (row.game, row.setting) == (setting.game, setting.label())]
+
+
+async def home(visit: Visit) -> Response:
+    contest = visit.site.service.contest
+    latest, own = await visit.read(
+        lambda seen: (
+            seen.latest_matches(None, None, _LATEST_MATCHES)[0],
+            seen.own_entrants(contest) if visit.caller.owner else [],
+        )
+    )
+    board = await leaderboard(visit)
+    figure = leaderboard_figure(contest.setting).among(board)
+    return await visit.page(
+        "home.html",
+        setting=contest.setting,
+        board=board,
+        figure=figure,
+        order=order_sentence([figure]),
+        own={entrant.name for entrant in own},
+        matches=latest,
+        has_manual=bool(_manual(contest.setting.rules)),
+        kits=visit.site.starters.kits.values(),
+    )
+
+
+async def rules(visit: Visit) -> Response:
+    game = visit.site.service.contest.setting.rules
+    if not (sections := _manual(game)):
+        raise InputError("this game's rules are on the contest's first page.")
+    return await visit.page("rules.html", game=game.title, sections=sections)
+
+
+def _manual(game: Declaration) -> list[Markup]:
+    return [] if game.archive else manual_sections(game.name)
+
+
+async def matches(visit: Visit) -> Response:
+    bot, before = visit.request.query_params.get("bot") or None, visit.number("before")
+    found, reached = await visit.read(
+        lambda seen: seen.latest_matches(bot, before, _MATCHES_A_PAGE)
+    )
+    return await visit.page("matches.html", bot=bot, matches=found, reached=reached)
+
+
+async def replay(visit: Visit) -> Response:
+    match, renderer = visit.request.path_params["match"], visit.site.replays
+    with renderer.queue.place_for(visit.visitor):
+        html = await renderer.render(match, *await visit.read(lambda seen: seen.replay(match)))
+    return responses.player(html) if html else await visit.page("large_replay.html", match=match)
+
+
+async def replay_file(visit: Visit) -> Response:
+    match = visit.request.path_params["match"]
+    text, _ = await visit.read(lambda seen: seen.replay(match))
+    headers = responses.attachment(f"match-{match}.jsonl")
+    return ReplayFile(text, headers, visit.site.large_files, visit.visitor)
+
+
+async def starter(visit: Visit) -> Response:
+    starters = visit.site.starters
+    if not (kit := starters.kits.get(visit.request.path_params["language"])):
+        raise InputError("this contest has no starter in that language.")
+    if path := await starters.archive(kit, _STARTER_WAIT_SECONDS):
+        return FileResponse(path, headers=responses.attachment(f"{kit.name}-bot.zip"))
+    waiting = await visit.page("preparing.html", kit=kit)
+    waiting.status_code = 503  # so that curl --retry comes back too
+    waiting.headers.update({"refresh": "5", "retry-after": "5"})
+    return waiting
+
+
+async def game(visit: Visit) -> Response:
+    service = visit.site.service
+    pieces = service.game.pieces(visit.caller)
+    first = await anext(pieces)  # any refusal comes here, before the response has begun
+
+    async def whole() -> AsyncIterator[bytes]:
+        yield first
+        async for chunk in pieces:
+            yield chunk
+
+    headers = responses.attachment(f"{service.contest.setting.game}.zip")
+    return StreamingResponse(whole(), 200, headers, "application/zip")
+
+
+_SUBMISSIONS_SHOWN = 100
+_LOGS_SHOWN = 10
+
+
+async def own_bots(visit: Visit) -> Response:
+    sent = await visit.read(lambda seen: seen.submissions(0, None))
+    records = await visit.site.summaries.own_records(visit.caller)
+    board = await leaderboard(visit)
+    # The last to be accepted is in play, and need not have the highest number.
+    in_play = {one.name: one.version for one in sent if one.version}
+    return await visit.page(
+        "own_bots.html",
+        submissions=sent[::-1][:_SUBMISSIONS_SHOWN],
+        in_play=in_play,
+        records=records,
+        ranks={(row.bot, row.version): row for row in board},
+        ranked=len(board),
+        figure=leaderboard_figure(visit.site.service.contest.setting).among(board),
+        most_bytes=MAX_BYTES,
+        most_files=MAX_FILES,
+    )
+
+
+async def upload(visit: Visit) -> Response:
+    async with aclosing(form_pieces(visit.request, visit.site.starters)) as pieces:
+        verdict = await visit.site.service.uploads.take_in(visit.caller, pieces)
+    return RedirectResponse(f"/submissions/{verdict.id}", 303)
+
+
+async def submission(visit: Visit) -> Response:
+    verdict = await visit.read(lambda seen: seen.submission(visit.request.path_params["id"]))
+    return await visit.page("submission.html", verdict=verdict)
+
+
+async def logs(visit: Visit) -> Response:
+    bot, match = visit.request.query_params.get("bot", ""), visit.number("match")
+    found = await visit.read(lambda seen: seen.logs(bot, match, _LOGS_SHOWN))
+    return await visit.page("logs.html", bot=bot, logs=found[::-1])
+
+
+_FORM_BYTES = 4096
+_WHY = {
+    "revoked": "Your token has been revoked, so you were signed out. Ask for another.",
+    "lost": "You were signed out, so nothing was submitted. Sign in, and upload it again.",
+}
+
+
+async def sign_in(request: Request) -> Response:
+    if request.method != "POST":
+        why = next((text for key, text in _WHY.items() if key in request.query_params), None)
+        return responses.page("sign_in.html", problem=why)
+    if site_of(request).sessions.is_cross_site(request):
+        return responses.failure_page(CROSS_SITE)
+    if not (token := await _token_in(request)):
+        return responses.page("sign_in.html", 400, problem="Paste the token that you were given.")
+    try:
+        async with visiting(request, token, needs_token=True) as visit:
+            response = RedirectResponse("/me", 303)
+            visit.site.sessions.begin(token, request, response)
+            return response
+    except CallFailure as failure:
+        if failure.code != "UNAUTHENTICATED":
+            return responses.failure_page(failure)
+        return responses.page("sign_in.html", 401, problem=str(failure))
+
+
+async def sign_out(request: Request) -> Response:
+    if site_of(request).sessions.is_cross_site(request):
+        return responses.failure_page(CROSS_SITE)
+    response = RedirectResponse("/", 303)
+    site_of(request).sessions.end(request, response)
+    return response
+
+
+async def _token_in(request: Request) -> str:
+    """Empty for a form that is too long or too slow. Anyone may send one."""
+    form = b""
+    try:
+        async with asyncio.timeout(HEADER_SECONDS):
+            async for chunk in body_of(request):
+                if len(form := form + chunk) > _FORM_BYTES:
+                    return ""
+    except (TimeoutError, Refusal):
+        return ""
+    return parse_qs(form.decode(errors="replace")).get("token", [""])[0].strip()

@@ -1,0 +1,1 @@
+"""War, Memory and Old Maid, with the TIC cards."""

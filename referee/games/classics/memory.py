@@ -1,0 +1,73 @@
+"""Memory, with the TIC cards: a game that tells its seats what it will not show again."""
+
+from typing import Any
+
+from referee.games.tic.cards import DECK, Card, has_tic
+from referee.rules import Game, Option
+
+IDLE_TURNS_A_SEAT = 10
+
+
+class Memory(Game):
+    """Turn two face-down cards, and keep them if they make a Tic.
+
+    The cards lie in places numbered from 0. Turn one (the move 7), look at it, and turn another.
+    Everyone is told both cards, once. If they make a Tic you take the pair and go again. If not,
+    they are turned back and the next seat moves. The match ends when no Tic is left on the table,
+    or when ten rounds of turns bring neither a pair nor a new card. Most pairs wins.
+    """
+
+    name = "memory"
+    seats = range(2, 5)
+    score_name = "pairs"
+    draw_probability = 0.15
+    declared_options = (Option("cards", 30, range(10, 126), "cards on the table"),)
+
+    def setup(self) -> None:
+        cards = self.random.sample(DECK, self.options["cards"])
+        self.table: dict[int, Card] = dict(enumerate(cards))  # by place
+        self.face_up: int | None = None  # the place of the turn's first card
+        self.seen: set[int] = set()
+        self.pairs = [0] * self.players
+        self.mover = 0
+        self.idle_turns = 0
+
+    def movers(self) -> list[int]:
+        return [] if self.reason() else [self.mover]
+
+    def legal(self, seat: int) -> list[str]:
+        return [str(place) for place in self.table if place != self.face_up]
+
+    def apply(self, seat: int, move: str) -> None:
+        place = int(move)
+        for watcher in range(self.players):
+            self.tell(watcher, {"place": place, "card": self.table[place]})
+        if self.face_up is None:
+            self.face_up = place
+            return
+        first, self.face_up = self.face_up, None
+        if self.table[first].is_tic(self.table[place]):
+            del self.table[first], self.table[place]
+            self.pairs[seat] += 1
+            self.idle_turns = 0
+        else:
+            self.mover = (seat + 1) % self.players
+            self.idle_turns = self.idle_turns + 1 if {first, place} <= self.seen else 0
+        self.seen |= {first, place}
+
+    def view(self, seat: int) -> dict[str, Any]:
+        place = self.face_up
+        return {
+            "places": list(self.table),
+            "face_up": None if place is None else {"place": place, "card": self.table[place]},
+            "pairs": self.pairs,
+            "idle_turns": self.idle_turns,
+        }
+
+    def scores(self) -> list[int]:
+        return self.pairs
+
+    def reason(self) -> str | None:
+        if not has_tic(self.table.values()):
+            return "no_tics"
+        return "stalemate" if self.idle_turns >= IDLE_TURNS_A_SEAT * self.players else None

@@ -1,0 +1,47 @@
+"""OpenSpiel's games, as `openspiel:NAME`. The library loads only when one is asked for."""
+
+from referee.errors import require_extra
+from referee.rules import Game
+
+PREFIX = "openspiel:"
+EDITION = 2
+"""Of the adapter. It is part of a game's version, so that a stored match keeps its rules."""
+
+
+def openspiel_game(name: str, edition: int = EDITION) -> type[Game]:
+    """The game that `chess` or `openspiel:chess` names. Raises `InputError` if it does not fit."""
+    _require_library()
+    from referee.games.openspiel.registry import find_type, game_class
+
+    return game_class(find_type(name.removeprefix(PREFIX)).short_name, edition)
+
+
+def openspiel_games() -> list[type[Game]]:
+    """All that fit, by name."""
+    _require_library()
+    from referee.games.openspiel.registry import GAME_TYPES, game_class, misfit
+
+    fitting = (name for name, kind in GAME_TYPES.items() if not misfit(kind))
+    return [game_class(name, EDITION) for name in sorted(fitting)]
+
+
+def has_small_seed(name: str) -> bool:
+    """Whether it draws its own chance, from the 31 bits that OpenSpiel takes as a seed."""
+    _require_library()
+    from referee.games.openspiel.adapter import SEED_PARAMETERS
+    from referee.games.openspiel.registry import find_type
+
+    parameters = find_type(name.removeprefix(PREFIX)).parameter_specification
+    return any(each in parameters for each in SEED_PARAMETERS)
+
+
+def openspiel_version() -> str:
+    """Rules may change with it, so it is the version of each of its games."""
+    _require_library()
+    from importlib.metadata import version
+
+    return version("open_spiel")
+
+
+def _require_library() -> None:
+    require_extra("openspiel", "pyspiel", "A game of OpenSpiel")

@@ -1,0 +1,1 @@
+"""The TIC cards and their four games."""

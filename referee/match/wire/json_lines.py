@@ -1,0 +1,261 @@
+"""The messages as JSON, one a line."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Annotated, Any
+
+import msgspec
+from msgspec.structs import asdict
+
+from referee.games.tic.actions import (
+    Action,
+    MalformedAction,
+    Move,
+    action_from_json,
+    encode_action,
+    whole_number,
+)
+from referee.games.tic.game import View
+from referee.match.messages import NO_CARDS, End, Event, Start, TurnMessage
+from referee.match.position import Score
+from referee.match.wire.messages import (
+    MESSAGE_LIMIT,
+    Answer,
+    Hello,
+    ProtocolError,
+    Request,
+    Response,
+    cards,
+    view_fields,
+)
+from referee.text import printable
+
+_ANSWER_FORM = '{"id": 7, "action": {"wait": {}}}'
+_USUAL_ACTION_BYTES = 80  # longer ones are not worth remembering
+
+_encode = msgspec.json.Encoder(enc_hook=int).encode  # the hook is for cards
+
+
+def encode_response(message: Response) -> bytes:
+    if isinstance(message, Start):
+        return _encode({"start": message}) + b"\n"
+    fields = asdict(message)
+    fields["events"] = list(map(_event_fields, message.events))
+    if (state := fields.pop("state_json")) is not None:
+        fields["state"] = state
+    if isinstance(message, End):
+        return _encode({"end": fields}) + b"\n"
+    if message.bank_ms is None:
+        del fields["bank_ms"]
+    if state is None:
+        fields["view"] = view_fields(message.view)
+    else:
+        del fields["view"]
+    fields["legal"] = list(map(encode_action, message.legal))
+    return _encode({"turn": fields}) + b"\n"
+
+
+def _event_fields(event: Event) -> dict[str, object]:
+    if event.action is None:
+        return {"tick": event.tick, "seat": event.seat, "tell": event.tell_json}
+    action = encode_action(event.action)
+    return {"tick": event.tick, "seat": event.seat, "action": action, "outcome": event.outcome}
+
+
+class _UsualAnswer(msgspec.Struct):
+    id: Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
+    action: msgspec.Raw
+    hello: None = None
+
+
+_usual_answer = msgspec.json.Decoder(_UsualAnswer).decode
+
+
+@lru_cache(maxsize=20_000)
+def _read_action(text: bytes) -> Action:
+    return action_from_json(msgspec.json.decode(text))
+
+
+def decode_request(line: bytes) -> Request:
+    """A line from a bot. Raises `ProtocolError`."""
+    try:
+        usual = _usual_answer(line)
+        if len(usual.action) <= _USUAL_ACTION_BYTES and line.isascii():
+            action = _read_action(bytes(usual.action))
+            if _has_one_action(line, action):
+                return Answer(usual.id, action)
+    except (ValueError, RecursionError, MalformedAction):
+        pass  # the careful reader says what is wrong
+    try:
+        return _read_request(_parse(line))
+    except MalformedAction as error:
+        raise ProtocolError(f"{error}. It wrote: {_excerpt(line)}") from None
+
+
+def _has_one_action(line: bytes, action: Action) -> bool:
+    """If in doubt, no: msgspec keeps the last of two equal keys and says nothing."""
+    if isinstance(action, Move):
+        return line.count(b"{") == 2 and line.count(b'"') == 8
+    return line.count(b"{") == 3 and b'"move"' not in line
+
+
+def _parse(line: bytes) -> Any:
+    import json  # which, unlike msgspec, shows a key that is there twice
+
+    try:
+        return json.loads(line.decode(), object_pairs_hook=_without_two_actions)
+    except UnicodeDecodeError:
+        problem = "a line is not UTF-8: write UTF-8, or ASCII"
+    except RecursionError:
+        problem = f"a line is nested too deeply: an answer is as flat as {_ANSWER_FORM}"
+    except json.JSONDecodeError as error:
+        problem = (
+            f"a line starts with {{ but is not JSON ({error.msg} at column {error.colno}): write "
+            "one whole message a line, and debugging text to standard error"
+        )
+    except ValueError:
+        problem = "a number is too large: numbers must fit 32 bits"
+    raise MalformedAction(problem)
+
+
+def _without_two_actions(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    objects = [key for key, value in pairs if isinstance(value, dict) or key == "move"]
+    if len(set(objects)) < len(objects):
+        raise MalformedAction("two actions in one answer: send one")
+    return dict(pairs)
+
+
+def _read_request(fields: Any) -> Request:
+    if isinstance(fields, dict):
+        if fields.get("action") is not None:
+            return Answer(whole_number("id", fields.get("id")), action_from_json(fields["action"]))
+        if fields.get("hello") is not None:
+            return Hello()
+    raise MalformedAction(
+        f"a message has neither hello nor action: answer as in {_ANSWER_FORM}, and write "
+        "debugging text to standard error"
+    )
+
+
+def _excerpt(line: bytes) -> str:
+    more = " …" if len(line) > 120 else ""
+    return printable(line[:120].decode(errors="backslashreplace").strip()) + more
+
+
+def encode_request(request: Request) -> bytes:
+    if isinstance(request, Answer):
+        return _encode({"id": request.id, "action": encode_action(request.action)}) + b"\n"
+    return _encode({"hello": {"token": request.token}}) + b"\n"
+
+
+class _JsonHand(msgspec.Struct):
+    cards: list[int]
+
+
+class _JsonView(msgspec.Struct):
+    hand: list[int]
+    centre: list[int]
+    hand_sizes: tuple[int, ...]
+    stock: int
+    frozen: tuple[int, ...]
+    pairs: tuple[int, ...]
+    open_hands: list[_JsonHand]
+
+
+_ABSENT = msgspec.Raw()
+
+
+class _JsonEvent(msgspec.Struct):
+    tick: int
+    seat: int
+    action: msgspec.Raw = _ABSENT
+    outcome: str = ""
+    tell: msgspec.Raw = _ABSENT
+
+
+class _JsonTurn(msgspec.Struct):
+    id: int
+    tick: int
+    events: list[_JsonEvent]
+    legal: list[msgspec.Raw]
+    last_think_us: int
+    bank_ms: int | None = None
+    view: _JsonView | None = None
+    state: msgspec.Raw = _ABSENT
+
+
+class _JsonEnd(msgspec.Struct):
+    ranks: tuple[int, ...]
+    scores: tuple[Score, ...]
+    reason: str
+    events: list[_JsonEvent]
+    state: msgspec.Raw = _ABSENT
+
+
+class _JsonResponse(msgspec.Struct):
+    start: Start | None = None
+    turn: _JsonTurn | None = None
+    end: _JsonEnd | None = None
+
+
+_response = msgspec.json.Decoder(_JsonResponse).decode
+
+
+def decode_response(line: bytes) -> Response | None:
+    """A line from the referee; None if it is of a kind that a later version added."""
+    message = _response(line)
+    if turn := message.turn:
+        view = _read_view(turn.view) if turn.view else NO_CARDS
+        events, state = _read_events(turn.events), turn.state or None
+        legal = list(map(_read_action, map(bytes, turn.legal)))
+        return TurnMessage(
+            turn.id, turn.tick, view, events, legal, turn.last_think_us, turn.bank_ms, state
+        )
+    if end := message.end:
+        return End(end.ranks, end.scores, end.reason, _read_events(end.events), end.state or None)
+    return message.start
+
+
+def _read_view(view: _JsonView) -> View:
+    hand, centre = cards(view.hand), cards(view.centre)
+    open_hands = tuple([cards(each.cards) for each in view.open_hands])
+    return View(hand, centre, view.hand_sizes, view.stock, view.frozen, view.pairs, open_hands)
+
+
+def _read_events(events: list[_JsonEvent]) -> list[Event]:
+    return [
+        Event(each.tick, each.seat, _read_action(bytes(each.action)), each.outcome)
+        if each.action
+        else Event(each.tick, each.seat, None, "", each.tell.copy())
+        for each in events
+    ]
+
+
+_BYTE_ORDER_MARK = b"\xef\xbb\xbf"  # which .NET and PowerShell put before their first line
+
+
+class LineReader:
+    def __init__(self) -> None:
+        self.unfinished = b""
+        """The line whose end has not come."""
+
+    def feed(self, data: bytes) -> Iterator[tuple[bool, bytes]]:
+        """Each piece, and whether it is a message: one line that starts with `{`.
+
+        Log lines come in runs, so that a flood of them costs little. `data` is at most
+        `MESSAGE_LIMIT` long. Raises `ProtocolError`.
+        """
+        data = (self.unfinished + data).removeprefix(_BYTE_ORDER_MARK)
+        if len(data) > MESSAGE_LIMIT and data.find(b"\n", 0, MESSAGE_LIMIT + 1) < 0:
+            self.unfinished = b""
+            raise ProtocolError(
+                "a line on standard output is over the limit of 64 KiB: end each message with a "
+                "newline, and write long debugging text to standard error"
+            )
+        start, whole = 0, data.rfind(b"\n") + 1
+        self.unfinished = data[whole:]
+        while start < whole:
+            is_message = data.startswith(b"{", start)
+            end = data.find(b"\n" if is_message else b"\n{", start, whole) + 1 or whole
+            yield is_message, data[start:end]
+            start = end

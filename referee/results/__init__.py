@@ -1,0 +1,1 @@
+"""What is kept of the matches, what they say of strength, and how they are shown."""

@@ -1,0 +1,213 @@
+"""Sequential probability ratio tests of one bot against another, and intervals that allow for them.
+
+They follow Van den Bergh's notes for fishtest. Each takes one deal at a time.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+from referee.results.ratings.intervals import (
+    USUAL_MARGINS,
+    Z95,
+    EloInterval,
+    Extremes,
+    Interval,
+    Margins,
+    Payoffs,
+    Sample,
+    as_sample,
+    estimate,
+    expected_score,
+    mean_and_deviation,
+    mean_score,
+    misfit,
+)
+
+SprtVerdict = Literal["stronger", "not stronger", "undecided"]
+
+ALPHA = BETA = 0.05
+LOWER = math.log(BETA / (1 - ALPHA))
+UPPER = math.log((1 - BETA) / ALPHA)
+
+# Where a game gives no range. A loss that comes once in 100 deals then shows 99 times in 100.
+FEWEST_UNBOUNDED_DEALS = 500
+
+# Shared among the possible scores and given to those not yet seen: 0.001 each, for five.
+_UNSEEN = 0.005
+_NORMALISED_ELO = 800 / math.log(10)  # for a lead of one standard deviation a match
+_SAFE = math.log(2 / ALPHA)  # stricter than `UPPER`, which lopsided payoffs reach too easily
+_CELLS = 200
+
+
+class SequentialTest:
+    """For places. Each score is a whole number of steps out of `steps`.
+
+    Each hypothesis is stood for by the likeliest distribution of scores that has its mean.
+
+    `indirect` is for scores that are ½ plus half the difference of two bots' scores against
+    others. Such a score shows half of the Elo difference.
+    """
+
+    def __init__(self, elo0: float, elo1: float, steps: int = 4, *, indirect: bool = False) -> None:
+        self.counts = [0] * (steps + 1)
+        self.llr = 0.0
+        self._scale = 2 if indirect else 1
+        self._bounds = elo0 / self._scale, elo1 / self._scale
+
+    def add(self, score: int) -> None:
+        self.counts[score] += 1
+        self.llr = log_likelihood_ratio(self.counts, *self._bounds)
+
+    @property
+    def verdict(self) -> SprtVerdict:
+        return _verdict(self.llr)
+
+    @property
+    def score(self) -> float:
+        return mean_score(self.counts)
+
+    @property
+    def estimate(self) -> EloInterval:
+        means = [expected_score(elo) for elo in self._bounds]
+        margins = stopping_margins(as_sample(self.counts), means, self.verdict)
+        return EloInterval(*(self._scale * elo for elo in estimate(self.counts, margins)))
+
+
+def log_likelihood_ratio(counts: Sequence[int], elo0: float, elo1: float) -> float:
+    """Evidence that the difference is `elo1` (above `UPPER`) or `elo0` (below `LOWER`)."""
+    if not any(counts):
+        return 0.0
+    sample = as_sample([count or _UNSEEN / len(counts) for count in counts])
+    worse, better = (misfit(sample, expected_score(elo), (0, 1)) for elo in (elo0, elo1))
+    return worse - better
+
+
+def _verdict(llr: float) -> SprtVerdict:
+    if llr >= UPPER:
+        return "stronger"
+    return "not stronger" if llr <= LOWER else "undecided"
+
+
+class PayoffTest:
+    """For payoffs. Its hypotheses are in normalised Elo: the mean gain over its deviation.
+
+    A bot can win a little nearly always and lose it all in one match. So beside the likelihood
+    ratio, a verdict needs so many deals that no result which has not come up could overturn it.
+    """
+
+    def __init__(
+        self, elo0: float, elo1: float, matches_a_deal: int, score_range: Extremes | None
+    ) -> None:
+        self.llr = 0.0
+        self.verdict: SprtVerdict = "undecided"
+        self._unit = _NORMALISED_ELO / math.sqrt(matches_a_deal)
+        # Each as a share of the gains' root mean square, which unlike their deviation is never 0
+        # for a bot that always gains the same.
+        self._shares = [elo / math.hypot(elo, self._unit) for elo in (elo0, elo1)]
+        widest = score_range[1] - score_range[0] if score_range else None
+        self._gains = Payoffs((-widest, widest) if widest else None)
+        self._deals, self._sum, self._squares = 0, 0.0, 0.0
+
+    def add(self, gains: Sequence[float]) -> None:
+        """By how much NEW outscored OLD, from each seat of a deal."""
+        self._gains.add(gains)
+        gain = sum(gains) / len(gains)
+        self._deals += 1
+        self._sum += gain
+        self._squares += gain * gain
+        (low, high), total = self._shares, self._sum / (self._size or 1)
+        self.llr = (high - low) * (total - self._deals * (high + low) / 2)
+        verdict = _verdict(self.llr)
+        is_sure = verdict != "undecided" and self._is_safe(verdict == "stronger")
+        self.verdict = verdict if is_sure else "undecided"
+
+    @property
+    def is_too_short(self) -> bool:
+        """To have met the rare results of a game that sets them no bounds."""
+        return not self._gains.has_range and self._deals < FEWEST_UNBOUNDED_DEALS
+
+    @property
+    def margins(self) -> Margins:
+        means = [share * self._size for share in self._shares]
+        return stopping_margins(self._gains.sample(), means, self.verdict)
+
+    @property
+    def gain(self) -> Interval | None:
+        return self._gains.interval(self.margins)
+
+    @property
+    def estimate(self) -> EloInterval:
+        """In normalised Elo, and like the logistic kind no further from 0 than a clean sweep."""
+        sweep = estimate([]).high
+        if not (gain := self.gain):
+            return EloInterval(0.0, -sweep, sweep)
+        deviation = mean_and_deviation(self._gains.sample())[1] or math.ulp(0)
+        return EloInterval(*(min(max(self._unit * (x / deviation), -sweep), sweep) for x in gain))
+
+    @property
+    def _size(self) -> float:
+        return math.sqrt(self._squares / max(self._deals, 1))
+
+    def _is_safe(self, is_stronger: bool) -> bool:
+        rejected = self._shares[0] if is_stronger else self._shares[1]
+        # A result of probability p adds to the deviation too, so it moves the share by √p at most.
+        if (rejected < 0) == is_stronger and self._deals * rejected**2 >= UPPER:
+            return True
+        # The last check goes through every different gain, so among many it is made less often.
+        if self.is_too_short or self._deals % (1 + self._gains.kinds // 100):
+            return False
+        return misfit(self._gains.sample(), rejected * self._size, self._gains.bounds) >= _SAFE
+
+
+def stopping_margins(sample: Sample, hypotheses: Sequence[float], verdict: SprtVerdict) -> Margins:
+    """A test tends to stop after a run of luck, so its interval must reach further back.
+
+    As in fishtest, the evidence is taken for a Brownian motion between two barriers. A limit is
+    the drift with which 2.5% of runs would end further to one side: sooner at that barrier, or
+    nearer to it at this time. Distances are in standard errors, and the time is 1.
+    """
+    if not (size := sum(sample.values())) or not (spread := mean_and_deviation(sample))[1]:
+        return USUAL_MARGINS
+    error = spread[1] / math.sqrt(size)
+    position = (spread[0] - sum(hypotheses) / 2) / error
+    barrier = abs(position)
+    if verdict == "undecided":
+        barrier = max(barrier, UPPER * error / (hypotheses[1] - hypotheses[0]))
+    if barrier > 8:  # so far that stopping makes next to no difference
+        return USUAL_MARGINS
+    ends_higher = _chance_to_end_higher(position, max(barrier, 0.5))
+
+    def drift(chance: float) -> float:
+        low, high = position - 8, position + 8
+        while high - low > 1e-3:
+            middle = (low + high) / 2
+            low, high = (middle, high) if ends_higher(middle) < chance else (low, middle)
+        return (low + high) / 2
+
+    # The motion is only a model of few or lopsided deals, so it never narrows the interval.
+    return Margins(max(Z95, position - drift(0.025)), max(Z95, drift(0.975) - position))
+
+
+def _chance_to_end_higher(position: float, barrier: float) -> Callable[[float], float]:
+    """For a drift. The paths that have met no barrier are found by the method of images."""
+    width = 2 * barrier / _CELLS
+    places = [(cell + 0.5) * width - barrier for cell in range(_CELLS)]
+    images = [(2 * barrier * n, -1 if n % 2 else 1) for n in range(-8, 9)]
+    driftless = [
+        width / math.sqrt(math.tau) * sum(s * math.exp(-((x - at) ** 2) / 2) for at, s in images)
+        for x in places
+    ]
+
+    def chance(drift: float) -> float:
+        def ends_at_top(start: float) -> float:
+            pull = -2 * (drift or 1e-9)
+            return math.expm1(pull * (start + barrier)) / math.expm1(pull * 2 * barrier)
+
+        total = ends_at_top(0)
+        for place, paths in zip(places, driftless, strict=True):
+            higher = min(max((place - position) / width + 0.5, 0), 1)  # the share of its cell
+            total += paths * math.exp(drift * (place - drift / 2)) * (higher - ends_at_top(place))
+        return total
+
+    return chance

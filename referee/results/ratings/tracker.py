@@ -1,0 +1,45 @@
+"""Ratings of results that keep coming, in bounded time and memory."""
+
+import math
+from collections.abc import Mapping
+
+from referee.results.ratings.rating import FittedRatings, Rating, Tally
+
+
+def rate(
+    results: Tally,
+    draw_probability: float,
+    system: str = "trueskill",
+    priors: Mapping[int, Rating] | None = None,
+) -> FittedRatings:
+    """Every player's rating given all the results at once, so that their order cannot matter."""
+    from referee.results.ratings.fit import fit
+
+    return fit(results, draw_probability, system, priors or {})
+
+
+class RatingTracker(Tally):
+    """Past `outcomes_kept` different outcomes, it keeps only their ratings, as priors."""
+
+    def __init__(
+        self,
+        draw_probability: float,
+        system: str,
+        priors: Mapping[int, Rating] | None = None,
+        outcomes_kept: float = math.inf,
+    ) -> None:
+        super().__init__()
+        self._draw_probability, self._system = draw_probability, system
+        self._priors, self._outcomes_kept = priors, outcomes_kept
+
+    @property
+    def is_full(self) -> bool:
+        """The next `fit` makes room."""
+        return len(self.outcomes) > self._outcomes_kept
+
+    def fit(self) -> FittedRatings:
+        ratings = rate(self, self._draw_probability, self._system, self._priors)
+        if self.is_full:
+            self._priors = dict(ratings)
+            self.outcomes.clear()
+        return ratings

@@ -1,0 +1,123 @@
+"""Every tournament at a glance, and what each stored bot has done."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import msgspec
+
+from referee.errors import InputError
+from referee.results.store.bots import get_bot
+from referee.results.store.database import Store
+from referee.results.store.matches import count_matches, get_match
+from referee.results.store.tournaments import (
+    PRACTICE,
+    Tournament,
+    count_finished_series,
+    is_running,
+    list_tournaments,
+)
+
+
+class Overview(msgspec.Struct, frozen=True, kw_only=True):
+    name: str
+    game: str
+    setting: str
+    format: str
+    is_series: bool  # its bots fill one table, once
+    bots: int
+    series: int  # finished
+    planned_series: int
+    matches: int
+    status: Literal["finished", "running", "interrupted"]
+    started_at: str
+    finished_at: str | None
+
+
+def overviews(store: Store) -> list[Overview]:
+    with store.snapshot():
+        return [_overview(store, tournament) for tournament in list_tournaments(store)]
+
+
+def _overview(store: Store, one: Tournament) -> Overview:
+    series = count_finished_series(store, one)
+    bots = store.value("SELECT count(*) FROM entrants WHERE tournament_id = ?", one.id)
+    running = not one.finished_at and is_running(store, one)
+    return Overview(
+        name=one.name,
+        game=one.setting.game,
+        setting=one.setting.label(),
+        format=one.format,
+        is_series=one.format == PRACTICE or (one.format, one.planned_series) == ("round-robin", 1),
+        bots=bots,
+        series=series,
+        planned_series=max(series, one.planned_series),
+        matches=count_matches(store, one),
+        status="finished" if one.finished_at else "running" if running else "interrupted",
+        started_at=one.started_at,
+        finished_at=one.finished_at,
+    )
+
+
+_SEATS_AND_PLAYERS = """matches
+    JOIN seats ON seats.match_id = matches.id
+    JOIN entrants ON entrants.tournament_id = matches.tournament_id AND entrants.number = entrant
+    JOIN players ON players.id = player_id"""
+
+
+class Printed(msgspec.Struct, frozen=True):
+    turn: int  # 0 before the first
+    text: str
+
+
+class SeatLog(msgspec.Struct, frozen=True):
+    """What a bot printed in one seat of one match."""
+
+    match: int
+    tournament: str
+    game: str
+    seat: int
+    bot: str
+    version: int
+    fault: str | None
+    fault_detail: str | None
+    log: list[Printed]
+
+
+def matches_by_version(store: Store) -> dict[int, int]:
+    """By the id of a stored version."""
+    sql = f"SELECT bot_id, count(DISTINCT match_id) FROM {_SEATS_AND_PLAYERS} GROUP BY bot_id"
+    return dict(store.rows(sql).fetchall())
+
+
+def bot_logs(
+    store: Store, reference: str, match_id: int | None, last: int, *, without: Sequence[int] = ()
+) -> list[SeatLog]:
+    """Of `NAME` (every version) or `NAME@VERSION`, oldest first.
+
+    Without a `match_id`, of the `last` seats in which it printed something or had a fault.
+    `without` has the ids of tournaments to pass over.
+    """
+    bot = get_bot(store, reference)
+    version = None if reference == bot.name else bot.version
+    if match_id is None:
+        wanted = """(fault IS NOT NULL OR EXISTS (SELECT 1 FROM logs
+            WHERE logs.match_id = results.match_id AND logs.seat = results.seat))"""
+        values = []
+    else:
+        wanted, values = "match_id = ?", [get_match(store, match_id).id]
+    left_out = f"SELECT name FROM tournaments WHERE id IN ({', '.join(map(str, without))})"
+    wanted += f" AND tournament NOT IN ({left_out})"
+    seats = store.rows(
+        f"""SELECT match_id AS "match", tournament, game, seat, bot, version, fault, fault_detail
+        FROM results WHERE bot = ? AND version = coalesce(?, version) AND {wanted}
+        ORDER BY match_id DESC, seat DESC LIMIT ?""",
+        *(bot.name, version, *values, -1 if values else last),
+    ).fetchall()
+    if match_id is not None and not seats:
+        raise InputError(f"{reference} did not play in match {match_id}. See `referee matches`.")
+    return [SeatLog(**row, log=_printed(store, row["match"], row["seat"])) for row in seats[::-1]]
+
+
+def _printed(store: Store, match_id: int, seat: int) -> list[Printed]:
+    sql = "SELECT turn, text FROM logs WHERE match_id = ? AND seat = ? ORDER BY rowid"
+    return [Printed(*row) for row in store.rows(sql, match_id, seat)]

@@ -1,0 +1,193 @@
+"""The report's charts: ratings or payoffs over time, and the path of each tuned parameter."""
+
+from collections.abc import Iterable, Sequence
+from math import ceil, floor, log10
+from statistics import fmean
+from typing import NamedTuple
+
+import msgspec
+
+from referee.bots.names import Range, split_params
+from referee.results.ratings import Rating
+from referee.results.ratings.intervals import Interval
+from referee.results.store import Store
+from referee.results.store.bots import with_params
+from referee.results.store.evidence import Evidence
+from referee.results.store.report_queries import deals_as_played
+from referee.results.store.standings import Standing
+from referee.results.store.tournaments import Tournament, read_paths
+from referee.results.viewer.words import reach
+
+# Each point is a fit of all the results so far, which takes longer the more matches there are.
+_MOST_POINTS, _FEWEST_POINTS, _MATCHES_FITTED, _PAYOFFS_FITTED = 30, 6, 600_000, 3000
+
+
+class BarsAt(NamedTuple):
+    matches: int
+    bars: dict[int, Interval]  # by entrant
+
+
+def _rating_bar(rating: Rating) -> Interval:
+    return Interval(rating.mu, rating.mu - reach(rating.sigma), rating.mu + reach(rating.sigma))
+
+
+def final_bars(tournament: Tournament, standings: Sequence[Standing]) -> dict[int, Interval]:
+    """Each entrant's rating, or its payoff if it has played, with the 95% interval."""
+    if not tournament.setting.by_payoff:
+        return {row.entrant: _rating_bar(Rating(row.mu, row.sigma)) for row in standings}
+    return {
+        row.entrant: Interval(row.payoff, row.payoff_low, row.payoff_high)
+        for row in standings
+        if row.payoff is not None and row.payoff_low is not None and row.payoff_high is not None
+    }
+
+
+def bars_over_time(store: Store, tournament: Tournament, last: BarsAt) -> list[BarsAt]:
+    """From before the first match to the bars of the standings, at the ends of deals."""
+    setting, matches = tournament.setting, last.matches
+    points = _MATCHES_FITTED // max(matches * (setting.players - 1), 1)
+    if setting.by_payoff:
+        points = _PAYOFFS_FITTED // max(len(last.bars), 1)
+    points = min(max(points, _FEWEST_POINTS), _MOST_POINTS)
+    evidence = Evidence(setting, tournament.config["rating"])
+    # A gauntlet's first bot is a level to beat, and has no interval.
+    levels = {entrant: bar for entrant, bar in last.bars.items() if bar.low == bar.high}
+
+    def bars() -> dict[int, Interval]:
+        if setting.by_payoff:
+            return evidence.payoffs() | levels
+        ratings = evidence.ratings() if evidence.matches else {}
+        return {entrant: _rating_bar(ratings.get(entrant, Rating())) for entrant in last.bars}
+
+    history, played = [BarsAt(0, bars())], 0
+    for deal in deals_as_played(store, tournament):
+        evidence.add(deal)
+        played += len(deal)
+        if history[-1].matches + matches / points <= played < matches:
+            history.append(BarsAt(played, bars()))
+    return [*history, last]
+
+
+class Scale(NamedTuple):
+    """Values as percentages of a chart's side, from one round number to another."""
+
+    ticks: list[float]
+
+    @classmethod
+    def covering(cls, values: Sequence[float]) -> "Scale":
+        low, high = min(values, default=0), max(values, default=0)
+        least = (high - low or abs(high) or 5) / 5
+        power = floor(log10(least))
+        step = next(step for digit in (1, 2, 5, 10) if (step := digit * 10.0**power) >= least)
+        first = floor(low / step)
+        last = max(ceil(high / step), first + 1)
+        return cls([round(nth * step, -power) for nth in range(first, last + 1)])
+
+    def at(self, value: float) -> float:
+        return round(100 * (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]), 1)
+
+
+def bar_scale(bars: dict[int, Interval], standings: Sequence[Standing]) -> Scale:
+    return Scale.covering([end for row in standings for end in bars.get(row.entrant, ())])
+
+
+class ChartLine(NamedTuple):
+    standing: Standing
+    path: str  # SVG points, in a square of side 100
+    band: str
+    label_at: float  # from the top
+
+
+def chart(history: Sequence[BarsAt], rows: Sequence[Standing]) -> tuple[Scale, list[ChartLine]]:
+    """Only a line or two get bands, as more would be a blur. At first they run off the chart."""
+    matches, final = history[-1]
+    rows = [row for row in rows if row.entrant in final]
+    is_banded = len(rows) <= 2
+    tracks = [
+        [(at.matches, at.bars[row.entrant]) for at in history if row.entrant in at.bars]
+        for row in rows
+    ]
+    ends = [end for row in rows for end in final[row.entrant]] if is_banded else []
+    scale = Scale.covering([bar.mean for track in tracks for _, bar in track] + ends)
+
+    def points(track: list[tuple[int, Interval]], field: str) -> list[str]:
+        return [
+            f"{100 * played / max(matches, 1):.1f},{100 - scale.at(getattr(bar, field)):.1f}"
+            for played, bar in track
+        ]
+
+    def band(track: list[tuple[int, Interval]]) -> str:
+        return " ".join(points(track, "high") + points(track, "low")[::-1]) if is_banded else ""
+
+    labels = _kept_apart([100 - scale.at(final[row.entrant].mean) for row in rows], gap=6.5)
+    return scale, [
+        ChartLine(row, " ".join(points(track, "mean")), band(track), label_at)
+        for row, track, label_at in zip(rows, tracks, labels, strict=True)
+    ]
+
+
+def _kept_apart(places: list[float], gap: float) -> list[float]:
+    """Labels near their lines' ends, in the same order, none on another or off the chart."""
+    order = sorted(range(len(places)), key=places.__getitem__)
+    # Less a gap for each label above it, the places need only rise: share out each overlap.
+    runs: list[list[float]] = []
+    for nth, index in enumerate(order):
+        runs.append([places[index] - nth * gap])
+        while len(runs) > 1 and fmean(runs[-2]) > fmean(runs[-1]):
+            runs[-2:] = [runs[-2] + runs[-1]]
+    lowest = 100 - gap * (len(places) - 1)
+    tops = [min(max(fmean(run), 0), lowest) for run in runs for _ in run]
+    moved = {index: round(tops[nth] + nth * gap, 1) for nth, index in enumerate(order)}
+    return [moved[index] for index in range(len(places))]
+
+
+class ParameterChart(NamedTuple):
+    name: str
+    span: Range
+    start: float
+    answer: float
+    matches: int  # at its right end
+    levels: dict[float, float]  # values, with their heights from the bottom in per cent
+    value_path: str  # SVG points, in a square of side 100
+    answer_path: str
+
+
+def parameter_charts(store: Store, tournament: Tournament) -> list[ParameterChart]:
+    plan, paths = tournament.config["tune"], read_paths(store, tournament)
+    charts = []
+    for name, span in _ranges(tournament).items():
+        start, path = plan["start"][name], paths.get(name, [])
+        matches = max(tournament.config["max_matches"], 1)
+        across = [100 * point.matches / matches for point in path]
+        levels = (span.rounded(span.at(quarter / 4)) for quarter in range(5))
+        charts.append(
+            ParameterChart(
+                name=name,
+                span=span,
+                start=start,
+                answer=span.rounded(path[-1].answer) if path else start,
+                matches=matches,
+                levels={level: round(100 * span.position(level), 1) for level in levels},
+                value_path=_points(span, across, (point.value for point in path)),
+                answer_path=_points(span, across, (point.answer for point in path)),
+            )
+        )
+    return charts
+
+
+def tune_words(tournament: Tournament) -> list[str]:
+    """How its command line begins."""
+    plan = tournament.config["tune"]
+    bot, fixed = split_params(tournament.config["bots"][0])
+    words = ["referee", "tune", with_params(bot, fixed | plan["start"])]
+    words += [f"--param={name}={span}" for name, span in _ranges(tournament).items()]
+    return words + ["--restart"] * plan["restart"]
+
+
+def _ranges(tournament: Tournament) -> dict[str, Range]:
+    return msgspec.convert(tournament.config["tune"]["ranges"], dict[str, Range])
+
+
+def _points(span: Range, across: Iterable[float], values: Iterable[float]) -> str:
+    pairs = zip(across, values, strict=True)
+    return " ".join(f"{x:.1f},{100 - 100 * span.position(value):.1f}" for x, value in pairs)

@@ -1,0 +1,206 @@
+"""Which pages a tournament has, and what each is given."""
+
+import json
+import re
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+from typing import Any
+
+import msgspec
+
+from referee.games import openspiel
+from referee.match.verify import read_header
+from referee.results.store import Store
+from referee.results.store.games import game_reference
+from referee.results.store.standings import Standing
+from referee.results.store.tournaments import COMPARE, CONTEST, GRADE, TUNE, Tournament
+from referee.results.viewer.frames import play_back_for_all
+from referee.results.viewer.html import BackLink, player_page
+from referee.results.viewer.pages import design_digest, render
+from referee.results.viewer.report import charts
+from referee.results.viewer.report.account import (
+    THINK_BANDS_US,
+    Account,
+    ReportedSeries,
+    bracket,
+    swiss_rounds,
+)
+from referee.results.viewer.report.charts import tune_words
+from referee.results.viewer.report.folder import Page
+from referee.results.viewer.source import stored
+
+# A list of what may be published: other keys give the organiser's paths and addresses.
+_PUBLIC = (
+    *("bots", "players", "format", "best_of", "first_to", "deals", "rounds", "max_matches"),
+    *("rank_by", "title"),
+    *("clock", "move_ms", "bank_ms", "start_ms", "rating", "sandbox", "memory_mb", "elo0", "elo1"),
+)
+_FILE_ONLY = ("format", "rank_by", "title", "bots", "options")
+
+
+def rerun(tournament: Tournament, *, with_seed: bool, keep_going: bool) -> str:
+    """A tournament file; or for a comparison, a tuning or a grading, which have none, a command."""
+    setting = tournament.setting
+    is_installed = setting.game.startswith(openspiel.PREFIX)  # so it needs no stored version
+    keys: dict[str, Any] = {"game": setting.game if is_installed else game_reference(setting.rules)}
+    keys |= {key: tournament.config[key] for key in _PUBLIC if key in tournament.config}
+    # Not `sandbox = false`: a reader who copies it would run these bots loose.
+    keys = {key: value for key, value in keys.items() if value is not False}
+    keys |= {"seed": tournament.seed} if with_seed else {}
+    keys |= {"keep_going": True} if keep_going else {}
+    # Even where they are the game's own, since a later release may have other defaults.
+    if setting.by_payoff or setting.declaration:
+        keys["scoring"] = setting.scoring
+    if setting.book:
+        keys["openings"] = setting.book[:12]  # and not the organiser's path
+    elif setting.opening_moves or (
+        setting.declaration and not (setting.rules.race or setting.rules.is_outside)
+    ):
+        keys["opening_moves"] = setting.opening_moves
+    keys["options"] = setting.options
+    if setting.clock == "race":
+        keys["tick_ms"] = setting.tick_ms
+    if tournament.format == COMPARE:
+        return _command(["referee", "compare", *keys["bots"][1::-1]], keys)
+    if tournament.format == TUNE:
+        return _command(tune_words(tournament), keys)
+    if tournament.format == GRADE:
+        fixed = ("sandbox", "rating", "keep_going")  # it has no such flags
+        flags = {key: value for key, value in keys.items() if key not in fixed}
+        return _command(["referee", "grade", "--name", "again"], flags, first_opponent=0)
+    if tournament.format == CONTEST:
+        del keys["format"]
+    options = keys.pop("options")
+    lines = [f"{key} = {_toml(value)}" for key, value in keys.items()]
+    lines += ["", "[options]"] if options else []
+    return "\n".join([*lines, *(f"{_key(name)} = {_toml(options[name])}" for name in options)])
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _toml(name)
+
+
+def _toml(value: object) -> str:
+    # JSON spells these strings, numbers and lists as TOML does.
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _command(words: list[str], keys: dict[str, Any], first_opponent: int = 2) -> str:
+    words += [f"--against={bot}" for bot in keys["bots"][first_opponent:]]
+    words += [f"--option={name}={value}" for name, value in keys["options"].items()]
+    for key, value in keys.items():
+        if key not in _FILE_ONLY:
+            words.append(f"--{key.replace('_', '-')}" + ("" if value is True else f"={value}"))
+    return " \\\n  ".join([shlex.join(words[:4]), *map(shlex.quote, words[4:])])
+
+
+_INDEX_STANDINGS = 50
+_SERIES_A_PAGE = 120
+
+
+def slug(number: int, name: str) -> str:
+    """A file's name that is safe on any system. The number keeps it apart from others."""
+    return "-".join([str(number), *re.findall("[a-z0-9]+", name.lower()[:40])])
+
+
+def overview_page(accounts: Sequence[Account], places: Sequence[str]) -> Page:
+    newest_first = list(zip(accounts, places, strict=True))[::-1]
+    return Page("index.html", partial(render, "overview.html", tournaments=newest_first))
+
+
+def tournament_pages(store: Store, account: Account, place: str) -> Iterator[Page]:
+    """Those that are linked to come first, and the index last. `place` is their folder."""
+    for match in sorted(account.replays):
+        yield Page(
+            f"{place}replays/{match}.html",
+            partial(_replay_page, store, account, match),
+            partial(_replay_inputs, store, account, match),
+        )
+    links = _Links(account)
+
+    def page(path: str, template: str, **values: Any) -> Page:
+        values |= {"account": account, "links": links, "nested": bool(place)}
+        return Page(place + path, partial(render, template, top="../" * path.count("/"), **values))
+
+    pages = range(0, len(account.series), _SERIES_A_PAGE)
+    for number, first in enumerate(pages, 1):
+        shown = account.series[first : first + _SERIES_A_PAGE]
+        yield page(
+            f"series/{number}.html", "series.html", shown=shown, page=number, pages=len(pages)
+        )
+    for row in account.standing_of.values():
+        yield page(links.bots[row.entrant], "bot.html", bot=row, **_bot_values(account, row))
+    if len(account.standings) > _INDEX_STANDINGS:
+        scale = charts.bar_scale(account.bars, account.standings)
+        yield page("standings.html", "standings.html", scale=scale)
+    if account.tournament.format == TUNE:
+        paths = charts.parameter_charts(store, account.tournament)
+        yield page("index.html", "tuning.html", charts=paths, **_index_values(account))
+    else:
+        yield page("index.html", "tournament.html", **_index_values(account))
+
+
+class _Links:
+    """Addresses, from the tournament's own folder."""
+
+    def __init__(self, account: Account) -> None:
+        self.bots = {n: f"bots/{slug(n, row.bot)}.html" for n, row in account.standing_of.items()}
+        self._meetings = cache(lambda entrant: _meetings(account.series_of[entrant]))
+        self._pages = {s.stored.number: at // _SERIES_A_PAGE for at, s in enumerate(account.series)}
+
+    def series(self, number: int) -> str:
+        return f"series/{self._pages[number] + 1}.html#series-{number}"
+
+    def meeting(self, entrant: int, opponent: int) -> str:
+        """Of the series between two who have met; or if there are several, of the list of them."""
+        only, *others = self._meetings(entrant)[opponent]
+        return f"{self.bots[entrant]}#against-{opponent}" if others else self.series(only)
+
+
+def _meetings(series: Sequence[ReportedSeries]) -> dict[int, list[int]]:
+    """By entrant, the numbers of those of these series in which it has played."""
+    numbers = defaultdict(list)
+    for one in series:
+        for entrant in one.stored.entrants if one.played else ():
+            numbers[entrant].append(one.stored.number)
+    return numbers
+
+
+def _index_values(account: Account) -> dict[str, Any]:
+    tournament, leaders = account.tournament, account.standings[:_INDEX_STANDINGS]
+    kept_going = bool(account.set_aside) or any(one.forfeit for one in account.entrants.values())
+    drawn = account.series if account.has_rounds else []
+    return {
+        "leaders": leaders,
+        "scale": charts.bar_scale(account.bars, leaders),
+        "chart": charts.chart(account.history, leaders[:8]),
+        "bracket": bracket(drawn) if tournament.format == "knockout" else [],
+        "swiss": swiss_rounds(drawn, account.ranks) if tournament.format == "swiss" else [],
+        "rerun": rerun(tournament, with_seed=account.permit.seed, keep_going=kept_going),
+    }
+
+
+def _bot_values(account: Account, row: Standing) -> dict[str, Any]:
+    met = account.by_opponent.get(row.entrant, {})
+    return {
+        "chart": charts.chart(account.history, [row]),
+        "opponents": [bot for bot in account.standing_of if bot in met],
+        "meetings": _meetings(account.series_of.get(row.entrant, [])),
+        "bands": THINK_BANDS_US,
+    }
+
+
+def _replay_inputs(store: Store, account: Account, match: int) -> str:
+    source = stored(store, match, account.disclosure)
+    printed = msgspec.json.encode(source.logs)
+    return repr((design_digest(), account.title, source.text, printed))
+
+
+def _replay_page(store: Store, account: Account, match: int) -> str:
+    source = stored(store, match, account.disclosure)
+    if read_header(source.text, source.name).moves_only:  # only the game's code could show it
+        return render("too_large.html", account=account, match=match, top="../", nested=False)
+    playbacks = play_back_for_all(source.text, source.name, source.logs)
+    return player_page(playbacks, source.name, BackLink(account.title, "../index.html"))

@@ -1,0 +1,46 @@
+"""A replay to show, wherever it came from."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from referee.errors import InputError
+from referee.results.store import Store, matches
+from referee.results.store.disclosure import Disclosure
+from referee.results.store.report_queries import setting_of_match
+from referee.results.viewer.playback import LogsBySeat
+
+
+class Source(NamedTuple):
+    name: str  # for messages and titles
+    text: str
+    logs: LogsBySeat
+
+
+class OutsideMatch(InputError):
+    """A stored match that has no steps. In their place is what its referee wrote to `{log}`."""
+
+    def __init__(self, match: int, game: str, log: str) -> None:
+        super().__init__(
+            f"match {match} was played by the outside referee of {game}, so it has no steps to "
+            "show or to check."
+        )
+        self.game, self.log = game, log
+
+
+def match_id(what: str) -> int | None:
+    """None if `what` is no number, and so names a file."""
+    return int(what) if what.isascii() and what.isdigit() and len(what) < 100 else None
+
+
+def stored(store: Store, match: int, disclosure: Disclosure | None = None) -> Source:
+    """With no `disclosure` it is whole, for the organiser's own eyes."""
+    setting = setting_of_match(store, matches.get_match(store, match).id)
+    if setting.rules.is_outside:
+        raise OutsideMatch(match, setting.game, matches.replay_text(store, match))
+    text = disclosure.replay(match) if disclosure else matches.replay_text(store, match)
+    printed = disclosure.printed(match) if disclosure else matches.match_logs(store, match)
+    logs: dict[int, dict[int, str]] = defaultdict(lambda: defaultdict(str))
+    for seat, chunks in printed.items():
+        for chunk in chunks:
+            logs[seat][chunk.turn] += chunk.text
+    return Source(f"match {match}", text, logs)

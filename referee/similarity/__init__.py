@@ -1,1 +1,0 @@
-"""Finds source code that bots have in common."""

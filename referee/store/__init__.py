@@ -1,5 +1,0 @@
-"""The SQLite database: `Store` is a connection, and each module queries one topic."""
-
-from referee.store.database import Store
-
-__all__ = ["Store"]

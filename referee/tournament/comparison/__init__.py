@@ -1,1 +1,0 @@
-"""`referee compare`: one long series, which a sequential test ends."""

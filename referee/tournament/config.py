@@ -1,0 +1,317 @@
+"""What a tournament is asked to be. Each key of a tournament file is declared here, once.
+
+Its type, default and `Key` give the checks in `read_config` and the flag of every command that
+plays. `--help` reads this module, so it imports the games and the arena only when they are needed.
+"""
+
+from collections.abc import Callable, Collection
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, get_args, get_origin
+
+import msgspec
+from msgspec import Meta
+
+if TYPE_CHECKING:
+    from referee.arena.job import Hosting
+    from referee.match.setting import Setting
+
+
+FILE_VERSION = 1
+MAX_BOTS = 1000
+DEFAULT_BEST_OF = 5
+DEFAULT_SOLO_DEALS = 20
+DEFAULT_PAYOFF_DEALS = 50
+LENGTH_KEYS = ("best_of", "first_to", "deals")
+
+Count = Annotated[int, Meta(ge=1, le=100_000_000)]
+# Half an hour, so that a think time in microseconds fits the protocol's 32 bits.
+Milliseconds = Annotated[int, Meta(ge=1, le=1_800_000)]
+
+
+class Key(NamedTuple):
+    metavar: str | None = None
+    help: str = ""  # without one, the key has no flag
+    flags: tuple[str, ...] = ()  # where they are not just --the-key
+    commands: tuple[str, ...] = ()  # the only ones that take the flag, if not all do
+    choices: Callable[[], Collection[str]] | None = None  # a `Literal` needs none
+    is_path: bool = False  # in a file, relative to that file
+    solo: bool = True  # otherwise solo play ignores it
+
+
+def _games() -> Collection[str]:
+    from referee.games import GAMES
+
+    return GAMES
+
+
+def _default_game() -> str:
+    from referee.games import DEFAULT_GAME
+
+    return DEFAULT_GAME
+
+
+def _formats() -> Collection[str]:
+    from referee.tournament.formats import FORMATS
+
+    return FORMATS
+
+
+def _rating_systems() -> Collection[str]:
+    from referee.results.ratings import SYSTEMS
+
+    return SYSTEMS
+
+
+class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
+    """Made and checked by `read_config`. Paths are absolute, but for those in `bots`."""
+
+    version: Annotated[Count, Key()] = FILE_VERSION
+    bots: Annotated[
+        tuple[str, ...],
+        Key(
+            "BOT",
+            "Enter a bot: a folder, a file, a glob, a house bot, or a stored NAME or NAME@VERSION. "
+            "Give it parameters as in my-bot,depth=3. Repeat for each bot.",
+            ("--bot",),
+        ),
+    ] = ()
+    all_bots: Annotated[
+        bool,
+        Key(help="Also enter the latest version of each stored bot.", commands=("tournament",)),
+    ] = False
+    as_of: Annotated[  # in UTC, as the database writes times
+        str | None,
+        Key(
+            "TIME",
+            "With --all-bots, enter the versions that were latest at this time, such as "
+            "2031-03-01T17:00.",
+            commands=("tournament",),
+        ),
+    ] = None
+    title: Annotated[
+        str | None,
+        Key(
+            "TEXT",
+            "What contestants and readers of the report see it called.",
+            commands=("tournament", "serve"),
+        ),
+    ] = None
+    deadline: Annotated[  # in UTC too
+        str | None,
+        Key(
+            "TIME",
+            "When submissions are due, such as 2031-03-01T17:00+01:00. --all-bots enters the "
+            "versions that came by then.",
+            commands=("tournament", "serve", "import_", "grade"),
+        ),
+    ] = None
+    name: Annotated[str | None, Key("NAME", "Store it under this name. [default: a new one]")] = (
+        None
+    )
+    game: Annotated[
+        str,
+        Key(
+            "GAME",
+            "The game to play: one that `referee games` lists, a Python file, a folder with a "
+            "game.toml, or openspiel:NAME. [default: times-a-ticking]",
+            choices=_games,
+        ),
+    ] = msgspec.field(default_factory=_default_game)
+    options: Annotated[
+        dict[str, Any],
+        Key("KEY=VALUE", "Set an option of the game. Repeat for each.", ("--option",)),
+    ] = {}
+    players: Annotated[Count, Key("N", "Seat N bots in each match.")] = 2
+    scoring: Annotated[
+        Literal["places", "payoff"] | None,
+        Key(
+            "SCORING",
+            "With places, only the order of a match counts. With payoff, the size of the score "
+            "does, as in poker. [default: as the game says]",
+            choices=lambda: ("places", "payoff"),
+        ),
+    ] = None
+    opening_moves: Annotated[
+        Annotated[int, Meta(ge=0, le=1000)] | None,
+        Key(
+            "N",
+            "Make the first N moves of each deal at random, so that bots do not play the same "
+            "match again and again. [default: a few, in a game of turns without chance]",
+        ),
+    ] = None
+    openings: Annotated[
+        str | None,
+        Key(
+            "FILE",
+            "Begin each deal with a line of this file, which has one opening a line.",
+            is_path=True,
+        ),
+    ] = None
+    format: Annotated[
+        str,
+        Key(
+            "FORMAT",
+            "Who plays whom: round-robin, swiss, knockout, gauntlet or ladder.",
+            choices=_formats,
+            solo=False,
+        ),
+    ] = "round-robin"
+    best_of: Annotated[
+        Count | None,
+        Key("N", f"Play best-of-N series. N must be odd. [default: {DEFAULT_BEST_OF}]", solo=False),
+    ] = None
+    first_to: Annotated[
+        Count | None, Key("K", "Play each series until a bot has won K matches.", solo=False)
+    ] = None
+    deals: Annotated[
+        Count | None, Key("N", "Play N deals, each from every seat, instead of a best-of series.")
+    ] = None
+    rounds: Annotated[
+        Count | None,
+        Key("N", "Play a round robin or a gauntlet N times, or N rounds of a Swiss.", solo=False),
+    ] = None
+    max_matches: Annotated[
+        Count | None, Key("N", "Stop a ladder or a comparison after N matches.", solo=False)
+    ] = None
+    clock: Annotated[
+        Literal["race", "lockstep"],
+        Key(
+            "CLOCK",
+            "In a race, a bot that thinks longer moves later. In lockstep it does not, so "
+            "results repeat exactly.",
+        ),
+    ] = "race"
+    tick_ms: Annotated[
+        Milliseconds | None, Key("MS", "In a race, count this much think time as one tick.")
+    ] = None
+    move_ms: Annotated[Milliseconds, Key("MS", "How long a bot may think about a move.")] = 1000
+    bank_ms: Annotated[
+        int,
+        Meta(ge=0, le=1_800_000),
+        Key("MS", "Give each bot this much extra time a match, for moves that take longer."),
+    ] = 0
+    start_ms: Annotated[Milliseconds, Key("MS", "How long a bot may take to start.")] = 10_000
+    seed: Annotated[
+        int | str | None,
+        Key(
+            "SEED",
+            "A whole number or hex digits. The same seed gives the same deals. [default: random]",
+        ),
+    ] = None
+    rating: Annotated[
+        str,
+        Key(
+            "SYSTEM", "Rate by trueskill, openskill or trueskill-classic.", choices=_rating_systems
+        ),
+    ] = "trueskill"
+    rank_by: Annotated[
+        Literal["series", "score", "rating", "payoff"],
+        Key(
+            "MEASURE",
+            "Order the standings by series won, by match score, by rating or by payoff.",
+            commands=("tournament",),
+        ),
+    ] = "series"
+    jobs: Annotated[
+        Annotated[int, Meta(ge=1, le=1024)] | None,
+        Key("N", "Play N matches at once. [default: as the cores allow]", ("--jobs", "-j")),
+    ] = None
+    cluster: Annotated[
+        str | None, Key("ADDRESS", "Play on the workers of this Dask scheduler.")
+    ] = None
+    keep_going: Annotated[
+        bool,
+        Key(
+            help="Play on if a bot cannot be built or started (it forfeits), or if the game fails "
+            "(the deal is set aside)."
+        ),
+    ] = False
+    sandbox: Annotated[
+        bool | None,
+        Key(
+            help="Insist on the sandbox, or do without it for code that you trust. [default: "
+            "confine all but house bots and built-in games]"
+        ),
+    ] = None
+    sandbox_paths: Annotated[
+        tuple[str, ...],
+        Key(
+            "PATH",
+            "Let sandboxed bots read this path too. Repeat for each.",
+            ("--sandbox-path", "--sandbox-paths"),
+            is_path=True,
+        ),
+    ] = ()
+    memory_mb: Annotated[
+        int, Meta(ge=16, le=1 << 20), Key("MB", "How much memory a sandboxed bot may use.")
+    ] = 1024
+    wheelhouse: Annotated[
+        str | None,
+        Key("DIR", "Install bots' Python requirements only from the wheels here.", is_path=True),
+    ] = None
+    report: Annotated[
+        str | None, Key("DIR", "Write an HTML report here, and keep it up to date.", is_path=True)
+    ] = None
+
+    # Not keys, but where they came from.
+    file: str | None = None
+    bots_folder: str = "."
+    bots_place: str = ""
+    replaced_bots: int = 0  # how many of the file's `bots` gave way to --bot
+    declaration: Any = None  # the `Declaration` of a game that is not built in
+    score_range: tuple[float, float] | None = None  # if the game's depends on its options
+    book: Any = None  # the `Book` that `openings` names
+    left_open: tuple[str, ...] = ()  # keys that nobody gave, and that only the setting stores
+
+    @property
+    def setting(self) -> "Setting":
+        from referee.match.setting import Setting
+
+        game, times = self.declaration or self.game, (self.tick_ms, self.move_ms, self.bank_ms)
+        scoring = self.scoring, self.score_range
+        setting = Setting.settle(game, self.players, self.options, self.clock, *times, *scoring)
+        if self.book:
+            return setting.with_openings(0, self.book.digest, self.book.size)
+        return setting.with_openings(self.opening_moves or 0)
+
+    @property
+    def points_to_win(self) -> int | None:
+        """None for a series of a fixed number of deals."""
+        if self.deals:
+            return None
+        return self.first_to or ((self.best_of or DEFAULT_BEST_OF) + 1) // 2
+
+    @property
+    def series_length(self) -> tuple[int, int]:
+        """The fewest and the most matches of a series in which no first place is shared."""
+        if points := self.points_to_win:
+            return points, self.players * (points - 1) + 1
+        matches = (self.deals or 0) * self.players
+        return matches, matches
+
+    def hosting(self, database: Path) -> "Hosting":
+        from referee.arena.job import Hosting
+        from referee.bots.process import Sandbox, is_confined
+        from referee.loaders.files import game_origin
+
+        secrets = (database, self.file, self.openings)
+        hidden = [str(Path(path).resolve()) for path in secrets if path]
+        sandbox = Sandbox(self.memory_mb, self.sandbox_paths, tuple(hidden))
+        confines_game = is_confined(game_origin(self.declaration), self.sandbox)
+        return Hosting(self.start_ms, sandbox, self.wheelhouse, confines_game)
+
+
+def _declared_keys() -> dict[str, Key]:
+    keys = {}
+    for field in msgspec.structs.fields(TournamentConfig):
+        if get_origin(field.type) is Annotated and isinstance(key := get_args(field.type)[-1], Key):
+            kind = get_args(field.type)[0]
+            keys[field.name] = key._replace(
+                flags=key.flags or ("--" + field.name.replace("_", "-"),),
+                choices=partial(get_args, kind) if get_origin(kind) is Literal else key.choices,
+            )
+    return keys
+
+
+KEYS = _declared_keys()

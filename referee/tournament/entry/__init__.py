@@ -1,1 +1,0 @@
-"""From the bots that a user names to a stored tournament with its entrants."""

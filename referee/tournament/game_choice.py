@@ -1,0 +1,181 @@
+"""From what a user calls a game, or from a stored match, to a game that can be run."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+
+from referee.bots.build import Program
+from referee.bots.names import built_in_game
+from referee.bots.process import Origin, check_confinement, is_confined
+from referee.errors import InputError, suggest
+from referee.games import GAMES, openspiel
+from referee.loaders.classes import find_installed, installed_class, plugins
+from referee.loaders.files import WHAT_A_GAME_IS, prepare_game, snapshot_game
+from referee.loaders.manifest import GAME_FILE
+from referee.loaders.read_game import FoundGame, read_game
+from referee.match.setting import Setting
+from referee.results.store import Store, games
+from referee.results.store.contests import has_contestants
+from referee.results.store.tournaments import list_tournaments
+from referee.rules.declaration import Declaration
+from referee.tournament.config import TournamentConfig
+
+_DEFAULTS = TournamentConfig()
+
+
+def choose_game(
+    store: Store,
+    reference: str,
+    folder: Path = Path(),
+    config: TournamentConfig = _DEFAULTS,
+    *,
+    is_contest: bool = False,
+) -> FoundGame:
+    """A built-in or installed game comes first, then a path from `folder`, then a stored name.
+
+    Its files are then in the cache. Nothing is stored, so a new version is numbered 0.
+    `config` says how its code is run, to learn what it declares.
+    """
+    if not reference.strip() or "\0" in reference:
+        raise InputError(f"{reference!r} is not the name or path of a game.")
+    if not _reads_as_path(reference) and (built_in := built_in_game(reference)):
+        return FoundGame.of_class(built_in)
+    is_numbered = "@" in reference and games.find_stored_game(store, reference)
+    if not is_numbered and (installed := find_installed(reference)):
+        found = FoundGame.of_class(*installed)
+    elif path := _path(store, reference, folder):
+        is_contest = is_contest or has_contestants(store)
+        beside = [store.path, Path(config.file or store.path)] if is_contest else []
+        found = _read(store, snapshot_game(path, beside), path, config)
+    elif stored := games.find_stored_game(store, reference):
+        found = _from_store(store, stored, config)
+    else:
+        raise _unknown(store, reference, folder)
+    return found._replace(declaration=games.as_stored(store, found.declaration))
+
+
+def known_games(store: Store, note: Callable[[str], None]) -> list[Declaration]:
+    """Built in, installed, then stored: each as its bare name means it."""
+    known = {name: game.declaration() for name, game in GAMES.items()}
+    for name in sorted(plugins()):
+        try:
+            known[name] = choose_game(store, name).declaration
+        except InputError as error:
+            note(f"Warning: {error}")
+    stored = [game for game in games.stored_games(store) if game.name not in known]
+    return [*known.values(), *stored]
+
+
+def is_known(store: Store, name: str) -> bool:
+    """Whether it is built in, installed or stored."""
+    installed = name in GAMES or name in plugins() or name.startswith(openspiel.PREFIX)
+    return installed or games.find_stored_game(store, name) is not None
+
+
+def require_fit_for_contestants(game: Declaration) -> None:
+    if game.is_outside:
+        raise InputError(
+            f"{game.name} has an outside referee, which runs the bots of a match in one sandbox, "
+            "where each could read or stop the others. So it cannot play submitted bots. Write "
+            "the game in Python or as a program, or play bots that you trust in a tournament."
+        )
+    if game.source and game.source.kind == "openspiel" and openspiel.has_small_seed(game.name):
+        raise InputError(
+            f"{game.name} draws its chance from a seed of 31 bits, so a bot could try every seed "
+            "and find the deal. It cannot play submitted bots: choose another game."
+        )
+
+
+def recorded_game_origin(store: Store, game: Declaration) -> Origin:
+    """A replay chose it and not the user. If a tournament insisted on the sandbox, it had cause."""
+    if not game.archive:
+        return Origin.HOUSE
+    played = (one for one in list_tournaments(store) if one.setting.game == game.name)
+    return Origin.BULK if any(one.config.get("sandbox") for one in played) else Origin.OWN
+
+
+def runnable_setting(
+    store: Store,
+    setting: Setting,
+    reference: str | None = None,
+    config: TournamentConfig = _DEFAULTS,
+) -> Setting:
+    """The setting of a stored match or a replay, with rules that are ready to be run here.
+
+    They are those that `reference` names, or else the stored version with the same content. A
+    replay is anyone's text, so what it declares never chooses code from anywhere else.
+    """
+    if reference:
+        game = choose_game(store, reference, config=config).declaration
+        if game.name != setting.game:
+            raise InputError(f"--game: this is a match of {setting.game}, not of {game.name}.")
+        was = setting.rules.source
+        if was and not game.archive and (installed := find_installed(game.name, was.digest)):
+            game = games.as_stored(store, installed[1])  # the edition that played it
+    elif not setting.declaration:
+        return setting
+    elif game_id := games.game_id(store, setting.declaration):
+        make_ready(store, game := games.game_by_id(store, game_id))
+    else:
+        raise InputError(
+            f"{store.path} does not have this version of the game {setting.game}. Name its rules "
+            "with --game, or the database that it was played in with --db."
+        )
+    return msgspec.structs.replace(setting, declaration=game if game.source else None)
+
+
+def make_ready(store: Store, game: Declaration) -> None:
+    """See that a stored version can be run: its files are in the cache, or it is installed."""
+    if game.archive:
+        games.restore_game(store, game)
+    elif game.source:
+        installed_class(game)
+
+
+def _from_store(store: Store, game: Declaration, config: TournamentConfig) -> FoundGame:
+    if not game.archive:
+        return FoundGame.of_class(installed_class(game), game)
+    games.restore_game(store, game)
+    label = Path(games.game_reference(game))
+    return _read(store, game.archive, label, config)._replace(declaration=game)
+
+
+def _read(store: Store, digest: str, place: Path, config: TournamentConfig) -> FoundGame:
+    def build() -> Program:
+        hosting = config.hosting(store.path)
+        check_confinement(hosting.sandbox, config.sandbox, [Origin.OWN])
+        sandbox = hosting.sandbox if is_confined(Origin.OWN, config.sandbox) else None
+        return prepare_game(digest, sandbox=sandbox, wheelhouse=hosting.wheelhouse_path)
+
+    return read_game(digest, place, build)
+
+
+def _reads_as_path(reference: str) -> bool:
+    return reference.startswith(".") or bool(set(reference) & set("/\\"))
+
+
+def _path(store: Store, reference: str, folder: Path) -> Path | None:
+    # The second spelling is that of a file written on Windows.
+    for spelling in (reference, reference.replace("\\", "/")):
+        if os.path.exists(path := folder / os.path.expanduser(spelling)):  # noqa: PTH110, PTH111
+            # A folder of bots or results may well have the name of their game.
+            return path if _is_game(path) or not games.find_stored_game(store, reference) else None
+    return None
+
+
+def _is_game(path: Path) -> bool:
+    return path.suffix.lower() == ".py" or os.path.isfile(path / GAME_FILE)  # noqa: PTH113
+
+
+def _unknown(store: Store, reference: str, folder: Path) -> InputError:
+    if _reads_as_path(reference) or reference.lower().endswith(".py"):
+        return InputError(
+            f"{folder / reference!s:.200}: there is no such file or folder. {WHAT_A_GAME_IS}"
+        )
+    names = [*GAMES, *plugins(), *(game.name for game in games.stored_games(store))]
+    hint = suggest(reference[:200], names)
+    if os.path.isfile(folder / f"{reference}.py"):  # noqa: PTH113
+        hint = f"Did you mean {f'./{reference}.py'!r}?"
+    return InputError(f"unknown game {reference!r:.200}. {hint}")

@@ -1,0 +1,212 @@
+"""A tournament before it is stored: everything found and checked, nothing yet changed."""
+
+import secrets
+from collections.abc import Callable, Collection, Mapping, Sequence
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from referee.arena.job import Entrant, Executor
+from referee.bots.process import Origin, check_confinement, is_confined
+from referee.errors import InputError
+from referee.loaders.files import game_origin
+from referee.results.store import Store, bots, games, tournaments
+from referee.results.store.tournaments import Tournament
+from referee.seeds import Seed
+from referee.text import counted
+from referee.tournament.config import KEYS, TournamentConfig
+from referee.tournament.entrants import (
+    Candidate,
+    all_stored,
+    draw_numbers,
+    find_candidates,
+    labels,
+    playing,
+)
+from referee.tournament.formats import PAIRING_RULES
+from referee.tournament.game_choice import make_ready, require_fit_for_contestants
+from referee.tournament.read_config import at_place, read_config
+
+# These say how one run goes, not what the tournament is. The name and seed have columns.
+_NOT_STORED = ("name", "seed", "jobs", "cluster", "keep_going", "all_bots", "as_of")
+
+
+class Draft(msgspec.Struct, kw_only=True):
+    config: TournamentConfig
+    database: Path
+    seed: str
+    candidates: list[Candidate]  # in the order of entry
+    kind: str = "tournament"  # what a default name starts with
+    extra_config: dict[str, Any] = {}  # stored with the settings' keys, and over them
+    tried_out: bool = False
+
+    @property
+    def numbers(self) -> list[int]:
+        """The candidates', as entrants."""
+        return draw_numbers(self.candidates, Seed(self.seed.encode()))
+
+    def entrants(self) -> list[Entrant]:
+        """Of those that may be able to play."""
+        game, sandbox = self.config.setting.rules, self.config.sandbox
+        return [
+            one.entrant(number, game, sandbox)
+            for number, one in zip(self.numbers, self.candidates, strict=True)
+            if not one.problem
+        ]
+
+
+def random_seed() -> str:
+    return f"0x{secrets.randbits(128):x}"
+
+
+def is_guessable(seed: str) -> bool:
+    return int(seed, 16).bit_length() < 96
+
+
+def make_draft(store: Store, config: TournamentConfig, note: Callable[[str], None]) -> Draft:
+    if config.name:
+        with at_place(config.file):
+            tournaments.require_new_name(store, config.name)
+    if games.game_id(store, config.setting.rules):  # when resumed, only the database may have it
+        make_ready(store, config.setting.rules)
+    with at_place(config.bots_place):
+        found = find_candidates(
+            store,
+            config.bots,
+            Path(config.bots_folder),
+            game=config.setting.rules,
+            keep_going=config.keep_going,
+            note=note,
+        )
+    if config.all_bots:
+        found += all_stored(store, config, found, note)
+    candidates = [playing(candidate, config.game) for candidate in found]
+    game, origins = config.setting.rules, {one.origin for one in candidates if not one.problem}
+    if Origin.SUBMITTED in origins:
+        require_fit_for_contestants(game)
+    if game.source and not game.source.version and games.find_stored_game(store, game.name):
+        note(f"{game.name} has changed, so this is a new version of it, with ratings of its own.")
+    seed = str(config.seed or random_seed())
+    draft = Draft(config=config, database=store.path, seed=seed, candidates=candidates)
+    _refuse_problems(draft)
+    with at_place(config.file):
+        check_places(store, config, origins)
+    if is_guessable(seed) and (config.sandbox or origins & {Origin.BULK, Origin.SUBMITTED}):
+        note("Warning: a bot could guess this seed, and so the deals. Leave it out in a contest.")
+    return draft
+
+
+def check_places(store: Store, config: TournamentConfig, origins: Collection[Origin]) -> None:
+    """Refuse now what would otherwise fail after the first matches."""
+    store.require_writable()
+    origins = {*origins, game_origin(config.declaration)}
+    if config.cluster:  # what is confined needs the sandbox there, and not here
+        origins = {origin for origin in origins if not is_confined(origin, config.sandbox)}
+    elif config.wheelhouse and not Path(config.wheelhouse).is_dir():
+        raise InputError(f"wheelhouse: {config.wheelhouse} is not a folder. Correct the path.")
+    check_confinement(config.hosting(store.path).sandbox, config.sandbox, origins)
+
+
+def try_out(draft: Draft, executor: Executor) -> None:
+    """Build and start every bot, so that one that cannot play is known before the first match."""
+    _build_game(draft.config, draft.database)
+    problems = {one.entrant: one.problem for one in executor.prepare(draft.entrants())}
+    draft.candidates = [
+        msgspec.structs.replace(one, problem=one.problem or problems[number])
+        for number, one in zip(draft.numbers, draft.candidates, strict=True)
+    ]
+    draft.tried_out = True
+    _refuse_problems(draft)
+
+
+def _build_game(config: TournamentConfig, database: Path) -> None:
+    """So that a version that cannot be built is never stored. A cluster's workers build theirs."""
+    if config.setting.rules.archive and not config.cluster:
+        from referee.arena.game.host import build_game
+
+        build_game(config.setting.rules, config.hosting(database))
+
+
+def _refuse_problems(draft: Draft) -> None:
+    problems = {one.reference: one.problem for one in draft.candidates if one.problem}
+    if problems and not draft.config.keep_going:
+        with at_place(draft.config.file):
+            raise cannot_play(problems)
+
+
+def cannot_play(problems: dict[str, str]) -> InputError:
+    lines = [f"{bot} cannot play. {problem}" for bot, problem in problems.items()]
+    return InputError(
+        "\n".join([*lines, "Nothing was played. With --keep-going such a bot forfeits."])
+    )
+
+
+def store_draft(store: Store, draft: Draft) -> Tournament:
+    config, numbers = draft.config, draft.numbers
+    with store.transaction():
+        entered = [(one.save(store), one.params) for one in draft.candidates]
+        keys = stored_keys(config, entered, _NOT_STORED)
+        if config.book:
+            tournaments.add_book(store, config.book)
+        tournament = tournaments.add_tournament(
+            store,
+            config.name or _new_name(store, draft.kind),
+            config.setting,
+            keys | {"pairing_rules": PAIRING_RULES} | draft.extra_config,
+            draft.seed,
+        )
+        for order, ((bot, params), label) in enumerate(zip(entered, labels(entered), strict=True)):
+            tournaments.add_entrant(
+                store,
+                tournament,
+                numbers[order],
+                label,
+                bots.player_id(store, bot, params),
+                entry_order=order,
+                forfeit=draft.candidates[order].problem,
+                in_bulk=draft.candidates[order].origin is Origin.BULK,
+            )
+        return tournament
+
+
+def stored_keys(
+    config: TournamentConfig,
+    entered: Sequence[tuple[bots.StoredBot, dict[str, str]]],
+    without: Sequence[str],
+) -> dict[str, Any]:
+    """Those that are set, with each bot by its version. What was left open is in the setting."""
+    keys = {key: getattr(config, key) for key in KEYS if key not in (*without, *config.left_open)}
+    keys["bots"] = [bots.with_params(bot.reference, params) for bot, params in entered]
+    keys["bank_ms"] = config.bank_ms or None
+    return {key: value for key, value in keys.items() if value is not None}
+
+
+def _new_name(store: Store, kind: str) -> str:
+    taken = set(tournaments.tournament_names(store))
+    names = (f"{kind}-{number}" for number in count(tournaments.last_tournament_id(store) + 1))
+    return next(name for name in names if name not in taken)
+
+
+def series_config(
+    database: Path, bots: Sequence[str], flags: Mapping[str, Any], guests: Sequence[str]
+) -> TournamentConfig:
+    """`guests` are those of the `bots` that take a seat but have no files."""
+    count = len(bots)
+    if patterns := [bot for bot in bots if set(bot) & set("*?[") and bot not in guests]:
+        with Store(database) as store:
+            count += len(find_candidates(store, patterns, keep_going=True)) - len(patterns)
+    players = flags.get("players", count)
+    chosen = {key: value for key, value in flags.items() if key != "players" or value != count}
+    config = read_config(None, {**chosen, "bots": bots}, database, seats=count)
+    game = config.setting.rules
+    if game.max_seats == 1 or (config.players == 1 and "players" not in flags):
+        players = 1  # each plays alone
+    if players not in (count, 1) or (players == count and count not in game.seats):
+        seats = game.seats_text if players == count else players
+        raise InputError(
+            f"this series of {game.name} seats {seats}, and you named {counted(count, 'bot')}. "
+            "Name one bot a seat, or use `referee tournament` for a larger field."
+        )
+    return config

@@ -1,0 +1,314 @@
+"""Tuning a bot's parameters: its plan, its one long series, and the comparison that ends it."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
+from typing import Any
+
+import msgspec
+
+from referee.bots.names import MAX_RANGES, Range, parse_range, split_params
+from referee.bots.snapshot import manifest_of
+from referee.errors import InputError, RefereeError
+from referee.results.store import Store
+from referee.results.store.bots import with_params
+from referee.results.store.matches import PlayedMatch, series_matches
+from referee.results.store.tournaments import (
+    COMPARE,
+    TUNE,
+    PathPoint,
+    Tournament,
+    list_tournaments,
+    save_path,
+    tournament_names,
+    update_tournament,
+)
+from referee.seeds import Seed
+from referee.text import shortened
+from referee.tournament.comparison import Question, draft_comparison, new_score, stored_comparison
+from referee.tournament.comparison_result import Comparison
+from referee.tournament.comparison_series import compare_series
+from referee.tournament.config import TournamentConfig
+from referee.tournament.entrants import find_candidates, read_lineup
+from referee.tournament.launch import Note
+from referee.tournament.plan import Draft, make_draft
+from referee.tournament.read_config import read_config
+from referee.tournament.runner import Progress, Runner
+from referee.tournament.seating import SeatedDeal
+from referee.tournament.series import MOST_SET_ASIDE, Lineup, Points, Series
+from referee.tournament.spsa import Spsa, Values
+
+DEFAULT_MATCHES = 2000
+
+
+class TuneRequest(msgspec.Struct, frozen=True):
+    bot: str
+    params: Sequence[str] = ()  # NAME=RANGE, or a NAME from the bot's [tune]
+    against: Sequence[str] = ()
+    restart: bool = False
+    elo0: float = 0.0  # with elo1, for the closing comparison
+    elo1: float = 20.0
+
+
+class TuningPlan(msgspec.Struct, frozen=True):
+    """Stored under the key `tune` of the tournament's config."""
+
+    bot: str  # as it was typed, without parameters
+    ranges: dict[str, Range]
+    start: dict[str, int | float]
+    restart: bool
+
+
+def stored_plan(tournament: Tournament) -> TuningPlan:
+    return msgspec.convert(tournament.config["tune"], TuningPlan)
+
+
+def draft_tuning(store: Store, asked: TuneRequest, flags: Mapping[str, Any], note: Note) -> Draft:
+    """The bot enters twice, once for each probe of a deal, with its other parameters."""
+    setting = read_config(None, {**flags, "bots": [asked.bot]}, store.path).setting
+    found, *others = find_candidates(store, [asked.bot], game=setting.rules)
+    if others:
+        raise InputError(f"{asked.bot} is {len(others) + 1} bots. Name one to tune.")
+    bot, given = split_params(asked.bot)
+    ranges = _ranges(asked.params, manifest_of(found.digest).tune, bot)
+    start = {name: _start(name, span, given.get(name)) for name, span in ranges.items()}
+    against = asked.against
+    if setting.players > 2 and not against:
+        against = [with_params(bot, as_text(start) | given)]
+    probe = with_params(bot, {name: given[name] for name in given if name not in ranges})
+    budget = {} if "deals" in flags else {"max_matches": DEFAULT_MATCHES}
+    question = Question(probe, probe, against, asked.elo0, asked.elo1)
+    draft = draft_comparison(store, question, {**budget, **flags}, note)
+    plan = msgspec.to_builtins(TuningPlan(bot, ranges, start, asked.restart))
+    draft.kind = TUNE
+    draft.extra_config |= {"format": TUNE, "tune": plan}
+    return draft
+
+
+def as_text(values: Mapping[str, int | float]) -> dict[str, str]:
+    return {name: str(value) for name, value in values.items()}
+
+
+def _ranges(flags: Sequence[str], declared: dict[str, Range], bot: str) -> dict[str, Range]:
+    if len(flags) > MAX_RANGES:
+        raise InputError(f"--param is given more than the limit of {MAX_RANGES} times.")
+    ranges = {}
+    for flag in flags:
+        name, equals, text = (part.strip() for part in flag.partition("="))
+        place = f"--param {shortened(flag)}"
+        if name in ranges:
+            raise InputError(f"{place}: {name} is given twice. Remove one.")
+        if not equals and name not in declared:
+            raise InputError(
+                f"{place}: [tune] in bot.toml has no such range. Write NAME=LOW..HIGH."
+            )
+        ranges[name] = parse_range(name, text, place) if equals else declared[name]
+    if not ranges and not declared:
+        raise InputError(
+            f"{bot} has nothing to tune. Give a range, as in --param c=0.1..3.0, or end its "
+            'bot.toml with a line [tune] and lines such as c = "0.1..3.0".'
+        )
+    return dict(sorted((ranges or declared).items()))
+
+
+def _start(name: str, span: Range, given: str | None) -> int | float:
+    if given is None:
+        return span.rounded(span.at(0.5))
+    try:
+        value = float(given)
+    except ValueError:
+        value = math.nan
+    place = f"{name}={shortened(given)}"
+    if not span.low <= value <= span.high:
+        raise InputError(f"{place}: the start must be a number in {span}. Change it, or the range.")
+    if span.whole and not value.is_integer():
+        raise InputError(
+            f"{place}: the range {span} has only whole numbers. For all numbers, write it as "
+            f"{msgspec.structs.replace(span, whole=False)}."
+        )
+    return int(value) if span.whole else value
+
+
+_HOPELESS_DEALS = 8  # at the start, in all of which both probes had a fault
+_SHOWN_VALUES = 4
+
+
+class Probes:
+    """A `StopRule` that asks for one step's matches at a time, and learns from each deal.
+
+    A step's probes depend only on the steps before it, so any number of workers get one answer.
+    """
+
+    def __init__(self, store: Store, tournament: Tournament) -> None:
+        self._plan = plan = stored_plan(tournament)
+        self._seed = Seed(tournament.seed.encode())
+        self._score = new_score(store, tournament, tournament.config["max_matches"])
+        self.deal_length, self.limit = self._score.deal_length, self._score.limit
+        largest_lead = 0 if tournament.setting.by_payoff else 1
+        self.spsa = Spsa(plan.ranges, plan.start, self.limit // self.deal_length, largest_lead)
+        self._this_deal: list[PlayedMatch] = []
+        self._faulty_deals = 0
+
+    @classmethod
+    def recounted(cls, store: Store, tournament: Tournament) -> "Probes":
+        probes = cls(store, tournament)
+        for match in series_matches(store, tournament, 1):
+            probes.count(match)
+        return probes
+
+    @property
+    def played(self) -> int:
+        return self.spsa.played * self.deal_length
+
+    @property
+    def is_hopeless(self) -> bool:
+        return self._faulty_deals >= _HOPELESS_DEALS
+
+    def series(self, lineup: Lineup) -> Series:
+        plain, sides = compare_series(lineup, self._score), self._score.sides
+
+        def seating(index: int) -> SeatedDeal:
+            seats = plain.dealer.seating(index)
+            direction = self._direction(seats.deal.number(2**53, "id"))
+            probes = {sides.new: direction, sides.old: [-sign for sign in direction]}
+            params = {
+                entrant: lineup.entrants[entrant].params | as_text(self.spsa.probe(probes[entrant]))
+                for entrant in probes.keys() & seats.entrants
+            }
+            fresh = frozenset(params if self._plan.restart else ())
+            return seats._replace(params=params, fresh=fresh, wants_par=False)
+
+        # One probe's timeouts say nothing of the next, so they forfeit nothing.
+        dealer = plain.dealer._replace(seating=seating)
+        return Series(
+            lineup, 1, 1, plain.pairing, dealer, self, expected=self.limit, may_forfeit=False
+        )
+
+    def needed(self, played: int, points: Points) -> int:
+        return played if self.is_hopeless else self.spsa.step_end * self.deal_length
+
+    def count(self, match: PlayedMatch) -> None:
+        self._this_deal.append(match)
+        if len(deal := self._this_deal) < self.deal_length:
+            return
+        self._this_deal, sides = [], self._score.sides
+        faulted = {e for one in deal for e, f in zip(one.entrants, one.faults, strict=True) if f}
+        if self._faulty_deals == self.spsa.played and faulted >= {sides.new, sides.old}:
+            self._faulty_deals += 1
+        self.spsa.add(self._direction(match.deal), self._score.lead(deal))
+
+    def leaders(self, points: Points) -> list[int]:
+        return []
+
+    def path(self, first_step: int) -> list[PathPoint]:
+        return [
+            PathPoint(step.deals * self.deal_length, name, value, step.answer[name])
+            for step in self.spsa.path[first_step:]
+            for name, value in step.current.items()
+        ]
+
+    def _direction(self, deal_id: int) -> list[int]:
+        """By the deal's id and not its place, which changes when an earlier one is set aside."""
+        count = len(self._plan.ranges)
+        bits = self._seed.number(2**count, "direction", deal_id)
+        return [1 if bits >> index & 1 else -1 for index in range(count)]
+
+
+def play_tuning(runner: Runner, config: TournamentConfig) -> Iterator[Progress]:
+    store, tournament = runner.store, runner.tournament
+    update_tournament(store, tournament, planned_series=1)
+    probes, stored_steps = Probes(store, tournament), 0
+    for progress in runner.play([probes.series(read_lineup(store, tournament, config.sandbox))]):
+        if points := probes.path(stored_steps):
+            save_path(store, tournament, points)
+            stored_steps = len(probes.spsa.path)
+        values = [f"{name}={value}" for name, value in probes.spsa.answer().items()]
+        shown = " ".join(values[:_SHOWN_VALUES]) + (" …" if values[_SHOWN_VALUES:] else "")
+        text = f"{probes.played:,} of {probes.limit:,} matches, {shown}"
+        yield progress._replace(share=probes.played / probes.limit, text=text)
+    save_path(store, tournament, probes.path(stored_steps))
+    runner.finish()
+
+
+_EDGE = 0.05  # of a range: a mean of positions seldom reaches the very end
+
+
+class Tuned(msgspec.Struct, frozen=True):
+    name: str
+    params: Values
+    start: Values
+    entrant: str
+    matches: int  # without those of the check
+    check: Comparison
+    notes: list[str]
+
+
+def find_check(store: Store, tuning: Tournament) -> Tournament | None:
+    checks = (one for one in list_tournaments(store) if one.config.get("checks") == tuning.id)
+    return next(checks, None)
+
+
+def draft_check(store: Store, tuning: Tournament, config: TournamentConfig, note: Note) -> Draft:
+    """An ordinary comparison, of at most as many matches as the tuning."""
+    probes = Probes.recounted(store, tuning)
+    if probes.is_hopeless:
+        raise InputError(
+            f"{tuning.name} has stopped: both probes had a fault in each of its first deals. Mend "
+            "the bot or narrow the ranges, and start again. A parameter reaches the bot as text, "
+            "such as 1.25."
+        )
+    if probes.played < probes.limit:
+        raise RefereeError(
+            f"{tuning.name} has stopped: its game failed {MOST_SET_ASIDE} times. Mend the game, "
+            "and start again."
+        )
+    sides = (probes.spsa.answer(), stored_plan(tuning).start)
+    bot, fixed = split_params(tuning.config["bots"][0])
+    new, old = (with_params(bot, fixed | as_text(values)) for values in sides)
+    taken = set(tournament_names(store))
+    names = (f"{tuning.name}-check{f'-{n}' if n > 1 else ''}" for n in count(1))
+    config = msgspec.structs.replace(
+        config,
+        name=next(name for name in names if name not in taken),
+        bots=(old, new, *tuning.config["bots"][2:]),
+        seed=f"0x{Seed(tuning.seed.encode()).derive('check').key[:16].hex()}",
+        report=None,
+    )
+    draft = make_draft(store, config, note)
+    bounds = {key: tuning.config[key] for key in ("elo0", "elo1")}
+    draft.extra_config = {"format": COMPARE, "checks": tuning.id, **bounds}
+    return draft
+
+
+def conclude(store: Store, tuning: Tournament, check: Tournament) -> Tuned:
+    """Its finding and notes are also stored, for the report."""
+    plan, probes = stored_plan(tuning), Probes.recounted(store, tuning)
+    values, comparison = probes.spsa.answer(), stored_comparison(store, check)
+    notes = list(_notes(plan, values, probes.spsa.shows_effect, comparison))
+    config = tuning.config | {"finding": comparison.sentence(), "notes": notes}
+    if config != tuning.config:
+        update_tournament(store, tuning, config=config)
+    _, fixed = split_params(tuning.config["bots"][0])
+    entrant = with_params(plan.bot, fixed | as_text(values))
+    return Tuned(tuning.name, values, plan.start, entrant, probes.played, comparison, notes)
+
+
+def _notes(plan: TuningPlan, values: Values, has_effect: bool, check: Comparison) -> Iterator[str]:
+    if not has_effect:
+        advice = "If the bot reads its parameters only once, tune with --restart. "
+        yield (
+            "The parameters made no measurable difference between the probes. "
+            f"{'' if plan.restart else advice}Check that it reads them by these names. "
+            "If it does, it is near its best already, or needs more matches."
+        )
+    for name, span in plan.ranges.items():
+        place = span.position(values[name])
+        has_inside = not span.whole or span.high - span.low > 1
+        if has_inside and min(place, 1 - place) <= _EDGE:
+            side = "lower" if place < 0.5 else "upper"
+            yield (
+                f"{name} ended at the {side} edge of its range, {span}. If the bot allows it, "
+                "widen the range and tune again."
+            )
+    if check.elo_high < 0:
+        yield "The tuned values did worse than the start. Keep the start, or tune for longer."

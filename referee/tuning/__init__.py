@@ -1,1 +1,0 @@
-"""Finding good values for a bot's parameters by playing."""

@@ -1,1 +1,0 @@
-"""What `referee bot new` and `referee game new` write."""
