@@ -165,7 +165,7 @@ def rows(game: Game) -> Iterator[Row]:
         series, score = _comparison(setting, "the set")
         indices = count()
         while len(deals) < game.deals:
-            jobs = [series._job(n, frozenset()) for n in islice(indices, score.deal_length)]
+            jobs = [series.job(n) for n in islice(indices, score.deal_length)]
             header = deal_header(setting, jobs[0].deal, [""] * setting.players)
             if (luck := game.luck(header) if game.luck else header.seeds) not in deals:
                 deals[luck] = {_roles(job): _play(arena, job, game.bots) for job in jobs}

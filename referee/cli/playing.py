@@ -28,8 +28,8 @@ from referee.text import counted, duration
 from referee.tournament import launch
 from referee.tournament.comparison import (
     Question,
-    draft_comparison,
     extended_config,
+    plan_comparison,
     play_comparison,
     stored_comparison,
 )
@@ -37,9 +37,9 @@ from referee.tournament.comparison_result import Comparison
 from referee.tournament.config import TournamentConfig
 from referee.tournament.estimate import Estimate, estimate
 from referee.tournament.launch import add_late_entrants
-from referee.tournament.plan import make_draft
+from referee.tournament.plan import make_plan
 from referee.tournament.runner import Progress, Runner
-from referee.tournament.schedule import draft_format, follow_rulings, play_schedule
+from referee.tournament.schedule import follow_rulings, planned_format, play_schedule
 
 PlayFunction = Callable[[Runner, TournamentConfig], Iterator[Progress]]
 
@@ -60,24 +60,24 @@ def play(
                 "Give each a folder of its own."
             )
     with Store(db) as store:
-        drafts = [make_draft(store, config, note) for config in batch]
-        for draft in drafts:
-            draft.kind = kind
-            check_report(draft.config)
-            draft_format(draft)
-        estimates = [estimate(store, draft) for draft in drafts if dry_run]
+        plans = [make_plan(store, config, note) for config in batch]
+        for plan in plans:
+            plan.kind = kind
+            check_report(plan.config)
+            planned_format(plan)
+        estimates = [estimate(store, plan) for plan in plans if dry_run]
     results: list[object] = list(estimates)
     finished: list[Tournament] = []
     if dry_run and not as_json:
         say("\n\n".join(map(_describe, estimates)))
     if not dry_run:
         with Display(db) as display:
-            for draft in drafts[1:]:
-                launch.try_out_early(db, draft, display.note)
-            for draft in drafts:
-                with launch.start(db, draft, display.note) as runner:
+            for plan in plans[1:]:
+                launch.try_out_early(db, plan, display.note)
+            for plan in plans:
+                with launch.start(db, plan, display.note) as runner:
                     _note_excluded(runner.store, runner.tournament, display)
-                    finished.append(follow(runner, draft.config, play_schedule, display))
+                    finished.append(follow(runner, plan.config, play_schedule, display))
                 results.append(_show(db, finished[-1], as_json))
     if as_json:
         print_json(results if len(batch) > 1 else results[0])
@@ -128,10 +128,10 @@ def resume(db: Path, name: str, flags: Flags, *, as_json: bool, late: Sequence[s
 def compare(db: Path, question: Question, flags: Flags) -> Comparison:
     with Display(db, "compare") as display:
         with Store(db) as store:
-            draft = draft_comparison(store, question, flags, display.note)
-        check_report(draft.config)
-        with launch.start(db, draft, display.note) as runner:
-            finished = follow(runner, draft.config, play_comparison, display)
+            plan = plan_comparison(store, question, flags, display.note)
+        check_report(plan.config)
+        with launch.start(db, plan, display.note) as runner:
+            finished = follow(runner, plan.config, play_comparison, display)
             return stored_comparison(runner.store, finished)
 
 

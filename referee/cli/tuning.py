@@ -20,9 +20,9 @@ from referee.tournament.tuning import (
     Tuned,
     TuneRequest,
     conclude,
-    draft_check,
-    draft_tuning,
     find_check,
+    plan_check,
+    plan_tuning,
     play_tuning,
 )
 
@@ -30,10 +30,10 @@ from referee.tournament.tuning import (
 def tune(db: Path, request: TuneRequest, flags: Flags) -> Tuned:
     with Display(db, TUNE) as display:
         with Store(db) as store:
-            draft = draft_tuning(store, request, flags, display.note)
-        check_report(draft.config)
-        with launch.start(db, draft, display.note) as runner:
-            name = follow(runner, draft.config, play_tuning, display).name
+            plan = plan_tuning(store, request, flags, display.note)
+        check_report(plan.config)
+        with launch.start(db, plan, display.note) as runner:
+            name = follow(runner, plan.config, play_tuning, display).name
     changeable = {key: flags[key] for key in launch.RESUME_KEYS if key in flags}
     return resume_tuning(db, name, changeable)
 
@@ -66,8 +66,8 @@ def _check(
         config = msgspec.structs.replace(config, max_matches=None, report=None)
         running = launch.resume(store, check, config, display.note)
     else:
-        draft = draft_check(store, tuning, config, display.note)
-        config, running = draft.config, launch.start(store.path, draft, display.note)
+        plan = plan_check(store, tuning, config, display.note)
+        config, running = plan.config, launch.start(store.path, plan, display.note)
     display.note("Comparing the tuned values with the start, on fresh deals.")
     with running as runner:
         return follow(runner, config, play_comparison, display)

@@ -27,7 +27,7 @@ from referee.tournament.comparison_result import UNITS, Comparison, summarise
 from referee.tournament.comparison_series import CompareScore, Sides, compare_series, matches_a_deal
 from referee.tournament.config import TournamentConfig
 from referee.tournament.entrants import find_candidates, read_lineup
-from referee.tournament.plan import Draft, make_draft
+from referee.tournament.plan import TournamentPlan, make_plan
 from referee.tournament.read_config import checked_flags, read_config
 from referee.tournament.runner import Progress, Runner
 from referee.tournament.series import MOST_SET_ASIDE
@@ -78,9 +78,9 @@ def extended_config(
     return config
 
 
-def draft_comparison(
+def plan_comparison(
     store: Store, question: Question, flags: Mapping[str, Any], note: launch.Note
-) -> Draft:
+) -> TournamentPlan:
     # OLD enters first, so that of two new versions of one bot NEW is the later.
     bots = [question.old, question.new, *question.against]
     config = read_config(None, {**flags, "bots": bots}, store.path)
@@ -92,20 +92,20 @@ def draft_comparison(
     limit = given.get("max_matches", given.get("deals", DEFAULT_DEALS) * length)
     _check_limit(limit, 0, length)
     config = msgspec.structs.replace(config, max_matches=limit, best_of=None, deals=None)
-    draft = make_draft(store, config, note)
-    for one in draft.candidates:
+    plan = make_plan(store, config, note)
+    for one in plan.candidates:
         if is_excluded_bot(store, one.name, one.digest):
             raise InputError(
                 f"{one.reference} is excluded, so none of its matches would count. `referee "
                 "rulings` says why. Undo that, or use another --db."
             )
-    if opponents := draft.candidates[2:]:
+    if opponents := plan.candidates[2:]:
         # An opponent that fills several seats is an entrant for each, with its own processes.
         seated = islice(cycle(opponents), max(len(opponents), config.players - 1))
-        draft.candidates[2:] = seated
-    draft.kind = COMPARE
-    draft.extra_config = {"format": COMPARE, "elo0": question.elo0, "elo1": question.elo1}
-    return draft
+        plan.candidates[2:] = seated
+    plan.kind = COMPARE
+    plan.extra_config = {"format": COMPARE, "elo0": question.elo0, "elo1": question.elo1}
+    return plan
 
 
 def _check(store: Store, question: Question, players: int) -> None:

@@ -13,7 +13,7 @@ from referee.results.store.evidence import Repeats
 from referee.results.store.matches import PlayedMatch
 from referee.seeds import Seed
 from referee.tournament.formats import Pairing
-from referee.tournament.seating import Dealer, SeatedDeal, mirrored, rotated
+from referee.tournament.seating import SeatedDeal, SeatingPlan, mirrored, rotated
 from referee.tournament.series import Lineup, Points, Series
 
 _WORST_KEPT = 3
@@ -48,12 +48,12 @@ def _cycle(sides: Sides, seats: int) -> int:
     return tables * matches_a_deal(seats, bool(opponents))
 
 
-def _in_turn(sides: Sides, seats: int, seed: Seed) -> Dealer:
+def _in_turn(sides: Sides, seats: int, seed: Seed) -> SeatingPlan:
     """NEW and then OLD takes a deal, alone or from every seat against the same opponents."""
     new, old, opponents = sides
     deal_length = matches_a_deal(seats, bool(opponents))
 
-    def seating(index: int) -> SeatedDeal:
+    def of_match(index: int) -> SeatedDeal:
         deal_number, lane = divmod(index, deal_length)
         deal = seed.derive("compared deal", deal_number)
         side, rotation = divmod(lane, seats)
@@ -62,7 +62,7 @@ def _in_turn(sides: Sides, seats: int, seed: Seed) -> Dealer:
         order = deal.shuffled(table, "seating")  # the same for both sides: it goes by position
         return SeatedDeal(rotated(order, rotation), deal, lane, wants_par=seats == 1 and side == 0)
 
-    return Dealer(seating, deal_length, _cycle(sides, seats))
+    return SeatingPlan(of_match, deal_length, _cycle(sides, seats))
 
 
 class CompareScore:
@@ -197,10 +197,10 @@ class CompareScore:
 def compare_series(lineup: Lineup, score: CompareScore) -> Series:
     sides, seats = score.sides, lineup.setting.players
     everyone = tuple(sorted((sides.new, sides.old, *sides.opponents)))
-    dealer = mirrored(everyone, lineup.seed, 1)
+    seating = mirrored(everyone, lineup.seed, 1)
     if seats == 1 or sides.opponents:
-        dealer = _in_turn(sides, seats, lineup.seed)
-    return Series(lineup, 1, 1, Pairing(everyone), dealer, score)
+        seating = _in_turn(sides, seats, lineup.seed)
+    return Series(lineup, 1, 1, Pairing(everyone), seating, score)
 
 
 def _solo_showing(new: PlayedMatch, old: PlayedMatch, lower_is_better: bool) -> tuple[int, float]:

@@ -47,7 +47,7 @@ class WaitingSeries:
     def take(self, kept: EntrantSet, most: int | None) -> tuple[list[Series], EntrantSet]:
         """For a worker with these bots running: its next series, and the bots to keep then."""
         oldest = next(iter(self._at))
-        room = KEPT_PROCESSES // self._at[oldest][0].dealer.cycle
+        room = KEPT_PROCESSES // self._at[oldest][0].seating.cycle
         near = {table: table - kept for one in sorted(kept) for table in self._tables_of[one]}
         if all(near.values()):  # each table lacks a bot
             lacking = Counter(missing for missing in near.values() if len(missing) == 1)
@@ -159,7 +159,7 @@ class Dispatcher:
 
     def _size(self, series: Series) -> int:
         if self._deal_by_deal:
-            return series.dealer.matches_a_deal
+            return series.seating.matches_a_deal
         seconds = _LONG_BATCH_SECONDS if self._waiting else self._executor.batch_seconds
         seconds = max(seconds, self._executor.capacity / _BATCHES_A_SECOND)
         return max(1, min(_LARGEST_BATCH, int(seconds / self._seconds_a_match)))

@@ -11,8 +11,8 @@ from referee.results.store import Store
 from referee.results.store.bots import with_params
 from referee.results.store.matches import overhead, think_seconds
 from referee.tournament.launch import jobs_of
-from referee.tournament.plan import Draft
-from referee.tournament.schedule import draft_format
+from referee.tournament.plan import TournamentPlan
+from referee.tournament.schedule import planned_format
 
 
 class Estimate(msgspec.Struct, frozen=True):
@@ -31,9 +31,9 @@ class Estimate(msgspec.Struct, frozen=True):
     entrants: list[str]
 
 
-def estimate(store: Store, draft: Draft) -> Estimate:
-    config = draft.config
-    series = draft_format(draft).planned_series()
+def estimate(store: Store, plan: TournamentPlan) -> Estimate:
+    config = plan.config
+    series = planned_format(plan).planned_series()
     fewest, most = (series * length for length in config.series_length)
     if budget := config.max_matches:
         fewest, most = most, budget
@@ -42,7 +42,7 @@ def estimate(store: Store, draft: Draft) -> Estimate:
     by_name = {name: seconds for (name, _), seconds in thinking.items()}  # of its latest version
     timed = [
         thinking.get((one.name, one.digest), by_name[one.name])
-        for one in draft.candidates
+        for one in plan.candidates
         if one.name in by_name
     ]
     seconds = None
@@ -50,7 +50,7 @@ def estimate(store: Store, draft: Draft) -> Estimate:
         at_once = min(jobs_of(config), default_jobs(config.players))
         rest = overhead(store, config.game)
         playing = matches * (config.players * fmean(timed) + rest.match)
-        bots = len(draft.candidates)
+        bots = len(plan.candidates)
         starts = expected_starts(config.format, bots, config.players, series, at_once)
         seconds = round((playing + starts * rest.start) / at_once, 1)
     return Estimate(
@@ -58,7 +58,7 @@ def estimate(store: Store, draft: Draft) -> Estimate:
         game=config.game,
         setting=config.setting.label(),
         format=config.format,
-        bots=len(draft.candidates),
+        bots=len(plan.candidates),
         series=series,
         matches=matches,
         fewest_matches=fewest,
@@ -66,7 +66,7 @@ def estimate(store: Store, draft: Draft) -> Estimate:
         jobs=jobs_of(config),
         timed_bots=len(timed),
         seconds=seconds,
-        entrants=[with_params(one.reference, one.params) for one in draft.candidates],
+        entrants=[with_params(one.reference, one.params) for one in plan.candidates],
     )
 
 

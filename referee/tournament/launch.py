@@ -31,13 +31,13 @@ from referee.text import counted
 from referee.tournament.config import MAX_BOTS, TournamentConfig
 from referee.tournament.entrants import Candidate, read_lineup
 from referee.tournament.plan import (
-    Draft,
+    TournamentPlan,
     cannot_play,
     check_places,
     is_guessable,
-    make_draft,
+    make_plan,
     random_seed,
-    store_draft,
+    store_plan,
     try_out,
 )
 from referee.tournament.read_config import checked_flags, flag_name, stored_config
@@ -70,28 +70,28 @@ def jobs_of(config: TournamentConfig) -> int:
     return config.jobs or default_jobs(config.players)
 
 
-def try_out_early(database: Path, draft: Draft, note: Note) -> None:
+def try_out_early(database: Path, plan: TournamentPlan, note: Note) -> None:
     """For a tournament that is to start after others, which should not be played in vain."""
-    with closing(open_executor(draft.config, database, note)) as executor:
-        _try_out(draft, executor, note)
+    with closing(open_executor(plan.config, database, note)) as executor:
+        _try_out(plan, executor, note)
 
 
-def _try_out(draft: Draft, executor: Executor, note: Note) -> None:
-    if not draft.tried_out:
-        note(f"Building and starting {counted(len(draft.candidates), 'bot')}.")
-        try_out(draft, executor)
+def _try_out(plan: TournamentPlan, executor: Executor, note: Note) -> None:
+    if not plan.tried_out:
+        note(f"Building and starting {counted(len(plan.candidates), 'bot')}.")
+        try_out(plan, executor)
 
 
 @contextmanager
-def start(database: Path, draft: Draft, note: Note) -> Iterator[Runner]:
+def start(database: Path, plan: TournamentPlan, note: Note) -> Iterator[Runner]:
     """Try out its bots, and only then store it."""
-    opener = partial(open_executor, draft.config, database, note)
+    opener = partial(open_executor, plan.config, database, note)
     with closing(opener()) as executor:
-        _try_out(draft, executor, note)
+        _try_out(plan, executor, note)
         with Store(database, create=True) as store:
-            tournament = store_draft(store, draft)
+            tournament = store_plan(store, plan)
             runner = Runner(
-                store, tournament, executor, reopen=opener, keep_going=draft.config.keep_going
+                store, tournament, executor, reopen=opener, keep_going=plan.config.keep_going
             )
             with sole_runner(store, tournament), closing(runner):
                 yield runner
@@ -153,16 +153,16 @@ def add_late_entrants(
             "Start a new tournament with all the bots."
         )
     asked = msgspec.structs.replace(config, name=None, bots=tuple(references))
-    draft = make_draft(store, asked, note)
-    if len(config.bots) + len(draft.candidates) > MAX_BOTS:
+    plan = make_plan(store, asked, note)
+    if len(config.bots) + len(plan.candidates) > MAX_BOTS:
         raise InputError(f"--add takes the entrants past the limit of {MAX_BOTS:,} bots.")
     if config.players == 1:
-        _require_no_foreknowledge(store, tournament, draft.candidates)
+        _require_no_foreknowledge(store, tournament, plan.candidates)
     with tournaments.sole_runner(store, tournament):
         with closing(open_executor(config, store.path, note)) as executor:
-            try_out(draft, executor)
+            try_out(plan, executor)
         with store.transaction():
-            for candidate in draft.candidates:
+            for candidate in plan.candidates:
                 if not _enter(store, tournaments.get_tournament(store, tournament.name), candidate):
                     note(f"{candidate.reference} is already in {tournament.name}.")
     return tournaments.get_tournament(store, tournament.name)

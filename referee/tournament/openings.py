@@ -33,7 +33,7 @@ _TRIED_DEALS = 3
 _MANY_OPENINGS = 1000  # take long enough to check that the user should hear of it
 
 
-def settle_openings(config: TournamentConfig, database: Path, place: str) -> TournamentConfig:
+def prepare_openings(config: TournamentConfig, database: Path, place: str) -> TournamentConfig:
     """It runs a game that is not built in, confined as in a match. `place` asked for openings."""
     rules, hosting = config.setting.rules, config.hosting(database)
     if rules.is_outside or not (rules.source or config.opening_moves or config.openings):
@@ -52,7 +52,7 @@ def settle_openings(config: TournamentConfig, database: Path, place: str) -> Tou
             raise
         if config.openings or (config.opening_moves is None and not rules.simultaneous):
             raise type(error)(
-                f"{error}\nThe game must run on this machine too, to settle its openings. If only "
+                f"{error}\nThe game must run on this machine too, to try its openings. If only "
                 "the cluster can run it, give --opening-moves, such as 0 or 4."
             ) from None
         return config

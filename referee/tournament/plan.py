@@ -33,7 +33,7 @@ from referee.tournament.read_config import at_place, read_config
 _NOT_STORED = ("name", "seed", "jobs", "cluster", "keep_going", "all_bots", "as_of")
 
 
-class Draft(msgspec.Struct, kw_only=True):
+class TournamentPlan(msgspec.Struct, kw_only=True):
     config: TournamentConfig
     database: Path
     seed: str
@@ -65,7 +65,9 @@ def is_guessable(seed: str) -> bool:
     return int(seed, 16).bit_length() < 96
 
 
-def make_draft(store: Store, config: TournamentConfig, note: Callable[[str], None]) -> Draft:
+def make_plan(
+    store: Store, config: TournamentConfig, note: Callable[[str], None]
+) -> TournamentPlan:
     if config.name:
         with at_place(config.file):
             tournaments.require_new_name(store, config.name)
@@ -89,13 +91,13 @@ def make_draft(store: Store, config: TournamentConfig, note: Callable[[str], Non
     if game.source and not game.source.version and games.find_stored_game(store, game.name):
         note(f"{game.name} has changed, so this is a new version of it, with ratings of its own.")
     seed = str(config.seed or random_seed())
-    draft = Draft(config=config, database=store.path, seed=seed, candidates=candidates)
-    _refuse_problems(draft)
+    plan = TournamentPlan(config=config, database=store.path, seed=seed, candidates=candidates)
+    _refuse_problems(plan)
     with at_place(config.file):
         check_places(store, config, origins)
     if is_guessable(seed) and (config.sandbox or origins & {Origin.BULK, Origin.SUBMITTED}):
         note("Warning: a bot could guess this seed, and so the deals. Leave it out in a contest.")
-    return draft
+    return plan
 
 
 def check_places(store: Store, config: TournamentConfig, origins: Collection[Origin]) -> None:
@@ -109,16 +111,16 @@ def check_places(store: Store, config: TournamentConfig, origins: Collection[Ori
     check_confinement(config.hosting(store.path).sandbox, config.sandbox, origins)
 
 
-def try_out(draft: Draft, executor: Executor) -> None:
+def try_out(plan: TournamentPlan, executor: Executor) -> None:
     """Build and start every bot, so that one that cannot play is known before the first match."""
-    _build_game(draft.config, draft.database)
-    problems = {one.entrant: one.problem for one in executor.prepare(draft.entrants())}
-    draft.candidates = [
+    _build_game(plan.config, plan.database)
+    problems = {one.entrant: one.problem for one in executor.prepare(plan.entrants())}
+    plan.candidates = [
         msgspec.structs.replace(one, problem=one.problem or problems[number])
-        for number, one in zip(draft.numbers, draft.candidates, strict=True)
+        for number, one in zip(plan.numbers, plan.candidates, strict=True)
     ]
-    draft.tried_out = True
-    _refuse_problems(draft)
+    plan.tried_out = True
+    _refuse_problems(plan)
 
 
 def _build_game(config: TournamentConfig, database: Path) -> None:
@@ -129,10 +131,10 @@ def _build_game(config: TournamentConfig, database: Path) -> None:
         build_game(config.setting.rules, config.hosting(database))
 
 
-def _refuse_problems(draft: Draft) -> None:
-    problems = {one.reference: one.problem for one in draft.candidates if one.problem}
-    if problems and not draft.config.keep_going:
-        with at_place(draft.config.file):
+def _refuse_problems(plan: TournamentPlan) -> None:
+    problems = {one.reference: one.problem for one in plan.candidates if one.problem}
+    if problems and not plan.config.keep_going:
+        with at_place(plan.config.file):
             raise cannot_play(problems)
 
 
@@ -143,19 +145,19 @@ def cannot_play(problems: dict[str, str]) -> InputError:
     )
 
 
-def store_draft(store: Store, draft: Draft) -> Tournament:
-    config, numbers = draft.config, draft.numbers
+def store_plan(store: Store, plan: TournamentPlan) -> Tournament:
+    config, numbers = plan.config, plan.numbers
     with store.transaction():
-        entered = [(one.save(store), one.params) for one in draft.candidates]
+        entered = [(one.save(store), one.params) for one in plan.candidates]
         keys = stored_keys(config, entered, _NOT_STORED)
         if config.book:
             tournaments.add_book(store, config.book)
         tournament = tournaments.add_tournament(
             store,
-            config.name or _new_name(store, draft.kind),
+            config.name or _new_name(store, plan.kind),
             config.setting,
-            keys | {"pairing_rules": PAIRING_RULES} | draft.extra_config,
-            draft.seed,
+            keys | {"pairing_rules": PAIRING_RULES} | plan.extra_config,
+            plan.seed,
         )
         for order, ((bot, params), label) in enumerate(zip(entered, labels(entered), strict=True)):
             tournaments.add_entrant(
@@ -165,8 +167,8 @@ def store_draft(store: Store, draft: Draft) -> Tournament:
                 label,
                 bots.player_id(store, bot, params),
                 entry_order=order,
-                forfeit=draft.candidates[order].problem,
-                in_bulk=draft.candidates[order].origin is Origin.BULK,
+                forfeit=plan.candidates[order].problem,
+                in_bulk=plan.candidates[order].origin is Origin.BULK,
             )
         return tournament
 

@@ -189,7 +189,7 @@ def read_config(
 
     Stored games are those of `database`. `seats` is the default for `players`, if the game has it.
     In a contest all is confined, and the game must be fit for contestants. `defaults` are for keys
-    that neither gives. Unless it `plays`, the game is not tried, and its openings are not settled.
+    that neither gives. Unless it `plays`, the game is not tried, and its openings are not prepared.
     """
     flags = {**flags, "sandbox": True} if is_contest else flags
     given, options = _read_file(file) if file else ({}, {})
@@ -227,8 +227,8 @@ def read_config(
     if begun:
         values |= {key: getattr(begun, key) for key in left_open}
     values.setdefault("scoring", game.scoring(asked.players, values["options"]) or rules.scoring)
-    _settle_length(values, given)
-    _settle_order(values, given)
+    _choose_length(values, given)
+    _choose_rank_by(values, given)
     if "as_of" in values and not values.get("all_bots"):
         raise InputError(f"{given['as_of'].place}: as_of chooses among all bots. Add --all-bots.")
     bots = given.get("bots", SourcedValue((), ""))
@@ -246,9 +246,9 @@ def read_config(
         config = msgspec.structs.replace(config, score_range=score_range)
         _require_fair_payoffs(config.setting)
     if plays and not begun and (rules.source or config.opening_moves or config.openings):
-        from referee.tournament.openings import settle_openings
+        from referee.tournament.openings import prepare_openings
 
-        config = settle_openings(config, database, opening_place)
+        config = prepare_openings(config, database, opening_place)
     return config
 
 
@@ -332,7 +332,7 @@ def _checked_values(given: Mapping[str, SourcedValue]) -> dict[str, Any]:
     return values
 
 
-def _settle_length(values: dict[str, Any], given: Mapping[str, SourcedValue]) -> None:
+def _choose_length(values: dict[str, Any], given: Mapping[str, SourcedValue]) -> None:
     if values.get("players") == 1:
         for key in [key for key in values if not KEYS[key].solo]:
             del values[key]
@@ -352,7 +352,7 @@ def _settle_length(values: dict[str, Any], given: Mapping[str, SourcedValue]) ->
         values["deals"] = -(-longest // values["players"]) if lengths else DEFAULT_PAYOFF_DEALS
 
 
-def _settle_order(values: dict[str, Any], given: Mapping[str, SourcedValue]) -> None:
+def _choose_rank_by(values: dict[str, Any], given: Mapping[str, SourcedValue]) -> None:
     if values["scoring"] == "payoff":
         # Those two give winners stronger opponents, so their bots' payoffs do not compare.
         if values.get("format") not in ("swiss", "knockout"):

@@ -185,7 +185,7 @@ class Runner:
         for series, matches in list(self._unsaved.items()):
             whole = len(matches)
             if self._deal_by_deal and not series.finished:
-                whole -= whole % series.dealer.matches_a_deal
+                whole -= whole % series.seating.matches_a_deal
             if whole:
                 ready[series] = matches[:whole]
                 del matches[:whole]

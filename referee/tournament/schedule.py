@@ -33,7 +33,7 @@ from referee.tournament.entrants import read_lineup
 from referee.tournament.formats import FORMATS, Format, FormatSetup, Pairing, SeriesResult
 from referee.tournament.formats.base import FixedFormat
 from referee.tournament.formats.knockout import Knockout
-from referee.tournament.plan import Draft, random_seed
+from referee.tournament.plan import TournamentPlan, random_seed
 from referee.tournament.read_config import at_place, stored_config
 from referee.tournament.runner import Progress, Runner, restore
 from referee.tournament.seating import mirrored, solo
@@ -53,13 +53,13 @@ class _Solo(FixedFormat):
         return self.setup.size
 
 
-def draft_format(draft: Draft) -> Format:
+def planned_format(plan: TournamentPlan) -> Format:
     """Enough to check and to size the schedule: no bot has its seeding yet."""
-    with at_place(draft.config.file):
-        if not draft.candidates:
+    with at_place(plan.config.file):
+        if not plan.candidates:
             raise InputError('there are no bots. List them, as in bots = ["greedy", "./my-bot"].')
-        ratings = [Rating()] * len(draft.candidates)
-        return _format(draft.config, ratings, Seed(draft.seed.encode()), draft.numbers[0])
+        ratings = [Rating()] * len(plan.candidates)
+        return _format(plan.config, ratings, Seed(plan.seed.encode()), plan.numbers[0])
 
 
 def _format(
@@ -288,12 +288,12 @@ def new_series(
 ) -> Series:
     """On mirrored deals of its own; or, in a solo game, on those that every entrant gets."""
     seed = lineup.late_seeds.get(max(pairing.entrants), lineup.seed)  # the last to come
-    dealer = mirrored(pairing.entrants, seed, number)
+    seating = mirrored(pairing.entrants, seed, number)
     if lineup.setting.players == 1:
-        dealer = solo(
+        seating = solo(
             pairing.entrants, lineup.seed, "solo deal", wants_par=wants_par or number == 1
         )
-    return Series(lineup, number, wave, pairing, dealer, length)
+    return Series(lineup, number, wave, pairing, seating, length)
 
 
 def _how_far(runner: Runner, planned: int, matches: int, budget: int | None) -> tuple[float, str]:

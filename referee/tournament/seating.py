@@ -16,8 +16,8 @@ class SeatedDeal(NamedTuple):
     fresh: frozenset[int] = frozenset()  # entrants that get a new process for this match
 
 
-class Dealer(NamedTuple):
-    seating: Callable[[int], SeatedDeal]  # of a match, by its index in the series
+class SeatingPlan(NamedTuple):
+    of_match: Callable[[int], SeatedDeal]  # by its index in the series
     matches_a_deal: int
     cycle: int = 1  # after how many matches the same processes sit down again
 
@@ -28,7 +28,7 @@ class Dealer(NamedTuple):
         deals share their openings.
         """
         place = index // self.matches_a_deal % book_size
-        first = self.seating(index - place * self.matches_a_deal).deal
+        first = self.of_match(index - place * self.matches_a_deal).deal
         return _drawn(first, book_size, min(book_size, 1 << place.bit_length()))[place]
 
 
@@ -38,32 +38,34 @@ def _drawn(seed: Seed, size: int, count: int) -> list[int]:
     return SeededRandom(seed.derive("openings")).sample(range(size), count)
 
 
-def mirrored(entrants: tuple[int, ...], seed: Seed, series: int) -> Dealer:
+def mirrored(entrants: tuple[int, ...], seed: Seed, series: int) -> SeatingPlan:
     """Each deal goes through every rotation of an order drawn for it."""
 
-    def seating(index: int) -> SeatedDeal:
+    def of_match(index: int) -> SeatedDeal:
         deal_number, rotation = divmod(index, len(entrants))
         deal = seed.derive("deal", series, deal_number)
         return SeatedDeal(rotated(deal.shuffled(entrants, "seating"), rotation), deal, rotation)
 
-    return Dealer(seating, len(entrants), len(entrants))
+    return SeatingPlan(of_match, len(entrants), len(entrants))
 
 
-def unmirrored(entrants: tuple[int, ...], seed: Seed) -> Dealer:
+def unmirrored(entrants: tuple[int, ...], seed: Seed) -> SeatingPlan:
     """The seats rotate but no deal comes back, for players who would remember it."""
     order = seed.shuffled(entrants, "seating")
-    return Dealer(lambda n: SeatedDeal(rotated(order, n % len(order)), seed.derive("deal", n)), 1)
+    return SeatingPlan(
+        lambda n: SeatedDeal(rotated(order, n % len(order)), seed.derive("deal", n)), 1
+    )
 
 
-def solo(entrants: tuple[int, ...], seed: Seed, *label: str | int, wants_par: bool) -> Dealer:
+def solo(entrants: tuple[int, ...], seed: Seed, *label: str | int, wants_par: bool) -> SeatingPlan:
     """Each entrant in turn plays a deal alone. Series with the same label get the same deals."""
 
-    def seating(index: int) -> SeatedDeal:
+    def of_match(index: int) -> SeatedDeal:
         deal_number, turn = divmod(index, len(entrants))
         deal = seed.derive(*label, deal_number)
         return SeatedDeal((entrants[turn],), deal, wants_par=wants_par and turn == 0)
 
-    return Dealer(seating, len(entrants))
+    return SeatingPlan(of_match, len(entrants))
 
 
 def rotated(order: list[int], places: int) -> tuple[int, ...]:

@@ -20,7 +20,7 @@ from referee.results.store.tournaments import StoredSeries
 from referee.seeds import Seed
 from referee.tournament.config import TournamentConfig
 from referee.tournament.formats import Pairing, SeriesResult
-from referee.tournament.seating import Dealer
+from referee.tournament.seating import SeatingPlan
 
 TIMEOUTS_TO_FORFEIT = 3
 
@@ -139,7 +139,7 @@ class Series:
         number: int,
         wave: int,
         pairing: Pairing,
-        dealer: Dealer,
+        seating: SeatingPlan,
         stop: StopRule,
         *,
         expected: int = 0,
@@ -148,7 +148,7 @@ class Series:
         """`expected` is its length, if that is known though `stop` asks for a part at a time."""
         self.expected, self._may_forfeit = expected, may_forfeit
         self.lineup, self.number, self.wave, self.pairing = lineup, number, wave, pairing
-        self.dealer, self._stop = dealer, stop
+        self.seating, self._stop = seating, stop
         self.played = 0
         self.skipped = 0  # the matches of the deals that were set aside
         self.broken: BrokenMatch | None = None
@@ -185,7 +185,7 @@ class Series:
         jobs: list[MatchJob] = []
         while self._due and len(jobs) < most:
             index = self._due.popleft()
-            self._out[index] = self._job(index, keep)
+            self._out[index] = self.job(index, keep)
             jobs.append(self._out[index])
         return jobs
 
@@ -207,7 +207,7 @@ class Series:
             self._scorecard = self._before_deal
         self.broken, self._deal_so_far, self._held_back = None, [], []
         self._movers_at_failures.append(broken.movers)
-        self.skipped += self.dealer.matches_a_deal
+        self.skipped += self.seating.matches_a_deal
         self._next = max(self._next, self._awaited)
         self._due = deque(index for index in self._due if index >= self._awaited)
         self._out = {index: job for index, job in self._out.items() if index >= self._awaited}
@@ -217,7 +217,7 @@ class Series:
 
     def recount(self, matches: Iterable[PlayedMatch], set_aside: Iterable[BrokenMatch]) -> None:
         """Take in all that the database has of it."""
-        length = self.dealer.matches_a_deal
+        length = self.seating.matches_a_deal
         by_deal = {(broken.number - 1) // length: broken for broken in set_aside}
         for match in chain(matches, [None]):
             while broken := by_deal.pop(self._awaited // length, None):
@@ -233,7 +233,7 @@ class Series:
         self._next = max(self._next, self._awaited)
         self._scorecard.add(match, self.lineup.setting)
         self._deal_so_far.append(match)
-        if len(self._deal_so_far) == self.dealer.matches_a_deal:
+        if len(self._deal_so_far) == self.seating.matches_a_deal:
             self._close_deal()
         self._finish_if_over()
 
@@ -330,19 +330,20 @@ class Series:
 
     def _goes_by_lane(self) -> bool:
         """Where a worker cannot keep every lane's processes, each lane's matches go together."""
-        return self.dealer.cycle * self.lineup.setting.players > KEPT_PROCESSES
+        return self.seating.cycle * self.lineup.setting.players > KEPT_PROCESSES
 
     def _place_in_line(self, index: int) -> tuple[int, int]:
-        return index % self.dealer.cycle if self._goes_by_lane() else 0, index
+        return index % self.seating.cycle if self._goes_by_lane() else 0, index
 
-    def _job(self, index: int, keep: frozenset[int]) -> MatchJob:
-        seating = self.dealer.seating(index)
-        seats = {entrant: self.lineup.entrants[entrant] for entrant in seating.entrants}
-        for entrant, params in (seating.params or {}).items():
+    def job(self, index: int, keep: frozenset[int] = frozenset()) -> MatchJob:
+        """Its match at this index, as things stand. Only `take_jobs` hands one out."""
+        seated = self.seating.of_match(index)
+        seats = {entrant: self.lineup.entrants[entrant] for entrant in seated.entrants}
+        for entrant, params in (seated.params or {}).items():
             seats[entrant] = msgspec.structs.replace(seats[entrant], params=params)
         setting = self.lineup.setting
         if setting.book:
-            opening = self.lineup.book[self.dealer.opening(index, setting.book_size)]
+            opening = self.lineup.book[self.seating.opening(index, setting.book_size)]
             setting = msgspec.structs.replace(setting, opening=opening)
         # Their processes have seen this deal. A forfeit ends a match of two at once, unless it is
         # played out for its payoffs.
@@ -351,13 +352,13 @@ class Series:
             series=self.number,
             number=index + 1,
             setting=setting,
-            deal=seating.deal,
-            seats=tuple(seats[entrant] for entrant in seating.entrants),
-            lane=seating.lane,
-            forfeits=self._forfeits(seating.entrants),
-            wants_par=seating.wants_par,
+            deal=seated.deal,
+            seats=tuple(seats[entrant] for entrant in seated.entrants),
+            lane=seated.lane,
+            forfeits=self._forfeits(seated.entrants),
+            wants_par=seated.wants_par,
             keep=keep,
-            fresh=frozenset(seats) if needs_new_processes else seating.fresh,
+            fresh=frozenset(seats) if needs_new_processes else seated.fresh,
         )
 
     def _forfeits(self, seated: tuple[int, ...]) -> dict[int, Failure]:

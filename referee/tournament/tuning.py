@@ -25,13 +25,13 @@ from referee.results.store.tournaments import (
 )
 from referee.seeds import Seed
 from referee.text import shortened
-from referee.tournament.comparison import Question, draft_comparison, new_score, stored_comparison
+from referee.tournament.comparison import Question, new_score, plan_comparison, stored_comparison
 from referee.tournament.comparison_result import Comparison
 from referee.tournament.comparison_series import compare_series
 from referee.tournament.config import TournamentConfig
 from referee.tournament.entrants import find_candidates, read_lineup
 from referee.tournament.launch import Note
-from referee.tournament.plan import Draft, make_draft
+from referee.tournament.plan import TournamentPlan, make_plan
 from referee.tournament.read_config import read_config
 from referee.tournament.runner import Progress, Runner
 from referee.tournament.seating import SeatedDeal
@@ -50,7 +50,7 @@ class TuneRequest(msgspec.Struct, frozen=True):
     elo1: float = 20.0
 
 
-class TuningPlan(msgspec.Struct, frozen=True):
+class TuningConfig(msgspec.Struct, frozen=True):
     """Stored under the key `tune` of the tournament's config."""
 
     bot: str  # as it was typed, without parameters
@@ -59,11 +59,13 @@ class TuningPlan(msgspec.Struct, frozen=True):
     restart: bool
 
 
-def stored_plan(tournament: Tournament) -> TuningPlan:
-    return msgspec.convert(tournament.config["tune"], TuningPlan)
+def stored_tuning(tournament: Tournament) -> TuningConfig:
+    return msgspec.convert(tournament.config["tune"], TuningConfig)
 
 
-def draft_tuning(store: Store, asked: TuneRequest, flags: Mapping[str, Any], note: Note) -> Draft:
+def plan_tuning(
+    store: Store, asked: TuneRequest, flags: Mapping[str, Any], note: Note
+) -> TournamentPlan:
     """The bot enters twice, once for each probe of a deal, with its other parameters."""
     setting = read_config(None, {**flags, "bots": [asked.bot]}, store.path).setting
     found, *others = find_candidates(store, [asked.bot], game=setting.rules)
@@ -78,11 +80,11 @@ def draft_tuning(store: Store, asked: TuneRequest, flags: Mapping[str, Any], not
     probe = with_params(bot, {name: given[name] for name in given if name not in ranges})
     budget = {} if "deals" in flags else {"max_matches": DEFAULT_MATCHES}
     question = Question(probe, probe, against, asked.elo0, asked.elo1)
-    draft = draft_comparison(store, question, {**budget, **flags}, note)
-    plan = msgspec.to_builtins(TuningPlan(bot, ranges, start, asked.restart))
-    draft.kind = TUNE
-    draft.extra_config |= {"format": TUNE, "tune": plan}
-    return draft
+    plan = plan_comparison(store, question, {**budget, **flags}, note)
+    tune = msgspec.to_builtins(TuningConfig(bot, ranges, start, asked.restart))
+    plan.kind = TUNE
+    plan.extra_config |= {"format": TUNE, "tune": tune}
+    return plan
 
 
 def as_text(values: Mapping[str, int | float]) -> dict[str, str]:
@@ -140,12 +142,12 @@ class Probes:
     """
 
     def __init__(self, store: Store, tournament: Tournament) -> None:
-        self._plan = plan = stored_plan(tournament)
+        self._tune = tune = stored_tuning(tournament)
         self._seed = Seed(tournament.seed.encode())
         self._score = new_score(store, tournament, tournament.config["max_matches"])
         self.deal_length, self.limit = self._score.deal_length, self._score.limit
         largest_lead = 0 if tournament.setting.by_payoff else 1
-        self.spsa = Spsa(plan.ranges, plan.start, self.limit // self.deal_length, largest_lead)
+        self.spsa = Spsa(tune.ranges, tune.start, self.limit // self.deal_length, largest_lead)
         self._this_deal: list[PlayedMatch] = []
         self._faulty_deals = 0
 
@@ -167,21 +169,21 @@ class Probes:
     def series(self, lineup: Lineup) -> Series:
         plain, sides = compare_series(lineup, self._score), self._score.sides
 
-        def seating(index: int) -> SeatedDeal:
-            seats = plain.dealer.seating(index)
+        def of_match(index: int) -> SeatedDeal:
+            seats = plain.seating.of_match(index)
             direction = self._direction(seats.deal.number(2**53, "id"))
             probes = {sides.new: direction, sides.old: [-sign for sign in direction]}
             params = {
                 entrant: lineup.entrants[entrant].params | as_text(self.spsa.probe(probes[entrant]))
                 for entrant in probes.keys() & seats.entrants
             }
-            fresh = frozenset(params if self._plan.restart else ())
+            fresh = frozenset(params if self._tune.restart else ())
             return seats._replace(params=params, fresh=fresh, wants_par=False)
 
         # One probe's timeouts say nothing of the next, so they forfeit nothing.
-        dealer = plain.dealer._replace(seating=seating)
+        seating = plain.seating._replace(of_match=of_match)
         return Series(
-            lineup, 1, 1, plain.pairing, dealer, self, expected=self.limit, may_forfeit=False
+            lineup, 1, 1, plain.pairing, seating, self, expected=self.limit, may_forfeit=False
         )
 
     def needed(self, played: int, points: Points) -> int:
@@ -209,7 +211,7 @@ class Probes:
 
     def _direction(self, deal_id: int) -> list[int]:
         """By the deal's id and not its place, which changes when an earlier one is set aside."""
-        count = len(self._plan.ranges)
+        count = len(self._tune.ranges)
         bits = self._seed.number(2**count, "direction", deal_id)
         return [1 if bits >> index & 1 else -1 for index in range(count)]
 
@@ -248,7 +250,9 @@ def find_check(store: Store, tuning: Tournament) -> Tournament | None:
     return next(checks, None)
 
 
-def draft_check(store: Store, tuning: Tournament, config: TournamentConfig, note: Note) -> Draft:
+def plan_check(
+    store: Store, tuning: Tournament, config: TournamentConfig, note: Note
+) -> TournamentPlan:
     """An ordinary comparison, of at most as many matches as the tuning."""
     probes = Probes.recounted(store, tuning)
     if probes.is_hopeless:
@@ -262,7 +266,7 @@ def draft_check(store: Store, tuning: Tournament, config: TournamentConfig, note
             f"{tuning.name} has stopped: its game failed {MOST_SET_ASIDE} times. Mend the game, "
             "and start again."
         )
-    sides = (probes.spsa.answer(), stored_plan(tuning).start)
+    sides = (probes.spsa.answer(), stored_tuning(tuning).start)
     bot, fixed = split_params(tuning.config["bots"][0])
     new, old = (with_params(bot, fixed | as_text(values)) for values in sides)
     taken = set(tournament_names(store))
@@ -274,34 +278,36 @@ def draft_check(store: Store, tuning: Tournament, config: TournamentConfig, note
         seed=f"0x{Seed(tuning.seed.encode()).derive('check').key[:16].hex()}",
         report=None,
     )
-    draft = make_draft(store, config, note)
+    plan = make_plan(store, config, note)
     bounds = {key: tuning.config[key] for key in ("elo0", "elo1")}
-    draft.extra_config = {"format": COMPARE, "checks": tuning.id, **bounds}
-    return draft
+    plan.extra_config = {"format": COMPARE, "checks": tuning.id, **bounds}
+    return plan
 
 
 def conclude(store: Store, tuning: Tournament, check: Tournament) -> Tuned:
     """Its finding and notes are also stored, for the report."""
-    plan, probes = stored_plan(tuning), Probes.recounted(store, tuning)
+    tune, probes = stored_tuning(tuning), Probes.recounted(store, tuning)
     values, comparison = probes.spsa.answer(), stored_comparison(store, check)
-    notes = list(_notes(plan, values, probes.spsa.shows_effect, comparison))
+    notes = list(_notes(tune, values, probes.spsa.shows_effect, comparison))
     config = tuning.config | {"finding": comparison.sentence(), "notes": notes}
     if config != tuning.config:
         update_tournament(store, tuning, config=config)
     _, fixed = split_params(tuning.config["bots"][0])
-    entrant = with_params(plan.bot, fixed | as_text(values))
-    return Tuned(tuning.name, values, plan.start, entrant, probes.played, comparison, notes)
+    entrant = with_params(tune.bot, fixed | as_text(values))
+    return Tuned(tuning.name, values, tune.start, entrant, probes.played, comparison, notes)
 
 
-def _notes(plan: TuningPlan, values: Values, has_effect: bool, check: Comparison) -> Iterator[str]:
+def _notes(
+    tune: TuningConfig, values: Values, has_effect: bool, check: Comparison
+) -> Iterator[str]:
     if not has_effect:
         advice = "If the bot reads its parameters only once, tune with --restart. "
         yield (
             "The parameters made no measurable difference between the probes. "
-            f"{'' if plan.restart else advice}Check that it reads them by these names. "
+            f"{'' if tune.restart else advice}Check that it reads them by these names. "
             "If it does, it is near its best already, or needs more matches."
         )
-    for name, span in plan.ranges.items():
+    for name, span in tune.ranges.items():
         place = span.position(values[name])
         has_inside = not span.whole or span.high - span.low > 1
         if has_inside and min(place, 1 - place) <= _EDGE:

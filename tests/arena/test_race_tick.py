@@ -15,7 +15,7 @@ from referee.results.store import Store, tournaments
 from referee.rules.declaration import Declaration
 from referee.seeds import Seed
 from referee.tournament.launch import resumed_config
-from referee.tournament.plan import make_draft
+from referee.tournament.plan import make_plan
 from referee.tournament.read_config import read_config
 
 RACES = [name for name, game in GAMES.items() if game.race]
@@ -89,7 +89,7 @@ def test_a_ladder_keeps_its_tick_at_every_restart_until_another_is_asked_for(sto
     def serve(**flags):
         flags |= {"game": "gridsy", "bots": ["greedy", "random"]}
         config = read_config(None, flags, store.path, is_contest=True)
-        contest, _ = store_contest(store, make_draft(store, config, print))
+        contest, _ = store_contest(store, make_plan(store, config, print))
         return contest.id, contest.setting.tick_ms, config.setting.tick_ms
 
     ladder = begun_at_one_ms(store, tournaments.CONTEST)

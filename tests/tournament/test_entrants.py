@@ -8,7 +8,7 @@ from referee.results.store import Store, bots, submissions
 from referee.seeds import Seed
 from referee.tournament.config import TournamentConfig
 from referee.tournament.entrants import draw_numbers, find_candidates, labels, read_lineup
-from referee.tournament.plan import make_draft, store_draft
+from referee.tournament.plan import make_plan, store_plan
 
 
 @pytest.fixture
@@ -75,10 +75,10 @@ def test_a_rejected_hand_in_is_still_submitted_code(store, entries):
 
 def test_a_house_name_frees_only_the_house_bots_own_files_from_the_sandbox(store, entries):
     (entries / "ada" / "bot.toml").write_text('name = "greedy"\nrun = "{python} bot.py"')
-    draft = make_draft(store, TournamentConfig(bots=("greedy", str(entries / "ada"))), print)
-    for number, candidate in enumerate(draft.candidates):
+    plan = make_plan(store, TournamentConfig(bots=("greedy", str(entries / "ada"))), print)
+    for number, candidate in enumerate(plan.candidates):
         bots.add_bot(store, f"handed-in-{number}", candidate.digest, owner="ada")
-    entrants = read_lineup(store, store_draft(store, draft), sandbox=False).entrants
+    entrants = read_lineup(store, store_plan(store, plan), sandbox=False).entrants
     seated = {one.label: one.sandboxed for one in entrants.values()}
     assert seated == {"greedy@1": False, "greedy@2": True}
     assert [one.origin is Origin.SUBMITTED for one in find_candidates(store, list(seated))] == list(

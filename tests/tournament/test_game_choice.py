@@ -17,7 +17,7 @@ from referee.results.store import Store, games
 from referee.results.store.tournaments import get_tournament
 from referee.tournament.entrants import read_lineup
 from referee.tournament.game_choice import known_games, runnable_setting
-from referee.tournament.plan import make_draft, series_config, store_draft
+from referee.tournament.plan import make_plan, series_config, store_plan
 from referee.tournament.read_config import read_config, stored_config
 from tests.bots.process.running import working_sandbox
 from tests.support import PATIENT, ROOT, referee, referee_json
@@ -46,7 +46,7 @@ def stored(game, **flags):
     write("a.py", "")
     config = read(game, bots=["a.py", "a.py"], **flags)
     with Store(DB, create=True) as store:
-        return store_draft(store, make_draft(store, config, print))
+        return store_plan(store, make_plan(store, config, print))
 
 
 def test_each_content_is_a_version_with_a_setting_of_its_own(capsys):
@@ -205,10 +205,10 @@ def test_a_game_has_random_and_its_own_house_bots():
     assert house_field(config.setting.rules, 3) == ("random", "greedy", "random")
     with Store(DB) as store:
         with pytest.raises(InputError, match=r"no house bot expert\. It has random, greedy"):
-            make_draft(store, config, print)
+            make_plan(store, config, print)
         write("tic/bot.toml", 'run = "true"\ngames = ["gridsy"]')
         with pytest.raises(InputError, match="Add nim to games"):
-            make_draft(store, msgspec.structs.replace(config, bots=("tic",)), print)
+            make_plan(store, msgspec.structs.replace(config, bots=("tic",)), print)
 
 
 def test_a_game_that_cannot_be_built_is_not_stored():

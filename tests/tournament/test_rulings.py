@@ -184,7 +184,7 @@ def test_a_void_final_has_no_winner_until_it_is_played_on_new_deals(tmp_path, ca
     with Store(event.db) as store:
         deal = store.value("SELECT deal FROM matches WHERE series = ? AND number = 1", again.number)
     for seed, is_used in ((event.tournament.seed, False), (event.read(late_seed), True)):
-        dealt = mirrored(again.entrants, Seed(seed.encode()), again.number).seating(0).deal
+        dealt = mirrored(again.entrants, Seed(seed.encode()), again.number).of_match(0).deal
         assert (dealt.number(2**53, "id") == deal) == is_used
     assert event.read(late_seed) not in (page := event.page())
     assert "rank rank-1" in page

@@ -41,13 +41,13 @@ def test_each_deal_goes_through_every_seat_and_never_twice_to_one_process(player
 
 
 def test_series_share_no_deals():
-    deals = [new_series(number=number, deals=1).dealer.seating(0).deal for number in range(1, 50)]
+    deals = [new_series(number=number, deals=1).seating.of_match(0).deal for number in range(1, 50)]
     assert len(set(deals)) == len(deals)
 
 
 def test_who_sits_first_is_drawn_from_the_seed():
     firsts = Counter(
-        new_series(seed=bytes([n]), deals=1).dealer.seating(0).entrants[0] for n in range(200)
+        new_series(seed=bytes([n]), deals=1).seating.of_match(0).entrants[0] for n in range(200)
     )
     assert 80 < firsts[0] < 120
 

@@ -42,7 +42,7 @@ def test_the_whole_deal_is_set_aside_and_another_takes_its_place():
     series = new_series(3, game="old-maid", deals=2)
     stored = play_on(series, lambda job: failure(job) if job.number == 3 else result_of(job, [0]))
     matches, (broken,) = split(stored)
-    deals = [series.dealer.seating(index).deal.number(2**53, "id") for index in range(3, 9)]
+    deals = [series.seating.of_match(index).deal.number(2**53, "id") for index in range(3, 9)]
     assert [match.deal for match in matches] == deals
     assert (broken.number, series.points, series.winner) == (3, {0: 6, 1: 0, 2: 0}, 0)
 

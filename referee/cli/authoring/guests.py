@@ -30,7 +30,7 @@ from referee.text import printable
 from referee.tournament.config import TournamentConfig
 from referee.tournament.entrants import Candidate, read_lineup
 from referee.tournament.formats import Pairing
-from referee.tournament.plan import Draft, cannot_play, make_draft, store_draft
+from referee.tournament.plan import TournamentPlan, cannot_play, make_plan, store_plan
 from referee.tournament.runner import Runner, SavedMatch
 from referee.tournament.schedule import new_series
 from referee.tournament.seating import unmirrored
@@ -55,14 +55,14 @@ def practise(db: Path, config: TournamentConfig, console: Console) -> Tournament
     """Returns the stored series, or None if the person left before a match was over."""
     config = msgspec.structs.replace(config, clock="lockstep", jobs=1, keep_going=False)
     with Store(db) as store:
-        draft = _draft(store, config, console)
-    guests = _guests(draft)
+        plan = _plan(store, config, console)
+    guests = _guests(plan)
     with _GuestExecutor(Arena(config.hosting(db)), console, guests) as executor:
-        hosted = {one.id: one for one in draft.entrants() if one.id not in guests}
+        hosted = {one.id: one for one in plan.entrants() if one.id not in guests}
         tried = executor.prepare(list(hosted.values()))
         if problems := {hosted[one.entrant].label: one.problem for one in tried if one.problem}:
             raise cannot_play(problems)
-        with Store(db, create=True) as store, _stored(store, draft) as tournament:
+        with Store(db, create=True) as store, _stored(store, plan) as tournament:
             runner = Runner(store, tournament, executor, deal_by_deal=True)
             with contextlib.suppress(Left):
                 for progress in runner.play(_series(store, tournament, config)):
@@ -74,28 +74,28 @@ def practise(db: Path, config: TournamentConfig, console: Console) -> Tournament
         return tournaments.get_tournament(store, tournament.name)
 
 
-def _draft(store: Store, config: TournamentConfig, console: Console) -> Draft:
+def _plan(store: Store, config: TournamentConfig, console: Console) -> TournamentPlan:
     guests = [guest_candidate(seat) for seat in config.bots if is_guest(seat)]
     bots = tuple(seat for seat in config.bots if not is_guest(seat))
     hosted = msgspec.structs.replace(config, bots=bots)
-    draft = make_draft(store, hosted, lambda text: _tell(console, text))
-    draft.candidates += guests
-    draft.kind, draft.extra_config = PRACTICE, {"format": PRACTICE}
-    return draft
+    plan = make_plan(store, hosted, lambda text: _tell(console, text))
+    plan.candidates += guests
+    plan.kind, plan.extra_config = PRACTICE, {"format": PRACTICE}
+    return plan
 
 
-def _guests(draft: Draft) -> dict[int, str]:
+def _guests(plan: TournamentPlan) -> dict[int, str]:
     """By entrant number: `human`, or `attach:NAME`."""
-    numbered = zip(draft.numbers, draft.candidates, strict=True)
+    numbered = zip(plan.numbers, plan.candidates, strict=True)
     return {number: one.name for number, one in numbered if is_guest(one.reference)}
 
 
 @contextlib.contextmanager
-def _stored(store: Store, draft: Draft) -> Iterator[Tournament]:
+def _stored(store: Store, plan: TournamentPlan) -> Iterator[Tournament]:
     """It cannot be resumed, so however it ends it is finished, or with no match, forgotten."""
     with store.transaction():
-        tournament = store_draft(store, draft)
-        for number, name in _guests(draft).items():
+        tournament = store_plan(store, plan)
+        for number, name in _guests(plan).items():
             mark_guest(store, tournament, number, name.removeprefix(ATTACH))
     try:
         with tournaments.sole_runner(store, tournament):
@@ -170,7 +170,7 @@ def _announce(console: Console, match: SavedMatch) -> None:
     names, series, result = match.labels, match.series, match.result.result
     for fault in match.result.faults:
         _tell(console, f"Fault by {names[fault.seat]} ({fault.kind}): {fault.detail}")
-    deal = series.dealer.seating(match.result.number - 1).deal
+    deal = series.seating.of_match(match.result.number - 1).deal
     outcome = verdict(deal_header(series.lineup.setting, deal, names), result)
     scores = ", ".join(map(score_text, result.scores))
     _tell(console, f"{outcome} Scores: {scores}. Stored with the id {match.id}.", "bold")

@@ -25,10 +25,10 @@ from referee.tournament import launch
 from referee.tournament.config import TournamentConfig
 from referee.tournament.entrants import labels, playing, read_lineup, stored_candidate
 from referee.tournament.formats import Pairing
-from referee.tournament.plan import Draft, make_draft, store_draft, try_out
+from referee.tournament.plan import TournamentPlan, make_plan, store_plan, try_out
 from referee.tournament.read_config import checked_flags, read_config, stored_config
 from referee.tournament.runner import Progress, Runner
-from referee.tournament.seating import Dealer, SeatedDeal, mirrored, solo
+from referee.tournament.seating import SeatedDeal, SeatingPlan, mirrored, solo
 from referee.tournament.series import Length, Lineup, Series
 
 DEFAULT_DEALS = 100
@@ -179,26 +179,26 @@ def tables_of(
 
 def grading_series(lineup: Lineup, number: int, table: GradingTable, deals: int) -> Series:
     if lineup.setting.players == 1:
-        dealer = solo(table, lineup.seed, "graded deal", wants_par=number == 1)
+        seating = solo(table, lineup.seed, "graded deal", wants_par=number == 1)
     else:
-        dealer = _against_baseline(lineup, table)
+        seating = _against_baseline(lineup, table)
     length = Length(deals=deals, has_winner=len(table) > 1)
-    return Series(lineup, number, 1, Pairing(table), dealer, length)
+    return Series(lineup, number, 1, Pairing(table), seating, length)
 
 
-def _against_baseline(lineup: Lineup, table: GradingTable) -> Dealer:
+def _against_baseline(lineup: Lineup, table: GradingTable) -> SeatingPlan:
     """Each baseline has its own deals, so a bot's processes can go on from one to the next.
 
     Each bot has its own lanes, since a baseline's process has seen these deals with the last bot.
     """
     bot, baseline, *_ = table
-    dealer = mirrored(table, lineup.seed.derive("grade", lineup.entrants[baseline].label), 0)
+    seating = mirrored(table, lineup.seed.derive("grade", lineup.entrants[baseline].label), 0)
 
-    def seating(index: int) -> SeatedDeal:
-        shared = dealer.seating(index)
+    def of_match(index: int) -> SeatedDeal:
+        shared = seating.of_match(index)
         return shared._replace(lane=bot * len(table) + shared.lane)
 
-    return dealer._replace(seating=seating)
+    return seating._replace(of_match=of_match)
 
 
 class Examinee(NamedTuple):
@@ -234,17 +234,17 @@ class GradingRun:
     def start(self) -> Iterator[Runner]:
         """A baseline that cannot play is refused before anything is stored."""
         store, config = self._store, self._config
-        draft = make_draft(store, replace(config, name=None), self._note)  # the name may be in use
+        plan = make_plan(store, replace(config, name=None), self._note)  # the name may be in use
         opener = partial(launch.open_executor, config, store.path, self._note)
         with closing(opener()) as executor:
-            try_out(draft, executor)
-            if broken := next((one for one in draft.candidates if one.problem), None):
+            try_out(plan, executor)
+            if broken := next((one for one in plan.candidates if one.problem), None):
                 raise InputError(f"--against: {broken.reference} cannot play. {broken.problem}")
-            empty = replace(draft, config=config, candidates=[], extra_config={"format": GRADE})
-            grading = find_grading(store, config.name or GRADE) or store_draft(store, empty)
+            empty = replace(plan, config=config, candidates=[], extra_config={"format": GRADE})
+            grading = find_grading(store, config.name or GRADE) or store_plan(store, empty)
             with tournaments.sole_runner(store, grading):
                 with store.transaction():
-                    grading = self._enter(tournaments.get_tournament(store, grading.name), draft)
+                    grading = self._enter(tournaments.get_tournament(store, grading.name), plan)
                 runner = Runner(store, grading, executor, reopen=opener, keep_going=True)
                 with closing(runner):
                     self._add_series(runner)
@@ -259,11 +259,11 @@ class GradingRun:
         runner.finish()
         self._note(f"Played {counted(done, 'new match', 'new matches')}.")
 
-    def _enter(self, grading: Tournament, draft: Draft) -> Tournament:
+    def _enter(self, grading: Tournament, plan: TournamentPlan) -> Tournament:
         store, config = self._store, self._config
         entrants = GradingEntrants(store, grading)
         against = {}
-        for one in draft.candidates:
+        for one in plan.candidates:
             bot = one.save(store)
             against[entrants.baseline(bot, one.params)] = (bot, one.params)
         self.baselines = list(map(Baseline, labels(list(against.values())), against))

@@ -26,7 +26,7 @@ from referee.text import without_output
 from referee.times import Throttle
 from referee.tournament.config import TournamentConfig
 from referee.tournament.formats import Pairing
-from referee.tournament.formats.ladder import Meetings, most_telling
+from referee.tournament.formats.ladder import Meetings, most_informative_pairings
 from referee.tournament.runner import Runner, SavedFailure, SavedMatch
 from referee.tournament.seating import mirrored, solo
 from referee.tournament.series import Length, Lineup, Series
@@ -250,7 +250,7 @@ class ContestLadder:
             tables = self._meetings.even_tables(field, self._seats, 1, seed, busy)
             return tables[0].entrants if tables else ()
         lasts = (self._last_series.get(member.entrant.id) for member in free)
-        tables = most_telling(
+        tables = most_informative_pairings(
             [self._ratings.of(member.player_id) for member in free],
             [None if last is None else self._series - last for last in lasts],
             seats=self._seats,
@@ -272,11 +272,11 @@ class ContestLadder:
         self._last_series |= dict.fromkeys(seated, self._series)
         self._last_began = time.monotonic()
         number, pairing = self._series, Pairing(tuple(seated))
-        dealer = mirrored(pairing.entrants, self._seed, number)
+        seating = mirrored(pairing.entrants, self._seed, number)
         if self._config.players == 1:  # two bots play the same new deals, and each deal ranks them
-            dealer = solo(pairing.entrants, self._seed, "deal", number, wants_par=True)
+            seating = solo(pairing.entrants, self._seed, "deal", number, wants_par=True)
         lineup = Lineup(self._contest.setting, self._seed, seated, book=self._book)
-        return Series(lineup, number, number, pairing, dealer, Length.of(self._config))
+        return Series(lineup, number, number, pairing, seating, Length.of(self._config))
 
     def _bench_breakers(self, runner: Runner) -> None:
         for number in self._game_failures.proven():

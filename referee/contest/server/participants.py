@@ -22,7 +22,7 @@ from referee.results.store.rulings import excluded_bot_ids
 from referee.results.store.tournaments import CONTEST, Tournament
 from referee.tournament.config import TournamentConfig
 from referee.tournament.launch import open_executor
-from referee.tournament.plan import Draft, is_guessable, make_draft, stored_keys, try_out
+from referee.tournament.plan import TournamentPlan, is_guessable, make_plan, stored_keys, try_out
 from referee.tournament.read_config import at_place
 
 # The same file can describe a final. These of its keys say nothing about a ladder.
@@ -37,7 +37,9 @@ class Opponent(NamedTuple):
     params: dict[str, str]
 
 
-def draft_contest(store: Store, config: TournamentConfig, note: Callable[[str], None]) -> Draft:
+def plan_contest(
+    store: Store, config: TournamentConfig, note: Callable[[str], None]
+) -> TournamentPlan:
     """Check all that can be checked, and build the opponents. Nothing is stored yet."""
     with at_place(config.file):
         if config.seed is not None and is_guessable(str(config.seed)):
@@ -52,26 +54,26 @@ def draft_contest(store: Store, config: TournamentConfig, note: Callable[[str], 
         config.bots if config.bots or config.bots_place else house_bots(config.setting.rules)
     )
     config = msgspec.structs.replace(config, **unused, bots=opponents, sandbox=True)
-    draft = make_draft(store, msgspec.structs.replace(config, name=None), note)
+    plan = make_plan(store, msgspec.structs.replace(config, name=None), note)
     if config.report:
         from referee.results.viewer.report import check_folder
 
         check_folder(Path(config.report))
     with closing(open_executor(config, store.path, note)) as executor:
-        try_out(draft, executor)
-    for candidate in draft.candidates:
+        try_out(plan, executor)
+    for candidate in plan.candidates:
         if candidate.problem:
             note(f"Leaving out {candidate.reference}. {candidate.problem}")
-    draft.config = config
-    return draft
+    plan.config = config
+    return plan
 
 
-def store_contest(store: Store, draft: Draft) -> tuple[Tournament, list[Opponent]]:
+def store_contest(store: Store, plan: TournamentPlan) -> tuple[Tournament, list[Opponent]]:
     """The one that these settings were served under before, or else a new one."""
-    config = draft.config
+    config = plan.config
     with store.transaction():
         contest = _earlier(store, config)
-        entered = [(one.save(store), one.params) for one in draft.candidates if not one.problem]
+        entered = [(one.save(store), one.params) for one in plan.candidates if not one.problem]
         keys = stored_keys(config, entered, _NOT_STORED) | {"format": CONTEST}
         name = contest.name if contest else config.name or _new_name(store)
         if contest:
@@ -79,7 +81,7 @@ def store_contest(store: Store, draft: Draft) -> tuple[Tournament, list[Opponent
         else:
             if config.book:
                 tournaments.add_book(store, config.book)
-            tournaments.add_tournament(store, name, config.setting, keys, draft.seed)
+            tournaments.add_tournament(store, name, config.setting, keys, plan.seed)
         opponents = [Opponent(bot.id, params) for bot, params in entered]
         return tournaments.get_tournament(store, name), opponents
 

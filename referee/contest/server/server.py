@@ -29,7 +29,7 @@ from referee.contest.server.endpoint import Address, ServerEndpoint
 from referee.contest.server.game_offer import GameOffer
 from referee.contest.server.ladder import ContestLadder
 from referee.contest.server.log import log
-from referee.contest.server.participants import Opponent, draft_contest, store_contest
+from referee.contest.server.participants import Opponent, plan_contest, store_contest
 from referee.contest.server.rpc import ContestService
 from referee.contest.server.uploads import Checker, Uploads
 from referee.errors import RefereeError
@@ -104,15 +104,15 @@ def serve(db: Path, config: TournamentConfig, options: ServerOptions, announce: 
     _use_one_heap()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # while the opponents are built
     with Store(db) as store:
-        draft = draft_contest(store, config, lambda text: log("note", text=text))
+        plan = plan_contest(store, config, lambda text: log("note", text=text))
 
     async def bind_and_run() -> int:
         grpc_server, address = options.endpoint.bind()
         with Store(db, create=True) as store:
-            contest, opponents = store_contest(store, draft)
+            contest, opponents = store_contest(store, plan)
             with sole_runner(store, contest):
                 set_deadline(store, EVERYONE, config.deadline)
-                server = _Server(store, contest, draft.config, options)
+                server = _Server(store, contest, plan.config, options)
                 return await server.run(grpc_server, opponents, partial(announce, address, contest))
 
     if asyncio.run(bind_and_run()) == signal.SIGINT:

@@ -180,8 +180,8 @@ def _surprises(
 _MOST_STEPS = 200
 _STRONGEST_DAMPING = 0.1
 _LONGEST_STEP = 4 * BETA
-_SETTLED = 1e-4
-_ROUGHLY_SETTLED = 1e-2
+_CONVERGED = 1e-4
+_ROUGHLY_CONVERGED = 1e-2
 _DECIMALS = 6  # so that rounding error does not part two bots with the same results
 
 
@@ -194,10 +194,12 @@ def fit(
     correlation = 0.0
     if mirrored := [deals for deals in batches if deals.places.shape[1] > 1]:
         # What a mirrored match is worth shows in its surprises, and those take ratings to tell.
-        beliefs.settle(observations(batches, model.longest_order, correlation), _ROUGHLY_SETTLED)
+        beliefs.converge(
+            observations(batches, model.longest_order, correlation), _ROUGHLY_CONVERGED
+        )
         correlation = mirror_correlation(mirrored, model, beliefs.mean, 1 / beliefs.precision)
     if batches:
-        beliefs.settle(observations(batches, model.longest_order, correlation), _SETTLED)
+        beliefs.converge(observations(batches, model.longest_order, correlation), _CONVERGED)
     mu, sigma = np.round([beliefs.mean, beliefs.precision**-0.5], _DECIMALS).tolist()
     ratings = dict(zip(players, map(Rating, mu, sigma), strict=True))
     idle = {player: prior for player, prior in priors.items() if player not in ratings}
@@ -251,7 +253,7 @@ class _Beliefs:
             self._prior_precision, np.zeros((2, 0), np.int64), np.zeros(0)
         )
 
-    def settle(self, evidence: Sequence[ObservationArrays], tolerance: float) -> None:
+    def converge(self, evidence: Sequence[ObservationArrays], tolerance: float) -> None:
         """Renew the messages and move the means by Newton's method, until they stay put.
 
         Messages alone would take about a round a match to shift bots that have met often.

@@ -34,7 +34,7 @@ def patience(bots: int, seats: int) -> int:
     return _PATIENCE * ceil(bots / seats)
 
 
-def most_telling(
+def most_informative_pairings(
     ratings: Sequence[Rating],
     waited: Sequence[int | None],
     *,
@@ -53,10 +53,10 @@ def most_telling(
     """
     if len(ratings) < seats or tables < 1:
         return []
-    plan = _ExpectedField(ratings, waited, failing or [False] * len(ratings), seats, tables, seed)
-    if can_wait and plan.wanted().sum() < seats:
+    field = _ExpectedField(ratings, waited, failing or [False] * len(ratings), seats, tables, seed)
+    if can_wait and field.wanted().sum() < seats:
         return []
-    return [Pairing(plan.next_table(matches_per_series)) for _ in range(tables)]
+    return [Pairing(field.next_table(matches_per_series)) for _ in range(tables)]
 
 
 class _ExpectedField:
@@ -232,7 +232,7 @@ class Ladder(Format):
             for entrant in field
         ]
         lasts = (self._last_played[entrant] for entrant in field)
-        chosen = most_telling(
+        chosen = most_informative_pairings(
             [self._ratings[entrant] for entrant in field],
             [None if last is None else self._series - last for last in lasts],
             seats=setup.players,

@@ -9,7 +9,7 @@ from referee.bots.house import house_snapshot
 from referee.bots.snapshot import take_snapshot
 from referee.errors import InputError
 from referee.results.store import Store, bots, roster, submissions
-from referee.tournament.plan import make_draft
+from referee.tournament.plan import make_plan
 from referee.tournament.read_config import read_config
 from tests.bots.making import folder_of, zip_of
 from tests.bots.process.running import working_sandbox
@@ -75,10 +75,10 @@ def term(tmp_path):
     ],
 )
 def test_all_bots_enters_the_versions_that_were_latest(term, flags, entered):
-    draft = make_draft(term, read_config(None, {"all_bots": True, **flags}), lambda _: None)
+    plan = make_plan(term, read_config(None, {"all_bots": True, **flags}), lambda _: None)
 
-    assert [candidate.reference for candidate in draft.candidates] == entered
-    assert all(one.sandboxed for one in draft.entrants() if one.label != "greedy")
+    assert [candidate.reference for candidate in plan.candidates] == entered
+    assert all(one.sandboxed for one in plan.entrants() if one.label != "greedy")
 
 
 def test_a_time_that_cannot_be_used_is_refused(term):
@@ -88,7 +88,7 @@ def test_a_time_that_cannot_be_used_is_refused(term):
         ({"all_bots": True, "as_of": "2020-01-01T00:00Z"}, "no bots as of 2020-01-01T00:00:00Z"),
     ]:
         with pytest.raises(InputError, match=words):
-            make_draft(term, read_config(None, flags), lambda _: None)
+            make_plan(term, read_config(None, flags), lambda _: None)
 
 
 @pytest.mark.slow

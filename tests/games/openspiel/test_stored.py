@@ -11,7 +11,7 @@ from referee.games.openspiel import openspiel_version
 from referee.loaders.classes import find_installed
 from referee.results.store import Store
 from referee.results.store.tournaments import get_tournament
-from referee.tournament.plan import make_draft, store_draft
+from referee.tournament.plan import make_plan, store_plan
 from referee.tournament.read_config import read_config
 from tests.support import referee, referee_json
 
@@ -33,7 +33,7 @@ def test_its_tournament_resumes_by_places_and_a_new_one_is_by_payoff(tmp_path):
     config = read_config(None, {**flags, "name": "old", "scoring": "places"}, database)
     declared = replace(find_installed(game, first_digest())[1], scoring="places")
     with Store(database, create=True) as store:
-        store_draft(store, make_draft(store, replace(config, declaration=declared), print))
+        store_plan(store, make_plan(store, replace(config, declaration=declared), print))
     assert read_config(None, flags, database).setting.by_payoff
     assert referee_json("tournament", "--resume", "old", cwd=tmp_path)["matches"] == 2
     referee("replay", "1", "--verify", cwd=tmp_path)

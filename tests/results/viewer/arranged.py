@@ -15,7 +15,7 @@ from referee.results.store.tournaments import get_tournament, update_tournament
 from referee.results.viewer.report import write_report
 from referee.rules.python_file import load_game
 from referee.tournament import launch
-from referee.tournament.plan import make_draft
+from referee.tournament.plan import make_plan
 from referee.tournament.read_config import read_config
 from referee.tournament.schedule import play_schedule
 from tests.match.open_games import open_match
@@ -96,10 +96,10 @@ def play(db, bots=3, **flags):
     settings = read_config(None, {"bots": names, "clock": "lockstep", "seed": 7} | flags, db)
     rules = load_game(Path(flags["game"])) if flags.get("game", "").endswith(".py") else None
     with Store(db) as store:
-        draft = make_draft(store, settings, print)
+        plan = make_plan(store, settings, print)
     with (
         mock.patch.object(launch, "open_executor", return_value=InProcess(rules)),
-        launch.start(db, draft, print) as runner,
+        launch.start(db, plan, print) as runner,
     ):
         list(play_schedule(runner, settings))
         return get_tournament(runner.store, runner.tournament.name)

@@ -10,7 +10,7 @@ from benchmarks.statistics_world import World, results_of
 from referee.results.ratings import Rating, rate
 from referee.seeds import Seed
 from referee.tournament.formats import FORMATS, ladder
-from referee.tournament.formats.ladder import most_telling, patience
+from referee.tournament.formats.ladder import most_informative_pairings, patience
 
 SEED = Seed(b"ladder")
 
@@ -54,19 +54,19 @@ def test_every_bot_plays_again_within_a_bounded_number_of_series(seats):
 
 def test_a_newcomer_plays_first_and_gets_more_than_its_share():
     ratings = [*(Rating(20 + bot, 0.8) for bot in range(11)), Rating()]
-    wave = most_telling(ratings, [0] * 11 + [None], seats=2, tables=6, seed=SEED)
+    wave = most_informative_pairings(ratings, [0] * 11 + [None], seats=2, tables=6, seed=SEED)
     assert 11 in wave[0].entrants
     assert sum(11 in pairing.entrants for pairing in wave) == 3
 
 
 def test_bots_meet_those_that_they_might_pass():
     ratings = [Rating(mu, 1) for mu in (0, 0.5, 1, 50, 50.5, 51)]
-    for pairing in most_telling(ratings, [0] * 6, seats=2, tables=6, seed=SEED):
+    for pairing in most_informative_pairings(ratings, [0] * 6, seats=2, tables=6, seed=SEED):
         assert len({bot < 3 for bot in pairing.entrants}) == 1
 
 
 def test_too_few_bots_for_a_table_get_no_series():
-    assert most_telling([Rating()] * 2, [None] * 2, seats=3, tables=1, seed=SEED) == []
+    assert most_informative_pairings([Rating()] * 2, [None] * 2, seats=3, tables=1, seed=SEED) == []
 
 
 def test_what_is_learnt_outlasts_the_results_that_are_forgotten(monkeypatch):
@@ -98,7 +98,9 @@ def test_bots_that_always_fault_play_little_and_seldom_each_other(seats):
 def test_failing_bots_wait_for_working_ones_until_they_are_overdue():
     def series(waited, can_wait):
         more = {"seed": SEED, "failing": [True, True], "can_wait": can_wait}
-        return len(most_telling([Rating()] * 2, [waited] * 2, seats=2, tables=1, **more))
+        return len(
+            most_informative_pairings([Rating()] * 2, [waited] * 2, seats=2, tables=1, **more)
+        )
 
     assert [series(0, True), series(patience(2, 2), True), series(0, False)] == [0, 1, 1]
 
