@@ -11,7 +11,7 @@ import msgspec
 from referee.errors import InputError
 from referee.games import GAMES, openspiel
 from referee.rules import Game
-from referee.rules.declaration import Declaration, GameSource
+from referee.rules.spec import GameSource, GameSpec
 from referee.text import printable
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def plugins() -> dict[str, "EntryPoint"]:
     return {entry.name: entry for entry in offered if entry.name not in GAMES}
 
 
-def find_installed(name: str, wanted: str = "") -> tuple[type[Game], Declaration] | None:
+def find_installed(name: str, wanted: str = "") -> tuple[type[Game], GameSpec] | None:
     """A plug-in or a game of OpenSpiel, with a digest that changes when its code does.
 
     If `wanted` is the digest of an earlier edition of an OpenSpiel game, it gives that one.
@@ -50,7 +50,7 @@ def find_installed(name: str, wanted: str = "") -> tuple[type[Game], Declaration
     return game, msgspec.structs.replace(game.declaration(), source=source)
 
 
-def installed_class(declaration: Declaration) -> type[Game]:
+def installed_class(declaration: GameSpec) -> type[Game]:
     """Of a plug-in or a game of OpenSpiel, if this very version is installed."""
     assert declaration.source
     name, wanted = declaration.name, declaration.source

@@ -17,7 +17,7 @@ from referee.bots.selection import IGNORE_FILE, Selection, file_member, ignore_r
 from referee.bots.snapshot import SCRIPT_SUFFIXES, cache_archive, snapshot_members, spelling_of
 from referee.errors import InputError
 from referee.loaders.manifest import GAME_FILE, GameManifest, parse_game_manifest
-from referee.rules.declaration import Declaration
+from referee.rules.spec import GameSpec
 from referee.text import MIB, printable, shortened
 
 WHAT_A_GAME_IS = f"A game is a Python file, or a folder with a {GAME_FILE}."
@@ -49,7 +49,7 @@ def pack_public_files(digest: str, target: IO[bytes]) -> None:
         pack([member for member in members if member.name in public], target)
 
 
-def game_origin(game: Declaration | None) -> Origin:
+def game_origin(game: GameSpec | None) -> Origin:
     """One that is installed as a package has been trusted with more than the sandbox withholds."""
     return Origin.OWN if game and game.archive else Origin.HOUSE
 

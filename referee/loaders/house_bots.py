@@ -13,30 +13,30 @@ from referee.errors import InputError
 from referee.games import GAMES
 from referee.loaders.classes import code_digest
 from referee.loaders.files import game_manifest
-from referee.rules.declaration import Declaration
+from referee.rules.spec import GameSpec
 from referee.text import printable
 
 
-def house_bots(game: Declaration) -> tuple[str, ...]:
+def house_bots(game: GameSpec) -> tuple[str, ...]:
     """An outside referee has none, since it speaks a protocol of its own."""
     if game.is_outside:
         return ()
     return tuple(dict.fromkeys([*(("random",) if game.source else HOUSE_BOTS), *game.bots]))
 
 
-def house_field(game: Declaration, players: int) -> tuple[str, ...]:
+def house_field(game: GameSpec, players: int) -> tuple[str, ...]:
     """Each house bot once, and again as often as it takes to fill a table."""
     if not (names := house_bots(game)):
         raise InputError(f"{game.name} has no house bots. Name some bots with --bot.")
     return tuple(islice(cycle(names), max(players, len(names))))
 
 
-def house_bot_name(word: str, game: Declaration) -> str | None:
+def house_bot_name(word: str, game: GameSpec) -> str | None:
     """The house bot that it means, in any letter case. The game may lack one of the referee's."""
     return next((name for name in (*game.bots, *HOUSE_BOTS) if name.lower() == word.lower()), None)
 
 
-def house_bot_snapshot(name: str, game: Declaration) -> Snapshot:
+def house_bot_snapshot(name: str, game: GameSpec) -> Snapshot:
     """The game's files must be in the cache."""
     if name not in (names := house_bots(game)):
         advice = f"It has {', '.join(names)}." if names else "Its bots speak its own protocol."
@@ -44,7 +44,7 @@ def house_bot_snapshot(name: str, game: Declaration) -> Snapshot:
     return _own_snapshot(name, game) if name in game.bots else house_snapshot(name)
 
 
-def _own_snapshot(name: str, game: Declaration) -> Snapshot:
+def _own_snapshot(name: str, game: GameSpec) -> Snapshot:
     """It changes when the game does, since the function may call any of the game's code."""
     run = [PYTHON, "-P", "-m", "referee.loaders.own_bot", name]
     lines = [f"games = {_toml([game.name])}"]

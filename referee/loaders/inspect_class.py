@@ -11,7 +11,7 @@ from referee.errors import InputError
 from referee.loaders.run_python import load_rules
 from referee.match.engine import describe_error
 from referee.rules import Game
-from referee.rules.declaration import Declaration
+from referee.rules.spec import GameSpec
 
 QUESTION_FILE, ANSWER_FILE = "question.json", "answer.json"
 
@@ -23,7 +23,7 @@ class ClassQuestion(msgspec.Struct):
 
 
 class ClassAnswer(msgspec.Struct):
-    declaration: Declaration | None = None
+    declaration: GameSpec | None = None
     checks_options: bool = False
     problem: str = ""
 

@@ -11,7 +11,7 @@ from referee.bots.manifest import PYTHON, Manifest, manifest_document, read_comm
 from referee.bots.python_env import REQUIREMENTS_FILE
 from referee.errors import InputError, suggest
 from referee.loaders.manifest_keys import DECLARED_KEYS, read_declaration
-from referee.rules.declaration import Declaration
+from referee.rules.spec import GameSpec
 from referee.text import shortened
 
 GAME_FILE = "game.toml"
@@ -33,7 +33,7 @@ _WAYS = (
 class GameManifest(msgspec.Struct, frozen=True, kw_only=True):
     kind: str  # "python", "program" or "outside"
     program: Manifest  # how it is built and started. An outside referee's `run` is its `match`
-    declaration: Declaration | None = None  # a game in Python has to be asked
+    declaration: GameSpec | None = None  # a game in Python has to be asked
     python: str = ""  # the file with the `Game` class
     stated: dict[str, Any] = {}  # the `name` and `seats` that the file gives for such a class
     needs_process: bool = True  # false for a Python game that a worker can import as it is
@@ -136,7 +136,7 @@ def _as_member(path: str) -> str:
     return path.replace("\\", "/").removeprefix("./")
 
 
-def _check_placeholders(words: tuple[str, ...], declaration: Declaration, source: str) -> None:
+def _check_placeholders(words: tuple[str, ...], declaration: GameSpec, source: str) -> None:
     found = [each for word in words for each in _PLACEHOLDER.finditer(word)]
     known = ["bots", "seed", "log", "python"]
     seats = [f"bot{seat + 1}" for seat in range(declaration.max_seats)]

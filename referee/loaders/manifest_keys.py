@@ -5,8 +5,8 @@ from typing import Any
 import msgspec
 
 from referee.errors import InputError, suggest
-from referee.rules.declaration import MOST_OPENING_MOVES, MOST_SEATS, Declaration
 from referee.rules.options import Option
+from referee.rules.spec import MOST_OPENING_MOVES, MOST_SEATS, GameSpec
 from referee.text import fold_key, shortened
 
 _TEXT, _TRUTH, _COUNT = "text in quotes", "true or false", "a whole number from 1 up"
@@ -21,12 +21,12 @@ _PLAIN = {
 }
 DECLARED_KEYS = (*_PLAIN, "seats", "options")
 
-_FIELDS = {"rules": "rules_text", "score_name": "score"}  # where `Declaration` has another name
-_TYPES = {field.name: field.type for field in msgspec.structs.fields(Declaration)}
+_FIELDS = {"rules": "rules_text", "score_name": "score"}  # where `GameSpec` has another name
+_TYPES = {field.name: field.type for field in msgspec.structs.fields(GameSpec)}
 _OPTION_KEYS = ("default", "min", "max", "choices", "meaning")
 
 
-def read_declaration(document: dict[str, Any], source: str) -> Declaration:
+def read_declaration(document: dict[str, Any], source: str) -> GameSpec:
     try:
         if "name" not in document:
             raise InputError('the game has no name. Add one, such as name = "nim".')
@@ -39,7 +39,7 @@ def read_declaration(document: dict[str, Any], source: str) -> Declaration:
         fields["simultaneous"] = fields.get("simultaneous") or fields.get("race", False)
         fewest, most = _seats(document.get("seats", 2))
         options = _options(document.get("options", {}))
-        return Declaration(min_seats=fewest, max_seats=most, options=options, **fields)
+        return GameSpec(min_seats=fewest, max_seats=most, options=options, **fields)
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
 

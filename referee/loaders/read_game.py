@@ -20,8 +20,8 @@ from referee.loaders.inspect_class import ANSWER_FILE, QUESTION_FILE, ClassAnswe
 from referee.loaders.manifest import GAME_FILE, GameManifest
 from referee.loaders.manifest_keys import read_declaration
 from referee.rules import Game
-from referee.rules.declaration import Declaration, GameSource, ScoreRange, Scoring
 from referee.rules.options import OptionValue
+from referee.rules.spec import GameSource, GameSpec, ScoreRange, Scoring
 from referee.text import MIB, printable
 
 LOAD_SECONDS = 20
@@ -30,7 +30,7 @@ _ANSWER_LIMIT = MIB
 
 
 class FoundGame(NamedTuple):
-    declaration: Declaration  # with a source, unless the game is built in
+    declaration: GameSpec  # with a source, unless the game is built in
     check_options: Callable[[int, Mapping[str, OptionValue]], object] = lambda *_: None
     """Raises `InputError` if the game's own code refuses these players and options."""
     score_range: Callable[[int, Mapping[str, OptionValue]], ScoreRange | None] = lambda *_: None
@@ -41,7 +41,7 @@ class FoundGame(NamedTuple):
     """Whether these options leave room for one seat only, if asked for these players."""
 
     @classmethod
-    def of_class(cls, game: type[Game], declaration: Declaration | None = None) -> "FoundGame":
+    def of_class(cls, game: type[Game], declaration: GameSpec | None = None) -> "FoundGame":
         found = cls(declaration or game.declaration(), game.settle_options)
         if game.name.startswith(openspiel.PREFIX):
             hooks = ("score_range", "scoring", "is_solo")
@@ -74,7 +74,7 @@ def read_game(digest: str, place: Path, build: Callable[[], Program]) -> FoundGa
     return FoundGame(declaration, ask) if answer.checks_options else FoundGame(declaration)
 
 
-def _check_declared(game: Declaration, manifest: GameManifest, place: Path) -> None:
+def _check_declared(game: GameSpec, manifest: GameManifest, place: Path) -> None:
     name = game.name
     if built_in_game(name):
         raise InputError(f"{place}: {name} is a built-in game. Choose a name such as my-{name}.")

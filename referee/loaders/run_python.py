@@ -16,8 +16,8 @@ from referee.loaders.run_imports import private_builtins
 from referee.match.engine import PythonEngine
 from referee.match.wire.game_program import ANSWER_SECONDS, GameServer
 from referee.rules import Game
-from referee.rules.declaration import Declaration
 from referee.rules.python_file import load_game
+from referee.rules.spec import GameSpec
 
 _INSTALLED = "--installed"
 
@@ -28,7 +28,7 @@ def load_rules(folder: Path, file: str) -> type[Game]:
     return load_game(path, {"__builtins__": private_builtins([path.parent, folder])})
 
 
-def installed_command(declaration: Declaration) -> list[str]:
+def installed_command(declaration: GameSpec) -> list[str]:
     """What serves a plug-in, or a game of OpenSpiel."""
     search_path = [str(Path(folder).absolute()) for folder in sys.path]
     assert declaration.source

@@ -22,16 +22,16 @@ from referee.match.position import (
 )
 from referee.rules import Game, IllegalAction
 from referee.rules import __file__ as _rules_file
-from referee.rules.declaration import Declaration
 from referee.rules.game import GameError, GameProblem
 from referee.rules.options import OptionValue
+from referee.rules.spec import GameSpec
 
 
 class Engine(Protocol):
     """Plays one match at a time. Its positions are checked, and it fails by `GameError`."""
 
     @property
-    def declaration(self) -> Declaration: ...
+    def declaration(self) -> GameSpec: ...
 
     def start(self, players: int, options: Mapping[str, OptionValue], seed: str) -> Position:
         """Begin a match, dropping any that is in play. `seed` is 128 bits, in hex."""

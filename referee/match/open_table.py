@@ -25,8 +25,8 @@ from referee.match.position import (
 from referee.match.record import REPLAY_LIMIT, Header, Step
 from referee.match.table import Table
 from referee.rules import IllegalAction
-from referee.rules.declaration import LARGEST_PAYOFF
 from referee.rules.game import GameError, GameProblem
+from referee.rules.spec import LARGEST_PAYOFF
 
 _encode = msgspec.json.Encoder().encode
 _ENVELOPE = 200  # more bytes than a turn has beside its state, events and legal moves

@@ -6,8 +6,8 @@ import msgspec
 
 from referee.match.engine import Engine
 from referee.match.position import Nonsense, Position, RefusedMove, SeatMove, check_position
-from referee.rules.declaration import Declaration
 from referee.rules.options import OptionValue
+from referee.rules.spec import GameSpec
 
 
 class Disagreement(Exception):
@@ -21,7 +21,7 @@ class Disagreement(Exception):
 class RecordedEngine:
     """An `Engine` for a replay. Set `recorded` to each position of the file before it is due."""
 
-    def __init__(self, declaration: Declaration, rules: Engine | None, moves_only: bool) -> None:
+    def __init__(self, declaration: GameSpec, rules: Engine | None, moves_only: bool) -> None:
         self.declaration = declaration
         self.recorded: Position | None = None
         self._rules = rules

@@ -16,15 +16,15 @@ from referee.games.tic.cards import DECK, Card
 from referee.match.position import Position, check_value_count
 from referee.match.record import REPLAY_LIMIT, Entry, Fault, Header, Record, Result, Shuffle, Step
 from referee.match.setting import Clock, Opening, Setting
-from referee.rules.declaration import (
+from referee.rules.options import OptionValue
+from referee.rules.spec import (
     MOST_OPTIONS,
-    Declaration,
+    GameSpec,
     OpeningMoves,
     ScoreRange,
     Scoring,
     check_score_range,
 )
-from referee.rules.options import OptionValue
 from referee.text import MIB, printable, read_text
 
 LATEST_FORMAT = 3
@@ -259,8 +259,8 @@ def _read_header(fields: dict[str, Any]) -> Header:
     return replace(header, deck=tuple(map(Card, line.deck or ())))
 
 
-def _read_declaration(line: _HeaderLine) -> Declaration:
-    declared = msgspec.convert(line.declaration, Declaration, strict=False)
+def _read_declaration(line: _HeaderLine) -> GameSpec:
+    declared = msgspec.convert(line.declaration, GameSpec, strict=False)
     if declared.name != line.game:
         raise InputError(f"the declaration is that of {declared.name}, not of the header's game")
     if declared.source is None and declared.name in GAMES:

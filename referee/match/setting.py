@@ -9,8 +9,8 @@ import msgspec
 from referee.errors import InputError
 from referee.games import GAMES, TIC_GAMES, find_game
 from referee.rules import Game
-from referee.rules.declaration import Declaration, ScoreRange, Scoring
 from referee.rules.options import OptionValue
+from referee.rules.spec import GameSpec, ScoreRange, Scoring
 
 Clock = Literal["race", "lockstep"]
 Opening = tuple[str, ...]
@@ -39,7 +39,7 @@ class Setting(msgspec.Struct, frozen=True, omit_defaults=True):
     tick_ms: int
     move_ms: int
     bank_ms: int = 0
-    declaration: Declaration | None = None  # of a game that is not built in
+    declaration: GameSpec | None = None  # of a game that is not built in
     scoring: Scoring = "places"
     score_range: ScoreRange | None = None  # of payoffs, if the game says
     opening_moves: int = 0  # how many the referee makes at random
@@ -50,7 +50,7 @@ class Setting(msgspec.Struct, frozen=True, omit_defaults=True):
     @classmethod
     def settle(
         cls,
-        game: str | type[Game] | Declaration,
+        game: str | type[Game] | GameSpec,
         players: int = 2,
         options: Mapping[str, object] | None = None,
         clock: Clock = "race",
@@ -62,7 +62,7 @@ class Setting(msgspec.Struct, frozen=True, omit_defaults=True):
     ) -> "Setting":
         """Checked and complete, and equal for any two ways to ask for the same conditions."""
         found = find_game(game) if isinstance(game, str) else game
-        rules = found if isinstance(found, Declaration) else found.declaration()
+        rules = found if isinstance(found, GameSpec) else found.declaration()
         built_in = GAMES.get(rules.name)
         if built_in and (found is built_in or found == built_in.declaration()):
             found = built_in
@@ -101,7 +101,7 @@ class Setting(msgspec.Struct, frozen=True, omit_defaults=True):
         )
 
     @property
-    def rules(self) -> Declaration:
+    def rules(self) -> GameSpec:
         return self.declaration or GAMES[self.game].declaration()
 
     @property
@@ -148,7 +148,7 @@ class Setting(msgspec.Struct, frozen=True, omit_defaults=True):
         return " ".join(parts)
 
 
-def _times_its_own_bots(rules: Declaration) -> bool:
+def _times_its_own_bots(rules: GameSpec) -> bool:
     return rules.source is not None and rules.source.kind == "outside"
 
 

@@ -13,8 +13,8 @@ import msgspec
 from msgspec import Raw
 
 from referee.errors import InputError, RefereeError
-from referee.rules.declaration import Declaration, ScoreRange, Scoring
 from referee.rules.options import Option, OptionValue
+from referee.rules.spec import GameSpec, ScoreRange, Scoring
 from referee.seeds import Seed, SeededRandom
 from referee.text import printable
 
@@ -183,7 +183,7 @@ class Game(ABC):
         return twin
 
     @classmethod
-    def declaration(cls) -> Declaration:
+    def declaration(cls) -> GameSpec:
         """Raises `InputError` if the class is not a whole game."""
         return _declare(cls)
 
@@ -199,7 +199,7 @@ class Game(ABC):
 
 
 @cache
-def _declare(game: type[Game]) -> Declaration:
+def _declare(game: type[Game]) -> GameSpec:
     label = f"the game class {game.__name__}"
     if not isinstance(getattr(game, "name", None), str):
         raise InputError(f'{label} has no name. Add name = "{game.__name__.lower()}".')
@@ -223,7 +223,7 @@ def _declare(game: type[Game]) -> Declaration:
             "bots": list(game.bots),
             **{key: getattr(game, key) for key in _DECLARED_AS_THEY_ARE},
         }
-        return msgspec.convert(fields, Declaration)
+        return msgspec.convert(fields, GameSpec)
     except (msgspec.ValidationError, TypeError) as error:
         problem = str(error).replace(" - at `$.", " for `")
         raise InputError(f"{label} declares a wrong value: {problem}.") from None

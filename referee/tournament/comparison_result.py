@@ -12,7 +12,7 @@ from referee.results.store.game_errors import count_set_aside, set_aside_by_entr
 from referee.results.store.matches import list_matches, series_matches
 from referee.results.store.rulings import excluded_entrants
 from referee.results.store.tournaments import Tournament, list_entrants
-from referee.rules.declaration import Scoring
+from referee.rules.spec import Scoring
 from referee.text import counted, interval_texts
 from referee.tournament.comparison_series import CompareScore
 from referee.tournament.series import MOST_SET_ASIDE

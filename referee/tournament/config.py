@@ -259,7 +259,7 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
     bots_folder: str = "."
     bots_place: str = ""
     replaced_bots: int = 0  # how many of the file's `bots` gave way to --bot
-    declaration: Any = None  # the `Declaration` of a game that is not built in
+    declaration: Any = None  # the `GameSpec` of a game that is not built in
     score_range: tuple[float, float] | None = None  # if the game's depends on its options
     book: Any = None  # the `Book` that `openings` names
     left_open: tuple[str, ...] = ()  # keys that nobody gave, and that only the setting stores

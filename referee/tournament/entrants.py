@@ -36,7 +36,7 @@ from referee.results.store.submissions import (
     read_deadlines,
 )
 from referee.results.store.tournaments import Tournament, list_entrants, stored_book
-from referee.rules.declaration import Declaration
+from referee.rules.spec import GameSpec
 from referee.seeds import Seed
 from referee.text import counted
 from referee.tournament.config import MAX_BOTS, TournamentConfig
@@ -63,7 +63,7 @@ class Candidate(msgspec.Struct, frozen=True):
         in_bulk = self.origin is Origin.BULK
         return self.stored or bots.add_bot(store, self.name, self.digest, in_bulk=in_bulk)
 
-    def entrant(self, number: int, game: Declaration, sandbox: bool | None) -> Entrant:
+    def entrant(self, number: int, game: GameSpec, sandbox: bool | None) -> Entrant:
         """`sandbox` is what the user asked for."""
         return Entrant(
             id=number,
@@ -87,7 +87,7 @@ def find_candidates(
     references: Sequence[str],
     folder: Path = Path(),
     *,
-    game: Declaration | None = None,
+    game: GameSpec | None = None,
     keep_going: bool = False,
     note: Callable[[str], None] = lambda _: None,
 ) -> list[Candidate]:
@@ -136,7 +136,7 @@ def _could_be_a_bot(path: Path) -> bool:
     return path.suffix.lower() in BOT_SUFFIXES or os.access(path, os.X_OK)
 
 
-def _at_path(store: Store, found: _BotPath, game: Declaration, keep_going: bool) -> Candidate:
+def _at_path(store: Store, found: _BotPath, game: GameSpec, keep_going: bool) -> Candidate:
     path, in_bulk = found
     try:
         snapshot = take_snapshot(path)
@@ -150,7 +150,7 @@ def _at_path(store: Store, found: _BotPath, game: Declaration, keep_going: bool)
 
 
 def _of_snapshot(
-    store: Store, reference: str, snapshot: Snapshot, game: Declaration, in_bulk: bool = False
+    store: Store, reference: str, snapshot: Snapshot, game: GameSpec, in_bulk: bool = False
 ) -> Candidate:
     same = bots.find_version(store, snapshot.name, snapshot.digest)
     handed_in = same if same and same.owner is not None else None
@@ -167,7 +167,7 @@ def _of_snapshot(
     )
 
 
-def _origin(store: Store, name: str, digest: str, game: Declaration, in_bulk: bool) -> Origin:
+def _origin(store: Store, name: str, digest: str, game: GameSpec, in_bulk: bool) -> Origin:
     """A house bot stays ours if someone hands in a copy. Its name alone proves nothing."""
     if name in HOUSE_BOTS and digest == house_snapshot(name).digest:
         return Origin.HOUSE
@@ -178,7 +178,7 @@ def _origin(store: Store, name: str, digest: str, game: Declaration, in_bulk: bo
     return Origin.BULK if in_bulk else Origin.OWN
 
 
-def _named(store: Store, bot: str, folder: Path, game: Declaration) -> Candidate:
+def _named(store: Store, bot: str, folder: Path, game: GameSpec) -> Candidate:
     if house := house_bot_name(bot, game):
         return _of_snapshot(store, house, house_bot_snapshot(house, game), game)
     if stored := bots.find_bot(store, bot):
@@ -200,7 +200,7 @@ def _neighbours(bot: str, folder: Path) -> list[str]:
 
 
 def stored_candidate(
-    store: Store, stored: bots.StoredBot, game: Declaration, in_bulk: bool = False
+    store: Store, stored: bots.StoredBot, game: GameSpec, in_bulk: bool = False
 ) -> Candidate:
     bots.restore_archive(store, stored.digest)
     origin = _origin(store, stored.name, stored.digest, game, in_bulk or bool(stored.in_bulk))

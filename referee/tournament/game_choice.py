@@ -19,7 +19,7 @@ from referee.match.setting import Setting
 from referee.results.store import Store, games
 from referee.results.store.contests import has_contestants
 from referee.results.store.tournaments import list_tournaments
-from referee.rules.declaration import Declaration
+from referee.rules.spec import GameSpec
 from referee.tournament.config import TournamentConfig
 
 _DEFAULTS = TournamentConfig()
@@ -56,7 +56,7 @@ def choose_game(
     return found._replace(declaration=games.as_stored(store, found.declaration))
 
 
-def known_games(store: Store, note: Callable[[str], None]) -> list[Declaration]:
+def known_games(store: Store, note: Callable[[str], None]) -> list[GameSpec]:
     """Built in, installed, then stored: each as its bare name means it."""
     known = {name: game.declaration() for name, game in GAMES.items()}
     for name in sorted(plugins()):
@@ -74,7 +74,7 @@ def is_known(store: Store, name: str) -> bool:
     return installed or games.find_stored_game(store, name) is not None
 
 
-def require_fit_for_contestants(game: Declaration) -> None:
+def require_fit_for_contestants(game: GameSpec) -> None:
     if game.is_outside:
         raise InputError(
             f"{game.name} has an outside referee, which runs the bots of a match in one sandbox, "
@@ -88,7 +88,7 @@ def require_fit_for_contestants(game: Declaration) -> None:
         )
 
 
-def recorded_game_origin(store: Store, game: Declaration) -> Origin:
+def recorded_game_origin(store: Store, game: GameSpec) -> Origin:
     """A replay chose it and not the user. If a tournament insisted on the sandbox, it had cause."""
     if not game.archive:
         return Origin.HOUSE
@@ -126,7 +126,7 @@ def runnable_setting(
     return msgspec.structs.replace(setting, declaration=game if game.source else None)
 
 
-def make_ready(store: Store, game: Declaration) -> None:
+def make_ready(store: Store, game: GameSpec) -> None:
     """See that a stored version can be run: its files are in the cache, or it is installed."""
     if game.archive:
         games.restore_game(store, game)
@@ -134,7 +134,7 @@ def make_ready(store: Store, game: Declaration) -> None:
         installed_class(game)
 
 
-def _from_store(store: Store, game: Declaration, config: TournamentConfig) -> FoundGame:
+def _from_store(store: Store, game: GameSpec, config: TournamentConfig) -> FoundGame:
     if not game.archive:
         return FoundGame.of_class(installed_class(game), game)
     games.restore_game(store, game)

@@ -21,8 +21,8 @@ from referee.match.engine import Engine
 from referee.match.opening import settle_opening
 from referee.match.setting import Book, Opening, Setting
 from referee.results.store import Store, tournaments
-from referee.rules.declaration import MOST_OPENING_MOVES
 from referee.rules.game import GameError
+from referee.rules.spec import MOST_OPENING_MOVES
 from referee.text import counted, printable, read_text
 from referee.tournament.config import TournamentConfig
 

@@ -12,7 +12,7 @@ from referee.kit.turn import SeatMemory
 from referee.match.live import Match, deal_header
 from referee.match.setting import Setting
 from referee.results.store import Store, tournaments
-from referee.rules.declaration import Declaration
+from referee.rules.spec import GameSpec
 from referee.seeds import Seed
 from referee.tournament.launch import resumed_config
 from referee.tournament.plan import make_plan
@@ -57,7 +57,7 @@ def test_a_short_tick_would_let_the_transport_decide():
     [(None, None, "race", 5), (1, None, "race", 1), (20, 2, "race", 2), (None, 9, "lockstep", 1)],
 )
 def test_the_tick_of_a_users_race(declared, asked, clock, tick_ms):
-    game = Declaration("dash", "Dash", 2, 2, race=True, tick_ms=declared)
+    game = GameSpec("dash", "Dash", 2, 2, race=True, tick_ms=declared)
     assert Setting.settle(game, clock=clock, tick_ms=asked).tick_ms == tick_ms
 
 

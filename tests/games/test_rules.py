@@ -10,8 +10,8 @@ import pytest
 from referee.errors import InputError
 from referee.match.setting import Setting
 from referee.rules import Option
-from referee.rules.declaration import GameSource
 from referee.rules.python_file import load_game
+from referee.rules.spec import GameSource
 from referee.seeds import Seed, SeededRandom
 from tests.match.open_games import NIM_FILE, Auction, Nim, Whispers
 

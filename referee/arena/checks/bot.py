@@ -20,8 +20,8 @@ from referee.files import cache_folder
 from referee.loaders.house_bots import house_bot_snapshot, house_bots
 from referee.match.record import Fault
 from referee.match.setting import Opening, Setting
-from referee.rules.declaration import Declaration
 from referee.rules.game import GameError
+from referee.rules.spec import GameSpec
 from referee.seeds import Seed
 from referee.text import counted, printable, shortened, think_time_text
 
@@ -151,7 +151,7 @@ def _with_opening(job: MatchJob, book: Sequence[Opening]) -> MatchJob:
     return msgspec.structs.replace(job, setting=setting)
 
 
-def _opponents(game: Declaration, hosting: Hosting) -> list[Entrant]:
+def _opponents(game: GameSpec, hosting: Hosting) -> list[Entrant]:
     """One for each match. None is an `expert`, which may think for long."""
     others = [name for name in house_bots(game) if name not in ("random", "expert")]
     names = ["greedy" if "greedy" in others else next(iter(others), "random"), "random"]

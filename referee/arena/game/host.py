@@ -21,13 +21,13 @@ from referee.loaders.files import game_manifest, prepare_game
 from referee.loaders.run_python import installed_command, load_rules
 from referee.match.engine import Engine, PythonEngine
 from referee.rules import Game
-from referee.rules.declaration import Declaration, GameSource
 from referee.rules.game import GameError, GameProblem
+from referee.rules.spec import GameSource, GameSpec
 
 
 @contextmanager
 def open_engine(
-    declaration: Declaration,
+    declaration: GameSpec,
     hosting: Hosting,
     env: Mapping[str, str] | None = None,
     echo: Callable[[str], object] | None = None,
@@ -46,7 +46,7 @@ def open_engine(
         yield host.load(declaration)
 
 
-def build_game(declaration: Declaration, hosting: Hosting) -> Program:
+def build_game(declaration: GameSpec, hosting: Hosting) -> Program:
     assert declaration.source
     sandbox = hosting.sandbox if hosting.sandbox_game else None
     try:
@@ -68,7 +68,7 @@ class GameHost:
         self.echo: Callable[[str], object] | None = None
         self._hosting, self._loop = hosting, loop
         self._journal = None if hosting.sandbox_game else journal
-        self._kept: tuple[Declaration, Engine] | None = None
+        self._kept: tuple[GameSpec, Engine] | None = None
         self._program: Program | None = None
 
     def engine_for(self, job: MatchJob) -> Engine | None:
@@ -81,7 +81,7 @@ class GameHost:
             self._journal.begin(self._loop.catch_up)
         return self.load(declaration)
 
-    def load(self, declaration: Declaration) -> Engine:
+    def load(self, declaration: GameSpec) -> Engine:
         source = declaration.source
         assert source, "a loader has stamped each game that is not built in"
         if declaration.is_outside:
@@ -106,7 +106,7 @@ class GameHost:
         if kept and isinstance(kept[1], ProcessEngine):
             kept[1].close()
 
-    def _open(self, declaration: Declaration, source: GameSource) -> Engine:
+    def _open(self, declaration: GameSpec, source: GameSource) -> Engine:
         journal = self._journal
         if not declaration.archive:
             rules = installed_class(declaration)
@@ -129,14 +129,14 @@ class GameHost:
                 declaration.name, GameProblem(f"it cannot be loaded: {error}")
             ) from None
 
-    def _launch(self, declaration: Declaration, command: str) -> GameProcess:
+    def _launch(self, declaration: GameSpec, command: str) -> GameProcess:
         self._program = build_game(declaration, self._hosting)  # again, if the cache has lost it
         process = self._program.start(self.env)
         return GameProcess(
             declaration.name, process, self._program.sandbox, command, self._loop, self.echo
         )
 
-    def _launch_installed(self, declaration: Declaration, rules: type[Game]) -> GameProcess:
+    def _launch_installed(self, declaration: GameSpec, rules: type[Game]) -> GameProcess:
         sandbox = self._hosting.sandbox if self._hosting.sandbox_game else None
         package = sys.modules[rules.__module__.partition(".")[0]]
         file = Path(package.__file__ or next(iter(package.__path__)))

@@ -5,15 +5,15 @@ from collections.abc import Callable, Mapping, Sequence
 from referee.arena.game.process import GameProcess
 from referee.match.position import Position, RefusedMove, SeatMove
 from referee.match.wire.game_program import ProgramEngine
-from referee.rules.declaration import Declaration
 from referee.rules.game import GameError
 from referee.rules.options import OptionValue
+from referee.rules.spec import GameSpec
 
 
 class ProcessEngine(ProgramEngine):
     """An error ends the process, and the next `start` launches another."""
 
-    def __init__(self, declaration: Declaration, launch: Callable[[], GameProcess]) -> None:
+    def __init__(self, declaration: GameSpec, launch: Callable[[], GameProcess]) -> None:
         super().__init__(declaration, self._exchange)
         self._launch = launch
         self._process: GameProcess | None = None

@@ -20,7 +20,7 @@ from referee.errors import InputError
 from referee.games import DEFAULT_GAME, GAMES
 from referee.match.setting import Setting
 from referee.results.store import Store, bots
-from referee.rules.declaration import Declaration
+from referee.rules.spec import GameSpec
 from referee.text import MIB, decode
 from referee.tournament.config import TournamentConfig
 from referee.tournament.entrants import Candidate, find_candidates
@@ -148,7 +148,7 @@ def _lines(member: Member | None) -> list[str] | None:
 
 
 def find_single_bot(
-    db: Path, reference: str, config: TournamentConfig, game: Declaration | None = None
+    db: Path, reference: str, config: TournamentConfig, game: GameSpec | None = None
 ) -> tuple[Entrant, Hosting]:
     """It may be a house bot of `game`, which is then trusted no more than that game."""
     game = game or GAMES[DEFAULT_GAME].declaration()

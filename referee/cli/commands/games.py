@@ -10,7 +10,7 @@ from referee.errors import InputError
 
 if TYPE_CHECKING:
     from referee.rules import Option
-    from referee.rules.declaration import Declaration
+    from referee.rules.spec import GameSpec
 
 app = typer.Typer()
 
@@ -68,17 +68,17 @@ def games(
             _print_game(game, in_full=name is not None)
 
 
-def _from_openspiel() -> list["Declaration"]:
+def _from_openspiel() -> list["GameSpec"]:
     from msgspec.structs import replace
 
     from referee.games.openspiel import openspiel_games
-    from referee.rules.declaration import GameSource
+    from referee.rules.spec import GameSource
 
     source = GameSource("openspiel")
     return [replace(game.declaration(), source=source) for game in openspiel_games()]
 
 
-def _as_json(game: "Declaration") -> dict[str, Any]:
+def _as_json(game: "GameSpec") -> dict[str, Any]:
     from referee.loaders.house_bots import house_bots
 
     return {
@@ -95,7 +95,7 @@ def _as_json(game: "Declaration") -> dict[str, Any]:
     }
 
 
-def _option_as_json(option: "Option", game: "Declaration") -> dict[str, Any]:
+def _option_as_json(option: "Option", game: "GameSpec") -> dict[str, Any]:
     from referee.games import TIC_GAMES
     from referee.rules.options import Bounds
 
@@ -114,7 +114,7 @@ def _option_as_json(option: "Option", game: "Declaration") -> dict[str, Any]:
     }
 
 
-def _heading(game: "Declaration") -> str:
+def _heading(game: "GameSpec") -> str:
     from referee.results.store.games import game_reference
 
     seats = f"{game.seats_text} {'seats' if game.max_seats > 1 else 'seat'}"
@@ -122,7 +122,7 @@ def _heading(game: "Declaration") -> str:
     return f"{game_reference(game)}: {game.title}, {seats}, {pace}"
 
 
-def _print_game(game: "Declaration", in_full: bool) -> None:
+def _print_game(game: "GameSpec", in_full: bool) -> None:
     from textwrap import indent
 
     from referee.loaders.house_bots import house_bots

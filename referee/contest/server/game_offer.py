@@ -14,11 +14,11 @@ from referee.files import written_whole
 from referee.loaders.files import game_manifest, pack_public_files
 from referee.results.store import Store
 from referee.results.store.bots import restore_archive
-from referee.rules.declaration import Declaration
+from referee.rules.spec import GameSpec
 
 
 class GameOffer:
-    def __init__(self, game: Declaration, is_secret: bool, folder: Path) -> None:
+    def __init__(self, game: GameSpec, is_secret: bool, folder: Path) -> None:
         """`folder` is this server's alone, and is emptied when it starts."""
         self._name, self._is_secret = game.name, is_secret
         self._digest, self._zip = game.archive, folder / "game"

@@ -23,7 +23,7 @@ from referee.errors import InputError
 from referee.files import shipped
 from referee.results.store.order import leaderboard_figure, order_sentence
 from referee.results.store.ratings import Ranked
-from referee.rules.declaration import Declaration
+from referee.rules.spec import GameSpec
 
 
 @cache
@@ -81,7 +81,7 @@ async def rules(visit: Visit) -> Response:
     return await visit.page("rules.html", game=game.title, sections=sections)
 
 
-def _manual(game: Declaration) -> list[Markup]:
+def _manual(game: GameSpec) -> list[Markup]:
     return [] if game.archive else manual_sections(game.name)
 
 

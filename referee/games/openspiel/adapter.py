@@ -9,7 +9,7 @@ import pyspiel
 
 from referee.games.openspiel import library, trial
 from referee.rules import Game
-from referee.rules.declaration import LARGEST_PAYOFF, ScoreRange, Scoring
+from referee.rules.spec import LARGEST_PAYOFF, ScoreRange, Scoring
 from referee.text import counted
 
 TENSOR_OPTION = "tensor"

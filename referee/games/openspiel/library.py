@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import pyspiel
 
-from referee.rules.declaration import Scoring
 from referee.rules.options import OptionValue
+from referee.rules.spec import Scoring
 
 Parameters = tuple[tuple[str, OptionValue], ...]
 

@@ -15,7 +15,7 @@ from referee.games.openspiel.adapter import (
     OpenSpielGame,
 )
 from referee.rules import Game, Option
-from referee.rules.declaration import MOST_SEATS
+from referee.rules.spec import MOST_SEATS
 from referee.text import fold_key
 
 GAME_TYPES: dict[str, Any] = {kind.short_name: kind for kind in pyspiel.registered_games()}

@@ -12,7 +12,7 @@ from referee.games.tic.cards import Card
 from referee.games.tic.game import STOCK, CardHistory, SeatKnowledge, TicGame, View
 from referee.games.tic.grid_solver import OutOfBudget, solve_grid
 from referee.rules import IllegalAction, Option
-from referee.rules.declaration import Declaration
+from referee.rules.spec import GameSpec
 
 PAR_BUDGET = 200_000  # of the solver's nodes, for each number of draws
 
@@ -42,7 +42,7 @@ class Gridsy(TicGame):
 
     @classmethod
     @cache
-    def declaration(cls) -> Declaration:
+    def declaration(cls) -> GameSpec:
         return replace(super().declaration(), solo_score=("cards drawn", True))
 
     def setup(self) -> None:

@@ -20,9 +20,9 @@ from referee.match.position import (
     check_value_count,
     unrounded,
 )
-from referee.rules.declaration import Declaration
 from referee.rules.game import GameError, GameProblem
 from referee.rules.options import OptionValue
+from referee.rules.spec import GameSpec
 from referee.text import MIB
 
 ANSWER_LIMIT = 32 * MIB  # room for a full turn and a view for each of eight seats, and a picture
@@ -58,7 +58,7 @@ class ProgramEngine:
     has ended, or has passed `ANSWER_SECONDS` or `ANSWER_LIMIT`.
     """
 
-    def __init__(self, declaration: Declaration, send: Callable[[bytes], bytes]) -> None:
+    def __init__(self, declaration: GameSpec, send: Callable[[bytes], bytes]) -> None:
         self.declaration = declaration
         self._send = send
         self._players = 0

@@ -7,26 +7,26 @@ from referee.bots.names import built_in_game
 from referee.errors import InputError, suggest
 from referee.games import GAMES
 from referee.results.store.database import Store, now
-from referee.rules.declaration import Declaration
+from referee.rules.spec import GameSpec
 
 
-def stored_games(store: Store) -> list[Declaration]:
+def stored_games(store: Store) -> list[GameSpec]:
     """The latest version of each."""
     rows = store.rows("SELECT declaration FROM games WHERE is_latest ORDER BY name")
     return [_declaration(row[0]) for row in rows]
 
 
-def game_by_id(store: Store, game_id: int) -> Declaration:
+def game_by_id(store: Store, game_id: int) -> GameSpec:
     return _declaration(store.value("SELECT declaration FROM games WHERE id = ?", game_id))
 
 
-def game_id(store: Store, game: Declaration) -> int | None:
+def game_id(store: Store, game: GameSpec) -> int | None:
     sql = "SELECT id FROM games WHERE name = ? AND digest = ?"
     found: int | None = store.value(sql, game.name, game.source and game.source.digest)
     return found
 
 
-def as_stored(store: Store, game: Declaration) -> Declaration:
+def as_stored(store: Store, game: GameSpec) -> GameSpec:
     """With its version, if the same content is stored. Otherwise its version is 0."""
     if not game.source:
         return game
@@ -34,7 +34,7 @@ def as_stored(store: Store, game: Declaration) -> Declaration:
     return _numbered(game, store.value(sql, game.name, game.source.digest) or 0)
 
 
-def find_stored_game(store: Store, reference: str) -> Declaration | None:
+def find_stored_game(store: Store, reference: str) -> GameSpec | None:
     """The version that `NAME` or `NAME@VERSION` means; None if no game has that name."""
     name, at, version = reference.strip().partition("@")
     rows = store.rows(
@@ -60,7 +60,7 @@ def game_filter(store: Store, reference: str) -> tuple[str, int | None]:
     raise InputError(f"unknown game {reference!r:.200}. {suggest(reference[:200], names)}")
 
 
-def add_game(store: Store, game: Declaration) -> Declaration:
+def add_game(store: Store, game: GameSpec) -> GameSpec:
     """Make it the latest version of its name, and return it with its version."""
     from referee.results.store.bots import keep_archive
 
@@ -79,7 +79,7 @@ def add_game(store: Store, game: Declaration) -> Declaration:
         return as_stored(store, game)
 
 
-def restore_game(store: Store, game: Declaration) -> None:
+def restore_game(store: Store, game: GameSpec) -> None:
     """Put a stored version's files back in the cache, if it has any."""
     from referee.results.store.bots import restore_archive
 
@@ -87,17 +87,17 @@ def restore_game(store: Store, game: Declaration) -> None:
         restore_archive(store, game.archive)
 
 
-def game_reference(game: Declaration) -> str:
+def game_reference(game: GameSpec) -> str:
     """What `--game` takes for just this version."""
     return (
         f"{game.name}@{game.source.version}" if game.source and game.source.version else game.name
     )
 
 
-def _numbered(game: Declaration, version: int) -> Declaration:
+def _numbered(game: GameSpec, version: int) -> GameSpec:
     assert game.source
     return replace(game, source=replace(game.source, version=version))
 
 
-def _declaration(text: str) -> Declaration:
-    return msgspec.json.decode(text, type=Declaration)
+def _declaration(text: str) -> GameSpec:
+    return msgspec.json.decode(text, type=GameSpec)

@@ -10,7 +10,7 @@ from referee.arena.job import Hosting
 from referee.games import GAMES, TIC_GAMES
 from referee.match.engine import Engine
 from referee.rules import Game
-from referee.rules.declaration import Declaration
+from referee.rules.spec import GameSpec
 
 
 class CheckEngines(NamedTuple):
@@ -21,7 +21,7 @@ class CheckEngines(NamedTuple):
 
 @contextlib.contextmanager
 def engines_for(
-    game: type[Game] | Declaration,
+    game: type[Game] | GameSpec,
     hosting: Hosting,
     echo: Callable[[str], object] | None,
     *,

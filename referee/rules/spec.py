@@ -42,7 +42,7 @@ class GameSource(msgspec.Struct, frozen=True):
     version: int = 0  # 0 until it is stored
 
 
-class Declaration(msgspec.Struct, frozen=True, omit_defaults=True):
+class GameSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     """`Game` explains the fields that it shares with this."""
 
     name: str
