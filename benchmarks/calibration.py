@@ -36,10 +36,10 @@ from referee.files import shipped
 from referee.kit import Move
 from referee.kit.turn import Bot, SeatMemory
 from referee.loaders.classes import find_installed
+from referee.match.conditions import MatchConditions
 from referee.match.live import deal_header
 from referee.match.messages import End, Start, TurnMessage
 from referee.match.record import Header
-from referee.match.setting import Setting
 from referee.results.ratings.intervals import expected_score
 from referee.results.ratings.sprt import PayoffTest
 from referee.seeds import Seed
@@ -114,7 +114,7 @@ GAMES = (
 
 
 class Row(NamedTuple):
-    setting: Setting
+    setting: MatchConditions
     deals: list[Deal]
     swapped: float  # the share of deals in which NEW and OLD trade places
     truth: float  # NEW's gain: in Elo, or with payoffs a match
@@ -146,7 +146,7 @@ class _Guest:
         """It keeps nothing."""
 
 
-def _comparison(setting: Setting, seed: str) -> tuple[Series, CompareScore]:
+def _comparison(setting: MatchConditions, seed: str) -> tuple[Series, CompareScore]:
     opponents = tuple(range(OPPONENT, setting.players + 1)) if setting.players > 2 else ()
     entrants = {n: Entrant(n, f"bot{n}", 1, "") for n in (NEW, OLD, *opponents)}
     limit = DEFAULT_DEALS * matches_a_deal(setting.players, bool(opponents))
@@ -188,7 +188,7 @@ def _play(arena: Arena, job: MatchJob, bots: Sequence[Bot]) -> MatchResult:
     return replace(result, replay=b"")
 
 
-def _lead(deal: Deal, setting: Setting) -> float:
+def _lead(deal: Deal, setting: MatchConditions) -> float:
     """NEW's in one deal, worked out apart from the code under test. By places, from -1 to 1."""
 
     def showing(bot: int) -> float:

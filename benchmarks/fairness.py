@@ -23,15 +23,15 @@ from referee.arena.think_time import describe_clock
 from referee.arena.workers import LocalExecutor, available_cores
 from referee.bots.snapshot import take_snapshot
 from referee.games import GAMES
+from referee.match.conditions import MatchConditions
 from referee.match.record import Step
 from referee.match.replay_file import decompress, read_lines
-from referee.match.setting import Setting
 from referee.seeds import Seed
 
 WORK_MS = 20
 MOVE_MS = 2 * WORK_MS
 HANDICAP_MS = 5
-RACE = Setting.settle("times-a-ticking")
+RACE = MatchConditions.settle("times-a-ticking")
 MOVES_A_MATCH = 120  # a little under the mean, for both seats together
 
 BOT = """
@@ -76,7 +76,7 @@ def entrant(number: int, transport: str, work_ms: int = 0, style: str = "random"
 
 
 def play_alternating(
-    executor: Executor, setting: Setting, pair: Sequence[Entrant], matches: int
+    executor: Executor, setting: MatchConditions, pair: Sequence[Entrant], matches: int
 ) -> list[MatchResult]:
     """The first of the pair has seat 0 in even matches. No deal is mirrored: that would make
     two copies level whatever the clock did."""
@@ -116,7 +116,9 @@ def transport_trial(executor: Executor, size: Size, tick_ms: int | None) -> Iter
     twins, slower = size.twin_matches // 2, size.slow_matches // 4
     for name, game in GAMES.items():
         if game.race:
-            play = partial(play_alternating, executor, Setting.settle(name, tick_ms=tick_ms))
+            play = partial(
+                play_alternating, executor, MatchConditions.settle(name, tick_ms=tick_ms)
+            )
             even = first_score(play([grpc, json], twins))
             what = f"{game.title}: gRPC against JSON lines, {twins:,} matches"
             yield Figure(what, f"{even:.1f}%", bool(tick_ms) or abs(even - 50) <= 5)
@@ -148,7 +150,9 @@ def deadline_trial(executor: Executor, size: Size, transport: str) -> Iterator[F
     matches = math.ceil(size.deadline_moves / 2 / MOVES_A_MATCH)
 
     def play(bank_ms: int) -> list[MatchResult]:
-        setting = Setting.settle(RACE.game, clock="lockstep", move_ms=MOVE_MS, bank_ms=bank_ms)
+        setting = MatchConditions.settle(
+            RACE.game, clock="lockstep", move_ms=MOVE_MS, bank_ms=bank_ms
+        )
         return play_alternating(executor, setting, pair, matches)
 
     results = play(bank_ms=0)

@@ -15,9 +15,9 @@ import msgspec
 
 from referee.arena.job import MatchResult, SeatReport
 from referee.games.tic.actions import WAIT
+from referee.match.conditions import MatchConditions
 from referee.match.live import Match, deal_header
 from referee.match.replay_file import compress
-from referee.match.setting import Setting
 from referee.results.store import Store, bots, tournaments
 from referee.results.store.database import now
 from referee.results.store.matches import PlayedMatch, add_matches
@@ -35,7 +35,7 @@ CASES = (
 )
 
 
-def random_match(setting: Setting, seed: int) -> MatchResult:
+def random_match(setting: MatchConditions, seed: int) -> MatchResult:
     deal, chance = Seed(str(seed).encode()), random.Random(seed)
     match = Match(deal_header(setting, deal, ["random"] * setting.players), deal)
     while turns := match.next_turns():
@@ -47,7 +47,7 @@ def random_match(setting: Setting, seed: int) -> MatchResult:
     return MatchResult(0, 0, record.result, (), len(record.steps), seats, compress(record), 0.1)
 
 
-def add_tournament(store: Store, setting: Setting, size: int) -> Tournament:
+def add_tournament(store: Store, setting: MatchConditions, size: int) -> Tournament:
     names = [f"bot-{number}" for number in range(size)]
     config = {"format": "round-robin", "rating": "trueskill", "bots": [f"{n}@1" for n in names]}
     tournament = tournaments.add_tournament(store, "large", setting, config, "0x7")
@@ -58,7 +58,9 @@ def add_tournament(store: Store, setting: Setting, size: int) -> Tournament:
     return tournament
 
 
-def fill(store: Store, setting: Setting, size: int, series_length: int, matches: int) -> None:
+def fill(
+    store: Store, setting: MatchConditions, size: int, series_length: int, matches: int
+) -> None:
     pool, chance = [random_match(setting, seed) for seed in range(POOL)], random.Random(0)
     seats, series = setting.players, matches // series_length
     with store.transaction():
@@ -94,7 +96,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             work = Path(folder)
             with Store(work / "referee.db", create=True) as store:
-                fill(store, Setting.settle(game, seats), size, series_length, MATCHES)
+                fill(store, MatchConditions.settle(game, seats), size, series_length, MATCHES)
             first, again = timed_report(work), timed_report(work)
             index = (work / "site" / "index.html").stat().st_size / 1e3
             site = sum(page.stat().st_size for page in work.rglob("*.html")) / 1e6

@@ -9,11 +9,10 @@ from benchmarks.speed.bench import Bench, on_one_core
 from benchmarks.speed.echo import Echo
 from benchmarks.speed.kaggle import VERSION, kaggle
 from benchmarks.speed.rows import Row
+from referee.match.conditions import MatchConditions
 from referee.match.live import Match, deal_header
-from referee.match.messages import TurnMessage
-from referee.match.setting import Setting
+from referee.match.messages import Answer, TurnMessage
 from referee.match.wire import json_lines, protobuf
-from referee.match.wire.messages import Answer
 from referee.seeds import Seed
 
 _UNIT = "turns/s"
@@ -81,7 +80,7 @@ def _fastest(set_ups: dict[str, Echo]) -> tuple[str, Measure]:
 
 def _messages_of_a_match() -> tuple[list[TurnMessage], Answer]:
     deal, chance, sent = Seed(b"speed"), random.Random(0), []
-    match = Match(deal_header(Setting.settle("times-a-ticking"), deal, ["a", "b"]), deal)
+    match = Match(deal_header(MatchConditions.settle("times-a-ticking"), deal, ["a", "b"]), deal)
     while turns := match.next_turns():
         for seat, turn in turns.items():
             sent.append(turn)

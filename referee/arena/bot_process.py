@@ -18,8 +18,7 @@ from referee.bots.build import BuildError, Program, prepare
 from referee.bots.process import sandbox_advice
 from referee.errors import MachineError
 from referee.match.live import Failure
-from referee.match.messages import Start
-from referee.match.wire.messages import Request
+from referee.match.messages import Request, Start
 from referee.text import printable
 
 _HAS_UNIX_SOCKETS = hasattr(socket, "AF_UNIX")

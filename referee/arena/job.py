@@ -8,9 +8,9 @@ import msgspec
 
 from referee.bots.cache import without_cache
 from referee.bots.process import Sandbox
+from referee.match.conditions import MatchConditions
 from referee.match.live import Failure
 from referee.match.record import Fault, Result
-from referee.match.setting import Setting
 from referee.rules.game import GameProblem
 from referee.seeds import Seed
 
@@ -46,7 +46,7 @@ class Hosting(msgspec.Struct, frozen=True):
 class MatchJob(msgspec.Struct, frozen=True):
     series: int
     number: int  # within the series
-    setting: Setting
+    setting: MatchConditions
     deal: Seed
     seats: tuple[Entrant, ...]
     lane: int = 0  # a process serves one entrant in one lane, so it is never shown a deal twice

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from referee.arena.event_loop import DescriptorSet
 from referee.arena.job import LogChunk
 from referee.bots.cache import without_cache
-from referee.match.wire.messages import MESSAGE_LIMIT
+from referee.match.messages import MESSAGE_LIMIT
 
 READ_SIZE = MESSAGE_LIMIT  # which is also what a pipe holds
 

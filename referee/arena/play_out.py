@@ -15,9 +15,9 @@ from referee.arena.bot_process import BotProcess
 from referee.arena.event_loop import EventLoop
 from referee.arena.session import Player, TimedAction
 from referee.games.tic.actions import action_from_json, encode_action
+from referee.match.conditions import Opening
 from referee.match.live import Failure, Match
 from referee.match.messages import End, Start, TurnMessage
-from referee.match.setting import Opening
 
 
 class ScriptedAnswer(msgspec.Struct, omit_defaults=True):

@@ -7,9 +7,8 @@ from referee.arena.think_time import WallMeter
 from referee.arena.transports import BACKLOG_LIMIT, NOT_READING, Transport
 from referee.games.tic.actions import Action
 from referee.match.live import Failure
-from referee.match.messages import End, Start, TurnMessage
-from referee.match.position import SIZE_LIMIT
-from referee.match.wire.messages import Answer, Request, Response
+from referee.match.messages import Answer, End, Request, Response, Start, TurnMessage
+from referee.match.tick_update import SIZE_LIMIT
 
 
 class TimedAction(NamedTuple):

@@ -14,10 +14,10 @@ from referee.arena import cpu_time
 from referee.arena.event_loop import DescriptorSet
 from referee.arena.pipes import NonBlockingFile
 from referee.match.live import Failure
+from referee.match.messages import Hello, ProtocolError, Request, Response
 from referee.match.wire import json_lines, protobuf
 from referee.match.wire.grpc_connection import GrpcConnection, GrpcStatus
 from referee.match.wire.json_lines import LineReader
-from referee.match.wire.messages import Hello, ProtocolError, Request, Response
 from referee.text import MIB
 
 BACKLOG_LIMIT = 4 * MIB  # room for the end of one match and the first turn of the next

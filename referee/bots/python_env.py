@@ -198,7 +198,7 @@ def _add_kit(environment: Path) -> None:
 
 def _compile_kit(folder: Path) -> None:
     """Not every installer writes bytecode, and a bot in the sandbox cannot keep what it makes."""
-    own = ("kit.simulation", "kit.grpc_call", "wire.json_lines")
+    own = ("kit.simulation", "kit.grpc_call", "match.wire.json_lines")
     modules = (*(f"referee.{name}" for name in own), *_KIT_NEEDS)
     sources = [_PACKAGE_PARENT / "referee/kit/grpc_call.py", *_kit_sources().values()]
     if not all(Path(importlib.util.cache_from_source(str(each))).exists() for each in sources):

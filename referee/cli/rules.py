@@ -9,8 +9,8 @@ from referee.arena.job import Hosting
 from referee.cli.authoring.versions import game_hosting
 from referee.cli.flags import Flags
 from referee.loaders.files import game_origin
+from referee.match.conditions import MatchConditions
 from referee.match.engine import Engine
-from referee.match.setting import Setting
 from referee.match.verify import read_header
 from referee.results.store import Store
 from referee.tournament.game_choice import recorded_game_origin, runnable_setting
@@ -18,8 +18,8 @@ from referee.tournament.read_config import flags_config
 
 
 def find_rules(
-    setting: Setting, game: str | None, flags: Flags, db: Path
-) -> tuple[Setting, Hosting]:
+    setting: MatchConditions, game: str | None, flags: Flags, db: Path
+) -> tuple[MatchConditions, Hosting]:
     config = flags_config(flags)
     with Store(db) as store:
         runnable = runnable_setting(store, setting, game, config)
@@ -29,7 +29,9 @@ def find_rules(
 
 
 @contextmanager
-def open_rules(setting: Setting, game: str | None, flags: Flags, db: Path) -> Iterator[Engine]:
+def open_rules(
+    setting: MatchConditions, game: str | None, flags: Flags, db: Path
+) -> Iterator[Engine]:
     runnable, hosting = find_rules(setting, game, flags, db)
     with open_engine(runnable.rules, hosting) as engine:
         yield engine

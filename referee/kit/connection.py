@@ -16,8 +16,7 @@ from typing import Any, BinaryIO, Literal
 
 from referee.games.tic.actions import Action, MalformedAction, Move, action_from_json
 from referee.kit.turn import Bot, SeatMemory
-from referee.match.messages import End, Start, TurnMessage
-from referee.match.wire.messages import Answer, Hello, Request, Response
+from referee.match.messages import Answer, End, Hello, Request, Response, Start, TurnMessage
 
 
 def checked_action(action: Action | str, legal: list[Action]) -> Action:

@@ -9,14 +9,14 @@ from referee.games import TIC_GAMES
 from referee.games.tic.actions import Give
 from referee.games.tic.cards import DECK, HIDDEN, Card
 from referee.games.tic.game import FACE_UP, STOCK, CardHistory, KnownStep, SeatKnowledge, TicGame
-from referee.kit.guess import Guess, first_guess
+from referee.games.tic.guess import Guess, first_guess
 from referee.kit.simulation import Simulation
 from referee.kit.turn import SeatMemory, Turn
 from referee.match import messages
+from referee.match.conditions import MatchConditions
 from referee.match.live import Match
 from referee.match.messages import Event
 from referee.match.record import Header
-from referee.match.setting import Setting
 from referee.match.tic_table import TicTable
 from referee.seeds import Seed
 
@@ -28,7 +28,7 @@ def samples(turn: Turn, count: int) -> Iterator[Simulation]:
             f"turn.samples cannot guess what {start.game} hides. To search, keep a Simulation "
             "or a Game of your own up to date from turn.events."
         )
-    setting = Setting(
+    setting = MatchConditions(
         start.game, start.players, start.options, "lockstep", start.tick_ms, start.move_ms
     )
     outline, history = retrace(turn, setting)
@@ -38,7 +38,7 @@ def samples(turn: Turn, count: int) -> Iterator[Simulation]:
         yield _resume(turn, setting, _filled_in(outline, guess, turn), _all_steps(turn, guess))
 
 
-def retrace(turn: Turn, setting: Setting) -> tuple[TicGame, CardHistory]:
+def retrace(turn: Turn, setting: MatchConditions) -> tuple[TicGame, CardHistory]:
     """The game as it stands, with face-down cards for those unseen, and how the cards moved."""
     seat = turn.start.seat
     outline = TIC_GAMES[setting.game](
@@ -75,7 +75,7 @@ def _all_steps(turn: Turn, guess: Guess) -> list[Event]:
     ]
 
 
-def _resume(turn: Turn, setting: Setting, game: TicGame, steps: list[Event]) -> Simulation:
+def _resume(turn: Turn, setting: MatchConditions, game: TicGame, steps: list[Event]) -> Simulation:
     me, seats = turn.start.seat, range(setting.players)
     seeds = tuple(turn.random.getrandbits(31) for _ in seats)
     params = tuple(turn.start.params if seat == me else {} for seat in seats)

@@ -13,12 +13,12 @@ from referee.games import find_game
 from referee.games.tic.actions import Action, Move, Wait
 from referee.games.tic.game import TicGame, View
 from referee.kit.turn import Bot, SeatMemory, Turn
+from referee.match.conditions import MatchConditions
 from referee.match.engine import PythonEngine
 from referee.match.live import Match, deal_header
 from referee.match.messages import read_json
 from referee.match.open_table import OpenTable
 from referee.match.record import Fault, Result
-from referee.match.setting import Setting
 from referee.match.tic_table import TicTable
 from referee.rules import Game, IllegalAction
 from referee.rules.game import snapshot
@@ -104,7 +104,7 @@ class Simulation:
         if isinstance(game, str) and not game.endswith(".py"):
             game = find_game(game)
         rules = game if isinstance(game, type) else load_game(Path(game))
-        setting = Setting.settle(rules, players, options, "lockstep", move_ms=move_ms)
+        setting = MatchConditions.settle(rules, players, options, "lockstep", move_ms=move_ms)
         setting = setting.with_openings(opening_moves)
         if len(params) not in (0, players):
             raise ValueError(f"{players} seats need as many sets of params, not {len(params)}")

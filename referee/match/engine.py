@@ -6,16 +6,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol, Self
 
-from referee.match.position import (
+from referee.match.tick_update import (
     NO_VIEW,
     Ending,
+    InvalidGameOutput,
     MoverTurn,
-    Nonsense,
-    Position,
     RefusedMove,
     SeatMove,
     Shown,
     Tell,
+    TickUpdate,
     check_position,
     checked_json,
     checked_seat,
@@ -33,10 +33,10 @@ class Engine(Protocol):
     @property
     def declaration(self) -> GameSpec: ...
 
-    def start(self, players: int, options: Mapping[str, OptionValue], seed: str) -> Position:
+    def start(self, players: int, options: Mapping[str, OptionValue], seed: str) -> TickUpdate:
         """Begin a match, dropping any that is in play. `seed` is 128 bits, in hex."""
 
-    def play(self, moves: Sequence[SeatMove], faulted: Sequence[int]) -> Position | RefusedMove:
+    def play(self, moves: Sequence[SeatMove], faulted: Sequence[int]) -> TickUpdate | RefusedMove:
         """Apply all that lands in a tick, in this order. `faulted` has every fault so far."""
 
 
@@ -56,7 +56,7 @@ class PythonEngine:
         twin.game = self.game.copy()
         return twin
 
-    def start(self, players: int, options: Mapping[str, OptionValue], seed: str) -> Position:
+    def start(self, players: int, options: Mapping[str, OptionValue], seed: str) -> TickUpdate:
         self._players, self._dropped = players, ()
         try:
             self._rules.check_options(players, options)
@@ -65,7 +65,7 @@ class PythonEngine:
         except (Exception, SystemExit) as error:
             raise self._explain(error) from error
 
-    def play(self, moves: Sequence[SeatMove], faulted: Sequence[int]) -> Position | RefusedMove:
+    def play(self, moves: Sequence[SeatMove], faulted: Sequence[int]) -> TickUpdate | RefusedMove:
         game, free = self.game, self._rules.free_moves
         outcomes: list[Any] = []
         shown: list[Shown] = []
@@ -106,10 +106,10 @@ class PythonEngine:
                     shown.append(Shown(watcher, made.seat, heard))
         return shown
 
-    def _describe(self, outcomes: list[Any], shown: list[Shown]) -> Position:
+    def _describe(self, outcomes: list[Any], shown: list[Shown]) -> TickUpdate:
         game, players = self.game, self._players
         movers = [checked_seat("movers", seat, players) for seat in _listed(game, "movers")]
-        position = Position(
+        position = TickUpdate(
             [
                 MoverTurn(seat, checked_json("view", game.view(seat)), _listed(game, "legal", seat))
                 for seat in movers
@@ -118,7 +118,7 @@ class PythonEngine:
             shown=shown or (),
         )
         if not (scores := _listed(game, "scores")):
-            raise Nonsense("scores", f"there are no scores for {players} seats")
+            raise InvalidGameOutput("scores", f"there are no scores for {players} seats")
         if movers:
             position.scores = scores
         else:
@@ -138,7 +138,7 @@ class PythonEngine:
         return check_position(position, players, len(outcomes))
 
     def _explain(self, error: BaseException, seats: tuple[int, ...] = ()) -> GameError:
-        if not isinstance(error, Nonsense):
+        if not isinstance(error, InvalidGameOutput):
             return GameError(self.declaration.name, describe_error(error, seats))
         code = getattr(getattr(self._rules, error.method), "__code__", None)
         place = ""
@@ -150,7 +150,7 @@ class PythonEngine:
 def _listed(game: Game, method: str, *arguments: int) -> list[Any]:
     values = getattr(game, method)(*arguments)
     if isinstance(values, str | dict) or not hasattr(values, "__iter__"):
-        raise Nonsense(method, f"{method} must return a list, not {values!r:.80}")
+        raise InvalidGameOutput(method, f"{method} must return a list, not {values!r:.80}")
     return list(values)
 
 

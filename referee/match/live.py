@@ -4,27 +4,32 @@ All free seats are asked at once. Each answer is queued for the tick in which it
 race depends on its think time. Only when every open turn has an answer does the clock jump to the
 earliest of them. So nothing waits for a tick to pass, and the referee's own speed decides nothing.
 Answers that land together are taken in an order drawn from the deal, never in that of arrival.
+
+They are tried on the game before its table is set, since a program cannot take a move back.
 """
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Self
 
 from msgspec.structs import replace
 
+from referee.errors import suggest
 from referee.games import GAMES, TIC_GAMES
 from referee.games.tic.actions import Action, describe_illegal
 from referee.games.tic.cards import DECK, Card
 from referee.games.tic.game import Reshuffler
+from referee.match.conditions import MatchConditions
 from referee.match.engine import Engine, PythonEngine
 from referee.match.messages import TurnMessage
 from referee.match.open_table import OpenTable
-from referee.match.opening import settle_opening
 from referee.match.record import FaultKind, Header, Record
-from referee.match.setting import Setting
 from referee.match.table import Table
 from referee.match.tic_table import TicTable
+from referee.match.tick_update import MoverTurn, RefusedMove, SeatMove
 from referee.rules import IllegalAction
+from referee.rules.game import GameError
 from referee.seeds import Seed, SeededRandom
 
 
@@ -36,7 +41,7 @@ class Failure(NamedTuple):
 
 
 def deal_header(
-    setting: Setting,
+    setting: MatchConditions,
     deal: Seed,
     bots: Sequence[str],
     versions: Sequence[int] = (),
@@ -48,7 +53,7 @@ def deal_header(
     return Header(setting, tuple(bots), deck, tuple(versions), seeds, tuple(params), game_seed)
 
 
-def built_in_engine(setting: Setting) -> Engine | None:
+def built_in_engine(setting: MatchConditions) -> Engine | None:
     """The engine of an open game, if it comes with the referee."""
     return (
         PythonEngine(GAMES[setting.game]) if setting.is_open and not setting.declaration else None
@@ -84,7 +89,7 @@ class Match:
         if (engine := engine or built_in_engine(setting)) and (
             setting.opening_moves or setting.opening
         ):
-            opening = settle_opening(engine, setting, header.game_seed).moves
+            opening = choose_opening(engine, setting, header.game_seed).moves
             header = replace(header, setting=replace(setting, opening=opening))
         self.table = set_table(header, engine, self._reshuffle)
         self._setting = header.setting
@@ -94,7 +99,7 @@ class Match:
         self._landings: dict[int, tuple[int, Action | Failure, int]] = {}  # tick, what, think time
         for seat, failure in sorted((absent or {}).items()):
             self.table.fault(seat, *failure)
-        if self.table.spoiled():
+        if self.table.ends_by_fault():
             self.table.close_tick()
 
     def copy(self, chance: Seed | None = None) -> Self:
@@ -163,3 +168,73 @@ class Match:
     def _reshuffle(self, cards: list[Card]) -> list[Card]:
         self._reshuffles += 1
         return self._deal.shuffled(cards, "reshuffle", self._reshuffles)
+
+
+_DRAWS = 100  # of a random opening, before the longest of them has to do
+
+
+class TriedOpening(NamedTuple):
+    moves: tuple[str, ...]  # as many as could be played
+    problem: str = ""  # why there are no more
+
+
+def choose_opening(engine: Engine, setting: MatchConditions, game_seed: str) -> TriedOpening:
+    """`setting.opening` as far as this deal allows it, or without one a random opening."""
+    if line := setting.opening:
+        return _try(engine, setting, game_seed, len(line), lambda made, _: line[made])
+    chance, longest = SeededRandom(Seed(game_seed.encode()).derive("opening")), TriedOpening(())
+    for _ in range(_DRAWS if setting.opening_moves else 0):
+        tried = _try(
+            engine, setting, game_seed, setting.opening_moves, lambda _, t: chance.choice(t.legal)
+        )
+        if not tried.problem:
+            return tried
+        longest = max(tried, longest, key=lambda one: len(one.moves))
+    return longest
+
+
+def _try(
+    engine: Engine,
+    setting: MatchConditions,
+    game_seed: str,
+    length: int,
+    choose: Callable[[int, MoverTurn], str],
+) -> TriedOpening:
+    """Seats that move at once all do so, in the order of their numbers."""
+    made: list[str] = []
+    steps, rules = Counter[int](), setting.rules
+
+    def stop(problem: str) -> TriedOpening:
+        return TriedOpening(tuple(made), problem)
+
+    def named(moves: Sequence[SeatMove], seat: int) -> str:
+        place = [each.seat for each in moves].index(seat)
+        return f"move {len(made) + place + 1}, {moves[place].move!r:.80},"
+
+    try:
+        turns = engine.start(setting.players, setting.options, game_seed).turns
+        while len(made) < length:
+            if not turns:
+                return stop("the match is over before any move")
+            if setting.opening and len(made) + len(turns) > length:
+                return stop(f"{len(turns)} seats move at once here, and each needs a move")
+            moves = [
+                SeatMove(turn.seat, choose(n, turn)) for n, turn in enumerate(turns, len(made))
+            ]
+            for turn, move in zip(turns, moves, strict=True):
+                if move.move not in turn.legal and not rules.free_moves:
+                    hint = suggest(move.move[:80], turn.legal[:1000]).removesuffix(".")
+                    return stop(f"{named(moves, turn.seat)} is not legal. {hint}")
+            answer = engine.play(moves, ())
+            if isinstance(answer, RefusedMove):
+                return stop(f"the game refuses move {len(made) + 1}: {answer.why}")
+            steps.update(move.seat for move in moves)
+            if answer.end or max(steps.values()) >= rules.step_limit:
+                return stop(f"{named(moves, moves[-1].seat)} ends the match")
+            made += [move.move for move in moves]
+            turns = answer.turns
+    except GameError as error:  # which no bot has caused
+        message = f"in an opening, after {made!r:.300}: " * bool(made) + error.problem.message
+        problem = replace(error.problem, message=message, seats=(), moves=())
+        raise GameError(error.game, problem) from error.__cause__
+    return TriedOpening(tuple(made))

@@ -13,17 +13,17 @@ from msgspec.structs import replace
 from referee.games.tic.actions import LONGEST_MOVE, WAIT, Action, Move, describe_illegal
 from referee.match.engine import Engine, PythonEngine
 from referee.match.messages import NO_CARDS, End, Event, TurnMessage
-from referee.match.position import (
+from referee.match.record import REPLAY_LIMIT, Header, Step
+from referee.match.table import Table
+from referee.match.tick_update import (
     NO_VIEW,
     SIZE_LIMIT,
     MoverTurn,
-    Position,
     RefusedMove,
     Score,
     SeatMove,
+    TickUpdate,
 )
-from referee.match.record import REPLAY_LIMIT, Header, Step
-from referee.match.table import Table
 from referee.rules import IllegalAction
 from referee.rules.game import GameError, GameProblem
 from referee.rules.spec import LARGEST_PAYOFF
@@ -87,7 +87,7 @@ class OpenTable(Table):
         return turns
 
     def forced_actions(self) -> dict[int, Action]:
-        if self.rules.race or not (self._faulted or self._opening) or self.spoiled():
+        if self.rules.race or not (self._faulted or self._opening) or self.ends_by_fault():
             return {}
         turns, done = self.position.turns, {landed.seat for landed in self._landed}
         moves = {turn.seat: turn.legal[0] for turn in turns if turn.seat in self._faulted}
@@ -146,7 +146,7 @@ class OpenTable(Table):
         return any(map(self._can_act, self.position.turns))
 
     def _finish_tick(self) -> str | None:
-        while self.position.end is None and not self.spoiled():
+        while self.position.end is None and not self.ends_by_fault():
             moves = [
                 SeatMove(seat, action.text)
                 for seat, action, _, _ in self._landed
@@ -156,7 +156,7 @@ class OpenTable(Table):
             # Nor does one in the opening, which must be the same in every seating.
             dropped = () if self.header.setting.by_payoff or self._opening else self._faulted
             if not moves and self._faults_told == len(dropped):
-                self._announce(Position())
+                self._announce(TickUpdate())
                 break
             try:
                 answer = self.engine.play(moves, dropped)
@@ -191,7 +191,7 @@ class OpenTable(Table):
         )
         self._landed[place : place + 1] = instead
 
-    def _take(self, position: Position) -> None:
+    def _take(self, position: TickUpdate) -> None:
         self.position = position
         self._announce(position)
         if position.views:
@@ -210,7 +210,7 @@ class OpenTable(Table):
         if not self.header.moves_only:
             self._record(position)
 
-    def _announce(self, news: Position) -> None:
+    def _announce(self, news: TickUpdate) -> None:
         """Record the steps of this tick, and give each seat its part of the news."""
         steps, remaining = [], iter(news.outcomes)
         for seat, action, think_us, turn in self._landed:
@@ -230,12 +230,12 @@ class OpenTable(Table):
             if steps and len(heard) > before:
                 state.ticks_seen += 1
 
-    def _record(self, position: Position) -> None:
+    def _record(self, position: TickUpdate) -> None:
         self.entries.append(position)
         self._recorded_bytes += len(_encode(position))
         if self._recorded_bytes > REPLAY_LIMIT:  # no replay could hold them, so free the memory
             self.header = replace(self.header, moves_only=True)
-            self.entries = [entry for entry in self.entries if not isinstance(entry, Position)]
+            self.entries = [entry for entry in self.entries if not isinstance(entry, TickUpdate)]
 
     def _error(self, message: str) -> GameError:
         """For a position that cannot be used: it names the moves that led to it."""

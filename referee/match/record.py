@@ -8,8 +8,8 @@ import msgspec
 
 from referee.games.tic.actions import Action
 from referee.games.tic.cards import Card
-from referee.match.position import Position, Score, plain_score
-from referee.match.setting import Setting
+from referee.match.conditions import MatchConditions
+from referee.match.tick_update import Score, TickUpdate, plain_score
 from referee.text import MIB
 
 REPLAY_LIMIT = 32 * MIB
@@ -17,7 +17,7 @@ FaultKind = Literal["illegal", "timeout", "crash"]
 
 
 class Header(msgspec.Struct, frozen=True):
-    setting: Setting
+    setting: MatchConditions
     bots: tuple[str, ...]
     deck: tuple[Card, ...]  # the chance of a TIC game
     versions: tuple[int, ...] = ()
@@ -53,7 +53,7 @@ class Result(msgspec.Struct, frozen=True):
     reason: str
 
 
-Entry = Step | Shuffle | Fault | Position
+Entry = Step | Shuffle | Fault | TickUpdate
 
 
 class Record(msgspec.Struct, frozen=True):
@@ -77,12 +77,14 @@ class Record(msgspec.Struct, frozen=True):
         if not self.header.setting.is_open or any(one.kind == "timeout" for one in self.faults):
             return None
         moves = [(step.seat, str(step.action)) for step in self.steps]
-        positions = [entry for entry in self.entries if isinstance(entry, Position)]
+        positions = [entry for entry in self.entries if isinstance(entry, TickUpdate)]
         game = msgspec.json.encode((moves, positions[:1], positions[-1:], self.result))
         return int.from_bytes(hashlib.blake2b(game, digest_size=6).digest())
 
 
-def payoffs(setting: Setting, scores: Sequence[Score], faulted: Collection[int]) -> list[Score]:
+def payoffs(
+    setting: MatchConditions, scores: Sequence[Score], faulted: Collection[int]
+) -> list[Score]:
     """The scores, by seat, with nothing gained by a fault and nothing lost to another's.
 
     The seats without a fault take the best scores at the table, in their own order. A seat with

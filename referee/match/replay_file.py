@@ -13,9 +13,9 @@ from referee.errors import InputError, RefereeError
 from referee.games import GAMES
 from referee.games.tic.actions import MalformedAction, Outcome, action_from_json, encode_action
 from referee.games.tic.cards import DECK, Card
-from referee.match.position import Position, check_value_count
+from referee.match.conditions import Clock, MatchConditions, Opening
 from referee.match.record import REPLAY_LIMIT, Entry, Fault, Header, Record, Result, Shuffle, Step
-from referee.match.setting import Clock, Opening, Setting
+from referee.match.tick_update import TickUpdate, check_value_count
 from referee.rules.options import OptionValue
 from referee.rules.spec import (
     MOST_OPTIONS,
@@ -32,7 +32,9 @@ LATEST_FORMAT = 3
 ReplayLine = Header | Entry | Result
 T = TypeVar("T")
 
-_KINDS = {kind.__name__.lower() for kind in get_args(ReplayLine)}
+LINE_KEYS = {kind: kind.__name__.lower() for kind in get_args(ReplayLine)} | {
+    TickUpdate: "position"
+}
 _STORED_LIMIT = 4 * REPLAY_LIMIT  # the moves alone can pass the limit of a file
 _FILLED_LINE = re.compile(r"\S[^\n]*")
 _MEND = "Correct the line, or export the match again."
@@ -91,7 +93,7 @@ class _TicStepLine(_StepLine):
 def write_replay(record: Record) -> bytes:
     lines = [_write_line(line) for line in (record.header, *record.entries, record.result)]
     if sum(map(len, lines)) > REPLAY_LIMIT and not record.header.moves_only:
-        moves = [entry for entry in record.entries if not isinstance(entry, Position)]
+        moves = [entry for entry in record.entries if not isinstance(entry, TickUpdate)]
         return write_replay(
             Record(replace(record.header, moves_only=True), [*moves], record.result)
         )
@@ -128,7 +130,7 @@ def _write_line(line: ReplayLine) -> bytes:
         value = _StepLine(line.tick, line.seat, action, line.outcome, line.auto or None, think_us)
     elif isinstance(line, Header):
         value = _header_line(line)
-    return _encode({type(line).__name__.lower(): value}) + b"\n"
+    return _encode({LINE_KEYS[type(line)]: value}) + b"\n"
 
 
 def _header_line(header: Header) -> _HeaderLine:
@@ -215,14 +217,14 @@ def _read_line(line: bytes, is_open: bool) -> ReplayLine | None:
                 fields["declaration"] = msgspec.json.decode(line)["header"]["declaration"]
             return _read_header(fields)
         case {"position": dict()} if is_open:
-            return msgspec.convert(msgspec.json.decode(line)["position"], Position, strict=False)
+            return msgspec.convert(msgspec.json.decode(line)["position"], TickUpdate, strict=False)
         case {"shuffle": dict(fields)}:
             return Shuffle(tuple(map(Card, msgspec.convert(fields.get("cards"), list[int]))))
         case {"fault": dict(fields)}:
             return _convert(fields, Fault, "kind")
         case {"result": dict(fields)}:
             return _convert(fields, Result, None if is_open else "reason")
-        case dict(other) if other and not (_KINDS - {"position"}) & other.keys():
+        case dict(other) if other and not ({*LINE_KEYS.values()} - {"position"}) & other.keys():
             return None  # a kind of line that a later writer added
     raise InputError("expected a header, step, shuffle, fault or result object")
 
@@ -239,7 +241,7 @@ def _read_header(fields: dict[str, Any]) -> Header:
     bank_ms = line.bank_ms or 0 if line.format > 1 else 0
     check_score_range(score_range := line.score_range or None)
     times = line.clock, line.tick_ms, line.move_ms, bank_ms
-    setting = Setting.settle(
+    setting = MatchConditions.settle(
         game, players, line.options, *times, line.scoring or "places", score_range
     ).with_openings(line.opening_moves or 0, line.openings or None, 0, line.opening or ())
     if not (line.tick_ms or setting.rules.tick_ms):

@@ -32,7 +32,6 @@ from typing import Self
 
 from referee.games.tic.actions import Action, Wait
 from referee.match.messages import End, Event, Start, TurnMessage
-from referee.match.position import Score
 from referee.match.record import (
     Entry,
     Fault,
@@ -42,6 +41,7 @@ from referee.match.record import (
     competition_ranks,
     payoffs,
 )
+from referee.match.tick_update import Score
 
 
 class SeatState:
@@ -143,7 +143,7 @@ class Table(ABC):
         self._faulted = tuple(sorted({*self._faulted, index}))
         self.entries.append(Fault(self.tick, index, kind, detail))
 
-    def spoiled(self) -> bool:
+    def ends_by_fault(self) -> bool:
         """Whether faults end the match. Payoffs are played out, or a fault could dodge a loss."""
         return self._has_too_few_seats() and not self.header.setting.by_payoff
 
@@ -152,7 +152,7 @@ class Table(ABC):
 
     def close_tick(self) -> None:
         over = self._finish_tick()
-        if reason := "fault" if self.spoiled() else over or self._standstill():
+        if reason := "fault" if self.ends_by_fault() else over or self._standstill():
             reason = "fault" if self._has_too_few_seats() else reason
             self.result = self.result_of(self.scores(), reason)
         self.tick += 1

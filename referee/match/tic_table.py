@@ -71,7 +71,7 @@ class TicTable(Table):
 
     def forced_actions(self) -> dict[int, Action]:
         game = self.game
-        if game.race or self._stepped or game.mover in self.unanswered or self.spoiled():
+        if game.race or self._stepped or game.mover in self.unanswered or self.ends_by_fault():
             return {}
         return {game.mover: game.legal(game.mover)[0]}
 

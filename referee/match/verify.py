@@ -1,6 +1,6 @@
 """Playing a replay again on the table, to check it or to show it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NoReturn
 
@@ -9,17 +9,23 @@ from msgspec.structs import replace
 
 from referee.errors import InputError
 from referee.games.tic.cards import Card
+from referee.match.conditions import MatchConditions
 from referee.match.engine import Engine
-from referee.match.live import built_in_engine, set_table
+from referee.match.live import built_in_engine, choose_opening, set_table
 from referee.match.messages import TurnMessage
-from referee.match.opening import settle_opening
-from referee.match.position import Position
 from referee.match.record import Entry, Fault, Header, Record, Result, Shuffle, Step
-from referee.match.recorded_engine import Disagreement, RecordedEngine
-from referee.match.replay_file import BadReplay, ReplayLine, read_lines
-from referee.match.setting import Setting
+from referee.match.replay_file import LINE_KEYS, BadReplay, ReplayLine, read_lines
+from referee.match.tick_update import (
+    InvalidGameOutput,
+    RefusedMove,
+    SeatMove,
+    TickUpdate,
+    check_position,
+)
 from referee.rules import IllegalAction
 from referee.rules.game import GameError
+from referee.rules.options import OptionValue
+from referee.rules.spec import GameSpec
 
 
 class Asked(msgspec.Struct, frozen=True):
@@ -123,7 +129,7 @@ class Replay:
             )
         return built_in_engine(setting)
 
-    def _setting_under(self, rules: Engine) -> Setting:
+    def _setting_under(self, rules: Engine) -> MatchConditions:
         """What the file declares of the game counts for nothing beside the rules."""
         was, name = self.header.setting, rules.declaration.name
         if name != was.game:
@@ -131,15 +137,17 @@ class Replay:
         clock = was.clock, was.tick_ms, was.move_ms, was.bank_ms
         scoring = was.scoring, was.score_range
         try:
-            setting = Setting.settle(rules.declaration, was.players, was.options, *clock, *scoring)
+            setting = MatchConditions.settle(
+                rules.declaration, was.players, was.options, *clock, *scoring
+            )
             return setting.with_openings(was.opening_moves, was.book, 0, was.opening)
         except InputError as error:
             self._refuse(str(error))
 
-    def _check_opening(self, rules: Engine, setting: Setting) -> None:
+    def _check_opening(self, rules: Engine, setting: MatchConditions) -> None:
         """A random one is drawn again. A book is not in the file: its line need only be legal."""
         asked = setting if setting.book else replace(setting, opening=())
-        moves, problem = settle_opening(rules, asked, self.header.game_seed)
+        moves, problem = choose_opening(rules, asked, self.header.game_seed)
         if moves != setting.opening:
             self._refuse(
                 f"in the opening, {problem}"
@@ -160,8 +168,8 @@ class Replay:
             self._refuse(error.problem.message)
 
     def _take_position(self, line: ReplayLine) -> None:
-        if not isinstance(line, Position) or self.header.moves_only:
-            self._refuse(f"the rules call for no {type(line).__name__.lower()} here")
+        if not isinstance(line, TickUpdate) or self.header.moves_only:
+            self._refuse(f"the rules call for no {LINE_KEYS[type(line)]} here")
         self._engine.recorded = line
         self._entries.append(line)
 
@@ -194,7 +202,7 @@ class Replay:
 
     def _close_tick(self) -> Iterator[Landed]:
         table = self.table
-        must_act = table.header.setting.clock != "race" and not table.spoiled()
+        must_act = table.header.setting.clock != "race" and not table.ends_by_fault()
         if must_act and (missing := table.unanswered or table.forced_actions()):
             self._refuse(f"seat {min(missing)} has no step in tick {table.tick}")
         before = len(table.entries)
@@ -299,3 +307,50 @@ class Replay:
 
     def _refuse(self, problem: str) -> NoReturn:
         raise BadReplay(self._source, self._line_number, problem)
+
+
+class Disagreement(Exception):
+    """The replay is wrong at its latest line, or else at this seat's step."""
+
+    def __init__(self, problem: str, seat: int | None = None) -> None:
+        super().__init__(problem)
+        self.seat = seat
+
+
+class RecordedEngine:
+    """An `Engine` for a replay. Set `recorded` to each position of the file before it is due."""
+
+    def __init__(self, declaration: GameSpec, rules: Engine | None, moves_only: bool) -> None:
+        self.declaration = declaration
+        self.recorded: TickUpdate | None = None
+        self._rules = rules
+        self._moves_only = moves_only
+        self._players = 0
+
+    def start(self, players: int, options: Mapping[str, OptionValue], seed: str) -> TickUpdate:
+        self._players = players
+        return self._answer(self._rules.start(players, options, seed) if self._rules else None, 0)
+
+    def play(self, moves: Sequence[SeatMove], faulted: Sequence[int]) -> TickUpdate:
+        true = self._rules.play(moves, faulted) if self._rules else None
+        if isinstance(true, RefusedMove):
+            raise Disagreement(f"the game refuses the move: {true.why}", true.seat)
+        return self._answer(true, len(moves))
+
+    def _answer(self, true: TickUpdate | None, move_count: int) -> TickUpdate:
+        if true and self._moves_only:
+            return true
+        recorded, self.recorded = self.recorded, None
+        if recorded is None:
+            raise Disagreement("a position must come here")
+        try:
+            check_position(recorded, self._players, move_count)
+        except InvalidGameOutput as nonsense:
+            raise Disagreement(f"the position is wrong: {nonsense}") from None
+        for part in TickUpdate.__struct_fields__ if true else ():
+            found, expected = (
+                msgspec.json.encode(getattr(each, part)) for each in (recorded, true)
+            )
+            if found != expected and msgspec.json.decode(found) != msgspec.json.decode(expected):
+                raise Disagreement(f"the position's {part} should be {expected.decode()[:500]}")
+        return true or recorded

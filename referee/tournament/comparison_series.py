@@ -6,7 +6,7 @@ from math import gcd
 from statistics import fmean
 from typing import NamedTuple
 
-from referee.match.setting import Setting
+from referee.match.conditions import MatchConditions
 from referee.results.ratings.intervals import Payoffs
 from referee.results.ratings.sprt import FEWEST_UNBOUNDED_DEALS, PayoffTest, SequentialTest
 from referee.results.store.evidence import Repeats
@@ -74,7 +74,7 @@ class CompareScore:
     def __init__(
         self,
         sides: Sides,
-        setting: Setting,
+        setting: MatchConditions,
         elo0: float,
         elo1: float,
         limit: int,

@@ -14,7 +14,7 @@ from msgspec import Meta
 
 if TYPE_CHECKING:
     from referee.arena.job import Hosting
-    from referee.match.setting import Setting
+    from referee.match.conditions import MatchConditions
 
 
 FILE_VERSION = 1
@@ -265,12 +265,14 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
     left_open: tuple[str, ...] = ()  # keys that nobody gave, and that only the setting stores
 
     @property
-    def setting(self) -> "Setting":
-        from referee.match.setting import Setting
+    def setting(self) -> "MatchConditions":
+        from referee.match.conditions import MatchConditions
 
         game, times = self.declaration or self.game, (self.tick_ms, self.move_ms, self.bank_ms)
         scoring = self.scoring, self.score_range
-        setting = Setting.settle(game, self.players, self.options, self.clock, *times, *scoring)
+        setting = MatchConditions.settle(
+            game, self.players, self.options, self.clock, *times, *scoring
+        )
         if self.book:
             return setting.with_openings(0, self.book.digest, self.book.size)
         return setting.with_openings(self.opening_moves or 0)

@@ -15,7 +15,7 @@ from referee.loaders.classes import find_installed, installed_class, plugins
 from referee.loaders.files import WHAT_A_GAME_IS, prepare_game, snapshot_game
 from referee.loaders.manifest import GAME_FILE
 from referee.loaders.read_game import FoundGame, read_game
-from referee.match.setting import Setting
+from referee.match.conditions import MatchConditions
 from referee.results.store import Store, games
 from referee.results.store.contests import has_contestants
 from referee.results.store.tournaments import list_tournaments
@@ -98,10 +98,10 @@ def recorded_game_origin(store: Store, game: GameSpec) -> Origin:
 
 def runnable_setting(
     store: Store,
-    setting: Setting,
+    setting: MatchConditions,
     reference: str | None = None,
     config: TournamentConfig = _DEFAULTS,
-) -> Setting:
+) -> MatchConditions:
     """The setting of a stored match or a replay, with rules that are ready to be run here.
 
     They are those that `reference` names, or else the stored version with the same content. A

@@ -17,9 +17,9 @@ from referee.bots.process import check_confinement
 from referee.errors import InputError, MachineError
 from referee.games.tic.actions import LONGEST_MOVE
 from referee.loaders.files import game_origin
+from referee.match.conditions import Book, MatchConditions, Opening
 from referee.match.engine import Engine
-from referee.match.opening import settle_opening
-from referee.match.setting import Book, Opening, Setting
+from referee.match.live import choose_opening
 from referee.results.store import Store, tournaments
 from referee.rules.game import GameError
 from referee.rules.spec import MOST_OPENING_MOVES
@@ -73,10 +73,10 @@ def prepare_openings(config: TournamentConfig, database: Path, place: str) -> To
     return config
 
 
-def _require_room(engine: Engine, setting: Setting, place: str) -> None:
+def _require_room(engine: Engine, setting: MatchConditions, place: str) -> None:
     longest = 0
     for deal in range(_TRIED_DEALS):
-        if not (tried := settle_opening(engine, setting, f"{deal:032x}")).problem:
+        if not (tried := choose_opening(engine, setting, f"{deal:032x}")).problem:
             return
         longest = max(longest, len(tried.moves))
     raise InputError(
@@ -85,14 +85,14 @@ def _require_room(engine: Engine, setting: Setting, place: str) -> None:
     )
 
 
-def _try_book(engine: Engine, setting: Setting, lines: dict[Opening, str]) -> None:
+def _try_book(engine: Engine, setting: MatchConditions, lines: dict[Opening, str]) -> None:
     if (passed := outcome_file(setting, setting.book)).exists():
         return
     if len(lines) > _MANY_OPENINGS:
         logging.getLogger(__name__).warning("Checking %s, once.", counted(len(lines), "opening"))
     for deal, (line, place) in enumerate(lines.items()):
         try:
-            tried = settle_opening(engine, replace(setting, opening=line), f"{deal:032x}")
+            tried = choose_opening(engine, replace(setting, opening=line), f"{deal:032x}")
         except GameError as error:
             raise InputError(f"{place}: {error}") from None
         if problem := tried.problem:

@@ -16,7 +16,7 @@ from referee.bots.names import built_in_game
 from referee.errors import InputError, suggest
 from referee.games import DEFAULT_GAME, GAMES
 from referee.loaders.read_game import FoundGame
-from referee.match.setting import Book, Setting
+from referee.match.conditions import Book, MatchConditions
 from referee.results.store import Store
 from referee.results.store.tournaments import CONTEST, GRADE, Tournament, list_tournaments
 from referee.text import fold_key, printable, read_text
@@ -365,7 +365,7 @@ def _choose_rank_by(values: dict[str, Any], given: Mapping[str, SourcedValue]) -
 
 
 def _check_openings(
-    setting: Setting, values: Mapping[str, Any], given: Mapping[str, SourcedValue]
+    setting: MatchConditions, values: Mapping[str, Any], given: Mapping[str, SourcedValue]
 ) -> str:
     """Returns the place that asks for them."""
     places = [given[key].place for key in _OPENING_KEYS if key in given and values[key]]
@@ -378,7 +378,7 @@ def _check_openings(
 
 def _begun(
     database: Path, asked: TournamentConfig, values: Mapping[str, Any], left_open: Sequence[str]
-) -> Setting | None:
+) -> MatchConditions | None:
     """Of the ladder or grading that this goes on with, whatever the defaults have become since."""
     if "openings" in values:
         return None
@@ -395,7 +395,7 @@ def _begun(
     return None
 
 
-def _require_fair_payoffs(setting: Setting) -> None:
+def _require_fair_payoffs(setting: MatchConditions) -> None:
     if setting.rules.is_outside and not setting.score_range:
         raise InputError(
             f"{setting.game} has an outside referee, which cannot play on for a bot with a fault. "

@@ -10,8 +10,8 @@ import msgspec
 from referee.arena.job import KEPT_PROCESSES, Entrant, MatchJob, MatchResult
 from referee.arena.play_out import with_opening
 from referee.bots.process import Origin
+from referee.match.conditions import MatchConditions, Opening
 from referee.match.live import Failure
-from referee.match.setting import Opening, Setting
 from referee.results.ratings import Tally
 from referee.results.store.evidence import add_evidence
 from referee.results.store.game_errors import BrokenMatch
@@ -37,7 +37,7 @@ class Scorecard(NamedTuple):
         points, scores, timeouts, forfeited = self
         return Scorecard(points.copy(), scores.copy(), timeouts.copy(), forfeited.copy())
 
-    def add(self, match: PlayedMatch, setting: Setting) -> None:
+    def add(self, match: PlayedMatch, setting: MatchConditions) -> None:
         seats = zip(match.entrants, match.outcomes, match.scores, match.faults, strict=True)
         for entrant, outcome, score, fault in seats:
             self.points[entrant] += outcome == "win"
@@ -117,7 +117,7 @@ _MOST_AHEAD = 2048  # matches handed out past the first whose result is awaited
 class Lineup(msgspec.Struct, frozen=True):
     """Who may play, at what, and the seed that their deals come from."""
 
-    setting: Setting
+    setting: MatchConditions
     seed: Seed
     entrants: Mapping[int, Entrant]  # by number
     absent: Mapping[int, Failure] = {}  # those that could not be built or started

@@ -7,8 +7,8 @@ import pytest
 
 from referee.arena.arena import Arena
 from referee.arena.outside.match import BadVerdict, read_ranks, read_scores
-from referee.match.position import Nonsense, plain_score
 from referee.match.replay_file import BadReplay, decompress
+from referee.match.tick_update import InvalidGameOutput, plain_score
 from referee.match.verify import Replay
 from referee.match.wire.game_program import ProgramEngine
 from referee.rules.game import GameError
@@ -23,7 +23,7 @@ EVEN, ODD = 2**53, 2**53 + 1
 def test_from_python(kind):
     assert [plain_score(kind(n)) for n in (EVEN - 1, EVEN, 10**18)] == [EVEN - 1, EVEN, 10**18]
     for score in (ODD, -ODD):
-        with pytest.raises(Nonsense, match="would be rounded"):
+        with pytest.raises(InvalidGameOutput, match="would be rounded"):
             plain_score(kind(score))
 
 

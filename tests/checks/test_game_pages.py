@@ -10,7 +10,7 @@ import pytest
 from referee.arena.checks.game.check import check_game
 from referee.kit import Simulation
 from referee.loaders.manifest_keys import DECLARED_KEYS
-from referee.match.position import Position
+from referee.match.tick_update import TickUpdate
 from referee.rules import Game
 from referee.rules.python_file import load_game
 from tests.manual import Page, run_as_shown
@@ -60,7 +60,7 @@ def test_the_references_name_all_of_the_interface():
     text = Page("game-reference.md").text
     assert [name for name in members if not re.search(rf"`(self\.)?{name}\b", text)] == []
     text = Page("game-programs.md").text
-    keys = {*DECLARED_KEYS, *Position.__struct_fields__}
+    keys = {*DECLARED_KEYS, *TickUpdate.__struct_fields__}
     assert [key for key in keys if not re.search(rf"`\[?{key}\b", text)] == []
 
 

@@ -8,9 +8,9 @@ import pytest
 from google.protobuf.json_format import ParseDict
 
 from referee.games.tic.cards import Card
+from referee.match.conditions import MatchConditions
 from referee.match.live import Match
 from referee.match.record import Header
-from referee.match.setting import Setting
 from referee.match.wire.json_lines import decode_request, encode_response
 from referee.seeds import Seed
 from referee.v1 import table_pb2
@@ -52,7 +52,7 @@ def test_the_page_names_every_field():
 def test_the_sample_match_is_what_the_referee_says():
     said = re.findall(r"^(?:bot|referee) +(.*(?:\n +.*)*)", PAGE.blocks("text")[0], re.MULTILINE)
     _, start, turn, answer, end = said
-    setting = Setting.settle("times-a-ticking", options={"deck_size": 9}, clock="lockstep")
+    setting = MatchConditions.settle("times-a-ticking", options={"deck_size": 9}, clock="lockstep")
     deck = tuple(map(Card, [354, 111, 513, 234, 352, 225, 433, 541, 145]))
     match = Match(Header(setting, ("a", "b"), deck, seeds=(90210, 0)), Seed(b""))
 

@@ -7,7 +7,7 @@ from referee.games import TIC_GAMES
 from referee.games.tic.actions import WAIT, Call, Challenge, Play
 from referee.games.tic.cards import DECK, Card
 from referee.games.tic.grid_solver import solve_grid
-from referee.match.setting import Setting
+from referee.match.conditions import MatchConditions
 from referee.rules import IllegalAction
 
 
@@ -44,7 +44,7 @@ def settings_of(draw, name, clocks=("lockstep",)):
     }
     if "deck_size" in options:
         options["deck_size"] = max(options["deck_size"], rules.smallest_deck(players))
-    return Setting.settle(name, players, options, draw(st.sampled_from(clocks)))
+    return MatchConditions.settle(name, players, options, draw(st.sampled_from(clocks)))
 
 
 def any_action(turn, options, chance):

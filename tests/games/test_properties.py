@@ -12,10 +12,10 @@ from msgspec.structs import replace
 from referee.games import TIC_GAMES
 from referee.games.tic.actions import WAIT, Ask, Give, Play
 from referee.games.tic.cards import DECK, Card
+from referee.match.conditions import MatchConditions
 from referee.match.live import Match, deal_header
 from referee.match.record import Header, Record, Step
 from referee.match.replay_file import BadReplay, write_replay
-from referee.match.setting import Setting
 from referee.match.verify import Asked, Replay, verify
 from referee.match.wire import json_lines, protobuf
 from referee.rules import IllegalAction
@@ -189,7 +189,7 @@ def test_deals_that_differ_in_unseen_cards_give_a_seat_the_same_bytes(name):
     [("tic-a-long", {"gift_on": "yellow"}), ("go-ticking", {"deck_size": 45})],
 )
 def test_a_third_seat_gets_the_same_bytes_whichever_card_was_given(name, options):
-    setting = Setting.settle(name, 4, options)
+    setting = MatchConditions.settle(name, 4, options)
     assert sum(count_twins(setting, seed)["gift"] for seed in range(10)) >= 3
 
 
@@ -205,7 +205,7 @@ def exchanged(record, swapped):
 
 
 def test_a_declined_pair_cannot_be_told_from_a_draw_with_no_tic():
-    setting = Setting.settle("go-ticking")
+    setting = MatchConditions.settle("go-ticking")
     sent = []
     for drawn, answers in ((211, [Ask(1, "5"), WAIT]), (444, [Ask(1, "5")])):
         deck = (*DECK[:16], drawn, *(card for card in DECK[16:] if card != drawn))

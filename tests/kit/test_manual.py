@@ -11,7 +11,7 @@ import referee.kit
 from referee.games import TIC_GAMES
 from referee.games.tic.actions import action_from_json
 from referee.kit import Simulation
-from referee.match.setting import Setting
+from referee.match.conditions import MatchConditions
 from tests.clients.toolchains import faultless_matches
 from tests.manual import Page, run_as_shown
 from tests.support import ROOT, referee_json
@@ -64,7 +64,7 @@ def test_the_starter_plays_every_game_to_its_end(name, monkeypatch):
 @pytest.mark.parametrize("name", TIC_GAMES)
 def test_a_games_page_has_its_options_and_real_actions(name):
     text = Page(f"games/{name}.md").text
-    for option, default in Setting.settle(name).options.items():
+    for option, default in MatchConditions.settle(name).options.items():
         assert re.search(rf"^\| `{option}` \| [^|]*{default}", text, re.MULTILINE)
     assert len({action_from_json(json.loads(sent)) for sent in re.findall("`({.*?})`", text)}) >= 3
 

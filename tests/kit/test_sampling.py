@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from referee.games import TIC_GAMES
 from referee.games.tic.game import STOCK
+from referee.games.tic.guess import first_guess
 from referee.kit import DECK, Ask, Challenge, Event, Give, Simulation, Wait
-from referee.kit.guess import first_guess
 from referee.kit.sampling import retrace
+from referee.match.conditions import MatchConditions
 from referee.match.record import Shuffle
-from referee.match.setting import Setting
 from tests.games.rigging import settings_of
 from tests.kit.live import erratic, play_erratically, told
 
@@ -104,7 +104,7 @@ def test_the_rules_replay_all_that_a_seat_saw_on_a_guessed_deal(name, examples):
 
 
 def test_a_guess_holds_through_reshuffles_and_unseen_gifts():
-    record, turns = play_erratically(Setting.settle("tic-a-long", 8, ADD_ONS), 1)
+    record, turns = play_erratically(MatchConditions.settle("tic-a-long", 8, ADD_ONS), 1)
     assert any(isinstance(entry, Shuffle) for entry in record.entries)
     assert any(getattr(event.action, "card", None) == 0 for event in turns[-1].history)
     check_against_the_rules(record, turns[-1])

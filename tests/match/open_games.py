@@ -5,9 +5,9 @@ from pathlib import Path
 from textwrap import dedent, indent
 
 from referee.games.tic.actions import WAIT, Move
+from referee.match.conditions import MatchConditions
 from referee.match.engine import PythonEngine
 from referee.match.live import Failure, Match, deal_header
-from referee.match.setting import Setting
 from referee.match.wire.game_program import GameServer, ProgramEngine
 from referee.rules import Game, IllegalAction, Option
 from referee.rules.python_file import load_game
@@ -182,7 +182,7 @@ def as_program(rules):
 
 def open_match(rules, players=2, seed=0, absent=None, engine=PythonEngine, **conditions):
     deal = Seed(str(seed).encode())
-    setting = Setting.settle(rules, players, **conditions)
+    setting = MatchConditions.settle(rules, players, **conditions)
     return Match(deal_header(setting, deal, ["bot"] * players), deal, absent, engine(rules))
 
 

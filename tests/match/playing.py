@@ -3,14 +3,14 @@
 import random
 
 from referee.games.tic.actions import WAIT
+from referee.match.conditions import MatchConditions
 from referee.match.live import Match, deal_header
-from referee.match.setting import Setting
 from referee.seeds import Seed
 
 
 def new_match(game, players=2, options=None, clock="lockstep", seed=0, absent=None, **times):
     deal = Seed(str(seed).encode())
-    setting = Setting.settle(game, players, options, clock, **times)
+    setting = MatchConditions.settle(game, players, options, clock, **times)
     return Match(deal_header(setting, deal, [f"bot{n}" for n in range(players)]), deal, absent)
 
 

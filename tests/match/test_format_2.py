@@ -6,8 +6,8 @@ from referee.errors import InputError
 from referee.games.tic.actions import Move
 from referee.match import open_table, replay_file
 from referee.match.engine import PythonEngine
-from referee.match.position import Position
 from referee.match.replay_file import BadReplay, write_replay
+from referee.match.tick_update import TickUpdate
 from referee.match.verify import Replay, read_header, verify
 from tests.match.open_games import Auction, Nim, Words, first_move, open_match, play_out
 from tests.match.playing import new_match
@@ -98,7 +98,7 @@ def test_a_replay_past_the_limit_keeps_the_moves_alone(module, monkeypatch):
     assert read_header(text, "").moves_only
     record = verify(text, "", PythonEngine(Auction))
     assert len(record.steps) == 8
-    assert not any(isinstance(entry, Position) for entry in record.entries)
+    assert not any(isinstance(entry, TickUpdate) for entry in record.entries)
     with pytest.raises(InputError, match="keeps only the moves"):
         Replay(text, "")
 

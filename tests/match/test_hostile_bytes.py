@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from referee.errors import InputError, RefereeError
 from referee.match import replay_file
 from referee.match.engine import PythonEngine
+from referee.match.messages import MESSAGE_LIMIT, ProtocolError
 from referee.match.replay_file import BadReplay, decompress, write_replay
 from referee.match.verify import Replay, verify
 from referee.match.wire import json_lines, protobuf
-from referee.match.wire.messages import MESSAGE_LIMIT, ProtocolError
 from tests.match.open_games import Auction, first_move, open_match, play_out
 
 

@@ -10,8 +10,8 @@ from referee.games.tic.actions import WAIT, Draw, Move
 from referee.match.engine import PythonEngine
 from referee.match.live import Failure
 from referee.match.messages import TurnMessage
-from referee.match.position import Position
 from referee.match.replay_file import write_replay
+from referee.match.tick_update import TickUpdate
 from referee.match.verify import Asked, Replay, verify
 from referee.match.wire import json_lines, protobuf
 from tests.match.open_games import (
@@ -222,7 +222,7 @@ def test_a_game_can_be_over_before_its_first_move():
 
     match = open_match(Over)
     assert match.next_turns() == {}
-    assert [type(entry) for entry in match.record().entries] == [Position]
+    assert [type(entry) for entry in match.record().entries] == [TickUpdate]
     text = write_replay(match.record()).decode()
     assert verify(text, "", PythonEngine(Over)).result.ranks == (1, 1)
 

@@ -12,10 +12,10 @@ from referee.bots.house import expert, greedy
 from referee.errors import InputError
 from referee.games import GAMES, TIC_GAMES
 from referee.kit import Simulation
+from referee.match.conditions import Book, MatchConditions
 from referee.match.engine import PythonEngine
 from referee.match.live import Failure, Match, deal_header
 from referee.match.replay_file import BadReplay, write_replay
-from referee.match.setting import Book, Setting
 from referee.match.verify import verify
 from referee.results.viewer.frames import play_back
 from referee.results.viewer.move_list import as_json, move_list
@@ -40,7 +40,7 @@ CRASH = Failure("crash", "gone")
 
 
 def opened(rules, moves=0, line=(), *, seed=0, absent=None, engine=PythonEngine, **conditions):
-    setting = Setting.settle(rules, **conditions)
+    setting = MatchConditions.settle(rules, **conditions)
     setting = setting.with_openings(moves, "ab" * 32 if line else None, len(line), line)
     deal = Seed(str(seed).encode())
     return Match(deal_header(setting, deal, ["bot"] * setting.players), deal, absent, engine(rules))
@@ -103,7 +103,7 @@ def test_a_seat_that_is_absent_changes_nothing_in_the_opening():
 @pytest.mark.parametrize("game", [Grab, *TIC_GAMES.values()])
 def test_races_and_tic_games_refuse_an_opening(game):
     with pytest.raises(InputError, match="no openings"):
-        Setting.settle(game).with_openings(2)
+        MatchConditions.settle(game).with_openings(2)
 
 
 @pytest.mark.parametrize("name", sorted(GAMES.keys() - TIC_GAMES.keys()))
@@ -158,7 +158,7 @@ def test_verify_finds_an_opening_that_was_not_the_referees(old, new, problem):
 
 def book_series(size, deals, players=2, number=1):
     book = Book.of((str(n),) for n in range(size))
-    setting = Setting.settle(Auction, players).with_openings(0, book.digest, book.size)
+    setting = MatchConditions.settle(Auction, players).with_openings(0, book.digest, book.size)
     entrants = {n: Entrant(n, f"bot{n}", 1, "") for n in range(players)}
     lineup = Lineup(setting, Seed(b"seed"), entrants, book=book.openings)
     series = new_series(lineup, number, 1, Pairing(tuple(entrants)), Length(deals=deals))
@@ -182,7 +182,7 @@ def test_series_share_the_order_of_a_book_only_if_they_share_their_deals():
 @pytest.mark.parametrize(("scoring", "fresh"), [("places", set()), ("payoff", {0, 1})])
 def test_a_deal_that_is_played_out_again_after_a_forfeit_gets_new_processes(scoring, fresh):
     series = tables.new_series(deals=9)
-    series.lineup = replace(series.lineup, setting=Setting.settle("war", scoring=scoring))
+    series.lineup = replace(series.lineup, setting=MatchConditions.settle("war", scoring=scoring))
     jobs, _ = tables.play_out(
         series, lambda job: tables.result_of(job, timeouts=[0] if job.number > 3 else [])
     )

@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from referee.games.tic.actions import Move
+from referee.match.conditions import MatchConditions
 from referee.match.engine import PythonEngine
 from referee.match.live import Failure, Match, deal_header
 from referee.match.record import payoffs
 from referee.match.replay_file import write_replay
-from referee.match.setting import Setting
 from referee.match.verify import verify
 from referee.rules import Game
 from referee.rules.game import GameError
@@ -47,7 +47,7 @@ class Debt(Game):
 
 
 def played(answer, absent=None, game=Debt, **keys):
-    setting, deal = Setting.settle(game, game.seats, **keys), Seed(b"deal")
+    setting, deal = MatchConditions.settle(game, game.seats, **keys), Seed(b"deal")
     match = Match(deal_header(setting, deal, "ab"[: game.seats]), deal, absent, PythonEngine(game))
     while match.next_turns():
         (match.fail if isinstance(answer, Failure) else match.answer)(0, answer)
@@ -83,7 +83,7 @@ def test_by_places_the_match_ends_at_the_fault():
     st.sampled_from(["war", "old-maid"]),  # in the second, fewer is better
 )
 def test_a_fault_never_gains_and_never_harms_another(scores, faulted, game):
-    setting = Setting.settle(game, 4, scoring="payoff")
+    setting = MatchConditions.settle(game, 4, scoring="payoff")
     before, after = (
         [setting.score_sign * score for score in each]
         for each in (scores, payoffs(setting, scores, faulted))

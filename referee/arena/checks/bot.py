@@ -18,8 +18,8 @@ from referee.bots.undeclared_imports import NOTE
 from referee.errors import InputError, MachineError
 from referee.files import cache_folder
 from referee.loaders.house_bots import house_bot_snapshot, house_bots
+from referee.match.conditions import MatchConditions, Opening
 from referee.match.record import Fault
-from referee.match.setting import Opening, Setting
 from referee.rules.game import GameError
 from referee.rules.spec import GameSpec
 from referee.seeds import Seed
@@ -71,7 +71,7 @@ def check_bot(
     bot: Entrant,
     hosting: Hosting,
     progress: Callable[[str], None],
-    settings: Sequence[Setting],
+    settings: Sequence[MatchConditions],
     book: Sequence[Opening] = (),
 ) -> Check:
     """`progress` gets the report as it grows, in printable pieces of a line or several.
@@ -107,7 +107,9 @@ def check_bot(
     return Check(problem, start_up_ms=ready.start_up_ms, trials=tuple(trials))
 
 
-def _try_game(bot: Entrant, hosting: Hosting, setting: Setting, book: Sequence[Opening]) -> Trial:
+def _try_game(
+    bot: Entrant, hosting: Hosting, setting: MatchConditions, book: Sequence[Opening]
+) -> Trial:
     played: list[tuple[int, MatchResult]] = []
     fault = None
     with Arena(hosting) as arena:
@@ -134,7 +136,9 @@ def _try_game(bot: Entrant, hosting: Hosting, setting: Setting, book: Sequence[O
     )
 
 
-def _jobs(bot: Entrant, setting: Setting, hosting: Hosting) -> Iterator[tuple[int, MatchJob]]:
+def _jobs(
+    bot: Entrant, setting: MatchConditions, hosting: Hosting
+) -> Iterator[tuple[int, MatchJob]]:
     """With the bot's seat. Each has a deal of its own, so one process can play them all."""
     for number, opponent in enumerate(_opponents(setting.rules, hosting)):
         others = range(1, setting.players)
@@ -213,7 +217,7 @@ def _import_advice(detail: str, manifest: Manifest) -> str:
     )
 
 
-def _describe(trial: Trial, setting: Setting, earlier: Sequence[Trial]) -> str:
+def _describe(trial: Trial, setting: MatchConditions, earlier: Sequence[Trial]) -> str:
     matches = counted(trial.matches, "match", "matches")
     line = f"{trial.game:<16} {'FAULT' if trial.fault else 'ok':<5} {matches}"
     if setting.players > 1:
@@ -242,7 +246,11 @@ class SubmissionCheck(msgspec.Struct, frozen=True):
 
 
 def check_submission(
-    name: str, digest: str, setting: Setting, hosting: Hosting, progress: Callable[[str], None]
+    name: str,
+    digest: str,
+    setting: MatchConditions,
+    hosting: Hosting,
+    progress: Callable[[str], None],
 ) -> SubmissionCheck:
     game, manifest = setting.game, manifest_of(digest)
     if not manifest.plays(game, named=True):
@@ -272,7 +280,7 @@ def _relative(text: str) -> str:
 
 
 def check_in_child(
-    child: ChildProcess, name: str, digest: str, setting: Setting, hosting: Hosting
+    child: ChildProcess, name: str, digest: str, setting: MatchConditions, hosting: Hosting
 ) -> Iterator[str | SubmissionCheck]:
     """Lines of progress, and then the result. If that is trouble, the child has ended."""
     try:

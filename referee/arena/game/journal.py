@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from referee.errors import RefereeError
 from referee.match.engine import PythonEngine
-from referee.match.position import Position, RefusedMove, SeatMove
+from referee.match.tick_update import RefusedMove, SeatMove, TickUpdate
 from referee.match.wire.game_program import ANSWER_SECONDS
 from referee.rules import Game
 from referee.rules.options import OptionValue
@@ -91,10 +91,10 @@ class JournalledEngine:
         self._engine = self._call(lambda: PythonEngine(load()))
         self.declaration = self._engine.declaration
 
-    def start(self, players: int, options: Mapping[str, OptionValue], seed: str) -> Position:
+    def start(self, players: int, options: Mapping[str, OptionValue], seed: str) -> TickUpdate:
         return self._call(lambda: self._engine.start(players, options, seed))
 
-    def play(self, moves: Sequence[SeatMove], faulted: Sequence[int]) -> Position | RefusedMove:
+    def play(self, moves: Sequence[SeatMove], faulted: Sequence[int]) -> TickUpdate | RefusedMove:
         return self._call(lambda: self._engine.play(moves, faulted))
 
     def _call(self, function: Callable[[], T]) -> T:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from referee.arena.game.process import GameProcess
-from referee.match.position import Position, RefusedMove, SeatMove
+from referee.match.tick_update import RefusedMove, SeatMove, TickUpdate
 from referee.match.wire.game_program import ProgramEngine
 from referee.rules.game import GameError
 from referee.rules.options import OptionValue
@@ -18,7 +18,7 @@ class ProcessEngine(ProgramEngine):
         self._launch = launch
         self._process: GameProcess | None = None
 
-    def start(self, players: int, options: Mapping[str, OptionValue], seed: str) -> Position:
+    def start(self, players: int, options: Mapping[str, OptionValue], seed: str) -> TickUpdate:
         kept = self._process
         try:
             if kept:
@@ -30,7 +30,7 @@ class ProcessEngine(ProgramEngine):
                 raise explained from None
         return self.start(players, options, seed)  # it may have exited after its last match
 
-    def play(self, moves: Sequence[SeatMove], faulted: Sequence[int]) -> Position | RefusedMove:
+    def play(self, moves: Sequence[SeatMove], faulted: Sequence[int]) -> TickUpdate | RefusedMove:
         try:
             return super().play(moves, faulted)
         except GameError as error:

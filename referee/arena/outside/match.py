@@ -19,10 +19,10 @@ from referee.bots.build import BuildError, Program
 from referee.bots.process import Sandbox, sandbox_advice
 from referee.errors import InputError
 from referee.loaders.files import game_manifest
+from referee.match.conditions import MatchConditions
 from referee.match.live import Failure
-from referee.match.position import Nonsense, Score, plain_score, unrounded
 from referee.match.record import Fault, Result, competition_ranks, payoffs
-from referee.match.setting import Setting
+from referee.match.tick_update import InvalidGameOutput, Score, plain_score, unrounded
 from referee.rules.game import GameProblem
 from referee.rules.options import finite_number
 from referee.text import MIB, counted, printable
@@ -141,7 +141,7 @@ def _exact(value: float | str) -> Score:
         value = unrounded(value.strip())
     try:
         return plain_score(value)
-    except Nonsense as error:
+    except InvalidGameOutput as error:
         raise BadVerdict(f"{error}.") from None
 
 
@@ -245,7 +245,9 @@ def _verdict(job: MatchJob, run: RefereeRun, form: str, was_given_seed: bool) ->
     return verdict
 
 
-def _payoffs(setting: Setting, scores: list[Score] | None, faulted: Collection[int]) -> list[Score]:
+def _payoffs(
+    setting: MatchConditions, scores: list[Score] | None, faulted: Collection[int]
+) -> list[Score]:
     """Without `scores` nobody played, and a seat that was ready has a walkover."""
     assert setting.score_range, "an outside referee is refused payoffs without one"
     lowest, highest = setting.score_range

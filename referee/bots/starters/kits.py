@@ -17,9 +17,9 @@ from referee.arena.job import Hosting
 from referee.bots.manifest import MANIFEST_FILE
 from referee.errors import InputError, RefereeError
 from referee.files import shipped
+from referee.match.conditions import MatchConditions
 from referee.match.messages import read_json
-from referee.match.position import MoverTurn, Position, SeatMove
-from referee.match.setting import Setting
+from referee.match.tick_update import MoverTurn, SeatMove, TickUpdate
 from referee.text import decode, printable
 
 _FETCH_SECONDS = 900
@@ -206,7 +206,7 @@ def _write(target: Path, head: str, rest: Path) -> None:
     target.write_bytes(head.encode() + rest.read_bytes())
 
 
-def describe_game(setting: Setting, hosting: Hosting) -> GameIntroduction:
+def describe_game(setting: MatchConditions, hosting: Hosting) -> GameIntroduction:
     """It runs the rules of an open game, for an example of what a bot is sent."""
     game = setting.rules
     if not setting.is_open:
@@ -231,7 +231,7 @@ def describe_game(setting: Setting, hosting: Hosting) -> GameIntroduction:
     return GameIntroduction(game.name, description)
 
 
-def _example_turn(setting: Setting, hosting: Hosting) -> MoverTurn:
+def _example_turn(setting: MatchConditions, hosting: Hosting) -> MoverTurn:
     """A few moves into a match, since a first state is often empty."""
     chance = random.Random(0)
     with open_engine(setting.rules, hosting) as engine:
@@ -241,7 +241,7 @@ def _example_turn(setting: Setting, hosting: Hosting) -> MoverTurn:
         for _ in range(_TICKS_BEFORE_THE_EXAMPLE):
             moves = [SeatMove(turn.seat, chance.choice(turn.legal)) for turn in turns]
             position = engine.play(moves, [])
-            if not (isinstance(position, Position) and position.turns):
+            if not (isinstance(position, TickUpdate) and position.turns):
                 break
             turns = position.turns
     return turns[0]

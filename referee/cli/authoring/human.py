@@ -24,8 +24,8 @@ from referee.games.tic.actions import (
 )
 from referee.games.tic.cards import DECK, Card
 from referee.kit.turn import SeatMemory
+from referee.match.conditions import MatchConditions
 from referee.match.messages import End, Event, Start, TurnMessage, read_json
-from referee.match.setting import Setting
 from referee.results.viewer.drawing import draw_action, draw_card, draw_view, legend
 from referee.results.viewer.json_layout import on_one_line
 from referee.results.viewer.open_drawing import draw_open_scene
@@ -114,7 +114,7 @@ class Human:
     Only the game can judge a free move, so one that it refuses is a fault, as it is for a bot.
     """
 
-    def __init__(self, console: Console, names: Sequence[str], setting: Setting) -> None:
+    def __init__(self, console: Console, names: Sequence[str], setting: MatchConditions) -> None:
         self._console, self._setting = console, setting
         self._names = [one_line(name, LONGEST_NAME) for name in names]
         self._card_game = card_game(setting)

@@ -16,12 +16,12 @@ from referee.errors import InputError, RefereeError
 from referee.games.tic.actions import Action, Move, describe_illegal
 from referee.games.tic.game import TicGame
 from referee.loaders.house_bots import house_bot_name
+from referee.match.conditions import MatchConditions
 from referee.match.engine import Engine
 from referee.match.live import Failure
 from referee.match.messages import End, Start, TurnMessage
 from referee.match.record import Fault, Header, Record, Shuffle, Step
 from referee.match.replay_file import BadReplay
-from referee.match.setting import Setting
 from referee.match.tic_table import TicTable
 from referee.match.verify import Asked, Replay
 from referee.match.wire.json_lines import encode_response
@@ -280,7 +280,7 @@ def read_kept_steps(replay: Replay, steps: int) -> KeptSteps:
     return KeptSteps(replay.record(), replies, absent)
 
 
-def recorded_bot(store: Store, header: Header, seat: int, setting: Setting) -> str:
+def recorded_bot(store: Store, header: Header, seat: int, setting: MatchConditions) -> str:
     """A stored or house bot, and never a path: a replay is anyone's text."""
     name = bot_name(header.bots[seat])
     stored = f"{name}@{header.versions[seat]}" if header.versions else name
@@ -295,7 +295,7 @@ def recorded_bot(store: Store, header: Header, seat: int, setting: Setting) -> s
 
 
 def play_on(
-    kept: KeptSteps, setting: Setting, seats: Sequence[Entrant], hosting: Hosting
+    kept: KeptSteps, setting: MatchConditions, seats: Sequence[Entrant], hosting: Hosting
 ) -> MatchResult:
     seats = [msgspec.structs.replace(bot, id=seat) for seat, bot in enumerate(seats)]
     deal = RecordedDeal.of(kept.record)

@@ -18,7 +18,7 @@ from referee.bots.snapshot import manifest_of, snapshot_members, take_snapshot, 
 from referee.bots.starters import copy_tree, refuse_clashes, writing_in
 from referee.errors import InputError
 from referee.games import DEFAULT_GAME, GAMES
-from referee.match.setting import Setting
+from referee.match.conditions import MatchConditions
 from referee.results.store import Store, bots
 from referee.rules.spec import GameSpec
 from referee.text import MIB, decode
@@ -172,7 +172,7 @@ def game_hosting(db: Path, config: TournamentConfig, origins: Collection[Origin]
 
 def claimed_settings(
     db: Path, bot: Entrant, flags: Mapping[str, Any], note: Callable[[str], None]
-) -> list[Setting]:
+) -> list[MatchConditions]:
     """One for each game that the bot claims, of those that are at hand."""
     claimed = manifest_of(bot.digest).games
     if "options" in flags and len(claimed) > 1:

@@ -14,8 +14,8 @@ from referee.errors import InputError
 from referee.text import counted
 
 if TYPE_CHECKING:
+    from referee.match.conditions import MatchConditions
     from referee.match.engine import Engine
-    from referee.match.setting import Setting
     from referee.results.viewer.playback import Playback
     from referee.results.viewer.source import OutsideMatch, Source
 
@@ -114,7 +114,7 @@ def replay(
 
 
 def _rules(
-    setting: "Setting", game: str | None, sandbox: bool | None, db: Path
+    setting: "MatchConditions", game: str | None, sandbox: bool | None, db: Path
 ) -> "AbstractContextManager[Engine]":
     from referee.cli.rules import open_rules  # it loads the arena, which most replays do not need
 

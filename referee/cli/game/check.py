@@ -110,8 +110,8 @@ def _report(found: "GameCheck", again: str | None) -> None:
 
 
 def _show(entry: "Happening | str") -> None:
-    from referee.match.position import Position
     from referee.match.record import Fault, Result, Step
+    from referee.match.tick_update import TickUpdate
 
     if isinstance(entry, str):
         print(entry, end="")  # what the game printed, made printable already
@@ -120,7 +120,7 @@ def _show(entry: "Happening | str") -> None:
         say(f"seat {entry.seat}: {entry.action}{outcome}")
     elif isinstance(entry, Fault):
         say(f"seat {entry.seat} has a fault: {entry.detail}")
-    elif isinstance(entry, Position):
+    elif isinstance(entry, TickUpdate):
         for turn in entry.turns:
             say(f"  seat {turn.seat} sees {shortened(bytes(turn.state).decode())}")
     elif isinstance(entry, Result):

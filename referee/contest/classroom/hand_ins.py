@@ -23,7 +23,7 @@ from referee.contest.classroom.matching import RosterIndex
 from referee.contest.classroom.parallel_checks import ParallelChecks
 from referee.errors import InputError, MachineError
 from referee.games import GAMES
-from referee.match.setting import Setting
+from referee.match.conditions import MatchConditions
 from referee.results.store import Store, bots, roster, submissions
 from referee.results.store.database import now
 from referee.results.store.games import add_game
@@ -253,12 +253,12 @@ class _HandInImport:
             return False
         return not submissions.accepted_for(self._store, bot.id, self._game)
 
-    def _settings(self, snapshot: Snapshot) -> list[Setting]:
+    def _settings(self, snapshot: Snapshot) -> list[MatchConditions]:
         if self._game:
             return [self._config.setting]
         # If it names only games that are not built in, the check says which one to add or name.
         games = [game for game in snapshot.manifest.games if game in GAMES] or [self._config.game]
-        return [Setting.settle(game, move_ms=self._config.move_ms) for game in games]
+        return [MatchConditions.settle(game, move_ms=self._config.move_ms) for game in games]
 
     def _record(
         self, result: Imported, digest: str, arrival: Arrival, wait: Callable[[], SubmissionCheck]

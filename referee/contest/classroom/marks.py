@@ -9,7 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from referee.contest.classroom.grading import Examinee, GradingRun
-from referee.match.setting import Setting
+from referee.match.conditions import MatchConditions
 from referee.results.ratings.intervals import Z95, Payoffs
 from referee.results.store import Store
 from referee.results.store.entries import EntryStatus
@@ -80,7 +80,7 @@ def _meetings(deal: Deal, copies: Set[int]) -> dict[int, Deal]:
 
 
 class _Figures:
-    def __init__(self, setting: Setting) -> None:
+    def __init__(self, setting: MatchConditions) -> None:
         self.scores = Counter[DealScore]()
         self.payoffs = Payoffs(setting.score_range)
 
@@ -88,7 +88,7 @@ class _Figures:
 class _Markbook:
     """One bot against one baseline. Repeats count for its mark, but add no certainty."""
 
-    def __init__(self, bot: int, setting: Setting) -> None:
+    def __init__(self, bot: int, setting: MatchConditions) -> None:
         self._bot, self._setting, self._repeats = bot, setting, Repeats(setting)
         self._all, self._informative = _Figures(setting), _Figures(setting)
         self._counts = Counter[str]()
@@ -173,7 +173,7 @@ def mark_sheet(store: Store, grading: Tournament, run: GradingRun) -> list[MarkR
     return list(map(row, run.examinees))
 
 
-def _forfeited(setting: Setting) -> Mark:
+def _forfeited(setting: MatchConditions) -> Mark:
     """As if it had a fault in every match."""
     worst = setting.score_range and setting.score_range[setting.score_sign < 0]
     return Mark(score=0, low=0, high=0, payoff=worst, payoff_low=worst, payoff_high=worst)

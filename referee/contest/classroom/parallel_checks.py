@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from referee.arena.checks.bot import SubmissionCheck, check_for_parent, check_in_child
 from referee.arena.job import Hosting
 from referee.bots.process.child import ChildProcess, ParentProcess
-from referee.match.setting import Setting
+from referee.match.conditions import MatchConditions
 
 
 class ParallelChecks(contextlib.AbstractContextManager["ParallelChecks"]):
@@ -18,7 +18,9 @@ class ParallelChecks(contextlib.AbstractContextManager["ParallelChecks"]):
         self._children: dict[int, ChildProcess] = {}  # by thread
         self._lock, self._closed = threading.Lock(), False
 
-    def start(self, name: str, digest: str, settings: Sequence[Setting]) -> Future[SubmissionCheck]:
+    def start(
+        self, name: str, digest: str, settings: Sequence[MatchConditions]
+    ) -> Future[SubmissionCheck]:
         """The bot must pass in one of the settings."""
         return self._threads.submit(self._judge, name, digest, settings)
 
@@ -32,7 +34,9 @@ class ParallelChecks(contextlib.AbstractContextManager["ParallelChecks"]):
         for child in self._children.values():
             child.stop()
 
-    def _judge(self, name: str, digest: str, settings: Sequence[Setting]) -> SubmissionCheck:
+    def _judge(
+        self, name: str, digest: str, settings: Sequence[MatchConditions]
+    ) -> SubmissionCheck:
         failures = []
         for setting in settings:
             found = self._check(name, digest, setting)
@@ -43,7 +47,7 @@ class ParallelChecks(contextlib.AbstractContextManager["ParallelChecks"]):
                 break
         return failures[0]
 
-    def _check(self, name: str, digest: str, setting: Setting) -> SubmissionCheck:
+    def _check(self, name: str, digest: str, setting: MatchConditions) -> SubmissionCheck:
         thread = threading.get_ident()
         with self._lock:
             if self._closed:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import msgspec
 from google.protobuf.message import Message
 
-from referee.match.setting import Setting
+from referee.match.conditions import MatchConditions
 from referee.results.store.matches import MatchSummary
 from referee.results.store.overview import SeatLog
 from referee.v1 import contest_pb2 as pb
@@ -28,7 +28,7 @@ def from_message(kind: type[S], message: Message) -> S:
     return msgspec.convert(to_fields(message), kind)
 
 
-def summary_message(match: MatchSummary, setting: Setting) -> pb.MatchSummary:
+def summary_message(match: MatchSummary, setting: MatchConditions) -> pb.MatchSummary:
     others: dict[str, object] = {"bank_ms": setting.bank_ms}
     if setting.is_open:
         others |= {

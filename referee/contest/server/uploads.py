@@ -28,7 +28,7 @@ from referee.contest.classroom.admission import (
 from referee.contest.server.callers import Caller, StorePool
 from referee.contest.server.log import log
 from referee.errors import InputError, RefereeError
-from referee.match.setting import Setting
+from referee.match.conditions import MatchConditions
 from referee.results.store import Store, bots, submissions
 from referee.results.store.games import restore_game
 from referee.results.store.submissions import Submission
@@ -43,7 +43,7 @@ _RETRY_SECONDS = 60
 
 class Checker:
     def __init__(
-        self, pool: StorePool, setting: Setting, hosting: Hosting, limits: OwnerLimits
+        self, pool: StorePool, setting: MatchConditions, hosting: Hosting, limits: OwnerLimits
     ) -> None:
         self._pool, self._limits = pool, limits
         self._setting, self._hosting = setting, hosting

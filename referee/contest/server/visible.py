@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from referee.contest.classroom.admission import Refusal, Verdict, find_verdict, list_verdicts
 from referee.errors import InputError, suggest
-from referee.match.setting import Setting
+from referee.match.conditions import MatchConditions
 from referee.results.ratings import SYSTEMS
 from referee.results.store import Store, bots, contests, matches, ratings, roster
 from referee.results.store.bots import StoredBot
@@ -40,7 +40,7 @@ class VisibleResults:
     def __init__(self, store: Store, owner: str) -> None:
         self._store, self._owner = store, owner
         self._disclosure = Disclosure(store, caller=owner)
-        self._settings: dict[str, Setting] = {}  # by tournament
+        self._settings: dict[str, MatchConditions] = {}  # by tournament
 
     def contest(self, contest: Tournament, offers_game: bool) -> ContestFacts:
         return ContestFacts(
@@ -128,7 +128,7 @@ class VisibleResults:
         found = bot_logs(store, reference, match_id, last, without=disclosure.secret_ids)
         return [log for log in found if disclosure.shows_deal(log.match)]
 
-    def setting_of(self, match: MatchSummary) -> Setting:
+    def setting_of(self, match: MatchSummary) -> MatchConditions:
         if match.tournament not in self._settings:
             self._settings[match.tournament] = get_tournament(self._store, match.tournament).setting
         return self._settings[match.tournament]

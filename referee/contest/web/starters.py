@@ -18,7 +18,7 @@ from referee.bots.starters.kits import KITS, Kit, describe_game
 from referee.contest.classroom.admission import Refusal
 from referee.contest.server.log import log
 from referee.errors import MachineError
-from referee.match.setting import Setting
+from referee.match.conditions import MatchConditions
 
 _RETRY_SECONDS = 900  # after a failure
 _UPLOAD_WAIT_SECONDS = 90  # within an upload's limit for one piece
@@ -45,7 +45,9 @@ def kit_for_source(file: str, code: bytes) -> Kit | None:
 
 
 class Starters:
-    def __init__(self, kits: list[Kit], setting: Setting, hosting: Hosting, folder: Path) -> None:
+    def __init__(
+        self, kits: list[Kit], setting: MatchConditions, hosting: Hosting, folder: Path
+    ) -> None:
         self.kits = {kit.name: kit for kit in kits}
         self._setting, self._hosting, self._folder = setting, hosting, folder
         self._making: dict[str, asyncio.Task[Path | None]] = {}

@@ -1,7 +1,7 @@
 """What the four TIC games share: a deck, hands, typed actions and one form of view.
 
 Cards move from place to place, one at a time and some of them face down, and now and then a hand
-is shown to lack certain cards. `referee.kit.guess` finds deals that fit.
+is shown to lack certain cards. `referee.games.tic.guess` finds deals that fit.
 """
 
 import copy

@@ -10,12 +10,12 @@ import msgspec
 from msgspec.structs import asdict
 
 from referee.match.engine import Engine
-from referee.match.position import (
+from referee.match.tick_update import (
     EXACT_BELOW,
-    Nonsense,
-    Position,
+    InvalidGameOutput,
     RefusedMove,
     SeatMove,
+    TickUpdate,
     check_position,
     check_value_count,
     unrounded,
@@ -41,7 +41,7 @@ class _ToGame(msgspec.Struct, omit_defaults=True):
     faulted: Sequence[int] = ()
 
 
-class _FromGame(Position):
+class _FromGame(TickUpdate):
     illegal: RefusedMove | None = None
     error: GameProblem | None = None
 
@@ -63,17 +63,17 @@ class ProgramEngine:
         self._send = send
         self._players = 0
 
-    def start(self, players: int, options: Mapping[str, OptionValue], seed: str) -> Position:
+    def start(self, players: int, options: Mapping[str, OptionValue], seed: str) -> TickUpdate:
         self._players = players
         answer = self._ask(_ToGame(_GameStart(players, dict(options), seed)))
         if isinstance(answer, RefusedMove):
             raise GameError(self.declaration.name, GameProblem("it answered start with illegal"))
         return answer
 
-    def play(self, moves: Sequence[SeatMove], faulted: Sequence[int]) -> Position | RefusedMove:
+    def play(self, moves: Sequence[SeatMove], faulted: Sequence[int]) -> TickUpdate | RefusedMove:
         return self._ask(_ToGame(None, moves, tuple(faulted)))
 
-    def _ask(self, message: _ToGame) -> Position | RefusedMove:
+    def _ask(self, message: _ToGame) -> TickUpdate | RefusedMove:
         line = self._send(_encode(message) + b"\n")
         try:
             if len(line) > ANSWER_LIMIT:
@@ -87,8 +87,8 @@ class ProgramEngine:
                 raise GameError(self.declaration.name, problem)
             refused: RefusedMove | None = fields.pop("illegal")
             moves = len(message.moves or ())
-            return refused or check_position(Position(**fields), self._players, moves)
-        except (Nonsense, ValueError, RecursionError) as error:
+            return refused or check_position(TickUpdate(**fields), self._players, moves)
+        except (InvalidGameOutput, ValueError, RecursionError) as error:
             excerpt = line[:200].decode(errors="backslashreplace").strip()
             problem = GameProblem(f"its answer is wrong: {error}. It wrote: {excerpt}")
             raise GameError(self.declaration.name, problem) from None

@@ -23,7 +23,7 @@ from h2.connection import H2Connection
 from h2.exceptions import H2Error
 from h2.settings import SettingCodes
 
-from referee.match.wire.messages import MESSAGE_LIMIT, ProtocolError
+from referee.match.messages import MESSAGE_LIMIT, ProtocolError
 from referee.match.wire.protobuf import METHOD
 
 ALLOWANCE = 2 * MESSAGE_LIMIT

@@ -16,18 +16,22 @@ from referee.games.tic.actions import (
     whole_number,
 )
 from referee.games.tic.game import View
-from referee.match.messages import NO_CARDS, End, Event, Start, TurnMessage
-from referee.match.position import Score
-from referee.match.wire.messages import (
+from referee.match.messages import (
     MESSAGE_LIMIT,
+    NO_CARDS,
     Answer,
+    End,
+    Event,
     Hello,
     ProtocolError,
     Request,
     Response,
+    Start,
+    TurnMessage,
     cards,
     view_fields,
 )
+from referee.match.tick_update import Score
 from referee.text import printable
 
 _ANSWER_FORM = '{"id": 7, "action": {"wait": {}}}'

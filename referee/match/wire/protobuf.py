@@ -12,17 +12,21 @@ from msgspec.structs import asdict
 from referee.games import TIC_GAMES
 from referee.games.tic.actions import Action, Move, action_from_json, action_to_json
 from referee.games.tic.game import View
-from referee.match.messages import NO_CARDS, End, Event, Start, TurnMessage
-from referee.match.position import Score, plain_score
-from referee.match.wire.messages import (
+from referee.match.messages import (
+    NO_CARDS,
     Answer,
+    End,
+    Event,
     Hello,
     ProtocolError,
     Request,
     Response,
+    Start,
+    TurnMessage,
     cards,
     view_fields,
 )
+from referee.match.tick_update import Score, plain_score
 from referee.v1 import table_pb2 as pb
 
 METHOD = "/referee.v1.TableService/Play"

@@ -8,8 +8,8 @@ from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
+from referee.match.conditions import MatchConditions
 from referee.match.record import competition_ranks
-from referee.match.setting import Setting
 from referee.results.ratings import CLASSIC, FittedRatings, Rating, RatingTracker, Tally
 from referee.results.ratings.intervals import Interval, Payoffs
 from referee.results.store.database import Store
@@ -37,7 +37,9 @@ def tournament_deals(
     return _by_deal(read_played(rows))
 
 
-def setting_deals(store: Store, setting_id: int, setting: Setting, system: str) -> Iterator[Deal]:
+def setting_deals(
+    store: Store, setting_id: int, setting: MatchConditions, system: str
+) -> Iterator[Deal]:
     """Of every rated tournament in a setting, with player ids in the seats."""
     order = _AS_SCHEDULED if system == CLASSIC else "deal, tournaments.id"
     rows = store.rows(
@@ -84,7 +86,7 @@ class Repeats:
     honest samples, as in a small game of cards, and those held back count after all.
     """
 
-    def __init__(self, setting: Setting, tables_kept: float = math.inf) -> None:
+    def __init__(self, setting: MatchConditions, tables_kept: float = math.inf) -> None:
         """Past `tables_kept` different sets of bots, it forgets the oldest."""
         self._openings, self._tables_kept = max(1, setting.book_size), tables_kept
         self._tables = OrderedDict[frozenset[int], _GamesSeen | None]()  # None once they vary
@@ -133,7 +135,7 @@ class Evidence:
     `kept` bounds the outcomes and the tables that it remembers.
     """
 
-    def __init__(self, setting: Setting, system: str, kept: float = math.inf) -> None:
+    def __init__(self, setting: MatchConditions, system: str, kept: float = math.inf) -> None:
         self.setting, self._repeats = setting, Repeats(setting, kept)
         draws, self._classic = setting.rules.draw_probability, None
         if system == CLASSIC:  # whose rank ranges come from the fit, which knows who met whom
@@ -220,7 +222,7 @@ class Evidence:
                 self._intervals.pop(player, None)
 
 
-def _scores_by_player(deal: Deal, setting: Setting) -> dict[int, list[float]]:
+def _scores_by_player(deal: Deal, setting: MatchConditions) -> dict[int, list[float]]:
     scores = defaultdict[int, list[float]](list)
     for match in contests(deal, setting):
         for player, score in zip(match.entrants, match.scores, strict=True):
@@ -228,7 +230,9 @@ def _scores_by_player(deal: Deal, setting: Setting) -> dict[int, list[float]]:
     return scores
 
 
-def payoff_ranges(payoffs: Mapping[int, Interval], setting: Setting) -> dict[int, tuple[int, int]]:
+def payoff_ranges(
+    payoffs: Mapping[int, Interval], setting: MatchConditions
+) -> dict[int, tuple[int, int]]:
     """The best and worst rank of each: it could pass any bot whose interval meets its own."""
     sign = setting.score_sign
     ends = {player: sorted((sign * one.low, sign * one.high)) for player, one in payoffs.items()}
@@ -239,7 +243,7 @@ def payoff_ranges(payoffs: Mapping[int, Interval], setting: Setting) -> dict[int
     }
 
 
-def contests(deal: Sequence[PlayedMatch], setting: Setting) -> Sequence[PlayedMatch]:
+def contests(deal: Sequence[PlayedMatch], setting: MatchConditions) -> Sequence[PlayedMatch]:
     """A deal's matches; or, of a solo deal, one result with everyone who tried it as the seats."""
     if len(deal[0].entrants) > 1:
         return deal
@@ -258,7 +262,7 @@ def contests(deal: Sequence[PlayedMatch], setting: Setting) -> Sequence[PlayedMa
     ]
 
 
-def add_evidence(results: Tally, deal: Sequence[PlayedMatch], setting: Setting) -> None:
+def add_evidence(results: Tally, deal: Sequence[PlayedMatch], setting: MatchConditions) -> None:
     for match in deal:
         faulted = [one for one, fault in zip(match.entrants, match.faults, strict=True) if fault]
         results.faults.update(faulted)

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import msgspec
 
 from referee.errors import InputError, suggest
-from referee.match.position import Score
 from referee.match.record import FaultKind
+from referee.match.tick_update import Score
 from referee.results.store.database import Store, now
 from referee.results.store.tournaments import Tournament, get_tournament
 

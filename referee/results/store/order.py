@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
+from referee.match.conditions import MatchConditions
 from referee.match.record import competition_ranks
-from referee.match.setting import Setting
 from referee.results.store.tournaments import COMPARE, CONTEST, GRADE, Tournament
 
 RowT = TypeVar("RowT", bound=msgspec.Struct)
@@ -64,11 +64,11 @@ PLACE = Criterion("mean_place", "place", "mean place", 2, lower_is_better=True)
 FAULTS = Criterion("faults", "faults", "fewest faults", lower_is_better=True)
 
 
-def payoff_figure(setting: Setting) -> Criterion:
+def payoff_figure(setting: MatchConditions) -> Criterion:
     return PAYOFF if setting.score_sign > 0 else LOWEST_PAYOFF
 
 
-def leaderboard_figure(setting: Setting) -> Criterion:
+def leaderboard_figure(setting: MatchConditions) -> Criterion:
     return payoff_figure(setting) if setting.by_payoff else RATING
 
 
@@ -111,7 +111,7 @@ def standings_order(tournament: Tournament) -> list[Criterion]:
     return [*first, *figures, *last]
 
 
-def _solo_mean(setting: Setting) -> Criterion:
+def _solo_mean(setting: MatchConditions) -> Criterion:
     lower_is_better = setting.score_sign < 0
     words = f"the {'lowest' if lower_is_better else 'highest'} mean ({setting.rules.score_name(1)})"
     return Criterion("mean_score", "mean", words, None, lower_is_better)

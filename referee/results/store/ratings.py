@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from referee.games import GAMES
-from referee.match.setting import Setting
+from referee.match.conditions import MatchConditions
 from referee.results.ratings import CLASSIC, Rating
 from referee.results.ratings.intervals import Interval
 from referee.results.store.database import Store
@@ -76,7 +76,7 @@ def _as_stored(row: Row) -> Strength:
     )
 
 
-def weigh(deals: Iterable[Deal], setting: Setting, system: str) -> Evidence:
+def weigh(deals: Iterable[Deal], setting: MatchConditions, system: str) -> Evidence:
     evidence = Evidence(setting, system)
     for deal in deals:
         evidence.add(deal)
@@ -154,7 +154,9 @@ def entrant_estimates(store: Store, tournament: Tournament) -> dict[int, Strengt
     return {row["number"]: _as_stored(row) for row in store.rows(sql, tournament.id)}
 
 
-def with_payoff_ranges(estimates: Mapping[int, Strength], setting: Setting) -> dict[int, Strength]:
+def with_payoff_ranges(
+    estimates: Mapping[int, Strength], setting: MatchConditions
+) -> dict[int, Strength]:
     """Ranked among themselves, which takes no pass over the matches."""
     ranges = payoff_ranges({n: one.payoff for n, one in estimates.items() if one.payoff}, setting)
     return {n: one._replace(rank_range=ranges.get(n)) for n, one in estimates.items()}

@@ -6,8 +6,8 @@ from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
-from referee.match.position import Score
-from referee.match.setting import Setting
+from referee.match.conditions import MatchConditions
+from referee.match.tick_update import Score
 from referee.results.store.database import Store
 from referee.results.store.evidence import Deal
 from referee.results.store.matches import UNFINISHED, read_played
@@ -259,7 +259,7 @@ def first_match(store: Store, tournament: Tournament) -> int | None:
     return found
 
 
-def setting_of_match(store: Store, match: int) -> Setting:
+def setting_of_match(store: Store, match: int) -> MatchConditions:
     sql = """SELECT setting_id FROM matches JOIN tournaments ON tournaments.id = tournament_id
         WHERE matches.id = ?"""
     return get_setting(store, store.value(sql, match))

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 import msgspec
 
-from referee.match.position import Score
+from referee.match.tick_update import Score
 from referee.results.ratings.intervals import Interval
 from referee.results.store.contests import in_play, retired_names
 from referee.results.store.database import Store

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from referee.errors import InputError, suggest
-from referee.match.setting import Book, Opening, Setting
+from referee.match.conditions import Book, MatchConditions, Opening
 from referee.results.ratings import Rating
 from referee.results.store import games, locks
 from referee.results.store.database import Store, now
@@ -27,7 +27,7 @@ class Tournament(msgspec.Struct, frozen=True):
     id: int
     name: str
     setting_id: int
-    setting: Setting
+    setting: MatchConditions
     format: str
     config: dict[str, Any]
     seed: str
@@ -66,21 +66,21 @@ class StoredSeries(msgspec.Struct, frozen=True):
     points: tuple[int, ...]
 
 
-def find_setting(store: Store, setting: Setting) -> int | None:
+def find_setting(store: Store, setting: MatchConditions) -> int | None:
     sql = "SELECT id FROM settings WHERE game = ? AND label = ?"
     found: int | None = store.value(sql, setting.game, setting.label())
     return found
 
 
-def get_setting(store: Store, setting_id: int) -> Setting:
+def get_setting(store: Store, setting_id: int) -> MatchConditions:
     row = store.row("SELECT * FROM settings WHERE id = ?", setting_id)
     decoded = {key: json.loads(row[key] or "null") for key in ("options", "score_range")}
-    setting = msgspec.convert({**row, **decoded}, Setting)
+    setting = msgspec.convert({**row, **decoded}, MatchConditions)
     game = games.game_by_id(store, row["game_id"]) if row["game_id"] else None
     return msgspec.structs.replace(setting, declaration=game)
 
 
-def _add_setting(store: Store, setting: Setting, rating_system: str) -> int:
+def _add_setting(store: Store, setting: MatchConditions, rating_system: str) -> int:
     """And its game, unless they are stored already."""
     game = setting.declaration and games.add_game(store, setting.declaration)
     setting = msgspec.structs.replace(setting, declaration=game)
@@ -105,7 +105,7 @@ def stored_book(store: Store, digest: str | None) -> tuple[Opening, ...]:
 
 
 def add_tournament(
-    store: Store, name: str, setting: Setting, config: Mapping[str, Any], seed: str
+    store: Store, name: str, setting: MatchConditions, config: Mapping[str, Any], seed: str
 ) -> Tournament:
     """Its book must be stored already."""
     with store.transaction():

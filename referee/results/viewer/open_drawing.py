@@ -6,7 +6,7 @@ from rich.text import Text
 
 from referee.games.classics.drawing import CardRow
 from referee.games.tic.cards import Card
-from referee.match.position import Score
+from referee.match.tick_update import Score
 from referee.results.viewer.drawing import draw_card, seat_label, side_by_side
 from referee.results.viewer.open_scene import OpenScene, Sheet, sheets
 from referee.results.viewer.words import score_text

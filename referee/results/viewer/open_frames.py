@@ -16,8 +16,8 @@ import msgspec
 from referee.games.classics.drawing import CARD_ROWS
 from referee.match.messages import read_json
 from referee.match.open_table import OpenTable
-from referee.match.position import Tell
 from referee.match.record import Step
+from referee.match.tick_update import Tell
 from referee.match.verify import Asked, Landed, Replay
 from referee.results.viewer.camera import Camera
 from referee.results.viewer.open_scene import OpenScene, Told, card_game

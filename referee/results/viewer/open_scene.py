@@ -8,9 +8,9 @@ from typing import NamedTuple
 import msgspec
 
 from referee.games.classics.drawing import CARD_ROWS, CardRow
+from referee.match.conditions import MatchConditions
 from referee.match.messages import read_json
-from referee.match.position import NO_VIEW
-from referee.match.setting import Setting
+from referee.match.tick_update import NO_VIEW
 from referee.results.viewer.json_layout import laid_out
 from referee.text import printable
 
@@ -36,7 +36,7 @@ class Sheet(NamedTuple):
     text: str
 
 
-def card_game(setting: Setting) -> str:
+def card_game(setting: MatchConditions) -> str:
     """The game's name if it is drawn as rows of cards. A user's game of that name is not."""
     return setting.game if setting.declaration is None and setting.game in CARD_ROWS else ""
 

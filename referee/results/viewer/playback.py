@@ -6,8 +6,8 @@ from typing import NamedTuple
 import msgspec
 
 from referee.games.tic.actions import Action
-from referee.match.position import Score
 from referee.match.record import Fault, Header, Result
+from referee.match.tick_update import Score
 from referee.results.viewer.open_scene import OpenScene, Told
 from referee.results.viewer.scene import Flight, Grid, Scene, SharedTraits
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from referee.games.tic.actions import Action, Call, Move
 from referee.games.tic.cards import DECK, Card
 from referee.match.messages import read_json
-from referee.match.position import Score
 from referee.match.record import Header, Result
+from referee.match.tick_update import Score
 from referee.results.viewer.json_layout import on_one_line
 from referee.results.viewer.open_scene import Told, seats_named
 from referee.results.viewer.playback import ShownStep

@@ -7,7 +7,7 @@ from referee.arena.checks.bot import check_bot
 from referee.arena.job import Entrant, Hosting
 from referee.bots.snapshot import take_snapshot
 from referee.games import TIC_GAMES
-from referee.match.setting import Setting
+from referee.match.conditions import MatchConditions
 from tests.bots.making import MANIFEST, folder_of
 from tests.bots.process.running import working_sandbox
 from tests.cli.authoring.authoring import TURNS, json_bot, submit
@@ -18,7 +18,7 @@ def checked(path, move_ms=60_000, start_ms=120_000):
     """The result, and the report as it was streamed."""
     lines = []
     bot = Entrant(0, "mine", 0, take_snapshot(path).digest)
-    setting = Setting.settle("tic-a-long", move_ms=move_ms)
+    setting = MatchConditions.settle("tic-a-long", move_ms=move_ms)
     return check_bot(bot, Hosting(start_ms), lines.append, [setting]), "\n".join(lines)
 
 

@@ -4,8 +4,8 @@ import pytest
 
 from referee.cli.authoring.rerun import RecordedDeal
 from referee.match import replay_file
+from referee.match.conditions import MatchConditions
 from referee.match.live import Match, deal_header
-from referee.match.setting import Setting
 from referee.match.verify import read_header, verify
 from referee.seeds import Seed
 from tests.cli.authoring.authoring import PATIENT, TURNS, json_bot
@@ -23,7 +23,7 @@ def play_at_random(setting, deal):
 
 @pytest.mark.parametrize("game", ["tic-a-long", "times-a-ticking", "gridsy", "old-maid"])
 def test_a_record_gives_its_deal_again(game):
-    setting = Setting.settle(game, 3, {}, "lockstep", 50, 1000)
+    setting = MatchConditions.settle(game, 3, {}, "lockstep", 50, 1000)
     record = play_at_random(setting, Seed(b"secret"))
     again = play_at_random(setting, RecordedDeal.of(record))
     assert replay_file.compress(again) == replay_file.compress(record)

@@ -10,8 +10,8 @@ from referee.arena.job import MatchJob
 from referee.games.openspiel import openspiel_games
 from referee.loaders.classes import find_installed
 from referee.match import replay_file
+from referee.match.conditions import MatchConditions
 from referee.match.engine import PythonEngine
-from referee.match.setting import Setting
 from referee.match.verify import verify
 from referee.seeds import Seed
 from tests.arena.hosting import GUEST, HOSTING, PATIENT_MS, FirstLegal, descendants, program
@@ -39,7 +39,7 @@ def usual_seats(rules):
 
 def match_of(name, seats, number=0):
     _, declaration = find_installed(name)
-    setting = Setting.settle(declaration, len(seats), move_ms=PATIENT_MS)
+    setting = MatchConditions.settle(declaration, len(seats), move_ms=PATIENT_MS)
     return MatchJob(0, number, setting, Seed(b"deal"), tuple(seats))
 
 

@@ -11,9 +11,8 @@ from referee.games import TIC_GAMES
 from referee.games.tic.actions import WAIT, Ask, Call, Challenge, Draw, Give, Move, Play, Swap, Wait
 from referee.games.tic.cards import DECK, HIDDEN, Card
 from referee.games.tic.game import View
-from referee.match.messages import End, Event, TurnMessage
+from referee.match.messages import Answer, End, Event, Hello, ProtocolError, TurnMessage
 from referee.match.wire import json_lines, protobuf
-from referee.match.wire.messages import Answer, Hello, ProtocolError
 from referee.text import printable
 from referee.v1 import table_pb2 as pb
 from tests.match.playing import new_match

@@ -13,10 +13,10 @@ from h2.settings import SettingCodes
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from referee.match.messages import MESSAGE_LIMIT, ProtocolError
 from referee.match.wire import grpc_connection
 from referee.match.wire.grpc_connection import ALLOWANCE, GrpcConnection, GrpcStatus
 from referee.match.wire.json_lines import LineReader
-from referee.match.wire.messages import MESSAGE_LIMIT, ProtocolError
 from referee.match.wire.protobuf import METHOD
 
 

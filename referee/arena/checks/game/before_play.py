@@ -19,9 +19,9 @@ from referee.arena.checks.game.repeats import OTHER_PROCESS_CAUSES, USUAL_CAUSES
 from referee.arena.job import Hosting
 from referee.bots.cache import cache_section, writing_the_cache
 from referee.files import written_whole
-from referee.match.position import Position
+from referee.match.conditions import MatchConditions
 from referee.match.record import Step
-from referee.match.setting import Setting
+from referee.match.tick_update import TickUpdate
 from referee.rules.game import GameError
 
 # Counted, and not timed, so that every machine comes to the same opening.
@@ -33,7 +33,7 @@ _ENOUGH_OPENINGS = 700  # about a thousand
 _PlayedMatches = list[tuple[RandomMatch, list[Happening]]]
 
 
-def probe_game(setting: Setting, hosting: Hosting) -> int | None:
+def probe_game(setting: MatchConditions, hosting: Hosting) -> int | None:
     """The opening moves that suit it. Raises `GameError` if it does not repeat from its seed.
 
     None if it fails in another way: it is left to do so in a match, which can be reproduced.
@@ -42,7 +42,7 @@ def probe_game(setting: Setting, hosting: Hosting) -> int | None:
     remembered = outcome_file(setting)
     with suppress(OSError, ValueError):
         return int(remembered.read_text(encoding="ascii"))
-    plain = Setting.settle(setting.declaration, setting.players, setting.options)
+    plain = MatchConditions.settle(setting.declaration, setting.players, setting.options)
     with engines_for(setting.declaration, hosting, None, is_probing=False) as engines:
         plays: _PlayedMatches = []
         try:
@@ -58,7 +58,7 @@ def probe_game(setting: Setting, hosting: Hosting) -> int | None:
     return moves
 
 
-def outcome_file(setting: Setting, book: str | None = None) -> Path:
+def outcome_file(setting: MatchConditions, book: str | None = None) -> Path:
     """Where the cache remembers that this version of a game was tried, or a book on it."""
     source = setting.rules.source
     tried = (__version__, setting.game, source and source.digest, setting.players, setting.options)
@@ -67,7 +67,7 @@ def outcome_file(setting: Setting, book: str | None = None) -> Path:
         return cache_section("probes") / name
 
 
-def _play(setting: Setting, engines: CheckEngines, plays: _PlayedMatches) -> None:
+def _play(setting: MatchConditions, engines: CheckEngines, plays: _PlayedMatches) -> None:
     matches = (RandomMatch(setting, seed) for seed in range(1, 2 * _MOST_MATCHES))
     for match in islice((one for one in matches if not one.has_fault), _MOST_MATCHES):
         plays.append((match, list(islice(match.play(engines.first), _LONGEST_MATCH))))
@@ -100,7 +100,7 @@ def _require_repeats(plays: _PlayedMatches, engines: CheckEngines) -> None:
 def _may_need_no_opening(plays: _PlayedMatches, engines: CheckEngines) -> bool:
     """It is no game of turns with listed moves, or the same moves go otherwise in another deal."""
     rules = plays[0][0].setting.rules
-    positions = (each for _, played in plays for each in played if isinstance(each, Position))
+    positions = (each for _, played in plays for each in played if isinstance(each, TickUpdate))
     if rules.race or rules.simultaneous or rules.free_moves:
         return True
     return any(len(position.turns) > 1 for position in positions) or any(
@@ -114,7 +114,7 @@ def _opening_length(plays: _PlayedMatches) -> int:
     players = plays[0][0].setting.players
     quarter = int(fmean(_moves(played) for _, played in plays) / 4)
     choices = [
-        [len(each.turns[0].legal) for each in played if isinstance(each, Position) and each.turns]
+        [len(each.turns[0].legal) for each in played if isinstance(each, TickUpdate) and each.turns]
         for _, played in plays
     ]
     # The mean product of the choices along random paths estimates how many paths there are.

@@ -11,9 +11,9 @@ from referee.arena.checks.game.repeats import play_again
 from referee.arena.job import Hosting
 from referee.errors import InputError
 from referee.loaders.read_game import FoundGame
-from referee.match.position import Position
+from referee.match.conditions import MatchConditions
 from referee.match.record import Result, Step
-from referee.match.setting import Setting
+from referee.match.tick_update import TickUpdate
 from referee.rules import Game
 from referee.rules.game import GameError, GameProblem
 
@@ -113,12 +113,12 @@ def check_game(
 
 def _settings(
     game: FoundGame, players: int | None, options: Mapping[str, object] | None
-) -> list[Setting]:
+) -> list[MatchConditions]:
     """One for each seat count that the options suit."""
     settings, refusals = [], []
     for count in game.declaration.seats if players is None else [players]:
         try:
-            setting = Setting.settle(game.declaration, count, options)
+            setting = MatchConditions.settle(game.declaration, count, options)
             game.check_options(count, setting.options)
             settings.append(setting)
         except InputError as refusal:
@@ -131,7 +131,7 @@ def _settings(
 def _was_cut_short(played: Sequence[Happening]) -> bool:
     """A game may give the reason "limit" to an end of its own."""
     *_, last, result = played
-    has_ended = isinstance(last, Position) and last.end
+    has_ended = isinstance(last, TickUpdate) and last.end
     return isinstance(result, Result) and result.reason == "limit" and not has_ended
 
 
@@ -151,11 +151,11 @@ def _require_in_range(match: RandomMatch, played: Sequence[Happening], game: Fou
 
 
 def _lacks_scores(played: Sequence[Happening]) -> bool:
-    going = [each for each in played if isinstance(each, Position) and not each.end]
+    going = [each for each in played if isinstance(each, TickUpdate) and not each.end]
     return bool(going) and not any(position.scores for position in going)
 
 
-def _never_ends(setting: Setting) -> GameError:
+def _never_ends(setting: MatchConditions) -> GameError:
     message = (
         f"it never ends: a random match was still going after {setting.rules.step_limit:,} moves "
         "of one seat. A match ends when there are no movers. If some are meant to be cut short, "

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from referee.games.tic.actions import LONGEST_MOVE
 from referee.match.engine import Engine
-from referee.match.position import Position, RefusedMove, SeatMove
+from referee.match.tick_update import RefusedMove, SeatMove, TickUpdate
 from referee.rules.options import OptionValue
 
 _NONSENSE = ("", " ", "?", "-1", "0", "1.5", "nan", "999999", "a b c", "é", "²", "x" * LONGEST_MOVE)
@@ -29,10 +29,10 @@ class OddMoveEngine:
         self._made: list[str] = []
         self._first_odd_move = chance.choice((0, 0, 1, 2, 4, 8, 16))
 
-    def start(self, players: int, options: Mapping[str, OptionValue], seed: str) -> Position:
+    def start(self, players: int, options: Mapping[str, OptionValue], seed: str) -> TickUpdate:
         return self._engine.start(players, options, seed)
 
-    def play(self, moves: Sequence[SeatMove], faulted: Sequence[int]) -> Position | RefusedMove:
+    def play(self, moves: Sequence[SeatMove], faulted: Sequence[int]) -> TickUpdate | RefusedMove:
         if moves and len(self._made) >= self._first_odd_move:
             for _ in range(_TRIES_FOR_EACH_TICK):
                 self._offer_odd_move(moves, faulted)

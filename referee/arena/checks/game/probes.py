@@ -11,7 +11,7 @@ from types import FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from referee.match.engine import PythonEngine
-from referee.match.position import Nonsense, Position, RefusedMove, SeatMove, Shown
+from referee.match.tick_update import InvalidGameOutput, RefusedMove, SeatMove, Shown, TickUpdate
 from referee.rules import Game, IllegalAction
 from referee.rules.game import GameError, GameProblem
 from referee.rules.options import OptionValue
@@ -22,14 +22,14 @@ _CLOCKS = {"time", "monotonic", "perf_counter", "process_time", "now", "today", 
 class ProbingEngine(PythonEngine):
     """Also fails if the game changes its state when it is only asked, or refuses a move."""
 
-    def play(self, moves: Sequence[SeatMove], faulted: Sequence[int]) -> Position | RefusedMove:
+    def play(self, moves: Sequence[SeatMove], faulted: Sequence[int]) -> TickUpdate | RefusedMove:
         for move in moves if self.declaration.free_moves else ():
             if name := _changed_by_refusal(self.game, move):
                 problem = f"an illegal move changes {name}. Raise IllegalAction before any change."
-                raise self._explain(Nonsense("apply", problem), (move.seat,))
+                raise self._explain(InvalidGameOutput("apply", problem), (move.seat,))
         return super().play(moves, faulted)
 
-    def _describe(self, outcomes: list[Any], shown: list[Shown]) -> Position:
+    def _describe(self, outcomes: list[Any], shown: list[Shown]) -> TickUpdate:
         probe_views(self.game)
         return super()._describe(outcomes, shown)
 
@@ -40,11 +40,11 @@ class TracingEngine(PythonEngine):
     Such a thing can be harmless, so this is only for a game that is known not to repeat.
     """
 
-    def start(self, players: int, options: Mapping[str, OptionValue], seed: str) -> Position:
+    def start(self, players: int, options: Mapping[str, OptionValue], seed: str) -> TickUpdate:
         with self._tracing():
             return super().start(players, options, seed)
 
-    def play(self, moves: Sequence[SeatMove], faulted: Sequence[int]) -> Position | RefusedMove:
+    def play(self, moves: Sequence[SeatMove], faulted: Sequence[int]) -> TickUpdate | RefusedMove:
         with self._tracing():
             return super().play(moves, faulted)
 
@@ -87,7 +87,7 @@ def _changed_by_refusal(game: Game, move: SeatMove) -> str | None:
 
 
 def probe_views(game: Game) -> None:
-    """Raises `Nonsense` if `view` or `picture` changes the game."""
+    """Raises `InvalidGameOutput` if `view` or `picture` changes the game."""
     before = _state(game)
     for method, calls in (("view", [(seat,) for seat in range(game.players)]), ("picture", [()])):
         for arguments in calls:
@@ -96,7 +96,9 @@ def probe_views(game: Game) -> None:
             except Exception:
                 return  # the engine's own call will explain it
         if name := _first_change(before, _state(game)):
-            raise Nonsense(method, f"{method} changes {name}. It must leave the game as it is.")
+            raise InvalidGameOutput(
+                method, f"{method} changes {name}. It must leave the game as it is."
+            )
 
 
 def _unseeded(function: Any) -> str | None:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from referee.arena.checks.game.probes import probe_views
 from referee.games.tic.actions import WAIT
+from referee.match.conditions import MatchConditions
 from referee.match.engine import Engine
 from referee.match.live import Failure, Match, deal_header
-from referee.match.position import Nonsense
 from referee.match.record import Entry, Result
-from referee.match.setting import Setting
 from referee.match.tic_table import TicTable
+from referee.match.tick_update import InvalidGameOutput
 from referee.rules.game import GameError, GameProblem
 from referee.seeds import Seed
 
@@ -24,7 +24,7 @@ _PROBED_TIC_TICKS = 20  # their races run to thousands of ticks
 class RandomMatch(NamedTuple):
     """Its `engine` is None for a TIC game."""
 
-    setting: Setting
+    setting: MatchConditions
     seed: int
     deal: str = "check"  # with another, the seats choose as before but chance falls otherwise
 
@@ -55,7 +55,7 @@ class RandomMatch(NamedTuple):
             if isinstance(match.table, TicTable) and match.table.tick < _PROBED_TIC_TICKS:
                 try:
                     probe_views(match.table.game)
-                except Nonsense as change:
+                except InvalidGameOutput as change:
                     raise GameError(setting.game, GameProblem(str(change))) from None
             turns = match.next_turns()
             yield match

@@ -31,7 +31,7 @@ class Book(msgspec.Struct, frozen=True):
         return cls(hashlib.sha256(msgspec.json.encode(ordered)).hexdigest(), len(ordered), ordered)
 
 
-class Setting(msgspec.Struct, frozen=True, omit_defaults=True):
+class MatchConditions(msgspec.Struct, frozen=True, omit_defaults=True):
     game: str
     players: int
     options: dict[str, OptionValue]
@@ -59,7 +59,7 @@ class Setting(msgspec.Struct, frozen=True, omit_defaults=True):
         bank_ms: int = 0,
         scoring: Scoring | None = None,
         score_range: ScoreRange | None = None,
-    ) -> "Setting":
+    ) -> "MatchConditions":
         """Checked and complete, and equal for any two ways to ask for the same conditions."""
         found = find_game(game) if isinstance(game, str) else game
         rules = found if isinstance(found, GameSpec) else found.declaration()
@@ -85,7 +85,7 @@ class Setting(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def with_openings(
         self, moves: int, book: str | None = None, book_size: int = 0, opening: Opening = ()
-    ) -> "Setting":
+    ) -> "MatchConditions":
         if moves or book or opening:
             if self.rules.race:
                 raise InputError(f"{self.game} is a race, so it can have no openings.")

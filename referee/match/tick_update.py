@@ -53,7 +53,7 @@ class Shown(msgspec.Struct):
     move: str | None = None
 
 
-class Position(msgspec.Struct, omit_defaults=True):
+class TickUpdate(msgspec.Struct, omit_defaults=True):
     """Once checked, each state, view and told value is a `snapshot`, and nothing changes it."""
 
     turns: Sequence[MoverTurn] = ()
@@ -73,7 +73,7 @@ class RefusedMove(msgspec.Struct, frozen=True):
     why: str = "the game refused it"
 
 
-class Nonsense(Exception):
+class InvalidGameOutput(Exception):
     """A game's answer breaks the interface. `method` is the one of `Game` that gives that part."""
 
     def __init__(self, method: str, problem: str) -> None:
@@ -87,13 +87,13 @@ def check_value_count(line: bytes) -> None:
         raise ValueError(f"the line is over the limit of {_MOST_VALUES:,} values")
 
 
-def check_position(position: Position, players: int, move_count: int) -> Position:
-    """Put the position into its one plain form, in place, or raise `Nonsense`."""
+def check_position(position: TickUpdate, players: int, move_count: int) -> TickUpdate:
+    """Put the position into its one plain form, in place, or raise `InvalidGameOutput`."""
     if position.end is None and not position.turns:
-        raise Nonsense("movers", "the answer has neither turns nor an end")
+        raise InvalidGameOutput("movers", "the answer has neither turns nor an end")
     if position.end is not None:
         if position.turns:
-            raise Nonsense("movers", "the answer has both turns and an end")
+            raise InvalidGameOutput("movers", "the answer has both turns and an end")
         position.end.scores = _scores(position.end.scores, players)
         position.end.reason = _text("reason", "the reason", position.end.reason or "finished")
     for turn in position.turns:
@@ -101,25 +101,27 @@ def check_position(position: Position, players: int, move_count: int) -> Positio
         turn.state = checked_json("view", turn.state)
         turn.legal = [_text("legal", "a legal move", move) for move in turn.legal]
         if not turn.legal:
-            raise Nonsense("legal", f"seat {turn.seat} is a mover, but has no legal move")
+            raise InvalidGameOutput("legal", f"seat {turn.seat} is a mover, but has no legal move")
     if len(position.turns) > 1:
         position.turns = sorted(position.turns, key=lambda turn: turn.seat)
         if len({turn.seat for turn in position.turns}) < len(position.turns):
-            raise Nonsense("movers", "a seat is among the movers twice")
+            raise InvalidGameOutput("movers", "a seat is among the movers twice")
     position.scores = _scores(position.scores, players) if position.scores else ()
     if len(position.views) not in (0, players):
-        raise Nonsense("view", f"there are {len(position.views)} views for {players} seats")
+        raise InvalidGameOutput(
+            "view", f"there are {len(position.views)} views for {players} seats"
+        )
     position.views = [checked_json("view", view) for view in position.views] or ()
     if position.picture is not None:
         position.picture = _text("picture", "the picture", position.picture, SIZE_LIMIT)
         if len(position.picture.encode()) > SIZE_LIMIT:
-            raise Nonsense("picture", "the picture is over the limit of 1 MiB")
+            raise InvalidGameOutput("picture", "the picture is over the limit of 1 MiB")
     if position.tell or position.shown or position.outcomes:
         _check_news(position, players, move_count)
     return position
 
 
-def _check_news(position: Position, players: int, move_count: int) -> None:
+def _check_news(position: TickUpdate, players: int, move_count: int) -> None:
     for tell in position.tell:
         tell.seat = checked_seat("tell", tell.seat, players)
         tell.value = checked_json("tell", tell.value)
@@ -129,23 +131,23 @@ def _check_news(position: Position, players: int, move_count: int) -> None:
         if shown.move is not None:
             shown.move = _text("shown_to", "a shown move", shown.move)
     if (count := len(position.outcomes)) not in (0, move_count):
-        raise Nonsense("apply", f"there are {count} outcomes for {move_count} moves")
+        raise InvalidGameOutput("apply", f"there are {count} outcomes for {move_count} moves")
     position.outcomes = [_text("apply", "an outcome", each) for each in position.outcomes] or ()
 
 
 def checked_seat(method: str, seat: object, players: int) -> int:
     if (type(seat) is int or isinstance(seat, numbers.Integral)) and 0 <= int(seat) < players:
         return int(seat)
-    raise Nonsense(method, f"{seat!r:.80} is not a seat: they are 0 to {players - 1}")
+    raise InvalidGameOutput(method, f"{seat!r:.80} is not a seat: they are 0 to {players - 1}")
 
 
 def checked_json(method: str, value: object) -> msgspec.Raw:
     try:
         text = snapshot(value)
     except ValueError as error:
-        raise Nonsense(method, f"what a seat is shown must be JSON: {error}") from None
+        raise InvalidGameOutput(method, f"what a seat is shown must be JSON: {error}") from None
     if len(text) > SIZE_LIMIT:
-        raise Nonsense(method, "what a seat is shown is over the limit of 1 MiB")
+        raise InvalidGameOutput(method, "what a seat is shown is over the limit of 1 MiB")
     return text
 
 
@@ -153,18 +155,18 @@ def _text(method: str, what: str, text: object, longest: int = LONGEST_MOVE) -> 
     if type(text) is str and text.isascii() and len(text) <= longest:
         return text
     if not isinstance(text, str):
-        raise Nonsense(method, f"{what} must be text, not {text!r:.80}")
+        raise InvalidGameOutput(method, f"{what} must be text, not {text!r:.80}")
     if len(text) > longest:
-        raise Nonsense(method, f"{what} is over the limit of {longest:,} characters")
+        raise InvalidGameOutput(method, f"{what} is over the limit of {longest:,} characters")
     try:
         return text.encode().decode()  # also makes a plain `str` of a subclass
     except UnicodeError:
-        raise Nonsense(method, f"{what} is not valid Unicode: {text!r:.80}") from None
+        raise InvalidGameOutput(method, f"{what} is not valid Unicode: {text!r:.80}") from None
 
 
 def _scores(scores: Sequence[Any], players: int) -> list[Score]:
     if len(scores) != players:
-        raise Nonsense("scores", f"there are {len(scores)} scores for {players} seats")
+        raise InvalidGameOutput("scores", f"there are {len(scores)} scores for {players} seats")
     return [plain_score(score) for score in scores]
 
 
@@ -177,11 +179,11 @@ def plain_score(score: Any) -> Score:
     except (TypeError, ValueError, OverflowError):
         number = math.nan
     if not math.isfinite(number):
-        raise Nonsense("scores", f"a score must be a finite number, not {score!r:.80}")
+        raise InvalidGameOutput("scores", f"a score must be a finite number, not {score!r:.80}")
     if abs(number) < EXACT_BELOW:
         return int(number) if number.is_integer() else number
     if isinstance(score, SupportsInt) and int(score) != int(number):
-        raise Nonsense(
+        raise InvalidGameOutput(
             "scores", f"the score {score!s:.80} would be rounded: keep scores within ±2^53"
         )
     return number
