@@ -161,7 +161,7 @@ def _roles(job: MatchJob, is_swapped: bool = False) -> tuple[int, ...]:
 def rows(game: Game) -> Iterator[Row]:
     config = read_config(None, {**game.keys, "clock": "lockstep", "sandbox": False})
     setting, deals = config.setting, dict[Hashable, Deal]()
-    with Arena(config.hosting(Path("unused.db"))) as arena:
+    with Arena(config.launch_options(Path("unused.db"))) as arena:
         series, score = _comparison(setting, "the set")
         indices = count()
         while len(deals) < game.deals:

@@ -18,7 +18,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from referee.arena.job import Entrant, Executor, Hosting, MatchJob, MatchResult, SeatReport
+from referee.arena.job import Entrant, Executor, LaunchOptions, MatchJob, MatchResult, SeatReport
 from referee.arena.think_time import describe_clock
 from referee.arena.workers import LocalExecutor, available_cores
 from referee.bots.snapshot import take_snapshot
@@ -82,7 +82,7 @@ def play_alternating(
     two copies level whatever the clock did."""
     seatings = (tuple(pair), tuple(pair[::-1]))
     jobs = [
-        MatchJob(0, n, setting, Seed(b"fairness").derive(n), seatings[n % 2], lane=n % 2)
+        MatchJob(0, n, setting, Seed(b"fairness").derive(n), seatings[n % 2], process_slot=n % 2)
         for n in range(matches)
     ]
     for job in jobs:
@@ -183,7 +183,7 @@ def spinning(processes: int) -> Iterator[None]:
 def measure(
     trial: Callable[[Executor], Iterator[Figure]], jobs: int = 1, spinners: int = 0
 ) -> list[Figure]:
-    with spinning(spinners), LocalExecutor(Hosting(start_ms=60_000), jobs) as executor:
+    with spinning(spinners), LocalExecutor(LaunchOptions(start_ms=60_000), jobs) as executor:
         return list(trial(executor))
 
 

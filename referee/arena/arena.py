@@ -14,7 +14,7 @@ from referee.arena.game.host import GameHost
 from referee.arena.game.journal import GameJournal
 from referee.arena.job import (
     Entrant,
-    Hosting,
+    LaunchOptions,
     MatchJob,
     MatchResult,
     ProcessKey,
@@ -22,9 +22,9 @@ from referee.arena.job import (
     SeatReport,
 )
 from referee.arena.outside.match import play_outside
-from referee.arena.play_out import Script, ScriptEnded, play_out, read_script
+from referee.arena.play_out import AnswersExhausted, RecordedAnswers, play_out, read_answers
 from referee.arena.session import Player
-from referee.bots.build import BuildError
+from referee.bots.errors import BuildError
 from referee.errors import MachineError
 from referee.match import replay_file
 from referee.match.engine import Engine
@@ -46,13 +46,13 @@ _ADVICE = {
 class Arena:
     """Use it from the thread that made it. A failure that is no bot's raises `MachineError`."""
 
-    def __init__(self, hosting: Hosting, journal: GameJournal | None = None) -> None:
+    def __init__(self, launching: LaunchOptions, journal: GameJournal | None = None) -> None:
         """Only with a `journal`, as in a worker, may a user's game run in this process."""
         with _as_machine_error():
             self._loop = EventLoop()
-        self._hosting = hosting
-        self._pool = BotPool(hosting, self._loop)
-        self._games = GameHost(hosting, self._loop, journal)
+        self._launching = launching
+        self._pool = BotPool(launching, self._loop)
+        self._games = GameHost(launching, self._loop, journal)
 
     @property
     def held(self) -> set[ProcessKey]:
@@ -102,7 +102,7 @@ class Arena:
         try:
             return [self.play(job) for job in batch]
         except MachineError:  # the batch may come again, and no process is shown a deal twice
-            self._pool.kill([(each.id, job.lane) for job in batch for each in job.seats])
+            self._pool.kill([(each.id, job.process_slot) for job in batch for each in job.seats])
             raise
 
     def play(self, job: MatchJob, guests: Mapping[int, Player] | None = None) -> MatchResult:
@@ -112,7 +112,7 @@ class Arena:
         Not with guests, who cannot be made to forget the deal.
         """
         result = self._play_whole(job, guests or {})
-        if guests or job.script or not self._was_accident(job, result):
+        if guests or job.answers or not self._was_accident(job, result):
             return result
         result = self._play_whole(job, {})
         if result.problem and self._was_accident(job, result):  # so no bot's move was the cause
@@ -124,9 +124,9 @@ class Arena:
 
         To ask the bots again at once would give a second chance to one that can break the game.
         """
-        if not (result.problem and result.script):  # an outside referee shows no moves
+        if not (result.problem and result.answers):  # an outside referee shows no moves
             return bool(result.problem)
-        again = self._play_whole(replace(job, script=result.script), {})
+        again = self._play_whole(replace(job, answers=result.answers), {})
         self._games.discard()
         return not again.problem
 
@@ -140,7 +140,7 @@ class Arena:
                     result = self._play(job, guests, is_last_try=tries >= _TRIES)
             finally:
                 if not result:  # they have seen the deal, and may be part-way through it
-                    self._pool.kill([(entrant.id, job.lane) for entrant in job.seats])
+                    self._pool.kill([(entrant.id, job.process_slot) for entrant in job.seats])
         return result
 
     def park(self) -> None:
@@ -153,34 +153,34 @@ class Arena:
         """None if a seat had a fault, or the game an error, that may not be its own."""
         if job.setting.rules.is_outside and not guests:
             self.park()
-            result, stands = play_outside(job, self._hosting, self._pool, self._loop)
+            result, stands = play_outside(job, self._launching, self._pool, self._loop)
             return result if stands or is_last_try else None
         began = time.perf_counter()
-        if job.script:
-            absent, visitors = read_script(job.script, len(job.seats))
+        if job.answers:
+            absent, visitors = read_answers(job.answers, len(job.seats))
             hosted = {}
         else:
             absent = job.forfeits
             present = {seat: each for seat, each in enumerate(job.seats) if seat not in absent}
             hosted = {seat: each for seat, each in present.items() if each.id not in guests}
             visitors = {seat: guests[present[seat].id] for seat in present if seat not in hosted}
-        self._pool.kill([(number, job.lane) for number in job.fresh])
-        bots, unstarted = self._pool.seat(hosted, job.lane, job.keep)
+        self._pool.kill([(number, job.process_slot) for number in job.fresh])
+        bots, unstarted = self._pool.seat(hosted, job.process_slot, job.keep)
         ready = {seat: bot for seat, bot in bots.items() if seat not in unstarted}
         absent = {**absent, **unstarted}
-        script = Script(absent)
+        answers = RecordedAnswers(absent)
         try:
             match = _deal(job, absent, self._games.engine_for(job))
-            think_times = play_out(match, ready, visitors, self._loop, script)
-        except ScriptEnded:
+            think_times = play_out(match, ready, visitors, self._loop, answers)
+        except AnswersExhausted:
             return MatchResult.unfinished(job, None)
         except GameError as error:
             logs = [_report([], ready.get(seat)).log for seat in range(len(job.seats))]
-            self._pool.kill([(each.id, job.lane) for each in hosted.values()])
+            self._pool.kill([(each.id, job.process_slot) for each in hosted.values()])
             if not self._games.discard() and not is_last_try:
                 return None
             seconds = time.perf_counter() - began
-            return MatchResult.unfinished(job, error.problem, script.encode(), logs, seconds)
+            return MatchResult.unfinished(job, error.problem, answers.encode(), logs, seconds)
         reports = [_report(times, ready.get(seat)) for seat, times in enumerate(think_times)]
         for seat, bot in bots.items():
             bot.descriptors.pause()
@@ -188,7 +188,7 @@ class Arena:
             if has_faulted and _is_excused(hosted[seat], bot, is_last_try):
                 return None
             if has_faulted or bot.failure:
-                self._pool.kill([(hosted[seat].id, job.lane)])
+                self._pool.kill([(hosted[seat].id, job.process_slot)])
         return _result(job, match.record(), reports, began)
 
     def close(self) -> None:

@@ -9,13 +9,15 @@ from contextlib import ExitStack
 from msgspec.structs import replace
 
 from referee.arena.event_loop import EventLoop
-from referee.arena.job import KEPT_PROCESSES, Entrant, Hosting, LogChunk, ProcessKey
+from referee.arena.job import KEPT_PROCESSES, Entrant, LaunchOptions, LogChunk, ProcessKey
 from referee.arena.pipes import READ_SIZE, BotLog, NonBlockingFile
 from referee.arena.session import BotSession
 from referee.arena.think_time import meter_for
 from referee.arena.transports import GrpcEndpoint, GrpcTransport, JsonTransport, Transport
-from referee.bots.build import BuildError, Program, prepare
+from referee.bots.build import prepare
+from referee.bots.errors import BuildError
 from referee.bots.process import sandbox_advice
+from referee.bots.program import Program
 from referee.errors import MachineError
 from referee.match.live import Failure
 from referee.match.messages import Request, Start
@@ -213,20 +215,20 @@ class BotProcess(BotSession):
 
 
 class BotPool:
-    def __init__(self, hosting: Hosting, loop: EventLoop) -> None:
-        self._hosting = hosting
+    def __init__(self, launching: LaunchOptions, loop: EventLoop) -> None:
+        self._launching = launching
         self._loop = loop
         self.kept: dict[ProcessKey, tuple[Entrant, BotProcess]] = {}  # the longest unused first
 
     def build(self, entrant: Entrant) -> Program:
         """Raises `BuildError`."""
-        confined = replace(self._hosting.sandbox, is_required=entrant.submitted)
+        confined = replace(self._launching.sandbox, is_required=entrant.submitted)
         sandbox = confined if entrant.sandboxed else None
-        return prepare(entrant.digest, sandbox=sandbox, wheelhouse=self._hosting.wheelhouse_path)
+        return prepare(entrant.digest, sandbox=sandbox, wheelhouse=self._launching.wheelhouse_path)
 
     def launch(self, entrant: Entrant) -> BotProcess:
         """A new process, which is the caller's to stop. Raises `BuildError`."""
-        return BotProcess(self.build(entrant), self._loop, self._hosting.start_ms)
+        return BotProcess(self.build(entrant), self._loop, self._launching.start_ms)
 
     def adopt(self, entrant: Entrant, bot: BotProcess) -> None:
         """Keep a process that has only said hello. If it is one too many, `trim` ends it."""
@@ -240,20 +242,20 @@ class BotPool:
         self.kill(list(self.kept)[KEPT_PROCESSES:])
 
     def seat(
-        self, entrants: Mapping[int, Entrant], lane: int, keep: Set[int]
+        self, entrants: Mapping[int, Entrant], slot: int, keep: Set[int]
     ) -> tuple[dict[int, BotProcess], dict[int, Failure]]:
         """By seat: the processes, some of which may have failed to start, and why any cannot play.
 
         All other processes are parked. So a bot that plays match after match never is.
         """
-        seated = {(each.id, lane) for each in entrants.values()}
+        seated = {(each.id, slot) for each in entrants.values()}
         self.park(self.kept.keys() - seated)
-        missing = {seat: each for seat, each in entrants.items() if not self._resume(each, lane)}
+        missing = {seat: each for seat, each in entrants.items() if not self._resume(each, slot)}
         excess = len(self.kept) + len(missing) - max(KEPT_PROCESSES, len(entrants))
         spare = sorted(self.kept, key=lambda key: (key in seated, key[0] in keep))
         with self.dismiss(spare[: max(0, excess)]):
-            failures = self._start(missing, lane)
-        keys = {seat: (each.id, lane) for seat, each in entrants.items()}
+            failures = self._start(missing, slot)
+        keys = {seat: (each.id, slot) for seat, each in entrants.items()}
         return {seat: self.kept[key][1] for seat, key in keys.items() if key in self.kept}, failures
 
     def park(self, keys: Iterable[ProcessKey]) -> None:
@@ -277,9 +279,9 @@ class BotPool:
             stopping.callback(bot.stop)
         return bots
 
-    def _resume(self, entrant: Entrant, lane: int) -> bool:
+    def _resume(self, entrant: Entrant, slot: int) -> bool:
         """Whether it has a process that has neither ended nor spoken since its last match."""
-        key = (entrant.id, lane)
+        key = (entrant.id, slot)
         if key not in self.kept:
             return False
         owner, bot = self.kept[key] = self.kept.pop(key)
@@ -289,16 +291,16 @@ class BotPool:
             self.kill([key])
         return key in self.kept
 
-    def _start(self, entrants: Mapping[int, Entrant], lane: int) -> dict[int, Failure]:
+    def _start(self, entrants: Mapping[int, Entrant], slot: int) -> dict[int, Failure]:
         """All at once. Returns the failures by seat."""
         failures = {}
         for seat, entrant in entrants.items():
             try:
-                self.kept[entrant.id, lane] = (entrant, self.launch(entrant))
+                self.kept[entrant.id, slot] = (entrant, self.launch(entrant))
             except BuildError as error:
                 failures[seat] = build_failure(entrant, error)
         for seat, entrant in entrants.items():
-            if seat not in failures and (failure := self.kept[entrant.id, lane][1].await_hello()):
+            if seat not in failures and (failure := self.kept[entrant.id, slot][1].await_hello()):
                 failures[seat] = failure
         return failures
 

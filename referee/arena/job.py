@@ -16,7 +16,7 @@ from referee.seeds import Seed
 
 KEPT_PROCESSES = 18  # bots that a worker keeps running between matches
 
-ProcessKey = tuple[int, int]  # the entrant and the lane that a bot process serves
+ProcessKey = tuple[int, int]  # the entrant and the slot that a bot process serves
 
 
 class Entrant(msgspec.Struct, frozen=True):
@@ -30,7 +30,7 @@ class Entrant(msgspec.Struct, frozen=True):
     submitted: bool = False
 
 
-class Hosting(msgspec.Struct, frozen=True):
+class LaunchOptions(msgspec.Struct, frozen=True):
     """How bots and games are built and started."""
 
     start_ms: int = 10_000
@@ -49,12 +49,13 @@ class MatchJob(msgspec.Struct, frozen=True):
     setting: MatchConditions
     deal: Seed
     seats: tuple[Entrant, ...]
-    lane: int = 0  # a process serves one entrant in one lane, so it is never shown a deal twice
+    # A process serves one entrant in one slot, so it is never shown a deal twice.
+    process_slot: int = 0
     forfeits: dict[int, Failure] = {}  # by seat; these are not started
     wants_par: bool = False
     keep: frozenset[int] = frozenset()  # entrants whose processes are the last to make room
     fresh: frozenset[int] = frozenset()  # entrants that get a new process for this match
-    script: bytes = b""  # from a broken match: its answers are given again, and no bot is started
+    answers: bytes = b""  # from a broken match: its answers are given again, and no bot is started
 
 
 class LogChunk(msgspec.Struct, frozen=True):
@@ -82,7 +83,7 @@ class MatchResult(msgspec.Struct, frozen=True):
     par: tuple[int, bool] | None = None  # from `Game.par`
     numbers: dict[str, float] = {}  # that an outside referee gave for the whole match
     problem: GameProblem | None = None  # if the game broke; then there is no result or replay
-    script: bytes = b""  # with a problem: what the seats had answered, for `MatchJob.script`
+    answers: bytes = b""  # with a problem: what the seats had answered, for `MatchJob.answers`
     fingerprint: int | None = None  # from `Record.fingerprint`
 
     @classmethod
@@ -90,15 +91,15 @@ class MatchResult(msgspec.Struct, frozen=True):
         cls,
         job: MatchJob,
         problem: GameProblem | None,
-        script: bytes = b"",
+        answers: bytes = b"",
         logs: Sequence[tuple[LogChunk, ...]] = (),
         seconds: float = 0,
     ) -> "MatchResult":
-        """Of a match whose game broke, or whose script ran out. Nobody is charged for it."""
+        """Of a match whose game broke, or whose answers ran out. Nobody is charged for it."""
         seats = tuple(SeatReport(log=log) for log in logs or [()] * len(job.seats))
         result, problem = Result((), (), "unfinished"), problem and as_authored(problem)
         return cls(
-            job.series, job.number, result, (), 0, seats, b"", seconds, None, {}, problem, script
+            job.series, job.number, result, (), 0, seats, b"", seconds, None, {}, problem, answers
         )
 
 

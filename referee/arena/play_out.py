@@ -20,7 +20,7 @@ from referee.match.live import Failure, Match
 from referee.match.messages import End, Start, TurnMessage
 
 
-class ScriptedAnswer(msgspec.Struct, omit_defaults=True):
+class RecordedAnswer(msgspec.Struct, omit_defaults=True):
     seat: int
     action: Any = None  # as a bot writes it in JSON
     think_us: int = 0
@@ -31,49 +31,49 @@ class ScriptedAnswer(msgspec.Struct, omit_defaults=True):
 _BOOK = -1  # in place of a seat
 
 
-class ScriptEnded(Exception):
+class AnswersExhausted(Exception):
     """The match has gone on past the point at which it broke before."""
 
 
-class Script:
+class RecordedAnswers:
     def __init__(self, absent: Mapping[int, Failure]) -> None:
-        self.answers = [ScriptedAnswer(seat, None, 0, why, True) for seat, why in absent.items()]
+        self.answers = [RecordedAnswer(seat, None, 0, why, True) for seat, why in absent.items()]
 
     def add(self, seat: int, reply: TimedAction | Failure) -> None:
         self.answers.append(
-            ScriptedAnswer(seat, failure=reply)
+            RecordedAnswer(seat, failure=reply)
             if isinstance(reply, Failure)
-            else ScriptedAnswer(seat, encode_action(reply.action), reply.think_us)
+            else RecordedAnswer(seat, encode_action(reply.action), reply.think_us)
         )
 
     def encode(self) -> bytes:
         return msgspec.json.encode(self.answers)
 
 
-def with_opening(script: bytes, opening: Opening) -> bytes:
+def with_opening(recorded: bytes, opening: Opening) -> bytes:
     if not opening:
-        return script
-    return msgspec.json.encode([ScriptedAnswer(_BOOK, opening), *msgspec.json.decode(script)])
+        return recorded
+    return msgspec.json.encode([RecordedAnswer(_BOOK, opening), *msgspec.json.decode(recorded)])
 
 
-def opening_of(script: bytes) -> Opening:
-    answers = msgspec.json.decode(script or b"[]", type=list[ScriptedAnswer])
+def opening_of(recorded: bytes) -> Opening:
+    answers = msgspec.json.decode(recorded or b"[]", type=list[RecordedAnswer])
     return next((tuple(each.action) for each in answers if each.seat == _BOOK), ())
 
 
-def read_script(script: bytes, players: int) -> tuple[dict[int, Failure], dict[int, Player]]:
+def read_answers(recorded: bytes, players: int) -> tuple[dict[int, Failure], dict[int, Player]]:
     """By seat: why any was absent, and a player for each of the others."""
-    answers = msgspec.json.decode(script, type=list[ScriptedAnswer])
+    answers = msgspec.json.decode(recorded, type=list[RecordedAnswer])
     absent = {each.seat: each.failure for each in answers if each.absent and each.failure}
     return absent, {
-        seat: ScriptedPlayer(each for each in answers if each.seat == seat)
+        seat: RecordedPlayer(each for each in answers if each.seat == seat)
         for seat in range(players)
         if seat not in absent
     }
 
 
-class ScriptedPlayer:
-    def __init__(self, answers: Iterable[ScriptedAnswer]) -> None:
+class RecordedPlayer:
+    def __init__(self, answers: Iterable[RecordedAnswer]) -> None:
         self._answers = deque(answers)
 
     def start(self, start: Start) -> None:
@@ -84,7 +84,7 @@ class ScriptedPlayer:
 
     def answer(self) -> TimedAction | Failure:
         if not self._answers:
-            raise ScriptEnded
+            raise AnswersExhausted
         given = self._answers.popleft()
         return given.failure or TimedAction(action_from_json(given.action), given.think_us)
 
@@ -100,7 +100,7 @@ def play_out(
     bots: Mapping[int, BotProcess],
     guests: Mapping[int, Player],
     loop: EventLoop,
-    script: Script,
+    recorded: RecordedAnswers,
 ) -> list[list[int]]:
     """Returns each seat's think times. No turn is open while the game's own code runs."""
     think_times: list[list[int]] = [[] for _ in match.table.header.bots]
@@ -126,7 +126,7 @@ def play_out(
             else:
                 reply = player.answer()
             if is_open:
-                script.add(seat, reply)
+                recorded.add(seat, reply)
             if isinstance(reply, Failure):
                 match.fail(seat, reply)
             else:

@@ -89,7 +89,7 @@ class BotSession:
         if self._transport or not self._waiting:
             return False
         self._transport = transport
-        self.start_up_ms = self._settle() // _MS
+        self.start_up_ms = self._stop_clock() // _MS
         return True
 
     def on_bad_hello(self, problem: str) -> None:
@@ -100,7 +100,7 @@ class BotSession:
             self.on_error("it said hello twice: say it once, at start-up, not for each match")
         elif not self._waiting or request.id != self.turn:
             self.on_error(self._describe_stray(request.id))
-        elif (think_ns := self._settle()) > self._limit_ms * _MS > 0:
+        elif (think_ns := self._stop_clock()) > self._limit_ms * _MS > 0:
             self._time_out(f"its answer took {think_ns / _MS:,.1f} ms")
         else:
             self._answered = request.id
@@ -150,7 +150,7 @@ class BotSession:
         while self._waiting:
             self._loop.wait()
 
-    def _settle(self) -> int:
+    def _stop_clock(self) -> int:
         self._stop_waiting()
         silent_ns = max(0, self._loop.arrival - self._asked_at - self._excused_ns)
         return self._meter.charge(silent_ns)

@@ -131,7 +131,7 @@ class FairMeter(WallMeter):
         self._lag = cpu_time.cpu_clock_lag_ns()
         self._paid_cpu = self._queued = self._unticked = 0
         self._pauses_at_answer = self._pauses_at_turn = recent_reading()
-        self._settled_at = time.monotonic_ns()
+        self._charged_at = time.monotonic_ns()
 
     def note_turn(self) -> None:
         self._pauses_at_turn = recent_reading()
@@ -147,7 +147,7 @@ class FairMeter(WallMeter):
         # Work that the CPU clock has yet to show was paid for as silence: do not charge it again.
         self._paid_cpu = cpu + min(charge - owed, self._lag)
         self._queued, self._pauses_at_turn = queued, recent_reading()
-        self._settled_at = time.monotonic_ns()
+        self._charged_at = time.monotonic_ns()
         return charge
 
     def is_over(self, silent_ns: int, limit_ns: int) -> bool:
@@ -164,12 +164,12 @@ class FairMeter(WallMeter):
         cpu, self._queued = self._tree.read()
         self._excuse_paused_cpu()
         now = time.monotonic_ns()
-        allowance = int((now - self._settled_at) * _IDLE_SHARE)
+        allowance = int((now - self._charged_at) * _IDLE_SHARE)
         self._paid_cpu = min(cpu, self._paid_cpu + allowance)
-        self._settled_at = now
+        self._charged_at = now
 
     def note_pause(self) -> None:
-        self._settled_at = max(self._settled_at, time.monotonic_ns() - _WAKING_NS)
+        self._charged_at = max(self._charged_at, time.monotonic_ns() - _WAKING_NS)
 
     def close(self) -> None:
         self._tree.close()

@@ -16,7 +16,7 @@ from typing import Self, cast
 
 from referee.arena.game.journal import GameJournal
 from referee.arena.game.watchdog import GameWatchdog
-from referee.arena.job import Entrant, Hosting, MatchJob, MatchResult, ProcessKey, Readiness
+from referee.arena.job import Entrant, LaunchOptions, MatchJob, MatchResult, ProcessKey, Readiness
 from referee.bots.process.child import STOP_SECONDS, ChildFailed, ChildProcess, ParentProcess
 from referee.errors import MachineError, RefereeError
 
@@ -67,12 +67,12 @@ class WorkerDied(MachineError):
 
 
 class Worker(ChildProcess):
-    def __init__(self, hosting: Hosting, hosts_games: bool) -> None:
+    def __init__(self, launching: LaunchOptions, hosts_games: bool) -> None:
         """Unless it `hosts_games`, a game in Python gets a process of its own."""
         super().__init__(_serve)
         self.held: set[ProcessKey] = set()
         self._awaits_game = hosts_games
-        self.send(hosting)
+        self.send(launching)
 
     def call(self, request: WorkerRequest) -> WorkerReply:
         jobs = () if isinstance(request, Entrant) else request
@@ -134,7 +134,7 @@ class _Task:
         self.replies = replies
         self.passed_over = 0
         jobs = () if isinstance(request, Entrant) else request
-        self.needs = {(entrant.id, job.lane) for job in jobs for entrant in job.seats}
+        self.needs = {(entrant.id, job.process_slot) for job in jobs for entrant in job.seats}
 
 
 class _WorkerSlot:
@@ -155,8 +155,8 @@ class LocalExecutor:
 
     batch_seconds = 0.1
 
-    def __init__(self, hosting: Hosting, jobs: int) -> None:
-        self._hosting = hosting
+    def __init__(self, launching: LaunchOptions, jobs: int) -> None:
+        self._launching = launching
         self._jobs = jobs
         self._lock = threading.Lock()
         self._queue: deque[_Task] = deque()
@@ -293,7 +293,7 @@ class LocalExecutor:
             if self._closed:
                 return _stopped()
             try:
-                worker = slot.worker = slot.worker or Worker(self._hosting, slot.hosts_games)
+                worker = slot.worker = slot.worker or Worker(self._launching, slot.hosts_games)
             except MachineError as error:
                 return error
         reply = worker.call(request)

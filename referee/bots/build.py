@@ -117,16 +117,6 @@ def _copy(prebuilt: CachedFolder, part: str, target: Path, sandbox: Sandbox | No
         raise BuildError(with_output(f"Its prebuild's files cannot be copied: {failure}.", output))
 
 
-__all__ = [
-    "BUILD_SECONDS",
-    "BuildError",
-    "Program",
-    "discard",
-    "discard_packages",
-    "fetched_packages",
-    "prepare",
-]
-
 BUILD_SECONDS = 600
 
 

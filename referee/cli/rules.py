@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from referee.arena.game.host import open_engine
-from referee.arena.job import Hosting
-from referee.cli.authoring.versions import game_hosting
+from referee.arena.job import LaunchOptions
+from referee.cli.authoring.versions import game_launch_options
 from referee.cli.flags import Flags
 from referee.loaders.files import game_origin
 from referee.match.conditions import MatchConditions
@@ -19,21 +19,21 @@ from referee.tournament.read_config import flags_config
 
 def find_rules(
     setting: MatchConditions, game: str | None, flags: Flags, db: Path
-) -> tuple[MatchConditions, Hosting]:
+) -> tuple[MatchConditions, LaunchOptions]:
     config = flags_config(flags)
     with Store(db) as store:
         runnable = runnable_setting(store, setting, game, config)
         rules = runnable.rules
         origin = game_origin(rules) if game else recorded_game_origin(store, rules)
-    return runnable, game_hosting(db, config, [origin] if rules.source else [])
+    return runnable, game_launch_options(db, config, [origin] if rules.source else [])
 
 
 @contextmanager
 def open_rules(
     setting: MatchConditions, game: str | None, flags: Flags, db: Path
 ) -> Iterator[Engine]:
-    runnable, hosting = find_rules(setting, game, flags, db)
-    with open_engine(runnable.rules, hosting) as engine:
+    runnable, launching = find_rules(setting, game, flags, db)
+    with open_engine(runnable.rules, launching) as engine:
         yield engine
 
 

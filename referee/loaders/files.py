@@ -8,10 +8,11 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from referee.bots.archive import MAX_BYTES, Member, name_of_file, name_problem, pack
-from referee.bots.build import Program, prepare
+from referee.bots.build import prepare
 from referee.bots.cache import writing_the_cache
 from referee.bots.manifest import MAX_MANIFEST_BYTES
 from referee.bots.process import Origin, Sandbox
+from referee.bots.program import Program
 from referee.bots.python_env import REQUIREMENTS_FILE
 from referee.bots.selection import IGNORE_FILE, Selection, file_member, ignore_rules
 from referee.bots.snapshot import SCRIPT_SUFFIXES, cache_archive, snapshot_members, spelling_of

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import msgspec
 
-from referee.bots.build import Program
 from referee.bots.cache import scratch_folder, without_cache
 from referee.bots.errors import BuildError, with_output
 from referee.bots.manifest import PYTHON
 from referee.bots.names import built_in_game
 from referee.bots.process import sandbox_advice
+from referee.bots.program import Program
 from referee.errors import InputError
 from referee.games import openspiel
 from referee.loaders.files import game_manifest

@@ -54,13 +54,13 @@ def _in_turn(sides: Sides, seats: int, seed: Seed) -> SeatingPlan:
     deal_length = matches_a_deal(seats, bool(opponents))
 
     def of_match(index: int) -> SeatedDeal:
-        deal_number, lane = divmod(index, deal_length)
+        deal_number, slot = divmod(index, deal_length)
         deal = seed.derive("compared deal", deal_number)
-        side, rotation = divmod(lane, seats)
+        side, rotation = divmod(slot, seats)
         turns = range(deal_number * (seats - 1), (deal_number + 1) * (seats - 1))
         table = [(new, old)[side], *(opponents[turn % len(opponents)] for turn in turns)]
         order = deal.shuffled(table, "seating")  # the same for both sides: it goes by position
-        return SeatedDeal(rotated(order, rotation), deal, lane, wants_par=seats == 1 and side == 0)
+        return SeatedDeal(rotated(order, rotation), deal, slot, wants_par=seats == 1 and side == 0)
 
     return SeatingPlan(of_match, deal_length, _cycle(sides, seats))
 

@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Meta
 
 if TYPE_CHECKING:
-    from referee.arena.job import Hosting
+    from referee.arena.job import LaunchOptions
     from referee.match.conditions import MatchConditions
 
 
@@ -292,8 +292,8 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
         matches = (self.deals or 0) * self.players
         return matches, matches
 
-    def hosting(self, database: Path) -> "Hosting":
-        from referee.arena.job import Hosting
+    def launch_options(self, database: Path) -> "LaunchOptions":
+        from referee.arena.job import LaunchOptions
         from referee.bots.process import Sandbox, is_confined
         from referee.loaders.files import game_origin
 
@@ -301,7 +301,7 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
         hidden = [str(Path(path).resolve()) for path in secrets if path]
         sandbox = Sandbox(self.memory_mb, self.sandbox_paths, tuple(hidden))
         confines_game = is_confined(game_origin(self.declaration), self.sandbox)
-        return Hosting(self.start_ms, sandbox, self.wheelhouse, confines_game)
+        return LaunchOptions(self.start_ms, sandbox, self.wheelhouse, confines_game)
 
 
 def _declared_keys() -> dict[str, Key]:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import msgspec
 
-from referee.bots.build import Program
 from referee.bots.names import built_in_game
 from referee.bots.process import Origin, check_confinement, is_confined
+from referee.bots.program import Program
 from referee.errors import InputError, suggest
 from referee.games import GAMES, openspiel
 from referee.loaders.classes import find_installed, installed_class, plugins
@@ -144,10 +144,10 @@ def _from_store(store: Store, game: GameSpec, config: TournamentConfig) -> Found
 
 def _read(store: Store, digest: str, place: Path, config: TournamentConfig) -> FoundGame:
     def build() -> Program:
-        hosting = config.hosting(store.path)
-        check_confinement(hosting.sandbox, config.sandbox, [Origin.OWN])
-        sandbox = hosting.sandbox if is_confined(Origin.OWN, config.sandbox) else None
-        return prepare_game(digest, sandbox=sandbox, wheelhouse=hosting.wheelhouse_path)
+        launching = config.launch_options(store.path)
+        check_confinement(launching.sandbox, config.sandbox, [Origin.OWN])
+        sandbox = launching.sandbox if is_confined(Origin.OWN, config.sandbox) else None
+        return prepare_game(digest, sandbox=sandbox, wheelhouse=launching.wheelhouse_path)
 
     return read_game(digest, place, build)
 

@@ -53,15 +53,15 @@ RESUME_KEYS = (
 
 
 def open_executor(config: TournamentConfig, database: Path, note: Note) -> Executor:
-    hosting = config.hosting(database)
+    launching = config.launch_options(database)
     if not config.cluster:
         from referee.arena.workers import LocalExecutor
 
-        return LocalExecutor(hosting, jobs_of(config))
+        return LocalExecutor(launching, jobs_of(config))
     require_extra("cluster", "distributed", "--cluster")
     from referee.arena.cluster.executor import ClusterExecutor
 
-    return ClusterExecutor(config.cluster, hosting, config.players, config.jobs, note)
+    return ClusterExecutor(config.cluster, launching, config.players, config.jobs, note)
 
 
 def jobs_of(config: TournamentConfig) -> int:
@@ -217,19 +217,19 @@ def reproduce(store: Store, error_id: int, sandbox: bool | None, note: Note) -> 
     config = resumed_config(tournament, {"jobs": 1, "sandbox": sandbox})
     lineup = read_lineup(store, tournament, config.sandbox)
     # Only an outside referee starts the bots again.
-    started = [] if broken.script else [lineup.origins[number] for number in broken.entrants]
+    started = [] if broken.answers else [lineup.origins[number] for number in broken.entrants]
     check_confinement(
-        config.hosting(store.path).sandbox,
+        config.launch_options(store.path).sandbox,
         config.sandbox,
         [game_origin(config.declaration), *started],
     )
     job = MatchJob(
         series=broken.series,
         number=broken.number,
-        setting=replace(lineup.setting, opening=opening_of(broken.script)),
+        setting=replace(lineup.setting, opening=opening_of(broken.answers)),
         deal=broken.deal,
         seats=tuple(lineup.entrants[entrant] for entrant in broken.entrants),
-        script=broken.script,
+        answers=broken.answers,
     )
     with closing(open_executor(config, store.path, note)) as executor:
         executor.submit([job])

@@ -35,7 +35,7 @@ _MANY_OPENINGS = 1000  # take long enough to check that the user should hear of 
 
 def prepare_openings(config: TournamentConfig, database: Path, place: str) -> TournamentConfig:
     """It runs a game that is not built in, confined as in a match. `place` asked for openings."""
-    rules, hosting = config.setting.rules, config.hosting(database)
+    rules, launching = config.setting.rules, config.launch_options(database)
     if rules.is_outside or not (rules.source or config.opening_moves or config.openings):
         return config
     lines = _read_book(Path(config.openings), database) if config.openings else {}
@@ -45,8 +45,8 @@ def prepare_openings(config: TournamentConfig, database: Path, place: str) -> To
         config = replace(config, opening_moves=rules.opening_moves)
         place = f"the opening_moves of {rules.name}"
     try:
-        check_confinement(hosting.sandbox, config.sandbox, [game_origin(config.declaration)])
-        suitable = probe_game(config.setting, hosting) if rules.source else 0
+        check_confinement(launching.sandbox, config.sandbox, [game_origin(config.declaration)])
+        suitable = probe_game(config.setting, launching) if rules.source else 0
     except (InputError, MachineError, GameBuildError) as error:
         if not config.cluster:
             raise
@@ -65,7 +65,7 @@ def prepare_openings(config: TournamentConfig, database: Path, place: str) -> To
             )
         return replace(config, opening_moves=suitable or 0)
     if lines or config.opening_moves:
-        with open_engine(rules, hosting) as engine:
+        with open_engine(rules, launching) as engine:
             if lines:
                 _try_book(engine, config.setting, lines)
             else:

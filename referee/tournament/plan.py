@@ -108,7 +108,7 @@ def check_places(store: Store, config: TournamentConfig, origins: Collection[Ori
         origins = {origin for origin in origins if not is_confined(origin, config.sandbox)}
     elif config.wheelhouse and not Path(config.wheelhouse).is_dir():
         raise InputError(f"wheelhouse: {config.wheelhouse} is not a folder. Correct the path.")
-    check_confinement(config.hosting(store.path).sandbox, config.sandbox, origins)
+    check_confinement(config.launch_options(store.path).sandbox, config.sandbox, origins)
 
 
 def try_out(plan: TournamentPlan, executor: Executor) -> None:
@@ -128,7 +128,7 @@ def _build_game(config: TournamentConfig, database: Path) -> None:
     if config.setting.rules.archive and not config.cluster:
         from referee.arena.game.host import build_game
 
-        build_game(config.setting.rules, config.hosting(database))
+        build_game(config.setting.rules, config.launch_options(database))
 
 
 def _refuse_problems(plan: TournamentPlan) -> None:

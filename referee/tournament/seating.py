@@ -10,7 +10,8 @@ from referee.seeds import Seed, SeededRandom
 class SeatedDeal(NamedTuple):
     entrants: tuple[int, ...]  # by seat
     deal: Seed
-    lane: int = 0  # an entrant's matches in one lane share a process, so none may share a deal
+    # An entrant's matches in one slot share a process, so none may share a deal.
+    process_slot: int = 0
     wants_par: bool = False
     params: Mapping[int, dict[str, str]] | None = None  # by entrant, in place of its own
     fresh: frozenset[int] = frozenset()  # entrants that get a new process for this match

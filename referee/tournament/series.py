@@ -274,9 +274,9 @@ class Series:
                 self._due.appendleft(self._awaited)  # it went out before a bot forfeited
                 self._repeated = self._awaited
             elif problem := result.problem:
-                script = with_opening(result.script, job.setting.opening)
+                answers = with_opening(result.answers, job.setting.opening)
                 self.broken = BrokenMatch(
-                    self.number, job.number, job.deal, seated, problem, script
+                    self.number, job.number, job.deal, seated, problem, answers
                 )
             else:
                 self.count(played := _as_played(job, result))
@@ -320,7 +320,7 @@ class Series:
         return None
 
     def _release_more(self) -> None:
-        if self._goes_by_lane() and self._out:
+        if self._goes_by_slot() and self._out:
             return
         # Few at first, so that a bot that hangs is found out before it has hung in hundreds.
         ahead = min(max(TIMEOUTS_TO_FORFEIT, 4 * self.played), _MOST_AHEAD)
@@ -328,12 +328,12 @@ class Series:
         self._due.extend(sorted(indices, key=self._place_in_line))
         self._next += len(indices)
 
-    def _goes_by_lane(self) -> bool:
-        """Where a worker cannot keep every lane's processes, each lane's matches go together."""
+    def _goes_by_slot(self) -> bool:
+        """Where a worker cannot keep every slot's processes, each slot's matches go together."""
         return self.seating.cycle * self.lineup.setting.players > KEPT_PROCESSES
 
     def _place_in_line(self, index: int) -> tuple[int, int]:
-        return index % self.seating.cycle if self._goes_by_lane() else 0, index
+        return index % self.seating.cycle if self._goes_by_slot() else 0, index
 
     def job(self, index: int, keep: frozenset[int] = frozenset()) -> MatchJob:
         """Its match at this index, as things stand. Only `take_jobs` hands one out."""
@@ -354,7 +354,7 @@ class Series:
             setting=setting,
             deal=seated.deal,
             seats=tuple(seats[entrant] for entrant in seated.entrants),
-            lane=seated.lane,
+            process_slot=seated.process_slot,
             forfeits=self._forfeits(seated.entrants),
             wants_par=seated.wants_par,
             keep=keep,

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from referee.arena.arena import Arena
-from referee.arena.job import Entrant, Hosting, MatchJob
+from referee.arena.job import Entrant, LaunchOptions, MatchJob
 from referee.arena.session import TimedAction
 from referee.arena.think_time import describe_clock
 from referee.bots.snapshot import take_snapshot
@@ -19,7 +19,7 @@ from referee.seeds import Seed
 from tests.support import require
 
 PATIENT_MS = 120_000
-HOSTING = Hosting(start_ms=PATIENT_MS)
+HOSTING = LaunchOptions(start_ms=PATIENT_MS)
 GUEST = Entrant(0, "guest", 1, digest="")
 
 both_transports = pytest.mark.parametrize("transport", ["json", "grpc"])

@@ -15,7 +15,7 @@ from referee.arena.arena import Arena
 from referee.arena.attach import AttachedBot
 from referee.arena.session import TimedAction
 from referee.arena.think_time import describe_clock
-from referee.bots.build import BuildError
+from referee.bots.errors import BuildError
 from referee.errors import MachineError
 from referee.games import TIC_GAMES
 from referee.games.tic.cards import DECK
@@ -61,13 +61,13 @@ def test_a_match_is_the_same_over_either_transport_and_with_no_processes():
                 assert all(0 < seat.slowest_us <= seat.think_us for seat in played.seats)
 
 
-def test_a_process_serves_one_entrant_in_one_lane():
+def test_a_process_serves_one_entrant_in_one_slot():
     first = bot(TELLS_ITS_PID)
     twin = msgspec.structs.replace(first, id=-1)
     edited = msgspec.structs.replace(bot(f"{TELLS_ITS_PID}\n# edited"), id=first.id)
     with Arena(HOSTING) as arena:
         seatings = [(first, 0), (first, 1), (twin, 0), (first, 0), (first, 1), (edited, 0)]
-        pids = [log_of(against_guest(arena, entrant, lane=lane)) for entrant, lane in seatings]
+        pids = [log_of(against_guest(arena, entrant, process_slot=n)) for entrant, n in seatings]
     assert pids[:2] == pids[3:5]
     assert len(set(pids)) == 4
 

@@ -6,7 +6,7 @@ import pytest
 
 from referee.arena import bot_process, session
 from referee.arena.arena import Arena
-from referee.arena.job import Hosting
+from referee.arena.job import LaunchOptions
 from tests.arena.hosting import PATIENT_MS, against_guest, bot, only_fault, program
 from tests.manual import Page
 
@@ -80,6 +80,6 @@ def test_a_mistake_gets_the_phrase_that_a_reader_would_look_up(phrase, monkeypat
     monkeypatch.setattr(session, "BACKLOG_LIMIT", 100_000)
     mistake = dict(MISTAKES[phrase])
     start_ms, move_ms = (mistake.pop(limit, PATIENT_MS) for limit in ("start_ms", "move_ms"))
-    with Arena(Hosting(start_ms)) as arena:
+    with Arena(LaunchOptions(start_ms)) as arena:
         (fault,) = against_guest(arena, bot(**mistake), move_ms=move_ms).faults
     assert phrase in fault.detail.splitlines()[0]

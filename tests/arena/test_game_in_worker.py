@@ -75,7 +75,7 @@ def test_a_game_that_ends_or_hangs_its_worker_loses_only_that_match(
     assert message in broken.problem.message
     assert (broken.number, broken.problem.seats, broken.problem.moves) == (5, (1,), ("1",))
     assert broken.problem.place.endswith("in apply") == has_place
-    assert len(msgspec.json.decode(broken.script)) == 4
+    assert len(msgspec.json.decode(broken.answers)) == 4
 
 
 @pytest.mark.parametrize("code", ["os._exit(3)", "sum(range(10**11))"])
@@ -94,7 +94,7 @@ def test_a_script_repeats_the_error_without_the_bots(executor, pair):
     job = nim_job(breaking_at_two_stones("1 / 0"), *pair, stones=5)
     (broken,) = executor.play([job])
     gone = tuple(msgspec.structs.replace(each, digest="") for each in pair)
-    again = msgspec.structs.replace(job, seats=gone, script=broken.script)
+    again = msgspec.structs.replace(job, seats=gone, answers=broken.answers)
     mended = msgspec.structs.replace(again, setting=nim_job(python_nim(), *pair, stones=5).setting)
     assert [each.problem for each in executor.play([again, mended])] == [broken.problem, None]
 

@@ -6,8 +6,8 @@ import pytest
 
 from referee.arena.arena import Arena
 from referee.arena.workers import LocalExecutor
-from referee.bots.build import Program
 from referee.bots.errors import ArchiveLostError
+from referee.bots.program import Program
 from referee.errors import MachineError
 from tests.arena.hosting import (
     GUEST,

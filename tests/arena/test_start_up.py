@@ -8,7 +8,7 @@ import msgspec
 import pytest
 
 from referee.arena.arena import Arena
-from referee.arena.job import Hosting
+from referee.arena.job import LaunchOptions
 from referee.errors import MachineError
 from tests.arena.hosting import (
     GUEST,
@@ -94,7 +94,7 @@ def test_two_bots_that_cannot_start_both_have_faults():
 )
 def test_a_missing_hello_is_told_the_fix(code, says, monkeypatch):
     monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
-    problem = readiness(program(f"import os, time\n{code}"), Hosting(start_ms=500)).problem
+    problem = readiness(program(f"import os, time\n{code}"), LaunchOptions(start_ms=500)).problem
     assert "no hello in 500 ms" in problem
     assert says in problem
 

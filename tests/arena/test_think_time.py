@@ -370,7 +370,7 @@ def test_the_timer_sees_a_real_process_work():
 
 def test_a_pause_earns_no_allowance_for_idling(tree):
     meter = FairMeter(supervisor=1)
-    meter._settled_at -= 100 * 10**9
+    meter._charged_at -= 100 * 10**9
     tree.cpu += 10**9
     meter.note_pause()
     meter.excuse_idling()
@@ -381,7 +381,7 @@ def test_idling_is_written_off_only_up_to_a_small_share_of_the_time(tree):
     for used_in_100_seconds, charged in [(1, 0), (50, 48)]:
         meter = FairMeter(supervisor=1)
         meter.charge(0)
-        meter._settled_at -= 100 * 10**9
+        meter._charged_at -= 100 * 10**9
         tree.cpu += used_in_100_seconds * 10**9
         meter.excuse_idling()
         assert meter.charge(0) / 10**9 == pytest.approx(charged, abs=0.5)

@@ -3,7 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from referee.bots.build import BuildError, discard, prepare
+from referee.bots.build import discard, prepare
+from referee.bots.errors import BuildError
 from referee.bots.snapshot import take_snapshot
 from referee.errors import MachineError
 from referee.files import cache_folder

@@ -1,6 +1,6 @@
 import pytest
 
-from referee.bots.build import BuildError
+from referee.bots.errors import BuildError
 from tests.bots.making import built, folder_of, output_of
 from tests.bots.process.running import working_sandbox
 

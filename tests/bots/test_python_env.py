@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from referee.bots.build import BuildError
+from referee.bots.errors import BuildError
 from referee.bots.python_env import names_a_package, requirement_lines
 from tests.bots.making import MANIFEST, built, folder_of, output_of, wheel_of
 from tests.bots.process.running import working_sandbox

@@ -189,7 +189,7 @@ def test_no_tournament_shows_the_openings_of_a_secret_grading(tmp_path):
     config = read_config(None, {"game": "memory", "openings": book(tmp_path, "1\n2\n")})
     grading = stored(database, config, "marks", GRADE)
     trial = stored(database, config, "t", "round-robin")
-    assert str(tmp_path / "book.txt") in config.hosting(database).sandbox.hidden
+    assert str(tmp_path / "book.txt") in config.launch_options(database).sandbox.hidden
     with Store(database) as store:
         assert not Disclosure(store).permit(trial).deals
         update_tournament(store, grading, released_at="2031-01-01", finished_at="2031-01-01")

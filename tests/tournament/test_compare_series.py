@@ -26,7 +26,7 @@ def comparison(seats=2, opponents=0, limit=10_000):
 
 
 def by_luck(job):
-    return result_of(job, [job.seats[job.deal.number(3, job.lane) % len(job.seats)].id])
+    return result_of(job, [job.seats[job.deal.number(3, job.process_slot) % len(job.seats)].id])
 
 
 def ids(job):
@@ -36,7 +36,7 @@ def ids(job):
 @pytest.mark.parametrize(("seats", "opponents"), [*TABLES, (1, 0)])
 def test_no_process_is_shown_a_deal_twice(seats, opponents):
     jobs, _ = play_out(comparison(seats, opponents, limit=200)[0], by_luck)
-    shown = Counter((job.deal, job.lane, entrant) for job in jobs for entrant in ids(job))
+    shown = Counter((job.deal, job.process_slot, entrant) for job in jobs for entrant in ids(job))
     assert set(shown.values()) == {1}
 
 
@@ -73,7 +73,7 @@ def test_all_wins_all_losses_and_all_draws_reach_a_verdict(seats, opponents, fir
 
 def test_the_order_in_which_results_arrive_changes_nothing():
     def new_wins_most(job):
-        return result_of(job, [NEW if job.deal.number(3, job.lane) else OLD])
+        return result_of(job, [NEW if job.deal.number(3, job.process_slot) else OLD])
 
     _, in_order = play_out(comparison()[0], new_wins_most)
     handed_out, backwards = play_out(comparison()[0], new_wins_most, arrival=reversed)

@@ -39,7 +39,7 @@ class SimulatedWorkers:
     def hand_out(self):
         while self.queue and self.free:
             batch = self.queue.popleft()
-            needs = {(bot.id, job.lane) for job in batch for bot in job.seats}
+            needs = {(bot.id, job.process_slot) for job in batch for bot in job.seats}
             self.free.sort(key=lambda kept, needs=needs: -len(needs - kept.keys()))
             results = [self.play(self.free[-1], job) for job in batch]
             seconds = sum(result.seconds for result in results)
@@ -54,7 +54,7 @@ class SimulatedWorkers:
         return results
 
     def play(self, kept, job):
-        seated = [(bot.id, job.lane) for bot in job.seats]
+        seated = [(bot.id, job.process_slot) for bot in job.seats]
         starts = sum(key not in kept for key in seated)
         self.starts += starts
         for key in seated:
@@ -64,7 +64,7 @@ class SimulatedWorkers:
         spare = sorted(kept, key=lambda key: (key in seated, key[0] in job.keep))
         for key in spare[:-KEPT_PROCESSES]:
             del kept[key]
-        result = result_of(job, [job.seats[job.deal.number(len(job.seats), job.lane)].id])
+        result = result_of(job, [job.seats[job.deal.number(len(job.seats), job.process_slot)].id])
         return replace(result, seconds=self.match_seconds + starts * START_SECONDS)
 
 

@@ -33,7 +33,7 @@ def test_best_of_five_plays_no_match_that_it_does_not_need(firsts, matches, winn
 @pytest.mark.parametrize("players", [2, 3, 8])
 def test_each_deal_goes_through_every_seat_and_never_twice_to_one_process(players):
     handed_out, _ = play_out(new_series(players, deals=7), scripted(["0"]))
-    seen = [(job.deal, one.id, job.lane) for job in handed_out for one in job.seats]
+    seen = [(job.deal, one.id, job.process_slot) for job in handed_out for one in job.seats]
     sat = [(job.deal, one.id, seat) for job in handed_out for seat, one in enumerate(job.seats)]
     assert len(handed_out) == 7 * players
     assert len({job.deal for job in handed_out}) == 7

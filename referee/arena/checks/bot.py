@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from referee.arena.arena import Arena
-from referee.arena.job import Entrant, Hosting, MatchJob, MatchResult
+from referee.arena.job import Entrant, LaunchOptions, MatchJob, MatchResult
 from referee.bots.build import fetched_packages, prepare
 from referee.bots.cache import survey, without_cache
 from referee.bots.errors import with_output
@@ -69,7 +69,7 @@ class Check(msgspec.Struct, frozen=True):
 
 def check_bot(
     bot: Entrant,
-    hosting: Hosting,
+    launching: LaunchOptions,
     progress: Callable[[str], None],
     settings: Sequence[MatchConditions],
     book: Sequence[Opening] = (),
@@ -88,17 +88,17 @@ def check_bot(
     manifest = manifest_of(bot.digest)
     doing = "Building and starting" if manifest.build else "Starting"
     progress(f"{doing} {printable(bot.label)}{' in the sandbox' if bot.sandboxed else ''}.")
-    with Arena(hosting) as arena:
+    with Arena(launching) as arena:
         ready = arena.prepare(bot)
     if ready.problem:
         progress(advised := ready.problem + _import_advice(ready.problem, manifest))
         return Check(advised, ready.missing_tool)
     progress(
-        f"It said hello after {ready.start_up_ms:,} ms (the limit is {hosting.start_ms:,} ms)."
+        f"It said hello after {ready.start_up_ms:,} ms (the limit is {launching.start_ms:,} ms)."
     )
     trials: list[Trial] = []
     for setting in settings:
-        trial = _try_game(bot, hosting, setting, book)
+        trial = _try_game(bot, launching, setting, book)
         progress(_describe(trial, setting, trials))
         trials.append(trial)
     problem = None
@@ -108,12 +108,12 @@ def check_bot(
 
 
 def _try_game(
-    bot: Entrant, hosting: Hosting, setting: MatchConditions, book: Sequence[Opening]
+    bot: Entrant, launching: LaunchOptions, setting: MatchConditions, book: Sequence[Opening]
 ) -> Trial:
     played: list[tuple[int, MatchResult]] = []
     fault = None
-    with Arena(hosting) as arena:
-        for seat, job in _jobs(bot, setting, hosting):
+    with Arena(launching) as arena:
+        for seat, job in _jobs(bot, setting, launching):
             match = arena.play(_with_opening(job, book) if setting.book else job)
             if match.problem:
                 raise GameError(setting.game, match.problem)
@@ -137,10 +137,10 @@ def _try_game(
 
 
 def _jobs(
-    bot: Entrant, setting: MatchConditions, hosting: Hosting
+    bot: Entrant, setting: MatchConditions, launching: LaunchOptions
 ) -> Iterator[tuple[int, MatchJob]]:
     """With the bot's seat. Each has a deal of its own, so one process can play them all."""
-    for number, opponent in enumerate(_opponents(setting.rules, hosting)):
+    for number, opponent in enumerate(_opponents(setting.rules, launching)):
         others = range(1, setting.players)
         seats = [msgspec.structs.replace(opponent, id=bot.id + other) for other in others]
         seats.insert(seat := number % setting.players, bot)
@@ -155,7 +155,7 @@ def _with_opening(job: MatchJob, book: Sequence[Opening]) -> MatchJob:
     return msgspec.structs.replace(job, setting=setting)
 
 
-def _opponents(game: GameSpec, hosting: Hosting) -> list[Entrant]:
+def _opponents(game: GameSpec, launching: LaunchOptions) -> list[Entrant]:
     """One for each match. None is an `expert`, which may think for long."""
     others = [name for name in house_bots(game) if name not in ("random", "expert")]
     names = ["greedy" if "greedy" in others else next(iter(others), "random"), "random"]
@@ -163,7 +163,7 @@ def _opponents(game: GameSpec, hosting: Hosting) -> list[Entrant]:
     for name in names:
         digest = house_bot_snapshot(name, game).digest
         # One of the game's own is the game's code, and as little trusted.
-        sandboxed = hosting.sandbox_game and name in game.bots
+        sandboxed = launching.sandbox_game and name in game.bots
         chosen += [Entrant(0, name, 1, digest, sandboxed=sandboxed)] * 2
     return chosen
 
@@ -249,7 +249,7 @@ def check_submission(
     name: str,
     digest: str,
     setting: MatchConditions,
-    hosting: Hosting,
+    launching: LaunchOptions,
     progress: Callable[[str], None],
 ) -> SubmissionCheck:
     game, manifest = setting.game, manifest_of(digest)
@@ -260,14 +260,14 @@ def check_submission(
         )
     bot, reason = Entrant(0, name, 0, digest, sandboxed=True, submitted=True), None
     try:
-        reason = check_bot(bot, hosting, lambda text: progress(_relative(text)), [setting]).reason
+        reason = check_bot(bot, launching, lambda text: progress(_relative(text)), [setting]).reason
     except GameError:  # whose text may tell of the game's code, which can be secret
         progress("The game itself failed in a trial match. That does not count against the bot.")
     # What is in a wheelhouse is the organiser's choice.
-    packages = None if hosting.wheelhouse else fetched_packages(digest)
+    packages = None if launching.wheelhouse else fetched_packages(digest)
     if reason:
         return SubmissionCheck(_relative(reason), packages=packages)
-    program = prepare(digest, sandbox=hosting.sandbox, wheelhouse=hosting.wheelhouse_path)
+    program = prepare(digest, sandbox=launching.sandbox, wheelhouse=launching.wheelhouse_path)
     return SubmissionCheck(built_bytes=survey(program.folder)[0], packages=packages)
 
 
@@ -280,11 +280,11 @@ def _relative(text: str) -> str:
 
 
 def check_in_child(
-    child: ChildProcess, name: str, digest: str, setting: MatchConditions, hosting: Hosting
+    child: ChildProcess, name: str, digest: str, setting: MatchConditions, launching: LaunchOptions
 ) -> Iterator[str | SubmissionCheck]:
     """Lines of progress, and then the result. If that is trouble, the child has ended."""
     try:
-        child.send((name, digest, setting, hosting))
+        child.send((name, digest, setting, launching))
         while not isinstance(news := child.receive(), SubmissionCheck):
             yield news
     except ChildFailed as cause:
@@ -294,5 +294,5 @@ def check_in_child(
 
 def check_for_parent(parent: ParentProcess) -> None:
     """`check_submission` in a `ChildProcess`. It sends lines of progress, and then the result."""
-    name, digest, setting, hosting = parent.receive()
-    parent.send(check_submission(name, digest, setting, hosting, parent.send))
+    name, digest, setting, launching = parent.receive()
+    parent.send(check_submission(name, digest, setting, launching, parent.send))

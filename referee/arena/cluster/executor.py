@@ -11,7 +11,7 @@ import dask.config
 from distributed import Client
 
 from referee.arena.cluster.pool import WorkerPool
-from referee.arena.job import Entrant, Hosting, MatchJob, MatchResult, Readiness
+from referee.arena.job import Entrant, LaunchOptions, MatchJob, MatchResult, Readiness
 from referee.arena.workers import jobs_for
 from referee.errors import InputError, MachineError
 
@@ -34,7 +34,7 @@ class ClusterExecutor:
     def __init__(
         self,
         address: str,
-        hosting: Hosting,
+        launching: LaunchOptions,
         players: int,
         jobs: int | None,
         note: Callable[[str], None],
@@ -54,7 +54,7 @@ class ClusterExecutor:
             return min(jobs, threads) if jobs else jobs_for(threads, players)
 
         try:
-            self._pool = WorkerPool(self._start(self._connect()).result(), hosting, jobs_on, note)
+            self._pool = WorkerPool(self._start(self._connect()).result(), launching, jobs_on, note)
             self._following = self._start(self._follow())
             workers = self._finish(self._pool.assemble(CONNECT_SECONDS))
         except BaseException:

@@ -16,7 +16,7 @@ import msgspec
 
 from referee import __version__
 from referee.arena.game.errors import GameBuildError
-from referee.arena.job import Entrant, Hosting, MatchJob, MatchResult, Readiness
+from referee.arena.job import Entrant, LaunchOptions, MatchJob, MatchResult, Readiness
 from referee.arena.think_time import describe_clock
 from referee.arena.workers import LocalExecutor
 from referee.bots.errors import ArchiveLostError
@@ -45,7 +45,7 @@ class Reservation(msgspec.Struct, frozen=True):
     """One coordinator's use of one worker."""
 
     key: str  # of a Dask future, which the scheduler drops when the coordinator is gone
-    hosting: Hosting
+    launching: LaunchOptions
     jobs: int
 
 
@@ -53,8 +53,8 @@ class WorkerService:
     """Its public methods are what a coordinator can ask for."""
 
     def __init__(self, reservation: Reservation) -> None:
-        self.executor = LocalExecutor(reservation.hosting, reservation.jobs)
-        self._sandbox = reservation.hosting.sandbox
+        self.executor = LocalExecutor(reservation.launching, reservation.jobs)
+        self._sandbox = reservation.launching.sandbox
 
     def check(self) -> str | None:
         """A warning about this machine, if there is one."""

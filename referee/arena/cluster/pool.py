@@ -20,7 +20,7 @@ from referee.arena.game.errors import GameBuildError
 from referee.arena.job import (
     KEPT_PROCESSES,
     Entrant,
-    Hosting,
+    LaunchOptions,
     MatchJob,
     MatchResult,
     ProcessKey,
@@ -44,7 +44,12 @@ class WorkerLost(Exception):
 
 class RemoteWorker:
     def __init__(
-        self, client: Client, address: str, hosting: Hosting, jobs: int, uploads: asyncio.Semaphore
+        self,
+        client: Client,
+        address: str,
+        launching: LaunchOptions,
+        jobs: int,
+        uploads: asyncio.Semaphore,
     ) -> None:
         self.address, self.jobs = address, jobs
         self.checked = False
@@ -56,7 +61,7 @@ class RemoteWorker:
         self.held: list[ProcessKey] = []
         """The bots that it has most likely kept running, the longest unused first."""
         self._client, self._uploads = client, uploads
-        self._reservation = Reservation(f"referee-reservation-{uuid4().hex}", hosting, jobs)
+        self._reservation = Reservation(f"referee-reservation-{uuid4().hex}", launching, jobs)
         self._trials: dict[str, asyncio.Lock] = {}
         self._calls: set[asyncio.Future[Any]] = set()
         # Looked up by name on the worker, so that the scheduler needs no referee of its own.
@@ -158,13 +163,18 @@ class WorkerPool:
     def __init__(
         self,
         client: Client,
-        hosting: Hosting,
+        launching: LaunchOptions,
         jobs_for: Callable[[int], int],
         note: Callable[[str], None],
     ) -> None:
         self.capacity = 0
         self.workers: dict[str, RemoteWorker] = {}
-        self._client, self._hosting, self._jobs_for, self._note = client, hosting, jobs_for, note
+        self._client, self._launching, self._jobs_for, self._note = (
+            client,
+            launching,
+            jobs_for,
+            note,
+        )
         self._uploads = asyncio.Semaphore(_UPLOADS)
         self._joining: set[asyncio.Task[None]] = set()
         self._working: dict[str, Entrant] = {}  # by digest: those that have started somewhere
@@ -181,7 +191,7 @@ class WorkerPool:
                 self._report(self.workers.pop(address))
             for address in threads.keys() - self.workers.keys():
                 jobs = self._jobs_for(threads[address])
-                worker = RemoteWorker(self._client, address, self._hosting, jobs, self._uploads)
+                worker = RemoteWorker(self._client, address, self._launching, jobs, self._uploads)
                 self.workers[address] = worker
                 self._joining.add(joining := asyncio.create_task(self._admit(worker)))
                 joining.add_done_callback(self._joining.remove)
@@ -217,7 +227,7 @@ class WorkerPool:
         """On a worker that has shown it can start these bots, so that their faults are theirs."""
         self._has_begun = True
         seated = {
-            (entrant.id, job.lane): entrant
+            (entrant.id, job.process_slot): entrant
             for job in batch
             for seat, entrant in enumerate(job.seats)
             if seat not in job.forfeits

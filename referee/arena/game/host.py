@@ -11,9 +11,10 @@ from referee.arena.game.errors import GameBuildError
 from referee.arena.game.journal import GameJournal, JournalledEngine
 from referee.arena.game.process import GameProcess
 from referee.arena.game.program import ProcessEngine
-from referee.arena.job import Hosting, MatchJob
-from referee.bots.build import BuildError, Program
+from referee.arena.job import LaunchOptions, MatchJob
+from referee.bots.errors import BuildError
 from referee.bots.process import spawn
+from referee.bots.program import Program
 from referee.errors import InputError, MachineError
 from referee.games import GAMES
 from referee.loaders.classes import installed_class
@@ -28,7 +29,7 @@ from referee.rules.spec import GameSource, GameSpec
 @contextmanager
 def open_engine(
     declaration: GameSpec,
-    hosting: Hosting,
+    launching: LaunchOptions,
     env: Mapping[str, str] | None = None,
     echo: Callable[[str], object] | None = None,
 ) -> Iterator[Engine]:
@@ -40,18 +41,18 @@ def open_engine(
     if not declaration.source:
         yield PythonEngine(GAMES[declaration.name])
         return
-    with closing(EventLoop()) as loop, closing(GameHost(hosting, loop)) as host:
+    with closing(EventLoop()) as loop, closing(GameHost(launching, loop)) as host:
         host.env.update(env or {})
         host.echo = echo
         yield host.load(declaration)
 
 
-def build_game(declaration: GameSpec, hosting: Hosting) -> Program:
+def build_game(declaration: GameSpec, launching: LaunchOptions) -> Program:
     assert declaration.source
-    sandbox = hosting.sandbox if hosting.sandbox_game else None
+    sandbox = launching.sandbox if launching.sandbox_game else None
     try:
         digest = declaration.source.digest
-        return prepare_game(digest, sandbox=sandbox, wheelhouse=hosting.wheelhouse_path)
+        return prepare_game(digest, sandbox=sandbox, wheelhouse=launching.wheelhouse_path)
     except BuildError as error:
         if error.missing_tool:
             raise MachineError(f"This machine cannot run {declaration.name}. {error}") from None
@@ -62,12 +63,12 @@ class GameHost:
     """Keeps the engine of the game that was played last."""
 
     def __init__(
-        self, hosting: Hosting, loop: EventLoop, journal: GameJournal | None = None
+        self, launching: LaunchOptions, loop: EventLoop, journal: GameJournal | None = None
     ) -> None:
         self.env = {"PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1"}
         self.echo: Callable[[str], object] | None = None
-        self._hosting, self._loop = hosting, loop
-        self._journal = None if hosting.sandbox_game else journal
+        self._launching, self._loop = launching, loop
+        self._journal = None if launching.sandbox_game else journal
         self._kept: tuple[GameSpec, Engine] | None = None
         self._program: Program | None = None
 
@@ -113,7 +114,7 @@ class GameHost:
             if journal and source.kind == "plugin":  # OpenSpiel's native code stays out of workers
                 return JournalledEngine(lambda: rules, journal)
             return ProcessEngine(declaration, lambda: self._launch_installed(declaration, rules))
-        program = self._program = build_game(declaration, self._hosting)
+        program = self._program = build_game(declaration, self._launching)
         manifest = game_manifest(source.digest)
         if manifest.needs_process or not journal:
             command = "" if manifest.python else program.command
@@ -130,14 +131,14 @@ class GameHost:
             ) from None
 
     def _launch(self, declaration: GameSpec, command: str) -> GameProcess:
-        self._program = build_game(declaration, self._hosting)  # again, if the cache has lost it
+        self._program = build_game(declaration, self._launching)  # again, if the cache has lost it
         process = self._program.start(self.env)
         return GameProcess(
             declaration.name, process, self._program.sandbox, command, self._loop, self.echo
         )
 
     def _launch_installed(self, declaration: GameSpec, rules: type[Game]) -> GameProcess:
-        sandbox = self._hosting.sandbox if self._hosting.sandbox_game else None
+        sandbox = self._launching.sandbox if self._launching.sandbox_game else None
         package = sys.modules[rules.__module__.partition(".")[0]]
         file = Path(package.__file__ or next(iter(package.__path__)))
         home = file.parents[1] if file.name == "__init__.py" else file.parent

@@ -12,11 +12,12 @@ from typing import Any, NamedTuple
 from referee.arena.bot_process import BotPool, build_failure
 from referee.arena.event_loop import EventLoop
 from referee.arena.game.host import build_game
-from referee.arena.job import Hosting, MatchJob, MatchResult, SeatReport
+from referee.arena.job import LaunchOptions, MatchJob, MatchResult, SeatReport
 from referee.arena.outside.run import OUTPUT_LIMIT, RefereeRun, outside_seed, run_referee
 from referee.arena.pipes import BotLog
-from referee.bots.build import BuildError, Program
+from referee.bots.errors import BuildError
 from referee.bots.process import Sandbox, sandbox_advice
+from referee.bots.program import Program
 from referee.errors import InputError
 from referee.loaders.files import game_manifest
 from referee.match.conditions import MatchConditions
@@ -172,13 +173,13 @@ def _leaves(name: str, value: object, depth: int = 0) -> Iterator[tuple[str, obj
 
 
 def play_outside(
-    job: MatchJob, hosting: Hosting, pool: BotPool, loop: EventLoop
+    job: MatchJob, launching: LaunchOptions, pool: BotPool, loop: EventLoop
 ) -> tuple[MatchResult, bool]:
     """The result, and False if it went wrong while the cache had lost some of what it needed."""
     began, rules, players = time.perf_counter(), job.setting.rules, len(job.seats)
-    _check_can_host(job, hosting)
+    _check_can_host(job, launching)
     assert rules.source
-    game, manifest = build_game(rules, hosting), game_manifest(rules.source.digest)
+    game, manifest = build_game(rules, launching), game_manifest(rules.source.digest)
     bots, absent = _build_bots(job, pool)
     if _is_spoiled(len(absent), players):
         run = RefereeRun(None, b"", BotLog(), b"", [BotLog() for _ in job.seats])
@@ -197,11 +198,11 @@ def play_outside(
     return result, went_well or all(each.is_whole() for each in (game, *bots.values()))
 
 
-def _check_can_host(job: MatchJob, hosting: Hosting) -> None:
+def _check_can_host(job: MatchJob, launching: LaunchOptions) -> None:
     name = job.setting.game
     if os.name != "posix":
         raise InputError(f"{name} has an outside referee, which needs Linux or macOS. Use WSL.")
-    if not hosting.sandbox_game and any(entrant.sandboxed for entrant in job.seats):
+    if not launching.sandbox_game and any(entrant.sandboxed for entrant in job.seats):
         raise InputError(
             f"{name} has an outside referee, which starts all the bots of a match together, so "
             "no sandbox can keep one from another. Submitted bots cannot play it."

@@ -19,9 +19,9 @@ from typing import NamedTuple
 from referee.arena.event_loop import DescriptorSet, EventLoop
 from referee.arena.job import MatchJob
 from referee.arena.pipes import BotLog, NonBlockingFile
-from referee.bots.build import Program
 from referee.bots.cache import cache_section, remove_folder
 from referee.bots.process import Supervised, spawn
+from referee.bots.program import Program
 from referee.errors import MachineError
 from referee.match.record import REPLAY_LIMIT
 from referee.rules.options import OptionValue

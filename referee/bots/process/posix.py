@@ -171,11 +171,11 @@ class PosixProcess(Supervised):
         root, self._root = self._root, None
         try:
             if root:
-                self._see_out(root)
+                self._await_exit(root)
         finally:
             self._close("stdin", "stdout", "stderr", "exit_fd", "_sandbox_info")
 
-    def _see_out(self, root: subprocess.Popen[bytes]) -> None:
+    def _await_exit(self, root: subprocess.Popen[bytes]) -> None:
         root.send_signal(signal.SIGCONT)  # in case the command stopped it
         while is_readable(self.exit_fd, _STOP_SECONDS):
             if not os.read(self.exit_fd, 4096):

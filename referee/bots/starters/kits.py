@@ -13,7 +13,7 @@ from pathlib import Path
 import msgspec
 
 from referee.arena.game.host import open_engine
-from referee.arena.job import Hosting
+from referee.arena.job import LaunchOptions
 from referee.bots.manifest import MANIFEST_FILE
 from referee.errors import InputError, RefereeError
 from referee.files import shipped
@@ -206,7 +206,7 @@ def _write(target: Path, head: str, rest: Path) -> None:
     target.write_bytes(head.encode() + rest.read_bytes())
 
 
-def describe_game(setting: MatchConditions, hosting: Hosting) -> GameIntroduction:
+def describe_game(setting: MatchConditions, launching: LaunchOptions) -> GameIntroduction:
     """It runs the rules of an open game, for an example of what a bot is sent."""
     game = setting.rules
     if not setting.is_open:
@@ -216,7 +216,7 @@ def describe_game(setting: MatchConditions, hosting: Hosting) -> GameIntroductio
             f"{game.name} has an outside referee, whose bots speak its protocol and use no kit. "
             "Start from that game's own example bot."
         )
-    turn = _example_turn(setting, hosting)
+    turn = _example_turn(setting, launching)
     moves = "Examples of moves" if game.free_moves else "Its legal moves"
     description = [
         # Python takes a word such as "coding:" in the first two lines for an order.
@@ -231,10 +231,10 @@ def describe_game(setting: MatchConditions, hosting: Hosting) -> GameIntroductio
     return GameIntroduction(game.name, description)
 
 
-def _example_turn(setting: MatchConditions, hosting: Hosting) -> MoverTurn:
+def _example_turn(setting: MatchConditions, launching: LaunchOptions) -> MoverTurn:
     """A few moves into a match, since a first state is often empty."""
     chance = random.Random(0)
-    with open_engine(setting.rules, hosting) as engine:
+    with open_engine(setting.rules, launching) as engine:
         turns = engine.start(setting.players, setting.options, f"{1:032x}").turns
         if not turns:
             raise InputError(f"{setting.game} ended before any move. Run `referee game check`.")

@@ -57,7 +57,7 @@ def practise(db: Path, config: TournamentConfig, console: Console) -> Tournament
     with Store(db) as store:
         plan = _plan(store, config, console)
     guests = _guests(plan)
-    with _GuestExecutor(Arena(config.hosting(db)), console, guests) as executor:
+    with _GuestExecutor(Arena(config.launch_options(db)), console, guests) as executor:
         hosted = {one.id: one for one in plan.entrants() if one.id not in guests}
         tried = executor.prepare(list(hosted.values()))
         if problems := {hosted[one.entrant].label: one.problem for one in tried if one.problem}:

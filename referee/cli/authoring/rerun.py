@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 import msgspec
 
 from referee.arena.arena import Arena
-from referee.arena.job import Entrant, Hosting, MatchJob, MatchResult
+from referee.arena.job import Entrant, LaunchOptions, MatchJob, MatchResult
 from referee.arena.session import Player, TimedAction
-from referee.bots.build import BuildError
+from referee.bots.errors import BuildError
 from referee.errors import InputError, RefereeError
 from referee.games.tic.actions import Action, Move, describe_illegal
 from referee.games.tic.game import TicGame
@@ -144,7 +144,7 @@ def _feed(process: Player, start: Start, recording: Recording) -> list[TimedActi
 
 def rerun(
     bot: Entrant,
-    hosting: Hosting,
+    launching: LaunchOptions,
     recording: Recording,
     move_ms: int,
     earlier: Iterable[Recording] = (),
@@ -154,7 +154,7 @@ def rerun(
     The same process gets the `earlier` matches first.
     """
     try:
-        with Arena(hosting) as arena, arena.alone(bot) as process:
+        with Arena(launching) as arena, arena.alone(bot) as process:
             for before in earlier:
                 answers = _feed(process, _start(bot, before, move_ms), before)
                 if answers and isinstance(answers[-1], Failure):
@@ -295,12 +295,12 @@ def recorded_bot(store: Store, header: Header, seat: int, setting: MatchConditio
 
 
 def play_on(
-    kept: KeptSteps, setting: MatchConditions, seats: Sequence[Entrant], hosting: Hosting
+    kept: KeptSteps, setting: MatchConditions, seats: Sequence[Entrant], launching: LaunchOptions
 ) -> MatchResult:
     seats = [msgspec.structs.replace(bot, id=seat) for seat, bot in enumerate(seats)]
     deal = RecordedDeal.of(kept.record)
     job = MatchJob(0, 1, setting, deal, tuple(seats), forfeits=kept.absent)
-    with Arena(hosting) as arena, ExitStack() as running:
+    with Arena(launching) as arena, ExitStack() as running:
         players: dict[int, Player] = {}
         for bot in (bot for bot in seats if bot.id not in kept.absent):
             try:

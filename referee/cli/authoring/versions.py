@@ -10,7 +10,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec.structs import replace
 
-from referee.arena.job import Entrant, Hosting
+from referee.arena.job import Entrant, LaunchOptions
 from referee.bots.archive import Member, digest_of, system_spelling
 from referee.bots.cache import scratch_folder
 from referee.bots.process import Origin, check_confinement, is_confined
@@ -149,7 +149,7 @@ def _lines(member: Member | None) -> list[str] | None:
 
 def find_single_bot(
     db: Path, reference: str, config: TournamentConfig, game: GameSpec | None = None
-) -> tuple[Entrant, Hosting]:
+) -> tuple[Entrant, LaunchOptions]:
     """It may be a house bot of `game`, which is then trusted no more than that game."""
     game = game or GAMES[DEFAULT_GAME].declaration()
     with Store(db) as store:
@@ -158,16 +158,18 @@ def find_single_bot(
             bot = replace(bot, origin=recorded_game_origin(store, game))
     if others:
         raise InputError(f"{reference} matches {len(others) + 1} bots. Name one.")
-    hosting = config.hosting(db)
-    check_confinement(hosting.sandbox, config.sandbox, [bot.origin])
-    return bot.entrant(0, game, config.sandbox), hosting
+    launching = config.launch_options(db)
+    check_confinement(launching.sandbox, config.sandbox, [bot.origin])
+    return bot.entrant(0, game, config.sandbox), launching
 
 
-def game_hosting(db: Path, config: TournamentConfig, origins: Collection[Origin]) -> Hosting:
+def game_launch_options(
+    db: Path, config: TournamentConfig, origins: Collection[Origin]
+) -> LaunchOptions:
     """For games of these origins, which are about to be run."""
-    hosting = config.hosting(db)
-    check_confinement(hosting.sandbox, config.sandbox, origins)
-    return replace(hosting, sandbox_game=any(is_confined(one, config.sandbox) for one in origins))
+    launching = config.launch_options(db)
+    check_confinement(launching.sandbox, config.sandbox, origins)
+    return replace(launching, sandbox_game=any(is_confined(one, config.sandbox) for one in origins))
 
 
 def claimed_settings(

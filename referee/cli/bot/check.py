@@ -43,7 +43,11 @@ def check(
     Example: referee bot check ./my-bot
     """
     from referee.arena.checks.bot import check_bot
-    from referee.cli.authoring.versions import claimed_settings, find_single_bot, game_hosting
+    from referee.cli.authoring.versions import (
+        claimed_settings,
+        find_single_bot,
+        game_launch_options,
+    )
     from referee.loaders.files import game_origin
     from referee.tournament.read_config import flags_config, read_config
 
@@ -54,9 +58,11 @@ def check(
     config = flags_config(flags)
     entrant, _ = find_single_bot(db, bot, config, named.rules if named else None)
     settings = [named] if named else claimed_settings(db, entrant, flags, note)
-    hosting = game_hosting(db, config, [game_origin(setting.rules) for setting in settings])
+    launching = game_launch_options(
+        db, config, [game_origin(setting.rules) for setting in settings]
+    )
     book = asked.book.openings if asked and asked.book else ()
-    found = check_bot(entrant, hosting, note if as_json else _at_once, settings, book)
+    found = check_bot(entrant, launching, note if as_json else _at_once, settings, book)
     trials = [_with_replay_saved(trial, entrant.digest) for trial in found.trials]
     if as_json:
         print_json(

@@ -57,13 +57,13 @@ def new(
     game_flag, opponents, fit = [], ["greedy"], None
     if game is not None:
         from referee.bots.starters.kits import describe_game
-        from referee.cli.authoring.versions import game_hosting
+        from referee.cli.authoring.versions import game_launch_options
         from referee.loaders.files import game_origin
         from referee.tournament.read_config import read_config
 
         config = read_config(None, {"game": game, "sandbox": sandbox}, db, plays=False)
-        hosting = game_hosting(db, config, [game_origin(config.declaration)])
-        fit = describe_game(config.setting, hosting).fit
+        launching = game_launch_options(db, config, [game_origin(config.declaration)])
+        fit = describe_game(config.setting, launching).fit
         game_flag, opponents = ["--game", game], ["random"] * (config.players - 1)
         game_flag += sandbox_flag(sandbox)
     write_starter(kit, folder, note, fit)

@@ -71,7 +71,7 @@ def play(
     source, header = fetch_turns(match, db, server)
     with as_input_error(), rules_to_read(source.text, source.name, db, game, flags) as rules:
         kept = read_kept_steps(Replay(source.text, source.name, rules), step)
-    setting, hosting = find_rules(header.setting, game, flags, db)
+    setting, launching = find_rules(header.setting, game, flags, db)
     config = flags_config(flags)
     own, _ = find_single_bot(db, bot, config, setting.rules)
     name = name_at_the_table(own.label, match, server) if seat is None else own.label
@@ -86,7 +86,7 @@ def play(
         if header.params and (number == seat or not against):
             entrant = replace(entrant, params=entrant.params or header.params[number])
         seats.append(entrant)
-    played = play_on(kept, setting, seats, hosting)
+    played = play_on(kept, setting, seats, launching)
     if out:
         with written_whole(out) as partial:
             partial.write_bytes(decompress(played.replay).encode())

@@ -96,7 +96,7 @@ def rerun(
     if game or rerunning.bot_name(bot) in setting.rules.bots:  # a house bot is in its files
         setting, _ = find_rules(setting, game, flags, db)
     config = flags_config(flags)
-    entrant, hosting = find_single_bot(db, bot, config, setting.rules)
+    entrant, launching = find_single_bot(db, bot, config, setting.rules)
     name = name_at_the_table(entrant.label, match, server) if seat is None else entrant.label
 
     def read(source: "Source", seat: int | None) -> rerunning.Recording:
@@ -118,7 +118,7 @@ def rerun(
             for one in chain(first(), [recording]):
                 file.writelines(rerunning.input_lines(entrant, one, move_ms))
         note(f"Wrote its input to {save_input}.")
-    turns = rerunning.rerun(entrant, hosting, recording, move_ms, first())
+    turns = rerunning.rerun(entrant, launching, recording, move_ms, first())
     differences = sum(turn.differs for turn in turns)
     if as_json:
         print_json(

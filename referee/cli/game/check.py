@@ -57,7 +57,7 @@ def check(
     import msgspec
 
     from referee.arena.checks.game.check import check_game
-    from referee.cli.authoring.versions import game_hosting
+    from referee.cli.authoring.versions import game_launch_options
     from referee.loaders.files import game_origin
     from referee.results.store import Store
     from referee.tournament.game_choice import choose_game
@@ -66,11 +66,11 @@ def check(
     config = flags_config(flags)
     with Store(db) as store:
         rules = choose_game(store, game, config=config)
-    hosting = game_hosting(db, config, [game_origin(rules.declaration)])
+    launching = game_launch_options(db, config, [game_origin(rules.declaration)])
     shows_moves = seed and not matches and not as_json
     found = check_game(
         rules,
-        hosting,
+        launching,
         options=flags.get("options"),
         players=players,
         matches=matches or (1 if seed else None),

@@ -189,14 +189,14 @@ def grading_series(lineup: Lineup, number: int, table: GradingTable, deals: int)
 def _against_baseline(lineup: Lineup, table: GradingTable) -> SeatingPlan:
     """Each baseline has its own deals, so a bot's processes can go on from one to the next.
 
-    Each bot has its own lanes, since a baseline's process has seen these deals with the last bot.
+    Each bot has its own slots, since a baseline's process has seen these deals with the last bot.
     """
     bot, baseline, *_ = table
     seating = mirrored(table, lineup.seed.derive("grade", lineup.entrants[baseline].label), 0)
 
     def of_match(index: int) -> SeatedDeal:
         shared = seating.of_match(index)
-        return shared._replace(lane=bot * len(table) + shared.lane)
+        return shared._replace(process_slot=bot * len(table) + shared.process_slot)
 
     return seating._replace(of_match=of_match)
 

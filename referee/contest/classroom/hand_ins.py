@@ -102,7 +102,7 @@ def import_hand_ins(
     if config.deadline:
         set_deadline(store, EVERYONE, config.deadline)
     labels = [name for one in hand_ins for name in (one.label, *(s.name for s in one.submitters))]
-    with ParallelChecks(config.hosting(store.path), jobs_of(config)) as checks:
+    with ParallelChecks(config.launch_options(store.path), jobs_of(config)) as checks:
         importer = _HandInImport(store, config, checks, any_game, at, labels)
         with_files = {one.submitters[0] for one in hand_ins if one.submitters and not one.is_text}
         # The late ones last, so that one member of a team who was on time is enough.

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from referee.arena.checks.bot import SubmissionCheck, check_for_parent, check_in_child
-from referee.arena.job import Hosting
+from referee.arena.job import LaunchOptions
 from referee.bots.process.child import ChildProcess, ParentProcess
 from referee.match.conditions import MatchConditions
 
 
 class ParallelChecks(contextlib.AbstractContextManager["ParallelChecks"]):
-    def __init__(self, hosting: Hosting, jobs: int) -> None:
-        self._hosting = hosting
+    def __init__(self, launching: LaunchOptions, jobs: int) -> None:
+        self._launching = launching
         self._threads = ThreadPoolExecutor(jobs)
         self._children: dict[int, ChildProcess] = {}  # by thread
         self._lock, self._closed = threading.Lock(), False
@@ -55,7 +55,7 @@ class ParallelChecks(contextlib.AbstractContextManager["ParallelChecks"]):
             if thread not in self._children:
                 self._children[thread] = ChildProcess(check_each)
             child = self._children[thread]
-        *_, found = check_in_child(child, name, digest, setting, self._hosting)
+        *_, found = check_in_child(child, name, digest, setting, self._launching)
         assert isinstance(found, SubmissionCheck)
         if found.trouble:
             with self._lock:

@@ -137,13 +137,13 @@ class LadderField:
                 self._known[key] = self._enter(bot, params)
             known[key] = self._known[key]
         self._known, self._data_version = known, data_version
-        return self._settle()
+        return self._update_active()
 
     def bench(self, number: int) -> None:
         """Until it has a new version, or the server restarts."""
         leaving = self.active.get(number)
         self._known = {key: None if one == leaving else one for key, one in self._known.items()}
-        self._settle()
+        self._update_active()
 
     def restore_files(self) -> None:
         """In case the cache has been emptied."""
@@ -174,7 +174,7 @@ class LadderField:
         )
         return Participant(entrant, player_id)
 
-    def _settle(self) -> bool:
+    def _update_active(self) -> bool:
         before = self.active
         self.active = {one.entrant.id: one for one in self._known.values() if one}
         for event, these, those in (

@@ -20,7 +20,7 @@ import msgspec
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from referee.arena.job import Hosting
+from referee.arena.job import LaunchOptions
 from referee.arena.workers import LocalExecutor
 from referee.bots.cache import cache_section, writing_the_cache
 from referee.contest.classroom.admission import OwnerLimits
@@ -49,7 +49,7 @@ class ServiceParts(NamedTuple):
     uploads: Uploads
     contest: Tournament
     game: GameOffer
-    hosting: Hosting
+    launching: LaunchOptions
 
 
 class Front(Protocol):
@@ -136,10 +136,10 @@ class _Server:
     ) -> None:
         self._store, self._db = store, store.path
         self._contest, self._config, self._options = contest, config, options
-        self._hosting = _hiding(config.hosting(self._db), options.secrets)
+        self._launching = _hiding(config.launch_options(self._db), options.secrets)
         self._stop = threading.Event()
         self._pool = StorePool(store, self._stop)
-        self._checker = Checker(self._pool, contest.setting, self._hosting, options.limits)
+        self._checker = Checker(self._pool, contest.setting, self._launching, options.limits)
         self._health = health.aio.HealthServicer()
         self._loop = asyncio.get_running_loop()
         self._ending = asyncio.Queue[int | RefereeError]()
@@ -182,13 +182,13 @@ class _Server:
         names = [SERVICE, health.SERVICE_NAME, reflection.SERVICE_NAME]
         reflection.enable_server_reflection(names, server)
         if front := self._options.front:
-            front.start(ServiceParts(authenticator, uploads, self._contest, game, self._hosting))
+            front.start(ServiceParts(authenticator, uploads, self._contest, game, self._launching))
 
     def _play(self, opponents: list[Opponent]) -> None:
         with Store(self._db, stopping=self._stop, same_file_as=self._store) as store:
             rest = self._options.rest_seconds
             ladder = ContestLadder(store, self._contest, self._config, opponents, rest)
-            ladder.run(partial(LocalExecutor, self._hosting, jobs_of(self._config)), self._stop)
+            ladder.run(partial(LocalExecutor, self._launching, jobs_of(self._config)), self._stop)
 
     async def _wait_for_ending(self) -> int | RefereeError:
         while True:
@@ -225,7 +225,7 @@ class _Server:
         log("stopped")
 
 
-def _hiding(hosting: Hosting, files: tuple[Path, ...]) -> Hosting:
-    hidden = (*hosting.sandbox.hidden, *(str(file.resolve()) for file in files))
-    sandbox = msgspec.structs.replace(hosting.sandbox, hidden=hidden)
-    return msgspec.structs.replace(hosting, sandbox=sandbox)
+def _hiding(launching: LaunchOptions, files: tuple[Path, ...]) -> LaunchOptions:
+    hidden = (*launching.sandbox.hidden, *(str(file.resolve()) for file in files))
+    sandbox = msgspec.structs.replace(launching.sandbox, hidden=hidden)
+    return msgspec.structs.replace(launching, sandbox=sandbox)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Protocol
 
 from referee.arena.checks.bot import SubmissionCheck, check_for_parent, check_in_child
-from referee.arena.job import Hosting
+from referee.arena.job import LaunchOptions
 from referee.bots.archive import MAX_BYTES, SIZE_LIMIT
 from referee.bots.build import discard_packages
 from referee.bots.process.child import ChildProcess
@@ -43,10 +43,14 @@ _RETRY_SECONDS = 60
 
 class Checker:
     def __init__(
-        self, pool: StorePool, setting: MatchConditions, hosting: Hosting, limits: OwnerLimits
+        self,
+        pool: StorePool,
+        setting: MatchConditions,
+        launching: LaunchOptions,
+        limits: OwnerLimits,
     ) -> None:
         self._pool, self._limits = pool, limits
-        self._setting, self._hosting = setting, hosting
+        self._setting, self._launching = setting, launching
         self._threads = ThreadPoolExecutor(2 * CHECKS_AT_ONCE)  # to read each child, and to stop it
         self._places = asyncio.Semaphore(CHECKS_AT_ONCE)
         self._own_places: dict[str, asyncio.Semaphore] = defaultdict(
@@ -58,7 +62,7 @@ class Checker:
     def check(self, submission: Submission) -> None:
         if self._stopped:
             return
-        task = asyncio.create_task(self._see_through(submission))
+        task = asyncio.create_task(self._check_with_retries(submission))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
@@ -70,7 +74,7 @@ class Checker:
         await asyncio.gather(*self._tasks, return_exceptions=True)
         self._threads.shutdown(wait=False)
 
-    async def _see_through(self, submission: Submission) -> None:
+    async def _check_with_retries(self, submission: Submission) -> None:
         attempts_left = _ATTEMPTS
         while trouble := await self._attempt(submission, last=attempts_left <= 1):
             attempts_left -= 1
@@ -100,7 +104,7 @@ class Checker:
         child = ChildProcess(check_for_parent)
         in_thread = partial(asyncio.get_running_loop().run_in_executor, self._threads)
         steps = check_in_child(
-            child, submission.name, submission.digest, self._setting, self._hosting
+            child, submission.name, submission.digest, self._setting, self._launching
         )
         try:
             while not isinstance(news := await in_thread(steps.__next__), SubmissionCheck):

@@ -41,7 +41,7 @@ class WebFront:
             sessions=SessionStore(
                 self._listener.address.port, self.url.startswith("https:"), self._public_origin
             ),
-            starters=Starters(self._kits, parts.contest.setting, parts.hosting, folder),
+            starters=Starters(self._kits, parts.contest.setting, parts.launching, folder),
             replays=ReplayRenderer(),
             large_files=ReplayPlaces(LARGE_FILES, LARGE_FILES_A_VISITOR),
             summaries=LadderSummaries(parts.contest),

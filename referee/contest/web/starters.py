@@ -11,7 +11,7 @@ import zipfile
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from referee.arena.job import Hosting
+from referee.arena.job import LaunchOptions
 from referee.bots.process.child import ChildProcess, ParentProcess
 from referee.bots.starters import find_kit, write_starter
 from referee.bots.starters.kits import KITS, Kit, describe_game
@@ -46,10 +46,10 @@ def kit_for_source(file: str, code: bytes) -> Kit | None:
 
 class Starters:
     def __init__(
-        self, kits: list[Kit], setting: MatchConditions, hosting: Hosting, folder: Path
+        self, kits: list[Kit], setting: MatchConditions, launching: LaunchOptions, folder: Path
     ) -> None:
         self.kits = {kit.name: kit for kit in kits}
-        self._setting, self._hosting, self._folder = setting, hosting, folder
+        self._setting, self._launching, self._folder = setting, launching, folder
         self._making: dict[str, asyncio.Task[Path | None]] = {}
         self._retry_at: dict[str, float] = {}
         self._fetching = asyncio.Lock()
@@ -104,7 +104,7 @@ class Starters:
             async with self._fetching if kit.fetch else asyncio.Lock():
                 child = ChildProcess(make_for_parent)
                 try:
-                    child.send((kit.name, self._setting, self._hosting, path))
+                    child.send((kit.name, self._setting, self._launching, path))
                     await asyncio.to_thread(child.receive)
                 finally:
                     await asyncio.to_thread(child.stop)
@@ -117,10 +117,12 @@ class Starters:
 
 
 def make_for_parent(parent: ParentProcess) -> None:
-    language, setting, hosting, path = parent.receive()
+    language, setting, launching, path = parent.receive()
     with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
         bot = Path(scratch, f"{language}-bot")
-        write_starter(find_kit(language), bot, lambda _: None, describe_game(setting, hosting).fit)
+        write_starter(
+            find_kit(language), bot, lambda _: None, describe_game(setting, launching).fit
+        )
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
             for file in sorted(bot.rglob("*")):
                 archive.write(file, file.relative_to(scratch))

@@ -27,7 +27,7 @@ class BrokenMatch(NamedTuple):
     deal: Seed
     entrants: tuple[int, ...]  # by seat
     problem: GameProblem
-    script: bytes  # as in `MatchResult`
+    answers: bytes  # as in `MatchResult`
 
     @property
     def movers(self) -> set[int]:
@@ -66,7 +66,7 @@ def add_game_error(
                 "place": problem.place,
                 "trace": problem.trace,
                 "deal_seed": match.deal.key,
-                "script_zlib": zlib.compress(match.script),
+                "script_zlib": zlib.compress(match.answers),
                 "played_at": now(),
             },
         )

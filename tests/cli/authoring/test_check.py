@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from referee.arena.checks.bot import check_bot
-from referee.arena.job import Entrant, Hosting
+from referee.arena.job import Entrant, LaunchOptions
 from referee.bots.snapshot import take_snapshot
 from referee.games import TIC_GAMES
 from referee.match.conditions import MatchConditions
@@ -19,7 +19,7 @@ def checked(path, move_ms=60_000, start_ms=120_000):
     lines = []
     bot = Entrant(0, "mine", 0, take_snapshot(path).digest)
     setting = MatchConditions.settle("tic-a-long", move_ms=move_ms)
-    return check_bot(bot, Hosting(start_ms), lines.append, [setting]), "\n".join(lines)
+    return check_bot(bot, LaunchOptions(start_ms), lines.append, [setting]), "\n".join(lines)
 
 
 @pytest.mark.slow

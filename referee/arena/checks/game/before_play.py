@@ -16,7 +16,7 @@ from referee.arena.checks.game.difference import first_difference
 from referee.arena.checks.game.engines import CheckEngines, engines_for
 from referee.arena.checks.game.random_match import Happening, RandomMatch
 from referee.arena.checks.game.repeats import OTHER_PROCESS_CAUSES, USUAL_CAUSES, failure_to_repeat
-from referee.arena.job import Hosting
+from referee.arena.job import LaunchOptions
 from referee.bots.cache import cache_section, writing_the_cache
 from referee.files import written_whole
 from referee.match.conditions import MatchConditions
@@ -33,7 +33,7 @@ _ENOUGH_OPENINGS = 700  # about a thousand
 _PlayedMatches = list[tuple[RandomMatch, list[Happening]]]
 
 
-def probe_game(setting: MatchConditions, hosting: Hosting) -> int | None:
+def probe_game(setting: MatchConditions, launching: LaunchOptions) -> int | None:
     """The opening moves that suit it. Raises `GameError` if it does not repeat from its seed.
 
     None if it fails in another way: it is left to do so in a match, which can be reproduced.
@@ -43,7 +43,7 @@ def probe_game(setting: MatchConditions, hosting: Hosting) -> int | None:
     with suppress(OSError, ValueError):
         return int(remembered.read_text(encoding="ascii"))
     plain = MatchConditions.settle(setting.declaration, setting.players, setting.options)
-    with engines_for(setting.declaration, hosting, None, is_probing=False) as engines:
+    with engines_for(setting.declaration, launching, None, is_probing=False) as engines:
         plays: _PlayedMatches = []
         try:
             _play(plain, engines, plays)

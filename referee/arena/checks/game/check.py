@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from referee.arena.checks.game.engines import engines_for
 from referee.arena.checks.game.random_match import Happening, RandomMatch
 from referee.arena.checks.game.repeats import play_again
-from referee.arena.job import Hosting
+from referee.arena.job import LaunchOptions
 from referee.errors import InputError
 from referee.loaders.read_game import FoundGame
 from referee.match.conditions import MatchConditions
@@ -59,7 +59,7 @@ class _Watcher:
 
 def check_game(
     game: type[Game] | FoundGame,
-    hosting: Hosting | None = None,
+    launching: LaunchOptions | None = None,
     *,
     options: Mapping[str, object] | None = None,
     players: int | None = None,
@@ -78,7 +78,9 @@ def check_game(
     any_ended = False
     rules = game if isinstance(game, type) else game.declaration
     watcher = _Watcher(watch)
-    with engines_for(rules, hosting or Hosting(), watcher.show if watch else None) as engines:
+    with engines_for(
+        rules, launching or LaunchOptions(), watcher.show if watch else None
+    ) as engines:
         for count in range(matches or USUAL_MATCHES):
             if not matches and check.moves >= USUAL_MOVES and count >= len(settings):
                 break

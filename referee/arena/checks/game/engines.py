@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from referee.arena.checks.game.probes import ProbingEngine, TracingEngine
 from referee.arena.game.host import open_engine
-from referee.arena.job import Hosting
+from referee.arena.job import LaunchOptions
 from referee.games import GAMES, TIC_GAMES
 from referee.match.engine import Engine
 from referee.rules import Game
@@ -22,7 +22,7 @@ class CheckEngines(NamedTuple):
 @contextlib.contextmanager
 def engines_for(
     game: type[Game] | GameSpec,
-    hosting: Hosting,
+    launching: LaunchOptions,
     echo: Callable[[str], object] | None,
     *,
     is_probing: bool = True,
@@ -39,10 +39,12 @@ def engines_for(
         yield CheckEngines(ProbingEngine(rules), None, TracingEngine(rules))
         return
     with (
-        open_engine(game, hosting, _served_by(ProbingEngine) if is_probing else {}, echo) as first,
+        open_engine(
+            game, launching, _served_by(ProbingEngine) if is_probing else {}, echo
+        ) as first,
         # Matches get one hash seed, but a bot's search and a later Python order sets otherwise.
-        open_engine(game, hosting, {"PYTHONHASHSEED": "1"}) as second,
-        open_engine(game, hosting, _served_by(TracingEngine)) as tracing,
+        open_engine(game, launching, {"PYTHONHASHSEED": "1"}) as second,
+        open_engine(game, launching, _served_by(TracingEngine)) as tracing,
     ):
         yield CheckEngines(first, second, None if game.source.kind == "program" else tracing)
 
