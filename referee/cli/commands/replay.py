@@ -16,7 +16,7 @@ from referee.text import counted
 if TYPE_CHECKING:
     from referee.match.conditions import MatchConditions
     from referee.match.engine import Engine
-    from referee.results.viewer.playback import Playback
+    from referee.results.viewer.frames import Playback
     from referee.results.viewer.source import OutsideMatch, Source
 
 app = typer.Typer()
@@ -182,7 +182,7 @@ def _show_step(playback: "Playback", step: int, as_json: bool) -> None:
 
 def _show(playback: "Playback", as_json: bool) -> None:
     from referee.results.viewer import move_list
-    from referee.results.viewer.keys import is_interactive
+    from referee.results.viewer.terminal import is_interactive
 
     if as_json:
         print_json(move_list.as_json(playback))

@@ -13,7 +13,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from referee.contest.server.callers import CallFailure
-from referee.results.viewer import pages
+from referee.results.viewer import html as viewer
 from referee.text import duration
 
 _FOLDER = Path(__file__).parent
@@ -89,14 +89,14 @@ def _under_policy(html: str, policy: str, status: int = 200) -> Response:
 @cache
 def _static(kind: str) -> bytes:
     """The report's styles or scripts, and then our own."""
-    files = [pages.FOLDER / "static" / name for name in _STATIC[kind][1]]
+    files = [viewer.FOLDER / "static" / name for name in _STATIC[kind][1]]
     return b"\n".join(map(Path.read_bytes, [*files, _FOLDER / "static" / f"site.{kind}"]))
 
 
 @cache
 def _environment() -> jinja2.Environment:
-    folders = [_FOLDER / "templates", pages.FOLDER / "templates"]
-    environment = pages.environment().overlay(loader=jinja2.FileSystemLoader(folders))
+    folders = [_FOLDER / "templates", viewer.FOLDER / "templates"]
+    environment = viewer.environment().overlay(loader=jinja2.FileSystemLoader(folders))
     design = hashlib.sha256(b"".join(map(_static, _STATIC))).hexdigest()[:12]
     own = {"design": design, "duration": duration, "seconds_between": _seconds_between}
     environment.globals = {**environment.globals, **own}

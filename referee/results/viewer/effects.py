@@ -8,7 +8,7 @@ from referee.games.tic.game import TicGame
 from referee.games.tic.go_ticking import GoTicking
 from referee.games.tic.tic_a_long import TicALong
 from referee.match.record import Step
-from referee.results.viewer.playback import Effect
+from referee.results.viewer.frames import Effect
 from referee.results.viewer.scene import Flight
 
 

@@ -1,18 +1,23 @@
-"""The player as one HTML file. The frames go in as data, and the page's script only draws them."""
+"""Web pages that are complete in themselves: the player, and what renders any template."""
 
+import base64
+import hashlib
+import re
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import jinja2
 import msgspec
 from markupsafe import Markup
 
+from referee import __version__
 from referee.errors import InputError
 from referee.games.tic.actions import Action
 from referee.games.tic.cards import COLOURS, SHAPES
+from referee.results.viewer.frames import Frame, Playback, ShownStep
 from referee.results.viewer.open_scene import OpenScene, card_game, sheets, svg_document
-from referee.results.viewer.pages import render
-from referee.results.viewer.playback import Frame, Playback, ShownStep
 from referee.results.viewer.scene import Grid, Scene
 from referee.results.viewer.words import (
     action_words,
@@ -20,14 +25,17 @@ from referee.results.viewer.words import (
     effects_text,
     game_title,
     one_line,
+    paragraphs_of,
+    reach,
     remark,
     score_name,
+    score_text,
     seat_names,
     start_text,
     told_text,
     verdict,
 )
-from referee.text import printable, think_time_text
+from referee.text import counted, figure_text, printable, shortened, think_time_text
 
 _encode = msgspec.json.Encoder(enc_hook=int).encode
 
@@ -189,3 +197,69 @@ def _inside(move: ShownStep, parts: _Parts) -> dict[str, object]:
         "fault": move.fault and {"kind": move.fault.kind, "detail": printable(move.fault.detail)},
     }
     return {key: value for key, value in known.items() if value is not None}
+
+
+FOLDER = Path(__file__).parent
+
+
+def render(template: str, **values: object) -> str:
+    return environment().get_template(template).render(values)
+
+
+@cache
+def environment() -> jinja2.Environment:
+    made = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(FOLDER / "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=_shown,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    made.globals.update(
+        inline=_inline,
+        script_hash=_script_hash,
+        counted=counted,
+        reach=reach,
+        paragraphs_of=paragraphs_of,
+        version=__version__,
+    )
+    made.filters.update(
+        think_time_text=think_time_text,
+        score=score_text,
+        figure=figure_text,
+        shortened=shortened,
+        thousands="{:,}".format,
+        percent="{:.0%}".format,
+        tenths="{:.1f}".format,
+        when=lambda moment: f"{moment[:10]} {moment[11:16]} UTC",
+    )
+    return made
+
+
+def _shown(value: object) -> object:
+    """Users' control characters are spelled out, as on a terminal."""
+    return printable(value) if type(value) is str else value
+
+
+@cache
+def _inline(*names: str) -> Markup:
+    """Our own styles or scripts, without their indentation, to stand inside a page."""
+    text = "\n".join((FOLDER / "static" / name).read_text(encoding="utf-8") for name in names)
+    return Markup(re.sub(r"\n\s+", "\n", text))
+
+
+@cache
+def _script_hash(*names: str) -> str:
+    """What lets these scripts, and no other, run under the page's security policy."""
+    return "sha256-" + base64.b64encode(hashlib.sha256(_inline(*names).encode()).digest()).decode()
+
+
+@cache
+def design_digest() -> str:
+    """It changes whenever the same match could come out as another page."""
+    files = sorted(
+        file for kind in ("py", "html", "css", "js") for file in FOLDER.rglob(f"*.{kind}")
+    )
+    return __version__ + hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()

@@ -5,8 +5,8 @@ from typing import Any
 
 from referee.games.tic.actions import action_to_json
 from referee.match.messages import read_json
+from referee.results.viewer.frames import Frame, Playback, ShownStep
 from referee.results.viewer.open_scene import OpenScene, sheets
-from referee.results.viewer.playback import Frame, Playback, ShownStep
 from referee.results.viewer.scene import Scene
 from referee.results.viewer.words import (
     conditions,

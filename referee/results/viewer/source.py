@@ -7,7 +7,7 @@ from referee.errors import InputError
 from referee.results.store import Store, matches
 from referee.results.store.disclosure import Disclosure
 from referee.results.store.report_queries import setting_of_match
-from referee.results.viewer.playback import LogsBySeat
+from referee.results.viewer.frames import LogsBySeat
 
 
 class Source(NamedTuple):

@@ -1,17 +1,20 @@
 """The player for a terminal."""
 
+import os
+import re
+import select
 import signal
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 from rich.console import Console
 from rich.text import Text
 
 from referee.results.viewer.drawing import draw_action, draw_scene, legend
-from referee.results.viewer.keys import read_keys, unbuffered
+from referee.results.viewer.frames import Frame, Playback, ShownStep
 from referee.results.viewer.open_drawing import draw_open_scene
 from referee.results.viewer.open_scene import OpenScene, card_game
-from referee.results.viewer.playback import Frame, Playback, ShownStep
 from referee.results.viewer.words import (
     effects_text,
     game_title,
@@ -199,3 +202,38 @@ def watch(playback: Playback) -> None:
                 player.press(key)
             if player.playing and not keys:
                 player.play_on()
+
+
+_KEY = re.compile(r"\x1b[\[O][0-9;]*[A-Za-z~]|.", re.DOTALL)
+_NAMES = {
+    **{"A": "up", "B": "down", "C": "right", "D": "left", "H": "home", "F": "end"},
+    **{"1~": "home", "7~": "home", "4~": "end", "8~": "end", "5~": "page up", "6~": "page down"},
+}
+
+
+def is_interactive() -> bool:
+    is_terminal = sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
+    can_draw = os.environ.get("TERM") != "dumb" and sys.stdout.encoding.lower().startswith("utf")
+    return is_terminal and can_draw and os.name == "posix"
+
+
+@contextmanager
+def unbuffered() -> Iterator[None]:
+    """Keys arrive without Enter and without an echo. Ctrl-C still interrupts."""
+    import termios
+    import tty
+
+    saved = termios.tcgetattr(sys.stdin)
+    try:
+        tty.setcbreak(sys.stdin, termios.TCSANOW)
+        yield
+    finally:
+        termios.tcsetattr(sys.stdin, termios.TCSAFLUSH, saved)
+
+
+def read_keys(seconds: float) -> list[str]:
+    """The keys pressed, if any are within that time. A closed terminal presses `q`."""
+    if not select.select([sys.stdin], [], [], seconds)[0]:
+        return []
+    typed = os.read(sys.stdin.fileno(), 4096).decode(errors="replace") or "q"
+    return [_NAMES.get(key[2:], key) for key in _KEY.findall(typed)]

@@ -8,9 +8,9 @@ from referee.games.tic.cards import DECK, Card
 from referee.match.messages import read_json
 from referee.match.record import Header, Result
 from referee.match.tick_update import Score
+from referee.results.viewer.frames import ShownStep
 from referee.results.viewer.json_layout import on_one_line
 from referee.results.viewer.open_scene import Told, seats_named
-from referee.results.viewer.playback import ShownStep
 from referee.text import counted, printable
 
 LONGEST_NAME = 80

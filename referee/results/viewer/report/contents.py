@@ -17,8 +17,7 @@ from referee.results.store.games import game_reference
 from referee.results.store.standings import Standing
 from referee.results.store.tournaments import COMPARE, CONTEST, GRADE, TUNE, Tournament
 from referee.results.viewer.frames import play_back_for_all
-from referee.results.viewer.html import BackLink, player_page
-from referee.results.viewer.pages import design_digest, render
+from referee.results.viewer.html import BackLink, design_digest, player_page, render
 from referee.results.viewer.report import charts
 from referee.results.viewer.report.account import (
     THINK_BANDS_US,
