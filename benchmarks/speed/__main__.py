@@ -21,7 +21,6 @@ from benchmarks.speed import (
     turns,
 )
 from benchmarks.speed.bench import Bench
-from benchmarks.speed.installation import RELEASE
 from benchmarks.speed.rows import HEADER, Row
 from referee.arena.workers import available_cores
 
@@ -41,7 +40,7 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "round-robin": starts.round_robin,
     "large-field": starts.large_field,
     "cluster-starts": starts.on_a_cluster,
-    "playouts": playouts.against_the_release,
+    "playouts": playouts.at_random,
     "edit-cpp": partial(rebuilds.after_an_edit, "cpp"),
     "edit-go": partial(rebuilds.after_an_edit, "go"),
     "import": importing.on_all_cores,
@@ -59,12 +58,6 @@ def main() -> None:
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(GROUPS))
     parser.add_argument("--rounds", type=int, default=3, help="of each rate (default: 3)")
     parser.add_argument("--seconds", type=float, default=2, help="a round (default: 2)")
-    parser.add_argument(
-        "--release",
-        type=_existing,
-        metavar="VENV",
-        help=f"a virtual environment with {RELEASE} (default: install it from the git history)",
-    )
     parser.add_argument("--fastchess", type=_existing, metavar="PROGRAM", help="for that baseline")
     asked = parser.parse_args()
     if unknown := set(asked.names) - set(GROUPS):
@@ -75,7 +68,7 @@ def main() -> None:
         os.environ["REFEREE_CACHE"] = str(Path(folder, "cache"))
         os.environ["REFEREE_SANDBOX"] = "0"  # as the baselines run, unless a row asks for it
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed referee is compiled
-        bench = Bench(Path(folder), asked.rounds, asked.seconds, asked.release, asked.fastchess)
+        bench = Bench(Path(folder), asked.rounds, asked.seconds, asked.fastchess)
         for name in asked.names or GROUPS:
             for row in GROUPS[name](bench):
                 print(row.markdown(name), flush=True)

@@ -10,15 +10,15 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from statistics import median
 
 import psutil
 
-from benchmarks.speed.installation import ROOT, Installation, install_release
 from referee.bots.house import uniform
 
+ROOT = Path(__file__).parents[2]
 REFEREE = (sys.executable, "-m", "referee")
 
 _WARM_MATCHES = 12  # by then every process has been started
@@ -39,17 +39,10 @@ run(play)
 
 class Bench:
     def __init__(
-        self,
-        folder: Path,
-        rounds: int,
-        seconds: float,
-        release_venv: Path | None = None,
-        fastchess: Path | None = None,
+        self, folder: Path, rounds: int, seconds: float, fastchess: Path | None = None
     ) -> None:
         self.folder, self.rounds, self.seconds = folder, rounds, seconds
-        self.current = Installation(Path(sys.executable), folder / "current")
         self.fastchess = fastchess
-        self._release_venv = release_venv
         self._databases = itertools.count()
         source = Path(uniform.__file__).read_text()
         assert source.count("run(play)") == 1
@@ -57,11 +50,6 @@ class Bench:
             "piped", source.replace("run(play)", 'run(play, transport="json")')
         )
         self.computing_bot = self._bot("computing", _COMPUTING_BOT)
-
-    @cached_property
-    def release(self) -> Installation:
-        environment = self._release_venv or install_release(self.folder)
-        return Installation(environment / "bin" / "python", self.folder / "release")
 
     def c_bot(self, name: str, *arguments: object) -> Path:
         """The folder of a bot that runs programs/bot.c."""
@@ -131,6 +119,13 @@ def seconds_to_run(*words: object) -> float:
     with running(words) as process:
         require_success(process)
         return time.perf_counter() - began
+
+
+def cpu_seconds_to_run(*words: object) -> float:
+    """Of a command, and of every process that it starts."""
+    before = sum(os.times()[2:4])
+    seconds_to_run(*words)
+    return sum(os.times()[2:4]) - before
 
 
 def require_success(process: subprocess.Popen[str]) -> None:

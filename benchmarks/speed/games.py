@@ -4,8 +4,7 @@ import shutil
 from collections.abc import Iterator
 from functools import partial
 
-from benchmarks.speed.bench import Bench
-from benchmarks.speed.installation import ROOT
+from benchmarks.speed.bench import ROOT, Bench
 from benchmarks.speed.rows import Row
 
 _NIM = ROOT / "tests" / "match" / "games" / "nim.py"

@@ -1,20 +1,18 @@
 """What it costs that a tournament is many short series, for which bots must be started."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.dask_cluster import DaskCluster
-from benchmarks.speed.bench import Bench, number_in, require_no_fault
-from benchmarks.speed.installation import RELEASE, Installation
+from benchmarks.speed.bench import REFEREE, Bench, cpu_seconds_to_run, number_in, require_no_fault
 from benchmarks.speed.rows import Row
 
 _STRANGERS, _SWISS_ROUNDS = 24, 2
 _FIELD, _LARGE_FIELD = 30, 100
 _SHORT_GAME = ("--game=tic-a-long", "--option=hand_size=6")
 
-# Written out, so that both referees run the same bot.
 _KIT_BOT = """
 from referee.kit import run
 
@@ -41,25 +39,17 @@ class Played(NamedTuple):
 
 def swiss(bench: Bench) -> Iterator[Row]:
     """As in a large contest, where a series finds few of its bots running."""
-
-    def cost(referee: Installation, kind: str) -> float:
-        flags = ("--format=swiss", f"--rounds={_SWISS_ROUNDS}", "--best-of=5", "--jobs=1")
-        return _play(bench, referee, kind, _STRANGERS, flags).ms_a_series
-
+    flags = ("--format=swiss", f"--rounds={_SWISS_ROUNDS}", "--best-of=5", "--jobs=1")
+    _play(bench, "json", 2, ("--best-of=1",))  # so that the bots' Python environment is made
     for name, kind in (("gRPC", "grpc"), ("JSON lines", "json")):
-        for referee in (bench.current, bench.release):  # so that each has its Python environment
-            _play(bench, referee, kind, 2, ("--best-of=1",))
-        ours, theirs = bench.medians(
-            partial(cost, bench.current, kind), partial(cost, bench.release, kind), rounds=1
-        )
         work = f"CPU time of a Swiss series between Python kit bots, {name}"
-        yield Row(work, ours, "ms", (RELEASE, theirs))
+        yield Row(work, _play(bench, kind, _STRANGERS, flags).ms_a_series, "ms")
 
 
 def round_robin(bench: Bench) -> Iterator[Row]:
     many = _round_robin(bench, "grpc", _FIELD)
     flags = (*_SHORT_GAME, f"--deals={many.matches // 2}", "--jobs=2")
-    one = _play(bench, bench.current, "grpc", 2, flags)
+    one = _play(bench, "grpc", 2, flags)
     work = f"CPU time of a round robin of {_FIELD} Python kit bots"
     yield Row(work, many.cpu_seconds, "s", ("one series of as many matches", one.cpu_seconds))
     yield Row("processes started in it", many.starts_a_series, "a series")
@@ -85,16 +75,14 @@ def on_a_cluster(bench: Bench) -> Iterator[Row]:
 
 @cache
 def _round_robin(bench: Bench, kind: str, bots: int, where: str = "--jobs=2") -> Played:
-    return _play(bench, bench.current, kind, bots, (*_SHORT_GAME, "--best-of=5", where))
+    return _play(bench, kind, bots, (*_SHORT_GAME, "--best-of=5", where))
 
 
-def _play(
-    bench: Bench, referee: Installation, kind: str, bots: int, flags: Sequence[str]
-) -> Played:
+def _play(bench: Bench, kind: str, bots: int, flags: Sequence[str]) -> Played:
     database, starts = bench.new_database(), bench.folder / "starts"
     starts.write_text("")
     field = [f"--bot={_write_bot(bench, kind, number, starts)}" for number in range(bots)]
-    seconds = referee.cpu_seconds("tournament", *field, *flags, f"--db={database}")
+    seconds = cpu_seconds_to_run(*REFEREE, "tournament", *field, *flags, f"--db={database}")
     require_no_fault(database)
     series = number_in(database, "SELECT count(DISTINCT series) FROM matches")
     matches = number_in(database, "SELECT count(*) FROM matches")

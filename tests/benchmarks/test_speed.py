@@ -18,11 +18,12 @@ def tools():
 @pytest.mark.slow
 def test_chosen_rows_are_measured_beside_their_baselines():
     names = ["json", "cluster", "playouts", "fastchess"]
-    flags = ["--rounds=1", "--seconds=0.2", f"--release={sys.prefix}"]
+    flags = ["--rounds=1", "--seconds=0.2"]
     command = [sys.executable, "-m", "benchmarks.speed", *names, *flags]
     table = subprocess.check_output(command, cwd=ROOT, text=True).replace(",", "")
     rows = re.findall(r"\| (\w+) \|.*\| ([\d.]+) [^|]+\|.*: ([\d.]+) [^|]+\| (\S+)× \|", table)
-    assert [row[0] for row in rows] == ["json", "cluster", "playouts", "playouts"]
+    assert [row[0] for row in rows] == ["json", "cluster"]
     for _, figure, baseline, ratio in rows:
         assert float(ratio) == pytest.approx(float(figure) / float(baseline), rel=0.1, abs=0.01)
     assert re.search(r"\| fastchess \|.*\| \d+ turns/s \|  \|  \|", table)  # it was given no path
+    assert len(re.findall(r"\| playouts \|.*\| \d+ a CPU second \|", table)) == 2
