@@ -8,10 +8,9 @@ import signal
 import subprocess
 import sys
 import tempfile
-import tomllib
 from pathlib import Path
 
-from tests.release.driving import Installation, unpack
+from tests.release.driving import INPUTS, Installation, unpack
 from tests.support import eventually
 
 HERE = Path(__file__).parent
@@ -24,6 +23,31 @@ TUNING = (
     "tune plain --param skill=1..9 --name tuning --game games/nim.py --max-matches 24 --seed 15 "
     "--jobs 1 --move-ms 60000 --start-ms 120000"
 )
+# These change nothing, and must go on giving the same values.
+READING = [
+    "tournaments",
+    "standings league",
+    "standings solo",
+    "standings race",
+    "standings own-python",
+    "standings own-program",
+    "standings own-outside",
+    "leaderboard",
+    "leaderboard --all-versions --game tic-a-long --rating openskill",
+    "matches --tournament league",
+    "matches --tournament league --bot broken --faults",
+    "matches --tournament grade",
+    "matches --tournament tuning",
+    "matches --set-aside",
+    "replay 1",
+    "replay 1 --verify",
+    "bot list",
+    "bot logs on-kit",
+    "token list",
+    "roster list",
+    "rulings",
+]
+MARKING = ["grade --resume grade"]
 
 
 def main(venv):
@@ -48,14 +72,9 @@ class Freezer:
         self.private_paths = [str(path) for path in (work, venv, HERE.parents[1], Path.home())]
 
     def freeze(self):
-        inputs = self.release / "inputs"
-        shutil.copytree(HERE / "inputs", inputs, ignore=shutil.ignore_patterns("__pycache__"))
-        shutil.copytree(inputs / "bots" / "plain", inputs / "hand-ins" / "student")
-        self.write("surface.json", json.loads(self.python(HERE / "surface.py")))
         self.copy_protos()
-        token, resumes = self.fill_database()
-        self.write("resumed.json", {line: self.fresh().resume(line) for line in resumes})
-        self.record_matches()
+        token = self.fill_database()
+        self.record_replays()
         self.record_commands(token)
         self.refuse_private_paths()
 
@@ -80,17 +99,15 @@ class Freezer:
         shutil.copytree(in_wheel if in_wheel.exists() else in_checkout, self.release / "protos")
 
     def fill_database(self):
-        """Give a token that works, and the commands that resume what is unfinished."""
-        folder = shutil.copytree(self.release / "inputs", self.work / "first")
+        """Give a token that works."""
+        folder = shutil.copytree(INPUTS, self.work / "first")
         referee = Installation(self.program, folder)
         referee.output(f"bot add {STORED_BOTS}")
         for file in sorted(folder.glob("finished/*.toml")):
             referee.output(f"tournament finished/{file.name}")
-        resumes = ["compare --resume comparison"]
         interrupt(referee, COMPARISON, "comparison")
         for file in sorted(folder.glob("unfinished/*.toml")):
             interrupt(referee, f"tournament unfinished/{file.name}", file.stem)
-            resumes.append(f"tournament --resume {file.stem}")
         token = referee.output("token add team-1")["token"]
         referee.output("token add team-2")
         referee.output("token revoke team-2")
@@ -103,32 +120,21 @@ class Freezer:
         referee.rows("PRAGMA wal_checkpoint(TRUNCATE)")
         packed = gzip.compress((folder / "referee.db").read_bytes(), mtime=0)
         (self.release / "referee.db.gz").write_bytes(packed)
-        return token, resumes
+        return token
 
-    def record_matches(self):
-        for transport in ("json", "grpc"):
-            referee = self.fresh()
-            for name, text in referee.transcribe(transport).items():
-                self.write(f"transcripts/{name}", text)
-        played_here = [file.stem for file in referee.folder.glob("matches/*.toml")]
-        for name in [*played_here, "race", "own-python", "own-program"]:
+    def record_replays(self):
+        referee = self.fresh().having(TRANSPORT="json", REFEREE_SANDBOX="0")
+        names = [file.stem for file in INPUTS.glob("matches/*.toml")]
+        for name in names:
+            referee.output(f"tournament matches/{name}.toml")
+        for name in [*names, "race", "own-python", "own-program"]:
             self.write(f"replays/{name}.jsonl", referee.replays(name)[0])
-        first, _, *rest = referee.replays("race")[0].splitlines(keepends=True)
-        self.write("inputs/tampered.jsonl", "".join([first, *rest]))
 
     def record_commands(self, token):
-        groups = tomllib.loads((HERE / "inputs" / "commands.toml").read_text("utf-8"))
-        served = groups.pop("served")
-        record = {
-            group: {line: self.fresh().run(line) for line in lines}
-            for group, lines in groups.items()
-        }
-        with self.fresh().serving(token) as (ready, client):
-            record["served"] = {line: client.run(line) for line in served}
-        for group in record.keys() - {"reading", "marking"}:
-            for done in record[group].values():
-                done.update(shortened(done))
-        self.write("commands.json", {**record, "server": {"token": token, "ready": ready}})
+        reading, marking = (
+            {line: self.fresh().output(line) for line in lines} for lines in (READING, MARKING)
+        )
+        self.write("commands.json", {"reading": reading, "marking": marking, "token": token})
 
     def refuse_private_paths(self):
         for file in filter(Path.is_file, self.release.rglob("*")):
@@ -157,13 +163,6 @@ def interrupt(referee, line, name):
         eventually(lambda: process.poll() is not None or referee.rows(played, name))
         process.send_signal(signal.SIGINT)
         assert process.wait() == 130, f"referee {line} was not interrupted"
-
-
-def shortened(value):
-    """Where only the keys matter, a few items of a list show them."""
-    if isinstance(value, dict):
-        return {key: shortened(item) for key, item in value.items()}
-    return list(map(shortened, value[:4])) if isinstance(value, list) else value
 
 
 if __name__ == "__main__":

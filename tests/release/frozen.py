@@ -5,13 +5,18 @@ from pathlib import Path
 
 import pytest
 
-RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/surface.json"))
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/referee.db.gz"))
 # Estimates of uncertainty, which a better method may correct.
 ESTIMATES = {"best_rank", "worst_rank", "elo_low", "elo_high"}
 
 
-def recorded(release, name):
-    return json.loads((release / f"{name}.json").read_text("utf-8"))
+def recorded(release):
+    """What its commands printed about its database, and a token that is stored there."""
+    return json.loads((release / "commands.json").read_text("utf-8"))
+
+
+def stored_tournaments(release):
+    return {row["name"]: row for row in recorded(release)["reading"]["tournaments"]}
 
 
 def for_each(argument, cases_of):
@@ -41,34 +46,3 @@ def changes(old, new, place=""):
         return found
     expected = pytest.approx(old, abs=0.01) if isinstance(old, float) else old
     return [] if new == expected else [f"{place} was {old!r} and is {new!r}"]
-
-
-def lost_keys(old, new):
-    """The keys of `old` that `new` lacks, or has with another type."""
-    now = set(_keys(new))
-    places = {place for place, _ in now}
-    return sorted(
-        f"{place} ({kind})"
-        for place, kind in set(_keys(old)) - now
-        if place not in places or (kind != "NoneType" and (place, "NoneType") not in now)
-    )
-
-
-def _keys(value, place=""):
-    yield place, "number" if type(value) in (int, float) else type(value).__name__
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from _keys(item, f"{place}.{key}")
-    elif isinstance(value, list):
-        for item in value:
-            yield from _keys(item, f"{place}[]")
-
-
-def narrowings(old, new):
-    """What a surface (see surface.py) no longer offers, or newly requires."""
-    found = [f"{name} is gone" for name in old if name not in new]
-    for name in sorted(old.keys() & new.keys()):
-        was, now = old[name], new[name]
-        found += [f"{name} lost {item}" for item in was["offers"] if item not in now["offers"]]
-        found += [f"{name} needs {item}" for item in now["requires"] if item not in was["requires"]]
-    return found

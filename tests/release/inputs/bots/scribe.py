@@ -1,10 +1,9 @@
-"""Writes down each message as it travels, in $TRANSCRIPTS: `<` from the referee, `>` to it."""
+"""Writes its own messages, with no kit, over the transport that $TRANSPORT names."""
 
 import json
 import os
 import queue
 import sys
-from pathlib import Path
 
 LAST_TURN = 12  # after which it waits if it may, to keep the match short
 
@@ -25,23 +24,15 @@ def unlisted(start, turn):
     return None
 
 
-def note(start, suffix, line):
-    name = f"{start['game']}-{start['players']}.{suffix}"
-    with Path(os.environ["TRANSCRIPTS"], name).open("a", encoding="utf-8") as file:
-        print(line, file=file)
-
-
 def over_json():
     print('{"hello": {}}', flush=True)
     start = None
     for line in sys.stdin:
         message = json.loads(line)
         start = message.get("start", start)
-        note(start, "json.txt", "< " + line.removesuffix("\n"))
         if turn := message.get("turn"):
             action = unlisted(start, turn) or choose(turn["id"], turn["legal"])
             answer = json.dumps({"id": turn["id"], "action": action}, separators=(",", ":"))
-            note(start, "json.txt", "> " + answer)
             print(answer, flush=True)
 
 
@@ -59,12 +50,9 @@ def over_grpc():
         message = PlayResponse.FromString(data)
         plain = MessageToDict(message)
         start = plain.get("start", start)
-        note(start, "grpc.txt", "< " + data.hex())
         if turn := plain.get("turn"):
             action = unlisted(start, turn) or choose(turn["id"], message.turn.legal)
-            answer = PlayRequest(id=turn["id"], action=action).SerializeToString()
-            note(start, "grpc.txt", "> " + answer.hex())
-            outbox.put(answer)
+            outbox.put(PlayRequest(id=turn["id"], action=action).SerializeToString())
 
 
 {"grpc": over_grpc, "json": over_json}[os.environ["TRANSPORT"]]()
