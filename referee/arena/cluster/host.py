@@ -14,7 +14,7 @@ from pathlib import Path
 
 import msgspec
 
-from referee import __version__
+import referee
 from referee.arena.game.errors import GameBuildError
 from referee.arena.job import Entrant, LaunchOptions, MatchJob, MatchResult, Readiness
 from referee.arena.think_time import describe_clock
@@ -24,18 +24,15 @@ from referee.bots.process import require_sandbox
 from referee.bots.snapshot import install_archive
 from referee.errors import RefereeError
 
-_PACKAGE = Path(__file__).parents[2]
-_FOLDERS_IN_PLAY = ("arena", "bots", "games", "kit", "loaders", "match", "rules")
 _LOOK_SECONDS = 0.1
 
 
 def release() -> str:
-    """The version, and a hash of the code that plays: two commits can share a version."""
+    """The version, and a hash of all the code: two commits can share a version."""
     code = hashlib.sha256()
-    for pattern in ("*.py", *(f"{folder}/**/*.py" for folder in _FOLDERS_IN_PLAY)):
-        for path in sorted(_PACKAGE.glob(pattern)):
-            code.update(path.read_text(encoding="utf-8").encode())
-    return f"{__version__} ({code.hexdigest()[:8]})"
+    for path in sorted(Path(referee.__file__).parent.rglob("*.py")):
+        code.update(path.read_text(encoding="utf-8").encode())
+    return f"{referee.__version__} ({code.hexdigest()[:8]})"
 
 
 LOADED_RELEASE = release()
