@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from referee.arena.bot_process import BotPool, BotProcess
 from referee.arena.event_loop import EventLoop
 from referee.arena.game.host import GameHost
-from referee.arena.game.journal import GameJournal
 from referee.arena.job import (
     Entrant,
     LaunchOptions,
@@ -46,13 +45,12 @@ _ADVICE = {
 class Arena:
     """Use it from the thread that made it. A failure that is no bot's raises `MachineError`."""
 
-    def __init__(self, launching: LaunchOptions, journal: GameJournal | None = None) -> None:
-        """Only with a `journal`, as in a worker, may a user's game run in this process."""
+    def __init__(self, launching: LaunchOptions) -> None:
         with _as_machine_error():
             self._loop = EventLoop()
         self._launching = launching
         self._pool = BotPool(launching, self._loop)
-        self._games = GameHost(launching, self._loop, journal)
+        self._games = GameHost(launching, self._loop)
 
     @property
     def held(self) -> set[ProcessKey]:

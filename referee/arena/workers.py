@@ -1,11 +1,9 @@
-"""Plays batches of matches in worker processes on this machine."""
+"""Plays batches of matches in worker processes on this machine, and says how many fit on it."""
 
 import contextlib
-import io
 import itertools
 import math
 import os
-import sys
 import threading
 import time
 from collections import deque
@@ -14,122 +12,20 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Self, cast
 
-from referee.arena.game.journal import GameJournal
-from referee.arena.game.watchdog import GameWatchdog
 from referee.arena.job import Entrant, LaunchOptions, MatchJob, MatchResult, ProcessKey, Readiness
 from referee.bots.process.child import STOP_SECONDS, ChildFailed, ChildProcess, ParentProcess
 from referee.errors import MachineError, RefereeError
 
-
-def default_jobs(players: int) -> int:
-    return jobs_for(available_cores(), players)
-
-
-def jobs_for(cores: int, players: int) -> int:
-    """One match a core; fewer for tables of more than three, whose seats may all think at once."""
-    return max(1, cores * 3 // max(3, players))
-
-
-def available_cores(root: Path = Path("/")) -> int:
-    """Those that this process may run on, or fewer if its control group has a quota."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(1, min([cores or 1, *map(math.ceil, _quotas(root))]))
-
-
-def _quotas(root: Path) -> Iterator[float]:
-    """In cores, of this process's control group and those above it, in either version."""
-    try:
-        memberships = (root / "proc/self/cgroup").read_text().splitlines()
-    except OSError:
-        return
-    for _, controllers, name in (line.split(":", 2) for line in memberships):
-        if controllers and "cpu" not in controllers.split(","):
-            continue
-        files = ("cpu.cfs_quota_us", "cpu.cfs_period_us") if controllers else ("cpu.max",)
-        group = Path(name.lstrip("/"))
-        for each in (group, *group.parents):
-            folder = root / "sys/fs/cgroup" / controllers / each
-            with contextlib.suppress(OSError, ValueError):  # no such file, or "max"
-                words = " ".join((folder / file).read_text() for file in files).split()
-                quota, period = map(int, words)
-                if quota > 0:
-                    yield quota / period
-
-
-WorkerRequest = Entrant | Sequence[MatchJob]
-WorkerReply = Readiness | list[MatchResult] | RefereeError
-
-_PARK_AFTER_SECONDS = 0.05  # of having nothing to play
-
-
-class WorkerDied(MachineError):
-    """It ended without a reply."""
-
-
-class Worker(ChildProcess):
-    def __init__(self, launching: LaunchOptions, hosts_games: bool) -> None:
-        """Unless it `hosts_games`, a game in Python gets a process of its own."""
-        super().__init__(_serve)
-        self.held: set[ProcessKey] = set()
-        self._awaits_game = hosts_games
-        self.send(launching)
-
-    def call(self, request: WorkerRequest) -> WorkerReply:
-        jobs = () if isinstance(request, Entrant) else request
-        journal_path = None
-        if self._awaits_game and any(job.setting.declaration for job in jobs):
-            try:
-                journal_path = GameWatchdog(self).path  # which lasts as long as this worker
-            except MachineError as error:
-                return error
-            self._awaits_game = False
-        self.send((request, journal_path))
-        try:
-            reply, self.held = self.receive()
-        except ChildFailed as cause:
-            return WorkerDied(f"A worker process failed twice at the same task: {cause}")
-        return cast(WorkerReply, reply)
-
-    def finish(self) -> None:
-        """Ask it to dismiss its bots, and to exit once they have. It must be idle."""
-        self.send((None, None))
-
-
-def _serve(coordinator: ParentProcess) -> None:
-    from referee.arena.arena import Arena  # which the coordinator has no need to load
-
-    sys.stdin = io.StringIO()  # so that a game's `input` takes none of our messages
-    journal = GameJournal()
-    with Arena(coordinator.receive(), journal) as arena:
-        while True:
-            try:
-                request, journal_path = coordinator.receive(_PARK_AFTER_SECONDS)
-            except Empty:
-                arena.park()
-                request, journal_path = coordinator.receive()
-            if request is None:
-                return
-            if journal_path:
-                journal.open(journal_path)
-            reply: WorkerReply
-            try:
-                if isinstance(request, Entrant):
-                    reply = arena.prepare(request)
-                else:
-                    reply = arena.play_batch(request)
-            except RefereeError as error:
-                reply = error
-            coordinator.send((reply, arena.held))
-
-
-__all__ = ["LocalExecutor", "default_jobs"]
+_Request = Entrant | Sequence[MatchJob]
+_Reply = Readiness | list[MatchResult] | RefereeError
 
 _CHOICES = 32  # how far down the queue a free worker looks, and how often a task is passed over
 _FINISH_SECONDS = 20  # a worker sees its bots out sooner, however busy the machine
+_PARK_AFTER_SECONDS = 0.05  # of having nothing to play
 
 
 class _Task:
-    def __init__(self, request: WorkerRequest, replies: SimpleQueue[WorkerReply]) -> None:
+    def __init__(self, request: _Request, replies: SimpleQueue[_Reply]) -> None:
         self.request = request
         self.replies = replies
         self.passed_over = 0
@@ -141,8 +37,7 @@ class _WorkerSlot:
     """A place for one worker, and the thread that waits on it."""
 
     def __init__(self) -> None:
-        self.worker: Worker | None = None
-        self.hosts_games = True
+        self.worker: _Worker | None = None
         self.inbox: SimpleQueue[_Task | None] = SimpleQueue()
 
     def starts_for(self, task: _Task) -> int:
@@ -162,7 +57,7 @@ class LocalExecutor:
         self._queue: deque[_Task] = deque()
         self._slots: list[_WorkerSlot] = []
         self._idle: list[_WorkerSlot] = []
-        self._finished: SimpleQueue[WorkerReply] = SimpleQueue()
+        self._finished: SimpleQueue[_Reply] = SimpleQueue()
         self._error: RefereeError | None = None
         self._closed = False
 
@@ -210,7 +105,7 @@ class LocalExecutor:
             self._closed = True
             workers = [slot.worker for slot in self._idle if slot.worker]
         for worker in workers:
-            worker.finish()
+            worker.send(None)  # it dismisses its bots, and exits once they have
         give_up_at = time.monotonic() + _FINISH_SECONDS
         for worker in workers:
             worker.await_exit(give_up_at)
@@ -275,32 +170,105 @@ class LocalExecutor:
 
     def _drive(self, slot: _WorkerSlot) -> None:
         while task := slot.inbox.get():
-            reply = self._carry_out(slot, task.request)
+            if isinstance(reply := self._attempt(slot, task.request), _WorkerDied):
+                reply = self._attempt(slot, task.request)
             with self._lock:
                 self._idle.append(slot)
                 task.replies.put(reply)
                 self._hand_out()
 
-    def _carry_out(self, slot: _WorkerSlot, request: WorkerRequest) -> WorkerReply:
-        """Twice, if the worker dies. A game that ran in it may have been the cause."""
-        if isinstance(reply := self._attempt(slot, request), WorkerDied):
-            slot.hosts_games = False
-            reply = self._attempt(slot, request)
-        return reply
-
-    def _attempt(self, slot: _WorkerSlot, request: WorkerRequest) -> WorkerReply:
+    def _attempt(self, slot: _WorkerSlot, request: _Request) -> _Reply:
         with self._lock:  # so that `close` misses no worker
             if self._closed:
                 return _stopped()
             try:
-                worker = slot.worker = slot.worker or Worker(self._launching, slot.hosts_games)
+                worker = slot.worker = slot.worker or _Worker(self._launching)
             except MachineError as error:
                 return error
         reply = worker.call(request)
-        if isinstance(reply, WorkerDied):
+        if isinstance(reply, _WorkerDied):
             slot.worker = None
         return reply
 
 
 def _stopped() -> MachineError:
     return MachineError("The workers have been stopped.")
+
+
+class _WorkerDied(MachineError):
+    """It ended without a reply."""
+
+
+class _Worker(ChildProcess):
+    """The coordinator's handle on a process that keeps one arena."""
+
+    def __init__(self, launching: LaunchOptions) -> None:
+        super().__init__(_serve)
+        self.held: set[ProcessKey] = set()
+        self.send(launching)
+
+    def call(self, request: _Request) -> _Reply:
+        self.send(request)
+        try:
+            reply, self.held = self.receive()
+        except ChildFailed as cause:
+            return _WorkerDied(f"A worker process failed twice at the same task: {cause}")
+        return cast(_Reply, reply)
+
+
+def _serve(coordinator: ParentProcess) -> None:
+    from referee.arena.arena import Arena  # which the coordinator has no need to load
+
+    with Arena(coordinator.receive()) as arena:
+        while True:
+            try:
+                request = coordinator.receive(_PARK_AFTER_SECONDS)
+            except Empty:
+                arena.park()
+                request = coordinator.receive()
+            if request is None:
+                return
+            reply: _Reply
+            try:
+                if isinstance(request, Entrant):
+                    reply = arena.prepare(request)
+                else:
+                    reply = arena.play_batch(request)
+            except RefereeError as error:
+                reply = error
+            coordinator.send((reply, arena.held))
+
+
+def default_jobs(players: int) -> int:
+    return jobs_for(available_cores(), players)
+
+
+def jobs_for(cores: int, players: int) -> int:
+    """One match a core; fewer for tables of more than three, whose seats may all think at once."""
+    return max(1, cores * 3 // max(3, players))
+
+
+def available_cores(root: Path = Path("/")) -> int:
+    """Those that this process may run on, or fewer if its control group has a quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, min([cores or 1, *map(math.ceil, _quotas(root))]))
+
+
+def _quotas(root: Path) -> Iterator[float]:
+    """In cores, of this process's control group and those above it, in either version."""
+    try:
+        memberships = (root / "proc/self/cgroup").read_text().splitlines()
+    except OSError:
+        return
+    for _, controllers, name in (line.split(":", 2) for line in memberships):
+        if controllers and "cpu" not in controllers.split(","):
+            continue
+        files = ("cpu.cfs_quota_us", "cpu.cfs_period_us") if controllers else ("cpu.max",)
+        group = Path(name.lstrip("/"))
+        for each in (group, *group.parents):
+            folder = root / "sys/fs/cgroup" / controllers / each
+            with contextlib.suppress(OSError, ValueError):  # no such file, or "max"
+                words = " ".join((folder / file).read_text() for file in files).split()
+                quota, period = map(int, words)
+                if quota > 0:
+                    yield quota / period

@@ -8,7 +8,6 @@ from typing import Any
 import msgspec
 
 from referee.bots.manifest import PYTHON, Manifest, manifest_document, read_command, read_env
-from referee.bots.python_env import REQUIREMENTS_FILE
 from referee.errors import InputError, suggest
 from referee.loaders.manifest_keys import DECLARED_KEYS, read_declaration
 from referee.rules.spec import GameSpec
@@ -36,7 +35,6 @@ class GameManifest(msgspec.Struct, frozen=True, kw_only=True):
     declaration: GameSpec | None = None  # a game in Python has to be asked
     python: str = ""  # the file with the `Game` class
     stated: dict[str, Any] = {}  # the `name` and `seats` that the file gives for such a class
-    needs_process: bool = True  # false for a Python game that a worker can import as it is
     public: frozenset[str] = frozenset()  # the files that contestants may have
     result: str = "scores"
     match_seconds: float = 600
@@ -62,7 +60,6 @@ def parse_game_manifest(data: bytes, source: str, files: Collection[str]) -> Gam
             program=Manifest(run=serve, build=build, env=env),
             python=file,
             stated={key: document[key] for key in _RESTATED_KEYS if key in document},
-            needs_process=bool(build or env or REQUIREMENTS_FILE in files),
             public=_public_files(document, [file], source, files),
         )
     if not (run := read_command(document[way], way, source)):

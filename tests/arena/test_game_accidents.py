@@ -24,8 +24,7 @@ def doing(kind, code):
     """Nim, which runs `code` at each move."""
     if kind == "program":
         return program_nim(f"def on_moves(moves):\n    {code}")
-    files = {"game.toml": 'python = "nim.py"\n[env]\nA = "b"'} if kind == "process" else {}
-    return python_nim(f"def resolve(self):\n    {code}", **files)
+    return python_nim(f"def resolve(self):\n    {code}")
 
 
 def at_moves(tmp_path, numbers, code):
@@ -36,7 +35,7 @@ def at_moves(tmp_path, numbers, code):
     )
 
 
-@pytest.mark.parametrize("kind", ["worker", "process", "program"])
+@pytest.mark.parametrize("kind", ["python", "program"])
 def test_a_killed_game_plays_the_match_again_with_new_bots(executor, pair, tmp_path, kind):
     game = doing(kind, at_moves(tmp_path, [6, 18, 30], KILL))
     results = [executor.play([nim_job(game, *pair, number=n)])[0] for n in range(6)]
@@ -45,7 +44,7 @@ def test_a_killed_game_plays_the_match_again_with_new_bots(executor, pair, tmp_p
     assert (tmp_path / "moves").stat().st_size > 30
 
 
-@pytest.mark.parametrize("kind", ["worker", "process", "program"])
+@pytest.mark.parametrize("kind", ["python", "program"])
 def test_a_game_that_leaks_loses_no_match(executor, pair, kind):
     leak = "sys.leaked = getattr(sys, 'leaked', 0) + 1\n    if sys.leaked > 5: raise MemoryError"
     results = executor.play([nim_job(doing(kind, leak), *pair, number=n) for n in range(3)])

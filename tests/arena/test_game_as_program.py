@@ -82,7 +82,7 @@ def test_a_game_that_cannot_be_built_stops_the_run():
             play(arena, game_of({"game.toml": 'name = "nim"\nrun = "no-such-tool nim"'}))
 
 
-def test_a_python_game_outside_a_worker_runs_as_a_program_and_verifies_its_replays():
+def test_a_python_game_runs_as_a_program_and_verifies_its_replays():
     game = python_nim("def reason(self): print('noise'); return os.environ['PYTHONHASHSEED']")
     with Arena(HOSTING) as arena:
         result = play(arena, game)
@@ -93,7 +93,7 @@ def test_a_python_game_outside_a_worker_runs_as_a_program_and_verifies_its_repla
     assert "".join(printed) == "noise\n"
 
 
-def test_a_sandboxed_python_game_is_confined_even_in_a_worker(tmp_path):
+def test_a_sandboxed_python_game_is_confined(tmp_path):
     working_sandbox()
     (secret := tmp_path / "secret").touch()
     game = python_nim(f"def reason(self): return str(os.path.exists({str(secret)!r}))")

@@ -87,11 +87,7 @@ def test_an_outside_referee_keeps_its_placeholders():
 )
 def test_the_file_of_a_python_game_is_named_or_obvious(text, files, entry):
     manifest = parse(text, files)
-    assert (manifest.kind, manifest.python, manifest.needs_process) == ("python", entry, False)
-
-
-def test_a_python_game_with_requirements_needs_its_own_process():
-    assert parse("", ["game.py", "requirements.txt"]).needs_process
+    assert (manifest.kind, manifest.python) == ("python", entry)
 
 
 @pytest.mark.parametrize(

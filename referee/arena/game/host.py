@@ -8,7 +8,6 @@ from pathlib import Path
 
 from referee.arena.event_loop import EventLoop
 from referee.arena.game.errors import GameBuildError
-from referee.arena.game.journal import GameJournal, JournalledEngine
 from referee.arena.game.process import GameProcess
 from referee.arena.game.program import ProcessEngine
 from referee.arena.job import LaunchOptions, MatchJob
@@ -18,11 +17,10 @@ from referee.bots.program import Program
 from referee.errors import InputError, MachineError
 from referee.games import GAMES
 from referee.loaders.classes import installed_class
-from referee.loaders.files import game_manifest, prepare_game
-from referee.loaders.run_python import installed_command, load_rules
+from referee.loaders.files import prepare_game
+from referee.loaders.run_python import installed_command
 from referee.match.engine import Engine, PythonEngine
 from referee.rules import Game
-from referee.rules.game import GameError, GameProblem
 from referee.rules.spec import GameSource, GameSpec
 
 
@@ -62,13 +60,10 @@ def build_game(declaration: GameSpec, launching: LaunchOptions) -> Program:
 class GameHost:
     """Keeps the engine of the game that was played last."""
 
-    def __init__(
-        self, launching: LaunchOptions, loop: EventLoop, journal: GameJournal | None = None
-    ) -> None:
+    def __init__(self, launching: LaunchOptions, loop: EventLoop) -> None:
         self.env = {"PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1"}
         self.echo: Callable[[str], object] | None = None
         self._launching, self._loop = launching, loop
-        self._journal = None if launching.sandbox_game else journal
         self._kept: tuple[GameSpec, Engine] | None = None
         self._program: Program | None = None
 
@@ -76,10 +71,6 @@ class GameHost:
         """None for a built-in game."""
         if not (declaration := job.setting.declaration):
             return None
-        if self._journal and not self._journal.is_open:  # nobody would see it hang
-            self._journal = None
-        if self._journal:
-            self._journal.begin(self._loop.catch_up)
         return self.load(declaration)
 
     def load(self, declaration: GameSpec) -> Engine:
@@ -97,7 +88,6 @@ class GameHost:
 
     def discard(self) -> bool:
         """After an error. False if the cache has lost some of the game, which may be the cause."""
-        self._journal = None  # from now on a game gets a process of its own, which can be renewed
         is_whole = not self._program or self._program.is_whole()
         self.close()
         return is_whole
@@ -108,27 +98,12 @@ class GameHost:
             kept[1].close()
 
     def _open(self, declaration: GameSpec, source: GameSource) -> Engine:
-        journal = self._journal
         if not declaration.archive:
             rules = installed_class(declaration)
-            if journal and source.kind == "plugin":  # OpenSpiel's native code stays out of workers
-                return JournalledEngine(lambda: rules, journal)
             return ProcessEngine(declaration, lambda: self._launch_installed(declaration, rules))
         program = self._program = build_game(declaration, self._launching)
-        manifest = game_manifest(source.digest)
-        if manifest.needs_process or not journal:
-            command = "" if manifest.python else program.command
-            return ProcessEngine(declaration, lambda: self._launch(declaration, command))
-        folder = program.folder.absolute()
-        has_data = any(path.suffix not in (".py", ".toml") for path in folder.glob("*"))
-        try:
-            return JournalledEngine(
-                lambda: load_rules(folder, manifest.python), journal, folder if has_data else None
-            )
-        except InputError as error:
-            raise GameError(
-                declaration.name, GameProblem(f"it cannot be loaded: {error}")
-            ) from None
+        command = "" if source.kind == "python" else program.command
+        return ProcessEngine(declaration, lambda: self._launch(declaration, command))
 
     def _launch(self, declaration: GameSpec, command: str) -> GameProcess:
         self._program = build_game(declaration, self._launching)  # again, if the cache has lost it

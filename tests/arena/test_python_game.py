@@ -1,10 +1,11 @@
-"""A Python game in the worker's own process, and all the ways in which it can break there."""
+"""A Python game in its process beneath a worker, and all the ways in which it can break there."""
 
 import msgspec
 import psutil
 import pytest
 
-from referee.arena.game import watchdog
+from referee.arena.arena import Arena
+from referee.arena.game import process
 from referee.arena.workers import LocalExecutor
 from referee.bots.cache import remove_folder
 from referee.loaders.files import prepare_game
@@ -14,9 +15,8 @@ from tests.bots.process.running import alive
 from tests.support import eventually
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def executor():
-    """A new one each time, since games leave a worker in which one has failed."""
     with LocalExecutor(HOSTING, jobs=1) as executor:
         yield executor
 
@@ -64,10 +64,9 @@ def test_an_exception_is_a_result_that_charges_nobody_and_restarts_the_bots(exec
         pytest.param("time.sleep(600)", "no answer in 10 s", True, marks=pytest.mark.slow),
     ],
 )
-def test_a_game_that_ends_or_hangs_its_worker_loses_only_that_match(
-    executor, pair, monkeypatch, code, message, has_place
+def test_a_game_that_ends_or_hangs_its_process_loses_only_that_match(
+    executor, pair, code, message, has_place
 ):
-    monkeypatch.setattr(watchdog, "ANSWER_SECONDS", 1)
     game = breaking_at_two_stones(code)
     jobs = [nim_job(game, *pair, stones=stones, number=stones) for stones in (4, 5, 6)]
     before, broken, after = executor.play(jobs)
@@ -79,13 +78,14 @@ def test_a_game_that_ends_or_hangs_its_worker_loses_only_that_match(
 
 
 @pytest.mark.parametrize("code", ["os._exit(3)", "sum(range(10**11))"])
-def test_a_game_that_ends_or_hangs_its_worker_once_loses_no_match(
-    executor, pair, monkeypatch, tmp_path, code
+def test_a_game_that_ends_or_hangs_its_process_once_loses_no_match(
+    pair, monkeypatch, tmp_path, code
 ):
-    monkeypatch.setattr(watchdog, "ANSWER_SECONDS", 1)
+    monkeypatch.setattr(process, "ANSWER_SECONDS", 2)
     mark = repr(str(tmp_path / "failed"))
     game = breaking_at_two_stones(f"if not os.path.exists({mark}): os.mkdir({mark}); {code}")
-    results = executor.play([nim_job(game, *pair, stones=n, number=n) for n in (4, 5, 6)])
+    with Arena(HOSTING) as arena:
+        results = arena.play_batch([nim_job(game, *pair, stones=n, number=n) for n in (4, 5, 6)])
     assert [(each.steps, each.problem) for each in results] == [(4, None), (5, None), (6, None)]
     assert (tmp_path / "failed").exists()
 
