@@ -33,9 +33,9 @@ from referee.arena.job import Entrant, MatchJob, MatchResult
 from referee.arena.session import TimedAction
 from referee.bots.house import greedy
 from referee.files import shipped
+from referee.games.loader import find_installed
 from referee.kit import Move
 from referee.kit.turn import Bot, SeatMemory
-from referee.loaders.classes import find_installed
 from referee.match.conditions import MatchConditions
 from referee.match.live import deal_header
 from referee.match.messages import End, Start, TurnMessage

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from referee.arena.bot_process import BotPool, BotProcess
 from referee.arena.event_loop import EventLoop
-from referee.arena.game.host import GameHost
+from referee.arena.game_host import GameHost
 from referee.arena.job import (
     Entrant,
     LaunchOptions,

@@ -1,4 +1,4 @@
-"""Why a bot cannot be made ready to play."""
+"""Why a bot or a game cannot be made ready to play."""
 
 from referee.bots.cache import without_cache
 from referee.errors import MachineError, RefereeError
@@ -14,6 +14,10 @@ class BuildError(RefereeError):
         super().__init__(message)
         self.missing_tool = missing_tool
         """The program that this machine lacks, when that is the reason."""
+
+
+class GameBuildError(RefereeError):
+    """A game's build failed, so none of its matches can be played."""
 
 
 class ArchiveLostError(MachineError):

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from referee.arena.game.host import open_engine
+from referee.arena.game_host import open_engine
 from referee.arena.job import LaunchOptions
+from referee.bots.game_files import game_origin
 from referee.cli.authoring.versions import game_launch_options
 from referee.cli.flags import Flags
-from referee.loaders.files import game_origin
 from referee.match.conditions import MatchConditions
 from referee.match.engine import Engine
 from referee.match.verify import read_header

@@ -10,6 +10,7 @@ from typing import Any, Self
 from msgspec.structs import replace
 
 from referee.games import find_game
+from referee.games.loader import load_game
 from referee.games.tic.actions import Action, Move, Wait
 from referee.games.tic.game import TicGame, View
 from referee.kit.turn import Bot, SeatMemory, Turn
@@ -22,7 +23,6 @@ from referee.match.record import Fault, Result
 from referee.match.tic_table import TicTable
 from referee.rules import Game, IllegalAction
 from referee.rules.game import snapshot
-from referee.rules.python_file import load_game
 from referee.seeds import Seed
 
 

@@ -10,8 +10,8 @@ from typing import Any
 
 from referee.errors import InputError
 from referee.games import GAMES
+from referee.games.loader import find_installed
 from referee.kit import run
-from referee.loaders.classes import find_installed
 from referee.loaders.run_python import load_rules
 
 

@@ -12,11 +12,11 @@ import sys
 from pathlib import Path
 
 from referee.errors import InputError
+from referee.games.loader import load_game
 from referee.loaders.run_imports import private_builtins
 from referee.match.engine import PythonEngine
 from referee.match.wire.game_program import ANSWER_SECONDS, GameServer
 from referee.rules import Game
-from referee.rules.python_file import load_game
 from referee.rules.spec import GameSpec
 
 _INSTALLED = "--installed"
@@ -39,7 +39,7 @@ def installed_command(declaration: GameSpec) -> list[str]:
 def _find_rules(arguments: list[str]) -> type[Game]:
     if arguments[0] != _INSTALLED:
         return load_rules(Path(), arguments[0])
-    from referee.loaders.classes import find_installed
+    from referee.games.loader import find_installed
 
     name, digest, *sys.path[:] = arguments[1:]
     if not (found := find_installed(name, digest)):

@@ -294,8 +294,8 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
 
     def launch_options(self, database: Path) -> "LaunchOptions":
         from referee.arena.job import LaunchOptions
+        from referee.bots.game_files import game_origin
         from referee.bots.process import Sandbox, is_confined
-        from referee.loaders.files import game_origin
 
         secrets = (database, self.file, self.openings)
         hidden = [str(Path(path).resolve()) for path in secrets if path]

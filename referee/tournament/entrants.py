@@ -11,6 +11,7 @@ import msgspec
 
 from referee.arena.job import Entrant
 from referee.bots.house import HOUSE_BOTS, house_snapshot
+from referee.bots.house.snapshots import house_bot_name, house_bot_snapshot, house_bots
 from referee.bots.names import split_params
 from referee.bots.process import Origin, is_confined
 from referee.bots.snapshot import (
@@ -23,7 +24,6 @@ from referee.bots.snapshot import (
 )
 from referee.errors import InputError, suggest
 from referee.games import DEFAULT_GAME, GAMES
-from referee.loaders.house_bots import house_bot_name, house_bot_snapshot, house_bots
 from referee.match.live import Failure
 from referee.results.store import Store, bots, roster
 from referee.results.store.bots import StoredBot, current_bots

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import msgspec
 
+from referee.arena.game_host import FoundGame, read_game
+from referee.bots.game_files import WHAT_A_GAME_IS, prepare_game, snapshot_game
+from referee.bots.game_manifest import GAME_FILE
 from referee.bots.names import built_in_game
 from referee.bots.process import Origin, check_confinement, is_confined
 from referee.bots.program import Program
 from referee.errors import InputError, suggest
 from referee.games import GAMES, openspiel
-from referee.loaders.classes import find_installed, installed_class, plugins
-from referee.loaders.files import WHAT_A_GAME_IS, prepare_game, snapshot_game
-from referee.loaders.manifest import GAME_FILE
-from referee.loaders.read_game import FoundGame, read_game
+from referee.games.loader import find_installed, installed_class, plugins
 from referee.match.conditions import MatchConditions
 from referee.results.store import Store, games
 from referee.results.store.contests import has_contestants

@@ -14,9 +14,9 @@ from msgspec.structs import replace
 
 from referee.arena.job import Executor, MatchJob
 from referee.arena.play_out import opening_of
+from referee.bots.game_files import game_origin
 from referee.bots.process import Origin, check_confinement
 from referee.errors import InputError, require_extra
-from referee.loaders.files import game_origin
 from referee.results.store import Store, bots, tournaments
 from referee.results.store.game_errors import get_game_error
 from referee.results.store.rulings import excluded_entrants

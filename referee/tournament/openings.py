@@ -10,13 +10,13 @@ import msgspec
 from msgspec.structs import replace
 
 from referee.arena.checks.game.before_play import outcome_file, probe_game
-from referee.arena.game.errors import GameBuildError
-from referee.arena.game.host import open_engine
+from referee.arena.game_host import open_engine
 from referee.bots.cache import writing_the_cache
+from referee.bots.errors import GameBuildError
+from referee.bots.game_files import game_origin
 from referee.bots.process import check_confinement
 from referee.errors import InputError, MachineError
 from referee.games.tic.actions import LONGEST_MOVE
-from referee.loaders.files import game_origin
 from referee.match.conditions import Book, MatchConditions, Opening
 from referee.match.engine import Engine
 from referee.match.live import choose_opening

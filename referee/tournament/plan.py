@@ -9,9 +9,9 @@ from typing import Any
 import msgspec
 
 from referee.arena.job import Entrant, Executor
+from referee.bots.game_files import game_origin
 from referee.bots.process import Origin, check_confinement, is_confined
 from referee.errors import InputError
-from referee.loaders.files import game_origin
 from referee.results.store import Store, bots, games, tournaments
 from referee.results.store.tournaments import Tournament
 from referee.seeds import Seed
@@ -126,7 +126,7 @@ def try_out(plan: TournamentPlan, executor: Executor) -> None:
 def _build_game(config: TournamentConfig, database: Path) -> None:
     """So that a version that cannot be built is never stored. A cluster's workers build theirs."""
     if config.setting.rules.archive and not config.cluster:
-        from referee.arena.game.host import build_game
+        from referee.arena.game_host import build_game
 
         build_game(config.setting.rules, config.launch_options(database))
 

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import inspect
 
+from referee.arena.game_host import FoundGame
 from referee.bots.names import built_in_game
 from referee.errors import InputError, suggest
 from referee.games import DEFAULT_GAME, GAMES
-from referee.loaders.read_game import FoundGame
 from referee.match.conditions import Book, MatchConditions
 from referee.results.store import Store
 from referee.results.store.tournaments import CONTEST, GRADE, Tournament, list_tournaments

@@ -26,8 +26,8 @@ def find_rules(game: GameName) -> type[Game]:
     if game in GAMES:
         return GAMES[str(game)]
     # Not at the top, so that a bot for a built-in game starts without them.
-    from referee.loaders.classes import find_installed
-    from referee.loaders.manifest import GAME_FILE, parse_game_manifest
+    from referee.bots.game_manifest import GAME_FILE, parse_game_manifest
+    from referee.games.loader import find_installed
     from referee.loaders.run_python import load_rules
 
     path = Path(game)

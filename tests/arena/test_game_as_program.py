@@ -3,15 +3,15 @@
 import msgspec
 import pytest
 
+from referee.arena import game_process
 from referee.arena.arena import Arena
-from referee.arena.game import process
-from referee.arena.game.errors import GameBuildError
-from referee.arena.game.host import open_engine
+from referee.arena.game_host import open_engine
 from referee.arena.workers import LocalExecutor
 from referee.bots.cache import remove_folder
+from referee.bots.errors import GameBuildError
+from referee.bots.game_files import prepare_game
 from referee.errors import MachineError
-from referee.loaders import classes
-from referee.loaders.files import prepare_game
+from referee.games import loader
 from referee.match import replay_file
 from referee.match.verify import verify
 from tests.arena.hosting import GUEST, HOSTING, FirstLegal, bot, descendants
@@ -63,7 +63,7 @@ def test_a_program_that_exits_after_each_match_is_started_again():
 )
 def test_a_broken_program_is_quoted_and_ended(monkeypatch, code, message):
     if "no answer" in message:
-        monkeypatch.setattr(process, "ANSWER_SECONDS", 1)
+        monkeypatch.setattr(game_process, "ANSWER_SECONDS", 1)
     game = program_nim(f"def on_moves(moves): print('last words', file=sys.stderr); {code}")
     before = descendants()
     with Arena(HOSTING) as arena:
@@ -113,9 +113,9 @@ def test_a_plug_in_runs_as_a_program(tmp_path, monkeypatch, sandboxed):
     (info / "METADATA").write_text("Name: offered\nVersion: 1\n")
     (info / "entry_points.txt").write_text(f"[referee.games]\nnim = {module}:Nim\n")
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(classes, "plugins", classes.plugins.__wrapped__)
+    monkeypatch.setattr(loader, "plugins", loader.plugins.__wrapped__)
     with Arena(msgspec.structs.replace(HOSTING, sandbox_game=sandboxed)) as arena:
-        result = play(arena, classes.find_installed("nim")[1])
+        result = play(arena, loader.find_installed("nim")[1])
     assert (result.problem, result.steps) == (None, 4)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from referee.loaders.files import game_manifest, snapshot_game
+from referee.bots.game_files import game_manifest, snapshot_game
 from referee.rules.spec import GameSource
 from tests.arena.hosting import entrant_of, job
 from tests.match.open_games import NIM_FILE, Nim

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from referee.bots.game_manifest import parse_game_manifest
 from referee.errors import InputError
-from referee.loaders.manifest import parse_game_manifest
 from referee.rules.options import Bounds
 
 PROGRAM = """name = "nim"

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from referee.bots.game_files import pack_public_files, snapshot_game
+from referee.bots.game_manifest import parse_game_manifest
 from referee.bots.snapshot import snapshot_members
 from referee.errors import InputError
-from referee.loaders.files import pack_public_files, snapshot_game
-from referee.loaders.manifest import parse_game_manifest
 from tests.bots.making import folder_of
 
 FILES = dict.fromkeys(["rules.py", "board.py", "maps/a.txt", "maps/b.txt", "hidden.json"], "")

@@ -8,7 +8,7 @@ import pytest
 
 from referee.arena.checks.game.check import check_game
 from referee.games import GAMES
-from referee.rules.python_file import load_game
+from referee.games.loader import load_game
 from tests.match.open_games import NIM_FILE, OPEN_GAMES, nim_with, with_setup
 from tests.support import referee, referee_json
 

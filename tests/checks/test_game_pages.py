@@ -8,11 +8,11 @@ import subprocess
 import pytest
 
 from referee.arena.checks.game.check import check_game
+from referee.bots.game_manifest import DECLARED_KEYS
+from referee.games.loader import load_game
 from referee.kit import Simulation
-from referee.loaders.manifest_keys import DECLARED_KEYS
 from referee.match.tick_update import TickUpdate
 from referee.rules import Game
-from referee.rules.python_file import load_game
 from tests.manual import Page, run_as_shown
 from tests.support import ROOT, referee, referee_json, require
 

@@ -8,9 +8,9 @@ import msgspec
 import pytest
 
 from referee.errors import InputError
+from referee.games.loader import load_game
 from referee.match.conditions import MatchConditions
 from referee.rules import Option
-from referee.rules.python_file import load_game
 from referee.rules.spec import GameSource
 from referee.seeds import Seed, SeededRandom
 from tests.match.open_games import NIM_FILE, Auction, Nim, Whispers

@@ -4,13 +4,13 @@ import random
 from pathlib import Path
 from textwrap import dedent, indent
 
+from referee.games.loader import load_game
 from referee.games.tic.actions import WAIT, Move
 from referee.match.conditions import MatchConditions
 from referee.match.engine import PythonEngine
 from referee.match.live import Failure, Match, deal_header
 from referee.match.wire.game_program import GameServer, ProgramEngine
 from referee.rules import Game, IllegalAction, Option
-from referee.rules.python_file import load_game
 from referee.seeds import Seed
 
 NIM_FILE = Path(__file__).parent / "games" / "nim.py"

@@ -7,12 +7,12 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from referee.arena.game.errors import GameBuildError
+from referee.arena import game_host as asking
+from referee.bots.errors import GameBuildError
+from referee.bots.house.snapshots import house_field
 from referee.bots.snapshot import archive_path
 from referee.errors import InputError
-from referee.loaders import read_game as asking
-from referee.loaders.classes import plugins
-from referee.loaders.house_bots import house_field
+from referee.games.loader import plugins
 from referee.results.store import Store, games
 from referee.results.store.tournaments import get_tournament
 from referee.tournament.entrants import read_lineup

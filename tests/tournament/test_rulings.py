@@ -10,13 +10,13 @@ import pytest
 
 from referee.cli import playing
 from referee.cli.commands import appeals
+from referee.games.loader import load_game
 from referee.results.store import Store
 from referee.results.store.disclosure import Disclosure
 from referee.results.store.matches import list_matches
 from referee.results.store.rulings import counted_series, late_seed
 from referee.results.store.standings import standings
 from referee.results.store.tournaments import get_tournament, list_entrants
-from referee.rules.python_file import load_game
 from referee.seeds import Seed
 from referee.text import figure_text
 from referee.tournament import launch

@@ -11,13 +11,13 @@ from referee.arena.job import Entrant, LaunchOptions, MatchJob, MatchResult
 from referee.bots.build import fetched_packages, prepare
 from referee.bots.cache import survey, without_cache
 from referee.bots.errors import with_output
+from referee.bots.house.snapshots import house_bot_snapshot, house_bots
 from referee.bots.manifest import PYTHON, Manifest
 from referee.bots.process.child import ChildFailed, ChildProcess, ParentProcess
 from referee.bots.snapshot import manifest_of
 from referee.bots.undeclared_imports import NOTE
 from referee.errors import InputError, MachineError
 from referee.files import cache_folder
-from referee.loaders.house_bots import house_bot_snapshot, house_bots
 from referee.match.conditions import MatchConditions, Opening
 from referee.match.record import Fault
 from referee.rules.game import GameError

@@ -15,11 +15,10 @@ from pathlib import Path
 import msgspec
 
 import referee
-from referee.arena.game.errors import GameBuildError
 from referee.arena.job import Entrant, LaunchOptions, MatchJob, MatchResult, Readiness
 from referee.arena.think_time import describe_clock
 from referee.arena.workers import LocalExecutor
-from referee.bots.errors import ArchiveLostError
+from referee.bots.errors import ArchiveLostError, GameBuildError
 from referee.bots.process import require_sandbox
 from referee.bots.snapshot import install_archive
 from referee.errors import RefereeError

@@ -16,7 +16,6 @@ import msgspec
 from distributed import Client
 
 from referee.arena.cluster.host import LOADED_RELEASE, Reservation, WorkerService, serve
-from referee.arena.game.errors import GameBuildError
 from referee.arena.job import (
     KEPT_PROCESSES,
     Entrant,
@@ -26,7 +25,7 @@ from referee.arena.job import (
     ProcessKey,
     Readiness,
 )
-from referee.bots.errors import ArchiveLostError
+from referee.bots.errors import ArchiveLostError, GameBuildError
 from referee.bots.snapshot import archive_path
 from referee.errors import InputError, MachineError
 from referee.text import counted

@@ -11,15 +11,15 @@ from typing import Any, NamedTuple
 
 from referee.arena.bot_process import BotPool, build_failure
 from referee.arena.event_loop import EventLoop
-from referee.arena.game.host import build_game
+from referee.arena.game_host import build_game
 from referee.arena.job import LaunchOptions, MatchJob, MatchResult, SeatReport
 from referee.arena.outside.run import OUTPUT_LIMIT, RefereeRun, outside_seed, run_referee
 from referee.arena.pipes import BotLog
 from referee.bots.errors import BuildError
+from referee.bots.game_files import game_manifest
 from referee.bots.process import Sandbox, sandbox_advice
 from referee.bots.program import Program
 from referee.errors import InputError
-from referee.loaders.files import game_manifest
 from referee.match.conditions import MatchConditions
 from referee.match.live import Failure
 from referee.match.record import Fault, Result, competition_ranks, payoffs

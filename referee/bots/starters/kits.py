@@ -12,7 +12,7 @@ from pathlib import Path
 
 import msgspec
 
-from referee.arena.game.host import open_engine
+from referee.arena.game_host import open_engine
 from referee.arena.job import LaunchOptions
 from referee.bots.manifest import MANIFEST_FILE
 from referee.errors import InputError, RefereeError

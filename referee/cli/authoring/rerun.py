@@ -12,10 +12,10 @@ from referee.arena.arena import Arena
 from referee.arena.job import Entrant, LaunchOptions, MatchJob, MatchResult
 from referee.arena.session import Player, TimedAction
 from referee.bots.errors import BuildError
+from referee.bots.house.snapshots import house_bot_name
 from referee.errors import InputError, RefereeError
 from referee.games.tic.actions import Action, Move, describe_illegal
 from referee.games.tic.game import TicGame
-from referee.loaders.house_bots import house_bot_name
 from referee.match.conditions import MatchConditions
 from referee.match.engine import Engine
 from referee.match.live import Failure

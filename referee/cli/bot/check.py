@@ -43,12 +43,12 @@ def check(
     Example: referee bot check ./my-bot
     """
     from referee.arena.checks.bot import check_bot
+    from referee.bots.game_files import game_origin
     from referee.cli.authoring.versions import (
         claimed_settings,
         find_single_bot,
         game_launch_options,
     )
-    from referee.loaders.files import game_origin
     from referee.tournament.read_config import flags_config, read_config
 
     asked = read_config(None, {**flags, "game": game}, db) if game else None

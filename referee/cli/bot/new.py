@@ -56,9 +56,9 @@ def new(
     kit = find_kit(language)
     game_flag, opponents, fit = [], ["greedy"], None
     if game is not None:
+        from referee.bots.game_files import game_origin
         from referee.bots.starters.kits import describe_game
         from referee.cli.authoring.versions import game_launch_options
-        from referee.loaders.files import game_origin
         from referee.tournament.read_config import read_config
 
         config = read_config(None, {"game": game, "sandbox": sandbox}, db, plays=False)

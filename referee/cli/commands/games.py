@@ -79,7 +79,7 @@ def _from_openspiel() -> list["GameSpec"]:
 
 
 def _as_json(game: "GameSpec") -> dict[str, Any]:
-    from referee.loaders.house_bots import house_bots
+    from referee.bots.house.snapshots import house_bots
 
     return {
         "name": game.name,
@@ -125,7 +125,7 @@ def _heading(game: "GameSpec") -> str:
 def _print_game(game: "GameSpec", in_full: bool) -> None:
     from textwrap import indent
 
-    from referee.loaders.house_bots import house_bots
+    from referee.bots.house.snapshots import house_bots
 
     say(_heading(game) + (f" ({_ORIGINS[game.source.kind]})" if game.source else ""))
     if text := (in_full and game.rules_text) or game.summary:

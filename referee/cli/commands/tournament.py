@@ -45,8 +45,8 @@ def tournament(
     """
     from msgspec.structs import replace
 
+    from referee.bots.house.snapshots import house_field
     from referee.cli import playing
-    from referee.loaders.house_bots import house_field
     from referee.tournament.read_config import read_config
 
     if resume is not None:
@@ -89,7 +89,7 @@ def _looks_like_a_bot(path: Path) -> bool:
 
 
 def _say_what_to_try(db: Path, demo: "Tournament") -> None:
-    from referee.loaders.house_bots import house_bots
+    from referee.bots.house.snapshots import house_bots
     from referee.results.store import Store
     from referee.results.store.matches import list_matches
 

@@ -57,8 +57,8 @@ def check(
     import msgspec
 
     from referee.arena.checks.game.check import check_game
+    from referee.bots.game_files import game_origin
     from referee.cli.authoring.versions import game_launch_options
-    from referee.loaders.files import game_origin
     from referee.results.store import Store
     from referee.tournament.game_choice import choose_game
     from referee.tournament.read_config import flags_config

@@ -5,13 +5,13 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 
 from referee.bots.cache import writing_the_cache
+from referee.bots.game_files import game_manifest, pack_public_files
 from referee.bots.snapshot import snapshot_members
 from referee.contest.classroom.admission import Refusal
 from referee.contest.server.callers import Caller
 from referee.contest.server.log import log
 from referee.contest.server.messages import PIECE_BYTES
 from referee.files import written_whole
-from referee.loaders.files import game_manifest, pack_public_files
 from referee.results.store import Store
 from referee.results.store.bots import restore_archive
 from referee.rules.spec import GameSpec

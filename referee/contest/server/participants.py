@@ -11,10 +11,10 @@ from typing import NamedTuple
 import msgspec
 
 from referee.arena.job import Entrant
+from referee.bots.house.snapshots import house_bots
 from referee.bots.snapshot import manifest_of
 from referee.contest.server.log import log
 from referee.errors import InputError
-from referee.loaders.house_bots import house_bots
 from referee.results.store import Store, bots, contests, submissions, tournaments
 from referee.results.store.bots import StoredBot
 from referee.results.store.matches import PlayedMatch

@@ -7,8 +7,8 @@ import pytest
 from referee.arena.arena import Arena
 from referee.arena.checks.game.check import check_game
 from referee.arena.job import MatchJob
+from referee.games.loader import find_installed
 from referee.games.openspiel import openspiel_games
-from referee.loaders.classes import find_installed
 from referee.match import replay_file
 from referee.match.conditions import MatchConditions
 from referee.match.engine import PythonEngine

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+from referee.games.loader import find_installed
 from referee.games.openspiel import openspiel_version
-from referee.loaders.classes import find_installed
 from referee.results.store import Store
 from referee.results.store.tournaments import get_tournament
 from referee.tournament.plan import make_plan, store_plan

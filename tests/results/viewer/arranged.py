@@ -7,13 +7,13 @@ from pathlib import Path
 from unittest import mock
 
 from referee.arena.job import LogChunk, MatchResult, Readiness, SeatReport
+from referee.games.loader import load_game
 from referee.match.engine import PythonEngine
 from referee.match.live import Failure, Match, deal_header
 from referee.match.replay_file import compress, write_replay
 from referee.results.store import Store
 from referee.results.store.tournaments import get_tournament, update_tournament
 from referee.results.viewer.report import write_report
-from referee.rules.python_file import load_game
 from referee.tournament import launch
 from referee.tournament.plan import make_plan
 from referee.tournament.read_config import read_config

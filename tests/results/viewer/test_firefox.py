@@ -9,10 +9,10 @@ from importlib.util import find_spec
 import pytest
 
 from referee.games import GAMES as BUILT_IN
+from referee.games.loader import load_game
 from referee.match.replay_file import write_replay
 from referee.results.viewer.frames import play_back_for_all
 from referee.results.viewer.html import player_page
-from referee.rules.python_file import load_game
 from tests.match.playing import new_match, play_randomly
 from tests.results.viewer.arranged import GAMES, play, random_replay, report
 from tests.results.viewer.in_page import IS_IN_SIGHT, MIDDLE_OF_PICTURE, READ_EVERY_STEP, tables_of

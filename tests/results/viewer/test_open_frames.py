@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from referee.games import GAMES as BUILT_IN
+from referee.games.loader import load_game
 from referee.games.tic.cards import Card
 from referee.match.messages import read_json
 from referee.match.replay_file import write_replay
@@ -17,7 +18,6 @@ from referee.results.viewer.json_layout import laid_out
 from referee.results.viewer.move_list import as_json, move_list
 from referee.results.viewer.open_scene import svg_document
 from referee.results.viewer.terminal import TerminalPlayer
-from referee.rules.python_file import load_game
 from tests.match.open_games import OPEN_GAMES, Auction, Nim, Whispers, erratic, open_match, play_out
 from tests.results.viewer.arranged import GAMES, random_replay
 

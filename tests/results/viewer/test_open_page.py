@@ -3,8 +3,8 @@
 import pytest
 
 from referee.games import GAMES as BUILT_IN
+from referee.games.loader import load_game
 from referee.results.viewer.frames import play_back
-from referee.rules.python_file import load_game
 from tests.match.open_games import Auction, Grab
 from tests.results.viewer.arranged import GAMES, random_replay
 from tests.results.viewer.in_page import MIDDLE_OF_PICTURE

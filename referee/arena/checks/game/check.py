@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from referee.arena.checks.game.engines import engines_for
 from referee.arena.checks.game.random_match import Happening, RandomMatch
 from referee.arena.checks.game.repeats import play_again
+from referee.arena.game_host import FoundGame
 from referee.arena.job import LaunchOptions
 from referee.errors import InputError
-from referee.loaders.read_game import FoundGame
 from referee.match.conditions import MatchConditions
 from referee.match.record import Result, Step
 from referee.match.tick_update import TickUpdate

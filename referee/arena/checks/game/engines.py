@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from referee.arena.checks.game.probes import ProbingEngine, TracingEngine
-from referee.arena.game.host import open_engine
+from referee.arena.game_host import open_engine
 from referee.arena.job import LaunchOptions
 from referee.games import GAMES, TIC_GAMES
 from referee.match.engine import Engine

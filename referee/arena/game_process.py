@@ -3,7 +3,7 @@
 import codecs
 import contextlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -14,15 +14,18 @@ from referee.arena.pipes import BotLog, NonBlockingFile
 from referee.arena.session import backstop_ms
 from referee.arena.think_time import meter_for
 from referee.bots.process import Sandbox, Supervised, sandbox_advice
-from referee.match.wire.game_program import ANSWER_LIMIT, ANSWER_SECONDS
+from referee.match.tick_update import RefusedMove, SeatMove, TickUpdate
+from referee.match.wire.game_program import ANSWER_LIMIT, ANSWER_SECONDS, ProgramEngine
 from referee.rules.game import GameError, GameProblem
+from referee.rules.options import OptionValue
+from referee.rules.spec import GameSpec
 from referee.text import MIB, printable
 
 _NS = 1_000_000_000
 _UNMETERED_NS = 20_000_000  # most answers come sooner, and then cost no reading of the meter
 _EXIT_NS = 3 * _NS  # how long one that has closed its output gets to print why, and exit
 _FRAME = re.compile(r'^ +File "(.*)", line (\d+) in (.*)$', re.MULTILINE)
-_PACKAGE = Path(__file__).parents[2]
+_PACKAGE = Path(__file__).parents[1]
 _ONE_LINE = "Answer each message with one line, and print anything else to standard error"
 
 
@@ -143,6 +146,47 @@ class GameProcess:
         self.has_exited = True
         self._descriptors.remove(self._process.exit_fd)
         self._output.read()  # an answer that it sent first still counts
+
+
+class ProcessEngine(ProgramEngine):
+    """An error ends the process, and the next `start` launches another."""
+
+    def __init__(self, declaration: GameSpec, launch: Callable[[], GameProcess]) -> None:
+        super().__init__(declaration, self._exchange)
+        self._launch = launch
+        self._process: GameProcess | None = None
+
+    def start(self, players: int, options: Mapping[str, OptionValue], seed: str) -> TickUpdate:
+        kept = self._process
+        try:
+            if kept:
+                kept.forget_log()
+            return super().start(players, options, seed)
+        except GameError as error:
+            explained = self._give_up(error)
+            if not (kept and kept.has_exited):
+                raise explained from None
+        return self.start(players, options, seed)  # it may have exited after its last match
+
+    def play(self, moves: Sequence[SeatMove], faulted: Sequence[int]) -> TickUpdate | RefusedMove:
+        try:
+            return super().play(moves, faulted)
+        except GameError as error:
+            raise self._give_up(error) from None
+
+    def close(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            process.stop()
+
+    def _exchange(self, line: bytes) -> bytes:
+        self._process = self._process or self._launch()
+        return self._process.send(line)
+
+    def _give_up(self, error: GameError) -> GameError:
+        problem = self._process.explain(error.problem) if self._process else error.problem
+        self.close()
+        return GameError(error.game, problem)
 
 
 def _place(dump: str) -> str:

@@ -5,14 +5,14 @@ from contextlib import ExitStack
 from itertools import cycle, islice
 
 from referee.bots.archive import Member
+from referee.bots.game_files import game_manifest
 from referee.bots.house import HOUSE_BOTS, house_snapshot
 from referee.bots.manifest import MANIFEST_FILE, PYTHON
 from referee.bots.names import default_name
 from referee.bots.snapshot import Snapshot, snapshot_members, snapshot_of
 from referee.errors import InputError
 from referee.games import GAMES
-from referee.loaders.classes import code_digest
-from referee.loaders.files import game_manifest
+from referee.games.loader import code_digest
 from referee.rules.spec import GameSpec
 from referee.text import printable
 

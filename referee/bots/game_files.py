@@ -10,6 +10,7 @@ from typing import IO
 from referee.bots.archive import MAX_BYTES, Member, name_of_file, name_problem, pack
 from referee.bots.build import prepare
 from referee.bots.cache import writing_the_cache
+from referee.bots.game_manifest import GAME_FILE, GameManifest, parse_game_manifest
 from referee.bots.manifest import MAX_MANIFEST_BYTES
 from referee.bots.process import Origin, Sandbox
 from referee.bots.program import Program
@@ -17,7 +18,6 @@ from referee.bots.python_env import REQUIREMENTS_FILE
 from referee.bots.selection import IGNORE_FILE, Selection, file_member, ignore_rules
 from referee.bots.snapshot import SCRIPT_SUFFIXES, cache_archive, snapshot_members, spelling_of
 from referee.errors import InputError
-from referee.loaders.manifest import GAME_FILE, GameManifest, parse_game_manifest
 from referee.rules.spec import GameSpec
 from referee.text import MIB, printable, shortened
 
