@@ -35,10 +35,10 @@ from referee.bots.house import greedy
 from referee.files import shipped
 from referee.games.loader import find_installed
 from referee.kit import Move
-from referee.kit.turn import Bot, SeatMemory
+from referee.kit.seat import SeatMemory
 from referee.match.conditions import MatchConditions
 from referee.match.live import deal_header
-from referee.match.messages import End, Start, TurnMessage
+from referee.match.messages import Bot, End, Start, TurnMessage
 from referee.match.record import Header
 from referee.results.ratings.intervals import expected_score
 from referee.results.ratings.sprt import PayoffTest

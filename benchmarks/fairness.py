@@ -31,7 +31,7 @@ from referee.seeds import Seed
 WORK_MS = 20
 MOVE_MS = 2 * WORK_MS
 HANDICAP_MS = 5
-RACE = MatchConditions.settle("times-a-ticking")
+RACE = GAMES.conditions("times-a-ticking")
 MOVES_A_MATCH = 120  # a little under the mean, for both seats together
 
 BOT = """
@@ -116,9 +116,7 @@ def transport_trial(executor: Executor, size: Size, tick_ms: int | None) -> Iter
     twins, slower = size.twin_matches // 2, size.slow_matches // 4
     for name, game in GAMES.items():
         if game.race:
-            play = partial(
-                play_alternating, executor, MatchConditions.settle(name, tick_ms=tick_ms)
-            )
+            play = partial(play_alternating, executor, GAMES.conditions(name, tick_ms=tick_ms))
             even = first_score(play([grpc, json], twins))
             what = f"{game.title}: gRPC against JSON lines, {twins:,} matches"
             yield Figure(what, f"{even:.1f}%", bool(tick_ms) or abs(even - 50) <= 5)
@@ -150,9 +148,7 @@ def deadline_trial(executor: Executor, size: Size, transport: str) -> Iterator[F
     matches = math.ceil(size.deadline_moves / 2 / MOVES_A_MATCH)
 
     def play(bank_ms: int) -> list[MatchResult]:
-        setting = MatchConditions.settle(
-            RACE.game, clock="lockstep", move_ms=MOVE_MS, bank_ms=bank_ms
-        )
+        setting = GAMES.conditions(RACE.game, clock="lockstep", move_ms=MOVE_MS, bank_ms=bank_ms)
         return play_alternating(executor, setting, pair, matches)
 
     results = play(bank_ms=0)
@@ -162,7 +158,7 @@ def deadline_trial(executor: Executor, size: Size, transport: str) -> Iterator[F
     charges = [
         line.think_us / 1000
         for result in play(bank_ms=10_000)
-        for _, line in read_lines(decompress(result.replay), "a replay")
+        for _, line in read_lines(decompress(result.replay), "a replay", GAMES)
         if isinstance(line, Step) and line.think_us
     ]
     over = sum(charge > MOVE_MS for charge in charges)

@@ -14,7 +14,8 @@ from pathlib import Path
 import msgspec
 
 from referee.arena.job import MatchResult, SeatReport
-from referee.games.tic.actions import WAIT
+from referee.games import GAMES
+from referee.match.actions import WAIT
 from referee.match.conditions import MatchConditions
 from referee.match.live import Match, deal_header
 from referee.match.replay_file import compress
@@ -96,7 +97,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             work = Path(folder)
             with Store(work / "referee.db", create=True) as store:
-                fill(store, MatchConditions.settle(game, seats), size, series_length, MATCHES)
+                fill(store, GAMES.conditions(game, seats), size, series_length, MATCHES)
             first, again = timed_report(work), timed_report(work)
             index = (work / "site" / "index.html").stat().st_size / 1e3
             site = sum(page.stat().st_size for page in work.rglob("*.html")) / 1e6

@@ -8,11 +8,16 @@ import random
 import sys
 import time
 
-from referee.games.tic.cards import DECK
+from referee.games.tic.cards import DECK, Card
 from referee.games.tic.grid_solver import SIZES, solve_grid
 from referee.games.tic.gridsy import Gridsy
+from referee.rules.game import Shuffler
 
 MEDIAN_MS, P99_MS = 2, 50
+
+
+def _solo(size: int, deck: list[Card]) -> Gridsy:
+    return Gridsy(1, {"size": size}, Shuffler(lambda _: deck))
 
 
 def main() -> None:
@@ -32,7 +37,7 @@ def main() -> None:
             times.append(1000 * (time.process_time() - began))
         times.sort()
         median, p99 = times[deals // 2], times[deals * 99 // 100]
-        pars = [par for deck in decks if (par := Gridsy(1, {"size": size}, deck, list).par())]
+        pars = [par for deck in decks if (par := _solo(size, deck).solo_par())]
         draws, exact = (sum(column) / deals for column in zip(*pars, strict=True))
         print(
             f"{size}×{size} {grids / deals:12.1%} {median:10.2f} {p99:8.1f} {times[-1]:9.0f}"

@@ -9,7 +9,7 @@ from referee.bots.house import greedy, uniform
 from referee.games import TIC_GAMES
 from referee.kit import Action, Turn
 from referee.kit.simulation import Simulation
-from referee.kit.turn import Bot
+from referee.match.messages import Bot
 
 _MIRRORED_DEALS = 1000
 

@@ -11,7 +11,7 @@ from benchmarks.report import random_match
 from referee.arena.job import Entrant, MatchJob, MatchResult, Readiness
 from referee.arena.workers import LocalExecutor
 from referee.cli import main
-from referee.match.conditions import MatchConditions
+from referee.games import GAMES
 
 _STOCK = 50
 _SECONDS_A_MATCH = 0.03  # which the runner sizes its batches by
@@ -24,7 +24,7 @@ class FreeExecutor:
     batch_seconds = LocalExecutor.batch_seconds
 
     def __init__(self, *_: object) -> None:
-        setting = MatchConditions.settle("times-a-ticking")
+        setting = GAMES.conditions("times-a-ticking")
         self._stock = [random_match(setting, seed) for seed in range(_STOCK)]
         self._finished: list[bytes] = []
 

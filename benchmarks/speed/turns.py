@@ -9,7 +9,7 @@ from benchmarks.speed.bench import Bench, on_one_core
 from benchmarks.speed.echo import Echo
 from benchmarks.speed.kaggle import VERSION, kaggle
 from benchmarks.speed.rows import Row
-from referee.match.conditions import MatchConditions
+from referee.games import GAMES
 from referee.match.live import Match, deal_header
 from referee.match.messages import Answer, TurnMessage
 from referee.match.wire import json_lines, protobuf
@@ -24,7 +24,10 @@ Measure = Callable[[], float]
 
 def over_grpc(bench: Bench) -> Iterator[Row]:
     turns, answer = _messages_of_a_match()
-    sent = [protobuf.encode_response(turn) for turn in turns], protobuf.encode_request(answer)
+    sent = (
+        [protobuf.encode_response(turn, GAMES) for turn in turns],
+        protobuf.encode_request(answer),
+    )
     addresses = {"unix socket": f"unix:{bench.folder}/echo", "TCP": "127.0.0.1:0"}
     set_ups = {
         f"{style}, {socket}, {answerers} answering": Echo(
@@ -80,7 +83,7 @@ def _fastest(set_ups: dict[str, Echo]) -> tuple[str, Measure]:
 
 def _messages_of_a_match() -> tuple[list[TurnMessage], Answer]:
     deal, chance, sent = Seed(b"speed"), random.Random(0), []
-    match = Match(deal_header(MatchConditions.settle("times-a-ticking"), deal, ["a", "b"]), deal)
+    match = Match(deal_header(GAMES.conditions("times-a-ticking"), deal, ["a", "b"]), deal)
     while turns := match.next_turns():
         for seat, turn in turns.items():
             sent.append(turn)

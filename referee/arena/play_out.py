@@ -14,7 +14,8 @@ import msgspec
 from referee.arena.bot_process import BotProcess
 from referee.arena.event_loop import EventLoop
 from referee.arena.session import Player, TimedAction
-from referee.games.tic.actions import action_from_json, encode_action
+from referee.games import GAMES
+from referee.match.actions import action_from_json, encode_action
 from referee.match.conditions import Opening
 from referee.match.live import Failure, Match
 from referee.match.messages import End, Start, TurnMessage
@@ -86,7 +87,9 @@ class RecordedPlayer:
         if not self._answers:
             raise AnswersExhausted
         given = self._answers.popleft()
-        return given.failure or TimedAction(action_from_json(given.action), given.think_us)
+        return given.failure or TimedAction(
+            action_from_json(given.action, GAMES.typed_messages.actions), given.think_us
+        )
 
     def end(self, end: End) -> None:
         pass

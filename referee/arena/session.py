@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 from referee.arena.event_loop import DescriptorSet, EventLoop
 from referee.arena.think_time import WallMeter
 from referee.arena.transports import BACKLOG_LIMIT, NOT_READING, Transport
-from referee.games.tic.actions import Action
+from referee.match.actions import Action
 from referee.match.live import Failure
 from referee.match.messages import Answer, End, Request, Response, Start, TurnMessage
 from referee.match.tick_update import SIZE_LIMIT

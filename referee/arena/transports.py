@@ -13,6 +13,7 @@ from typing import Protocol
 from referee.arena import cpu_time
 from referee.arena.event_loop import DescriptorSet
 from referee.arena.pipes import NonBlockingFile
+from referee.games import GAMES
 from referee.match.live import Failure
 from referee.match.messages import Hello, ProtocolError, Request, Response
 from referee.match.wire import json_lines, protobuf
@@ -104,7 +105,7 @@ class JsonTransport:
         try:
             for is_message, text in self._lines.feed(data):
                 if is_message and self.said_hello:
-                    self._events.on_request(json_lines.decode_request(text))
+                    self._events.on_request(json_lines.decode_request(text, GAMES))
                 elif not (is_message and self._is_hello(text)):
                     self._log(text)
         except ProtocolError as error:
@@ -115,7 +116,7 @@ class JsonTransport:
 
     def _is_hello(self, line: bytes) -> bool:
         try:
-            if not isinstance(json_lines.decode_request(line), Hello):
+            if not isinstance(json_lines.decode_request(line, GAMES), Hello):
                 raise ProtocolError(_NO_HELLO)
         except ProtocolError as error:
             self._events.on_bad_hello(str(error))  # no fault yet: a gRPC bot may print anything
@@ -150,7 +151,7 @@ class GrpcTransport:
         return len(self._grpc.held_back) + len(self._socket.unsent)
 
     def send(self, message: Response) -> None:
-        self._grpc.send(protobuf.encode_response(message))
+        self._grpc.send(protobuf.encode_response(message, GAMES))
         self._flush()
 
     def read(self) -> None:
@@ -175,9 +176,9 @@ class GrpcTransport:
                 if self._events.failure:
                     break
                 if self.said_hello:
-                    self._events.on_request(protobuf.decode_request(message))
+                    self._events.on_request(protobuf.decode_request(message, GAMES))
                 else:
-                    self._take_hello(protobuf.decode_request(message))
+                    self._take_hello(protobuf.decode_request(message, GAMES))
         except ProtocolError as error:
             self._refuse(GrpcStatus.INVALID_ARGUMENT, str(error))
         self._flush()

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from referee.errors import InputError
-from referee.games import find_game
+from referee.games import GAMES
 from referee.rules import Game
 from referee.text import printable, shortened
 
@@ -66,7 +66,7 @@ def default_name(file_name: str) -> str:
 
 def built_in_game(name: str) -> type[Game] | None:
     try:
-        return find_game(name[:200])
+        return GAMES.find(name[:200])
     except InputError:
         return None
 

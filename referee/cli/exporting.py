@@ -10,6 +10,7 @@ from referee.cli.output import note, print_csv
 from referee.cli.rules import rules_to_read
 from referee.errors import InputError
 from referee.files import written_whole
+from referee.games import GAMES
 from referee.match.verify import Replay
 from referee.results.store import Store
 from referee.results.store.disclosure import Disclosure
@@ -70,7 +71,7 @@ class Export:
                 seats = [seat for seat, label in enumerate(match.bots) if label in labels]
                 text, source = self._disclosure.replay(match.id), f"match {match.id}"
                 with rules_to_read(text, source, store.path, None, flags) as rules:
-                    for line in decision_lines(match, Replay(text, source, rules), seats):
+                    for line in decision_lines(match, Replay(text, source, GAMES, rules), seats):
                         out.write(line)
                         written += 1
         return written

@@ -9,6 +9,7 @@ from referee.arena.job import LaunchOptions
 from referee.bots.game_files import game_origin
 from referee.cli.authoring.versions import game_launch_options
 from referee.cli.flags import Flags
+from referee.games import GAMES
 from referee.match.conditions import MatchConditions
 from referee.match.engine import Engine
 from referee.match.verify import read_header
@@ -42,7 +43,7 @@ def rules_to_read(
     text: str, source: str, db: Path, game: str | None, flags: Flags
 ) -> Iterator[Engine | None]:
     """None unless the replay keeps only the moves, and so cannot be read without them."""
-    header = read_header(text, source)
+    header = read_header(text, source, GAMES)
     if header.moves_only and header.setting.declaration:
         with open_rules(header.setting, game, flags, db) as engine:
             yield engine

@@ -2,24 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from referee.games.tic.actions import (
-    Action,
-    Ask,
-    Call,
-    Challenge,
-    Draw,
-    Give,
-    Move,
-    Play,
-    Swap,
-    Wait,
-)
+from referee.games.tic.actions import Ask, Call, Challenge, Draw, Give, Play, Swap, View
 from referee.games.tic.cards import DECK, TRAITS, Card
-from referee.games.tic.game import View
 from referee.games.tic.grid_solver import OutOfBudget, solve_grid
 from referee.kit.connection import run
-from referee.kit.turn import Turn
-from referee.match.messages import End, Event, Start
+from referee.match.actions import Action, Move, Wait
+from referee.match.messages import End, Event, Start, Turn
 from referee.rules import IllegalAction
 
 if TYPE_CHECKING:

@@ -1,7 +1,4 @@
-"""A Python bot's side of the protocol.
-
-Nearly all of that is the garbage collector, taking apart the classes and functions of libraries.
-"""
+"""A Python bot's side of the protocol."""
 
 import atexit
 import gc
@@ -14,60 +11,20 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from types import FunctionType
 from typing import Any, BinaryIO, Literal
 
-from referee.games.tic.actions import Action, MalformedAction, Move, action_from_json
-from referee.kit.turn import Bot, SeatMemory
-from referee.match.messages import Answer, End, Hello, Request, Response, Start, TurnMessage
-
-
-def checked_action(action: Action | str, legal: list[Action]) -> Action:
-    """The action as the protocol has it, though `play` may have used lists or numpy's numbers."""
-    is_open = isinstance(legal[0], Move)
-    if isinstance(action, str) and is_open:
-        action = Move(action)
-    if not isinstance(action, Action):
-        hint = " Is a `return` missing?" if action is None else ""
-        example = 'Move("3")' if is_open else "Play(card, on) or Wait()"
-        raise SystemExit(
-            f"play returned {reprlib.repr(action)}, which is not an action.{hint} "
-            f"Return one of turn.legal, or make one, such as {example}."
-        )
-    if id(action) in map(id, legal):
-        return action
-    fields = {name: _plain(getattr(action, name)) for name in action.__struct_fields__}
-    try:
-        content = action.text if isinstance(action, Move) else fields
-        return action_from_json({type(action).__name__.lower(): content})
-    except MalformedAction as error:
-        raise SystemExit(f"play returned {reprlib.repr(action)}, but {error}.") from None
-
-
-def _plain(value: object) -> object:
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    if isinstance(value, list | tuple):
-        return [_plain(each) for each in value]
-    return int(value) if isinstance(value, int) else value
-
-
-def skip_last_collection() -> None:
-    """For `atexit`. It does nothing if the collector has a file to flush or a `__del__` to call."""
-    alive = gc.get_objects()
-    writers = {io.BufferedWriter, io.BufferedRandom}
-    if any(map(_has_finalizer, set(map(type, alive)))):
-        return
-    if not any(_needs_flushing(each) for each in alive if type(each) in writers):
-        gc.freeze()
-
-
-def _has_finalizer(kind: type) -> bool:
-    finalizer = getattr(kind, "__del__", None)
-    return isinstance(finalizer, FunctionType) and not kind.__module__.startswith("grpc.")
-
-
-def _needs_flushing(file: Any) -> bool:
-    standard = [getattr(stream, "buffer", None) for stream in (sys.__stdout__, sys.__stderr__)]
-    return file not in standard and file.raw is not None and not file.closed
-
+from referee.games import GAMES
+from referee.kit.seat import SeatMemory
+from referee.match.actions import Action, MalformedAction, Move, action_from_json
+from referee.match.messages import (
+    Answer,
+    Bot,
+    End,
+    Hello,
+    Request,
+    Response,
+    Start,
+    Turn,
+    TurnMessage,
+)
 
 _Connection = tuple[Iterator[Response | None], Callable[[Request], object]]
 _Setup = Callable[[], object]
@@ -88,20 +45,26 @@ def run(
     standard input and output, which is quicker; `print` still goes to the log.
     """
     connect = _choose(transport)
-    atexit.register(skip_last_collection)
+    atexit.register(_skip_last_collection)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)  # so that a print is logged under its turn
     with connect(setup or (lambda: None)) as (messages, send):
         send(Hello(os.environ.get("REFEREE_TOKEN", "")))
         for message in messages:
             if isinstance(message, Start):
-                seat = SeatMemory(message)
+                seat = SeatMemory(message, _samples)
                 if on_start:
                     on_start(message)
             elif isinstance(message, TurnMessage):
-                send(Answer(message.id, checked_action(play(seat.take(message)), message.legal)))
+                send(Answer(message.id, _checked_action(play(seat.take(message)), message.legal)))
             elif isinstance(message, End) and on_end:
                 on_end(message)
+
+
+def _samples(turn: Turn, count: int) -> Iterator[object]:
+    from referee.kit.simulation import samples  # a bot that does not search starts without a table
+
+    return samples(turn, count)
 
 
 def _choose(transport: str) -> Callable[[_Setup], AbstractContextManager[_Connection]]:
@@ -127,7 +90,7 @@ def _json_lines(setup: _Setup) -> Iterator[_Connection]:
             output.write(encode_request(request))
             output.flush()
 
-        yield map(decode_response, sys.stdin.buffer), send
+        yield (decode_response(line, GAMES) for line in sys.stdin.buffer), send
 
 
 def _take_standard_output() -> BinaryIO:
@@ -144,4 +107,61 @@ def _grpc(setup: _Setup) -> Iterator[_Connection]:
     from referee.match.wire.protobuf import decode_response, encode_request
 
     with closing(GrpcCall(os.environ["REFEREE_ADDRESS"])) as call:
-        yield map(decode_response, call.messages()), lambda one: call.send(encode_request(one))
+        messages = (decode_response(data, GAMES) for data in call.messages())
+        yield messages, lambda one: call.send(encode_request(one))
+
+
+def _checked_action(action: Action | str, legal: list[Action]) -> Action:
+    """The action as the protocol has it, though `play` may have used lists or numpy's numbers."""
+    is_open = isinstance(legal[0], Move)
+    if isinstance(action, str) and is_open:
+        action = Move(action)
+    if not isinstance(action, Action):
+        hint = " Is a `return` missing?" if action is None else ""
+        example = 'Move("3")' if is_open else "Play(card, on) or Wait()"
+        raise SystemExit(
+            f"play returned {reprlib.repr(action)}, which is not an action.{hint} "
+            f"Return one of turn.legal, or make one, such as {example}."
+        )
+    if id(action) in map(id, legal):
+        return action
+    fields = {name: _plain(getattr(action, name)) for name in action.__struct_fields__}
+    try:
+        content = action.text if isinstance(action, Move) else fields
+        return action_from_json(
+            {type(action).__name__.lower(): content}, GAMES.typed_messages.actions
+        )
+    except MalformedAction as error:
+        raise SystemExit(f"play returned {reprlib.repr(action)}, but {error}.") from None
+
+
+def _plain(value: object) -> object:
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    return int(value) if isinstance(value, int) else value
+
+
+def _skip_last_collection() -> None:
+    """Spare a bot most of Python's clean-up at exit, which costs a fifth as much as its start.
+
+    Nearly all of that is the garbage collector, taking apart the classes and functions of
+    libraries. It must still run if it has a file to flush or a `__del__` to call.
+    """
+    alive = gc.get_objects()
+    writers = {io.BufferedWriter, io.BufferedRandom}
+    if any(map(_has_finalizer, set(map(type, alive)))):
+        return
+    if not any(_needs_flushing(each) for each in alive if type(each) in writers):
+        gc.freeze()
+
+
+def _has_finalizer(kind: type) -> bool:
+    finalizer = getattr(kind, "__del__", None)
+    return isinstance(finalizer, FunctionType) and not kind.__module__.startswith("grpc.")
+
+
+def _needs_flushing(file: Any) -> bool:
+    standard = [getattr(stream, "buffer", None) for stream in (sys.__stdout__, sys.__stderr__)]
+    return file not in standard and file.raw is not None and not file.closed

@@ -1,7 +1,8 @@
 """A match played in this process, under the referee's own rules."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from random import Random
@@ -9,28 +10,174 @@ from typing import Any, Self
 
 from msgspec.structs import replace
 
-from referee.games import find_game
+from referee.games import GAMES
 from referee.games.loader import load_game
-from referee.games.tic.actions import Action, Move, Wait
-from referee.games.tic.game import TicGame, View
-from referee.kit.turn import Bot, SeatMemory, Turn
+from referee.kit.seat import SeatMemory
+from referee.match.actions import Action, Move, Wait
 from referee.match.conditions import MatchConditions
 from referee.match.engine import PythonEngine
 from referee.match.live import Match, deal_header
-from referee.match.messages import read_json
-from referee.match.open_table import OpenTable
-from referee.match.record import Fault, Result
-from referee.match.tic_table import TicTable
+from referee.match.messages import Bot, Turn, TurnMessage, read_json
+from referee.match.record import Fault, Header, Result
 from referee.rules import Game, IllegalAction
 from referee.rules.game import snapshot
 from referee.seeds import Seed
 
 
-def play_at_random(game: Game, steps_left: Sequence[int], random: Random) -> str:
-    """Play `game` out, with all its chance drawn from `random`, and return why it ended."""
+class Simulation:
+    """A `lockstep` match, from `Simulation.deal` or `turn.samples`.
+
+    While there are `turns`, answer them all with `step`.
+    """
+
+    def __init__(self, match: Match, seats: list[SeatMemory]) -> None:
+        self._match = match
+        self._seats = seats
+        self.turns: dict[int, Turn] = {}  # by seat, for each that must act; empty at the end
+        self._advance()
+
+    @classmethod
+    def deal(
+        cls,
+        game: str | PathLike[str] | type[Game],
+        players: int = 2,
+        options: Mapping[str, object] | None = None,
+        *,
+        seed: int = 0,
+        move_ms: int = 1000,
+        params: Sequence[Mapping[str, object]] = (),
+        opening_moves: int = 0,
+    ) -> Self:
+        """A fresh match of a built-in game, of the game in a Python file, or of a `Game` class.
+
+        `move_ms` is told to the bots, but nothing times them. `params` are by seat. There is no
+        opening, whatever the game declares, unless `opening_moves` asks for one.
+        """
+        if isinstance(game, str) and not game.endswith(".py"):
+            game = GAMES.find(game)
+        rules = game if isinstance(game, type) else load_game(Path(game))
+        setting = GAMES.conditions(rules, players, options, "lockstep", move_ms=move_ms)
+        setting = setting.with_openings(opening_moves)
+        if len(params) not in (0, players):
+            raise ValueError(f"{players} seats need as many sets of params, not {len(params)}")
+        texts = [{name: str(value) for name, value in each.items()} for each in params]
+        deal = Seed(str(seed).encode())
+        header = replace(deal_header(setting, deal, [""] * players, params=texts), moves_only=True)
+        match = Match(header, deal, engine=PythonEngine(rules, watched=False))
+        return cls(match, [SeatMemory(match.table.start(seat), samples) for seat in range(players)])
+
+    def copy(self, seed: int | None = None) -> Self:
+        """A twin: what is done to one leaves the other alone.
+
+        Its chance is copied too, unless a `seed` gives it and its bots fresh chance.
+        """
+        twin = copy.copy(self)
+        chance = None if seed is None else Seed(str(seed).encode())
+        twin._match = self._match.copy(chance)
+        twin._seats = [seat.copy() for seat in self._seats]
+        if chance:
+            for number, memory in enumerate(twin._seats):
+                memory.random.seed(chance.number(2**31, "bot", number))
+        twin.turns = {
+            seat: replace(turn, random=twin._seats[seat].random)
+            for seat, turn in self.turns.items()
+        }
+        return twin
+
+    def step(self, actions: Mapping[int, Action | str], others: Bot | None = None) -> None:
+        """Answer every open turn: by seat from `actions`, and the rest with the bot `others`.
+
+        After an `IllegalAction` the match stands as it would after that fault.
+        """
+        if others:
+            rest = {seat: others(turn) for seat, turn in self.turns.items() if seat not in actions}
+            actions = {**actions, **rest}
+        if actions.keys() != self.turns.keys():
+            raise ValueError(f"seats {list(self.turns)} must act now, not {list(actions)}")
+        answers = {}
+        for seat, action in actions.items():
+            if isinstance(action, str) and not self.game.typed_messages:
+                action = Move(action)
+            if not isinstance(action, Action):
+                raise TypeError(f"seat {seat} answered {action!r}, which is not an action")
+            answers[seat] = action
+        entries = self._match.table.entries
+        before = len(entries)
+        for seat, action in answers.items():
+            self._match.answer(seat, action)
+        self._advance()
+        for entry in entries[before:]:
+            if isinstance(entry, Fault):
+                raise IllegalAction(f"seat {entry.seat} may not {entry.detail}")
+
+    def finish(self, bots: Bot | Sequence[Bot]) -> Result:
+        """Play to the end, with one bot in every seat or with a bot for each."""
+        seated = [bots] * len(self._seats) if callable(bots) else bots
+        if len(seated) != len(self._seats):
+            raise ValueError(f"{len(self._seats)} seats need as many bots, not {len(seated)}")
+        while self.turns:
+            self.step({seat: seated[seat](turn) for seat, turn in self.turns.items()})
+        return self._match.record().result
+
+    def playout(self, random: Random) -> Result:
+        """The result of one random continuation, which leaves this match as it is.
+
+        Every seat picks evenly among its legal actions, and in a race never waits by choice.
+        """
+        table = self._match.table
+        if table.result:
+            return table.result
+        game = self.game.copy()
+        reason = _play_at_random(game, table.steps_left(), random)
+        return table.result_of(game.scores(), reason)
+
+    def view(self, seat: int) -> Any:
+        """The table as any seat sees it now: a `View`, or in an open game its `state`."""
+        view = self.game.view(seat)
+        return view if self.game.typed_messages else read_json(snapshot(view))
+
+    @property
+    def game(self) -> Game:
+        """The game itself, with nothing hidden. Change it only through `step`."""
+        return self._match.table.game
+
+    @property
+    def result(self) -> Result | None:
+        """The `ranks`, `scores` and `reason`, once the match is over."""
+        return self._match.table.result
+
+    def _advance(self) -> None:
+        turns = self._match.next_turns()
+        self.turns = {seat: self._seats[seat].take(turn) for seat, turn in turns.items()}
+
+
+def samples(turn: Turn, count: int) -> Iterator[Simulation]:
+    """The work of `turn.samples`."""
+    start, rules = turn.start, GAMES.get(turn.start.game, Game)
+    seats, times = range(start.players), (start.tick_ms, start.move_ms)
+    setting = MatchConditions(
+        start.game, start.players, start.options, "lockstep", *times, built_in=rules
+    )
+    params = tuple(start.params if seat == start.seat else {} for seat in seats)
+    sent = TurnMessage(turn.id, turn.tick, turn.view, turn.events, turn.legal, turn.last_think_us)
+    earlier = {start.seat: turn.history[: len(turn.history) - len(turn.events)]}
+    for sample in islice(rules.samples_at(turn), max(count, 0)):
+        seeds = tuple(turn.random.getrandbits(31) for _ in seats)
+        header = Header(setting, ("",) * len(seats), tuple(rules.recorded_deck), (), seeds, params)
+        match = Match(header, Seed(turn.random.randbytes(16)))
+        match.table.resume(sample, start.seat, sent)
+        yield Simulation(
+            match,
+            [SeatMemory(match.table.start(seat), samples, earlier.get(seat)) for seat in seats],
+        )
+
+
+def _play_at_random(game: Game, steps_left: Sequence[int], random: Random) -> str:
+    """Play `game` out, with all its chance drawn from `random`, and return why it ended.
+
+    It runs on the rules alone: no turn, event or record is built.
+    """
     game.random = random
-    if isinstance(game, TicGame):
-        game.shuffle = lambda cards: random.sample(cards, len(cards))
     stopped = (_race if game.race else _take_turns)(game, list(steps_left), random)
     return stopped or game.reason() or "finished"
 
@@ -70,135 +217,3 @@ def _play_tick(
         game.apply(seat, move)
         steps_left[seat] -= 1
     game.resolve()
-
-
-class Simulation:
-    """A `lockstep` match, from `Simulation.deal` or `turn.samples`.
-
-    While there are `turns`, answer them all with `step`.
-    """
-
-    def __init__(self, match: Match, seats: list[SeatMemory]) -> None:
-        self._match = match
-        self._seats = seats
-        self.turns: dict[int, Turn] = {}  # by seat, for each that must act; empty at the end
-        self._advance()
-
-    @classmethod
-    def deal(
-        cls,
-        game: str | PathLike[str] | type[Game],
-        players: int = 2,
-        options: Mapping[str, object] | None = None,
-        *,
-        seed: int = 0,
-        move_ms: int = 1000,
-        params: Sequence[Mapping[str, object]] = (),
-        opening_moves: int = 0,
-    ) -> Self:
-        """A fresh match of a built-in game, of the game in a Python file, or of a `Game` class.
-
-        `move_ms` is told to the bots, but nothing times them. `params` are by seat. There is no
-        opening, whatever the game declares, unless `opening_moves` asks for one.
-        """
-        if isinstance(game, str) and not game.endswith(".py"):
-            game = find_game(game)
-        rules = game if isinstance(game, type) else load_game(Path(game))
-        setting = MatchConditions.settle(rules, players, options, "lockstep", move_ms=move_ms)
-        setting = setting.with_openings(opening_moves)
-        if len(params) not in (0, players):
-            raise ValueError(f"{players} seats need as many sets of params, not {len(params)}")
-        texts = [{name: str(value) for name, value in each.items()} for each in params]
-        deal = Seed(str(seed).encode())
-        header = replace(deal_header(setting, deal, [""] * players, params=texts), moves_only=True)
-        engine = PythonEngine(rules, watched=False) if setting.is_open else None
-        match = Match(header, deal, engine=engine)
-        return cls(match, [SeatMemory(match.table.start(seat)) for seat in range(players)])
-
-    def copy(self, seed: int | None = None) -> Self:
-        """A twin: what is done to one leaves the other alone.
-
-        Its chance is copied too, unless a `seed` gives it and its bots fresh chance.
-        """
-        twin = copy.copy(self)
-        chance = None if seed is None else Seed(str(seed).encode())
-        twin._match = self._match.copy(chance)
-        twin._seats = [seat.copy() for seat in self._seats]
-        if chance:
-            for number, memory in enumerate(twin._seats):
-                memory.random.seed(chance.number(2**31, "bot", number))
-        twin.turns = {
-            seat: replace(turn, random=twin._seats[seat].random)
-            for seat, turn in self.turns.items()
-        }
-        return twin
-
-    def step(self, actions: Mapping[int, Action | str], others: Bot | None = None) -> None:
-        """Answer every open turn: by seat from `actions`, and the rest with the bot `others`.
-
-        After an `IllegalAction` the match stands as it would after that fault.
-        """
-        if others:
-            rest = {seat: others(turn) for seat, turn in self.turns.items() if seat not in actions}
-            actions = {**actions, **rest}
-        if actions.keys() != self.turns.keys():
-            raise ValueError(f"seats {list(self.turns)} must act now, not {list(actions)}")
-        answers = {}
-        for seat, action in actions.items():
-            if isinstance(action, str) and self._match.table.header.setting.is_open:
-                action = Move(action)
-            if not isinstance(action, Action):
-                raise TypeError(f"seat {seat} answered {action!r}, which is not an action")
-            answers[seat] = action
-        entries = self._match.table.entries
-        before = len(entries)
-        for seat, action in answers.items():
-            self._match.answer(seat, action)
-        self._advance()
-        for entry in entries[before:]:
-            if isinstance(entry, Fault):
-                raise IllegalAction(f"seat {entry.seat} may not {entry.detail}")
-
-    def finish(self, bots: Bot | Sequence[Bot]) -> Result:
-        """Play to the end, with one bot in every seat or with a bot for each."""
-        seated = [bots] * len(self._seats) if callable(bots) else bots
-        if len(seated) != len(self._seats):
-            raise ValueError(f"{len(self._seats)} seats need as many bots, not {len(seated)}")
-        while self.turns:
-            self.step({seat: seated[seat](turn) for seat, turn in self.turns.items()})
-        return self._match.record().result
-
-    def playout(self, random: Random) -> Result:
-        """The result of one random continuation, which leaves this match as it is.
-
-        Every seat picks evenly among its legal actions, and in a race never waits by choice.
-        """
-        table = self._match.table
-        if table.result:
-            return table.result
-        game = self.game.copy()
-        reason = play_at_random(game, table.steps_left(), random)
-        return table.result_of(game.scores(), reason)
-
-    def view(self, seat: int) -> Any:
-        """The table as any seat sees it now: a `View`, or in an open game its `state`."""
-        view = self.game.view(seat)
-        return view if isinstance(view, View) else read_json(snapshot(view))
-
-    @property
-    def game(self) -> Game:
-        """The game itself, with nothing hidden. Change it only through `step`."""
-        table = self._match.table
-        if isinstance(table, TicTable):
-            return table.game
-        assert isinstance(table, OpenTable) and isinstance(table.engine, PythonEngine)
-        return table.engine.game
-
-    @property
-    def result(self) -> Result | None:
-        """The `ranks`, `scores` and `reason`, once the match is over."""
-        return self._match.table.result
-
-    def _advance(self) -> None:
-        turns = self._match.next_turns()
-        self.turns = {seat: self._seats[seat].take(turn) for seat, turn in turns.items()}

@@ -1,4 +1,7 @@
-"""The conditions of a match. Ratings compare bots within one setting only."""
+"""The conditions of a match, and the built-in games that they can name.
+
+Ratings compare bots under the same conditions only.
+"""
 
 import hashlib
 from collections.abc import Iterable, Mapping
@@ -6,8 +9,7 @@ from typing import Literal
 
 import msgspec
 
-from referee.errors import InputError
-from referee.games import GAMES, TIC_GAMES, find_game
+from referee.errors import InputError, suggest
 from referee.rules import Game
 from referee.rules.options import OptionValue
 from referee.rules.spec import GameSpec, ScoreRange, Scoring
@@ -46,42 +48,7 @@ class MatchConditions(msgspec.Struct, frozen=True, omit_defaults=True):
     book: str | None = None  # in place of those, the digest of a `Book`
     book_size: int = 0  # how many openings the deals draw from
     opening: Opening = ()  # only in the setting of one match: the moves that it begins with
-
-    @classmethod
-    def settle(
-        cls,
-        game: str | type[Game] | GameSpec,
-        players: int = 2,
-        options: Mapping[str, object] | None = None,
-        clock: Clock = "race",
-        tick_ms: int | None = None,
-        move_ms: int = 1000,
-        bank_ms: int = 0,
-        scoring: Scoring | None = None,
-        score_range: ScoreRange | None = None,
-    ) -> "MatchConditions":
-        """Checked and complete, and equal for any two ways to ask for the same conditions."""
-        found = find_game(game) if isinstance(game, str) else game
-        rules = found if isinstance(found, GameSpec) else found.declaration()
-        built_in = GAMES.get(rules.name)
-        if built_in and (found is built_in or found == built_in.declaration()):
-            found = built_in
-        elif rules.name in TIC_GAMES:
-            raise InputError(f"{rules.name} is the name of a built-in game. Choose another.")
-        settled = found.settle_options(players, options or {})
-        if _times_its_own_bots(rules):
-            clock, move_ms = "lockstep", 0  # so that flags with no effect split no ratings
-        if not rules.race or players == 1:
-            clock = "lockstep"  # there is nobody to race
-        if clock == "lockstep" or tick_ms is None:
-            tick_ms = rules.tick_ms or (RACE_TICK_MS if clock == "race" else 1)
-        if not move_ms:
-            bank_ms = 0  # there is no deadline to put off
-        declaration = None if found is built_in else rules
-        scoring = scoring or rules.scoring
-        score_range = (score_range or rules.score_range) if scoring == "payoff" else None
-        times = clock, tick_ms, move_ms, bank_ms
-        return cls(rules.name, players, settled, *times, declaration, scoring, score_range)
+    built_in: type[Game] | None = None  # in place of `declaration`
 
     def with_openings(
         self, moves: int, book: str | None = None, book_size: int = 0, opening: Opening = ()
@@ -89,7 +56,7 @@ class MatchConditions(msgspec.Struct, frozen=True, omit_defaults=True):
         if moves or book or opening:
             if self.rules.race:
                 raise InputError(f"{self.game} is a race, so it can have no openings.")
-            if not self.is_open:
+            if self.hooks.recorded_deck:
                 raise InputError(f"{self.game} takes no openings: its cards vary every deal.")
             if self.rules.is_outside:
                 raise InputError(
@@ -102,11 +69,16 @@ class MatchConditions(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def rules(self) -> GameSpec:
-        return self.declaration or GAMES[self.game].declaration()
+        return self.declaration or self.hooks.declaration()
+
+    @property
+    def hooks(self) -> type[Game]:
+        """The class of a built-in game. Any other has the defaults, whatever it may claim."""
+        return self.built_in or Game
 
     @property
     def is_open(self) -> bool:
-        return self.game not in TIC_GAMES
+        return not self.hooks.typed_messages
 
     @property
     def by_payoff(self) -> bool:
@@ -137,7 +109,7 @@ class MatchConditions(msgspec.Struct, frozen=True, omit_defaults=True):
             parts.append(f"opening_moves={self.opening_moves}")
         if self.book:
             parts.append(f"openings={self.book[:12]}")
-        if self.declaration and _times_its_own_bots(self.declaration):
+        if self.rules.is_outside:
             return " ".join(parts)
         parts.append(f"clock={self.clock}")
         if self.clock == "race":
@@ -148,8 +120,68 @@ class MatchConditions(msgspec.Struct, frozen=True, omit_defaults=True):
         return " ".join(parts)
 
 
-def _times_its_own_bots(rules: GameSpec) -> bool:
-    return rules.source is not None and rules.source.kind == "outside"
+class GameRegistry(dict[str, type[Game]]):
+    """The built-in games, by name. What must know them is given one, and so imports no game."""
+
+    def __init__(self, *games: type[Game]) -> None:
+        super().__init__((game.name, game) for game in games)
+        # table.proto has fields for one set.
+        (self.typed_messages,) = {game.typed_messages for game in games if game.typed_messages}
+
+    def find(self, name: str) -> type[Game]:
+        """The game that a person means by `name`: its name or its title, in any letter case."""
+        for game in self.values():
+            if _letters(name) == _letters(game.name):
+                return game
+        raise InputError(f"unknown game {name!r}. {suggest(name, self)}")
+
+    def conditions(
+        self,
+        game: str | type[Game] | GameSpec,
+        players: int = 2,
+        options: Mapping[str, object] | None = None,
+        clock: Clock = "race",
+        tick_ms: int | None = None,
+        move_ms: int = 1000,
+        bank_ms: int = 0,
+        scoring: Scoring | None = None,
+        score_range: ScoreRange | None = None,
+    ) -> MatchConditions:
+        """Checked and complete, and equal for any two ways to ask for the same conditions."""
+        found = self.find(game) if isinstance(game, str) else game
+        rules = found if isinstance(found, GameSpec) else found.declaration()
+        built_in = self.get(rules.name)
+        if built_in and (found is built_in or found == built_in.declaration()):
+            found = built_in
+        elif built_in and built_in.typed_messages:  # bots know these by their names alone
+            raise InputError(f"{rules.name} is the name of a built-in game. Choose another.")
+        settled = found.settle_options(players, options or {})
+        if rules.is_outside:  # which times its own bots
+            clock, move_ms = "lockstep", 0  # so that flags with no effect split no ratings
+        if not rules.race or players == 1:
+            clock = "lockstep"  # there is nobody to race
+        if clock == "lockstep" or tick_ms is None:
+            tick_ms = rules.tick_ms or (RACE_TICK_MS if clock == "race" else 1)
+        if not move_ms:
+            bank_ms = 0  # there is no deadline to put off
+        declaration, built_in = (None, built_in) if found is built_in else (rules, None)
+        scoring = scoring or rules.scoring
+        score_range = (score_range or rules.score_range) if scoring == "payoff" else None
+        times = clock, tick_ms, move_ms, bank_ms
+        return MatchConditions(
+            rules.name,
+            players,
+            settled,
+            *times,
+            declaration,
+            scoring,
+            score_range,
+            built_in=built_in,
+        )
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name)).lower()
 
 
 def _spelled(value: OptionValue) -> str:

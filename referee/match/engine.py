@@ -1,4 +1,4 @@
-"""How the table drives an open game: one question a tick, whatever runs the rules."""
+"""How the table drives a game: one question a tick, whatever runs the rules."""
 
 import copy
 import traceback
@@ -94,6 +94,11 @@ class PythonEngine:
         except (Exception, SystemExit) as error:
             raise self._explain(error, (applying.seat,) if applying else ()) from error
 
+    def take_up(self, game: Game) -> TickUpdate:
+        """Go on from a game that the table deals and applies moves to by itself."""
+        self.game, self._players = game, game.players
+        return self._describe([], [])
+
     def _shown(self, made: SeatMove) -> list[Shown]:
         usual = None if self._rules.hidden_moves else made.move
         shown = []
@@ -108,6 +113,10 @@ class PythonEngine:
 
     def _describe(self, outcomes: list[Any], shown: list[Shown]) -> TickUpdate:
         game, players = self.game, self._players
+        if self._rules.typed_messages:  # a built-in game's, which need no check
+            turns = [MoverTurn(seat, game.view(seat), game.legal(seat)) for seat in game.movers()]
+            end = None if turns else Ending(game.scores(), game.reason() or "finished")
+            return TickUpdate(turns, end, game.scores())
         movers = [checked_seat("movers", seat, players) for seat in _listed(game, "movers")]
         position = TickUpdate(
             [

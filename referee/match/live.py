@@ -4,33 +4,29 @@ All free seats are asked at once. Each answer is queued for the tick in which it
 race depends on its think time. Only when every open turn has an answer does the clock jump to the
 earliest of them. So nothing waits for a tick to pass, and the referee's own speed decides nothing.
 Answers that land together are taken in an order drawn from the deal, never in that of arrival.
-
-They are tried on the game before its table is set, since a program cannot take a move back.
 """
 
 import copy
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple, Self
 
 from msgspec.structs import replace
 
 from referee.errors import suggest
-from referee.games import GAMES, TIC_GAMES
-from referee.games.tic.actions import Action, describe_illegal
-from referee.games.tic.cards import DECK, Card
-from referee.games.tic.game import Reshuffler
+from referee.match.actions import Action, describe_illegal
 from referee.match.conditions import MatchConditions
 from referee.match.engine import Engine, PythonEngine
 from referee.match.messages import TurnMessage
-from referee.match.open_table import OpenTable
 from referee.match.record import FaultKind, Header, Record
 from referee.match.table import Table
-from referee.match.tic_table import TicTable
 from referee.match.tick_update import MoverTurn, RefusedMove, SeatMove
 from referee.rules import IllegalAction
 from referee.rules.game import GameError
 from referee.seeds import Seed, SeededRandom
+
+_DRAWS = 100  # of a random opening, before the longest of them has to do
 
 
 class Failure(NamedTuple):
@@ -47,28 +43,11 @@ def deal_header(
     versions: Sequence[int] = (),
     params: Sequence[dict[str, str]] = (),
 ) -> Header:
-    deck = () if setting.is_open else tuple(deal.shuffled(DECK, "deck"))
-    game_seed = deal.derive("game").key[:16].hex() if setting.is_open else ""
+    cards = setting.hooks.recorded_deck
+    deck = tuple(deal.shuffled(cards, "deck")) if cards else ()
+    game_seed = "" if deck else deal.derive("game").key[:16].hex()
     seeds = tuple(deal.number(2**31, "bot", seat) for seat in range(setting.players))
     return Header(setting, tuple(bots), deck, tuple(versions), seeds, tuple(params), game_seed)
-
-
-def built_in_engine(setting: MatchConditions) -> Engine | None:
-    """The engine of an open game, if it comes with the referee."""
-    return (
-        PythonEngine(GAMES[setting.game]) if setting.is_open and not setting.declaration else None
-    )
-
-
-def set_table(header: Header, engine: Engine | None, shuffle: Reshuffler) -> Table:
-    """An open game needs the `engine`, and a TIC game the `shuffle`."""
-    setting = header.setting
-    if not setting.is_open:
-        rules = TIC_GAMES[setting.game]
-        return TicTable(header, rules(setting.players, setting.options, header.deck, shuffle))
-    if engine is None:
-        raise ValueError(f"{setting.game} is not built in, so its table must be given an engine")
-    return OpenTable(header, engine)
 
 
 class Match:
@@ -86,15 +65,17 @@ class Match:
     ) -> None:
         """`absent` seats have a fault before the first step: they forfeit or did not start."""
         setting = header.setting
-        if (engine := engine or built_in_engine(setting)) and (
-            setting.opening_moves or setting.opening
-        ):
+        if not (engine or setting.built_in):
+            raise ValueError(
+                f"{setting.game} is not built in, so its table must be given an engine"
+            )
+        engine = engine or PythonEngine(setting.hooks)
+        if setting.opening_moves or setting.opening:
             opening = choose_opening(engine, setting, header.game_seed).moves
             header = replace(header, setting=replace(setting, opening=opening))
-        self.table = set_table(header, engine, self._reshuffle)
+        self.table = Table(header, engine, partial(_reshuffle, deal))
         self._setting = header.setting
         self._deal = deal
-        self._reshuffles = 0
         self._has_absences = bool(absent)
         self._landings: dict[int, tuple[int, Action | Failure, int]] = {}  # tick, what, think time
         for seat, failure in sorted((absent or {}).items()):
@@ -107,11 +88,10 @@ class Match:
         twin = copy.copy(self)
         twin.table = table = self.table.copy()
         twin._landings = self._landings.copy()
-        twin._deal = chance or self._deal
-        if isinstance(table, TicTable):
-            table.shuffle = twin._reshuffle
-        elif chance and isinstance(table, OpenTable) and isinstance(table.engine, PythonEngine):
-            table.engine.game.random.setstate(SeededRandom(chance.derive("game")).getstate())
+        if chance:
+            twin._deal, table.reshuffle = chance, partial(_reshuffle, chance)
+            if not table.header.deck:
+                table.game.random.setstate(SeededRandom(chance.derive("game")).getstate())
         return twin
 
     def next_turns(self) -> dict[int, TurnMessage]:
@@ -142,8 +122,8 @@ class Match:
         return Record(self.table.header, self.table.entries, self.table.result)
 
     def par(self) -> tuple[int, bool] | None:
-        """Before the first step: `TicGame.par`. An open game has none."""
-        return self.table.game.par() if isinstance(self.table, TicTable) else None
+        """Before the first step: `Game.solo_par`."""
+        return self.table.game.solo_par() if self._setting.built_in else None
 
     def _land_earliest(self) -> None:
         if not self._landings:
@@ -165,12 +145,9 @@ class Match:
             except IllegalAction as rule:
                 table.fault(seat, "illegal", describe_illegal(what, str(rule)))
 
-    def _reshuffle(self, cards: list[Card]) -> list[Card]:
-        self._reshuffles += 1
-        return self._deal.shuffled(cards, "reshuffle", self._reshuffles)
 
-
-_DRAWS = 100  # of a random opening, before the longest of them has to do
+def _reshuffle(deal: Seed, cards: list[int], nth: int) -> list[int]:
+    return deal.shuffled(cards, "reshuffle", nth)
 
 
 class TriedOpening(NamedTuple):
@@ -179,7 +156,10 @@ class TriedOpening(NamedTuple):
 
 
 def choose_opening(engine: Engine, setting: MatchConditions, game_seed: str) -> TriedOpening:
-    """`setting.opening` as far as this deal allows it, or without one a random opening."""
+    """`setting.opening` as far as this deal allows it, or without one a random opening.
+
+    Its moves are tried on the game before the table is set, since a program cannot take one back.
+    """
     if line := setting.opening:
         return _try(engine, setting, game_seed, len(line), lambda made, _: line[made])
     chance, longest = SeededRandom(Seed(game_seed.encode()).derive("opening")), TriedOpening(())

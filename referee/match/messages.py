@@ -1,19 +1,17 @@
-"""What the referee tells a seat. protos/referee/v1/table.proto explains each field."""
+"""What the referee and a bot tell each other. protos/referee/v1/table.proto explains each field."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterator
+from random import Random
 from typing import Any, NamedTuple
 
 import msgspec
-from msgspec.structs import asdict
 
-from referee.games.tic.actions import Action
-from referee.games.tic.cards import DECK, HIDDEN, Card
-from referee.games.tic.game import View
+from referee.match.actions import Action
 from referee.match.conditions import Clock
 from referee.match.tick_update import Score
 from referee.rules.options import OptionValue
 
-NO_CARDS = View((), (), ())  # the `view` in an open game
+MESSAGE_LIMIT = 64 * 1024  # of what a bot sends
 
 
 class Start(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -46,12 +44,12 @@ class Event(msgspec.Struct, frozen=True, omit_defaults=True):
 class TurnMessage(msgspec.Struct, frozen=True):
     id: int
     tick: int
-    view: View
+    view: Any  # None unless the game has `TypedMessages`
     events: list[Event]
     legal: list[Action]
     last_think_us: int
     bank_ms: int | None = None  # None if the match has no bank
-    state_json: msgspec.Raw | None = None  # None in a TIC game
+    state_json: msgspec.Raw | None = None  # None if the game has `TypedMessages`
 
     def deadline_ms(self, move_ms: int) -> int:
         """The most think time for this turn; 0 if there is no deadline."""
@@ -63,18 +61,12 @@ class End(msgspec.Struct, frozen=True):
     scores: tuple[Score, ...]
     reason: str
     events: list[Event]
-    state_json: msgspec.Raw | None = None  # None in a TIC game
+    state_json: msgspec.Raw | None = None  # None if the game has `TypedMessages`
 
     @property
     def state(self) -> Any:
         return read_json(self.state_json)
 
-
-def read_json(text: msgspec.Raw | None) -> Any:
-    return None if text is None else msgspec.json.decode(text)
-
-
-MESSAGE_LIMIT = 64 * 1024
 
 Response = Start | TurnMessage | End
 
@@ -95,19 +87,31 @@ class ProtocolError(Exception):
     """A bot broke the protocol. The message says how, and what its author should do."""
 
 
-def view_fields(view: View) -> dict[str, Any]:
-    """Under the names of table.proto."""
-    fields = asdict(view)
-    # An encoder takes several times as long over a `Card` as over a plain number.
-    fields["hand"], fields["centre"] = [*map(_number, view.hand)], [*map(_number, view.centre)]
-    if view.open_hands:
-        fields["open_hands"] = [{"cards": [*map(_number, hand)]} for hand in view.open_hands]
-    return fields
+class Turn(msgspec.Struct, frozen=True):
+    """A turn as a bot in Python receives it."""
+
+    id: int
+    tick: int
+    view: Any  # in a TIC game, a `View`
+    events: list[Event]  # since the last turn
+    legal: list[Action]
+    last_think_us: int
+    start: Start  # the game, this seat, the options and the bot's parameters
+    history: list[Event]  # every event of the match so far
+    random: Random  # seeded from `start.seed`, so that a lockstep match repeats
+    state: Any = None  # in an open game, in place of `view`
+    bank_ms: int = 0  # what is left of the extra think time
+    sampler: "Sampler | None" = None  # from the kit, which knows the games
+
+    def samples(self, count: int) -> Iterator[Any]:
+        """Each a `Simulation` at this turn, with hidden cards that fit all the seat has seen."""
+        assert self.sampler, "only a turn from the kit has samples"
+        return self.sampler(self, count)
 
 
-_number = {card: int(card) for card in (*DECK, HIDDEN)}.__getitem__
-_card = {int(card): card for card in (*DECK, HIDDEN)}.__getitem__
+Bot = Callable[[Turn], Action]
+Sampler = Callable[[Turn, int], Iterator[Any]]
 
 
-def cards(numbers: Iterable[int]) -> tuple[Card, ...]:
-    return tuple(map(_card, numbers))
+def read_json(text: msgspec.Raw | None) -> Any:
+    return None if text is None else msgspec.json.decode(text)

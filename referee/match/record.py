@@ -6,8 +6,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from referee.games.tic.actions import Action
-from referee.games.tic.cards import Card
+from referee.match.actions import Action
 from referee.match.conditions import MatchConditions
 from referee.match.tick_update import Score, TickUpdate, plain_score
 from referee.text import MIB
@@ -19,12 +18,17 @@ FaultKind = Literal["illegal", "timeout", "crash"]
 class Header(msgspec.Struct, frozen=True):
     setting: MatchConditions
     bots: tuple[str, ...]
-    deck: tuple[Card, ...]  # the chance of a TIC game
+    deck: tuple[int, ...]  # the chance of a game with a `recorded_deck`
     versions: tuple[int, ...] = ()
     seeds: tuple[int, ...] = ()
     params: tuple[dict[str, str], ...] = ()
-    game_seed: str = ""  # the chance of an open game: 128 bits, in hex
-    moves_only: bool = False  # the positions of an open game are not kept
+    game_seed: str = ""  # the chance of any other: 128 bits, in hex
+    moves_only: bool = False  # the positions are left out
+
+    @property
+    def keeps_positions(self) -> bool:
+        """With a deck there is no need, since its game is built in."""
+        return not (self.moves_only or self.deck)
 
 
 class Step(msgspec.Struct, frozen=True):
@@ -37,7 +41,7 @@ class Step(msgspec.Struct, frozen=True):
 
 
 class Shuffle(msgspec.Struct, frozen=True):
-    cards: tuple[Card, ...]
+    cards: tuple[int, ...]
 
 
 class Fault(msgspec.Struct, frozen=True):
@@ -72,9 +76,9 @@ class Record(msgspec.Struct, frozen=True):
     def fingerprint(self) -> int | None:
         """The same for two records of one game. None where a repeat cannot be told or ruled out.
 
-        No deck of a TIC game comes twice, and a timeout depends on the machine.
+        No shuffled deck comes twice, and a timeout depends on the machine.
         """
-        if not self.header.setting.is_open or any(one.kind == "timeout" for one in self.faults):
+        if self.header.deck or any(one.kind == "timeout" for one in self.faults):
             return None
         moves = [(step.seat, str(step.action)) for step in self.steps]
         positions = [entry for entry in self.entries if isinstance(entry, TickUpdate)]

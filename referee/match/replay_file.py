@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
 
@@ -10,10 +10,8 @@ import msgspec
 from msgspec.structs import replace
 
 from referee.errors import InputError, RefereeError
-from referee.games import GAMES
-from referee.games.tic.actions import MalformedAction, Outcome, action_from_json, encode_action
-from referee.games.tic.cards import DECK, Card
-from referee.match.conditions import Clock, MatchConditions, Opening
+from referee.match.actions import MalformedAction, action_from_json, encode_action
+from referee.match.conditions import Clock, GameRegistry, Opening
 from referee.match.record import REPLAY_LIMIT, Entry, Fault, Header, Record, Result, Shuffle, Step
 from referee.match.tick_update import TickUpdate, check_value_count
 from referee.rules.options import OptionValue
@@ -86,10 +84,6 @@ class _StepLine(msgspec.Struct, omit_defaults=True):
     think_us: _NonNegative | None = None
 
 
-class _TicStepLine(_StepLine):
-    outcome: Outcome
-
-
 def write_replay(record: Record) -> bytes:
     lines = [_write_line(line) for line in (record.header, *record.entries, record.result)]
     if sum(map(len, lines)) > REPLAY_LIMIT and not record.header.moves_only:
@@ -136,7 +130,7 @@ def _write_line(line: ReplayLine) -> bytes:
 def _header_line(header: Header) -> _HeaderLine:
     setting = header.setting
     line = _HeaderLine(
-        format=2 if setting.is_open or setting.bank_ms else 1,
+        format=1 if header.deck and not setting.bank_ms else 2,
         game=setting.game,
         bots=header.bots,
         clock=setting.clock,
@@ -156,23 +150,23 @@ def _header_line(header: Header) -> _HeaderLine:
         line = replace(line, format=3, openings=setting.book[:12], opening=setting.opening)
     elif setting.opening_moves:
         line = replace(line, format=3, opening_moves=setting.opening_moves, opening=setting.opening)
-    if setting.is_open:
-        return replace(line, game_seed=header.game_seed, declaration=setting.rules)
-    return replace(line, deck=header.deck)
+    if header.deck:
+        return replace(line, deck=header.deck)
+    return replace(line, game_seed=header.game_seed, declaration=setting.rules)
 
 
 def read_replay_file(path: Path) -> str:
     return read_text(path, REPLAY_LIMIT // MIB)
 
 
-def read_lines(text: str, source: str) -> Iterator[tuple[int, ReplayLine]]:
+def read_lines(text: str, source: str, games: GameRegistry) -> Iterator[tuple[int, ReplayLine]]:
     """Each line's number and content, one at a time, so that the first problem is met first."""
-    number, counted_to, is_open = 1, 0, False
+    number, counted_to, header = 1, 0, None
     for found in _FILLED_LINE.finditer(text):
         number += text.count("\n", counted_to, found.start())
         counted_to = found.end()
         try:
-            content = _read_line(found[0].strip().encode(errors="replace"), is_open)
+            content = _read_line(found[0].strip().encode(errors="replace"), header, games)
         except (msgspec.ValidationError, MalformedAction) as error:
             problem = str(error).replace("enum ", "").replace(" - at `$.", " for `")
             raise BadReplay(source, number, f"{problem}. {_MEND}") from None
@@ -182,7 +176,7 @@ def read_lines(text: str, source: str) -> Iterator[tuple[int, ReplayLine]]:
         except (InputError, ValueError) as error:
             raise BadReplay(source, number, str(error)) from None
         if isinstance(content, Header):
-            is_open = content.setting.is_open
+            header = content
         if content is not None:
             yield number, content
 
@@ -203,33 +197,42 @@ def _convert(fields: dict[str, Any], kind: type[T], word: str | None) -> T:
     return msgspec.convert(fields, kind)
 
 
-def _read_line(line: bytes, is_open: bool) -> ReplayLine | None:
+def _read_line(line: bytes, header: Header | None, games: GameRegistry) -> ReplayLine | None:
     """A game's own values are decoded afresh, since to a game 3.0 need not be 3."""
     check_value_count(line)
+    typed = header and header.setting.hooks.typed_messages
     match _decode(line):
         case {"step": dict(fields)}:
-            kind, word = (_StepLine, None) if is_open else (_TicStepLine, "outcome")
-            step = _convert(fields, kind, word)
-            action = action_from_json(step.action)
+            step = _convert(fields, _StepLine, "outcome" if typed else None)
+            if typed and step.outcome not in typed.outcomes:
+                raise ValueError(f"Invalid value {step.outcome!r} for `outcome`. {_MEND}")
+            action = action_from_json(step.action, games.typed_messages.actions)
             return Step(step.tick, step.seat, action, step.outcome, step.auto, step.think_us)
         case {"header": dict(fields)}:
             if "declaration" in fields:
                 fields["declaration"] = msgspec.json.decode(line)["header"]["declaration"]
-            return _read_header(fields)
-        case {"position": dict()} if is_open:
+            return _read_header(fields, games)
+        case {"position": dict()} if header and not header.deck:
             return msgspec.convert(msgspec.json.decode(line)["position"], TickUpdate, strict=False)
         case {"shuffle": dict(fields)}:
-            return Shuffle(tuple(map(Card, msgspec.convert(fields.get("cards"), list[int]))))
+            numbers = msgspec.convert(fields.get("cards"), list[int])
+            return Shuffle(_cards(numbers, header.deck if header else ()))
         case {"fault": dict(fields)}:
             return _convert(fields, Fault, "kind")
         case {"result": dict(fields)}:
-            return _convert(fields, Result, None if is_open else "reason")
+            return _convert(fields, Result, "reason" if typed else None)
         case dict(other) if other and not ({*LINE_KEYS.values()} - {"position"}) & other.keys():
             return None  # a kind of line that a later writer added
     raise InputError("expected a header, step, shuffle, fault or result object")
 
 
-def _read_header(fields: dict[str, Any]) -> Header:
+def _cards(numbers: Sequence[int], deck: Sequence[int]) -> tuple[int, ...]:
+    """As the game's own kind of card."""
+    cards = {card: card for card in deck}
+    return tuple(cards.get(number, number) for number in numbers)
+
+
+def _read_header(fields: dict[str, Any], games: GameRegistry) -> Header:
     if isinstance(version := fields.get("format"), int) and version > LATEST_FORMAT:
         raise InputError(
             f"the format is {version} and this referee reads up to {LATEST_FORMAT}. "
@@ -237,11 +240,13 @@ def _read_header(fields: dict[str, Any]) -> Header:
         )
     line = _convert(fields, _HeaderLine, "clock")
     players = len(line.bots)
-    game = _read_declaration(line) if line.format > 1 and line.declaration else line.game[:200]
+    game = (
+        _read_declaration(line, games) if line.format > 1 and line.declaration else line.game[:200]
+    )
     bank_ms = line.bank_ms or 0 if line.format > 1 else 0
     check_score_range(score_range := line.score_range or None)
     times = line.clock, line.tick_ms, line.move_ms, bank_ms
-    setting = MatchConditions.settle(
+    setting = games.conditions(
         game, players, line.options, *times, line.scoring or "places", score_range
     ).with_openings(line.opening_moves or 0, line.openings or None, 0, line.opening or ())
     if not (line.tick_ms or setting.rules.tick_ms):
@@ -252,19 +257,19 @@ def _read_header(fields: dict[str, Any]) -> Header:
         if len(getattr(line, name)) not in (0, players):
             raise InputError(f"{name} must have one item for each of the {players} bots")
     header = Header(setting, line.bots, (), line.versions, line.seeds, line.params)
-    if setting.is_open:
+    if not (deck := setting.hooks.recorded_deck):
         if not line.game_seed:
             raise InputError(f"the header of a match of {setting.game} must have a game_seed")
         return replace(header, game_seed=line.game_seed, moves_only=bool(line.moves_only))
-    if sorted(line.deck or ()) != list(DECK):
-        raise InputError("the deck must hold each of the 125 cards once")
-    return replace(header, deck=tuple(map(Card, line.deck or ())))
+    if sorted(line.deck or ()) != sorted(deck):
+        raise InputError(f"the deck must hold each of the {len(deck)} cards once")
+    return replace(header, deck=_cards(line.deck or (), deck))
 
 
-def _read_declaration(line: _HeaderLine) -> GameSpec:
+def _read_declaration(line: _HeaderLine, games: GameRegistry) -> GameSpec:
     declared = msgspec.convert(line.declaration, GameSpec, strict=False)
     if declared.name != line.game:
         raise InputError(f"the declaration is that of {declared.name}, not of the header's game")
-    if declared.source is None and declared.name in GAMES:
-        return GAMES[declared.name].declaration()  # whose wording may have changed since
+    if declared.source is None and declared.name in games:
+        return games[declared.name].declaration()  # whose wording may have changed since
     return declared

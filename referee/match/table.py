@@ -7,14 +7,15 @@ drive it, one tick of a virtual clock at a time:
    `unanswered` until its answer lands.
 2. The driver sets `tick` to the next one in which anything lands. It calls `land` or `fault` for
    each answer that lands then, and `land` for each of the `forced_actions`.
-3. `close_tick` checks for the end, which two seats can reach in one tick, and moves the clock on.
-   So a seat makes at most one step a tick.
+3. `close_tick` gives the engine the moves that have landed, and only after its answer does any seat
+   hear of them: that is what seals them. It then checks for the end, which two seats can reach in
+   one tick, and moves the clock on. So a seat makes at most one step a tick.
 
 In a game that is no race, every answer lands in the tick of its turn. A seat with a fault is not
 asked again, and the referee takes its first legal action for it. A seat's messages count only the
 ticks of which it heard something, because a gap in the count would betray a hidden step.
 
-The first steps of an open game may be its opening. No seat is asked for them, and they come from
+The first steps of a match may be its opening. No seat is asked for them, and they come from
 `forced_actions` too.
 
 In a race an answer may land many ticks after its turn, on the table as it then is. A seat that
@@ -22,89 +23,129 @@ answers `wait` falls asleep, and wakes when its view differs from the one in tha
 a fault, or at the step limit, never wakes. When no answer is on its way and no seat is awake, the
 match is over: a stalemate.
 
-`TicTable` adds what is special to the four TIC games, and `OpenTable` plays all others.
+A built-in game may depart from this in four ways, which `Game` explains: `typed_messages`,
+`applies_on_landing`, `recorded_deck` and `skips_forced_turns`.
 """
 
 import copy
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Self
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Self, cast
 
-from referee.games.tic.actions import Action, Wait
+import msgspec
+from msgspec.structs import replace
+
+from referee.match.actions import LONGEST_MOVE, WAIT, Action, Move, Wait, describe_illegal
+from referee.match.engine import Engine, PythonEngine
 from referee.match.messages import End, Event, Start, TurnMessage
 from referee.match.record import (
+    REPLAY_LIMIT,
     Entry,
     Fault,
     FaultKind,
     Header,
     Result,
+    Shuffle,
+    Step,
     competition_ranks,
     payoffs,
 )
-from referee.match.tick_update import Score
+from referee.match.tick_update import (
+    NO_VIEW,
+    SIZE_LIMIT,
+    MoverTurn,
+    RefusedMove,
+    Score,
+    SeatMove,
+    Tell,
+    TickUpdate,
+)
+from referee.rules.game import Game, GameError, GameProblem, IllegalAction, Sample, Shuffler
+from referee.rules.spec import LARGEST_PAYOFF
+
+Reshuffle = Callable[[list[int], int], list[int]]  # orders the cards of a match's nth reshuffle
+
+_encode = msgspec.json.Encoder().encode
+_ENVELOPE = 200  # more bytes than a turn has beside its state, events and legal moves
 
 
-class SeatState:
-    __slots__ = (
-        *("asleep_on", "bank_us", "faulted", "heard"),
-        *("steps", "think_us", "ticks_seen", "turns"),
-    )
-
-    def __init__(self, bank_ms: int) -> None:
-        self.asleep_on: object = None  # the view
-        self.bank_us = bank_ms * 1000
-        self.faulted = False
-        self.heard: list[Event] = []  # not yet sent
-        self.steps = 0
-        self.think_us = 0  # of its last answer
-        self.ticks_seen = 0
-        self.turns = 0
-
-    def copy(self) -> Self:
-        twin = copy.copy(self)
-        twin.heard = self.heard.copy()
-        return twin
+class _SeatState(msgspec.Struct):
+    bank_us: int
+    heard: list[Event] = []  # not yet sent
+    asleep_on: object = None  # the view
+    faulted: bool = False
+    steps: int = 0
+    think_us: int = 0  # of its last answer
+    ticks_seen: int = 0
+    turns: int = 0
 
 
-class Table(ABC):
-    def __init__(self, header: Header) -> None:
-        self.header = header
-        self.rules = header.setting.rules
+class _LandedMove(NamedTuple):
+    seat: int
+    action: Action
+    think_us: int
+    turn: TurnMessage | None  # None if the referee acts for the seat
+
+
+class Table:
+    def __init__(self, header: Header, engine: Engine, reshuffle: Reshuffle) -> None:
+        setting = header.setting
+        self.header, self.engine, self.reshuffle = header, engine, reshuffle
+        self.rules = setting.rules
         self.tick = 0
         self.entries: list[Entry] = []
         self.result: Result | None = None
         self.unanswered: dict[int, tuple[int, TurnMessage]] = {}  # by seat: when asked, and what
-        self._seats = [SeatState(header.setting.bank_ms) for _ in range(header.setting.players)]
+        self.states = [NO_VIEW] * setting.players  # by seat: its latest view
+        self._is_typed = bool(setting.hooks.typed_messages)
+        self._applies_on_landing = setting.hooks.applies_on_landing
+        self._skips_forced_turns = setting.hooks.skips_forced_turns(setting.options)
+        self._seats = [_SeatState(setting.bank_ms * 1000) for _ in range(setting.players)]
+        self._landed: list[_LandedMove] = []  # in this tick
         self._faulted: tuple[int, ...] = ()
+        self._faults_told = 0
+        self._opening = setting.opening  # what is left of it
+        self._scores: Sequence[Score] = [0] * setting.players
+        self._recorded_bytes = 0
+        if header.deck:
+            deck = Shuffler(lambda _: list(header.deck))
+            self._take_up(setting.hooks(setting.players, setting.options, deck))
+            return
+        try:
+            first = engine.start(setting.players, setting.options, header.game_seed)
+        except GameError as error:
+            raise self._blame(error.problem) from error.__cause__
+        self._take(first)
 
-    @abstractmethod
-    def open_turns(self) -> dict[int, TurnMessage]:
-        """Give a turn to each free seat that must act."""
-
-    @abstractmethod
-    def forced_actions(self) -> dict[int, Action]:
-        """What the referee must still do in this tick for movers that it does not ask."""
-
-    @abstractmethod
-    def land(self, index: int, action: Action, think_us: int) -> None:
-        """Take a seat's action in this tick. Raises `IllegalAction` with nothing changed."""
-
-    @abstractmethod
-    def scores(self) -> Sequence[Score]: ...
-
-    @abstractmethod
-    def _finish_tick(self) -> str | None:
-        """Do what is left of the tick, and say why the game itself is over, if it is."""
-
-    @abstractmethod
-    def _anyone_can_act(self) -> bool: ...
+    @property
+    def game(self) -> Game:
+        """Only of a game that runs in this process."""
+        assert isinstance(self.engine, PythonEngine)
+        return self.engine.game
 
     def copy(self) -> Self:
+        assert isinstance(self.engine, PythonEngine), "a program's match cannot be copied"
         twin = copy.copy(self)
-        twin.entries = self.entries.copy()
-        twin.unanswered = self.unanswered.copy()
-        twin._seats = [seat.copy() for seat in self._seats]
+        twin.engine = self.engine.copy()
+        twin.entries, twin.unanswered = self.entries.copy(), self.unanswered.copy()
+        twin.states, twin._landed = self.states.copy(), self._landed.copy()
+        twin._seats = [replace(seat, heard=seat.heard.copy()) for seat in self._seats]
+        if self.header.deck:
+            twin.game.random = Shuffler(twin._record_shuffle)
         return twin
+
+    def resume(self, sample: Sample, index: int, turn: TurnMessage) -> None:
+        """Stand where `sample` does, just before the seat `index` gets `turn`."""
+        self._take_up(sample.game)
+        for step in sample.steps:
+            self.tick = step.tick
+            self._announce([Step(step.tick, step.seat, step.action, step.outcome)])
+        for sleeper in sample.asleep:
+            self._seats[sleeper].asleep_on = sample.game.view(sleeper)
+        self.tick = turn.tick
+        seat = self._seats[index]
+        seat.turns, seat.think_us, seat.heard = turn.id - 1, turn.last_think_us, list(turn.events)
+
+    # What seats are told
 
     def start(self, seat: int) -> Start:
         header, setting = self.header, self.header.setting
@@ -121,10 +162,70 @@ class Table(ABC):
             bank_ms=setting.bank_ms,
         )
 
+    def open_turns(self) -> dict[int, TurnMessage]:
+        """Give a turn to each free seat that must act."""
+        turns = {}
+        for mover in () if self._opening else self.position.turns:
+            if mover.seat not in self.unanswered and self._can_act(mover):
+                turns[mover.seat] = self._ask(mover)
+        return turns
+
     def end(self, seat: int) -> End:
         assert self.result is not None
-        result = self.result
-        return End(result.ranks, result.scores, result.reason, self._seats[seat].heard)
+        events, state = self._seats[seat].heard, None if self._is_typed else self.states[seat]
+        while state and events and not _fits(state, events, []):  # as after long out of play
+            events = events[len(events) // 8 + 1 :]
+        return End(self.result.ranks, self.result.scores, self.result.reason, events, state)
+
+    def shown_to(self, watcher: int, seat: int, action: Action) -> Action | None:
+        """What `watcher` heard of a seat's action, which has just been applied."""
+        if watcher == seat:
+            return action
+        if self._is_typed:
+            return cast("Action | None", self.game.shown_to(watcher, seat, action))
+        if action == WAIT:
+            return None
+        for shown in self.position.shown:
+            if (shown.watcher, shown.seat) == (watcher, seat):
+                return None if shown.move is None else Move(shown.move)
+        return None if self.rules.hidden_moves else action
+
+    def _ask(self, mover: MoverTurn) -> TurnMessage:
+        seat, legal = self._seats[mover.seat], self._legal(mover)
+        view, state = (mover.state, None) if self._is_typed else (None, mover.state)
+        if state and not _fits(state, seat.heard, legal):
+            raise self._error(f"the turn of seat {mover.seat} is over the limit of 1 MiB")
+        tick = self.tick if self.rules.race else seat.ticks_seen
+        bank_ms = seat.bank_us // 1000 if self.header.setting.bank_ms else None
+        turn = TurnMessage(
+            seat.turns + 1, tick, view, seat.heard, legal, seat.think_us, bank_ms, state
+        )
+        seat.asleep_on, seat.turns, seat.heard = None, turn.id, []
+        self.unanswered[mover.seat] = (self.tick, turn)
+        return turn
+
+    def _legal(self, mover: MoverTurn) -> list[Action]:
+        if self._is_typed:
+            return cast("list[Action]", list(mover.legal))
+        return [*map(Move, mover.legal), WAIT] if self.rules.race else [*map(Move, mover.legal)]
+
+    def _announce(self, steps: Sequence[Step], tells: Sequence[Tell] = ()) -> None:
+        """Give each seat its part of the news."""
+        for step in steps:
+            self._seats[step.seat].steps += 1
+        for index, seat in enumerate(self._seats):
+            tick, heard = self.tick if self.rules.race else seat.ticks_seen, seat.heard
+            before = len(heard)
+            for step in steps:
+                if (shown := self.shown_to(index, step.seat, step.action)) is not None:
+                    heard.append(Event(tick, step.seat, shown, step.outcome))
+            for tell in tells:
+                if tell.seat == index:
+                    heard.append(Event(tick, index, None, "", tell.value))
+            if steps and len(heard) > before:
+                seat.ticks_seen += 1
+
+    # Who must act
 
     def deadline_ms(self, seat: int) -> int:
         """The most think time for the seat's open turn; 0 if there is no deadline."""
@@ -132,10 +233,54 @@ class Table(ABC):
 
     def is_in_opening(self) -> bool:
         """Whether the steps of this tick are those of the opening."""
-        return False
+        return bool(self._opening)
 
     def has_faulted(self, seat: int) -> bool:
         return self._seats[seat].faulted
+
+    def steps_left(self) -> list[int]:
+        return [self.rules.step_limit - seat.steps for seat in self._seats]
+
+    def forced_actions(self) -> dict[int, Action]:
+        """What the referee must still do in this tick for movers that it does not ask."""
+        if self.rules.race or self.ends_by_fault():
+            return {}
+        turns, actions = self.position.turns, dict[int, Action]()
+        if self._opening:
+            moves = {turn.seat: move for turn, move in zip(turns, self._opening, strict=False)}
+            is_listed = all(moves.get(turn.seat) in turn.legal for turn in turns)
+            if len(moves) < len(turns) or not (is_listed or self.rules.free_moves):
+                raise self._error(f"its opening cannot go on with {self._opening[0]!r:.80}")
+            actions = {seat: Move(move) for seat, move in moves.items()}
+        for turn in turns:
+            if turn.seat in self._faulted or self._is_skipped(turn):
+                actions.setdefault(turn.seat, self._legal(turn)[0])
+        for landed in self._landed:
+            actions.pop(landed.seat, None)
+        return actions
+
+    def _is_skipped(self, mover: MoverTurn) -> bool:
+        return self._skips_forced_turns and len(mover.legal) == 1
+
+    def _can_act(self, mover: MoverTurn) -> bool:
+        seat = self._seats[mover.seat]
+        is_retired = seat.faulted or seat.steps >= self.rules.step_limit
+        return not (is_retired or mover.state == seat.asleep_on or self._is_skipped(mover))
+
+    # What lands
+
+    def land(self, index: int, action: Action, think_us: int) -> None:
+        """Take a seat's action in this tick. Raises `IllegalAction` with nothing changed."""
+        if self._applies_on_landing:
+            place = len(self.entries)  # before any shuffle that the action leads to
+            outcome = self.game.apply(index, action) or "ok"
+            step = Step(self.tick, index, action, outcome, index not in self.unanswered, think_us)
+            self.entries.insert(place, step)
+            self._announce([step])
+        else:
+            self._require_listed(index, action)
+        turn = self._take_answer(index, action, think_us)
+        self._landed.append(_LandedMove(index, action, think_us, turn))
 
     def fault(self, index: int, kind: FaultKind, detail: str) -> None:
         self.unanswered.pop(index, None)
@@ -143,54 +288,19 @@ class Table(ABC):
         self._faulted = tuple(sorted({*self._faulted, index}))
         self.entries.append(Fault(self.tick, index, kind, detail))
 
-    def ends_by_fault(self) -> bool:
-        """Whether faults end the match. Payoffs are played out, or a fault could dodge a loss."""
-        return self._has_too_few_seats() and not self.header.setting.by_payoff
-
-    def _has_too_few_seats(self) -> bool:
-        return bool(self._faulted) and len(self._seats) - len(self._faulted) <= 1
-
-    def close_tick(self) -> None:
-        over = self._finish_tick()
-        if reason := "fault" if self.ends_by_fault() else over or self._standstill():
-            reason = "fault" if self._has_too_few_seats() else reason
-            self.result = self.result_of(self.scores(), reason)
-        self.tick += 1
-
-    def result_of(self, scores: Sequence[Score], reason: str) -> Result:
-        """Seats with a fault share the last place, whatever their scores."""
-        sign = 1 if self.rules.lower_is_better(len(scores)) else -1
-        if self.header.setting.by_payoff:
-            scores = payoffs(self.header.setting, scores, self._faulted)
-        pairs = zip(self._seats, scores, strict=True)
-        keys = [(1, 0) if seat.faulted else (0, sign * score) for seat, score in pairs]
-        return Result(competition_ranks(keys), tuple(scores), reason)
-
-    def steps_left(self) -> list[int]:
-        return [self.rules.step_limit - seat.steps for seat in self._seats]
-
-    def _standstill(self) -> str | None:
-        if self.rules.race and (self.unanswered or self._anyone_can_act()):
-            return None
-        for seat in self._seats:
-            if seat.steps >= self.rules.step_limit:
-                return "limit"
-        return "stalemate" if self.rules.race else None
-
-    def _is_retired(self, seat: SeatState) -> bool:
-        return seat.faulted or seat.steps >= self.rules.step_limit
-
-    def _tick_for(self, seat: SeatState) -> int:
-        return self.tick if self.rules.race else seat.ticks_seen
-
-    def _bank_ms(self, seat: SeatState) -> int | None:
-        return seat.bank_us // 1000 if self.header.setting.bank_ms else None
-
-    def _ask(self, index: int, turn: TurnMessage) -> TurnMessage:
-        seat = self._seats[index]
-        seat.asleep_on, seat.turns, seat.heard = None, turn.id, []
-        self.unanswered[index] = (self.tick, turn)
-        return turn
+    def _require_listed(self, index: int, action: Action) -> None:
+        if index not in self.unanswered:
+            if action != (forced := self.forced_actions().get(index)):
+                raise IllegalAction(
+                    f"the opening has {forced} here"
+                    if self._opening
+                    else "the referee plays the first legal move for a seat with a fault"
+                )
+        elif action not in self.unanswered[index][1].legal:
+            if not (self.rules.free_moves and isinstance(action, Move)):
+                raise IllegalAction("it is not among the legal moves of the turn")
+            if len(action.text) > LONGEST_MOVE:
+                raise IllegalAction(f"a move has at most {LONGEST_MOVE:,} characters")
 
     def _take_answer(self, index: int, action: Action, think_us: int) -> TurnMessage | None:
         """Charge the seat for its answer, and return the turn that it answers, if it had one."""
@@ -202,5 +312,162 @@ class Table(ABC):
             overtime_us = max(0, think_us - self.header.setting.move_ms * 1000)
             seat.bank_us = max(0, seat.bank_us - overtime_us)
         if self.rules.race and isinstance(action, Wait):
-            seat.asleep_on = turn.view if turn.state_json is None else turn.state_json
+            seat.asleep_on = turn.state_json or turn.view
         return turn
+
+    # The end of a tick, and of the match
+
+    def close_tick(self) -> None:
+        if self._applies_on_landing:
+            assert isinstance(self.engine, PythonEngine)
+            self._landed = []
+            self._take(self.engine.take_up(self.engine.game))
+        else:
+            self._play_sealed_moves()
+        end = self.position.end
+        if reason := "fault" if self.ends_by_fault() else end.reason if end else self._standstill():
+            reason = "fault" if self._has_too_few_seats() else reason
+            self.result = self.result_of(self._scores, reason)
+        self.tick += 1
+
+    def scores(self) -> Sequence[Score]:
+        """After the tick that closed last."""
+        return self._scores
+
+    def ends_by_fault(self) -> bool:
+        """Payoffs are played out, or a fault could dodge a loss."""
+        return self._has_too_few_seats() and not self.header.setting.by_payoff
+
+    def result_of(self, scores: Sequence[Score], reason: str) -> Result:
+        """Seats with a fault share the last place, whatever their scores."""
+        sign = 1 if self.rules.lower_is_better(len(scores)) else -1
+        if self.header.setting.by_payoff:
+            scores = payoffs(self.header.setting, scores, self._faulted)
+        pairs = zip(self._seats, scores, strict=True)
+        keys = [(1, 0) if seat.faulted else (0, sign * score) for seat, score in pairs]
+        return Result(competition_ranks(keys), tuple(scores), reason)
+
+    def _has_too_few_seats(self) -> bool:
+        return bool(self._faulted) and len(self._seats) - len(self._faulted) <= 1
+
+    def _standstill(self) -> str | None:
+        if self.rules.race and (self.unanswered or any(map(self._can_act, self.position.turns))):
+            return None
+        for seat in self._seats:
+            if seat.steps >= self.rules.step_limit:
+                return "limit"
+        return "stalemate" if self.rules.race else None
+
+    def _play_sealed_moves(self) -> None:
+        while self.position.end is None and not self.ends_by_fault():
+            moves = [
+                SeatMove(seat, action.text)
+                for seat, action, _, _ in self._landed
+                if isinstance(action, Move)
+            ]
+            # For payoffs no seat drops out, since a game might let it leave its losses behind.
+            # Nor does one in the opening, which must be the same in every seating.
+            dropped = () if self.header.setting.by_payoff or self._opening else self._faulted
+            if not moves and self._faults_told == len(dropped):
+                self._unseal(TickUpdate())
+                break
+            try:
+                answer = self.engine.play(moves, dropped)
+            except GameError as error:
+                raise self._blame(error.problem) from error.__cause__
+            if isinstance(answer, RefusedMove):
+                self._refuse(answer)
+                continue
+            self._faults_told = len(dropped)
+            self._opening = self._opening[len(moves) :]
+            self._take(answer)
+            if self.unanswered:  # one that has left the movers loses its move in flight
+                movers = {mover.seat for mover in answer.turns}
+                self.unanswered = {
+                    seat: self.unanswered[seat] for seat in self.unanswered if seat in movers
+                }
+            break
+        self._landed = []
+
+    def _refuse(self, refused: RefusedMove) -> None:
+        """Give the seat its fault, and put the move that the referee makes for it in its place."""
+        found = [each for each in self._landed if each.seat == refused.seat and each.action != WAIT]
+        if not found or not self.rules.free_moves:
+            why = "made no move" if self.rules.free_moves else "made a legal move"
+            raise self._blame(
+                GameProblem(f"it answered illegal for seat {refused.seat}, which {why}")
+            )
+        (landed,) = found
+        if landed.turn is None or landed.action in landed.turn.legal:
+            problem = f"it refused a move that it had listed: {refused.why}"
+            raise self._blame(GameProblem(problem, seats=(refused.seat,)))
+        self.fault(refused.seat, "illegal", describe_illegal(landed.action, refused.why))
+        place = self._landed.index(landed)
+        instead = (
+            [] if self.rules.race else [_LandedMove(landed.seat, landed.turn.legal[0], 0, None)]
+        )
+        self._landed[place : place + 1] = instead
+
+    def _take(self, position: TickUpdate) -> None:
+        self.position = position
+        if self._landed or position.tell:
+            self._unseal(position)
+        if position.views:
+            self.states = list(position.views)
+        for mover in position.turns:
+            self.states[mover.seat] = mover.state
+        if scores := position.end.scores if position.end else position.scores:
+            self._scores = scores
+            if self.header.setting.by_payoff and max(map(abs, scores)) > LARGEST_PAYOFF:
+                raise self._blame(GameProblem(f"a payoff must lie within ±{LARGEST_PAYOFF:g}"))
+        if self.header.keeps_positions:
+            self._record(position)
+
+    def _take_up(self, game: Game) -> None:
+        """Play on with a game that was dealt from a `recorded_deck`."""
+        assert isinstance(self.engine, PythonEngine)
+        game.random = Shuffler(self._record_shuffle)
+        self._take(self.engine.take_up(game))
+
+    def _unseal(self, news: TickUpdate) -> None:
+        """Record and announce the steps of this tick."""
+        steps, remaining = [], iter(news.outcomes)
+        for seat, action, think_us, turn in self._landed:
+            outcome = "ok" if action == WAIT else next(remaining, "ok")
+            steps.append(Step(self.tick, seat, action, outcome, turn is None, think_us))
+        self.entries += steps
+        self._announce(steps, news.tell)
+
+    def _record(self, position: TickUpdate) -> None:
+        self.entries.append(position)
+        self._recorded_bytes += len(_encode(position))
+        if self._recorded_bytes > REPLAY_LIMIT:  # no replay could hold them, so free the memory
+            self.header = replace(self.header, moves_only=True)
+            self.entries = [entry for entry in self.entries if not isinstance(entry, TickUpdate)]
+
+    def _record_shuffle(self, cards: list[int]) -> list[int]:
+        earlier = sum(isinstance(entry, Shuffle) for entry in self.entries)
+        stock = self.reshuffle(cards, earlier + 1)
+        self.entries.append(Shuffle(tuple(stock)))
+        return stock
+
+    def _error(self, message: str) -> GameError:
+        """For a position that cannot be used: it names the moves that led to it."""
+        steps = [entry for entry in self.entries if isinstance(entry, Step) and not entry.auto]
+        last = [step for step in steps if step.tick == self.tick - 1]
+        seats, moves = tuple(step.seat for step in last), tuple(str(step.action) for step in last)
+        return GameError(self.rules.name, GameProblem(message, seats=seats, moves=moves))
+
+    def _blame(self, problem: GameProblem) -> GameError:
+        """Add whose moves were being applied: all that bots chose, unless the game says which."""
+        chosen = [each for each in self._landed if each.turn and each.action != WAIT]
+        chosen = [each for each in chosen if each.seat in problem.seats or not problem.seats]
+        seats, moves = (
+            tuple(each.seat for each in chosen),
+            tuple(str(each.action) for each in chosen),
+        )
+        return GameError(self.rules.name, replace(problem, seats=seats, moves=moves))
+
+
+def _fits(state: msgspec.Raw, events: list[Event], legal: list[Action]) -> bool:
+    return len(_encode((state, events, legal))) + _ENVELOPE <= SIZE_LIMIT

@@ -1,4 +1,4 @@
-"""What an open game says at the start of a match and after each tick, and the checks on it.
+"""What a game says at the start of a match and after each tick, and the checks on it.
 
 The names are those of the JSON that a game program writes, and that a replay holds.
 """
@@ -11,7 +11,7 @@ from typing import Any, SupportsInt
 
 import msgspec
 
-from referee.games.tic.actions import LONGEST_MOVE
+from referee.match.actions import LONGEST_MOVE
 from referee.rules.game import snapshot
 from referee.text import MIB
 

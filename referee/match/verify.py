@@ -8,13 +8,13 @@ import msgspec
 from msgspec.structs import replace
 
 from referee.errors import InputError
-from referee.games.tic.cards import Card
-from referee.match.conditions import MatchConditions
-from referee.match.engine import Engine
-from referee.match.live import built_in_engine, choose_opening, set_table
+from referee.match.conditions import GameRegistry, MatchConditions
+from referee.match.engine import Engine, PythonEngine
+from referee.match.live import choose_opening
 from referee.match.messages import TurnMessage
 from referee.match.record import Entry, Fault, Header, Record, Result, Shuffle, Step
 from referee.match.replay_file import LINE_KEYS, BadReplay, ReplayLine, read_lines
+from referee.match.table import Table
 from referee.match.tick_update import (
     InvalidGameOutput,
     RefusedMove,
@@ -44,20 +44,20 @@ class Landed(msgspec.Struct, frozen=True):
     is_opening: bool = False
 
 
-def verify(text: str, source: str, rules: Engine | None = None) -> Record:
+def verify(text: str, source: str, games: GameRegistry, rules: Engine | None = None) -> Record:
     """The record in a replay's text. Raises `BadReplay` at the first line that is wrong.
 
     A game that is not built in needs its `rules`: a file never chooses code to run.
     """
-    replay = Replay(text, source, rules, needs_rules=True)
+    replay = Replay(text, source, games, rules, needs_rules=True)
     for _ in replay.play():
         pass
     return replay.record()
 
 
-def read_header(text: str, source: str) -> Header:
+def read_header(text: str, source: str, games: GameRegistry) -> Header:
     """For one who must find the rules before verifying."""
-    number, line = next(read_lines(text, source), (1, None))
+    number, line = next(read_lines(text, source, games), (1, None))
     if not isinstance(line, Header):
         raise BadReplay(source, number, "a replay must start with a header")
     return line
@@ -66,15 +66,21 @@ def read_header(text: str, source: str) -> Header:
 class Replay:
     """Drives a table from a replay's lines. Between the moments of `play`, read `table`.
 
-    Without `rules`, the file's positions stand in for an open game. Its steps are `Landed` only
-    once their whole tick is applied.
+    Without `rules`, the file's positions stand in for the game. Sealed steps are `Landed` only once
+    their whole tick is applied.
     """
 
     def __init__(
-        self, text: str, source: str, rules: Engine | None = None, *, needs_rules: bool = False
+        self,
+        text: str,
+        source: str,
+        games: GameRegistry,
+        rules: Engine | None = None,
+        *,
+        needs_rules: bool = False,
     ) -> None:
-        self._source = source
-        self._lines = read_lines(text, source)
+        self._source, self._games = source, games
+        self._lines = read_lines(text, source, games)
         self._line_number = 0
         self._entries: list[Entry] = []
         self._unchecked: list[tuple[int, Landed]] = []  # of this tick, with their line numbers
@@ -89,12 +95,13 @@ class Replay:
         self._has_rules = rules is not None
         if rules and (setting.opening_moves or setting.opening):
             self._check_opening(rules, setting)
-        self._engine = RecordedEngine(setting.rules, rules, header.moves_only)
-        if setting.is_open and not header.moves_only:
+        self._engine = _RecordedEngine(setting.rules, rules, header.moves_only)
+        if header.keeps_positions:
             self._take_position(self._next_line())
         with self._checking():
             unrecorded = replace(header, setting=setting, moves_only=True)
-            self.table = set_table(unrecorded, self._engine, self._read_shuffle)
+            engine = PythonEngine(setting.hooks) if header.deck else self._engine
+            self.table = Table(unrecorded, engine, self._read_shuffle)
 
     def play(self) -> Iterator[Asked | Landed]:
         with self._checking():
@@ -118,7 +125,7 @@ class Replay:
         assert self.table.result is not None
         return Record(self.header, self._entries, self.table.result)
 
-    def _built_in_rules(self) -> Engine | None:
+    def _built_in_rules(self) -> Engine:
         setting = self.header.setting
         if setting.declaration:
             why = (
@@ -127,7 +134,7 @@ class Replay:
             raise InputError(
                 f"{self._source} {why} needs the rules of {setting.game}. Name them with --game."
             )
-        return built_in_engine(setting)
+        return PythonEngine(setting.hooks)
 
     def _setting_under(self, rules: Engine) -> MatchConditions:
         """What the file declares of the game counts for nothing beside the rules."""
@@ -137,7 +144,7 @@ class Replay:
         clock = was.clock, was.tick_ms, was.move_ms, was.bank_ms
         scoring = was.scoring, was.score_range
         try:
-            setting = MatchConditions.settle(
+            setting = self._games.conditions(
                 rules.declaration, was.players, was.options, *clock, *scoring
             )
             return setting.with_openings(was.opening_moves, was.book, 0, was.opening)
@@ -159,7 +166,7 @@ class Replay:
     def _checking(self) -> Iterator[None]:
         try:
             yield
-        except Disagreement as error:
+        except _Disagreement as error:
             lines = [n for n, landed in self._unchecked if landed.entry.seat == error.seat]
             raise BadReplay(self._source, max(lines or [self._line_number]), str(error)) from None
         except GameError as error:
@@ -230,7 +237,7 @@ class Replay:
             entry = self._land_step(entry, asked)
         is_opening = isinstance(entry, Step) and table.is_in_opening()
         self._unchecked.append((number, Landed(entry, asked, is_opening)))
-        if not self.header.setting.is_open:
+        if self.header.setting.hooks.applies_on_landing:
             yield from self._check_outcomes(before)
 
     def _check_outcomes(self, since: int) -> Iterator[Landed]:
@@ -281,7 +288,7 @@ class Replay:
                 f"{think_us} µs after a turn in tick {asked.tick} is tick {due}, not {entry.tick}"
             )
 
-    def _read_shuffle(self, cards: list[Card]) -> list[Card]:
+    def _read_shuffle(self, cards: list[int], _nth: int) -> list[int]:
         line = self._next_line()
         if not isinstance(line, Shuffle):
             self._refuse("the stock is empty, so a shuffle must come here")
@@ -309,7 +316,7 @@ class Replay:
         raise BadReplay(self._source, self._line_number, problem)
 
 
-class Disagreement(Exception):
+class _Disagreement(Exception):
     """The replay is wrong at its latest line, or else at this seat's step."""
 
     def __init__(self, problem: str, seat: int | None = None) -> None:
@@ -317,7 +324,7 @@ class Disagreement(Exception):
         self.seat = seat
 
 
-class RecordedEngine:
+class _RecordedEngine:
     """An `Engine` for a replay. Set `recorded` to each position of the file before it is due."""
 
     def __init__(self, declaration: GameSpec, rules: Engine | None, moves_only: bool) -> None:
@@ -334,7 +341,7 @@ class RecordedEngine:
     def play(self, moves: Sequence[SeatMove], faulted: Sequence[int]) -> TickUpdate:
         true = self._rules.play(moves, faulted) if self._rules else None
         if isinstance(true, RefusedMove):
-            raise Disagreement(f"the game refuses the move: {true.why}", true.seat)
+            raise _Disagreement(f"the game refuses the move: {true.why}", true.seat)
         return self._answer(true, len(moves))
 
     def _answer(self, true: TickUpdate | None, move_count: int) -> TickUpdate:
@@ -342,15 +349,15 @@ class RecordedEngine:
             return true
         recorded, self.recorded = self.recorded, None
         if recorded is None:
-            raise Disagreement("a position must come here")
+            raise _Disagreement("a position must come here")
         try:
             check_position(recorded, self._players, move_count)
         except InvalidGameOutput as nonsense:
-            raise Disagreement(f"the position is wrong: {nonsense}") from None
+            raise _Disagreement(f"the position is wrong: {nonsense}") from None
         for part in TickUpdate.__struct_fields__ if true else ():
             found, expected = (
                 msgspec.json.encode(getattr(each, part)) for each in (recorded, true)
             )
             if found != expected and msgspec.json.decode(found) != msgspec.json.decode(expected):
-                raise Disagreement(f"the position's {part} should be {expected.decode()[:500]}")
+                raise _Disagreement(f"the position's {part} should be {expected.decode()[:500]}")
         return true or recorded

@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, get_args,
 import msgspec
 from msgspec import Meta
 
+from referee.games import GAMES
+
 if TYPE_CHECKING:
     from referee.arena.job import LaunchOptions
     from referee.match.conditions import MatchConditions
@@ -266,13 +268,10 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def setting(self) -> "MatchConditions":
-        from referee.match.conditions import MatchConditions
 
         game, times = self.declaration or self.game, (self.tick_ms, self.move_ms, self.bank_ms)
         scoring = self.scoring, self.score_range
-        setting = MatchConditions.settle(
-            game, self.players, self.options, self.clock, *times, *scoring
-        )
+        setting = GAMES.conditions(game, self.players, self.options, self.clock, *times, *scoring)
         if self.book:
             return setting.with_openings(0, self.book.digest, self.book.size)
         return setting.with_openings(self.opening_moves or 0)

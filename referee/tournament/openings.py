@@ -16,7 +16,7 @@ from referee.bots.errors import GameBuildError
 from referee.bots.game_files import game_origin
 from referee.bots.process import check_confinement
 from referee.errors import InputError, MachineError
-from referee.games.tic.actions import LONGEST_MOVE
+from referee.match.actions import LONGEST_MOVE
 from referee.match.conditions import Book, MatchConditions, Opening
 from referee.match.engine import Engine
 from referee.match.live import choose_opening

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from referee.errors import how_to_install
-from referee.kit.turn import Bot
+from referee.match.messages import Bot
 from referee.training.episode import Episodes
 from referee.training.games import GameName, find_rules
 from referee.training.policy import as_bot

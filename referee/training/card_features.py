@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from referee.games.tic.cards import DECK, TRAITS
-from referee.kit.turn import Turn
+from referee.match.messages import Turn
 
 Numbers = NDArray[np.float32]
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from itertools import combinations
 from typing import Any
 
-from referee.games.tic.actions import Action
-from referee.kit.turn import Turn
+from referee.match.actions import Action
+from referee.match.messages import Turn
 from referee.training.card_features import (
     CARDS,
     PLACES,

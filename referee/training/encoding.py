@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from referee.errors import InputError
-from referee.games.tic.actions import WAIT, Action, Move
-from referee.kit.turn import Turn
+from referee.match.actions import WAIT, Action, Move
+from referee.match.messages import Turn
 from referee.rules import Game
 
 Observation = dict[str, NDArray[Any]]

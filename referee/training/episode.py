@@ -8,10 +8,10 @@ from typing import Any, SupportsIndex
 from msgspec.structs import replace
 
 from referee.errors import InputError
-from referee.games.tic.actions import Action
-from referee.games.tic.game import View
+from referee.games.tic.actions import View
 from referee.kit import Simulation, Turn
-from referee.kit.turn import Bot
+from referee.match.actions import Action
+from referee.match.messages import Bot
 from referee.rules import Game, IllegalAction
 from referee.training.encoding import Observation
 from referee.training.games import encoding_for

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from referee.errors import InputError, suggest
-from referee.games import GAMES, find_game
-from referee.kit.turn import Bot
+from referee.games import GAMES
+from referee.match.messages import Bot
 from referee.rules import Game
 from referee.training.classic_encodings import CLASSIC_ENCODINGS
 from referee.training.encoding import DeclaredEncoding, Encoding
@@ -43,7 +43,7 @@ def find_rules(game: GameName) -> type[Game]:
         return load_rules(path.absolute().parent, path.name)
     if not isinstance(game, str) or "/" in game:
         raise InputError(f"{game} is neither a Python file nor a folder with a {GAME_FILE}.")
-    return find_game(game)
+    return GAMES.find(game)
 
 
 def encoding_for(rules: type[Game], players: int, options: Mapping[str, Any]) -> Encoding:

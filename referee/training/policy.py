@@ -6,8 +6,8 @@ from functools import cache
 from typing import SupportsIndex
 
 from referee.errors import InputError
-from referee.games.tic.actions import Action
-from referee.kit.turn import Bot, Turn
+from referee.match.actions import Action
+from referee.match.messages import Bot, Turn
 from referee.rules.options import OptionValue
 from referee.training.encoding import Encoding, Observation
 from referee.training.games import GameName, encoding_for, find_rules

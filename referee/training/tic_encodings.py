@@ -2,10 +2,11 @@
 
 from contextlib import suppress
 
-from referee.games.tic.actions import WAIT, Action, Ask, Call, Challenge, Draw, Give, Play, Swap
+from referee.games.tic.actions import Ask, Call, Challenge, Draw, Give, Play, Swap
 from referee.games.tic.cards import TRAITS
 from referee.games.tic.grid_solver import OutOfBudget, solve_grid
-from referee.kit.turn import Turn
+from referee.match.actions import WAIT, Action
+from referee.match.messages import Turn
 from referee.training.card_features import (
     CARDS,
     PLACES,

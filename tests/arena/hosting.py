@@ -13,7 +13,7 @@ from referee.arena.job import Entrant, LaunchOptions, MatchJob
 from referee.arena.session import TimedAction
 from referee.arena.think_time import describe_clock
 from referee.bots.snapshot import take_snapshot
-from referee.match.conditions import MatchConditions
+from referee.games import GAMES
 from referee.match.live import Match, deal_header
 from referee.seeds import Seed
 from tests.support import require
@@ -82,7 +82,7 @@ def job(*seats, game="times-a-ticking", options=None, move_ms=PATIENT_MS, number
     if options is None and game == "times-a-ticking":
         options = {"deck_size": 5 + 20 * len(seats)}
     clock = fields.pop("clock", "lockstep")
-    setting = MatchConditions.settle(game, len(seats), options, clock, move_ms=move_ms)
+    setting = GAMES.conditions(game, len(seats), options, clock, move_ms=move_ms)
     return MatchJob(0, number, setting, Seed(b"deal %d" % number), seats, **fields)
 
 

@@ -11,7 +11,7 @@ from referee.bots.cache import remove_folder
 from referee.bots.errors import GameBuildError
 from referee.bots.game_files import prepare_game
 from referee.errors import MachineError
-from referee.games import loader
+from referee.games import GAMES, loader
 from referee.match import replay_file
 from referee.match.verify import verify
 from tests.arena.hosting import GUEST, HOSTING, FirstLegal, bot, descendants
@@ -89,7 +89,7 @@ def test_a_python_game_runs_as_a_program_and_verifies_its_replays():
     assert result.result.reason == "0"
     printed = []
     with open_engine(game, HOSTING, echo=printed.append) as engine:
-        verify(replay_file.decompress(result.replay), "the replay", engine)
+        verify(replay_file.decompress(result.replay), "the replay", GAMES, engine)
     assert "".join(printed) == "noise\n"
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from referee.arena.arena import Arena
 from referee.arena.outside.match import BadVerdict, read_ranks, read_scores
+from referee.games import GAMES
 from referee.match.replay_file import BadReplay, decompress
 from referee.match.tick_update import InvalidGameOutput, plain_score
 from referee.match.verify import Replay
@@ -52,6 +53,6 @@ def test_from_a_replay():
     job = nim_job(python_nim("def scores(self): return [777, 777]"), GUEST, GUEST)
     with Arena(HOSTING) as arena:
         text = decompress(arena.play(job, {GUEST.id: FirstLegal()}).replay)
-    list(Replay(text, "a draw").play())
+    list(Replay(text, "a draw", GAMES).play())
     with pytest.raises(BadReplay, match="would be rounded"):
-        list(Replay(text.replace("[777,777]", f"[{EVEN},{ODD}]"), "edited").play())
+        list(Replay(text.replace("[777,777]", f"[{EVEN},{ODD}]"), "edited", GAMES).play())

@@ -8,8 +8,7 @@ from referee.bots.house import greedy
 from referee.contest.classroom.grading import grading_config
 from referee.contest.server.participants import store_contest
 from referee.games import GAMES
-from referee.kit.turn import SeatMemory
-from referee.match.conditions import MatchConditions
+from referee.kit.seat import SeatMemory
 from referee.match.live import Match, deal_header
 from referee.results.store import Store, tournaments
 from referee.rules.spec import GameSpec
@@ -43,13 +42,13 @@ def score(setting, added_us, deals):
 
 @pytest.mark.parametrize("game", RACES)
 def test_speed_decides_a_race_and_the_transport_does_not(game):
-    setting = MatchConditions.settle(game)
+    setting = GAMES.conditions(game)
     assert 45 <= score(setting, (GRPC_US, JSON_US), deals=20) <= 55
     assert score(setting, (GRPC_US, JSON_US + 5000), deals=20) > 65
 
 
 def test_a_short_tick_would_let_the_transport_decide():
-    assert score(MatchConditions.settle("gridsy", tick_ms=1), (GRPC_US, JSON_US), deals=60) < 45
+    assert score(GAMES.conditions("gridsy", tick_ms=1), (GRPC_US, JSON_US), deals=60) < 45
 
 
 @pytest.mark.parametrize(
@@ -58,7 +57,7 @@ def test_a_short_tick_would_let_the_transport_decide():
 )
 def test_the_tick_of_a_users_race(declared, asked, clock, tick_ms):
     game = GameSpec("dash", "Dash", 2, 2, race=True, tick_ms=declared)
-    assert MatchConditions.settle(game, clock=clock, tick_ms=asked).tick_ms == tick_ms
+    assert GAMES.conditions(game, clock=clock, tick_ms=asked).tick_ms == tick_ms
 
 
 @pytest.fixture
@@ -70,9 +69,7 @@ def store(tmp_path):
 def begun_at_one_ms(store, kind):
     """As release 0.2.0 stored it: its tick was the default, so it is not among the keys."""
     keys = {"game": "gridsy", "clock": "race", "format": kind, "rating": "trueskill", "deals": 5}
-    tournaments.add_tournament(
-        store, kind, MatchConditions.settle("gridsy", tick_ms=1), keys, "ab" * 16
-    )
+    tournaments.add_tournament(store, kind, GAMES.conditions("gridsy", tick_ms=1), keys, "ab" * 16)
     return tournaments.get_tournament(store, kind)
 
 

@@ -9,6 +9,7 @@ from contextlib import closing
 
 import pytest
 
+from referee.games import GAMES
 from referee.match.verify import verify
 from tests.cli.bots import write_bot
 from tests.support import PATIENT, referee, referee_json
@@ -46,7 +47,7 @@ def test_standings_matches_replays_and_views_agree(folder):
 
     referee("export", "out", cwd=folder)
     for match in matches:
-        record = verify((folder / "out" / f"{match['id']}.jsonl").read_text("utf-8"), "")
+        record = verify((folder / "out" / f"{match['id']}.jsonl").read_text("utf-8"), "", GAMES)
         assert (list(record.header.bots), list(record.result.ranks)) == (
             match["bots"],
             match["ranks"],

@@ -8,6 +8,7 @@ import time
 import psutil
 import pytest
 
+from referee.games import GAMES
 from referee.match.replay_file import decompress
 from referee.match.verify import verify
 from tests.cli.bots import alive, table_of, without_ids, write_bot, write_field
@@ -22,7 +23,9 @@ def assert_whole(folder):
         """SELECT (SELECT json_group_array(rank) FROM seats WHERE match_id = id), jsonl_zlib
         FROM matches LEFT JOIN replays ON match_id = id""",
     ):
-        assert str(list(verify(decompress(replay), "").result.ranks)).replace(" ", "") == ranks
+        assert (
+            str(list(verify(decompress(replay), "", GAMES).result.ranks)).replace(" ", "") == ranks
+        )
 
 
 def outcome(folder):

@@ -7,8 +7,8 @@ import shutil
 import pytest
 from google.protobuf.json_format import ParseDict
 
+from referee.games import GAMES as BUILT_IN
 from referee.games.tic.cards import Card
-from referee.match.conditions import MatchConditions
 from referee.match.live import Match
 from referee.match.record import Header
 from referee.match.wire.json_lines import decode_request, encode_response
@@ -52,12 +52,12 @@ def test_the_page_names_every_field():
 def test_the_sample_match_is_what_the_referee_says():
     said = re.findall(r"^(?:bot|referee) +(.*(?:\n +.*)*)", PAGE.blocks("text")[0], re.MULTILINE)
     _, start, turn, answer, end = said
-    setting = MatchConditions.settle("times-a-ticking", options={"deck_size": 9}, clock="lockstep")
+    setting = BUILT_IN.conditions("times-a-ticking", options={"deck_size": 9}, clock="lockstep")
     deck = tuple(map(Card, [354, 111, 513, 234, 352, 225, 433, 541, 145]))
     match = Match(Header(setting, ("a", "b"), deck, seeds=(90210, 0)), Seed(b""))
 
     sent = [match.table.start(0), match.next_turns()[0]]
-    match.answer(0, decode_request(answer.encode()).action)
+    match.answer(0, decode_request(answer.encode(), BUILT_IN).action)
     assert match.next_turns() == {}
     sent.append(match.table.end(0))
 

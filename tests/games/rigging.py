@@ -3,12 +3,13 @@
 import pytest
 from hypothesis import strategies as st
 
-from referee.games import TIC_GAMES
-from referee.games.tic.actions import WAIT, Call, Challenge, Play
+from referee.games import GAMES, TIC_GAMES
+from referee.games.tic.actions import Call, Challenge, Play
 from referee.games.tic.cards import DECK, Card
 from referee.games.tic.grid_solver import solve_grid
-from referee.match.conditions import MatchConditions
+from referee.match.actions import WAIT
 from referee.rules import IllegalAction
+from referee.rules.game import Shuffler
 
 
 def cards(*numbers):
@@ -19,7 +20,9 @@ def dealt(name, players=2, first=(), **options):
     """A game whose deck starts with `first`. A reshuffle turns the pile over."""
     deck = cards(*first) + [card for card in DECK if card not in first]
     rules = TIC_GAMES[name]
-    return rules(players, rules.settle_options(players, options), deck, lambda pile: pile[::-1])
+    game = rules(players, rules.settle_options(players, options), Shuffler(lambda _: deck))
+    game.random = Shuffler(lambda pile: pile[::-1])
+    return game
 
 
 def play(card, on):
@@ -44,7 +47,7 @@ def settings_of(draw, name, clocks=("lockstep",)):
     }
     if "deck_size" in options:
         options["deck_size"] = max(options["deck_size"], rules.smallest_deck(players))
-    return MatchConditions.settle(name, players, options, draw(st.sampled_from(clocks)))
+    return GAMES.conditions(name, players, options, draw(st.sampled_from(clocks)))
 
 
 def any_action(turn, options, chance):

@@ -2,20 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from referee.games.tic.actions import (
-    DRAW,
-    KINDS,
-    WAIT,
-    Ask,
-    Call,
-    Challenge,
-    Give,
-    MalformedAction,
-    Swap,
-    action_from_json,
-    action_to_json,
-)
+from referee.games import GAMES
+from referee.games.tic.actions import DRAW, KINDS, Ask, Call, Challenge, Give, Swap
 from referee.games.tic.cards import Card
+from referee.match.actions import WAIT, MalformedAction, action_from_json, action_to_json
 from tests.games.rigging import cards, play
 
 EXAMPLES = {
@@ -33,11 +23,13 @@ EXAMPLES = {
 @pytest.mark.parametrize(("words", "action"), EXAMPLES.items())
 def test_an_action_reads_as_words_and_survives_json(words, action):
     assert str(action) == words
-    assert action_from_json(action_to_json(action)) == action
+    assert action_from_json(action_to_json(action), GAMES.typed_messages.actions) == action
 
 
 def test_a_missing_number_is_zero_and_a_whole_float_is_a_number():
-    assert action_from_json({"give": {"card": 354.0}}) == Give(Card(354), 0)
+    assert action_from_json({"give": {"card": 354.0}}, GAMES.typed_messages.actions) == Give(
+        Card(354), 0
+    )
 
 
 @pytest.mark.parametrize(
@@ -56,7 +48,7 @@ def test_a_missing_number_is_zero_and_a_whole_float_is_a_number():
 )
 def test_json_that_is_no_action_is_refused_with_the_reason(value, complaint):
     with pytest.raises(MalformedAction, match=complaint):
-        action_from_json(value)
+        action_from_json(value, GAMES.typed_messages.actions)
 
 
 FIELDS = st.sampled_from(["card", "on", "give", "take", "grid", "to", "seat", "wanted"])
@@ -66,7 +58,7 @@ VALUES = st.recursive(st.none() | st.integers() | st.floats() | st.text(), st.li
 @given(st.sampled_from(list(KINDS)), st.dictionaries(FIELDS, VALUES))
 def test_any_json_is_an_action_of_its_kind_or_a_malformed_one(kind, fields):
     try:
-        action = action_from_json({kind: fields})
+        action = action_from_json({kind: fields}, GAMES.typed_messages.actions)
     except MalformedAction as error:
         assert kind in str(error)
     else:

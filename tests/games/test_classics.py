@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from referee.games import GAMES
 from referee.games.classics.drawing import CARD_ROWS
 from referee.games.tic.cards import DECK
-from referee.match.conditions import MatchConditions
 from referee.match.live import Match, deal_header
 from referee.match.messages import read_json
 from referee.match.wire.json_lines import encode_response
@@ -49,7 +48,7 @@ def test_random_play_gives_the_known_figures(name, players, count):
 
 def dealt_match(name, players, seed):
     deal = Seed(str(seed).encode())
-    return Match(deal_header(MatchConditions.settle(name, players), deal, [""] * players), deal)
+    return Match(deal_header(GAMES.conditions(name, players), deal, [""] * players), deal)
 
 
 def cards_in(text):

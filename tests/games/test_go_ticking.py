@@ -1,7 +1,8 @@
 import pytest
 
-from referee.games.tic.actions import DRAW, WAIT, Ask, Give
+from referee.games.tic.actions import DRAW, Ask, Give
 from referee.games.tic.cards import DECK, HIDDEN, TRAITS, Card
+from referee.match.actions import WAIT
 from tests.games.rigging import cards, dealt, play, refused
 
 

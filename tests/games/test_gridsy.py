@@ -1,8 +1,9 @@
 import pytest
 
 from referee.games.tic import gridsy
-from referee.games.tic.actions import DRAW, WAIT, Call, Swap
+from referee.games.tic.actions import DRAW, Call, Swap
 from referee.games.tic.cards import DECK
+from referee.match.actions import WAIT
 from tests.games.rigging import cards, dealt, play, refused
 
 # Legal as it stands, though its diagonal neighbours 111 and 222 are a Nic.
@@ -96,14 +97,14 @@ def test_an_empty_stock_cannot_be_drawn_from():
     ("first", "par"), [(GRID, 0), ((STRANGER, *GRID), 1), ((STRANGER, 554, 545, *GRID), 3)]
 )
 def test_par_is_the_fewest_draws_with_which_a_grid_exists(first, par):
-    assert dealt("gridsy", 1, first, size=3).par() == (par, True)
+    assert dealt("gridsy", 1, first, size=3).solo_par() == (par, True)
 
 
 def test_par_is_a_lower_bound_where_the_budget_ran_out(monkeypatch):
     monkeypatch.setattr(gridsy, "PAR_BUDGET", 3)
-    assert dealt("gridsy", 1, (STRANGER, *GRID), size=3).par() == (1, False)
+    assert dealt("gridsy", 1, (STRANGER, *GRID), size=3).solo_par() == (1, False)
 
 
 def test_only_a_solo_game_has_a_par():
-    assert dealt("gridsy", 2).par() is None
-    assert dealt("go-ticking", 2).par() is None
+    assert dealt("gridsy", 2).solo_par() is None
+    assert dealt("go-ticking", 2).solo_par() is None

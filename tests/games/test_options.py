@@ -1,17 +1,17 @@
 import pytest
 
 from referee.errors import InputError
-from referee.games import TIC_GAMES, find_game
+from referee.games import GAMES, TIC_GAMES
 
 
 @pytest.mark.parametrize("spelling", ["times-a-ticking", "Time's a Ticking", "TIMES_A_TICKING"])
 def test_a_game_is_found_by_its_name_or_title(spelling):
-    assert find_game(spelling).name == "times-a-ticking"
+    assert GAMES.find(spelling).name == "times-a-ticking"
 
 
 def test_an_unknown_game_gets_a_suggestion():
     with pytest.raises(InputError, match="Did you mean 'gridsy'"):
-        find_game("gridzy")
+        GAMES.find("gridzy")
 
 
 def test_the_declared_seats_and_defaults_are_those_of_the_rules():

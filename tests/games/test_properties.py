@@ -9,18 +9,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from referee.games import TIC_GAMES
-from referee.games.tic.actions import WAIT, Ask, Give, Play
+from referee.games import GAMES, TIC_GAMES
+from referee.games.tic.actions import Ask, Give, Play
 from referee.games.tic.cards import DECK, Card
-from referee.match.conditions import MatchConditions
+from referee.match.actions import WAIT
 from referee.match.live import Match, deal_header
 from referee.match.record import Header, Record, Step
 from referee.match.replay_file import BadReplay, write_replay
 from referee.match.verify import Asked, Replay, verify
 from referee.match.wire import json_lines, protobuf
 from referee.rules import IllegalAction
+from referee.rules.game import Shuffler
 from referee.seeds import Seed
 from tests.games.rigging import any_action, settings_of
+from tests.match.playing import encoded
 
 CLOCKS = ("lockstep", "race")
 every_game = pytest.mark.parametrize("name", TIC_GAMES)
@@ -84,7 +86,7 @@ def test_every_listed_action_is_accepted_and_a_copy_leaves_the_game_alone(name, 
             assert len(set(turn.legal)) == len(turn.legal)
             for action in turn.legal:
                 twin = game.copy()
-                twin.shuffle = list
+                twin.random = Shuffler(list)
                 assert twin.apply(seat, action) == "ok"
         assert repr(vars(game)) == before
 
@@ -116,7 +118,7 @@ def test_every_match_ends_and_its_record_verifies(name, data, seed):
     record = match.record()
     assert not record.faults
     written = write_replay(record)
-    assert write_replay(verify(written.decode(), "match")) == written
+    assert write_replay(verify(written.decode(), "match", GAMES)) == written
 
 
 def retold(record, deck, seat):
@@ -128,18 +130,18 @@ def retold(record, deck, seat):
     entries = [
         replace(entry, auto=None) if isinstance(entry, Step) else entry for entry in record.entries
     ]
-    replay = Replay(write_replay(Record(header, entries, record.result)).decode(), "twin")
+    replay = Replay(write_replay(Record(header, entries, record.result)).decode(), "twin", GAMES)
     try:
         turns = [m.turn for m in replay.play() if isinstance(m, Asked) and m.seat == seat]
     except BadReplay:
         return None
     messages = [replay.table.start(seat), *turns, replay.table.end(seat)]
-    return [codec.encode_response(m) for m in messages for codec in (json_lines, protobuf)]
+    return [encoded(codec, m) for m in messages for codec in (json_lines, protobuf)]
 
 
 def ever_seen(record, seat):
     """The cards that the rules let a seat see, worked out from the table and not its messages."""
-    replay = Replay(write_replay(record).decode(), "match")
+    replay = Replay(write_replay(record).decode(), "match", GAMES)
     game = replay.table.game
     open_seats = range(game.players) if game.name == "gridsy" else [seat]
     seen = set()
@@ -189,7 +191,7 @@ def test_deals_that_differ_in_unseen_cards_give_a_seat_the_same_bytes(name):
     [("tic-a-long", {"gift_on": "yellow"}), ("go-ticking", {"deck_size": 45})],
 )
 def test_a_third_seat_gets_the_same_bytes_whichever_card_was_given(name, options):
-    setting = MatchConditions.settle(name, 4, options)
+    setting = GAMES.conditions(name, 4, options)
     assert sum(count_twins(setting, seed)["gift"] for seed in range(10)) >= 3
 
 
@@ -205,7 +207,7 @@ def exchanged(record, swapped):
 
 
 def test_a_declined_pair_cannot_be_told_from_a_draw_with_no_tic():
-    setting = MatchConditions.settle("go-ticking")
+    setting = GAMES.conditions("go-ticking")
     sent = []
     for drawn, answers in ((211, [Ask(1, "5"), WAIT]), (444, [Ask(1, "5")])):
         deck = (*DECK[:16], drawn, *(card for card in DECK[16:] if card != drawn))

@@ -8,6 +8,7 @@ import msgspec
 import pytest
 
 from referee.errors import InputError
+from referee.games import GAMES
 from referee.games.loader import load_game
 from referee.match.conditions import MatchConditions
 from referee.rules import Option
@@ -35,23 +36,21 @@ def test_a_declaration_is_drawn_from_the_class():
 
 
 def test_a_setting_carries_the_declaration_as_plain_data():
-    setting = MatchConditions.settle(Knobs, options={"komi": 3})
+    setting = GAMES.conditions(Knobs, options={"komi": 3})
     read = msgspec.json.decode(msgspec.json.encode(setting), type=MatchConditions)
     assert read == setting == pickle.loads(pickle.dumps(setting))
     assert repr(read.rules.settle_options(2, {"komi": "3"})) == repr(setting.options)
 
 
 def test_a_released_setting_keeps_its_stored_form():
-    stored = msgspec.to_builtins(MatchConditions.settle("gridsy"))
+    stored = msgspec.to_builtins(GAMES.conditions("gridsy"))
     assert list(stored) == ["game", "players", "options", "clock", "tick_ms", "move_ms"]
 
 
 def test_two_versions_of_a_game_are_two_settings():
     def label(version):
         source = GameSource("python", "0123456789abcdef", version)
-        return MatchConditions.settle(
-            msgspec.structs.replace(Nim.declaration(), source=source)
-        ).label()
+        return GAMES.conditions(msgspec.structs.replace(Nim.declaration(), source=source)).label()
 
     assert label(2) == "game=nim@2 players=2 stones=21 clock=lockstep move_ms=1000"
     assert len({label(0), label(1), label(2)}) == 3
@@ -59,7 +58,7 @@ def test_two_versions_of_a_game_are_two_settings():
 
 def test_every_kind_of_option_is_read_as_people_type_it():
     given = {"stones": " -3", "size": "13", "komi": "7", "wrap": "Yes", "board": "LARGE"}
-    setting = MatchConditions.settle(Knobs, options={**given, "opening": "e4 wrap=1"})
+    setting = GAMES.conditions(Knobs, options={**given, "opening": "e4 wrap=1"})
     assert setting.label() == (
         'players=2 Stones=-3 size=13 komi=7.0 wrap=true board=large opening="e4 wrap=1" '
         "clock=lockstep move_ms=1000"
@@ -80,7 +79,7 @@ def test_every_kind_of_option_is_read_as_people_type_it():
 )
 def test_a_wrong_option_is_refused_with_what_it_takes(name, value, advice):
     with pytest.raises(InputError, match=advice):
-        MatchConditions.settle(Knobs, options={name: value})
+        GAMES.conditions(Knobs, options={name: value})
 
 
 @pytest.mark.parametrize(
@@ -114,7 +113,7 @@ def test_a_file_as_windows_saves_it_loads_and_leaves_nothing_behind(tmp_path):
 
 def test_a_game_cannot_take_the_name_of_a_tic_game():
     with pytest.raises(InputError, match="built-in"):
-        MatchConditions.settle(type("Mine", (Whispers,), {"name": "gridsy"}))
+        GAMES.conditions(type("Mine", (Whispers,), {"name": "gridsy"}))
 
 
 @pytest.mark.parametrize("rules", [Auction, type("Local", (Auction,), {})])

@@ -1,7 +1,8 @@
 import pytest
 
-from referee.games.tic.actions import DRAW, WAIT, Give
+from referee.games.tic.actions import DRAW, Give
 from referee.games.tic.cards import DECK, HIDDEN, Card
+from referee.match.actions import WAIT
 from tests.games.rigging import cards, dealt, play, refused
 
 STOCK = (511, 512, 513, 514, 515, 521)

@@ -2,8 +2,9 @@ from itertools import pairwise
 
 import pytest
 
-from referee.games.tic.actions import DRAW, WAIT, Challenge
+from referee.games.tic.actions import DRAW, Challenge
 from referee.games.tic.cards import DECK, Card
+from referee.match.actions import WAIT
 from tests.games.rigging import cards, dealt, play, refused
 
 MINE = (112, 114, 435, 445, 345, 325)

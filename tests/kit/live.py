@@ -2,7 +2,9 @@
 
 import random
 
-from referee.kit.turn import SeatMemory
+from referee.games import GAMES
+from referee.kit.seat import SeatMemory
+from referee.kit.simulation import samples
 from referee.match.live import Match, deal_header
 from referee.match.wire.json_lines import decode_response, encode_response
 from referee.seeds import Seed
@@ -10,14 +12,14 @@ from tests.games.rigging import any_action
 
 
 def wired(message):
-    return decode_response(encode_response(message))
+    return decode_response(encode_response(message), GAMES)
 
 
 def play_live(setting, seed, bots, think_us=lambda: 0):
     """The record of a match, and every turn of it."""
     deal = Seed(str(seed).encode())
     match = Match(deal_header(setting, deal, [""] * setting.players), deal)
-    seats = [SeatMemory(wired(match.table.start(seat))) for seat in range(setting.players)]
+    seats = [SeatMemory(wired(match.table.start(seat)), samples) for seat in range(setting.players)]
     seen = []
     while turns := match.next_turns():
         for seat, message in turns.items():

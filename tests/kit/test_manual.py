@@ -8,10 +8,9 @@ from itertools import product
 import pytest
 
 import referee.kit
-from referee.games import TIC_GAMES
-from referee.games.tic.actions import action_from_json
+from referee.games import GAMES, TIC_GAMES
 from referee.kit import Simulation
-from referee.match.conditions import MatchConditions
+from referee.match.actions import action_from_json
 from tests.clients.toolchains import faultless_matches
 from tests.manual import Page, run_as_shown
 from tests.support import ROOT, referee_json
@@ -64,9 +63,17 @@ def test_the_starter_plays_every_game_to_its_end(name, monkeypatch):
 @pytest.mark.parametrize("name", TIC_GAMES)
 def test_a_games_page_has_its_options_and_real_actions(name):
     text = Page(f"games/{name}.md").text
-    for option, default in MatchConditions.settle(name).options.items():
+    for option, default in GAMES.conditions(name).options.items():
         assert re.search(rf"^\| `{option}` \| [^|]*{default}", text, re.MULTILINE)
-    assert len({action_from_json(json.loads(sent)) for sent in re.findall("`({.*?})`", text)}) >= 3
+    assert (
+        len(
+            {
+                action_from_json(json.loads(sent), GAMES.typed_messages.actions)
+                for sent in re.findall("`({.*?})`", text)
+            }
+        )
+        >= 3
+    )
 
 
 @pytest.mark.slow

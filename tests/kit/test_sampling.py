@@ -6,13 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from referee.games import TIC_GAMES
-from referee.games.tic.game import STOCK
-from referee.games.tic.guess import first_guess
+from referee.games import GAMES, TIC_GAMES
+from referee.games.tic.guess import STOCK, first_guess
 from referee.kit import DECK, Ask, Challenge, Event, Give, Simulation, Wait
-from referee.kit.sampling import retrace
-from referee.match.conditions import MatchConditions
 from referee.match.record import Shuffle
+from referee.rules.game import Shuffler
 from tests.games.rigging import settings_of
 from tests.kit.live import erratic, play_erratically, told
 
@@ -57,13 +55,13 @@ def game_of(guess, record, seat):
         return first + [card for card in cards if card not in first]
 
     setting = record.header.setting
-    return TIC_GAMES[setting.game](setting.players, setting.options, arranged(DECK), arranged)
+    return TIC_GAMES[setting.game](setting.players, setting.options, Shuffler(arranged))
 
 
 def check_against_the_rules(record, turn):
     """Deal the guessed deck and play the seat's history on it, with no help from the sampler."""
     setting, me = record.header.setting, turn.start.seat
-    guess = first_guess(retrace(turn, setting)[1], turn.random)
+    guess = first_guess(TIC_GAMES[setting.game].outline_at(turn)[1], turn.random)
     for _ in range(3):
         guess.vary(turn.random)
     game, gifts, have_waited = game_of(guess, record, me), iter(guess.passed()), set()
@@ -104,7 +102,7 @@ def test_the_rules_replay_all_that_a_seat_saw_on_a_guessed_deal(name, examples):
 
 
 def test_a_guess_holds_through_reshuffles_and_unseen_gifts():
-    record, turns = play_erratically(MatchConditions.settle("tic-a-long", 8, ADD_ONS), 1)
+    record, turns = play_erratically(GAMES.conditions("tic-a-long", 8, ADD_ONS), 1)
     assert any(isinstance(entry, Shuffle) for entry in record.entries)
     assert any(getattr(event.action, "card", None) == 0 for event in turns[-1].history)
     check_against_the_rules(record, turns[-1])

@@ -4,9 +4,9 @@ import random
 from pathlib import Path
 from textwrap import dedent, indent
 
+from referee.games import GAMES
 from referee.games.loader import load_game
-from referee.games.tic.actions import WAIT, Move
-from referee.match.conditions import MatchConditions
+from referee.match.actions import WAIT, Move
 from referee.match.engine import PythonEngine
 from referee.match.live import Failure, Match, deal_header
 from referee.match.wire.game_program import GameServer, ProgramEngine
@@ -182,7 +182,7 @@ def as_program(rules):
 
 def open_match(rules, players=2, seed=0, absent=None, engine=PythonEngine, **conditions):
     deal = Seed(str(seed).encode())
-    setting = MatchConditions.settle(rules, players, **conditions)
+    setting = GAMES.conditions(rules, players, **conditions)
     return Match(deal_header(setting, deal, ["bot"] * players), deal, absent, engine(rules))
 
 

@@ -2,8 +2,10 @@ from collections import Counter
 
 import pytest
 
-from referee.games.tic.actions import WAIT, Call, Draw
+from referee.games import GAMES
+from referee.games.tic.actions import Call, Draw
 from referee.games.tic.game import TicGame
+from referee.match.actions import WAIT
 from referee.match.live import Failure
 from referee.match.replay_file import write_replay
 from referee.match.verify import verify
@@ -20,7 +22,7 @@ def play_out(match, answer):
             given = answer(seat, turn)
             match.fail(seat, given) if isinstance(given, Failure) else match.answer(seat, *given)
     record = match.record()
-    assert verify(write_replay(record).decode(), "").result == record.result
+    assert verify(write_replay(record).decode(), "", GAMES).result == record.result
     return record
 
 

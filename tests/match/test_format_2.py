@@ -3,8 +3,9 @@ import json
 import pytest
 
 from referee.errors import InputError
-from referee.games.tic.actions import Move
-from referee.match import open_table, replay_file
+from referee.games import GAMES
+from referee.match import replay_file, table
+from referee.match.actions import Move
 from referee.match.engine import PythonEngine
 from referee.match.replay_file import BadReplay, write_replay
 from referee.match.tick_update import TickUpdate
@@ -29,7 +30,7 @@ NIM = replay_of(open_match(Nim, options={"stones": 3}))
 
 
 def test_a_replay_can_be_watched_without_the_games_code():
-    replay = Replay(replay_of(open_match(Auction)), "")
+    replay = Replay(replay_of(open_match(Auction)), "", GAMES)
     pictures = [replay.table.position.picture for _ in replay.play()]
     assert replay.header.setting.rules == Auction.declaration()
     assert all(picture.startswith("The lot is worth") for picture in pictures)
@@ -37,16 +38,16 @@ def test_a_replay_can_be_watched_without_the_games_code():
 
 def test_a_file_never_chooses_the_rules_that_check_it():
     with pytest.raises(InputError, match="needs the rules of nim"):
-        verify(NIM, "nim.jsonl")
+        verify(NIM, "nim.jsonl", GAMES)
     with pytest.raises(InputError, match="a match of nim, not of words"):
-        verify(NIM, "nim.jsonl", PythonEngine(Words))
+        verify(NIM, "nim.jsonl", GAMES, PythonEngine(Words))
 
 
 def test_a_forged_declaration_does_not_turn_the_result_round():
     declared = json.loads(NIM.splitlines()[0])["header"]["declaration"]
     forged = edited(edited(NIM, 1, declaration={**declared, "lower_wins": True}), 9, ranks=[2, 1])
     with pytest.raises(BadReplay, match="line 9: the ranks should be"):
-        verify(forged, "", PythonEngine(Nim))
+        verify(forged, "", GAMES, PythonEngine(Nim))
 
 
 @pytest.mark.parametrize(
@@ -66,7 +67,7 @@ def test_a_forged_declaration_does_not_turn_the_result_round():
 )
 def test_a_changed_replay_is_refused_at_its_first_bad_line(number, changes, line, says):
     with pytest.raises(BadReplay, match=says) as caught:
-        verify(edited(NIM, number, **changes), "", PythonEngine(Nim))
+        verify(edited(NIM, number, **changes), "", GAMES, PythonEngine(Nim))
     assert caught.value.line == line
 
 
@@ -77,30 +78,30 @@ def test_a_line_too_few_or_too_many_is_refused_with_or_without_the_rules(index, 
     lines[index : index + 1] = [lines[index]] * copies
     for rules in (None, PythonEngine(Nim)):
         with pytest.raises(BadReplay):
-            list(Replay("\n".join(lines), "", rules).play())
+            list(Replay("\n".join(lines), "", GAMES, rules).play())
 
 
 def test_a_free_move_that_the_game_refuses_is_refused_at_its_step():
     text = edited(replay_of(open_match(Words)), 3, action={"move": "NO"})
     with pytest.raises(BadReplay, match="line 3: the game refuses the move: a word has"):
-        verify(text, "", PythonEngine(Words))
+        verify(text, "", GAMES, PythonEngine(Words))
 
 
 def test_a_replay_whose_whole_numbers_a_data_tool_made_real_verifies():
     lines = [json.dumps(json.loads(line, parse_int=float)) for line in NIM.splitlines()]
-    assert verify("\n".join(lines), "", PythonEngine(Nim)).result.ranks == (1, 2)
+    assert verify("\n".join(lines), "", GAMES, PythonEngine(Nim)).result.ranks == (1, 2)
 
 
-@pytest.mark.parametrize("module", [open_table, replay_file])
+@pytest.mark.parametrize("module", [table, replay_file])
 def test_a_replay_past_the_limit_keeps_the_moves_alone(module, monkeypatch):
     monkeypatch.setattr(module, "REPLAY_LIMIT", 1500)
     text = replay_of(open_match(Auction))
-    assert read_header(text, "").moves_only
-    record = verify(text, "", PythonEngine(Auction))
+    assert read_header(text, "", GAMES).moves_only
+    record = verify(text, "", GAMES, PythonEngine(Auction))
     assert len(record.steps) == 8
     assert not any(isinstance(entry, TickUpdate) for entry in record.entries)
     with pytest.raises(InputError, match="keeps only the moves"):
-        Replay(text, "")
+        Replay(text, "", GAMES)
 
 
 def test_a_tic_game_is_in_format_2_only_with_a_bank_which_its_think_times_must_fit():
@@ -110,9 +111,9 @@ def test_a_tic_game_is_in_format_2_only_with_a_bank_which_its_think_times_must_f
     assert '"format":1' in replay_of(new_match("go-ticking"))
     text = replay_of(new_match("go-ticking", move_ms=10, bank_ms=20), answer)
     assert '"format":2' in text
-    assert verify(text, "").header.setting.bank_ms == 20
+    assert verify(text, "", GAMES).header.setting.bank_ms == 20
     with pytest.raises(BadReplay, match=r"line 2: .* past the deadline"):
-        verify(edited(text, 1, bank_ms=19), "")
+        verify(edited(text, 1, bank_ms=19), "", GAMES)
 
 
 def test_a_moves_text_cannot_break_a_line():
@@ -123,10 +124,10 @@ def test_a_moves_text_cannot_break_a_line():
             self.said[seat].append(move)
 
     text = replay_of(open_match(Anything), lambda *_: (Move(said), 0))
-    assert verify(text, "", PythonEngine(Anything)).steps[0].action == Move(said)
+    assert verify(text, "", GAMES, PythonEngine(Anything)).steps[0].action == Move(said)
 
 
 def test_the_manuals_example_verifies():
     page = (ROOT / "docs" / "replay-format.md").read_text()
     example = page.split("```json\n")[2].split("```")[0]
-    assert verify(example, "", PythonEngine(Nim)).result.ranks == (1, 2)
+    assert verify(example, "", GAMES, PythonEngine(Nim)).result.ranks == (1, 2)

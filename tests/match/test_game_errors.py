@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from referee.games.tic.actions import Move
+from referee.match.actions import Move
 from referee.match.engine import PythonEngine
 from referee.match.wire.game_program import ProgramEngine
 from referee.rules import IllegalAction

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from referee.errors import InputError, RefereeError
+from referee.games import GAMES
 from referee.match import replay_file
 from referee.match.engine import PythonEngine
 from referee.match.messages import MESSAGE_LIMIT, ProtocolError
@@ -44,10 +45,10 @@ def test_any_value_anywhere_in_format_2_is_refused_or_changes_no_result(place, v
     holder[key] = value
     text = "\n".join(map(json.dumps, lines))
     with contextlib.suppress(BadReplay, InputError):
-        list(Replay(text, "").play())
+        list(Replay(text, "", GAMES).play())
     with contextlib.suppress(BadReplay, InputError):
-        result = verify(text, "", PythonEngine(Auction)).result
-        assert result == verify(AUCTION, "", PythonEngine(Auction)).result
+        result = verify(text, "", GAMES, PythonEngine(Auction)).result
+        assert result == verify(AUCTION, "", GAMES, PythonEngine(Auction)).result
 
 
 @pytest.mark.parametrize(
@@ -62,7 +63,7 @@ def test_any_value_anywhere_in_format_2_is_refused_or_changes_no_result(place, v
 )
 def test_a_line_made_to_exhaust_the_reader_is_refused(line, says):
     with pytest.raises(BadReplay, match=says):
-        list(Replay("\n".join([*AUCTION.splitlines()[:2], line]), "").play())
+        list(Replay("\n".join([*AUCTION.splitlines()[:2], line]), "", GAMES).play())
 
 
 def test_a_stored_replay_that_is_damaged_or_inflates_past_the_limit_is_refused(monkeypatch):
@@ -86,4 +87,4 @@ def test_a_stored_replay_that_is_damaged_or_inflates_past_the_limit_is_refused(m
 )
 def test_a_message_made_to_exhaust_a_decoder_is_refused(codec, start, filler):
     with pytest.raises(ProtocolError):
-        codec.decode_request((start + filler * MESSAGE_LIMIT)[:MESSAGE_LIMIT])
+        codec.decode_request((start + filler * MESSAGE_LIMIT)[:MESSAGE_LIMIT], GAMES)

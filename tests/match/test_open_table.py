@@ -6,7 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from referee.games.tic.actions import WAIT, Draw, Move
+from referee.games import GAMES
+from referee.games.tic.actions import Draw
+from referee.match.actions import WAIT, Move
 from referee.match.engine import PythonEngine
 from referee.match.live import Failure
 from referee.match.messages import TurnMessage
@@ -28,7 +30,7 @@ from tests.match.open_games import (
     open_match,
     play_out,
 )
-from tests.match.playing import new_match
+from tests.match.playing import encoded, new_match
 
 CRASH, TIMEOUT = Failure("crash", "gone"), Failure("timeout", "silent")
 seeds = st.integers(0, 2**32)
@@ -78,10 +80,10 @@ def test_a_match_is_the_same_as_a_program_on_the_wire_and_in_its_replay(rules, d
 
     assert (play_out(twin, erratic(seed)), twin.record()) == (sent, match.record())
     for codec in (json_lines, protobuf):
-        assert [codec.decode_response(codec.encode_response(each)) for each in sent[0]] == sent[0]
+        assert [codec.decode_response(encoded(codec, each), GAMES) for each in sent[0]] == sent[0]
     written = write_replay(match.record())
-    assert write_replay(verify(written.decode(), "", PythonEngine(rules))) == written
-    without_the_code = Replay(written.decode(), "")
+    assert write_replay(verify(written.decode(), "", GAMES, PythonEngine(rules))) == written
+    without_the_code = Replay(written.decode(), "", GAMES)
     asked = [each for each in without_the_code.play() if isinstance(each, Asked)]
     # A replay cannot tell a forfeit from a crash at the first turn, when the others are asked too.
     for seat in range(players) if not absent else range(players - 1) if players > 2 else ():
@@ -224,7 +226,7 @@ def test_a_game_can_be_over_before_its_first_move():
     assert match.next_turns() == {}
     assert [type(entry) for entry in match.record().entries] == [TickUpdate]
     text = write_replay(match.record()).decode()
-    assert verify(text, "", PythonEngine(Over)).result.ranks == (1, 1)
+    assert verify(text, "", GAMES, PythonEngine(Over)).result.ranks == (1, 1)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from referee.bots.house import expert, greedy
 from referee.errors import InputError
 from referee.games import GAMES, TIC_GAMES
 from referee.kit import Simulation
-from referee.match.conditions import Book, MatchConditions
+from referee.match.conditions import Book
 from referee.match.engine import PythonEngine
 from referee.match.live import Failure, Match, deal_header
 from referee.match.replay_file import BadReplay, write_replay
@@ -40,7 +40,7 @@ CRASH = Failure("crash", "gone")
 
 
 def opened(rules, moves=0, line=(), *, seed=0, absent=None, engine=PythonEngine, **conditions):
-    setting = MatchConditions.settle(rules, **conditions)
+    setting = GAMES.conditions(rules, **conditions)
     setting = setting.with_openings(moves, "ab" * 32 if line else None, len(line), line)
     deal = Seed(str(seed).encode())
     return Match(deal_header(setting, deal, ["bot"] * setting.players), deal, absent, engine(rules))
@@ -103,7 +103,7 @@ def test_a_seat_that_is_absent_changes_nothing_in_the_opening():
 @pytest.mark.parametrize("game", [Grab, *TIC_GAMES.values()])
 def test_races_and_tic_games_refuse_an_opening(game):
     with pytest.raises(InputError, match="no openings"):
-        MatchConditions.settle(game).with_openings(2)
+        GAMES.conditions(game).with_openings(2)
 
 
 @pytest.mark.parametrize("name", sorted(GAMES.keys() - TIC_GAMES.keys()))
@@ -122,7 +122,7 @@ def test_any_match_verifies_and_is_shown_with_its_opening_and_its_scoring(rules,
         moves, absent = 0 if rules.race else seed % 4, {0: CRASH} if seed % 5 == 0 else {}
         match = opened(rules, moves, seed=seed, absent=absent, players=players, scoring=scoring)
         text = replay_of(match, erratic(seed))
-        record = verify(text, "", PythonEngine(rules))
+        record = verify(text, "", GAMES, PythonEngine(rules))
         assert record.result == match.record().result
         assert record.header.setting.label() == match.table.header.setting.label()
         playback = play_back(text, "", rules=PythonEngine(rules))
@@ -153,12 +153,12 @@ def test_verify_finds_an_opening_that_was_not_the_referees(old, new, problem):
     text = replay_of(opened(Nim, line=("3", "3", "3")))
     assert old in text
     with pytest.raises(BadReplay, match=problem):
-        verify(text.replace(old, new), "", PythonEngine(Nim))
+        verify(text.replace(old, new), "", GAMES, PythonEngine(Nim))
 
 
 def book_series(size, deals, players=2, number=1):
     book = Book.of((str(n),) for n in range(size))
-    setting = MatchConditions.settle(Auction, players).with_openings(0, book.digest, book.size)
+    setting = GAMES.conditions(Auction, players).with_openings(0, book.digest, book.size)
     entrants = {n: Entrant(n, f"bot{n}", 1, "") for n in range(players)}
     lineup = Lineup(setting, Seed(b"seed"), entrants, book=book.openings)
     series = new_series(lineup, number, 1, Pairing(tuple(entrants)), Length(deals=deals))
@@ -182,7 +182,7 @@ def test_series_share_the_order_of_a_book_only_if_they_share_their_deals():
 @pytest.mark.parametrize(("scoring", "fresh"), [("places", set()), ("payoff", {0, 1})])
 def test_a_deal_that_is_played_out_again_after_a_forfeit_gets_new_processes(scoring, fresh):
     series = tables.new_series(deals=9)
-    series.lineup = replace(series.lineup, setting=MatchConditions.settle("war", scoring=scoring))
+    series.lineup = replace(series.lineup, setting=GAMES.conditions("war", scoring=scoring))
     jobs, _ = tables.play_out(
         series, lambda job: tables.result_of(job, timeouts=[0] if job.number > 3 else [])
     )

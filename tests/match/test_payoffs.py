@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from referee.games.tic.actions import Move
-from referee.match.conditions import MatchConditions
+from referee.games import GAMES
+from referee.match.actions import Move
 from referee.match.engine import PythonEngine
 from referee.match.live import Failure, Match, deal_header
 from referee.match.record import payoffs
@@ -47,7 +47,7 @@ class Debt(Game):
 
 
 def played(answer, absent=None, game=Debt, **keys):
-    setting, deal = MatchConditions.settle(game, game.seats, **keys), Seed(b"deal")
+    setting, deal = GAMES.conditions(game, game.seats, **keys), Seed(b"deal")
     match = Match(deal_header(setting, deal, "ab"[: game.seats]), deal, absent, PythonEngine(game))
     while match.next_turns():
         (match.fail if isinstance(answer, Failure) else match.answer)(0, answer)
@@ -60,7 +60,8 @@ def test_a_fault_dodges_no_loss_and_costs_the_other_seat_nothing(answer, absent)
     assert (record.result.scores, record.result.ranks) == ((-5, 5), (2, 1))
     assert record.result.reason == "fault"
     assert (
-        verify(write_replay(record).decode(), "replay", PythonEngine(Debt)).result == record.result
+        verify(write_replay(record).decode(), "replay", GAMES, PythonEngine(Debt)).result
+        == record.result
     )
 
 
@@ -83,7 +84,7 @@ def test_by_places_the_match_ends_at_the_fault():
     st.sampled_from(["war", "old-maid"]),  # in the second, fewer is better
 )
 def test_a_fault_never_gains_and_never_harms_another(scores, faulted, game):
-    setting = MatchConditions.settle(game, 4, scoring="payoff")
+    setting = GAMES.conditions(game, 4, scoring="payoff")
     before, after = (
         [setting.score_sign * score for score in each]
         for each in (scores, payoffs(setting, scores, faulted))

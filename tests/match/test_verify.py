@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from referee.errors import InputError
+from referee.games import GAMES
 from referee.match.replay_file import BadReplay, read_replay_file, write_replay
 from referee.match.verify import verify
 from tests.match.playing import new_match, play_randomly
@@ -27,16 +28,16 @@ def json_lines_with_floats(text):
 
 def refusal(text):
     with pytest.raises(BadReplay) as caught:
-        verify(text, "match.jsonl")
+        verify(text, "match.jsonl", GAMES)
     return caught.value
 
 
 @pytest.mark.parametrize("path", GOOD, ids=lambda path: path.stem)
 def test_a_separate_implementations_replay_verifies_and_survives_rewriting(path):
     text = read_replay_file(path)
-    record = verify(text, path.name)
+    record = verify(text, path.name, GAMES)
     assert list(record.result.ranks) == json.loads(text.splitlines()[-1])["result"]["ranks"]
-    again = verify(write_replay(record).decode(), "again")
+    again = verify(write_replay(record).decode(), "again", GAMES)
     assert (again.header, again.result) == (record.header, record.result)
     assert [step.action for step in again.steps] == [step.action for step in record.steps]
 
@@ -59,7 +60,7 @@ def test_a_damaged_replay_is_refused_at_its_first_bad_line(name, line):
 )
 def test_a_replay_as_an_editor_saves_it_reads_as_a_clean_one(tmp_path, save):
     (tmp_path / "saved").write_bytes(save(RACE))
-    assert verify(read_replay_file(tmp_path / "saved"), "") == verify(RACE, "")
+    assert verify(read_replay_file(tmp_path / "saved"), "", GAMES) == verify(RACE, "", GAMES)
 
 
 def test_a_think_time_must_explain_the_tick_of_its_step():
@@ -69,7 +70,9 @@ def test_a_think_time_must_explain_the_tick_of_its_step():
 
 
 def test_keys_that_a_later_writer_adds_are_ignored():
-    assert verify(edited(RACE, 2, lambda step: step.update(mood="calm")), "") == verify(RACE, "")
+    assert verify(edited(RACE, 2, lambda step: step.update(mood="calm")), "", GAMES) == verify(
+        RACE, "", GAMES
+    )
 
 
 def test_a_later_format_asks_for_an_upgrade():
@@ -116,8 +119,8 @@ def test_any_value_anywhere_is_refused_by_line_or_changes_no_result(number, data
         fields[data.draw(st.sampled_from(sorted(fields)))] = data.draw(ANY_JSON)
 
     try:
-        outcome = verify(edited(RACE, number, change), "").result
+        outcome = verify(edited(RACE, number, change), "", GAMES).result
     except BadReplay as error:
         assert error.line >= number
     else:
-        assert outcome == verify(RACE, "").result
+        assert outcome == verify(RACE, "", GAMES).result

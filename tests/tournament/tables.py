@@ -1,7 +1,7 @@
 """Series driven by scripted results, for tests of what is scheduled and counted."""
 
 from referee.arena.job import Entrant, MatchResult, SeatReport
-from referee.match.conditions import MatchConditions
+from referee.games import GAMES
 from referee.match.record import Fault, Result, competition_ranks
 from referee.seeds import Seed
 from referee.tournament import schedule
@@ -12,7 +12,7 @@ from referee.tournament.series import Length, Lineup
 def new_series(
     players=2, *, decisive=False, number=1, seed=b"seed", absent=None, game="tic-a-long", **length
 ):
-    setting = MatchConditions.settle(game, players)
+    setting = GAMES.conditions(game, players)
     entrants = {n: Entrant(n, f"bot{n}", 1, "") for n in range(players)}
     lineup = Lineup(setting, Seed(seed), entrants, absent or {})
     pairing = Pairing(tuple(entrants), decisive=decisive)

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from referee.arena.job import Entrant
-from referee.match.conditions import MatchConditions
+from referee.games import GAMES
 from referee.results.store.matches import PlayedMatch
 from referee.seeds import Seed
 from referee.tournament.comparison_series import CompareScore, Sides, compare_series
@@ -17,7 +17,7 @@ TABLES = [(2, 0), (2, 1), (2, 3), (3, 2), (4, 5), (8, 7)]  # seats, opponents
 def comparison(seats=2, opponents=0, limit=10_000):
     sides = Sides(NEW, OLD, tuple(range(2, 2 + opponents)))
     lineup = Lineup(
-        setting=MatchConditions.settle("tic-a-long" if seats > 1 else "gridsy", seats),
+        setting=GAMES.conditions("tic-a-long" if seats > 1 else "gridsy", seats),
         seed=Seed(b"seed"),
         entrants={n: Entrant(n, f"bot{n}", 1, "") for n in range(2 + opponents)},
     )
@@ -109,7 +109,7 @@ def test_the_worst_deals_are_those_lost_by_most():
 
 def test_by_payoff_the_referees_moves_for_a_bot_with_a_fault_never_put_it_ahead():
     score = CompareScore(
-        Sides(NEW, OLD), MatchConditions.settle("gridsy", 1, scoring="payoff"), 0, 20, 9999
+        Sides(NEW, OLD), GAMES.conditions("gridsy", 1, scoring="payoff"), 0, 20, 9999
     )
     while score.test.verdict == "undecided":
         score.count(PlayedMatch(1, 0, "fault", (NEW,), (1,), (0,), ("crash",)))

@@ -8,7 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from referee.arena.job import KEPT_PROCESSES, Entrant
-from referee.match.conditions import MatchConditions
+from referee.games import GAMES
 from referee.results.ratings import Rating
 from referee.seeds import Seed
 from referee.tournament.dispatch import Dispatcher
@@ -72,7 +72,7 @@ def round_robin(workers, bots, length=BEST_OF_FIVE, players=2, rounds=1):
     """Every series, once it has been played."""
     seed, played = Seed(b"seed"), []
     entrants = {n: Entrant(n, f"bot{n}", 1, "") for n in range(bots)}
-    lineup = Lineup(MatchConditions.settle("tic-a-long", players), seed, entrants)
+    lineup = Lineup(GAMES.conditions("tic-a-long", players), seed, entrants)
     setup = FormatSetup(
         ratings=(Rating(),) * bots, players=players, seed=seed, draw_probability=0, rounds=rounds
     )

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from referee.arena.job import Entrant
-from referee.match.conditions import MatchConditions
+from referee.games import GAMES
 from referee.results.ratings import Rating
 from referee.rules.game import GameProblem
 from referee.seeds import Seed
@@ -92,7 +92,7 @@ def test_no_format_is_halted(name, culprit):
         return failure(job, culprit) if fails else result_of(job, [max(seated)])
 
     seed, entrants = Seed(b"seed"), {n: Entrant(n, f"bot{n}", 1, "") for n in range(6)}
-    lineup = Lineup(MatchConditions.settle("war"), seed, entrants)
+    lineup = Lineup(GAMES.conditions("war"), seed, entrants)
     setup = FormatSetup(
         ratings=(Rating(),) * 6, players=2, seed=seed, draw_probability=0.1, matches_per_series=2
     )

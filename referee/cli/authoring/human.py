@@ -12,18 +12,13 @@ from rich.text import Text
 
 from referee.arena.session import TimedAction
 from referee.errors import RefereeError
-from referee.games import TIC_GAMES
+from referee.games import GAMES
 from referee.games.classics.drawing import CARD_ROWS
-from referee.games.tic.actions import (
-    KINDS,
-    LONGEST_MOVE,
-    Action,
-    MalformedAction,
-    Move,
-    action_from_json,
-)
+from referee.games.tic.actions import KINDS
 from referee.games.tic.cards import DECK, Card
-from referee.kit.turn import SeatMemory
+from referee.kit.seat import SeatMemory
+from referee.kit.simulation import samples
+from referee.match.actions import LONGEST_MOVE, Action, MalformedAction, Move, action_from_json
 from referee.match.conditions import MatchConditions
 from referee.match.messages import End, Event, Start, TurnMessage, read_json
 from referee.results.viewer.drawing import draw_action, draw_card, draw_view, legend
@@ -83,10 +78,12 @@ def read_action(typed: str, legal: Sequence[Action]) -> Action:
     cards = [_card(word) for word in words if word not in ("on", "for")]
     fields = KINDS[name].__struct_fields__
     if fields == ("grid",):
-        return action_from_json({name: {"grid": cards}})
+        return action_from_json({name: {"grid": cards}}, GAMES.typed_messages.actions)
     if len(cards) != len(fields):
         raise MalformedAction(f"type a number from 1 to {len(legal)}, or {name} with its cards")
-    return action_from_json({name: dict(zip(fields, cards, strict=True))})
+    return action_from_json(
+        {name: dict(zip(fields, cards, strict=True))}, GAMES.typed_messages.actions
+    )
 
 
 def _card(word: str) -> int:
@@ -121,7 +118,7 @@ class Human:
         self._told: list[Any] = []
 
     def start(self, start: Start) -> None:
-        self._start, self._memory = start, SeatMemory(start)
+        self._start, self._memory = start, SeatMemory(start, samples)
         self._say(f"You are in seat {start.seat}. Type help for the rules.")
         if self._setting.opening_moves or self._setting.book:
             self._say("The referee plays the opening, for your seat too.")
@@ -231,7 +228,7 @@ class Human:
         console.print()
         console.print(draw_view(turn.view, start.seat, self._names, console.width))
         self._show_choices("")
-        if TIC_GAMES[start.game](start.players, start.options, DECK, list).has_unlisted_actions():
+        if not self._setting.hooks.skips_forced_turns(start.options):
             how = _HOW_TO_CALL if turn.view.open_hands else _HOW_TO_BLUFF
             self._say(f"Or type {how}. The cards to type:")
             cards = (*turn.view.hand, *turn.view.centre)

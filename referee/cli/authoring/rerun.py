@@ -14,27 +14,26 @@ from referee.arena.session import Player, TimedAction
 from referee.bots.errors import BuildError
 from referee.bots.house.snapshots import house_bot_name
 from referee.errors import InputError, RefereeError
-from referee.games.tic.actions import Action, Move, describe_illegal
-from referee.games.tic.game import TicGame
+from referee.games import GAMES
+from referee.match.actions import Action, Move, describe_illegal
 from referee.match.conditions import MatchConditions
 from referee.match.engine import Engine
 from referee.match.live import Failure
 from referee.match.messages import End, Start, TurnMessage
 from referee.match.record import Fault, Header, Record, Shuffle, Step
 from referee.match.replay_file import BadReplay
-from referee.match.tic_table import TicTable
 from referee.match.verify import Asked, Replay
 from referee.match.wire.json_lines import encode_response
 from referee.results.store import Store
 from referee.results.store.bots import find_bot
 from referee.rules import IllegalAction
-from referee.rules.game import GameError
+from referee.rules.game import Game, GameError, Shuffler
 from referee.seeds import Seed
 
 
 class RecordedTurn(msgspec.Struct):
     turn: TurnMessage
-    game: TicGame | None  # as it stood, to judge another answer by; an open game is not needed
+    game: Game | None  # as it stood, to judge another answer by; an open game is not needed
     answer: Action | Failure | None = None  # None if the match ended before it landed
 
 
@@ -83,13 +82,15 @@ def read_recording(
     """
     turns: list[RecordedTurn] = []
     with as_input_error():
-        replay = Replay(text, source, rules)
+        replay = Replay(text, source, GAMES, rules)
         table = replay.table
         seat = settle_seat(replay.header, seat, name)
         for moment in replay.play():
             if isinstance(moment, Asked):
                 if moment.seat == seat:
-                    game = table.game.copy() if isinstance(table, TicTable) else None
+                    game = (
+                        table.game.copy() if table.header.setting.hooks.applies_on_landing else None
+                    )
                     turns.append(RecordedTurn(moment.turn, game))
             elif moment.answers and moment.answers.seat == seat:
                 entry = moment.entry
@@ -192,7 +193,7 @@ def _judged(action: Action, recorded: RecordedTurn, recording: Recording) -> Act
             return action
         return Failure("illegal", describe_illegal(action, "it is not among the legal moves"))
     game = recorded.game.copy()
-    game.shuffle = list  # the replay has no shuffle for a step that never happened
+    game.random = Shuffler(list)  # the replay has no shuffle for a step that never happened
     try:
         game.apply(recording.start.seat, action)
     except IllegalAction as rule:

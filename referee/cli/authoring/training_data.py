@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 
 import msgspec
 
-from referee.games.tic.actions import encode_action
+from referee.match.actions import encode_action
 from referee.match.record import Step
 from referee.match.verify import Landed, Replay
 from referee.match.wire.json_lines import encode_response

@@ -18,6 +18,7 @@ from referee.cli.flags import Flags, with_flags
 from referee.cli.options import DEFAULT_DB, Db, Json
 from referee.cli.output import command_line, print_json, say
 from referee.cli.server_options import ServerAccess, with_server
+from referee.games import GAMES
 
 app = typer.Typer()
 
@@ -70,7 +71,7 @@ def play(
 
     source, header = fetch_turns(match, db, server)
     with as_input_error(), rules_to_read(source.text, source.name, db, game, flags) as rules:
-        kept = read_kept_steps(Replay(source.text, source.name, rules), step)
+        kept = read_kept_steps(Replay(source.text, source.name, GAMES, rules), step)
     setting, launching = find_rules(header.setting, game, flags, db)
     config = flags_config(flags)
     own, _ = find_single_bot(db, bot, config, setting.rules)

@@ -14,11 +14,12 @@ from referee.cli.output import note, print_json, say
 from referee.cli.reader import fetch_replay
 from referee.cli.server_options import ServerAccess, with_server
 from referee.errors import InputError
+from referee.games import GAMES
 from referee.text import counted
 
 if TYPE_CHECKING:
     from referee.cli.authoring.rerun import RerunTurn
-    from referee.games.tic.actions import Action
+    from referee.match.actions import Action
     from referee.match.live import Failure
     from referee.match.record import Header
     from referee.results.viewer.source import Source
@@ -153,7 +154,7 @@ def fetch_turns(match: str, db: Path, server: ServerAccess | None) -> "tuple[Sou
             "what a bot printed, and `referee replay` that referee's own log."
         ) from None
     with as_input_error():
-        return source, read_header(source.text, source.name)
+        return source, read_header(source.text, source.name, GAMES)
 
 
 def name_at_the_table(label: str, match: str, server: ServerAccess | None) -> str:
@@ -230,7 +231,7 @@ def _in_words(answer: "Action | Failure | None") -> str:
 
 
 def _as_json(turn: "RerunTurn") -> dict[str, object]:
-    from referee.games.tic.actions import action_to_json
+    from referee.match.actions import action_to_json
     from referee.match.live import Failure
 
     was, now = (

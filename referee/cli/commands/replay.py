@@ -11,6 +11,7 @@ from referee.cli.output import note, print_json, say
 from referee.cli.reader import fetch_replay, fetch_replay_to_publish
 from referee.cli.server_options import ServerAccess, with_server
 from referee.errors import InputError
+from referee.games import GAMES
 from referee.text import counted
 
 if TYPE_CHECKING:
@@ -86,7 +87,7 @@ def replay(
         _show_log(outside, as_json)
         return
     try:
-        header = read_header(source.text, source.name)
+        header = read_header(source.text, source.name, GAMES)
         needs_rules = bool(game or (header.setting.declaration and (verify or header.moves_only)))
         with _rules(header.setting, game, sandbox, db) if needs_rules else nullcontext() as rules:
             if verify and not html:
@@ -125,7 +126,7 @@ def _verify(source: "Source", rules: "Engine | None", as_json: bool) -> None:
     from referee.match.verify import verify
     from referee.results.viewer.words import verdict
 
-    record = verify(source.text, source.name, rules)
+    record = verify(source.text, source.name, GAMES, rules)
     if as_json:
         print_json({"verified": True, "steps": len(record.steps), "result": record.result})
     else:

@@ -258,7 +258,7 @@ class _HandInImport:
             return [self._config.setting]
         # If it names only games that are not built in, the check says which one to add or name.
         games = [game for game in snapshot.manifest.games if game in GAMES] or [self._config.game]
-        return [MatchConditions.settle(game, move_ms=self._config.move_ms) for game in games]
+        return [GAMES.conditions(game, move_ms=self._config.move_ms) for game in games]
 
     def _record(
         self, result: Imported, digest: str, arrival: Arrival, wait: Callable[[], SubmissionCheck]

@@ -1,16 +1,17 @@
-"""What a seat can do, and how that is written in JSON and in words."""
+"""The typed actions and the view of the TIC games, and how they are written."""
 
-import reprlib
-from functools import lru_cache
-from typing import Any, Literal, get_args
+from typing import Any, Literal, Self, get_args
 
 import msgspec
+from msgspec.structs import asdict
 
-from referee.games.tic.cards import Card
+from referee.games.tic.cards import DECK, HIDDEN, Card
+from referee.match.actions import Action, Move, Wait
+from referee.rules.game import TypedMessages
 from referee.text import printable
 
 
-class Play(msgspec.Struct, frozen=True):
+class Play(Action, frozen=True):
     card: Card
     on: Card
 
@@ -18,14 +19,14 @@ class Play(msgspec.Struct, frozen=True):
         return f"play {self.card} on {self.on}"
 
 
-class Challenge(msgspec.Struct, frozen=True):
+class Challenge(Action, frozen=True):
     card: Card
 
     def __str__(self) -> str:
         return f"challenge {self.card}"
 
 
-class Swap(msgspec.Struct, frozen=True):
+class Swap(Action, frozen=True):
     give: Card
     take: Card
 
@@ -33,7 +34,7 @@ class Swap(msgspec.Struct, frozen=True):
         return f"swap {self.give} for {self.take}"
 
 
-class Call(msgspec.Struct, frozen=True):
+class Call(Action, frozen=True):
     grid: tuple[Card, ...]
 
     def __str__(self) -> str:
@@ -41,12 +42,12 @@ class Call(msgspec.Struct, frozen=True):
         return f"call {' '.join(map(str, self.grid[:25])) or 'an empty grid'}{more}"
 
 
-class Draw(msgspec.Struct, frozen=True):
+class Draw(Action, frozen=True):
     def __str__(self) -> str:
         return "draw"
 
 
-class Give(msgspec.Struct, frozen=True):
+class Give(Action, frozen=True):
     card: Card
     to: int
 
@@ -54,7 +55,7 @@ class Give(msgspec.Struct, frozen=True):
         return f"give {self.card} to seat {self.to}"
 
 
-class Ask(msgspec.Struct, frozen=True):
+class Ask(Action, frozen=True):
     seat: int
     wanted: str
 
@@ -62,104 +63,69 @@ class Ask(msgspec.Struct, frozen=True):
         return f"ask seat {self.seat} for {printable(self.wanted[:40]) or 'nothing'}"
 
 
-class Wait(msgspec.Struct, frozen=True):
-    def __str__(self) -> str:
-        return "wait"
-
-
-class Move(msgspec.Struct, frozen=True):
-    """The action of an open game."""
-
-    text: str = msgspec.field(name="move")
-
-    def __str__(self) -> str:
-        return self.text
-
-
-Action = Play | Challenge | Swap | Call | Draw | Give | Ask | Wait | Move
 Outcome = Literal["ok", "too_slow", "caught", "frozen", "wrong"]
 
-LONGEST_MOVE = 1000
-
 DRAW = Draw()
-WAIT = Wait()
-KINDS: dict[str, type[Action]] = {kind.__name__.lower(): kind for kind in get_args(Action)}
+KINDS: dict[str, type[Action]] = {
+    kind.__name__.lower(): kind
+    for kind in (Play, Challenge, Swap, Call, Draw, Give, Ask, Wait, Move)
+}
 
 
-class MalformedAction(Exception):
-    """JSON that is no action at all, as against an action that the rules forbid."""
+class View(msgspec.Struct, frozen=True):
+    """The table as one seat sees it. What a game does not use is empty."""
+
+    hand: tuple[Card, ...]
+    centre: tuple[Card, ...]
+    hand_sizes: tuple[int, ...]
+    stock: int = 0
+    frozen: tuple[int, ...] = ()
+    pairs: tuple[int, ...] = ()
+    open_hands: tuple[tuple[Card, ...], ...] = ()
+
+    def to_fields(self) -> dict[str, Any]:
+        """Under the names of table.proto."""
+        fields = asdict(self)
+        # An encoder takes several times as long over a `Card` as over a plain number.
+        fields["hand"], fields["centre"] = [*map(_number, self.hand)], [*map(_number, self.centre)]
+        if self.open_hands:
+            fields["open_hands"] = [{"cards": [*map(_number, hand)]} for hand in self.open_hands]
+        return fields
+
+    @classmethod
+    def from_json(cls, text: msgspec.Raw) -> Self:
+        return cls.from_protobuf(_decode_view(text))
+
+    @classmethod
+    def from_protobuf(cls, view: Any) -> Self:
+        # A slice makes a list of a repeated field at once; iterating ends with a costly exception.
+        return cls(
+            tuple(map(_card, view.hand[:])),
+            tuple(map(_card, view.centre[:])),
+            tuple(view.hand_sizes[:]),
+            view.stock,
+            tuple(view.frozen[:]),
+            tuple(view.pairs[:]),
+            tuple([tuple(map(_card, hand.cards[:])) for hand in view.open_hands[:]]),
+        )
 
 
-def describe_illegal(action: Action, rule: str) -> str:
-    """The detail of a fault."""
-    spoken = f"move {action.text[:200]!r}" if isinstance(action, Move) else action
-    return printable(f"{spoken}: {rule[:1000]}")
+class _JsonHand(msgspec.Struct):
+    cards: list[int]
 
 
-def action_to_json(action: Action) -> dict[str, Any]:
-    if isinstance(action, Move):
-        return {"move": action.text}
-    return {type(action).__name__.lower(): msgspec.to_builtins(action, enc_hook=int)}
+class _JsonView(msgspec.Struct):
+    hand: list[int]
+    centre: list[int]
+    hand_sizes: tuple[int, ...]
+    stock: int
+    frozen: tuple[int, ...]
+    pairs: tuple[int, ...]
+    open_hands: list[_JsonHand]
 
 
-@lru_cache(maxsize=20_000)
-def encode_action(action: Action) -> msgspec.Raw:
-    return msgspec.Raw(msgspec.json.encode(action_to_json(action)))
+_decode_view = msgspec.json.Decoder(_JsonView).decode
+_number = {card: int(card) for card in (*DECK, HIDDEN)}.__getitem__
+_card = {int(card): card for card in (*DECK, HIDDEN)}.__getitem__
 
-
-def action_from_json(value: object) -> Action:
-    """Read `{"play": {"card": 354, "on": 352}}`. As in protobuf, a missing field is zero."""
-    if not isinstance(value, dict) or not value:
-        raise MalformedAction(f'{_brief(value)} is not an action such as {{"wait": {{}}}}')
-    if len(value) > 1:
-        raise MalformedAction(f"{len(value)} actions in one ({_brief(list(value))}): send one")
-    ((name, fields),) = value.items()
-    if name not in KINDS:
-        raise MalformedAction(f"unknown action {_brief(name)}: use one of {', '.join(KINDS)}")
-    if name == "move":
-        return Move(_text(name, fields))
-    if not isinstance(fields, dict):
-        raise MalformedAction(f"{name} must hold an object, not {_brief(fields)}")
-    values: list[Any] = [
-        _read_field(f"{name}.{field}", wanted, fields.get(field))
-        for field, wanted in KINDS[name].__annotations__.items()
-    ]
-    return KINDS[name](*values)
-
-
-def _read_field(place: str, wanted: object, value: object) -> object:
-    if wanted is Card:
-        return Card(whole_number(place, value))
-    if wanted is int:
-        return whole_number(place, value)
-    if wanted is str:
-        return "" if value is None else _text(place, value)
-    if not isinstance(value, list | tuple | None):
-        raise MalformedAction(f"{place} must be a list of cards, not {_brief(value)}")
-    return tuple(Card(whole_number(place, card)) for card in value or ())
-
-
-def _text(place: str, value: object) -> str:
-    if not isinstance(value, str):
-        raise MalformedAction(f"{place} must be a string, not {_brief(value)}")
-    try:
-        return value.encode().decode()  # also makes a plain `str` of a subclass
-    except UnicodeError:
-        raise MalformedAction(f"{place} holds half of a surrogate pair, which is no text") from None
-
-
-def whole_number(place: str, value: object) -> int:
-    """A JSON number that fits 32 bits. 354.0 is one: some languages write no other kind."""
-    if value is None:
-        return 0
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if type(value) is not int:
-        raise MalformedAction(f"{place} must be a whole number, not {_brief(value)}")
-    if not -(2**31) <= value < 2**31:
-        raise MalformedAction(f"{place} is too large: numbers must fit 32 bits")
-    return value
-
-
-def _brief(value: object) -> str:
-    return printable(reprlib.repr(value))
+TIC_MESSAGES = TypedMessages(KINDS, get_args(Outcome), View)

@@ -1,113 +1,34 @@
-"""What the four TIC games share: a deck, hands, typed actions and one form of view.
-
-Cards move from place to place, one at a time and some of them face down, and now and then a hand
-is shown to lack certain cards. `referee.games.tic.guess` finds deals that fit.
-"""
+"""What the four TIC games share: a deck, hands, typed actions and one form of view."""
 
 import copy
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple, Protocol, Self
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, ClassVar, Self
 
-import msgspec
+from msgspec.structs import replace
 
-from referee.games.tic.actions import Action, Give, Outcome
+from referee.games.tic.actions import TIC_MESSAGES, Give, Outcome, View
 from referee.games.tic.cards import DECK, HIDDEN, Card
+from referee.games.tic.guess import FACE_UP, STOCK, CardHistory, Guess, first_guess
+from referee.match.actions import Action, Wait
+from referee.match.messages import Event, Turn
 from referee.rules import Game, IllegalAction
-from referee.rules.options import OptionValue
-
-# The places other than a seat's hand. Every card starts in the stock.
-STOCK = -1
-FACE_UP = -2
-
-_ANY = frozenset(DECK)
-
-
-class Transfer(NamedTuple):
-    source: int
-    target: int
-    cards: frozenset[Card]  # it was one of these
-    unpaired: Collection[Card]  # if it was one of these, it made no Tic with the hand it came to
-
-
-class Lack(NamedTuple):
-    seat: int
-    cards: frozenset[Card]
-
-
-class CardHistory:
-    def __init__(self, seat: int) -> None:
-        self.seat = seat
-        self.clues: list[Transfer | Lack] = []
-
-    def move(self, source: int, target: int, *cards: Card, unpaired: Collection[Card] = ()) -> None:
-        """One of `cards` moved, or with none given, any card."""
-        news = () if target == self.seat else unpaired
-        self.clues.append(Transfer(source, target, frozenset(cards) or _ANY, news))
-
-    def draw(self, seat: int, count: int) -> None:
-        self.clues += [Transfer(STOCK, seat, _ANY, ())] * count
-
-    def lacks(self, seat: int, cards: Collection[Card]) -> None:
-        if seat != self.seat:
-            self.clues.append(Lack(seat, frozenset(cards)))
-
-
-Reshuffler = Callable[[list[Card]], list[Card]]
-
-
-class View(msgspec.Struct, frozen=True):
-    """The table as one seat sees it. What a game does not use is empty."""
-
-    hand: tuple[Card, ...]
-    centre: tuple[Card, ...]
-    hand_sizes: tuple[int, ...]
-    stock: int = 0
-    frozen: tuple[int, ...] = ()
-    pairs: tuple[int, ...] = ()
-    open_hands: tuple[tuple[Card, ...], ...] = ()
-
-
-class KnownStep(Protocol):
-    @property
-    def tick(self) -> int: ...
-    @property
-    def seat(self) -> int: ...
-    @property
-    def action(self) -> Action: ...
-    @property
-    def outcome(self) -> str: ...
-
-
-class SeatKnowledge(msgspec.Struct, frozen=True):
-    """All that a seat knows when it must act."""
-
-    seat: int
-    view: View
-    steps: Sequence[KnownStep]
-    lockstep: bool
+from referee.rules.game import Sample, Shuffler
 
 
 class TicGame(Game):
-    """Its chance is a deck and its reshuffles, which a replay can hold card by card."""
-
     seats: ClassVar[range]
     step_limit = 1000
     lower_wins = True
     score_name = "cards left"
+    typed_messages = TIC_MESSAGES
+    applies_on_landing = True
+    recorded_deck = DECK
 
-    def __init__(
-        self,
-        players: int,
-        options: Mapping[str, OptionValue],
-        deck: Sequence[Card],
-        shuffle: Reshuffler,
-    ) -> None:
-        self.shuffle = shuffle
+    def setup(self) -> None:
+        self.stock = self.random.sample(DECK, self.options.get("deck_size", len(DECK)))
         self.hands: list[list[Card]] = []
-        self.stock = list(deck[: int(options.get("deck_size", len(deck)))])
         self.mover = 0  # in a game of turns, the seat that must act
-        super().__init__(players, options)
 
     @classmethod
     def check_options(cls, players: int, options: Mapping[str, Any]) -> None:
@@ -140,16 +61,17 @@ class TicGame(Game):
         """Why the match is over, if it is."""
 
     @abstractmethod
-    def retrace(self, seen: SeatKnowledge, history: CardHistory) -> None:
-        """Bring a game that was dealt face down to where `seen` stands, for a bot's search.
+    def retrace(self, turn: Turn, history: CardHistory) -> None:
+        """Bring a game that was dealt face down to where `turn` stands, for a bot's search.
 
         Tell `history` of every card that moved. Hands that hold a hidden card, and the stock, are
         filled in from it afterwards.
         """
 
-    def has_unlisted_actions(self) -> bool:
-        """Whether a bluff, a challenge or a call is open beside what `legal` lists."""
-        return False
+    @classmethod
+    def skips_forced_turns(cls, options: Mapping[str, Any]) -> bool:
+        """Not where a bluff, a challenge or a call is open beside what `legal` lists."""
+        return True
 
     def scores(self) -> list[int]:
         return [len(hand) for hand in self.hands]
@@ -162,10 +84,6 @@ class TicGame(Game):
         if isinstance(action, Give) and action.to != watcher:
             return Give(HIDDEN, action.to)
         return action
-
-    def par(self) -> tuple[int, bool] | None:
-        """Of a fresh solo deal: the best score there is, and whether exact or a lower bound."""
-        return None
 
     def copy(self) -> Self:
         twin = copy.copy(self)
@@ -188,3 +106,52 @@ class TicGame(Game):
     def require_opponent(self, seat: int, other: int) -> None:
         if other == seat or not 0 <= other < self.players:
             raise IllegalAction(f"seat {other} is not an opponent")
+
+    @classmethod
+    def samples_at(cls, turn: Turn) -> Iterator[Sample]:
+        outline, history = cls.outline_at(turn)
+        guess, asleep = first_guess(history, turn.random), _asleep(turn) if cls.race else []
+        while True:
+            guess.vary(turn.random)
+            yield Sample(outline._filled_in(guess, turn), _all_steps(turn, guess), asleep)
+
+    @classmethod
+    def outline_at(cls, turn: Turn) -> tuple[Self, CardHistory]:
+        """The game as it stands, with face-down cards for those unseen, and how the cards moved."""
+        start = turn.start
+        outline = cls(start.players, start.options, Shuffler(lambda cards: [HIDDEN] * len(cards)))
+        history = CardHistory(start.seat)
+        outline.retrace(turn, history)
+        for card in turn.view.hand:
+            history.move(start.seat, FACE_UP, card)
+        return outline, history
+
+    def _filled_in(self, guess: Guess, turn: Turn) -> Self:
+        game = self.copy()
+        game.hands[turn.start.seat] = list(turn.view.hand)
+        for seat, hand in enumerate(game.hands):
+            if HIDDEN in hand:
+                hand[:] = guess.cards_in(seat)
+        game.stock = turn.random.sample(guess.cards_in(STOCK), len(game.stock))
+        return game
+
+
+def _all_steps(turn: Turn, guess: Guess) -> list[Event]:
+    passed = iter(guess.passed())
+    return [
+        replace(step, action=Give(next(passed), step.action.to))
+        if isinstance(step.action, Give)
+        else step
+        for step in turn.history
+    ]
+
+
+def _asleep(turn: Turn) -> list[int]:
+    """The other seats that have waited since the table last changed."""
+    changed, waited = -1, {}
+    for step in turn.history:
+        if isinstance(step.action, Wait):
+            waited[step.seat] = step.tick
+        elif step.outcome in ("ok", "caught"):
+            changed = step.tick
+    return [seat for seat, tick in waited.items() if tick > changed and seat != turn.start.seat]

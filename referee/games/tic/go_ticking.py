@@ -2,9 +2,12 @@
 
 from typing import Self
 
-from referee.games.tic.actions import WAIT, Action, Ask, Give, Outcome, Play, Wait
+from referee.games.tic.actions import Ask, Give, Outcome, Play, View
 from referee.games.tic.cards import DECK, HIDDEN, TRAITS, WITH_TRAIT, Card
-from referee.games.tic.game import FACE_UP, STOCK, CardHistory, SeatKnowledge, TicGame, View
+from referee.games.tic.game import TicGame
+from referee.games.tic.guess import FACE_UP, STOCK, CardHistory
+from referee.match.actions import WAIT, Action, Wait
+from referee.match.messages import Turn
 from referee.rules import IllegalAction, Option
 
 HAND_SIZE = 8
@@ -28,6 +31,7 @@ class GoTicking(TicGame):
         return HAND_SIZE * players + 1
 
     def setup(self) -> None:
+        super().setup()
         self.hands = [self.take(HAND_SIZE) for _ in range(self.players)]
         self.pairs = [0] * self.players
         self.asker = 0
@@ -133,30 +137,30 @@ class GoTicking(TicGame):
         twin.pairs = self.pairs.copy()
         return twin
 
-    def retrace(self, seen: SeatKnowledge, history: CardHistory) -> None:
+    def retrace(self, turn: Turn, history: CardHistory) -> None:
         for seat in range(self.players):
             history.draw(seat, HAND_SIZE)
         asks: list[tuple[int, Ask, list[Action]]] = []
-        for step in seen.steps:
+        for step in turn.history:
             if isinstance(step.action, Ask):
                 asks.append((step.seat, step.action, []))
-            else:
+            elif step.action:
                 asks[-1][2].append(step.action)
         for asker, ask, sequel in asks:
             self.asker = asker
             is_last = sequel is asks[-1][2]
-            holds = any(ask.wanted in card.traits for card in seen.view.hand)
-            if is_last and ask.seat == seen.seat and holds and not sequel:
+            holds = any(ask.wanted in card.traits for card in turn.view.hand)
+            if is_last and ask.seat == turn.start.seat and holds and not sequel:
                 self.wanted = ask.wanted
-            elif is_last and asker == seen.seat and all(type(a) is Give for a in sequel):
+            elif is_last and asker == turn.start.seat and all(type(a) is Give for a in sequel):
                 self._retrace_answer(ask, sequel, history)
-                self.wanted, self.new_card = ask.wanted, seen.view.hand[-1]
+                self.wanted, self.new_card = ask.wanted, turn.view.hand[-1]
             else:
                 self._retrace_answer(ask, sequel, history)
                 self._retrace_refills(history)
-        self.mover = seen.seat
+        self.mover = turn.start.seat
         if not self.wanted:
-            self.asker = seen.seat
+            self.asker = turn.start.seat
 
     def _retrace_answer(self, ask: Ask, sequel: list[Action], history: CardHistory) -> None:
         wanted = WITH_TRAIT[ask.wanted]

@@ -1,16 +1,19 @@
 """Gridsy: arrange one's cards in a square with no Nic across any edge."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from math import isqrt
-from typing import Self
+from typing import Any, Self
 
 from msgspec.structs import replace
 
-from referee.games.tic.actions import DRAW, WAIT, Action, Call, Draw, Outcome, Swap, Wait
+from referee.games.tic.actions import DRAW, Call, Draw, Outcome, Swap, View
 from referee.games.tic.cards import Card
-from referee.games.tic.game import STOCK, CardHistory, SeatKnowledge, TicGame, View
+from referee.games.tic.game import TicGame
 from referee.games.tic.grid_solver import OutOfBudget, solve_grid
+from referee.games.tic.guess import STOCK, CardHistory
+from referee.match.actions import WAIT, Action, Wait
+from referee.match.messages import Turn
 from referee.rules import IllegalAction, Option
 from referee.rules.spec import GameSpec
 
@@ -46,6 +49,7 @@ class Gridsy(TicGame):
         return replace(super().declaration(), solo_score=("cards drawn", True))
 
     def setup(self) -> None:
+        super().setup()
         self.size = int(self.options["size"])
         self.solo = self.players == 1
         self.hands = [self.take(self.size**2) for _ in range(self.players)]
@@ -63,8 +67,9 @@ class Gridsy(TicGame):
             return [DRAW, WAIT] if self.stock else [WAIT]
         return [*(Swap(give, take) for give in self.hands[seat] for take in self.row), WAIT]
 
-    def has_unlisted_actions(self) -> bool:
-        return True
+    @classmethod
+    def skips_forced_turns(cls, options: Mapping[str, Any]) -> bool:
+        return False
 
     def apply(self, seat: int, action: Action) -> Outcome:
         match action:
@@ -116,7 +121,7 @@ class Gridsy(TicGame):
             return [len(self.hands[0]) - self.size**2]
         return [int(seat in self.finished) for seat in range(self.players)]
 
-    def par(self) -> tuple[int, bool] | None:
+    def solo_par(self) -> tuple[int, bool] | None:
         if not self.solo:
             return None
         draws = 0  # the loop ends, since the whole deck holds a grid
@@ -137,11 +142,11 @@ class Gridsy(TicGame):
         twin.been_in_centre = self.been_in_centre.copy()
         return twin
 
-    def retrace(self, seen: SeatKnowledge, history: CardHistory) -> None:
-        self.hands = [list(hand) for hand in seen.view.open_hands]
-        self.row = list(seen.view.centre)
-        del self.stock[seen.view.stock :]
-        swaps = [step.action for step in seen.steps if isinstance(step.action, Swap)]
+    def retrace(self, turn: Turn, history: CardHistory) -> None:
+        self.hands = [list(hand) for hand in turn.view.open_hands]
+        self.row = list(turn.view.centre)
+        del self.stock[turn.view.stock :]
+        swaps = [step.action for step in turn.history if isinstance(step.action, Swap)]
         self.been_in_centre = {*self.row, *(swap.take for swap in swaps)}
-        for card in seen.view.hand:
-            history.move(STOCK, seen.seat, card)
+        for card in turn.view.hand:
+            history.move(STOCK, turn.start.seat, card)

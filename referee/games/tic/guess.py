@@ -1,22 +1,58 @@
-"""A guess at the card of every move in a history, and how to get from one guess to the next.
+"""Guessing the cards that a seat cannot see, from the match as that seat can retell it.
 
-A clue's moment is a bit, higher for a later clue, so that a set of moments is a mask.
-
-Dealing at random until all fits would never end in a long match. So the cards are routed, as wires
-are on a chip (McMurchie and Ebeling's PathFinder, 1995): each takes its cheapest route through the
-moves, and a move grows dearer while two cards want it, and cheaper while none does.
+In every TIC game cards move from place to place, one at a time and some of them face down, and now
+and then a hand is shown to lack certain cards. A `CardHistory` lists these clues, and a `Guess`
+names the card of every move. A clue's moment is a bit, higher for a later clue, so that a set of
+moments is a mask.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from math import inf
 from random import Random
 from typing import NamedTuple
 
 from referee.games.tic.cards import DECK, TICS, Card
-from referee.games.tic.game import FACE_UP, STOCK, CardHistory, Lack, Transfer
+
+# The places other than a seat's hand. Every card starts in the stock.
+STOCK = -1
+FACE_UP = -2
+
+_ANY = frozenset(DECK)
+_PATIENCE = 300_000  # routes tried; a true history takes hundreds, rarely ten thousand
+_CROWDING = 2.0  # added to a move's price for each card that is on it already
 
 
-class Route(NamedTuple):
+class _Transfer(NamedTuple):
+    source: int
+    target: int
+    cards: frozenset[Card]  # it was one of these
+    unpaired: Collection[Card]  # if it was one of these, it made no Tic with the hand it came to
+
+
+class _Lack(NamedTuple):
+    seat: int
+    cards: frozenset[Card]
+
+
+class CardHistory:
+    def __init__(self, seat: int) -> None:
+        self.seat = seat
+        self.clues: list[_Transfer | _Lack] = []
+
+    def move(self, source: int, target: int, *cards: Card, unpaired: Collection[Card] = ()) -> None:
+        """One of `cards` moved, or with none given, any card."""
+        news = () if target == self.seat else unpaired
+        self.clues.append(_Transfer(source, target, frozenset(cards) or _ANY, news))
+
+    def draw(self, seat: int, count: int) -> None:
+        self.clues += [_Transfer(STOCK, seat, _ANY, ())] * count
+
+    def lacks(self, seat: int, cards: Collection[Card]) -> None:
+        if seat != self.seat:
+            self.clues.append(_Lack(seat, frozenset(cards)))
+
+
+class _Route(NamedTuple):
     """What a guess says of one card."""
 
     moves: int = 0
@@ -28,14 +64,14 @@ class Route(NamedTuple):
 class Guess:
     def __init__(self, history: CardHistory) -> None:
         self.clues = {1 << index: clue for index, clue in enumerate(history.clues)}
-        self.moves = {at: clue for at, clue in self.clues.items() if isinstance(clue, Transfer)}
-        self.routes = dict.fromkeys(DECK, Route())
+        self.moves = {at: clue for at, clue in self.clues.items() if isinstance(clue, _Transfer)}
+        self.routes = dict.fromkeys(DECK, _Route())
         self.riders: dict[int, list[Card]] = {at: [] for at in self.moves}  # one each, if it fits
         self._seat = history.seat
         self._about: dict[int, int] = {}  # by seat: the moments that tell what its hand lacked
         self._barred = dict.fromkeys(DECK, 0)  # by card: the moments at which a hand lacked it
         for at, clue in self.clues.items():
-            if isinstance(clue, Lack):
+            if isinstance(clue, _Lack):
                 self._about[clue.seat] = self._about.get(clue.seat, 0) | at
                 for card in clue.cards:
                     self._barred[card] |= at
@@ -56,10 +92,10 @@ class Guess:
         ]
 
     def send(self, card: Card, moves: int) -> None:
-        for at in bits(self.routes[card].moves):
+        for at in _bits(self.routes[card].moves):
             self.riders[at].remove(card)
         place, since, present, unpaired = STOCK, 1, 0, 0
-        for at in bits(moves):
+        for at in _bits(moves):
             move = self.moves[at]
             self.riders[at].append(card)
             present |= self._about.get(place, 0) & at - since
@@ -67,7 +103,7 @@ class Guess:
                 unpaired |= at
             place, since = move.target, at << 1
         present |= self._about.get(place, 0) & -since
-        self.routes[card] = Route(moves, place, present, unpaired)
+        self.routes[card] = _Route(moves, place, present, unpaired)
 
     def of_tics(self, card: Card) -> tuple[int, int]:
         """The moments at which one of its Tics is present, and at which one comes unpaired."""
@@ -102,7 +138,7 @@ class Guess:
         stretch = self._stretch(one, other, at)
         old = {card: self.routes[card].moves for card in (one, other)}
         for card, moves in old.items():
-            if any(card not in self.moves[each].cards for each in bits(stretch & ~moves)):
+            if any(card not in self.moves[each].cards for each in _bits(stretch & ~moves)):
                 return
         for card, moves in old.items():
             self.send(card, moves ^ stretch)
@@ -113,7 +149,7 @@ class Guess:
     def _stretch(self, one: Card, other: Card, at: int) -> int:
         """Their moves around a moment, from when they were in one place until they next are."""
         places, stretch = {one: STOCK, other: STOCK}, 0
-        for each in bits(self.routes[one].moves | self.routes[other].moves):
+        for each in _bits(self.routes[one].moves | self.routes[other].moves):
             stretch |= each
             places[self.riders[each][0]] = self.moves[each].target
             if places[one] == places[other]:
@@ -123,17 +159,19 @@ class Guess:
         return stretch
 
 
-def bits(mask: int) -> Iterator[int]:
+def _bits(mask: int) -> Iterator[int]:
     while mask:
         yield (lowest := mask & -mask)
         mask ^= lowest
 
 
-_PATIENCE = 300_000  # routes tried; a true history takes hundreds, rarely ten thousand
-_CROWDING = 2.0  # added to a move's price for each card that is on it already
-
-
 def first_guess(history: CardHistory, random: Random) -> Guess:
+    """Dealing at random until all fits would never end in a long match.
+
+    So the cards are routed, as wires are on a chip (McMurchie and Ebeling's PathFinder, 1995): each
+    takes its cheapest route through the moves, and a move grows dearer while two cards want it, and
+    cheaper while none does.
+    """
     guess = Guess(history)
     _RouteChooser(guess, random).run()
     return guess
@@ -152,7 +190,7 @@ class _RouteChooser:
             FACE_UP,
             STOCK,
         ]
-        self.concerns: dict[Card, list[tuple[int, Transfer | Lack]]] = {}
+        self.concerns: dict[Card, list[tuple[int, _Transfer | _Lack]]] = {}
         self.reach = dict.fromkeys(DECK, -1)  # by card: the moves that it could be on
         self.tried = 0
 
@@ -169,7 +207,7 @@ class _RouteChooser:
                 self._settle(at)
             for card in DECK:
                 if clashes := self.guess.clashes(card):
-                    for at in bits(clashes):
+                    for at in _bits(clashes):
                         self.toll[at] += 0.5
                     self._reroute(card)
 
@@ -201,7 +239,7 @@ class _RouteChooser:
         if card not in self.concerns:
             self._find_concerns(card)
         for at, clue in self.concerns[card]:
-            if isinstance(clue, Lack):
+            if isinstance(clue, _Lack):
                 cost[clue.seat] = inf
                 continue
             source, target, cards, unpaired = clue
@@ -226,17 +264,17 @@ class _RouteChooser:
         for at, clue in self.guess.clues.items():
             if card not in clue.cards:
                 continue
-            if isinstance(clue, Lack):
+            if isinstance(clue, _Lack):
                 places.discard(clue.seat)
             elif clue.source in places:
                 reachable |= at
                 places = {clue.target} if len(clue.cards) == 1 else places | {clue.target}
             elif len(clue.cards) == 1:
                 raise ValueError(f"no deal fits this seat's history of {card}")
-        concerns: list[tuple[int, Transfer | Lack]] = []
+        concerns: list[tuple[int, _Transfer | _Lack]] = []
         self.reach[card], places = 0, set(self.places)
         for at, clue in reversed(self.guess.clues.items()):
-            if isinstance(clue, Lack):
+            if isinstance(clue, _Lack):
                 if card in clue.cards:
                     concerns.append((at, clue))
                     places.discard(clue.seat)

@@ -3,9 +3,12 @@
 from collections.abc import Iterable
 from typing import Self
 
-from referee.games.tic.actions import DRAW, WAIT, Action, Draw, Give, Outcome, Play, Wait
+from referee.games.tic.actions import DRAW, Draw, Give, Outcome, Play
 from referee.games.tic.cards import DECK, HIDDEN, TRAITS, Card
-from referee.games.tic.game import FACE_UP, STOCK, CardHistory, SeatKnowledge, TicGame
+from referee.games.tic.game import TicGame
+from referee.games.tic.guess import FACE_UP, STOCK, CardHistory
+from referee.match.actions import WAIT, Action, Wait
+from referee.match.messages import Event, Turn
 from referee.rules import IllegalAction, Option
 
 
@@ -22,6 +25,7 @@ class TicALong(TicGame):
     draw_probability = 0.01
 
     def setup(self) -> None:
+        super().setup()
         self.hands = [self.take(int(self.options["hand_size"])) for _ in range(self.players)]
         self.pile = self.take(1)
         self.after_tic = False
@@ -104,7 +108,7 @@ class TicALong(TicGame):
 
     def _pick_up(self, seat: int) -> bool:
         if not self.stock and len(self.pile) > 1:
-            self.stock = self.shuffle(self.pile[:-1])
+            self.stock = self.random.sample(self.pile[:-1], len(self.pile) - 1)
             del self.pile[:-1]
         drawn = self.take(1)
         self.hands[seat] += drawn
@@ -124,16 +128,18 @@ class TicALong(TicGame):
         twin.pile = self.pile.copy()
         return twin
 
-    def retrace(self, seen: SeatKnowledge, history: CardHistory) -> None:
-        covered = (step.action.on for step in seen.steps if isinstance(step.action, Play))
-        self.pile = [next(covered, seen.view.centre[0])]
+    def retrace(self, turn: Turn, history: CardHistory) -> None:
+        covered = (step.action.on for step in turn.history if isinstance(step.action, Play))
+        self.pile = [next(covered, turn.view.centre[0])]
         for seat, hand in enumerate(self.hands):
             history.draw(seat, len(hand))
         history.move(STOCK, FACE_UP, *self.pile)
-        for step in seen.steps:
-            self._retrace_step(step.seat, step.action, history)
+        for step in turn.history:
+            self._retrace_step(step, history)
 
-    def _retrace_step(self, seat: int, action: Action, history: CardHistory) -> None:
+    def _retrace_step(self, step: Event, history: CardHistory) -> None:
+        seat, action = step.seat, step.action
+        assert action, "a TIC game tells nothing but steps"
         pile, stock, sizes = self.pile.copy(), len(self.stock), list(self.hand_sizes())
         match action:
             case Play(card):

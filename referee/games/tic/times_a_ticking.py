@@ -1,21 +1,16 @@
 """Time's a Ticking: everyone races to lay Tics on five centre piles."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import compress, groupby
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
-from referee.games.tic.actions import WAIT, Action, Challenge, Outcome, Play, Wait
+from referee.games.tic.actions import Challenge, Outcome, Play, View
 from referee.games.tic.cards import HIDDEN, TICS, Card
-from referee.games.tic.game import (
-    FACE_UP,
-    STOCK,
-    CardHistory,
-    KnownStep,
-    SeatKnowledge,
-    TicGame,
-    View,
-)
+from referee.games.tic.game import TicGame
+from referee.games.tic.guess import FACE_UP, STOCK, CardHistory
+from referee.match.actions import WAIT, Action, Wait
+from referee.match.messages import Event, Turn
 from referee.rules import IllegalAction, Option
 
 PILES = 5
@@ -53,6 +48,7 @@ class TimesATicking(TicGame):
         return PILES + players
 
     def setup(self) -> None:
+        super().setup()
         hand_size = (len(self.stock) - PILES) // self.players
         self.hands = [self.take(hand_size) for _ in range(self.players)]
         self.piles = [Layer(card) for card in self.take(PILES)]
@@ -72,8 +68,9 @@ class TimesATicking(TicGame):
             plays += compress(_plays_on(pile.card), map(is_held, TICS[pile.card]))
         return [*plays, WAIT]
 
-    def has_unlisted_actions(self) -> bool:
-        return bool(self.options["catch"] == "players")
+    @classmethod
+    def skips_forced_turns(cls, options: Mapping[str, Any]) -> bool:
+        return bool(options["catch"] == "referee")
 
     def apply(self, seat: int, action: Action) -> Outcome:
         match action:
@@ -139,9 +136,9 @@ class TimesATicking(TicGame):
         twin.been_in_centre = self.been_in_centre.copy()
         return twin
 
-    def retrace(self, seen: SeatKnowledge, history: CardHistory) -> None:
-        plays = [step.action for step in seen.steps if isinstance(step.action, Play)]
-        tops = {*seen.view.centre, *(play.on for play in plays)}
+    def retrace(self, turn: Turn, history: CardHistory) -> None:
+        plays = [step.action for step in turn.history if isinstance(step.action, Play)]
+        tops = {*turn.view.centre, *(play.on for play in plays)}
         self.been_in_centre = tops - {play.card for play in plays}
         self.piles = [Layer(card) for card in sorted(self.been_in_centre)]
         for seat, hand in enumerate(self.hands):
@@ -149,20 +146,20 @@ class TimesATicking(TicGame):
         for card in self.centre():
             history.move(STOCK, FACE_UP, card)
         asleep: dict[int, View] = {}
-        for tick, group in groupby(seen.steps, lambda step: step.tick):
+        for tick, group in groupby(turn.history, lambda step: step.tick):
             steps = list(group)
-            if seen.lockstep and not self.has_unlisted_actions():
-                self._read_silences(seen, history, tick, steps, asleep)
+            if turn.start.clock == "lockstep" and self.skips_forced_turns(self.options):
+                self._read_silences(turn, history, tick, steps, asleep)
             for step in steps:
                 self._retrace_step(step, history)
-        self.piles.sort(key=lambda pile: seen.view.centre.index(pile.card))
+        self.piles.sort(key=lambda pile: turn.view.centre.index(pile.card))
 
     def _read_silences(
         self,
-        seen: SeatKnowledge,
+        turn: Turn,
         history: CardHistory,
         tick: int,
-        steps: Sequence[KnownStep],
+        steps: Sequence[Event],
         asleep: dict[int, View],
     ) -> None:
         """A seat that is awake has a turn just if it holds a Tic, or else it has had a fault."""
@@ -177,10 +174,10 @@ class TimesATicking(TicGame):
                     history.move(seat, seat, *playable)
             elif self.frozen[seat] or asleep.get(seat) == self.view(seat):
                 continue
-            elif self.players == 2 or any(s.seat == seat and s.tick > tick for s in seen.steps):
+            elif self.players == 2 or any(s.seat == seat and s.tick > tick for s in turn.history):
                 history.lacks(seat, playable)
 
-    def _retrace_step(self, step: KnownStep, history: CardHistory) -> None:
+    def _retrace_step(self, step: Event, history: CardHistory) -> None:
         seat, action, hand = step.seat, step.action, self.hands[step.seat]
         if isinstance(action, Play):
             hand[0] = action.card

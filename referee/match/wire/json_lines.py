@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec.structs import asdict
 
-from referee.games.tic.actions import (
+from referee.match.actions import (
     Action,
     MalformedAction,
     Move,
@@ -15,10 +15,9 @@ from referee.games.tic.actions import (
     encode_action,
     whole_number,
 )
-from referee.games.tic.game import View
+from referee.match.conditions import GameRegistry
 from referee.match.messages import (
     MESSAGE_LIMIT,
-    NO_CARDS,
     Answer,
     End,
     Event,
@@ -28,10 +27,9 @@ from referee.match.messages import (
     Response,
     Start,
     TurnMessage,
-    cards,
-    view_fields,
 )
 from referee.match.tick_update import Score
+from referee.rules.game import TypedMessages
 from referee.text import printable
 
 _ANSWER_FORM = '{"id": 7, "action": {"wait": {}}}'
@@ -52,7 +50,7 @@ def encode_response(message: Response) -> bytes:
     if message.bank_ms is None:
         del fields["bank_ms"]
     if state is None:
-        fields["view"] = view_fields(message.view)
+        fields["view"] = message.view.to_fields()
     else:
         del fields["view"]
     fields["legal"] = list(map(encode_action, message.legal))
@@ -76,22 +74,22 @@ _usual_answer = msgspec.json.Decoder(_UsualAnswer).decode
 
 
 @lru_cache(maxsize=20_000)
-def _read_action(text: bytes) -> Action:
-    return action_from_json(msgspec.json.decode(text))
+def _read_action(text: bytes, typed: TypedMessages) -> Action:
+    return action_from_json(msgspec.json.decode(text), typed.actions)
 
 
-def decode_request(line: bytes) -> Request:
+def decode_request(line: bytes, games: GameRegistry) -> Request:
     """A line from a bot. Raises `ProtocolError`."""
     try:
         usual = _usual_answer(line)
         if len(usual.action) <= _USUAL_ACTION_BYTES and line.isascii():
-            action = _read_action(bytes(usual.action))
+            action = _read_action(bytes(usual.action), games.typed_messages)
             if _has_one_action(line, action):
                 return Answer(usual.id, action)
     except (ValueError, RecursionError, MalformedAction):
         pass  # the careful reader says what is wrong
     try:
-        return _read_request(_parse(line))
+        return _read_request(_parse(line), games.typed_messages)
     except MalformedAction as error:
         raise ProtocolError(f"{error}. It wrote: {_excerpt(line)}") from None
 
@@ -129,10 +127,11 @@ def _without_two_actions(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return dict(pairs)
 
 
-def _read_request(fields: Any) -> Request:
+def _read_request(fields: Any, typed: TypedMessages) -> Request:
     if isinstance(fields, dict):
         if fields.get("action") is not None:
-            return Answer(whole_number("id", fields.get("id")), action_from_json(fields["action"]))
+            turn = whole_number("id", fields.get("id"))
+            return Answer(turn, action_from_json(fields["action"], typed.actions))
         if fields.get("hello") is not None:
             return Hello()
     raise MalformedAction(
@@ -150,20 +149,6 @@ def encode_request(request: Request) -> bytes:
     if isinstance(request, Answer):
         return _encode({"id": request.id, "action": encode_action(request.action)}) + b"\n"
     return _encode({"hello": {"token": request.token}}) + b"\n"
-
-
-class _JsonHand(msgspec.Struct):
-    cards: list[int]
-
-
-class _JsonView(msgspec.Struct):
-    hand: list[int]
-    centre: list[int]
-    hand_sizes: tuple[int, ...]
-    stock: int
-    frozen: tuple[int, ...]
-    pairs: tuple[int, ...]
-    open_hands: list[_JsonHand]
 
 
 _ABSENT = msgspec.Raw()
@@ -184,7 +169,7 @@ class _JsonTurn(msgspec.Struct):
     legal: list[msgspec.Raw]
     last_think_us: int
     bank_ms: int | None = None
-    view: _JsonView | None = None
+    view: msgspec.Raw = _ABSENT
     state: msgspec.Raw = _ABSENT
 
 
@@ -205,30 +190,25 @@ class _JsonResponse(msgspec.Struct):
 _response = msgspec.json.Decoder(_JsonResponse).decode
 
 
-def decode_response(line: bytes) -> Response | None:
+def decode_response(line: bytes, games: GameRegistry) -> Response | None:
     """A line from the referee; None if it is of a kind that a later version added."""
-    message = _response(line)
+    message, typed = _response(line), games.typed_messages
     if turn := message.turn:
-        view = _read_view(turn.view) if turn.view else NO_CARDS
-        events, state = _read_events(turn.events), turn.state or None
-        legal = list(map(_read_action, map(bytes, turn.legal)))
+        view = typed.view.from_json(turn.view) if turn.view else None
+        events, state = _read_events(turn.events, typed), turn.state or None
+        legal = [_read_action(bytes(action), typed) for action in turn.legal]
         return TurnMessage(
             turn.id, turn.tick, view, events, legal, turn.last_think_us, turn.bank_ms, state
         )
     if end := message.end:
-        return End(end.ranks, end.scores, end.reason, _read_events(end.events), end.state or None)
+        events = _read_events(end.events, typed)
+        return End(end.ranks, end.scores, end.reason, events, end.state or None)
     return message.start
 
 
-def _read_view(view: _JsonView) -> View:
-    hand, centre = cards(view.hand), cards(view.centre)
-    open_hands = tuple([cards(each.cards) for each in view.open_hands])
-    return View(hand, centre, view.hand_sizes, view.stock, view.frozen, view.pairs, open_hands)
-
-
-def _read_events(events: list[_JsonEvent]) -> list[Event]:
+def _read_events(events: list[_JsonEvent], typed: TypedMessages) -> list[Event]:
     return [
-        Event(each.tick, each.seat, _read_action(bytes(each.action)), each.outcome)
+        Event(each.tick, each.seat, _read_action(bytes(each.action), typed), each.outcome)
         if each.action
         else Event(each.tick, each.seat, None, "", each.tell.copy())
         for each in events

@@ -9,11 +9,9 @@ from google.protobuf.message import DecodeError
 from google.protobuf.unknown_fields import UnknownFieldSet
 from msgspec.structs import asdict
 
-from referee.games import TIC_GAMES
-from referee.games.tic.actions import Action, Move, action_from_json, action_to_json
-from referee.games.tic.game import View
+from referee.match.actions import Action, Move, action_from_json, action_to_json
+from referee.match.conditions import GameRegistry
 from referee.match.messages import (
-    NO_CARDS,
     Answer,
     End,
     Event,
@@ -23,10 +21,9 @@ from referee.match.messages import (
     Response,
     Start,
     TurnMessage,
-    cards,
-    view_fields,
 )
 from referee.match.tick_update import Score, plain_score
+from referee.rules.game import Game, TypedMessages
 from referee.v1 import table_pb2 as pb
 
 METHOD = "/referee.v1.TableService/Play"
@@ -39,20 +36,20 @@ def _write_action(action: Action) -> pb.Action:
     return pb.Action(**action_to_json(action))
 
 
-def encode_response(message: Response) -> bytes:
+def encode_response(message: Response, games: GameRegistry) -> bytes:
     fields = asdict(message)
     if isinstance(message, Start):
-        if message.game not in TIC_GAMES:
+        if not games.get(message.game, Game).typed_messages:
             fields["options_json"] = msgspec.json.encode(fields.pop("options"))
         return pb.PlayResponse(start=fields).SerializeToString()
     fields["events"] = list(map(_event_fields, message.events))
-    if is_open := message.state_json is not None:
+    if has_state := message.state_json is not None:
         fields["state_json"] = bytes(fields["state_json"])
     if isinstance(message, End):
-        if is_open:
+        if has_state:
             fields |= {"scores": whole_scores(message.scores), "real_scores": message.scores}
         return pb.PlayResponse(end=fields).SerializeToString()
-    fields["view"] = None if is_open else view_fields(message.view)
+    fields["view"] = None if has_state else message.view.to_fields()
     fields["legal"] = list(map(_write_action, message.legal))
     return pb.PlayResponse(turn=fields).SerializeToString()
 
@@ -68,7 +65,7 @@ def _event_fields(event: Event) -> dict[str, object]:
     return {**asdict(event), "action": _write_action(event.action)}
 
 
-def decode_request(data: bytes) -> Request:
+def decode_request(data: bytes, games: GameRegistry) -> Request:
     """A message from a bot. Raises `ProtocolError`."""
     try:
         request = pb.PlayRequest.FromString(data)
@@ -81,9 +78,8 @@ def decode_request(data: bytes) -> Request:
         if request.ByteSize() != len(data):
             _refuse_two_actions(data)
         action = request.action.SerializeToString()
-        if len(action) > _USUAL_ACTION_BYTES:
-            return Answer(request.id, _parse_action(action))
-        return Answer(request.id, _read_action(action))
+        read = _parse_action if len(action) > _USUAL_ACTION_BYTES else _read_action
+        return Answer(request.id, read(action, games.typed_messages))
     if request.HasField("hello"):
         return Hello(request.hello.token)
     raise ProtocolError("a message has neither hello nor action: set id and action in an answer")
@@ -107,7 +103,7 @@ def _fields(message: bytes) -> Any:
     return UnknownFieldSet(pb.Wait.FromString(message))  # `Wait` knows no field
 
 
-def _parse_action(data: bytes) -> Action:
+def _parse_action(data: bytes, typed: TypedMessages) -> Action:
     action = pb.Action.FromString(data)
     kind = action.WhichOneof("kind")
     if kind is None:
@@ -118,7 +114,7 @@ def _parse_action(data: bytes) -> Action:
         field.name: value if isinstance(value, int | str) else list(value)
         for field, value in getattr(action, kind).ListFields()
     }
-    return action_from_json({kind: fields})
+    return action_from_json({kind: fields}, typed.actions)
 
 
 _read_action = lru_cache(maxsize=20_000)(_parse_action)
@@ -132,23 +128,23 @@ def encode_request(request: Request) -> bytes:
     return pb.PlayRequest(hello=pb.Hello(token=request.token)).SerializeToString()
 
 
-def decode_response(data: bytes) -> Response | None:
+def decode_response(data: bytes, games: GameRegistry) -> Response | None:
     """A message from the referee; None if it is of a kind that a later version added."""
-    message = pb.PlayResponse.FromString(data)
+    message, typed = pb.PlayResponse.FromString(data), games.typed_messages
     match message.WhichOneof("message"):
         case "turn":
             turn = message.turn
-            events, state = _read_events(turn.events), _raw(turn.state_json)
-            view = _read_view(turn.view) if state is None else NO_CARDS
+            events, state = _read_events(turn.events, typed), _raw(turn.state_json)
+            view = typed.view.from_protobuf(turn.view) if state is None else None
             bank_ms = turn.bank_ms if turn.HasField("bank_ms") else None
-            legal = [_read_action(action.SerializeToString()) for action in turn.legal[:]]
+            legal = [_read_action(action.SerializeToString(), typed) for action in turn.legal[:]]
             return TurnMessage(
                 turn.id, turn.tick, view, events, legal, turn.last_think_us, bank_ms, state
             )
         case "end":
             end = message.end
             scores = tuple(map(plain_score, end.real_scores or end.scores))
-            events = _read_events(end.events)
+            events = _read_events(end.events, typed)
             return End(tuple(end.ranks), scores, end.reason, events, _raw(end.state_json))
         case "start":
             return _read_start(message.start)
@@ -168,23 +164,11 @@ def _read_start(start: pb.Start) -> Start:
     return Start(**fields)
 
 
-# A slice turns a repeated field into a list in one call; iterating ends with a costly exception.
-def _read_view(view: pb.View) -> View:
-    return View(
-        cards(view.hand[:]),
-        cards(view.centre[:]),
-        tuple(view.hand_sizes[:]),
-        view.stock,
-        tuple(view.frozen[:]),
-        tuple(view.pairs[:]),
-        tuple([cards(hand.cards[:]) for hand in view.open_hands[:]]),
-    )
-
-
-def _read_events(events: Any) -> list[Event]:
+# A slice makes a list of a repeated field at once; iterating ends with a costly exception.
+def _read_events(events: Any, typed: TypedMessages) -> list[Event]:
     return [
-        Event(each.tick, each.seat, _read_action(each.action.SerializeToString()), each.outcome)
-        if not each.tell_json
-        else Event(each.tick, each.seat, None, "", _raw(each.tell_json))
-        for each in events[:]
+        Event(one.tick, one.seat, _read_action(one.action.SerializeToString(), typed), one.outcome)
+        if not one.tell_json
+        else Event(one.tick, one.seat, None, "", _raw(one.tell_json))
+        for one in events[:]
     ]

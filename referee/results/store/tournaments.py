@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from referee.errors import InputError, suggest
+from referee.games import GAMES
 from referee.match.conditions import Book, MatchConditions, Opening
 from referee.results.ratings import Rating
 from referee.results.store import games, locks
@@ -77,7 +78,9 @@ def get_setting(store: Store, setting_id: int) -> MatchConditions:
     decoded = {key: json.loads(row[key] or "null") for key in ("options", "score_range")}
     setting = msgspec.convert({**row, **decoded}, MatchConditions)
     game = games.game_by_id(store, row["game_id"]) if row["game_id"] else None
-    return msgspec.structs.replace(setting, declaration=game)
+    return msgspec.structs.replace(
+        setting, declaration=game, built_in=None if game else GAMES[setting.game]
+    )
 
 
 def _add_setting(store: Store, setting: MatchConditions, rating_system: str) -> int:
@@ -85,7 +88,7 @@ def _add_setting(store: Store, setting: MatchConditions, rating_system: str) -> 
     game = setting.declaration and games.add_game(store, setting.declaration)
     setting = msgspec.structs.replace(setting, declaration=game)
     row = msgspec.structs.asdict(setting)
-    del row["declaration"], row["opening"]
+    del row["declaration"], row["opening"], row["built_in"]
     row |= {"label": setting.label(), "rating_system": rating_system}
     row["game_id"] = game and games.game_id(store, game)
     return find_setting(store, setting) or int(store.insert("settings", row))

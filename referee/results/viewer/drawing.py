@@ -8,9 +8,9 @@ from itertools import pairwise, zip_longest
 
 from rich.text import Text
 
-from referee.games.tic.actions import Action
+from referee.games.tic.actions import View
 from referee.games.tic.cards import COLOURS, SHAPES, Card
-from referee.games.tic.game import View
+from referee.match.actions import Action
 from referee.results.viewer.scene import Grid, Hand, Scene, SharedTraits
 from referee.results.viewer.words import action_words, one_line
 

@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from referee.games.tic.actions import Ask, Draw, Wait
+from referee.games.tic.actions import Ask, Draw
 from referee.games.tic.game import TicGame
 from referee.games.tic.go_ticking import GoTicking
 from referee.games.tic.tic_a_long import TicALong
+from referee.match.actions import Wait
 from referee.match.record import Step
 from referee.results.viewer.frames import Effect
 from referee.results.viewer.scene import Flight

@@ -15,14 +15,15 @@ import msgspec
 from msgspec.structs import replace
 
 from referee.errors import InputError
+from referee.games import GAMES
 from referee.games.classics.drawing import CARD_ROWS
-from referee.games.tic.actions import Action, Call, Play
+from referee.games.tic.actions import Call, Play
 from referee.games.tic.game import TicGame
+from referee.match.actions import Action
 from referee.match.engine import Engine
 from referee.match.messages import read_json
-from referee.match.open_table import OpenTable
 from referee.match.record import Fault, Header, Result, Step
-from referee.match.tic_table import TicTable
+from referee.match.table import Table
 from referee.match.tick_update import Score, Tell
 from referee.match.verify import Asked, Landed, Replay, read_header
 from referee.results.viewer.effects import effects
@@ -161,8 +162,8 @@ def play_back_for_all(
 
 
 def _open(text: str, source: str, rules: Engine | None) -> Replay:
-    is_built_in = read_header(text, source).setting.declaration is None
-    return Replay(text, source, rules, needs_rules=is_built_in)
+    is_built_in = read_header(text, source, GAMES).setting.declaration is None
+    return Replay(text, source, GAMES, rules, needs_rules=is_built_in)
 
 
 def _record(replay: Replay, watchers: Sequence[Viewpoint], logs: LogsBySeat) -> list[Playback]:
@@ -171,8 +172,8 @@ def _record(replay: Replay, watchers: Sequence[Viewpoint], logs: LogsBySeat) -> 
 
 
 def _record_tic(replay: Replay, watchers: Sequence[Viewpoint], logs: LogsBySeat) -> list[Playback]:
-    assert isinstance(replay.table, TicTable)
     game = replay.table.game
+    assert isinstance(game, TicGame)
     scenes = _scenes(game, watchers)
     cameras = [_TicCamera(game, watcher, scenes[watcher], logs) for watcher in watchers]
     landings = (moment for moment in replay.play() if isinstance(moment, Landed))
@@ -238,7 +239,6 @@ class _TicCamera(Camera):
 
 def _record_open(replay: Replay, watchers: Sequence[Viewpoint], logs: LogsBySeat) -> list[Playback]:
     table = replay.table
-    assert isinstance(table, OpenTable)
     cameras = [_OpenCamera(table, watcher, logs) for watcher in watchers]
     order, position = 1, table.position
     for _, moments in groupby(replay.play(), _landing_tick):
@@ -266,7 +266,7 @@ def _landing_tick(moment: Asked | Landed) -> int | None:
 
 
 class _OpenCamera(Camera):
-    def __init__(self, table: OpenTable, watcher: Viewpoint, logs: LogsBySeat) -> None:
+    def __init__(self, table: Table, watcher: Viewpoint, logs: LogsBySeat) -> None:
         self._card_game = card_game(table.header.setting)
         self._sees_table = watcher is None or bool(self._card_game)
         self._heard: list[Any] = []  # what a card game has told
@@ -279,7 +279,7 @@ class _OpenCamera(Camera):
             self.frames[-1].scene = OpenScene({asked.seat: asked.turn.state_json})
 
     def take(
-        self, order: int, landed: Sequence[Landed], table: OpenTable, tells: Sequence[Tell]
+        self, order: int, landed: Sequence[Landed], table: Table, tells: Sequence[Tell]
     ) -> None:
         """One tick's steps and faults, the table after them, and what the game told its seats."""
         first, is_race = len(self.frames), table.rules.race
@@ -298,11 +298,11 @@ class _OpenCamera(Camera):
         if heard or (is_told and any(isinstance(each.entry, Step) for each in landed)):
             self._ticks_seen += 1  # as the table counts: a gap would betray a hidden step
 
-    def end(self, table: OpenTable) -> None:
+    def end(self, table: Table) -> None:
         last = self.frames[-1]
         last.scene, last.scores = self._scene(table), tuple(table.scores())
 
-    def _settle(self, table: OpenTable, tells: Sequence[Tell], mover: int) -> None:
+    def _settle(self, table: Table, tells: Sequence[Tell], mover: int) -> None:
         """Give the last frame what its tick has brought."""
         frame = self.frames[-1]
         frame.sealed, frame.told = False, self._told(tells)
@@ -323,7 +323,7 @@ class _OpenCamera(Camera):
                 hearers[value, repeats[value, tell.seat]].append(tell.seat)
         return [Told(tuple(seats), msgspec.Raw(value)) for (value, _), seats in hearers.items()]
 
-    def _scene(self, table: OpenTable) -> OpenScene:
+    def _scene(self, table: Table) -> OpenScene:
         states = {seat: state for seat, state in enumerate(table.states) if self.is_inside(seat)}
         if self._card_game:
             values = {seat: read_json(state) for seat, state in states.items()}

@@ -14,8 +14,8 @@ from markupsafe import Markup
 
 from referee import __version__
 from referee.errors import InputError
-from referee.games.tic.actions import Action
 from referee.games.tic.cards import COLOURS, SHAPES
+from referee.match.actions import Action
 from referee.results.viewer.frames import Frame, Playback, ShownStep
 from referee.results.viewer.open_scene import OpenScene, card_game, sheets, svg_document
 from referee.results.viewer.scene import Grid, Scene

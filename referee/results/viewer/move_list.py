@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from referee.games.tic.actions import action_to_json
+from referee.match.actions import action_to_json
 from referee.match.messages import read_json
 from referee.results.viewer.frames import Frame, Playback, ShownStep
 from referee.results.viewer.open_scene import OpenScene, sheets

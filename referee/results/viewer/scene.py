@@ -6,10 +6,10 @@ from typing import Literal, Self
 
 import msgspec
 
-from referee.games.tic.actions import Action, Play
+from referee.games.tic.actions import Play, View
 from referee.games.tic.cards import HIDDEN, Card
-from referee.games.tic.game import View
 from referee.games.tic.gridsy import edges
+from referee.match.actions import Action
 
 Relation = Literal["Nic", "Single", "Tic"]
 Hand = tuple[Card, ...]

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from referee.games.tic.actions import Action, Call, Move
+from referee.games.tic.actions import Call
 from referee.games.tic.cards import DECK, Card
+from referee.match.actions import Action, Move
 from referee.match.messages import read_json
 from referee.match.record import Header, Result
 from referee.match.tick_update import Score

@@ -3,15 +3,12 @@ from msgspec.structs import replace
 
 from referee.bots.house import expert, greedy
 from referee.bots.house.expert.effort import microseconds
-from referee.games import TIC_GAMES
+from referee.games import GAMES
 from referee.kit import Ask, Call, Card, Challenge, Event, Give, Play, Simulation, View, Wait
-from referee.match.conditions import MatchConditions
-from tests.games.rigging import cards, play
+from tests.games.rigging import cards, dealt, play
 from tests.kit.live import play_live
 
-BLUFFS = MatchConditions.settle(
-    "times-a-ticking", 2, {"catch": "players", "deck_size": 65}, "lockstep"
-)
+BLUFFS = GAMES.conditions("times-a-ticking", 2, {"catch": "players", "deck_size": 65}, "lockstep")
 
 
 def bluffs(record, seat):
@@ -62,10 +59,10 @@ def test_it_asks_back_a_card_that_it_gave_away_and_can_pair():
 
 @pytest.mark.parametrize("size", [3, 4])
 def test_it_makes_par_in_solo_gridsy(size):
-    setting = MatchConditions.settle("gridsy", 1, {"size": size}, move_ms=20_000)
+    setting = GAMES.conditions("gridsy", 1, {"size": size}, move_ms=20_000)
     for seed in range(25):
         record, _ = play_live(setting, seed, [expert.play])
-        par, exact = TIC_GAMES["gridsy"](1, setting.options, record.header.deck, list).par()
+        par, exact = dealt("gridsy", 1, record.header.deck, **setting.options).solo_par()
         assert (record.result.scores, exact) == ((par,), True)
         assert isinstance(record.steps[-1].action, Call)
 

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from benchmarks.strength import BOTS, PAIRINGS, ROWS, lockstep_score
 from referee.games import GAMES, TIC_GAMES
 from referee.kit import Simulation, Wait
-from referee.match.conditions import MatchConditions
 from tests.games.rigging import settings_of
 from tests.kit.live import erratic, play_live
 from tests.match.open_games import OPEN_GAMES
@@ -42,7 +41,7 @@ def test_house_bots_play_the_classics_at_every_size_without_a_fault(name, data, 
     least = 5 * players + 2 if name == "war" else option.choices.min
     size = data.draw(st.integers(least, min(option.choices.max, 50)))
     bots = random.Random(seed).sample([*BOTS.values()], 3) * 2
-    record, _ = play_live(MatchConditions.settle(name, players, {option.name: size}), seed, bots)
+    record, _ = play_live(GAMES.conditions(name, players, {option.name: size}), seed, bots)
     assert not record.faults
 
 
@@ -54,9 +53,7 @@ def test_random_plays_any_open_game(rules):
 @pytest.mark.parametrize("name", GAMES)
 @pytest.mark.parametrize("bot", BOTS)
 def test_a_house_bot_repeats_its_match_under_lockstep(bot, name):
-    first, second = (
-        play_live(MatchConditions.settle(name, 2), 3, [BOTS[bot]] * 2)[0] for _ in range(2)
-    )
+    first, second = (play_live(GAMES.conditions(name, 2), 3, [BOTS[bot]] * 2)[0] for _ in range(2))
     assert first == second
 
 

@@ -6,8 +6,7 @@ import pytest
 from referee.arena.checks.bot import check_bot
 from referee.arena.job import Entrant, LaunchOptions
 from referee.bots.snapshot import take_snapshot
-from referee.games import TIC_GAMES
-from referee.match.conditions import MatchConditions
+from referee.games import GAMES, TIC_GAMES
 from tests.bots.making import MANIFEST, folder_of
 from tests.bots.process.running import working_sandbox
 from tests.cli.authoring.authoring import TURNS, json_bot, submit
@@ -18,7 +17,7 @@ def checked(path, move_ms=60_000, start_ms=120_000):
     """The result, and the report as it was streamed."""
     lines = []
     bot = Entrant(0, "mine", 0, take_snapshot(path).digest)
-    setting = MatchConditions.settle("tic-a-long", move_ms=move_ms)
+    setting = GAMES.conditions("tic-a-long", move_ms=move_ms)
     return check_bot(bot, LaunchOptions(start_ms), lines.append, [setting]), "\n".join(lines)
 
 

@@ -11,9 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from referee.cli.authoring.human import read_action
-from referee.games.tic.actions import DRAW, WAIT, Call, Challenge, MalformedAction, Play
+from referee.games.tic.actions import DRAW, Call, Challenge, Play
 from referee.games.tic.cards import Card
 from referee.games.tic.grid_solver import solve_grid
+from referee.match.actions import WAIT, MalformedAction
 from referee.results.store import Store
 from referee.results.store.matches import replay_text
 from tests.cli.authoring.authoring import PATIENT, TURNS, json_bot

@@ -10,7 +10,7 @@ import pytest
 from referee.bots.snapshot import take_snapshot
 from referee.contest.classroom.grading import grading_config
 from referee.contest.server.visible import VisibleResults
-from referee.match.conditions import MatchConditions
+from referee.games import GAMES
 from referee.results.store import Store, submissions
 from referee.results.store.disclosure import WithheldError
 from referee.results.store.submissions import Arrival, set_deadline
@@ -260,7 +260,7 @@ def test_a_mark_is_not_for_speed_and_not_from_a_ladders_few_deals(course):
 
 def test_a_grading_that_began_as_a_race_goes_on_as_one(course):
     with course.store.transaction():
-        setting, keys = MatchConditions.settle("gridsy", tick_ms=1), {"game": "gridsy", "deals": 5}
+        setting, keys = GAMES.conditions("gridsy", tick_ms=1), {"game": "gridsy", "deals": 5}
         keys |= {"format": "grade", "rating": "trueskill", "clock": "race"}
         add_tournament(course.store, "grade", setting, keys, "0x1")
     found = grading_config(course.store, None, ["greedy"], {"game": "gridsy"})

@@ -14,6 +14,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 )
 
 from referee.errors import InputError, RefereeError
+from referee.games import GAMES
 from referee.match.verify import verify
 from referee.results.store import Store
 from referee.results.store.disclosure import HELD_BACK
@@ -114,7 +115,7 @@ def test_nobody_else_reads_a_log_or_the_seed(server, crashed, reader):
                 client.logs(bot, None, 20)
 
     assert "exit status 1" in faulty[0].faults[0].detail
-    assert verify(replay.text, "replay").faults[0].detail == faulty[0].faults[0].detail
+    assert verify(replay.text, "replay", GAMES).faults[0].detail == faulty[0].faults[0].detail
     ((seed,),) = server.rows("SELECT seed FROM tournaments")
     told = repr((faulty, replay, board)) + server.log()
     assert SECRET not in told and "Traceback" not in told and seed[2:] not in told

@@ -7,13 +7,13 @@ import pytest
 from referee.bots.house import house_snapshot
 from referee.contest.server import ladder
 from referee.contest.server.ladder import RunningRatings
-from referee.match.conditions import MatchConditions
+from referee.games import GAMES
 from referee.results.store import Store, bots
 from referee.results.store.matches import PlayedMatch
 from referee.results.store.ratings import weigh
 from referee.results.store.tournaments import add_tournament
 
-SETTING = MatchConditions.settle("times-a-ticking")
+SETTING = GAMES.conditions("times-a-ticking")
 
 
 def test_folding_old_results_into_the_ratings_bounds_them_and_changes_little(tmp_path, monkeypatch):

@@ -5,9 +5,9 @@ from types import SimpleNamespace
 import pytest
 
 from referee.errors import InputError
+from referee.games import GAMES
 from referee.games.openspiel import openspiel_game
 from referee.kit import Simulation
-from referee.match.conditions import MatchConditions
 from referee.match.engine import PythonEngine
 from referee.match.live import Match, deal_header
 from referee.match.wire.json_lines import encode_response
@@ -96,7 +96,7 @@ def messages(name, players, chance, seat, turns):
             self.random.choices = lambda actions, weights: [next(outcomes)]
             super().setup()
 
-    setting = MatchConditions.settle(Rigged, players, {"tensor": True})
+    setting = GAMES.conditions(Rigged, players, {"tensor": True})
     engine = PythonEngine(Rigged)
     match = Match(deal_header(setting, Seed(b""), [""] * players), Seed(b""), engine=engine)
     sent = [match.table.start(seat)]

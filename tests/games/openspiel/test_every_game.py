@@ -7,10 +7,10 @@ import pytest
 from referee.arena.arena import Arena
 from referee.arena.checks.game.check import check_game
 from referee.arena.job import MatchJob
+from referee.games import GAMES
 from referee.games.loader import find_installed
 from referee.games.openspiel import openspiel_games
 from referee.match import replay_file
-from referee.match.conditions import MatchConditions
 from referee.match.engine import PythonEngine
 from referee.match.verify import verify
 from referee.seeds import Seed
@@ -39,7 +39,7 @@ def usual_seats(rules):
 
 def match_of(name, seats, number=0):
     _, declaration = find_installed(name)
-    setting = MatchConditions.settle(declaration, len(seats), move_ms=PATIENT_MS)
+    setting = GAMES.conditions(declaration, len(seats), move_ms=PATIENT_MS)
     return MatchJob(0, number, setting, Seed(b"deal"), tuple(seats))
 
 
@@ -61,7 +61,7 @@ def test_every_listed_game_plays_a_series_between_bot_processes_whose_replays_ve
                 played = arena.play(match_of(rules.name, seating, number))
                 assert (rules.name, played.problem, played.faults) == (rules.name, None, ())
                 text = replay_file.decompress(played.replay)
-                assert verify(text, rules.name, PythonEngine(rules)).result == played.result
+                assert verify(text, rules.name, GAMES, PythonEngine(rules)).result == played.result
 
 
 def test_a_crash_of_the_native_code_is_the_games_error():

@@ -7,15 +7,15 @@ from google.protobuf.json_format import ParseDict
 from hypothesis import given
 from hypothesis import strategies as st
 
-from referee.games import TIC_GAMES
-from referee.games.tic.actions import WAIT, Ask, Call, Challenge, Draw, Give, Move, Play, Swap, Wait
+from referee.games import GAMES, TIC_GAMES
+from referee.games.tic.actions import Ask, Call, Challenge, Draw, Give, Play, Swap, View
 from referee.games.tic.cards import DECK, HIDDEN, Card
-from referee.games.tic.game import View
+from referee.match.actions import WAIT, Move, Wait
 from referee.match.messages import Answer, End, Event, Hello, ProtocolError, TurnMessage
 from referee.match.wire import json_lines, protobuf
 from referee.text import printable
 from referee.v1 import table_pb2 as pb
-from tests.match.playing import new_match
+from tests.match.playing import encoded, new_match
 
 codecs = pytest.mark.parametrize("codec", [json_lines, protobuf], ids=["json", "protobuf"])
 
@@ -72,13 +72,13 @@ json_values = st.recursive(
 @codecs
 @given(responses)
 def test_what_the_referee_sends_reads_back_the_same(codec, message):
-    assert codec.decode_response(codec.encode_response(message)) == message
+    assert codec.decode_response(encoded(codec, message), GAMES) == message
 
 
 @codecs
 @given(requests)
 def test_an_answer_reads_back_the_same(codec, answer):
-    assert codec.decode_request(codec.encode_request(answer)) == answer
+    assert codec.decode_request(codec.encode_request(answer), GAMES) == answer
 
 
 @given(responses)
@@ -86,7 +86,7 @@ def test_the_json_has_the_fields_of_the_proto_file(message):
     line = json_lines.encode_response(message)
     assert line.index(b"\n") == len(line) - 1
     expected = ParseDict(json.loads(line), pb.PlayResponse())
-    assert pb.PlayResponse.FromString(protobuf.encode_response(message)) == expected
+    assert pb.PlayResponse.FromString(protobuf.encode_response(message, GAMES)) == expected
 
 
 def test_the_json_leaves_out_no_field_for_being_zero():
@@ -104,7 +104,7 @@ def test_a_damaged_answer_is_read_or_refused_but_raises_nothing_else(codec, answ
     at = data.draw(st.integers(0, len(damaged)))
     damaged[at : at + data.draw(st.integers(0, 3))] = data.draw(st.binary(max_size=4))
     try:
-        assert isinstance(codec.decode_request(bytes(damaged)), Answer | Hello)
+        assert isinstance(codec.decode_request(bytes(damaged), GAMES), Answer | Hello)
     except ProtocolError as error:
         assert printable(str(error)) == str(error)
 
@@ -112,11 +112,13 @@ def test_a_damaged_answer_is_read_or_refused_but_raises_nothing_else(codec, answ
 @given(json_values | signed, json_values)
 def test_any_json_is_read_or_refused_but_raises_nothing_else(turn, action):
     try:
-        answer = json_lines.decode_request(json.dumps({"id": turn, "action": action}).encode())
+        answer = json_lines.decode_request(
+            json.dumps({"id": turn, "action": action}).encode(), GAMES
+        )
     except ProtocolError as error:
         assert printable(str(error)) == str(error)
     else:
-        assert json_lines.decode_request(json_lines.encode_request(answer)) == answer
+        assert json_lines.decode_request(json_lines.encode_request(answer), GAMES) == answer
 
 
 @pytest.mark.parametrize(
@@ -130,7 +132,7 @@ def test_any_json_is_read_or_refused_but_raises_nothing_else(turn, action):
     ],
 )
 def test_json_as_other_languages_write_it_is_understood(line, expected):
-    assert json_lines.decode_request(line) == expected
+    assert json_lines.decode_request(line, GAMES) == expected
 
 
 @pytest.mark.parametrize(
@@ -155,17 +157,17 @@ def test_json_as_other_languages_write_it_is_understood(line, expected):
 )
 def test_a_bad_line_is_refused_with_the_reason(line, says):
     with pytest.raises(ProtocolError, match=says):
-        json_lines.decode_request(line)
+        json_lines.decode_request(line, GAMES)
 
 
 def test_two_protobuf_answers_run_together_are_two_actions():
     with pytest.raises(ProtocolError, match="2 actions"):
-        protobuf.decode_request(protobuf.encode_request(Answer(1, WAIT)) * 2)
+        protobuf.decode_request(protobuf.encode_request(Answer(1, WAIT)) * 2, GAMES)
 
 
 def test_protobuf_from_a_later_version_is_understood():
     unknown_field = b"\xf8\x01\x07"
     answer = Answer(0, WAIT)
-    assert protobuf.decode_request(protobuf.encode_request(answer) + unknown_field) == answer
-    assert protobuf.decode_response(unknown_field) is None
-    assert json_lines.decode_response(b'{"news": {}}') is None
+    assert protobuf.decode_request(protobuf.encode_request(answer) + unknown_field, GAMES) == answer
+    assert protobuf.decode_response(unknown_field, GAMES) is None
+    assert json_lines.decode_response(b'{"news": {}}', GAMES) is None

@@ -4,7 +4,7 @@ import pytest
 
 from referee.cli.commands.leaderboard import _elo_against
 from referee.errors import InputError
-from referee.match.conditions import MatchConditions
+from referee.games import GAMES
 from referee.results.ratings import SYSTEMS
 from referee.results.ratings.models import elo_difference
 from referee.results.store.matches import PlayedMatch
@@ -13,7 +13,7 @@ from referee.results.store.ratings import Ranked, weigh
 
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_three_wins_in_four_are_worth_191_elo(system):
-    setting, ranks = MatchConditions.settle("tic-a-long"), [(1, 2), (1, 2), (2, 1), (1, 2)] * 100
+    setting, ranks = GAMES.conditions("tic-a-long"), [(1, 2), (1, 2), (2, 1), (1, 2)] * 100
     deals = [[PlayedMatch(1, 1, "out", (0, 1), one, (0, 0), (None, None))] for one in ranks]
     ratings, draws = weigh(deals, setting, system).ratings(), setting.rules.draw_probability
     assert elo_difference(ratings[0].mu - ratings[1].mu, draws, system) == pytest.approx(

@@ -11,7 +11,7 @@ import pytest
 from referee.cli.commands.leaderboard import leaderboard as leaderboard_command
 from referee.cli.standings_table import print_standings, standings_json
 from referee.contest.server.messages import from_message, to_message
-from referee.match.conditions import MatchConditions
+from referee.games import GAMES as BUILT_IN
 from referee.results.ratings import SYSTEMS
 from referee.results.store import Store, ratings
 from referee.results.store.evidence import Evidence, Repeats
@@ -38,7 +38,7 @@ NAMED = {
     "the highest mean": ("mean", False),
     "the lowest mean": ("mean", True),
 }
-PAYOFF = MatchConditions.settle("tic-a-long", scoring="payoff")  # in which less is better
+PAYOFF = BUILT_IN.conditions("tic-a-long", scoring="payoff")  # in which less is better
 WAGER = '''
 from referee.rules import Game
 
@@ -246,7 +246,7 @@ def mirrored(deal, game):
 
 @pytest.mark.parametrize("system", SYSTEMS)
 @pytest.mark.parametrize(
-    "setting", [MatchConditions.settle("tic-a-long"), PAYOFF], ids=["places", "payoff"]
+    "setting", [BUILT_IN.conditions("tic-a-long"), PAYOFF], ids=["places", "payoff"]
 )
 def test_a_repeated_game_narrows_no_range_until_the_bots_play_another(setting, system):
     deals = [mirrored(deal, game=0) for deal in range(50)]
@@ -317,7 +317,7 @@ def solo_deal(number, *attempts):
 
 def test_alone_a_bot_with_a_fault_gets_no_more_than_the_worst_of_the_deal():
     evidence = Evidence(
-        MatchConditions.settle("gridsy", 1, scoring="payoff"), "trueskill"
+        BUILT_IN.conditions("gridsy", 1, scoring="payoff"), "trueskill"
     )  # less is better
     for number in range(5):
         evidence.add(solo_deal(number, (0, "crash"), (3, None), (7, None)))

@@ -4,7 +4,7 @@ import pytest
 
 from referee.bots.house import house_snapshot
 from referee.errors import InputError
-from referee.match.conditions import MatchConditions
+from referee.games import GAMES
 from referee.results.store import Store, bots, tournaments
 from referee.tournament.entrants import find_candidates
 from tests.support import referee, referee_json
@@ -21,7 +21,7 @@ def test_a_series_is_listed_as_one_and_keeps_its_format_in_json(store, tmp_path)
     for number, (kind, series) in enumerate(stored):
         config = {"format": kind, "rating": "trueskill"}
         one = tournaments.add_tournament(
-            store, f"t{number}", MatchConditions.settle("gridsy"), config, "1"
+            store, f"t{number}", GAMES.conditions("gridsy"), config, "1"
         )
         tournaments.update_tournament(store, one, planned_series=series)
     _, *lines = referee("tournaments", cwd=tmp_path).stdout.splitlines()

@@ -1,5 +1,6 @@
 """Scripts that read the player in any browser, and what they should find."""
 
+from referee.games import GAMES
 from referee.match.verify import Landed, Replay
 
 # Read from what is drawn on each card, so that a card with the wrong face is caught too.
@@ -35,7 +36,7 @@ MIDDLE_OF_PICTURE = """async () => {
 
 def tables_of(path):
     """Straight from the rules, at the deal and after each step."""
-    replay = Replay(path.read_text(), "")
+    replay = Replay(path.read_text(), "", GAMES)
     game = replay.table.game
 
     def table():

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from referee.errors import InputError
-from referee.games import TIC_GAMES
-from referee.games.tic.actions import Wait
+from referee.games import GAMES, TIC_GAMES
 from referee.games.tic.cards import Card
+from referee.match.actions import Wait
 from referee.match.record import Result
 from referee.match.replay_file import write_replay
 from referee.match.verify import Asked, Replay
@@ -28,7 +28,7 @@ def frames_of(name, seat=None, logs=None):
 @pytest.mark.parametrize("replay", GOOD_REPLAYS, ids=lambda path: path.stem)
 def test_a_seats_frames_hold_the_steps_that_the_table_told_it(replay):
     text = replay.read_text()
-    live, told = Replay(text, ""), {}
+    live, told = Replay(text, "", GAMES), {}
     for moment in live.play():
         if isinstance(moment, Asked):
             told.setdefault(moment.seat, []).extend(moment.turn.events)

@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from referee.cli.authoring.human import read_move
-from referee.games.tic.actions import MalformedAction, Move
-from referee.match import open_table
+from referee.match import table
+from referee.match.actions import MalformedAction, Move
 from referee.results.store import Store
 from referee.results.store.matches import list_matches, replay_text
 from referee.results.viewer.report import write_report
@@ -67,7 +67,7 @@ def test_a_file_is_shown_without_rules_but_verified_only_with_them(played, tmp_p
 
 
 def test_a_replay_of_moves_alone_is_shown_by_its_rules(tmp_path, monkeypatch):
-    monkeypatch.setattr(open_table, "REPLAY_LIMIT", 1)
+    monkeypatch.setattr(table, "REPLAY_LIMIT", 1)
     (tmp_path / "long.jsonl").write_text(random_replay(Nim))
     shown = referee("replay", "long.jsonl", "--game", NIM_FILE, cwd=tmp_path).stdout
     assert "stones: 0" in shown

@@ -7,8 +7,8 @@ import termios
 
 import pytest
 
+from referee.games.tic.actions import View
 from referee.games.tic.cards import DECK, Card
-from referee.games.tic.game import View
 from referee.results.viewer.drawing import draw_card, draw_view
 from referee.results.viewer.frames import play_back
 from referee.results.viewer.terminal import TerminalPlayer

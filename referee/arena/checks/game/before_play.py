@@ -19,6 +19,7 @@ from referee.arena.checks.game.repeats import OTHER_PROCESS_CAUSES, USUAL_CAUSES
 from referee.arena.job import LaunchOptions
 from referee.bots.cache import cache_section, writing_the_cache
 from referee.files import written_whole
+from referee.games import GAMES
 from referee.match.conditions import MatchConditions
 from referee.match.record import Step
 from referee.match.tick_update import TickUpdate
@@ -42,7 +43,7 @@ def probe_game(setting: MatchConditions, launching: LaunchOptions) -> int | None
     remembered = outcome_file(setting)
     with suppress(OSError, ValueError):
         return int(remembered.read_text(encoding="ascii"))
-    plain = MatchConditions.settle(setting.declaration, setting.players, setting.options)
+    plain = GAMES.conditions(setting.declaration, setting.players, setting.options)
     with engines_for(setting.declaration, launching, None, is_probing=False) as engines:
         plays: _PlayedMatches = []
         try:

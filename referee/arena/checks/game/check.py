@@ -11,6 +11,7 @@ from referee.arena.checks.game.repeats import play_again
 from referee.arena.game_host import FoundGame
 from referee.arena.job import LaunchOptions
 from referee.errors import InputError
+from referee.games import GAMES
 from referee.match.conditions import MatchConditions
 from referee.match.record import Result, Step
 from referee.match.tick_update import TickUpdate
@@ -120,7 +121,7 @@ def _settings(
     settings, refusals = [], []
     for count in game.declaration.seats if players is None else [players]:
         try:
-            setting = MatchConditions.settle(game.declaration, count, options)
+            setting = GAMES.conditions(game.declaration, count, options)
             game.check_options(count, setting.options)
             settings.append(setting)
         except InputError as refusal:

@@ -4,7 +4,7 @@ import random
 import re
 from collections.abc import Mapping, Sequence
 
-from referee.games.tic.actions import LONGEST_MOVE
+from referee.match.actions import LONGEST_MOVE
 from referee.match.engine import Engine
 from referee.match.tick_update import RefusedMove, SeatMove, TickUpdate
 from referee.rules.options import OptionValue

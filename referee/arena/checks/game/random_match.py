@@ -6,12 +6,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from referee.arena.checks.game.probes import probe_views
-from referee.games.tic.actions import WAIT
+from referee.match.actions import WAIT
 from referee.match.conditions import MatchConditions
 from referee.match.engine import Engine
 from referee.match.live import Failure, Match, deal_header
 from referee.match.record import Entry, Result
-from referee.match.tic_table import TicTable
 from referee.match.tick_update import InvalidGameOutput
 from referee.rules.game import GameError, GameProblem
 from referee.seeds import Seed
@@ -52,7 +51,7 @@ class RandomMatch(NamedTuple):
         turns_to_fault = chance.randrange(1, 8 * setting.players) if self.has_fault else -1
         match = Match(deal_header(setting, deal, [""] * setting.players), deal, engine=engine)
         while True:
-            if isinstance(match.table, TicTable) and match.table.tick < _PROBED_TIC_TICKS:
+            if not engine and match.table.tick < _PROBED_TIC_TICKS:
                 try:
                     probe_views(match.table.game)
                 except InvalidGameOutput as change:

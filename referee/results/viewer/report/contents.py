@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from referee.games import openspiel
+from referee.games import GAMES, openspiel
 from referee.match.verify import read_header
 from referee.results.store import Store
 from referee.results.store.games import game_reference
@@ -199,7 +199,9 @@ def _replay_inputs(store: Store, account: Account, match: int) -> str:
 
 def _replay_page(store: Store, account: Account, match: int) -> str:
     source = stored(store, match, account.disclosure)
-    if read_header(source.text, source.name).moves_only:  # only the game's code could show it
+    if read_header(
+        source.text, source.name, GAMES
+    ).moves_only:  # only the game's code could show it
         return render("too_large.html", account=account, match=match, top="../", nested=False)
     playbacks = play_back_for_all(source.text, source.name, source.logs)
     return player_page(playbacks, source.name, BackLink(account.title, "../index.html"))
