@@ -4,80 +4,61 @@ use std::io::{self, Write};
 
 use serde_json::{json, Value};
 
-use crate::{json, open_game, open_json, Bot, Start};
-
 const TIC_GAMES: [&str; 4] = ["times-a-ticking", "gridsy", "tic-a-long", "go-ticking"];
 
-/// Hands each match to the bot for its kind of game.
-pub fn play(
-    mut tic_bot: Option<&mut dyn Bot>,
-    mut open_bot: Option<&mut dyn open_game::Bot>,
-) -> io::Result<()> {
-    tic_bot.iter_mut().try_for_each(|bot| bot.setup())?;
-    open_bot.iter_mut().try_for_each(|bot| bot.setup())?;
+/// A bot that takes the bodies of messages, and answers a turn with an action.
+pub trait Player {
+    fn setup(&mut self) -> io::Result<()>;
+    fn start(&mut self, body: &Value);
+    fn act(&mut self, body: &mut Value) -> Value;
+    fn end(&mut self, body: &mut Value);
+}
+
+/// Hands each match to the player for its kind of game.
+pub fn play(tic: &mut dyn Player, open: &mut dyn Player) -> io::Result<()> {
+    tic.setup()?;
+    open.setup()?;
     send(&json!({"hello": {}}))?;
-    let mut seat = Seat::Empty;
+    let mut is_tic = true;
     for line in io::stdin().lines() {
         let mut message: Value = serde_json::from_str(&line?)?;
+        if let Some(game) = message["start"]["game"].as_str() {
+            is_tic = TIC_GAMES.contains(&game);
+        }
+        let player: &mut dyn Player = if is_tic { tic } else { open };
         if let Some(body) = message.get("start") {
-            let game = json::text(&body["game"]);
-            seat = match (TIC_GAMES.contains(&game.as_str()), &mut tic_bot, &mut open_bot) {
-                (true, Some(bot), _) => Seat::Tic(*bot, json::start(body)),
-                (false, _, Some(bot)) => Seat::Open(*bot, open_json::start(body)),
-                _ => Seat::Empty,
-            };
-            seat.start(&game);
+            player.start(body);
         } else if let Some(body) = message.get_mut("turn") {
-            let action = seat.act(body);
+            let action = player.act(body);
             send(&json!({"id": body["id"], "action": action}))?;
         } else if let Some(body) = message.get_mut("end") {
-            seat.end(body);
+            player.end(body);
         }
     }
     Ok(())
 }
 
-/// Who plays the current match.
-enum Seat<'a> {
-    Tic(&'a mut dyn Bot, Start),
-    Open(&'a mut dyn open_game::Bot, open_game::Start),
-    Empty,
-}
+/// Plays the kind of game for which there is no bot.
+pub struct FirstLegal;
 
-impl Seat<'_> {
-    fn start(&mut self, game: &str) {
-        match self {
-            Seat::Tic(bot, start) => bot.on_start(start),
-            Seat::Open(bot, start) => bot.on_start(start),
-            Seat::Empty => eprintln!(
-                "This bot has no act for {game}, so it takes the first legal action. \
-                 For a starter that has one: referee bot new rust DIR --game {game}"
-            ),
-        }
+impl Player for FirstLegal {
+    fn setup(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn start(&mut self, body: &Value) {
+        let game = body["game"].as_str().unwrap_or_default();
+        eprintln!(
+            "This bot has no act for {game}, so it takes the first legal action. \
+             For a starter that has one: referee bot new rust DIR --game {game}"
+        );
     }
 
     fn act(&mut self, body: &mut Value) -> Value {
-        match self {
-            Seat::Tic(bot, start) => {
-                if let Some(bank_ms) = body["bank_ms"].as_u64() {
-                    bot.on_bank(bank_ms);
-                }
-                json::from_action(&bot.act(&json::turn(body), start))
-            }
-            Seat::Open(bot, start) => {
-                open_json::from_action(bot.act(&open_json::turn(body), start))
-            }
-            Seat::Empty => body["legal"][0].take(),
-        }
+        body["legal"][0].take()
     }
 
-    fn end(&mut self, body: &mut Value) {
-        match self {
-            Seat::Tic(bot, _) => bot.on_end(&json::end(body)),
-            Seat::Open(bot, _) => bot.on_end(&open_json::end(body)),
-            Seat::Empty => {}
-        }
-    }
+    fn end(&mut self, _body: &mut Value) {}
 }
 
 fn send(message: &Value) -> io::Result<()> {

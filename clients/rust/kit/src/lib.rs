@@ -5,9 +5,10 @@ mod connection;
 mod json;
 mod messages;
 pub mod open_game;
-mod open_json;
 
 use std::io;
+
+use serde_json::Value;
 
 pub use cards::{find_grid, Card};
 pub use messages::{Action, End, Event, Options, Start, Turn, View};
@@ -33,6 +34,31 @@ pub trait Bot {
 }
 
 /// Plays until the referee closes standard input. For open games, see [`open_game::run`].
-pub fn run(mut bot: impl Bot) -> io::Result<()> {
-    connection::play(Some(&mut bot), None)
+pub fn run(bot: impl Bot) -> io::Result<()> {
+    connection::play(&mut TicPlayer(bot, Start::default()), &mut connection::FirstLegal)
+}
+
+/// A bot, and the start of its current match.
+struct TicPlayer<B>(B, Start);
+
+impl<B: Bot> connection::Player for TicPlayer<B> {
+    fn setup(&mut self) -> io::Result<()> {
+        self.0.setup()
+    }
+
+    fn start(&mut self, body: &Value) {
+        self.1 = json::start(body);
+        self.0.on_start(&self.1);
+    }
+
+    fn act(&mut self, body: &mut Value) -> Value {
+        if let Some(bank_ms) = body["bank_ms"].as_u64() {
+            self.0.on_bank(bank_ms);
+        }
+        json::from_action(&self.0.act(&json::turn(body), &self.1))
+    }
+
+    fn end(&mut self, body: &mut Value) {
+        self.0.on_end(&json::end(body));
+    }
 }

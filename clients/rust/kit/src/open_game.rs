@@ -7,7 +7,9 @@ use std::io;
 
 pub use serde_json::{json, Value};
 
-use crate::connection;
+use crate::connection::{self, FirstLegal, Player};
+use crate::json::{items, number, text};
+use crate::TicPlayer;
 
 /// A match begins.
 #[derive(Clone, Debug, Default)]
@@ -104,11 +106,93 @@ pub trait Bot {
 }
 
 /// Plays until the referee closes standard input.
-pub fn run(mut bot: impl Bot) -> io::Result<()> {
-    connection::play(None, Some(&mut bot))
+pub fn run(bot: impl Bot) -> io::Result<()> {
+    connection::play(&mut FirstLegal, &mut OpenPlayer(bot, Start::default()))
 }
 
 /// The same, with a second bot that plays the TIC games.
-pub fn run_both(mut bot: impl Bot, mut tic_bot: impl crate::Bot) -> io::Result<()> {
-    connection::play(Some(&mut tic_bot), Some(&mut bot))
+pub fn run_both(bot: impl Bot, tic_bot: impl crate::Bot) -> io::Result<()> {
+    let mut tic = TicPlayer(tic_bot, crate::Start::default());
+    connection::play(&mut tic, &mut OpenPlayer(bot, Start::default()))
+}
+
+/// A bot, and the start of its current match. A state can be large, so it is moved, not copied.
+struct OpenPlayer<B>(B, Start);
+
+impl<B: Bot> Player for OpenPlayer<B> {
+    fn setup(&mut self) -> io::Result<()> {
+        self.0.setup()
+    }
+
+    fn start(&mut self, body: &Value) {
+        self.1 = start(body);
+        self.0.on_start(&self.1);
+    }
+
+    fn act(&mut self, body: &mut Value) -> Value {
+        match self.0.act(&turn(body), &self.1) {
+            Action::Move(text) => json!({"move": text}),
+            Action::Wait => json!({"wait": {}}),
+        }
+    }
+
+    fn end(&mut self, body: &mut Value) {
+        self.0.on_end(&end(body));
+    }
+}
+
+fn start(body: &Value) -> Start {
+    let common = crate::json::start(body);
+    Start {
+        game: common.game,
+        seat: common.seat,
+        players: common.players,
+        seed: common.seed,
+        move_ms: common.move_ms,
+        bank_ms: number(&body["bank_ms"]),
+        clock: common.clock,
+        tick_ms: common.tick_ms,
+        options: body["options"].clone(),
+        params: common.params,
+    }
+}
+
+fn turn(body: &mut Value) -> Turn {
+    Turn {
+        id: number(&body["id"]),
+        tick: number(&body["tick"]),
+        state: body["state"].take(),
+        events: items(&body["events"]).map(event).collect(),
+        legal: items(&body["legal"]).filter_map(action).collect(),
+        last_think_us: number(&body["last_think_us"]),
+        bank_ms: number(&body["bank_ms"]),
+    }
+}
+
+fn end(body: &mut Value) -> End {
+    End {
+        ranks: items(&body["ranks"]).map(number).collect(),
+        scores: items(&body["scores"]).filter_map(Value::as_f64).collect(),
+        reason: text(&body["reason"]),
+        events: items(&body["events"]).map(event).collect(),
+        state: body["state"].take(),
+    }
+}
+
+/// `None` for a kind of action that this kit does not know.
+fn action(value: &Value) -> Option<Action> {
+    match value.get("move") {
+        Some(body) => Some(Action::Move(text(body))),
+        None => value.get("wait").map(|_| Action::Wait),
+    }
+}
+
+fn event(body: &Value) -> Event {
+    Event {
+        tick: number(&body["tick"]),
+        seat: number(&body["seat"]),
+        action: action(&body["action"]),
+        outcome: text(&body["outcome"]),
+        tell: body.get("tell").cloned(),
+    }
 }
