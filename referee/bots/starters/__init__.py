@@ -1,16 +1,178 @@
 """Writes a starter bot or game to a folder: all its files or none, and never over another."""
 
+import json
 import os
+import random
+import re
 import shutil
+import textwrap
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from referee.bots.manifest import MANIFEST_FILE
 from referee.bots.starters.kits import KITS, Kit
 from referee.errors import InputError, MachineError, suggest
 from referee.files import shipped
+from referee.match.conditions import MatchConditions
+from referee.match.engine import Engine
+from referee.match.messages import read_json
+from referee.match.tick_update import MoverTurn, SeatMove, TickUpdate
+from referee.text import printable
+
+# What building a starter in place leaves in a checkout; pip, too, compiles the Python one.
+_LEFTOVERS = ("__pycache__", ".*_cache", ".DS_Store", "target", "classes", "bot", "bot.exe")
+_TICKS_BEFORE_THE_EXAMPLE = 4
+_WIDTH = 96
+_MOST_LINES = 12  # of each part of the comment
+
+
+class GameIntroduction(NamedTuple):
+    """What fits a starter bot to one game."""
+
+    name: str
+    description: list[str] | None  # its paragraphs; None for a TIC game
+
+    def fit(self, kit: Kit, bot: Path) -> None:
+        """Change the plain starter in the folder `bot`."""
+        manifest = bot / MANIFEST_FILE
+        manifest.write_bytes(
+            f"games = {json.dumps([self.name])}\n".encode() + manifest.read_bytes()
+        )
+        if self.description:
+            comment = as_comment(self.description, kit.line_comment)
+            template = shipped("clients") / "open_game" / Path(kit.starter).name
+            (bot / kit.starter).write_bytes(f"{comment}\n\n".encode() + template.read_bytes())
+
+
+def find_kit(language: str) -> Kit:
+    by_spelling = {spelling: kit for kit in KITS for spelling in (kit.name, *kit.aliases)}
+    if kit := by_spelling.get(language.strip().lower()):
+        return kit
+    raise InputError(
+        f"There is no kit for {language!r}. {suggest(language, [kit.name for kit in KITS])} "
+        "Any other language can play with no kit: see docs/protocol.md."
+    )
+
+
+def write_starter(
+    kit: Kit, folder: Path, say: Callable[[str], None], game: GameIntroduction | None = None
+) -> None:
+    """Put the starter, its kit and their dependencies in `folder`, beside anything it holds."""
+    with writing_in(folder, "a bot"), TemporaryDirectory(prefix="referee-new-") as temporary:
+        draft = Path(temporary, "bot")
+        copy_tree(shipped("clients") / kit.name, draft, without=(*_LEFTOVERS, *kit.fetched))
+        if game:
+            game.fit(kit, draft)
+        if os.path.lexists(folder / ".gitignore"):  # as in a repository just made
+            (draft / ".gitignore").unlink(missing_ok=True)
+        refuse_clashes(folder, [*(path.name for path in draft.iterdir()), *kit.fetched])
+        kit.require_tools()
+        if kit.fetch:
+            say(f"Fetching what the {kit.title} kit depends on…")
+            kit.fetch(draft)
+        copy_tree(draft, folder)
+
+
+def describe_game(
+    setting: MatchConditions, rules: AbstractContextManager[Engine]
+) -> GameIntroduction:
+    """It enters `rules` only if it needs an example of what a bot is sent."""
+    game = setting.rules
+    if not setting.is_open:
+        return GameIntroduction(game.name, None)
+    if game.is_outside:
+        raise InputError(
+            f"{game.name} has an outside referee, whose bots speak its protocol and use no kit. "
+            "Start from that game's own example bot."
+        )
+    with rules as engine:
+        turn = _example_turn(setting, engine)
+    moves = "Examples of moves" if game.free_moves else "Its legal moves"
+    description = [
+        # Python takes a word such as "coding:" in the first two lines for an order.
+        "A starter bot. `referee games GAME` shows the whole of its game's rules.",
+        "",
+        f"{game.title}. {game.summary}".strip(),
+        *([f"Options: {_as_json(setting.options)}"] if setting.options else []),
+        "",
+        f"A state that seat {turn.seat} was shown: {_as_json(read_json(turn.state))}",
+        f"{moves}: {_as_json(turn.legal)}",
+    ]
+    return GameIntroduction(game.name, description)
+
+
+def _example_turn(setting: MatchConditions, engine: Engine) -> MoverTurn:
+    """A few moves into a match, since a first state is often empty."""
+    chance = random.Random(0)
+    turns = engine.start(setting.players, setting.options, f"{1:032x}").turns
+    if not turns:
+        raise InputError(f"{setting.game} ended before any move. Run `referee game check`.")
+    for _ in range(_TICKS_BEFORE_THE_EXAMPLE):
+        moves = [SeatMove(turn.seat, chance.choice(turn.legal)) for turn in turns]
+        position = engine.play(moves, [])
+        if not (isinstance(position, TickUpdate) and position.turns):
+            break
+        turns = position.turns
+    return turns[0]
+
+
+def _as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def as_comment(paragraphs: list[str], marker: str) -> str:
+    """Line comments that no text can end early, or stretch over the code that follows."""
+    lines = []
+    for paragraph in paragraphs:
+        words = paragraph[: 2 * _WIDTH * _MOST_LINES].replace("\ufeff", "").split()  # for Go
+        text = printable(" ".join(words))
+        wrapped = textwrap.wrap(
+            text, _WIDTH, max_lines=_MOST_LINES, placeholder=" …", break_on_hyphens=False
+        )
+        lines += wrapped or [""]
+    return "\n".join(f"{marker} {_inert(line)}".rstrip() for line in lines)
+
+
+def _inert(line: str) -> str:
+    # Java reads \u000a even in a comment, unless its backslash is escaped.
+    line = re.sub(r"(?<!\\)(\\\\)*\\(?=u)", r"\g<0>\\", line)
+    line = re.sub(r"(\\|\?\?/)$", r"\1.", line)  # C++ would join the next line to this one
+    return re.sub(r"^(?=[@+])", "'", line)  # as in @ts-nocheck and +build
+
+
+class GameStarter(NamedTuple):
+    language: str  # also its folder, in clients/games
+    aliases: tuple[str, ...]
+    title: str
+    rules_file: str
+    house_bots: tuple[str, str]  # for a first series
+
+
+GAME_STARTERS = (
+    GameStarter("python", ("py",), "Connect Four", "connect_four.py", ("greedy", "random")),
+    GameStarter("javascript", ("js", "node"), "Light Cycles", "light-cycles.mjs", ("random",) * 2),
+)
+
+
+def find_game_starter(language: str) -> GameStarter:
+    for starter in GAME_STARTERS:
+        if language.strip().lower() in (starter.language, *starter.aliases):
+            return starter
+    hint = suggest(language, [starter.language for starter in GAME_STARTERS])
+    raise InputError(
+        f"There is no starter game in {language!r:.80}. {hint} A game can be a program in any "
+        "language: see docs/game-programs.md."
+    )
+
+
+def write_game_starter(starter: GameStarter, folder: Path) -> None:
+    """Put its files in `folder`, beside anything that it holds."""
+    with writing_in(folder, "a game"):
+        refuse_clashes(folder, ["game.toml", starter.rules_file])
+        copy_tree(shipped("clients") / "games" / starter.language, folder, ("__pycache__", ".*"))
 
 
 @contextmanager
@@ -63,71 +225,3 @@ def _copy_contents(source: Path, target: Path, without: tuple[str, ...], undo: E
 def _remove(remove: Callable[[], None]) -> None:
     with suppress(OSError):
         remove()
-
-
-# What building a starter in place leaves in a checkout; pip, too, compiles the Python one.
-_LEFTOVERS = ("__pycache__", ".*_cache", ".DS_Store", "target", "classes", "bot", "bot.exe")
-
-
-def find_kit(language: str) -> Kit:
-    by_spelling = {spelling: kit for kit in KITS for spelling in (kit.name, *kit.aliases)}
-    if kit := by_spelling.get(language.strip().lower()):
-        return kit
-    raise InputError(
-        f"There is no kit for {language!r}. {suggest(language, [kit.name for kit in KITS])} "
-        "Any other language can play with no kit: see docs/protocol.md."
-    )
-
-
-def write_starter(
-    kit: Kit,
-    folder: Path,
-    say: Callable[[str], None],
-    fit: Callable[[Kit, Path], None] | None = None,
-) -> None:
-    """Put the starter, its kit and their dependencies in `folder`, beside anything it holds."""
-    with writing_in(folder, "a bot"), TemporaryDirectory(prefix="referee-new-") as temporary:
-        draft = Path(temporary, "bot")
-        copy_tree(shipped("clients") / kit.name, draft, without=(*_LEFTOVERS, *kit.fetched))
-        if fit:
-            fit(kit, draft)
-        if os.path.lexists(folder / ".gitignore"):  # as in a repository just made
-            (draft / ".gitignore").unlink(missing_ok=True)
-        refuse_clashes(folder, [*(path.name for path in draft.iterdir()), *kit.fetched])
-        kit.require_tools()
-        if kit.fetch:
-            say(f"Fetching what the {kit.title} kit depends on…")
-            kit.fetch(draft)
-        copy_tree(draft, folder)
-
-
-class GameStarter(NamedTuple):
-    language: str  # also its folder, in clients/games
-    aliases: tuple[str, ...]
-    title: str
-    rules_file: str
-    house_bots: tuple[str, str]  # for a first series
-
-
-GAME_STARTERS = (
-    GameStarter("python", ("py",), "Connect Four", "connect_four.py", ("greedy", "random")),
-    GameStarter("javascript", ("js", "node"), "Light Cycles", "light-cycles.mjs", ("random",) * 2),
-)
-
-
-def find_game_starter(language: str) -> GameStarter:
-    for starter in GAME_STARTERS:
-        if language.strip().lower() in (starter.language, *starter.aliases):
-            return starter
-    hint = suggest(language, [starter.language for starter in GAME_STARTERS])
-    raise InputError(
-        f"There is no starter game in {language!r:.80}. {hint} A game can be a program in any "
-        "language: see docs/game-programs.md."
-    )
-
-
-def write_game_starter(starter: GameStarter, folder: Path) -> None:
-    """Put its files in `folder`, beside anything that it holds."""
-    with writing_in(folder, "a game"):
-        refuse_clashes(folder, ["game.toml", starter.rules_file])
-        copy_tree(shipped("clients") / "games" / starter.language, folder, ("__pycache__", ".*"))

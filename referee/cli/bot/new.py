@@ -54,19 +54,20 @@ def new(
     from referee.bots.starters import find_kit, write_starter
 
     kit = find_kit(language)
-    game_flag, opponents, fit = [], ["greedy"], None
+    game_flag, opponents, introduction = [], ["greedy"], None
     if game is not None:
+        from referee.arena.game_host import open_engine
         from referee.bots.game_files import game_origin
-        from referee.bots.starters.kits import describe_game
+        from referee.bots.starters import describe_game
         from referee.cli.authoring.versions import game_launch_options
         from referee.tournament.read_config import read_config
 
         config = read_config(None, {"game": game, "sandbox": sandbox}, db, plays=False)
         launching = game_launch_options(db, config, [game_origin(config.declaration)])
-        fit = describe_game(config.setting, launching).fit
+        introduction = describe_game(config.setting, open_engine(config.setting.rules, launching))
         game_flag, opponents = ["--game", game], ["random"] * (config.players - 1)
         game_flag += sandbox_flag(sandbox)
-    write_starter(kit, folder, note, fit)
+    write_starter(kit, folder, note, introduction)
     bot = path_to_type(folder)
     commands = [
         command_line("bot", "check", bot, *game_flag, db=db),

@@ -11,10 +11,11 @@ import zipfile
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from referee.arena.game_host import open_engine
 from referee.arena.job import LaunchOptions
 from referee.bots.process.child import ChildProcess, ParentProcess
-from referee.bots.starters import find_kit, write_starter
-from referee.bots.starters.kits import KITS, Kit, describe_game
+from referee.bots.starters import describe_game, find_kit, write_starter
+from referee.bots.starters.kits import KITS, Kit
 from referee.contest.classroom.admission import Refusal
 from referee.contest.server.log import log
 from referee.errors import MachineError
@@ -120,9 +121,8 @@ def make_for_parent(parent: ParentProcess) -> None:
     language, setting, launching, path = parent.receive()
     with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
         bot = Path(scratch, f"{language}-bot")
-        write_starter(
-            find_kit(language), bot, lambda _: None, describe_game(setting, launching).fit
-        )
+        game = describe_game(setting, open_engine(setting.rules, launching))
+        write_starter(find_kit(language), bot, lambda _: None, game)
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
             for file in sorted(bot.rglob("*")):
                 archive.write(file, file.relative_to(scratch))
