@@ -27,6 +27,12 @@ def shortened(text: str, length: int = 200) -> str:
     return text if len(text) <= length else f"{text[: length // 2]}…{text[-length // 2 :]}"
 
 
+def one_line(text: str, longest: int) -> str:
+    """A user's text, safe to print and unable to pass for a line of ours."""
+    cut = text if len(text) <= longest else text[: longest - 1] + "…"
+    return printable(cut).replace("\n", "\\n").replace("\t", "\\t")
+
+
 def without_output(message: str) -> str:
     """The referee's own words. From the second line on, a message quotes a program's output."""
     return message.partition("\n")[0].removesuffix(OUTPUT_ENDED)
@@ -49,6 +55,12 @@ def think_time_text(microseconds: float) -> str:
     if microseconds < 1_000_000:
         return f"{microseconds / 1000:.1f} ms"
     return f"{microseconds / 1_000_000:,.2f} s"
+
+
+def score_text(score: float) -> str:
+    if abs(score) < 1e15 and score == int(score):
+        return str(int(score))
+    return f"{score:.1f}" if 1e5 <= abs(score) < 1e15 else f"{score:.6g}"
 
 
 def decimals_for(*values: float) -> int:

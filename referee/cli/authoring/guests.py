@@ -25,8 +25,8 @@ from referee.results.store.database import now
 from referee.results.store.guests import ATTACH, HUMAN, is_guest, mark_guest
 from referee.results.store.matches import count_matches
 from referee.results.store.tournaments import PRACTICE, Tournament
-from referee.results.viewer.words import score_text, verdict
-from referee.text import printable
+from referee.results.viewer.words import verdict
+from referee.text import printable, score_text
 from referee.tournament.config import TournamentConfig
 from referee.tournament.entrants import Candidate, read_lineup
 from referee.tournament.formats import Pairing

@@ -25,9 +25,9 @@ from referee.results.viewer.drawing import draw_action, draw_card, draw_view, le
 from referee.results.viewer.json_layout import on_one_line
 from referee.results.viewer.open_drawing import draw_open_scene
 from referee.results.viewer.open_scene import OpenScene, card_game
-from referee.results.viewer.words import LONGEST_NAME, one_line, paragraphs_of
+from referee.results.viewer.words import LONGEST_NAME, paragraphs_of
 from referee.rules import IllegalAction
-from referee.text import printable
+from referee.text import one_line, printable
 
 _CARDS = {spelling: card for card in DECK for spelling in (str(card), str(int(card)))}
 

@@ -66,7 +66,8 @@ def play(
     from referee.match.replay_file import decompress
     from referee.match.verify import Replay
     from referee.results.store import Store
-    from referee.results.viewer.words import score_text, verdict
+    from referee.results.viewer.words import verdict
+    from referee.text import score_text
     from referee.tournament.read_config import flags_config
 
     source, header = fetch_turns(match, db, server)

@@ -12,7 +12,8 @@ from referee.games.tic.actions import View
 from referee.games.tic.cards import COLOURS, SHAPES, Card
 from referee.match.actions import Action
 from referee.results.viewer.scene import Grid, Hand, Scene, SharedTraits
-from referee.results.viewer.words import action_words, one_line
+from referee.results.viewer.words import action_words
+from referee.text import one_line
 
 _GLYPHS = dict(zip(SHAPES, "●☾▲■★", strict=True))
 _STYLES = dict(

@@ -24,18 +24,24 @@ from referee.results.viewer.words import (
     conditions,
     effects_text,
     game_title,
-    one_line,
     paragraphs_of,
     reach,
     remark,
     score_name,
-    score_text,
     seat_names,
     start_text,
     told_text,
     verdict,
 )
-from referee.text import counted, figure_text, printable, shortened, think_time_text
+from referee.text import (
+    counted,
+    figure_text,
+    one_line,
+    printable,
+    score_text,
+    shortened,
+    think_time_text,
+)
 
 _encode = msgspec.json.Encoder(enc_hook=int).encode
 

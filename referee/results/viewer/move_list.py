@@ -11,15 +11,13 @@ from referee.results.viewer.scene import Scene
 from referee.results.viewer.words import (
     conditions,
     game_title,
-    one_line,
     remark,
     score_name,
-    score_text,
     seat_names,
     told_text,
     verdict,
 )
-from referee.text import think_time_text
+from referee.text import one_line, score_text, think_time_text
 
 _LONGEST_DETAIL = 4000
 

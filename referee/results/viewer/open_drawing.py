@@ -9,7 +9,7 @@ from referee.games.tic.cards import Card
 from referee.match.tick_update import Score
 from referee.results.viewer.drawing import draw_card, seat_label, side_by_side
 from referee.results.viewer.open_scene import OpenScene, Sheet, sheets
-from referee.results.viewer.words import score_text
+from referee.text import score_text
 
 _ROW_LABEL = 13
 _GAP = 4

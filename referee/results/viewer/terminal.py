@@ -18,14 +18,13 @@ from referee.results.viewer.open_scene import OpenScene, card_game
 from referee.results.viewer.words import (
     effects_text,
     game_title,
-    one_line,
     remark,
     seat_names,
     start_text,
     told_text,
     verdict,
 )
-from referee.text import counted, printable, think_time_text
+from referee.text import counted, one_line, printable, think_time_text
 
 SPEEDS = (0.25, 0.5, 1, 2, 4, 8, 16)
 _SECONDS_A_STEP = 0.8

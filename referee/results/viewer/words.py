@@ -8,11 +8,10 @@ from referee.games.tic.cards import DECK, Card
 from referee.match.actions import Action, Move
 from referee.match.messages import read_json
 from referee.match.record import Header, Result
-from referee.match.tick_update import Score
 from referee.results.viewer.frames import ShownStep
 from referee.results.viewer.json_layout import on_one_line
 from referee.results.viewer.open_scene import Told, seats_named
-from referee.text import counted, printable
+from referee.text import counted, one_line, printable, score_text
 
 LONGEST_NAME = 80
 
@@ -34,12 +33,6 @@ _BUILT_IN_REASONS = _TABLE_REASONS | {
 }
 
 
-def one_line(text: str, longest: int) -> str:
-    """A user's text, safe to print and unable to pass for a line of ours."""
-    cut = text if len(text) <= longest else text[: longest - 1] + "…"
-    return printable(cut).replace("\n", "\\n").replace("\t", "\\t")
-
-
 def seat_names(header: Header) -> list[str]:
     """With versions where that tells two seats apart."""
     names = [one_line(name, LONGEST_NAME) for name in header.bots]
@@ -59,12 +52,6 @@ def game_title(header: Header) -> str:
 
 def score_name(header: Header) -> str:
     return one_line(header.setting.rules.score_name(header.setting.players), LONGEST_NAME)
-
-
-def score_text(score: Score) -> str:
-    if abs(score) < 1e15 and score == int(score):
-        return str(int(score))
-    return f"{score:.1f}" if 1e5 <= abs(score) < 1e15 else f"{score:.6g}"
 
 
 def paragraphs_of(text: str) -> list[str]:
