@@ -5,6 +5,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
+from importlib import import_module
 from random import Random
 from textwrap import dedent
 from typing import Any, ClassVar, NamedTuple, Self
@@ -31,6 +32,22 @@ class TypedMessages(msgspec.Struct, frozen=True, eq=False):
     actions: Mapping[str, type[Any]]  # by their names there
     outcomes: tuple[str, ...]
     view: type[Any]  # with the methods `to_fields`, `from_json` and `from_protobuf`
+
+
+class Strategy(msgspec.Struct, frozen=True):
+    """A function in a built-in game's `bots`. Other bots start without loading it.
+
+    Its file is copied into the house bot, so it may import only names that `referee.kit` has.
+    """
+
+    module: str
+    function: str
+
+    def load(self) -> Any:
+        return getattr(import_module(self.module), self.function)
+
+    def __call__(self, turn: Any) -> Any:
+        return self.load()(turn)
 
 
 class Game(ABC):
@@ -62,6 +79,7 @@ class Game(ABC):
     typed_messages: ClassVar[TypedMessages | None] = None
     applies_on_landing: ClassVar[bool] = False  # no move is sealed, and `apply` judges each
     recorded_deck: ClassVar[Sequence[int]] = ()  # its only chance: replays hold each shuffle
+    encoding_class: ClassVar[str] = ""  # its `Encoding`, as "module:name", since that loads numpy
 
     def __init__(
         self, players: int, options: Mapping[str, OptionValue], seed: str | Random = ""

@@ -12,8 +12,8 @@ from gymnasium import Space, spaces
 from numpy.typing import NDArray
 
 from referee.errors import InputError
+from referee.games.encoding import Observation
 from referee.match.messages import Bot
-from referee.training.encoding import Observation
 from referee.training.episode import Episodes
 from referee.training.games import find_opponent
 

@@ -8,13 +8,11 @@ from typing import Any, SupportsIndex
 from msgspec.structs import replace
 
 from referee.errors import InputError
-from referee.games.tic.actions import View
+from referee.games.encoding import Observation, encoding_for
 from referee.kit import Simulation, Turn
 from referee.match.actions import Action
 from referee.match.messages import Bot
 from referee.rules import Game, IllegalAction
-from referee.training.encoding import Observation
-from referee.training.games import encoding_for
 
 ILLEGAL_SOLO_REWARD = -1000.0  # a solo reward is a score, which may well be below -1
 
@@ -110,7 +108,7 @@ class Episodes:
             start = replace(other.start, seat=seat, seed=0)
             turn = Turn(0, 0, other.view, [], [], 0, start, [], random.Random(0))
         view = self._match.view(seat)
-        if isinstance(view, View):
+        if self.rules.typed_messages:
             return replace(turn, legal=[], view=view)
         return replace(turn, legal=[], state=view)
 

@@ -1,22 +1,14 @@
-"""From what a user calls a game or an opponent to its code in this process, and its encoding."""
+"""From what a user calls a game or an opponent to its code in this process."""
 
-from collections.abc import Mapping
-from importlib import import_module
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 from referee.errors import InputError, suggest
 from referee.games import GAMES
 from referee.match.messages import Bot
 from referee.rules import Game
-from referee.training.classic_encodings import CLASSIC_ENCODINGS
-from referee.training.encoding import DeclaredEncoding, Encoding
-from referee.training.tic_encodings import TIC_ENCODINGS
 
 GameName = str | PathLike[str] | type[Game]
-
-_HOUSE_MODULES = {"random": "uniform", "greedy": "greedy", "expert": "expert"}
 
 
 def find_rules(game: GameName) -> type[Game]:
@@ -46,23 +38,15 @@ def find_rules(game: GameName) -> type[Game]:
     return GAMES.find(game)
 
 
-def encoding_for(rules: type[Game], players: int, options: Mapping[str, Any]) -> Encoding:
-    if GAMES.get(rules.name) is rules:
-        return (TIC_ENCODINGS | CLASSIC_ENCODINGS)[rules.name](players, options)
-    return DeclaredEncoding(rules, players, options)
-
-
 def find_opponent(opponent: str | Bot, rules: type[Game]) -> Bot:
     if callable(opponent):
         return opponent
-    if opponent in rules.bots:
-        return rules.bots[opponent]
-    house = list(_HOUSE_MODULES) if rules in GAMES.values() else ["random"]
+    from referee.bots.house import uniform  # not at the top, as above
+
+    house = {"random": uniform.play, **rules.bots}
     if opponent not in house:
         raise InputError(
-            f"{rules.name} has no house bot {opponent!r}. "
-            f"{suggest(str(opponent), [*rules.bots, *house])} For a bot of your own, give its "
-            "function."
+            f"{rules.name} has no house bot {opponent!r}. {suggest(str(opponent), house)} For a "
+            "bot of your own, give its function."
         )
-    play: Bot = import_module(f"referee.bots.house.{_HOUSE_MODULES[opponent]}").play
-    return play
+    return house[opponent]

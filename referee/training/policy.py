@@ -6,11 +6,11 @@ from functools import cache
 from typing import SupportsIndex
 
 from referee.errors import InputError
+from referee.games.encoding import Encoding, Observation, encoding_for
 from referee.match.actions import Action
 from referee.match.messages import Bot, Turn
 from referee.rules.options import OptionValue
-from referee.training.encoding import Encoding, Observation
-from referee.training.games import GameName, encoding_for, find_rules
+from referee.training.games import GameName, find_rules
 
 
 def as_bot(policy: Callable[[Observation], SupportsIndex], game: GameName) -> Bot:

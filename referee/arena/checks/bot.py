@@ -163,7 +163,7 @@ def _opponents(game: GameSpec, launching: LaunchOptions) -> list[Entrant]:
     for name in names:
         digest = house_bot_snapshot(name, game).digest
         # One of the game's own is the game's code, and as little trusted.
-        sandboxed = launching.sandbox_game and name in game.bots
+        sandboxed = launching.sandbox_game and bool(game.source) and name in game.bots
         chosen += [Entrant(0, name, 1, digest, sandboxed=sandboxed)] * 2
     return chosen
 

@@ -11,8 +11,6 @@ from referee.bots.manifest import MANIFEST_FILE, PYTHON
 from referee.bots.names import default_name
 from referee.bots.snapshot import Snapshot, snapshot_members, snapshot_of
 from referee.errors import InputError
-from referee.games import GAMES
-from referee.games.loader import code_digest
 from referee.rules.spec import GameSpec
 from referee.text import printable
 
@@ -21,7 +19,7 @@ def house_bots(game: GameSpec) -> tuple[str, ...]:
     """An outside referee has none, since it speaks a protocol of its own."""
     if game.is_outside:
         return ()
-    return tuple(dict.fromkeys([*(("random",) if game.source else HOUSE_BOTS), *game.bots]))
+    return tuple(dict.fromkeys(["random", *game.bots]))
 
 
 def house_field(game: GameSpec, players: int) -> tuple[str, ...]:
@@ -41,7 +39,7 @@ def house_bot_snapshot(name: str, game: GameSpec) -> Snapshot:
     if name not in (names := house_bots(game)):
         advice = f"It has {', '.join(names)}." if names else "Its bots speak its own protocol."
         raise InputError(printable(f"{game.name} has no house bot {name}. {advice}"))
-    return _own_snapshot(name, game) if name in game.bots else house_snapshot(name)
+    return _own_snapshot(name, game) if game.source and name in game.bots else house_snapshot(name)
 
 
 def _own_snapshot(name: str, game: GameSpec) -> Snapshot:
@@ -57,7 +55,8 @@ def _own_snapshot(name: str, game: GameSpec) -> Snapshot:
             lines.append(f"build = {_toml(manifest.program.build)}")
             lines += [f"env.{key} = {_toml(text)}" for key, text in manifest.program.env.items()]
         else:
-            digest = game.source.digest if game.source else code_digest(GAMES[game.name])
+            assert game.source
+            digest = game.source.digest
             lines += [f"run = {_toml([*run, game.name])}", f"# for the installed code {digest}"]
         members = [member for member in members if member.name != MANIFEST_FILE]
         members.append(Member.holding(MANIFEST_FILE, "\n".join([*lines, ""]).encode()))

@@ -94,7 +94,8 @@ def rerun(
 
     source, header = fetch_turns(match, db, server)
     setting = header.setting
-    if game or rerunning.bot_name(bot) in setting.rules.bots:  # a house bot is in its files
+    is_in_its_files = setting.declaration and rerunning.bot_name(bot) in setting.rules.bots
+    if game or is_in_its_files:
         setting, _ = find_rules(setting, game, flags, db)
     config = flags_config(flags)
     entrant, launching = find_single_bot(db, bot, config, setting.rules)

@@ -1,10 +1,11 @@
 """Old Maid, with the TIC cards: a game of hidden moves and chance."""
 
 from itertools import combinations
-from typing import Any
+from typing import Any, ClassVar
 
 from referee.games.tic.cards import DECK, HIDDEN, Card, has_tic
 from referee.rules import Game, Option
+from referee.rules.game import Strategy
 
 IDLE_OFFERS_A_SEAT = 10
 
@@ -24,6 +25,11 @@ class OldMaid(Game):
     lower_wins = True
     score_name = "cards left"
     declared_options = (Option("hand_size", 12, range(1, 21), "cards each; seat 0 has one more"),)
+    bots: ClassVar = {
+        "greedy": Strategy("referee.games.classics.strategies", "greedy_old_maid"),
+        "expert": Strategy("referee.games.classics.strategies", "expert_old_maid"),
+    }
+    encoding_class = "referee.games.classics.encodings:OldMaidEncoding"
 
     def setup(self) -> None:
         size = self.options["hand_size"]

@@ -1,10 +1,11 @@
 """War, with the TIC cards: a game of sealed moves."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 from referee.games.tic.cards import DECK, Card
 from referee.rules import Game, Option
+from referee.rules.game import Strategy
 
 HAND = 5
 
@@ -24,6 +25,11 @@ class War(Game):
     simultaneous = True
     score_name = "cards taken"
     declared_options = (Option("deck_size", 125, range(12, 126), "cards in play"),)
+    bots: ClassVar = {
+        "greedy": Strategy("referee.games.classics.strategies", "greedy_war"),
+        "expert": Strategy("referee.games.classics.strategies", "expert_war"),
+    }
+    encoding_class = "referee.games.classics.encodings:WarEncoding"
 
     @classmethod
     def check_options(cls, players: int, options: Mapping[str, Any]) -> None:

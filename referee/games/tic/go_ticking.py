@@ -1,6 +1,6 @@
 """Go Ticking: ask opponents for traits, and lay the Tics that the new cards make."""
 
-from typing import Self
+from typing import ClassVar, Self
 
 from referee.games.tic.actions import Ask, Give, Outcome, Play, View
 from referee.games.tic.cards import DECK, HIDDEN, TRAITS, WITH_TRAIT, Card
@@ -9,6 +9,7 @@ from referee.games.tic.guess import FACE_UP, STOCK, CardHistory
 from referee.match.actions import WAIT, Action, Wait
 from referee.match.messages import Turn
 from referee.rules import IllegalAction, Option
+from referee.rules.game import Strategy
 
 HAND_SIZE = 8
 
@@ -25,6 +26,11 @@ class GoTicking(TicGame):
     draw_probability = 0.08
     lower_wins = False
     score_name = "pairs"
+    bots: ClassVar = {
+        "greedy": Strategy("referee.games.tic.greedy", "go_ticking"),
+        "expert": Strategy("referee.games.tic.expert", "go_ticking"),
+    }
+    encoding_class = "referee.games.tic.encodings:GoTickingEncoding"
 
     @classmethod
     def smallest_deck(cls, players: int) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import cache
 from math import isqrt
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from msgspec.structs import replace
 
@@ -15,6 +15,7 @@ from referee.games.tic.guess import STOCK, CardHistory
 from referee.match.actions import WAIT, Action, Wait
 from referee.match.messages import Turn
 from referee.rules import IllegalAction, Option
+from referee.rules.game import Strategy
 from referee.rules.spec import GameSpec
 
 PAR_BUDGET = 200_000  # of the solver's nodes, for each number of draws
@@ -42,6 +43,11 @@ class Gridsy(TicGame):
     draw_probability = 0.3
     lower_wins = False
     score_name = "grids"
+    bots: ClassVar = {
+        "greedy": Strategy("referee.games.tic.greedy", "gridsy"),
+        "expert": Strategy("referee.games.tic.expert", "gridsy"),
+    }
+    encoding_class = "referee.games.tic.encodings:GridsyEncoding"
 
     @classmethod
     @cache

@@ -1,7 +1,7 @@
 """Tic-a-Long: shed cards in turn on one pile. A Tic earns another go."""
 
 from collections.abc import Iterable
-from typing import Self
+from typing import ClassVar, Self
 
 from referee.games.tic.actions import DRAW, Draw, Give, Outcome, Play
 from referee.games.tic.cards import DECK, HIDDEN, TRAITS, Card
@@ -10,6 +10,7 @@ from referee.games.tic.guess import FACE_UP, STOCK, CardHistory
 from referee.match.actions import WAIT, Action, Wait
 from referee.match.messages import Event, Turn
 from referee.rules import IllegalAction, Option
+from referee.rules.game import Strategy
 
 
 class TicALong(TicGame):
@@ -23,6 +24,11 @@ class TicALong(TicGame):
         Option("skip_on", "", ("", *TRAITS), "a Single with this trait skips the next seat"),
     )
     draw_probability = 0.01
+    bots: ClassVar = {
+        "greedy": Strategy("referee.games.tic.greedy", "tic_a_long"),
+        "expert": Strategy("referee.games.tic.expert", "tic_a_long"),
+    }
+    encoding_class = "referee.games.tic.encodings:TicALongEncoding"
 
     def setup(self) -> None:
         super().setup()

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import compress, groupby
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 from referee.games.tic.actions import Challenge, Outcome, Play, View
 from referee.games.tic.cards import HIDDEN, TICS, Card
@@ -12,6 +12,7 @@ from referee.games.tic.guess import FACE_UP, STOCK, CardHistory
 from referee.match.actions import WAIT, Action, Wait
 from referee.match.messages import Event, Turn
 from referee.rules import IllegalAction, Option
+from referee.rules.game import Strategy
 
 PILES = 5
 TICS_TO_THAW = 5
@@ -42,6 +43,11 @@ class TimesATicking(TicGame):
     race = simultaneous = True
     tick_ms = 5
     draw_probability = 0.15
+    bots: ClassVar = {
+        "greedy": Strategy("referee.games.tic.greedy", "times_a_ticking"),
+        "expert": Strategy("referee.games.tic.expert", "times_a_ticking"),
+    }
+    encoding_class = "referee.games.tic.encodings:TimesATickingEncoding"
 
     @classmethod
     def smallest_deck(cls, players: int) -> int:

@@ -2,8 +2,8 @@ import pytest
 from msgspec.structs import replace
 
 from referee.bots.house import expert, greedy
-from referee.bots.house.expert.effort import microseconds
 from referee.games import GAMES
+from referee.games.tic.expert import microseconds
 from referee.kit import Ask, Call, Card, Challenge, Event, Give, Play, Simulation, View, Wait
 from tests.games.rigging import cards, dealt, play
 from tests.kit.live import play_live

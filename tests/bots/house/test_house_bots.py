@@ -1,4 +1,8 @@
+import inspect
 import random
+import re
+import subprocess
+import sys
 from collections import Counter
 
 import pytest
@@ -7,6 +11,8 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from benchmarks.strength import BOTS, PAIRINGS, ROWS, lockstep_score
+from referee.bots.house import house_snapshot
+from referee.bots.snapshot import unpack_snapshot
 from referee.games import GAMES, TIC_GAMES
 from referee.kit import Simulation, Wait
 from tests.games.rigging import settings_of
@@ -110,3 +116,13 @@ def test_house_bots_run_as_processes(name, tmp_path):
     arguments = ["--game", name, "--players=3", "--deals=1", "--move-ms=60000", "--jobs=1"]
     table = referee_json("series", *BOTS, *arguments, cwd=tmp_path)
     assert {line["bot"]: line["faults"] for line in table["standings"]} == dict.fromkeys(BOTS, 0)
+
+
+@pytest.mark.parametrize("name", ["greedy", "expert"])
+def test_a_snapshot_holds_its_strategies_and_needs_only_the_kit(name, tmp_path):
+    unpack_snapshot(house_snapshot(name).digest, tmp_path / name)
+    source = "".join(file.read_text() for file in (tmp_path / name).glob("*.py"))
+    assert set(re.findall(r"referee\.[\w.]+", source)) == {"referee.kit"}
+    for game in GAMES.values():
+        assert inspect.getsource(game.bots[name].load()) in source
+    subprocess.run([sys.executable, "-c", f"import {name}"], cwd=tmp_path / name, check=True)

@@ -6,6 +6,7 @@ cannot hold a secret, and a trained policy sees the same in a real match.
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,14 @@ class Encoding(ABC):
         return {"observation": np.array(self.features(turn), np.float32), "action_mask": mask}
 
 
-class DeclaredEncoding(Encoding):
+def encoding_for(rules: type[Game], players: int, options: Mapping[str, Any]) -> Encoding:
+    if not rules.encoding_class:
+        return _DeclaredEncoding(rules, players, options)
+    encoding: Encoding = resolve_name(rules.encoding_class)(players, options)
+    return encoding
+
+
+class _DeclaredEncoding(Encoding):
     """Of a game that has the static methods `all_moves` and `encode`."""
 
     def __init__(self, rules: type[Game], players: int, options: Mapping[str, Any]) -> None:

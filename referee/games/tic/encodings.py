@@ -1,25 +1,51 @@
-"""The encodings of the four TIC games. docs/training.md says what each number means."""
+"""Cards as numbers, and the encodings of the four TIC games. docs/training.md explains each."""
 
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
+import numpy as np
+from numpy.typing import NDArray
+
+from referee.games.encoding import Encoding
 from referee.games.tic.actions import Ask, Call, Challenge, Draw, Give, Play, Swap
-from referee.games.tic.cards import TRAITS
+from referee.games.tic.cards import DECK, TRAITS
 from referee.games.tic.grid_solver import OutOfBudget, solve_grid
 from referee.match.actions import WAIT, Action
 from referee.match.messages import Turn
-from referee.training.card_features import (
-    CARDS,
-    PLACES,
-    Numbers,
-    by_seat,
-    card_set,
-    joined,
-    trait_flags,
-)
-from referee.training.encoding import Encoding
+
+Numbers = NDArray[np.float32]
 
 _PILES = 5
 _SOLVER_BUDGET = 1000
+
+CARDS = len(DECK)
+PLACES: dict[int, int] = {card: place for place, card in enumerate(DECK)}
+# The last row is for no card.
+_TRAIT_ROWS = np.array(
+    [*([trait in card.traits for trait in TRAITS] for card in DECK), [0] * len(TRAITS)], np.float32
+)
+
+
+def card_set(cards: Iterable[int]) -> Numbers:
+    flags = np.zeros(CARDS, np.float32)
+    flags[[PLACES[card] for card in cards]] = 1
+    return flags
+
+
+def trait_flags(cards: Sequence[int | None], length: int = 0) -> Numbers:
+    """Fifteen flags for each card, with room for `length` cards."""
+    places = [PLACES.get(card or 0, -1) for card in cards] + [-1] * (length - len(cards))
+    return _TRAIT_ROWS[places].ravel()
+
+
+def by_seat(turn: Turn, values: Sequence[int], most: int) -> list[float]:
+    """The seat's own value comes first, so that one policy can play from any seat."""
+    seat = turn.start.seat
+    return [value / most for value in (*values[seat:], *values[:seat])]
+
+
+def joined(*parts: Sequence[float] | Numbers) -> Numbers:
+    return np.concatenate(parts, dtype=np.float32)
 
 
 def _rival(turn: Turn, seat: int) -> int:
@@ -31,7 +57,7 @@ def _plays(turn: Turn) -> list[Play]:
     return [event.action for event in turn.history if isinstance(event.action, Play)]
 
 
-class _TimesATickingEncoding(Encoding):
+class TimesATickingEncoding(Encoding):
     @property
     def action_count(self) -> int:
         return CARDS * _PILES + _PILES + 1
@@ -53,7 +79,7 @@ class _TimesATickingEncoding(Encoding):
         return joined(card_set(view.hand), trait_flags(view.centre), sizes, frozen)
 
 
-class _GridsyEncoding(Encoding):
+class GridsyEncoding(Encoding):
     """There are too many grids to number, so a call lays the one that the solver finds."""
 
     @property
@@ -83,7 +109,7 @@ class _GridsyEncoding(Encoding):
         return joined(*map(trait_flags, hands), trait_flags(view.centre))
 
 
-class _TicALongEncoding(Encoding):
+class TicALongEncoding(Encoding):
     @property
     def action_count(self) -> int:
         return 2 + CARDS * (self.players if self.options["gift_on"] else 1)
@@ -105,7 +131,7 @@ class _TicALongEncoding(Encoding):
         return joined(card_set(view.hand), played, trait_flags(view.centre), counts)
 
 
-class _GoTickingEncoding(Encoding):
+class GoTickingEncoding(Encoding):
     @property
     def action_count(self) -> int:
         return CARDS + len(TRAITS) * (self.players - 1) + 1
@@ -128,11 +154,3 @@ class _GoTickingEncoding(Encoding):
         task = [isinstance(first, kind) for kind in (Ask, Give, Play)]
         counts = [*by_seat(turn, view.hand_sizes, CARDS), *by_seat(turn, view.pairs, CARDS)]
         return joined(card_set(view.hand), laid, new_card, task, counts, [view.stock / CARDS])
-
-
-TIC_ENCODINGS: dict[str, type[Encoding]] = {
-    "times-a-ticking": _TimesATickingEncoding,
-    "gridsy": _GridsyEncoding,
-    "tic-a-long": _TicALongEncoding,
-    "go-ticking": _GoTickingEncoding,
-}

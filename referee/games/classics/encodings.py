@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from itertools import combinations
 from typing import Any
 
-from referee.match.actions import Action
-from referee.match.messages import Turn
-from referee.training.card_features import (
+from referee.games.encoding import Encoding
+from referee.games.tic.encodings import (
     CARDS,
     PLACES,
     Numbers,
@@ -15,10 +14,11 @@ from referee.training.card_features import (
     joined,
     trait_flags,
 )
-from referee.training.encoding import Encoding
+from referee.match.actions import Action
+from referee.match.messages import Turn
 
 
-class _WarEncoding(Encoding):
+class WarEncoding(Encoding):
     @property
     def action_count(self) -> int:
         return CARDS
@@ -35,7 +35,7 @@ class _WarEncoding(Encoding):
         return joined(card_set(state["hand"]), bid, prizes, counts, taken)
 
 
-class _MemoryEncoding(Encoding):
+class MemoryEncoding(Encoding):
     @property
     def action_count(self) -> int:
         return int(self.options["cards"])
@@ -55,7 +55,7 @@ class _MemoryEncoding(Encoding):
         )
 
 
-class _OldMaidEncoding(Encoding):
+class OldMaidEncoding(Encoding):
     """A move names places in the sorted hand, since there are 7,750 pairs of cards."""
 
     def __init__(self, players: int, options: Mapping[str, Any]) -> None:
@@ -81,10 +81,3 @@ class _OldMaidEncoding(Encoding):
         sizes = by_seat(turn, state["hand_sizes"], self._most_held)
         hand = trait_flags(state["hand"], self._most_held)
         return joined(hand, laid, [state["phase"] == "lay"], sizes)
-
-
-CLASSIC_ENCODINGS: dict[str, type[Encoding]] = {
-    "war": _WarEncoding,
-    "memory": _MemoryEncoding,
-    "old-maid": _OldMaidEncoding,
-}

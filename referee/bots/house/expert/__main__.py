@@ -1,5 +1,0 @@
-from referee.kit import run
-
-from . import play
-
-run(play)
