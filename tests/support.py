@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.in_process import run_in_process
+
 ROOT = Path(__file__).parent.parent
 REPLAYS = ROOT / "tests" / "data" / "replays"
 REFEREE = [sys.executable, "-m", "referee"]
@@ -16,16 +18,24 @@ PATIENT = ["--move-ms", "60000", "--start-ms", "120000"]  # deadlines for a busy
 
 
 def referee(*args, cwd, status=0, env=None, stdin=""):
-    """Run the real command in `cwd`, where its database is, and check its exit status."""
-    done = subprocess.run(
-        [*REFEREE, *map(str, args)],
-        cwd=cwd,
-        env={**os.environ, **(env or {})},
-        input=stdin,
-        capture_output=True,
-        encoding="utf-8",
-        timeout=900,
-    )
+    """Run the real command in `cwd`, where its database is, and check its exit status.
+
+    It runs in this process, which saves most of its cost. Given an `env`, even an empty one, it
+    gets a process of its own, with those variables added.
+    """
+    words = list(map(str, args))
+    if env is None:
+        done = run_in_process(words, cwd, stdin)
+    else:
+        done = subprocess.run(
+            [*REFEREE, *words],
+            cwd=cwd,
+            env={**os.environ, **env},
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=900,
+        )
     assert done.returncode == status, done.stdout + done.stderr
     assert 'referee/cli/__init__.py", line' not in done.stderr, done.stderr
     return done
