@@ -6,8 +6,8 @@ from contextlib import closing
 
 import pytest
 
+from referee.results.config import KEYS
 from referee.results.store import Store
-from referee.tournament.config import KEYS
 from tests.clients.toolchains import faultless_matches
 from tests.manual import COMMANDS, Page, flags_of, run_as_shown
 from tests.support import PATIENT, ROOT, referee_json

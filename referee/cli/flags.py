@@ -13,7 +13,7 @@ from typer.core import TyperCommand
 
 from referee.cli.options import expand_parameter, tournament_names
 from referee.errors import InputError
-from referee.tournament.config import KEYS, TournamentConfig
+from referee.results.config import KEYS, TournamentConfig
 
 Flags = dict[str, Any]  # those that were given, by key
 Command = Callable[..., None]

@@ -10,6 +10,7 @@ from referee.cli.output import command_line, note, print_json, say
 from referee.cli.progress import Display
 from referee.cli.standings_table import print_standings, standings_json
 from referee.errors import InputError, MachineError
+from referee.results.config import TournamentConfig
 from referee.results.store import Store
 from referee.results.store.matches import count_matches
 from referee.results.store.ratings import refresh_ratings
@@ -34,7 +35,6 @@ from referee.tournament.comparison import (
     stored_comparison,
 )
 from referee.tournament.comparison_result import Comparison
-from referee.tournament.config import TournamentConfig
 from referee.tournament.estimate import Estimate, estimate
 from referee.tournament.launch import add_late_entrants
 from referee.tournament.plan import make_plan

@@ -10,12 +10,12 @@ from referee.cli.output import command_line, print_table, say
 from referee.cli.playing import check_report, follow, update_report
 from referee.cli.progress import Display
 from referee.errors import InputError
+from referee.results.config import TournamentConfig
 from referee.results.store import Store
 from referee.results.store.tournaments import TUNE, Tournament, get_tournament
 from referee.text import counted
 from referee.tournament import launch
 from referee.tournament.comparison import play_comparison
-from referee.tournament.config import TournamentConfig
 from referee.tournament.tuning import (
     Tuned,
     TuneRequest,

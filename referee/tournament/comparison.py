@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from referee.errors import InputError
+from referee.results.config import TournamentConfig
 from referee.results.ratings import sprt
 from referee.results.store import Store
 from referee.results.store.game_errors import count_set_aside
@@ -25,7 +26,6 @@ from referee.results.store.tournaments import (
 from referee.tournament import launch
 from referee.tournament.comparison_result import UNITS, Comparison, summarise
 from referee.tournament.comparison_series import CompareScore, Sides, compare_series, matches_a_deal
-from referee.tournament.config import TournamentConfig
 from referee.tournament.entrants import find_candidates, read_lineup
 from referee.tournament.plan import TournamentPlan, make_plan
 from referee.tournament.read_config import checked_flags, read_config

@@ -25,6 +25,7 @@ from referee.bots.snapshot import (
 from referee.errors import InputError, suggest
 from referee.games import DEFAULT_GAME, GAMES
 from referee.match.live import Failure
+from referee.results.config import MAX_BOTS, TournamentConfig
 from referee.results.store import Store, bots, roster
 from referee.results.store.bots import StoredBot, current_bots
 from referee.results.store.entries import list_entries
@@ -39,7 +40,6 @@ from referee.results.store.tournaments import Tournament, list_entrants, stored_
 from referee.rules.spec import GameSpec
 from referee.seeds import Seed
 from referee.text import counted
-from referee.tournament.config import MAX_BOTS, TournamentConfig
 from referee.tournament.game_choice import make_ready
 from referee.tournament.series import Lineup
 

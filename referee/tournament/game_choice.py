@@ -16,11 +16,11 @@ from referee.errors import InputError, suggest
 from referee.games import GAMES, openspiel
 from referee.games.loader import find_installed, installed_class, plugins
 from referee.match.conditions import MatchConditions
+from referee.results.config import TournamentConfig
 from referee.results.store import Store, games
 from referee.results.store.contests import has_contestants
 from referee.results.store.tournaments import list_tournaments
 from referee.rules.spec import GameSpec
-from referee.tournament.config import TournamentConfig
 
 _DEFAULTS = TournamentConfig()
 

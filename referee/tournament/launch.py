@@ -17,6 +17,7 @@ from referee.arena.play_out import opening_of
 from referee.bots.game_files import game_origin
 from referee.bots.process import Origin, check_confinement
 from referee.errors import InputError, require_extra
+from referee.results.config import MAX_BOTS, TournamentConfig
 from referee.results.store import Store, bots, tournaments
 from referee.results.store.game_errors import get_game_error
 from referee.results.store.rulings import excluded_entrants
@@ -28,7 +29,6 @@ from referee.results.store.tournaments import (
 )
 from referee.rules.game import GameError
 from referee.text import counted
-from referee.tournament.config import MAX_BOTS, TournamentConfig
 from referee.tournament.entrants import Candidate, read_lineup
 from referee.tournament.plan import (
     TournamentPlan,

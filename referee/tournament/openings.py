@@ -20,11 +20,11 @@ from referee.match.actions import LONGEST_MOVE
 from referee.match.conditions import Book, MatchConditions, Opening
 from referee.match.engine import Engine
 from referee.match.live import choose_opening
+from referee.results.config import TournamentConfig
 from referee.results.store import Store, tournaments
 from referee.rules.game import GameError
 from referee.rules.spec import MOST_OPENING_MOVES
 from referee.text import counted, printable, read_text
-from referee.tournament.config import TournamentConfig
 
 BOOK_LIMIT_MIB = 4
 MOST_OPENINGS = 50_000

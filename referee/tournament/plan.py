@@ -12,11 +12,11 @@ from referee.arena.job import Entrant, Executor
 from referee.bots.game_files import game_origin
 from referee.bots.process import Origin, check_confinement, is_confined
 from referee.errors import InputError
+from referee.results.config import KEYS, TournamentConfig
 from referee.results.store import Store, bots, games, tournaments
 from referee.results.store.tournaments import Tournament
 from referee.seeds import Seed
 from referee.text import counted
-from referee.tournament.config import KEYS, TournamentConfig
 from referee.tournament.entrants import (
     Candidate,
     all_stored,

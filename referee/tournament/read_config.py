@@ -17,12 +17,7 @@ from referee.bots.names import built_in_game
 from referee.errors import InputError, suggest
 from referee.games import DEFAULT_GAME, GAMES
 from referee.match.conditions import Book, MatchConditions
-from referee.results.store import Store
-from referee.results.store.tournaments import CONTEST, GRADE, Tournament, list_tournaments
-from referee.text import fold_key, printable, read_text
-from referee.times import parse_time
-from referee.toml import parse_toml
-from referee.tournament.config import (
+from referee.results.config import (
     DEFAULT_BEST_OF,
     DEFAULT_PAYOFF_DEALS,
     DEFAULT_SOLO_DEALS,
@@ -32,6 +27,11 @@ from referee.tournament.config import (
     MAX_BOTS,
     TournamentConfig,
 )
+from referee.results.store import Store
+from referee.results.store.tournaments import CONTEST, GRADE, Tournament, list_tournaments
+from referee.text import fold_key, printable, read_text
+from referee.times import parse_time
+from referee.toml import parse_toml
 from referee.tournament.game_choice import choose_game, require_fit_for_contestants
 
 _TYPES = {field.name: field.type for field in msgspec.structs.fields(TournamentConfig)}

@@ -10,6 +10,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from referee.errors import InputError
+from referee.results.config import TournamentConfig
 from referee.results.ratings import Rating, Tally
 from referee.results.store import Store, rulings
 from referee.results.store.database import now
@@ -28,7 +29,6 @@ from referee.results.store.tournaments import (
 )
 from referee.seeds import Seed
 from referee.text import counted
-from referee.tournament.config import TournamentConfig
 from referee.tournament.entrants import read_lineup
 from referee.tournament.formats import FORMATS, Format, FormatSetup, Pairing, SeriesResult
 from referee.tournament.formats.base import FixedFormat

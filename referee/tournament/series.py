@@ -12,13 +12,13 @@ from referee.arena.play_out import with_opening
 from referee.bots.process import Origin
 from referee.match.conditions import MatchConditions, Opening
 from referee.match.live import Failure
+from referee.results.config import TournamentConfig
 from referee.results.ratings import Tally
 from referee.results.store.evidence import add_evidence
 from referee.results.store.game_errors import BrokenMatch
 from referee.results.store.matches import MATCH_SCORE, PlayedMatch
 from referee.results.store.tournaments import StoredSeries
 from referee.seeds import Seed
-from referee.tournament.config import TournamentConfig
 from referee.tournament.formats import Pairing, SeriesResult
 from referee.tournament.seating import SeatingPlan
 

@@ -10,6 +10,7 @@ import msgspec
 from referee.bots.names import MAX_RANGES, Range, parse_range, split_params
 from referee.bots.snapshot import manifest_of
 from referee.errors import InputError, RefereeError
+from referee.results.config import TournamentConfig
 from referee.results.store import Store
 from referee.results.store.bots import with_params
 from referee.results.store.matches import PlayedMatch, series_matches
@@ -28,7 +29,6 @@ from referee.text import shortened
 from referee.tournament.comparison import Question, new_score, plan_comparison, stored_comparison
 from referee.tournament.comparison_result import Comparison
 from referee.tournament.comparison_series import compare_series
-from referee.tournament.config import TournamentConfig
 from referee.tournament.entrants import find_candidates, read_lineup
 from referee.tournament.launch import Note
 from referee.tournament.plan import TournamentPlan, make_plan

@@ -4,9 +4,9 @@ import pytest
 
 from referee.bots.process import Origin
 from referee.errors import InputError
+from referee.results.config import TournamentConfig
 from referee.results.store import Store, bots, submissions
 from referee.seeds import Seed
-from referee.tournament.config import TournamentConfig
 from referee.tournament.entrants import draw_numbers, find_candidates, labels, read_lineup
 from referee.tournament.plan import make_plan, store_plan
 

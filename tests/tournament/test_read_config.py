@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from referee.errors import InputError
-from referee.tournament.config import KEYS
+from referee.results.config import KEYS
 from referee.tournament.read_config import read_config
 
 CLEAN = """name = "friday"

@@ -20,6 +20,7 @@ from referee.bots.snapshot import manifest_member, snapshot_of
 from referee.cli.authoring.human import Human, Left
 from referee.errors import InputError
 from referee.match.live import deal_header
+from referee.results.config import TournamentConfig
 from referee.results.store import Store, tournaments
 from referee.results.store.database import now
 from referee.results.store.guests import ATTACH, HUMAN, is_guest, mark_guest
@@ -27,7 +28,6 @@ from referee.results.store.matches import count_matches
 from referee.results.store.tournaments import PRACTICE, Tournament
 from referee.results.viewer.words import verdict
 from referee.text import printable, score_text
-from referee.tournament.config import TournamentConfig
 from referee.tournament.entrants import Candidate, read_lineup
 from referee.tournament.formats import Pairing
 from referee.tournament.plan import TournamentPlan, cannot_play, make_plan, store_plan

@@ -19,10 +19,10 @@ from referee.bots.starters import copy_tree, refuse_clashes, writing_in
 from referee.errors import InputError
 from referee.games import DEFAULT_GAME, GAMES
 from referee.match.conditions import MatchConditions
+from referee.results.config import TournamentConfig
 from referee.results.store import Store, bots
 from referee.rules.spec import GameSpec
 from referee.text import MIB, decode
-from referee.tournament.config import TournamentConfig
 from referee.tournament.entrants import Candidate, find_candidates
 from referee.tournament.game_choice import is_known, recorded_game_origin
 from referee.tournament.read_config import read_config

@@ -89,7 +89,7 @@ def rerun(
     from referee.cli.authoring.versions import find_single_bot
     from referee.cli.rules import find_rules, rules_to_read
     from referee.files import written_whole
-    from referee.tournament.config import TournamentConfig
+    from referee.results.config import TournamentConfig
     from referee.tournament.read_config import flags_config
 
     source, header = fetch_turns(match, db, server)

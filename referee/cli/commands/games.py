@@ -45,8 +45,8 @@ def games(
 
     Example: referee games gridsy
     """
+    from referee.results.config import TournamentConfig
     from referee.results.store import Store
-    from referee.tournament.config import TournamentConfig
     from referee.tournament.game_choice import choose_game, known_games
 
     if name is not None and openspiel:

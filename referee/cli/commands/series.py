@@ -12,7 +12,7 @@ from referee.cli.output import print_json, say, wants_colour
 from referee.errors import InputError
 
 if TYPE_CHECKING:
-    from referee.tournament.config import TournamentConfig
+    from referee.results.config import TournamentConfig
 
 app = typer.Typer()
 

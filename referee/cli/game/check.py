@@ -8,8 +8,8 @@ import typer
 from referee.cli.flags import Flags, with_flags
 from referee.cli.options import DEFAULT_DB, Db, Json, game_names
 from referee.cli.output import command_line, note, print_json, sandbox_flag, say
+from referee.results.config import KEYS
 from referee.text import counted, shortened
-from referee.tournament.config import KEYS
 
 if TYPE_CHECKING:
     from referee.arena.checks.game.check import GameCheck

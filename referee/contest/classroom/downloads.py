@@ -23,9 +23,9 @@ from referee.bots.archive import (
 from referee.bots.cache import scratch_folder
 from referee.bots.snapshot import BOT_SUFFIXES, SCRIPT_SUFFIXES, Snapshot, take_snapshot
 from referee.errors import InputError, require_extra
+from referee.results.config import MAX_BOTS
 from referee.text import MIB, read_text, shortened
 from referee.times import parse_time
-from referee.tournament.config import MAX_BOTS
 
 METADATA_FILE = "submission_metadata.yml"
 

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from referee.arena.job import Executor
 from referee.errors import InputError
+from referee.results.config import TournamentConfig
 from referee.results.store import Store, bots, tournaments
 from referee.results.store.disclosure import Disclosure
 from referee.results.store.entries import FinalEntry, list_entries, student_entries
@@ -22,7 +23,6 @@ from referee.results.store.submissions import accepted_for, read_deadlines
 from referee.results.store.tournaments import GRADE, Tournament
 from referee.text import counted
 from referee.tournament import launch
-from referee.tournament.config import TournamentConfig
 from referee.tournament.entrants import labels, playing, read_lineup, stored_candidate
 from referee.tournament.formats import Pairing
 from referee.tournament.plan import TournamentPlan, make_plan, store_plan, try_out

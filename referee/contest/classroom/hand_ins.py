@@ -24,6 +24,7 @@ from referee.contest.classroom.parallel_checks import ParallelChecks
 from referee.errors import InputError, MachineError
 from referee.games import GAMES
 from referee.match.conditions import MatchConditions
+from referee.results.config import TournamentConfig
 from referee.results.store import Store, bots, roster, submissions
 from referee.results.store.database import now
 from referee.results.store.games import add_game
@@ -34,7 +35,6 @@ from referee.results.store.submissions import (
     read_deadlines,
     set_deadline,
 )
-from referee.tournament.config import TournamentConfig
 from referee.tournament.launch import jobs_of
 from referee.tournament.plan import check_places
 

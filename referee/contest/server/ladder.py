@@ -13,6 +13,7 @@ from referee.arena.job import Executor
 from referee.contest.server.log import log
 from referee.contest.server.participants import LadderField, Opponent, Participant
 from referee.errors import MachineError
+from referee.results.config import TournamentConfig
 from referee.results.ratings import Rating
 from referee.results.store import Store, contests
 from referee.results.store.contests import other_evidence
@@ -24,7 +25,6 @@ from referee.results.store.tournaments import Tournament, stored_book
 from referee.seeds import Seed
 from referee.text import without_output
 from referee.times import Throttle
-from referee.tournament.config import TournamentConfig
 from referee.tournament.formats import Pairing
 from referee.tournament.formats.ladder import Meetings, most_informative_pairings
 from referee.tournament.runner import Runner, SavedFailure, SavedMatch

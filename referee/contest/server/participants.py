@@ -15,12 +15,12 @@ from referee.bots.house.snapshots import house_bots
 from referee.bots.snapshot import manifest_of
 from referee.contest.server.log import log
 from referee.errors import InputError
+from referee.results.config import TournamentConfig
 from referee.results.store import Store, bots, contests, submissions, tournaments
 from referee.results.store.bots import StoredBot
 from referee.results.store.matches import PlayedMatch
 from referee.results.store.rulings import excluded_bot_ids
 from referee.results.store.tournaments import CONTEST, Tournament
-from referee.tournament.config import TournamentConfig
 from referee.tournament.launch import open_executor
 from referee.tournament.plan import TournamentPlan, is_guessable, make_plan, stored_keys, try_out
 from referee.tournament.read_config import at_place

@@ -33,11 +33,11 @@ from referee.contest.server.participants import Opponent, plan_contest, store_co
 from referee.contest.server.rpc import ContestService
 from referee.contest.server.uploads import Checker, Uploads
 from referee.errors import RefereeError
+from referee.results.config import TournamentConfig
 from referee.results.store import Store
 from referee.results.store.submissions import EVERYONE, pending_submissions, set_deadline
 from referee.results.store.tournaments import Tournament, sole_runner
 from referee.times import Throttle
-from referee.tournament.config import TournamentConfig
 from referee.tournament.launch import jobs_of
 from referee.v1 import contest_pb2, contest_pb2_grpc
 
