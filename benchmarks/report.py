@@ -19,6 +19,7 @@ from referee.match.actions import WAIT
 from referee.match.conditions import MatchConditions
 from referee.match.live import Match, deal_header
 from referee.match.replay_file import compress
+from referee.results.config import TournamentConfig
 from referee.results.store import Store, bots, tournaments
 from referee.results.store.database import now
 from referee.results.store.matches import PlayedMatch, add_matches
@@ -50,8 +51,9 @@ def random_match(setting: MatchConditions, seed: int) -> MatchResult:
 
 def add_tournament(store: Store, setting: MatchConditions, size: int) -> Tournament:
     names = [f"bot-{number}" for number in range(size)]
-    config = {"format": "round-robin", "rating": "trueskill", "bots": [f"{n}@1" for n in names]}
-    tournament = tournaments.add_tournament(store, "large", setting, config, "0x7")
+    field = tuple(f"{name}@1" for name in names)
+    config = TournamentConfig(game=setting.game, players=setting.players, bots=field)
+    tournament = tournaments.add_tournament(store, "large", config, "0x7")
     store.insert("snapshots", {"digest": "0" * 64, "archive": b""})
     for number, name in enumerate(names):
         player = bots.player_id(store, bots.add_bot(store, name, "0" * 64), {})

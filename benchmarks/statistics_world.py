@@ -93,8 +93,6 @@ class World:
             ranks = _ranks([-1e9 if bot in broken else self.skills[bot] for bot in table])
             for _ in range(deals):
                 results.add_deal([(table, ranks)] * len(table))
-        elif pairing.faulters_advance:
-            winner = table[0]
         scores = tuple(float(matches * (bot == winner and bot not in broken)) for bot in table)
         return SeriesResult(pairing, winner, scores, matches, results)
 

@@ -15,16 +15,7 @@ from referee.results.store import Store
 from referee.results.store.matches import count_matches
 from referee.results.store.ratings import refresh_ratings
 from referee.results.store.rulings import excluded_entrants
-from referee.results.store.tournaments import (
-    COMPARE,
-    CONTEST,
-    GRADE,
-    PRACTICE,
-    TUNE,
-    Tournament,
-    get_tournament,
-    list_entrants,
-)
+from referee.results.store.tournaments import Tournament, get_tournament, list_entrants
 from referee.text import counted, duration
 from referee.tournament import launch
 from referee.tournament.comparison import (
@@ -62,7 +53,7 @@ def play(
     with Store(db) as store:
         plans = [make_plan(store, config, note) for config in batch]
         for plan in plans:
-            plan.kind = kind
+            plan.name_prefix = kind
             check_report(plan.config)
             planned_format(plan)
         estimates = [estimate(store, plan) for plan in plans if dry_run]
@@ -95,14 +86,12 @@ def _note_excluded(store: Store, tournament: Tournament, display: Display) -> No
 def resume(db: Path, name: str, flags: Flags, *, as_json: bool, late: Sequence[str] = ()) -> None:
     with Store(db) as store:
         tournament = get_tournament(store, name)
-        if tournament.format in (COMPARE, TUNE, GRADE, CONTEST):
+        if tournament.kind in ("compare", "tune", "grade", "contest"):
             words = (
-                ("serve",)
-                if tournament.format == CONTEST
-                else (tournament.format, "--resume", name)
+                ("serve",) if tournament.kind == "contest" else (tournament.kind, "--resume", name)
             )
             raise InputError(f"{name!r} goes on with: {command_line(*words, db=db)}")
-        if tournament.format == PRACTICE:
+        if tournament.kind == "practice":
             raise InputError(f"{name!r} had a guest, so it cannot be resumed. Start a new series.")
         config = launch.resumed_config(tournament, flags)
         if late:
@@ -200,7 +189,7 @@ def _show(db: Path, tournament: Tournament, as_json: bool) -> object:
             return standings_json(store, tournament)
         say()
         print_standings(store, tournament)
-        if report := tournament.config.get("report"):
+        if report := tournament.config.report:
             say(f"The report: {Path(report, 'index.html')}")
         return None
 

@@ -30,7 +30,7 @@ from referee.results.store.standings import (
     standings,
     still_playing,
 )
-from referee.results.store.tournaments import COMPARE, UNRATED, Tournament
+from referee.results.store.tournaments import Tournament
 from referee.text import counted
 
 Columns = dict[str, Callable[[Standing], object]]
@@ -60,8 +60,8 @@ def standings_json(store: Store, tournament: Tournament) -> dict[str, Any]:
             "name": tournament.name,
             "game": tournament.setting.game,
             "setting": tournament.setting.label(),
-            "format": tournament.format,
-            "rating": tournament.config["rating"],
+            "format": tournament.kind_or_format,
+            "rating": tournament.config.rating,
             "rank_by": ranked_by(tournament),
             "order": [
                 {"key": figure.key, "lower_is_better": figure.lower_is_better}
@@ -92,7 +92,7 @@ def print_standings(store: Store, tournament: Tournament) -> None:
         table, matches = _table(store, tournament), count_matches(store, tournament, counted=True)
         uncounted = count_matches(store, tournament) - matches
         set_aside = count_set_aside(store, tournament)
-    kind = "solo" if tournament.setting.players == 1 else tournament.format
+    kind = "solo" if tournament.setting.players == 1 else tournament.kind_or_format
     if kind == "round-robin" and tournament.planned_series == 1:
         kind = "one series"
     so_far = "" if tournament.finished_at else " so far"
@@ -104,7 +104,7 @@ def print_standings(store: Store, tournament: Tournament) -> None:
     say(f"\n{order_sentence(standings_order(tournament))}")
     if tournament.setting.by_payoff:
         say(PAYOFF_LEGEND)
-    if tournament.format in UNRATED:
+    if not tournament.is_rated:
         say("It is not rated.")
     elif not tournament.setting.by_payoff:
         say(RATING_LEGEND)
@@ -151,7 +151,7 @@ def _columns(tournament: Tournament, table: list[Standing], *, with_set_aside: b
             columns["par"] = lambda one: one.solo and one.solo.mean_par
         columns["finished"] = _finished
     if not setting.by_payoff:  # where hands won, and ratings of them, would mislead
-        if setting.players > 1 and tournament.format != COMPARE:
+        if setting.players > 1 and tournament.kind != "compare":
             columns.setdefault(SERIES.heading, SERIES.cell)
         columns |= {name: attrgetter(name) for name in ("wins", "draws", "losses")}
     elif setting.players > 1:
@@ -162,7 +162,7 @@ def _columns(tournament: Tournament, table: list[Standing], *, with_set_aside: b
     show(*order[1:])
     if with_set_aside:
         columns["aside"] = lambda one: one.set_aside
-    if tournament.format in UNRATED and not setting.by_payoff:
+    if not tournament.is_rated and not setting.by_payoff:
         return columns
     if RATING in order or not setting.by_payoff:
         columns |= {"mu": lambda one: f"{one.mu:.2f}", "sigma": lambda one: f"{one.sigma:.2f}"}

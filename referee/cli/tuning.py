@@ -12,7 +12,7 @@ from referee.cli.progress import Display
 from referee.errors import InputError
 from referee.results.config import TournamentConfig
 from referee.results.store import Store
-from referee.results.store.tournaments import TUNE, Tournament, get_tournament
+from referee.results.store.tournaments import Tournament, get_tournament
 from referee.text import counted
 from referee.tournament import launch
 from referee.tournament.comparison import play_comparison
@@ -28,7 +28,7 @@ from referee.tournament.tuning import (
 
 
 def tune(db: Path, request: TuneRequest, flags: Flags) -> Tuned:
-    with Display(db, TUNE) as display:
+    with Display(db, "tune") as display:
         with Store(db) as store:
             plan = plan_tuning(store, request, flags, display.note)
         check_report(plan.config)
@@ -40,11 +40,12 @@ def tune(db: Path, request: TuneRequest, flags: Flags) -> Tuned:
 
 def resume_tuning(db: Path, name: str, flags: Flags) -> Tuned:
     """Whatever is left of the tuning, and then of its closing comparison."""
-    with Display(db, TUNE) as display, Store(db) as store:
+    with Display(db, "tune") as display, Store(db) as store:
         tuning = get_tournament(store, name)
-        if tuning.format != TUNE:
+        if tuning.kind != "tune":
             raise InputError(
-                f"{name!r} is a {tuning.format}, not a tuning. `referee tournaments` lists them."
+                f"{name!r} is a {tuning.kind_or_format}, not a tuning. "
+                "`referee tournaments` lists them."
             )
         config = launch.resumed_config(tuning, flags)
         check_report(config)

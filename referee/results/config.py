@@ -16,6 +16,7 @@ from referee.games import GAMES
 
 if TYPE_CHECKING:
     from referee.arena.job import LaunchOptions
+    from referee.bots.names import Range
     from referee.match.conditions import MatchConditions
 
 
@@ -25,7 +26,17 @@ DEFAULT_BEST_OF = 5
 DEFAULT_SOLO_DEALS = 20
 DEFAULT_PAYOFF_DEALS = 50
 LENGTH_KEYS = ("best_of", "first_to", "deals")
+OPEN_KEYS = ("scoring", "opening_moves", "tick_ms")  # where not given, only the setting stores them
 
+FormatName = Literal["round-robin", "swiss", "knockout", "gauntlet", "ladder"]
+Kind = Literal[
+    "tournament",  # the only kind that has a format
+    "compare",
+    "contest",  # a server's endless ladder
+    "practice",  # a series with a person or an attached bot
+    "tune",  # two entrants of one bot, whose parameters change with each deal
+    "grade",  # a class against baselines, all on the same deals
+]
 Count = Annotated[int, Meta(ge=1, le=100_000_000)]
 # Half an hour, so that a think time in microseconds fits the protocol's 32 bits.
 Milliseconds = Annotated[int, Meta(ge=1, le=1_800_000)]
@@ -53,16 +64,17 @@ def _default_game() -> str:
     return DEFAULT_GAME
 
 
-def _formats() -> Collection[str]:
-    from referee.tournament.formats import FORMATS
-
-    return FORMATS
-
-
 def _rating_systems() -> Collection[str]:
     from referee.results.ratings import SYSTEMS
 
     return SYSTEMS
+
+
+class TuningConfig(msgspec.Struct, frozen=True):
+    bot: str  # as it was typed, without parameters
+    ranges: "dict[str, Range]"
+    start: dict[str, int | float]
+    restart: bool
 
 
 class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
@@ -151,11 +163,10 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
         ),
     ] = None
     format: Annotated[
-        str,
+        FormatName,
         Key(
             "FORMAT",
             "Who plays whom: round-robin, swiss, knockout, gauntlet or ladder.",
-            choices=_formats,
             solo=False,
         ),
     ] = "round-robin"
@@ -241,7 +252,7 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
         Key(
             "PATH",
             "Let sandboxed bots read this path too. Repeat for each.",
-            ("--sandbox-path", "--sandbox-paths"),
+            ("--sandbox-path",),
             is_path=True,
         ),
     ] = ()
@@ -256,6 +267,17 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
         str | None, Key("DIR", "Write an HTML report here, and keep it up to date.", is_path=True)
     ] = None
 
+    # Not keys, but what a command or its run adds to them. These are stored too.
+    kind: Kind = "tournament"
+    late_entrants: int = 0  # how many of `bots` came when it had begun
+    elo0: float = 0.0  # with `elo1`, the bounds of a comparison
+    elo1: float = 20.0
+    tune: TuningConfig | None = None
+    checks: int | None = None  # the id of the tuning that a comparison closes
+    finding: str | None = None  # the verdict of a comparison or a tuning
+    notes: tuple[str, ...] = ()  # on a tuning's result
+    baselines: dict[str, list[int]] = {}  # of a grading: the entrants of each, by player id
+
     # Not keys, but where they came from.
     file: str | None = None
     bots_folder: str = "."
@@ -264,7 +286,7 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
     declaration: Any = None  # the `GameSpec` of a game that is not built in
     score_range: tuple[float, float] | None = None  # if the game's depends on its options
     book: Any = None  # the `Book` that `openings` names
-    left_open: tuple[str, ...] = ()  # keys that nobody gave, and that only the setting stores
+    left_open: tuple[str, ...] = ()  # those of `OPEN_KEYS` that nobody gave
 
     @property
     def setting(self) -> "MatchConditions":

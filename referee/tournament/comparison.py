@@ -14,13 +14,13 @@ from referee.results.store.game_errors import count_set_aside
 from referee.results.store.matches import series_matches
 from referee.results.store.rulings import excluded_entrants, is_excluded_bot, struck_deals
 from referee.results.store.tournaments import (
-    COMPARE,
-    TUNE,
     Tournament,
+    get_tournament,
     list_entrants,
     list_series,
     list_tournaments,
     save_series,
+    update_config,
     update_tournament,
 )
 from referee.tournament import launch
@@ -48,10 +48,10 @@ def extended_config(
     store: Store, tournament: Tournament, flags: Mapping[str, Any]
 ) -> TournamentConfig | None:
     """What to resume with; None if it is decided. Spent matches are doubled, unless told."""
-    if tournament.format != COMPARE:
-        command = TUNE if tournament.format == TUNE else "tournament"
+    if tournament.kind != "compare":
+        command = "tune" if tournament.kind == "tune" else "tournament"
         raise InputError(
-            f"{tournament.name!r} is a {tournament.format}, not a comparison. "
+            f"{tournament.name!r} is a {tournament.kind_or_format}, not a comparison. "
             f"Resume it with `referee {command} --resume`."
         )
     config = launch.resumed_config(tournament, flags, (*launch.RESUME_KEYS, "max_matches"))
@@ -92,6 +92,7 @@ def plan_comparison(
     limit = given.get("max_matches", given.get("deals", DEFAULT_DEALS) * length)
     _check_limit(limit, 0, length)
     config = msgspec.structs.replace(config, max_matches=limit, best_of=None, deals=None)
+    config = msgspec.structs.replace(config, kind="compare", elo0=question.elo0, elo1=question.elo1)
     plan = make_plan(store, config, note)
     for one in plan.candidates:
         if is_excluded_bot(store, one.name, one.digest):
@@ -103,8 +104,6 @@ def plan_comparison(
         # An opponent that fills several seats is an entrant for each, with its own processes.
         seated = islice(cycle(opponents), max(len(opponents), config.players - 1))
         plan.candidates[2:] = seated
-    plan.kind = COMPARE
-    plan.extra_config = {"format": COMPARE, "elo0": question.elo0, "elo1": question.elo1}
     return plan
 
 
@@ -135,16 +134,16 @@ def _check_limit(limit: int, played: int, deal_length: int) -> None:
         )
 
 
-def new_score(store: Store, tournament: Tournament, limit: int) -> CompareScore:
+def new_score(store: Store, tournament: Tournament) -> CompareScore:
     entered = sorted(list_entrants(store, tournament), key=lambda entrant: entrant.entry_order)
     old, new, *opponents = (entrant.number for entrant in entered)
     sides, config = Sides(new, old, tuple(sorted(opponents))), tournament.config
-    struck = struck_deals(store, tournament)
-    return CompareScore(sides, tournament.setting, config["elo0"], config["elo1"], limit, struck)
+    limit, struck = config.max_matches or 0, struck_deals(store, tournament)
+    return CompareScore(sides, tournament.setting, config.elo0, config.elo1, limit, struck)
 
 
 def _recount(store: Store, tournament: Tournament) -> CompareScore:
-    score = new_score(store, tournament, tournament.config["max_matches"])
+    score = new_score(store, tournament)
     for match in series_matches(store, tournament, 1):
         score.count(match)
     return score
@@ -157,27 +156,28 @@ def stored_comparison(store: Store, tournament: Tournament) -> Comparison:
 def store_finding(store: Store, tournament: Tournament) -> None:
     """Its verdict, for the report and the standings, and for the tuning that it may check."""
     score = _recount(store, tournament)
-    finding = {"finding": summarise(store, tournament, score).sentence()}
+    finding = summarise(store, tournament, score).sentence()
     winner = next(iter(score.leaders({})), None)
     with store.transaction():
         series = list_series(store, tournament)
         save_series(store, tournament, [msgspec.structs.replace(s, winner=winner) for s in series])
         for one in list_tournaments(store):
-            if one.id in (tournament.id, tournament.config.get("checks")):
-                update_tournament(store, one, config=one.config | finding)
+            if one.id in (tournament.id, tournament.config.checks):
+                update_config(store, one, finding=finding)
 
 
 def play_comparison(runner: Runner, config: TournamentConfig) -> Iterator[Progress]:
     store, tournament = runner.store, runner.tournament
-    limit = config.max_matches or tournament.config["max_matches"]
-    keys = tournament.config | {"max_matches": limit}
-    update_tournament(store, tournament, planned_series=1, config=keys)
-    score = new_score(store, tournament, limit)
+    update_tournament(store, tournament, planned_series=1)
+    if config.max_matches:
+        update_config(store, tournament, max_matches=config.max_matches)
+        tournament = get_tournament(store, tournament.name)
+    score = new_score(store, tournament)
     lineup = read_lineup(store, tournament, config.sandbox)
     for progress in runner.play([compare_series(lineup, score)]):
         share, text = _how_far(score, UNITS[lineup.setting.scoring])
         yield progress._replace(share=share, text=text)
-    store_finding(store, msgspec.structs.replace(tournament, config=keys))
+    store_finding(store, tournament)
     runner.finish()
 
 

@@ -184,8 +184,8 @@ def summarise(store: Store, tournament: Tournament, series: CompareScore) -> Com
         elo_low=low,
         elo_high=high,
         llr=test.llr,
-        elo0=tournament.config["elo0"],
-        elo1=tournament.config["elo1"],
+        elo0=tournament.config.elo0,
+        elo1=tournament.config.elo1,
         counts=series.places.counts,
         faults={
             "new": series.faults[new],

@@ -93,7 +93,7 @@ def recorded_game_origin(store: Store, game: GameSpec) -> Origin:
     if not game.archive:
         return Origin.HOUSE
     played = (one for one in list_tournaments(store) if one.setting.game == game.name)
-    return Origin.BULK if any(one.config.get("sandbox") for one in played) else Origin.OWN
+    return Origin.BULK if any(one.config.sandbox for one in played) else Origin.OWN
 
 
 def runnable_setting(

@@ -40,7 +40,7 @@ from referee.tournament.plan import (
     store_plan,
     try_out,
 )
-from referee.tournament.read_config import checked_flags, flag_name, stored_config
+from referee.tournament.read_config import checked_flags, flag_name
 from referee.tournament.runner import Runner
 
 Note = Callable[[str], None]
@@ -108,7 +108,7 @@ def resume(
         away = {*lineup.absent, *excluded_entrants(store, tournament)}
         present = [one for one in lineup.entrants.values() if one.id not in away]
         check_places(store, config, [lineup.origins[one.id] for one in present])
-        began_free = tournament.config.get("sandbox") is False and config.sandbox is None
+        began_free = tournament.began_unconfined and config.sandbox is None
         if began_free and any(one.sandboxed and not one.submitted for one in present):
             note(f"{tournament.name} began with no sandbox. To go on like that, add --no-sandbox.")
         problems = {
@@ -128,7 +128,7 @@ def resumed_config(
     tournament: Tournament, flags: Mapping[str, Any], changeable: Sequence[str] = RESUME_KEYS
 ) -> TournamentConfig:
     """The stored settings, with such flags as cannot spoil the matches already played."""
-    stored = stored_config(tournament)
+    stored = tournament.config
     given = checked_flags(flags)
     for key, value in given.items():
         if key not in changeable and value != getattr(stored, key):
@@ -149,7 +149,7 @@ def add_late_entrants(
     """One that is entered already is passed over, so that the same command can be run again."""
     if tournament.format != "round-robin":
         raise InputError(
-            f"--add needs a round robin, and {tournament.name!r} is a {tournament.format}. "
+            f"--add needs a round robin, and {tournament.name!r} is a {tournament.kind_or_format}. "
             "Start a new tournament with all the bots."
         )
     asked = msgspec.structs.replace(config, name=None, bots=tuple(references))
@@ -202,11 +202,9 @@ def _enter(store: Store, tournament: Tournament, candidate: Candidate) -> bool:
         in_bulk=candidate.origin is Origin.BULK,
         late_seed=random_seed() if tournament.setting.players > 1 else None,
     )
-    keys = tournament.config | {
-        "bots": [*tournament.config["bots"], in_full],
-        "late_entrants": tournament.config.get("late_entrants", 0) + 1,
-    }
-    tournaments.update_tournament(store, tournament, config=keys, finished_at=None)
+    field, late = (*tournament.config.bots, in_full), tournament.config.late_entrants + 1
+    tournaments.update_config(store, tournament, bots=field, late_entrants=late)
+    tournaments.update_tournament(store, tournament, finished_at=None)
     return True
 
 

@@ -125,7 +125,7 @@ def _stored_book(path: Path, database: Path) -> Sequence[Opening]:
         if re.fullmatch("[0-9a-f]{12,64}", path.name):
             return tournaments.stored_book(store, path.name)
         for one in reversed(tournaments.list_tournaments(store)):
-            if one.format == tournaments.CONTEST and one.config.get("openings") == str(path):
+            if one.kind == "contest" and one.config.openings == str(path):
                 return tournaments.stored_book(store, one.setting.book)
     return ()
 

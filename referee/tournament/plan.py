@@ -12,7 +12,7 @@ from referee.arena.job import Entrant, Executor
 from referee.bots.game_files import game_origin
 from referee.bots.process import Origin, check_confinement, is_confined
 from referee.errors import InputError
-from referee.results.config import KEYS, TournamentConfig
+from referee.results.config import TournamentConfig
 from referee.results.store import Store, bots, games, tournaments
 from referee.results.store.tournaments import Tournament
 from referee.seeds import Seed
@@ -25,12 +25,8 @@ from referee.tournament.entrants import (
     labels,
     playing,
 )
-from referee.tournament.formats import PAIRING_RULES
 from referee.tournament.game_choice import make_ready, require_fit_for_contestants
 from referee.tournament.read_config import at_place, read_config
-
-# These say how one run goes, not what the tournament is. The name and seed have columns.
-_NOT_STORED = ("name", "seed", "jobs", "cluster", "keep_going", "all_bots", "as_of")
 
 
 class TournamentPlan(msgspec.Struct, kw_only=True):
@@ -38,8 +34,7 @@ class TournamentPlan(msgspec.Struct, kw_only=True):
     database: Path
     seed: str
     candidates: list[Candidate]  # in the order of entry
-    kind: str = "tournament"  # what a default name starts with
-    extra_config: dict[str, Any] = {}  # stored with the settings' keys, and over them
+    name_prefix: str = ""  # of a default name, in place of its kind
     tried_out: bool = False
 
     @property
@@ -149,16 +144,11 @@ def store_plan(store: Store, plan: TournamentPlan) -> Tournament:
     config, numbers = plan.config, plan.numbers
     with store.transaction():
         entered = [(one.save(store), one.params) for one in plan.candidates]
-        keys = stored_keys(config, entered, _NOT_STORED)
-        if config.book:
-            tournaments.add_book(store, config.book)
-        tournament = tournaments.add_tournament(
-            store,
-            config.name or _new_name(store, plan.kind),
-            config.setting,
-            keys | {"pairing_rules": PAIRING_RULES} | plan.extra_config,
-            plan.seed,
-        )
+        config = msgspec.structs.replace(config, bots=bots.references(entered))
+        unused = count(tournaments.last_tournament_id(store) + 1)
+        names = (f"{plan.name_prefix or config.kind}-{number}" for number in unused)
+        name = config.name or tournaments.unused_name(store, names)
+        tournament = tournaments.add_tournament(store, name, config, plan.seed)
         for order, ((bot, params), label) in enumerate(zip(entered, labels(entered), strict=True)):
             tournaments.add_entrant(
                 store,
@@ -171,24 +161,6 @@ def store_plan(store: Store, plan: TournamentPlan) -> Tournament:
                 in_bulk=plan.candidates[order].origin is Origin.BULK,
             )
         return tournament
-
-
-def stored_keys(
-    config: TournamentConfig,
-    entered: Sequence[tuple[bots.StoredBot, dict[str, str]]],
-    without: Sequence[str],
-) -> dict[str, Any]:
-    """Those that are set, with each bot by its version. What was left open is in the setting."""
-    keys = {key: getattr(config, key) for key in KEYS if key not in (*without, *config.left_open)}
-    keys["bots"] = [bots.with_params(bot.reference, params) for bot, params in entered]
-    keys["bank_ms"] = config.bank_ms or None
-    return {key: value for key, value in keys.items() if value is not None}
-
-
-def _new_name(store: Store, kind: str) -> str:
-    taken = set(tournaments.tournament_names(store))
-    names = (f"{kind}-{number}" for number in count(tournaments.last_tournament_id(store) + 1))
-    return next(name for name in names if name not in taken)
 
 
 def series_config(

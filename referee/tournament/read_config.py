@@ -16,7 +16,7 @@ from referee.arena.game_host import FoundGame
 from referee.bots.names import built_in_game
 from referee.errors import InputError, suggest
 from referee.games import DEFAULT_GAME, GAMES
-from referee.match.conditions import Book, MatchConditions
+from referee.match.conditions import MatchConditions
 from referee.results.config import (
     DEFAULT_BEST_OF,
     DEFAULT_PAYOFF_DEALS,
@@ -25,10 +25,11 @@ from referee.results.config import (
     KEYS,
     LENGTH_KEYS,
     MAX_BOTS,
+    OPEN_KEYS,
     TournamentConfig,
 )
 from referee.results.store import Store
-from referee.results.store.tournaments import CONTEST, GRADE, Tournament, list_tournaments
+from referee.results.store.tournaments import list_tournaments
 from referee.text import fold_key, printable, read_text
 from referee.times import parse_time
 from referee.toml import parse_toml
@@ -166,7 +167,6 @@ def _path(folder: Path, path: str) -> str:
 
 _NO_DATABASE = Path(os.devnull)
 _OPENING_KEYS = ("opening_moves", "openings")
-_LATER_KEYS = ("scoring", "opening_moves", "tick_ms")  # a contest may be older than their defaults
 
 
 class SourcedValue(NamedTuple):
@@ -222,7 +222,7 @@ def read_config(
     _check_game(asked, game, given, options)
     values["options"] = asked.setting.options
     opening_place = _check_openings(asked.setting, values, given)
-    left_open = tuple(key for key in _LATER_KEYS if key not in given)
+    left_open = tuple(key for key in OPEN_KEYS if key not in given)
     begun = _begun(database, asked, values, left_open) if is_contest else None
     if begun:
         values |= {key: getattr(begun, key) for key in left_open}
@@ -250,21 +250,6 @@ def read_config(
 
         config = prepare_openings(config, database, opening_place)
     return config
-
-
-def stored_config(tournament: Tournament) -> TournamentConfig:
-    """The settings that it was started with, and that very version of its game.
-
-    Doing without the sandbox holds for one run: a database never sets code free.
-    """
-    keys = {key: value for key, value in tournament.config.items() if key in KEYS}
-    keys |= {"name": tournament.name, "seed": tournament.seed}
-    keys["sandbox"] = keys.get("sandbox") or None
-    setting = tournament.setting
-    keys |= {key: getattr(setting, key) for key in (*_LATER_KEYS, "score_range")}
-    config = msgspec.convert(keys, TournamentConfig)
-    book = Book(setting.book, setting.book_size) if setting.book else None
-    return msgspec.structs.replace(config, declaration=setting.declaration, book=book)
 
 
 def checked_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
@@ -384,10 +369,11 @@ def _begun(
         return None
     with Store(database) as store:
         stored = list_tournaments(store)
-    given = {key: values[key] for key in _LATER_KEYS if key not in left_open}
+    given = {key: values[key] for key in OPEN_KEYS if key not in left_open}
     for one in reversed(stored):
-        is_meant = one.name == asked.name if asked.name else one.format == CONTEST
-        if is_meant and one.format in (CONTEST, GRADE) and not one.config.keys() & left_open:
+        is_meant = one.name == asked.name if asked.name else one.kind == "contest"
+        was_as_open = set(left_open) <= set(one.config.left_open)
+        if is_meant and one.kind in ("contest", "grade") and was_as_open:
             kept = {key: getattr(one.setting, key) for key in left_open}
             setting = msgspec.structs.replace(asked, **given, **kept).setting
             if (setting.game, setting.label()) == (one.setting.game, one.setting.label()):

@@ -15,7 +15,6 @@ from referee.results.store.games import restore_game
 from referee.results.store.matches import PlayedMatch, add_matches, last_match_id, series_matches
 from referee.results.store.ratings import refresh_ratings
 from referee.results.store.tournaments import (
-    UNRATED,
     Tournament,
     list_series,
     save_series,
@@ -256,6 +255,6 @@ class Runner:
             self.series_done += 1
 
     def _rate(self) -> None:
-        if self.tournament.format not in UNRATED:
-            refresh_ratings(self.store, self.tournament, system=self.tournament.config["rating"])
+        if self.tournament.is_rated:
+            refresh_ratings(self.store, self.tournament, system=self.tournament.config.rating)
         self._ratings_are_stale = False

@@ -34,7 +34,7 @@ from referee.tournament.formats import FORMATS, Format, FormatSetup, Pairing, Se
 from referee.tournament.formats.base import FixedFormat
 from referee.tournament.formats.knockout import Knockout
 from referee.tournament.plan import TournamentPlan, random_seed
-from referee.tournament.read_config import at_place, stored_config
+from referee.tournament.read_config import at_place
 from referee.tournament.runner import Progress, Runner, restore
 from referee.tournament.seating import mirrored, solo
 from referee.tournament.series import Length, Lineup, Series
@@ -97,13 +97,12 @@ class _Schedule:
             if seed := rulings.late_seed(store, tournament):
                 seeds = dict.fromkeys(range(len(entrants)), Seed(seed.encode()))
                 lineup = replace(lineup, late_seeds=seeds)
-        self._lineup, late = lineup, tournament.config.get("late_entrants", 0)
+        self._lineup, late = lineup, tournament.config.late_entrants
         self.format = _format(
             config,
             [one.seeding for one in entrants[: len(entrants) - late]],
             lineup.seed,
             min(entrants, key=lambda entrant: entrant.entry_order).number,
-            pairing_rules=tournament.config.get("pairing_rules", 1),
             absent=frozenset(lineup.absent),
             late=late,
             excluded=self._excluded,
@@ -151,9 +150,10 @@ class _Schedule:
             rulings.strike_all_but(self._store, self._tournament, number, ())
 
     def _pairings(self, wave: int) -> Sequence[Pairing]:
-        """A round of a Swiss or a ladder stands once it is drawn."""
-        if wave in self._stored and not isinstance(self.format, Knockout):
-            return [Pairing(one.entrants, one.bye) for one in self._stored[wave]]
+        """A round stands once it is drawn, unless it is a knockout's and there are rulings."""
+        if wave in self._stored and not self._redraws:
+            decisive = isinstance(self.format, Knockout)
+            return [Pairing(one.entrants, one.bye, decisive) for one in self._stored[wave]]
         return self.format.next_wave()
 
     def _series(self, wave: int, pairings: Sequence[Pairing]) -> list[Series]:
@@ -254,14 +254,13 @@ def follow_rulings(store: Store, tournament: Tournament) -> None:
     """Bring its points or its bracket up to date, and reopen it if that leaves series to play."""
     with store.transaction():
         tournament = get_tournament(store, tournament.name)
-        if tournament.format not in FORMATS:
+        if not tournament.format:
             return
         if is_running(store, tournament) and not tournament.finished_at:
             return  # its runner does so
-        has_rounds = tournament.format in ("swiss", "knockout") and tournament.setting.players > 1
-        if has_rounds:
+        if tournament.has_rounds:
             lineup = Lineup(tournament.setting, Seed(tournament.seed.encode()), {})
-            schedule = _Schedule(store, tournament, stored_config(tournament), lineup)
+            schedule = _Schedule(store, tournament, tournament.config, lineup)
             is_open = bool(list(schedule.waves(draws_rounds=False)))
             planned = schedule.format.planned_series() if is_open else schedule.series_done
             update_tournament(store, tournament, planned_series=planned)
@@ -269,12 +268,10 @@ def follow_rulings(store: Store, tournament: Tournament) -> None:
             series = rulings.counted_series(store, tournament)
             is_open = any(not one.finished and not one.struck for one in series)
         # A seed may have been published if it has finished, now or before a late entrant came.
-        is_exposed = tournament.config.get("late_entrants") and not rulings.late_seed(
-            store, tournament
-        )
+        is_exposed = tournament.config.late_entrants and not rulings.late_seed(store, tournament)
         if is_open and (tournament.finished_at or is_exposed):
             update_tournament(store, tournament, finished_at=None, late_seed=random_seed())
-        elif has_rounds and not is_open and not tournament.finished_at:
+        elif tournament.has_rounds and not is_open and not tournament.finished_at:
             update_tournament(store, tournament, finished_at=now())
 
 

@@ -313,7 +313,7 @@ class Series:
         rivals = {n: won for n, won in self._merits.items() if not (decisive and n in breakers)}
         if (leaders := self._stop.leaders(rivals)) and set(leaders) <= breakers:
             return None
-        if decisive and not self.pairing.faulters_advance:
+        if decisive:
             leaders = [one for one in leaders if self._results.faults[one] < max(self.played, 1)]
         if len(leaders) == 1 or (leaders and decisive):
             return self.lineup.seed.shuffled(leaders, "lots", self.number)[0]

@@ -10,18 +10,17 @@ import msgspec
 from referee.bots.names import MAX_RANGES, Range, parse_range, split_params
 from referee.bots.snapshot import manifest_of
 from referee.errors import InputError, RefereeError
-from referee.results.config import TournamentConfig
+from referee.results.config import TournamentConfig, TuningConfig
 from referee.results.store import Store
 from referee.results.store.bots import with_params
 from referee.results.store.matches import PlayedMatch, series_matches
 from referee.results.store.tournaments import (
-    COMPARE,
-    TUNE,
     PathPoint,
     Tournament,
     list_tournaments,
     save_path,
-    tournament_names,
+    unused_name,
+    update_config,
     update_tournament,
 )
 from referee.seeds import Seed
@@ -50,17 +49,9 @@ class TuneRequest(msgspec.Struct, frozen=True):
     elo1: float = 20.0
 
 
-class TuningConfig(msgspec.Struct, frozen=True):
-    """Stored under the key `tune` of the tournament's config."""
-
-    bot: str  # as it was typed, without parameters
-    ranges: dict[str, Range]
-    start: dict[str, int | float]
-    restart: bool
-
-
 def stored_tuning(tournament: Tournament) -> TuningConfig:
-    return msgspec.convert(tournament.config["tune"], TuningConfig)
+    assert tournament.config.tune
+    return tournament.config.tune
 
 
 def plan_tuning(
@@ -81,9 +72,8 @@ def plan_tuning(
     budget = {} if "deals" in flags else {"max_matches": DEFAULT_MATCHES}
     question = Question(probe, probe, against, asked.elo0, asked.elo1)
     plan = plan_comparison(store, question, {**budget, **flags}, note)
-    tune = msgspec.to_builtins(TuningConfig(bot, ranges, start, asked.restart))
-    plan.kind = TUNE
-    plan.extra_config |= {"format": TUNE, "tune": tune}
+    tune = TuningConfig(bot, ranges, start, asked.restart)
+    plan.config = msgspec.structs.replace(plan.config, kind="tune", tune=tune)
     return plan
 
 
@@ -144,7 +134,7 @@ class Probes:
     def __init__(self, store: Store, tournament: Tournament) -> None:
         self._tune = tune = stored_tuning(tournament)
         self._seed = Seed(tournament.seed.encode())
-        self._score = new_score(store, tournament, tournament.config["max_matches"])
+        self._score = new_score(store, tournament)
         self.deal_length, self.limit = self._score.deal_length, self._score.limit
         largest_lead = 0 if tournament.setting.by_payoff else 1
         self.spsa = Spsa(tune.ranges, tune.start, self.limit // self.deal_length, largest_lead)
@@ -246,7 +236,7 @@ class Tuned(msgspec.Struct, frozen=True):
 
 
 def find_check(store: Store, tuning: Tournament) -> Tournament | None:
-    checks = (one for one in list_tournaments(store) if one.config.get("checks") == tuning.id)
+    checks = (one for one in list_tournaments(store) if one.config.checks == tuning.id)
     return next(checks, None)
 
 
@@ -267,21 +257,22 @@ def plan_check(
             "and start again."
         )
     sides = (probes.spsa.answer(), stored_tuning(tuning).start)
-    bot, fixed = split_params(tuning.config["bots"][0])
+    bot, fixed = split_params(tuning.config.bots[0])
     new, old = (with_params(bot, fixed | as_text(values)) for values in sides)
-    taken = set(tournament_names(store))
     names = (f"{tuning.name}-check{f'-{n}' if n > 1 else ''}" for n in count(1))
     config = msgspec.structs.replace(
         config,
-        name=next(name for name in names if name not in taken),
-        bots=(old, new, *tuning.config["bots"][2:]),
+        kind="compare",
+        name=unused_name(store, names),
+        bots=(old, new, *tuning.config.bots[2:]),
         seed=f"0x{Seed(tuning.seed.encode()).derive('check').key[:16].hex()}",
         report=None,
+        tune=None,
+        checks=tuning.id,
+        finding=None,
+        notes=(),
     )
-    plan = make_plan(store, config, note)
-    bounds = {key: tuning.config[key] for key in ("elo0", "elo1")}
-    plan.extra_config = {"format": COMPARE, "checks": tuning.id, **bounds}
-    return plan
+    return make_plan(store, config, note)
 
 
 def conclude(store: Store, tuning: Tournament, check: Tournament) -> Tuned:
@@ -289,10 +280,9 @@ def conclude(store: Store, tuning: Tournament, check: Tournament) -> Tuned:
     tune, probes = stored_tuning(tuning), Probes.recounted(store, tuning)
     values, comparison = probes.spsa.answer(), stored_comparison(store, check)
     notes = list(_notes(tune, values, probes.spsa.shows_effect, comparison))
-    config = tuning.config | {"finding": comparison.sentence(), "notes": notes}
-    if config != tuning.config:
-        update_tournament(store, tuning, config=config)
-    _, fixed = split_params(tuning.config["bots"][0])
+    if (tuning.config.finding, list(tuning.config.notes)) != (comparison.sentence(), notes):
+        update_config(store, tuning, finding=comparison.sentence(), notes=notes)
+    _, fixed = split_params(tuning.config.bots[0])
     entrant = with_params(tune.bot, fixed | as_text(values))
     return Tuned(tuning.name, values, tune.start, entrant, probes.played, comparison, notes)
 

@@ -10,6 +10,7 @@ from referee.contest.server.participants import store_contest
 from referee.games import GAMES
 from referee.kit.seat import SeatMemory
 from referee.match.live import Match, deal_header
+from referee.results.config import OPEN_KEYS, TournamentConfig
 from referee.results.store import Store, tournaments
 from referee.rules.spec import GameSpec
 from referee.seeds import Seed
@@ -68,9 +69,8 @@ def store(tmp_path):
 
 def begun_at_one_ms(store, kind):
     """As release 0.2.0 stored it: its tick was the default, so it is not among the keys."""
-    keys = {"game": "gridsy", "clock": "race", "format": kind, "rating": "trueskill", "deals": 5}
-    tournaments.add_tournament(store, kind, GAMES.conditions("gridsy", tick_ms=1), keys, "ab" * 16)
-    return tournaments.get_tournament(store, kind)
+    config = TournamentConfig(kind=kind, game="gridsy", tick_ms=1, deals=5, left_open=OPEN_KEYS)
+    return tournaments.add_tournament(store, kind, config, "ab" * 16)
 
 
 def test_a_tournament_resumes_with_its_tick(store):
@@ -79,7 +79,7 @@ def test_a_tournament_resumes_with_its_tick(store):
 
 
 def test_a_grading_takes_more_bots_with_its_tick(store):
-    grading = begun_at_one_ms(store, tournaments.GRADE)
+    grading = begun_at_one_ms(store, "grade")
     config = grading_config(store, None, ["greedy"], {"game": "gridsy", "clock": "race"})
     assert config.setting == grading.setting
 
@@ -91,6 +91,6 @@ def test_a_ladder_keeps_its_tick_at_every_restart_until_another_is_asked_for(sto
         contest, _ = store_contest(store, make_plan(store, config, print))
         return contest.id, contest.setting.tick_ms, config.setting.tick_ms
 
-    ladder = begun_at_one_ms(store, tournaments.CONTEST)
+    ladder = begun_at_one_ms(store, "contest")
     assert [serve(), serve()] == [(ladder.id, 1, 1)] * 2
     assert serve(tick_ms=5) == (ladder.id + 1, 5, 5)

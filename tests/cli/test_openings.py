@@ -6,21 +6,16 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from msgspec.structs import replace
 
 from benchmarks.dask_cluster import DaskCluster
 from referee.errors import InputError
+from referee.results.config import OPEN_KEYS
 from referee.results.store import Store
 from referee.results.store.disclosure import Disclosure
-from referee.results.store.tournaments import (
-    CONTEST,
-    GRADE,
-    add_book,
-    add_tournament,
-    update_tournament,
-)
+from referee.results.store.tournaments import add_tournament, stored_keys, update_tournament
 from referee.rules.game import GameError
-from referee.tournament.plan import stored_keys
-from referee.tournament.read_config import read_config, stored_config
+from referee.tournament.read_config import read_config
 from tests.cli.bots import write_bot
 from tests.contest.server.serving import Server, player
 from tests.match.open_games import NIM_FILE, nim_with, with_setup
@@ -159,20 +154,17 @@ def test_a_flag_replaces_either_key_of_a_file_and_both_together_are_refused(tmp_
         read_config(file, {"game": "gridsy"})
 
 
-def stored(database, config, name, kind, without=()):
+def stored(database, config, name, **changes):
     with Store(database, create=True) as store:
-        if config.book:
-            add_book(store, config.book)
-        keys = stored_keys(config, [], without) | {"format": kind}
-        return add_tournament(store, name, config.setting, keys, f"0x{len(name)}")
+        return add_tournament(store, name, replace(config, **changes), f"0x{len(name)}")
 
 
-@pytest.mark.parametrize(("kind", "name"), [(CONTEST, None), (GRADE, "old")])
+@pytest.mark.parametrize(("kind", "name"), [("contest", None), ("grade", "old")])
 def test_what_began_before_there_were_openings_goes_on_without(tmp_path, kind, name):
     database, flags = tmp_path / "referee.db", {"game": str(NIM_FILE), "name": name}
     was = read_config(None, {**flags, "opening_moves": 0}, database)
-    old = stored(database, was, "old", kind, without=("opening_moves",))
-    assert stored_config(old).setting == old.setting
+    old = stored(database, was, "old", kind=kind, left_open=OPEN_KEYS)
+    assert old.config.setting == old.setting
 
     def now(**more):
         with pytest.MonkeyPatch.context() as patch:  # where there is no sandbox
@@ -180,15 +172,15 @@ def test_what_began_before_there_were_openings_goes_on_without(tmp_path, kind, n
             return read_config(None, flags | more, database, is_contest=True)
 
     assert now().setting == old.setting
-    assert "opening_moves" not in stored_keys(now(), [], ())  # or its next start would fork it
+    assert "opening_moves" not in stored_keys(now())  # or its next start would fork it
     assert now(move_ms=50).setting.opening_moves == now(name="new").setting.opening_moves == 2
 
 
 def test_no_tournament_shows_the_openings_of_a_secret_grading(tmp_path):
     database = tmp_path / "referee.db"
     config = read_config(None, {"game": "memory", "openings": book(tmp_path, "1\n2\n")})
-    grading = stored(database, config, "marks", GRADE)
-    trial = stored(database, config, "t", "round-robin")
+    grading = stored(database, config, "marks", kind="grade")
+    trial = stored(database, config, "t")
     assert str(tmp_path / "book.txt") in config.launch_options(database).sandbox.hidden
     with Store(database) as store:
         assert not Disclosure(store).permit(trial).deals

@@ -18,7 +18,7 @@ from referee.results.store.tournaments import get_tournament
 from referee.tournament.entrants import read_lineup
 from referee.tournament.game_choice import known_games, runnable_setting
 from referee.tournament.plan import make_plan, series_config, store_plan
-from referee.tournament.read_config import read_config, stored_config
+from referee.tournament.read_config import read_config
 from tests.bots.process.running import working_sandbox
 from tests.support import PATIENT, ROOT, referee, referee_json
 
@@ -72,7 +72,7 @@ def test_our_clock_is_no_part_of_an_outside_referees_setting():
     first, second = stored("./g"), stored("./g", move_ms=50, bank_ms=50, tick_ms=5)
     assert first.setting.label() == "game=spring@1 players=2"
     assert second.setting_id == first.setting_id
-    assert stored_config(second).setting == second.setting
+    assert second.config.setting == second.setting
 
 
 def test_a_stored_game_outlives_its_files_and_the_cache():
@@ -90,7 +90,7 @@ def test_a_stored_game_outlives_its_files_and_the_cache():
             archive.unlink()
             restore()
             assert archive.exists()
-    assert stored_config(tournament).setting == tournament.setting
+    assert tournament.config.setting == tournament.setting
 
 
 def test_a_replay_chooses_no_code_outside_the_database():

@@ -25,7 +25,7 @@ from referee.results.store import Store, tournaments
 from referee.results.store.database import now
 from referee.results.store.guests import ATTACH, HUMAN, is_guest, mark_guest
 from referee.results.store.matches import count_matches
-from referee.results.store.tournaments import PRACTICE, Tournament
+from referee.results.store.tournaments import Tournament
 from referee.results.viewer.words import verdict
 from referee.text import printable, score_text
 from referee.tournament.entrants import Candidate, read_lineup
@@ -77,10 +77,9 @@ def practise(db: Path, config: TournamentConfig, console: Console) -> Tournament
 def _plan(store: Store, config: TournamentConfig, console: Console) -> TournamentPlan:
     guests = [guest_candidate(seat) for seat in config.bots if is_guest(seat)]
     bots = tuple(seat for seat in config.bots if not is_guest(seat))
-    hosted = msgspec.structs.replace(config, bots=bots)
+    hosted = msgspec.structs.replace(config, kind="practice", bots=bots)
     plan = make_plan(store, hosted, lambda text: _tell(console, text))
     plan.candidates += guests
-    plan.kind, plan.extra_config = PRACTICE, {"format": PRACTICE}
     return plan
 
 

@@ -73,7 +73,7 @@ def void(
 def _rule(store: "Store", subject: "Subject", why: str | None, undo: bool, as_json: bool) -> None:
     from referee.results.store.ratings import refresh_ratings
     from referee.results.store.rulings import add_ruling, ruled_out, undo_ruling
-    from referee.results.store.tournaments import COMPARE, get_tournament
+    from referee.results.store.tournaments import get_tournament
     from referee.tournament.comparison import store_finding
     from referee.tournament.schedule import follow_rulings
 
@@ -91,7 +91,7 @@ def _rule(store: "Store", subject: "Subject", why: str | None, undo: bool, as_js
         names = sorted({name for name, _, _ in changed})
         for name in names:
             tournament = get_tournament(store, name)
-            (store_finding if tournament.format == COMPARE else follow_rulings)(store, tournament)
+            (store_finding if tournament.kind == "compare" else follow_rulings)(store, tournament)
         tournaments = [get_tournament(store, name) for name in names]
         refresh_ratings(store, *tournaments)
     matches = sum(match is not None for _, match, _ in changed)
@@ -111,9 +111,8 @@ def _rule(store: "Store", subject: "Subject", why: str | None, undo: bool, as_js
 
 def _awaits_resume(store: "Store", tournament: "Tournament") -> bool:
     from referee.results.store.tournaments import is_running
-    from referee.tournament.formats import FORMATS
 
-    is_open = tournament.format in FORMATS and not tournament.finished_at
+    is_open = tournament.kind == "tournament" and not tournament.finished_at
     return is_open and not is_running(store, tournament)
 
 
@@ -122,8 +121,8 @@ def print_struck(store: "Store", tournament: "Tournament") -> None:
     from referee.results.store.rulings import counted_series, excluded_entrants
     from referee.results.store.tournaments import list_entrants
 
-    name, has_rivals = tournament.name, tournament.setting.players > 1
-    if tournament.format in ("swiss", "knockout") and has_rivals:
+    name = tournament.name
+    if tournament.has_rounds:
         labels = {one.number: one.label for one in list_entrants(store, tournament)}
         labels |= dict.fromkeys(excluded_entrants(store, tournament), "(excluded)")
         struck = [s for s in counted_series(store, tournament) if s.struck and len(s.entrants) > 1]
@@ -135,7 +134,7 @@ def print_struck(store: "Store", tournament: "Tournament") -> None:
             bots = " v ".join(labels[entrant] for entrant in series.entrants)
             say(f"  round {series.wave}: {bots}{', which counts as a bye' * series.bye}")
     if _awaits_resume(store, tournament):
-        is_knockout = tournament.format == "knockout" and has_rivals
+        is_knockout = tournament.format == "knockout"
         state = f"Nobody has won {name} yet" if is_knockout else f"{name} has series to play"
         say(f"{state}. To play on: {command_line('tournament', '--resume', name, db=store.path)}")
 

@@ -20,13 +20,13 @@ from referee.results.store.disclosure import Disclosure
 from referee.results.store.entries import FinalEntry, list_entries, student_entries
 from referee.results.store.roster import Student
 from referee.results.store.submissions import accepted_for, read_deadlines
-from referee.results.store.tournaments import GRADE, Tournament
+from referee.results.store.tournaments import Tournament
 from referee.text import counted
 from referee.tournament import launch
 from referee.tournament.entrants import labels, playing, read_lineup, stored_candidate
 from referee.tournament.formats import Pairing
 from referee.tournament.plan import TournamentPlan, make_plan, store_plan, try_out
-from referee.tournament.read_config import checked_flags, read_config, stored_config
+from referee.tournament.read_config import checked_flags, read_config
 from referee.tournament.runner import Progress, Runner
 from referee.tournament.seating import SeatedDeal, SeatingPlan, mirrored, solo
 from referee.tournament.series import Length, Lineup, Series
@@ -38,7 +38,7 @@ def grading_config(
     store: Store, file: Path | None, against: Sequence[str], flags: Mapping[str, Any]
 ) -> TournamentConfig:
     """The file's name, bots and report are those of its ladder or final, and are passed over."""
-    given = {"name": GRADE, **flags, "bots": list(against)}
+    given = {"name": "grade", **flags, "bots": list(against)}
     grading = find_grading(store, checked_flags(given)["name"])
     # A mark is for a bot's choices, so its speed counts only if a race is asked for.
     defaults = {"clock": grading.setting.clock if grading else "lockstep"}
@@ -66,13 +66,15 @@ def resumed_grading_config(store: Store, name: str, flags: Mapping[str, Any]) ->
 def find_grading(store: Store, name: str) -> Tournament | None:
     if name not in tournaments.tournament_names(store):
         return None
-    if (found := tournaments.get_tournament(store, name)).format != GRADE:
-        raise InputError(f"{name!r} is a {found.format}, not a grading. Choose another --name.")
+    if (found := tournaments.get_tournament(store, name)).kind != "grade":
+        raise InputError(
+            f"{name!r} is a {found.kind_or_format}, not a grading. Choose another --name."
+        )
     return found
 
 
 def _no_fewer(grading: Tournament, deals: int | None, flags: Mapping[str, Any]) -> int:
-    stored: int = grading.config["deals"]
+    stored = grading.config.deals or 0
     if "deals" in flags and (deals or 0) < stored:
         raise InputError(
             f"{grading.name!r} has {stored:,} deals, and --deals can only add to them. Leave it "
@@ -95,7 +97,7 @@ def _require_same_conditions(grading: Tournament, config: TournamentConfig) -> N
     def conditions(one: TournamentConfig) -> str:
         return f"{one.game} {one.setting.label()} memory_mb={one.memory_mb}"
 
-    was = conditions(stored_config(grading))
+    was = conditions(grading.config)
     if config.seed is not None and str(config.seed) != grading.seed:
         difference = "with another seed"
     elif was != conditions(config):
@@ -126,7 +128,7 @@ class GradingEntrants:
 
     def __init__(self, store: Store, grading: Tournament) -> None:
         self._store, self._grading = store, grading
-        self.copies: dict[str, list[int]] = dict(grading.config.get("baselines", {}))  # by player
+        self.copies: dict[str, list[int]] = dict(grading.config.baselines)  # by player
         stored = tournaments.list_entrants(store, grading)
         baselines = set(chain(*self.copies.values()))
         self._graded = {one.player_id: one.number for one in stored if one.number not in baselines}
@@ -211,7 +213,7 @@ class GradingRun:
         self._store, self._config, self._note = store, config, note
         self.examinees = _examinees(store, config)
         self.too_late: list[str] = []  # the versions that came after its release
-        grading = find_grading(store, config.name or GRADE)
+        grading = find_grading(store, config.name or "grade")
         if grading and grading.released_at:
             graded = GradingEntrants(store, grading).graded_versions()
             self.examinees = [self._as_released(one, graded) for one in self.examinees]
@@ -240,8 +242,8 @@ class GradingRun:
             try_out(plan, executor)
             if broken := next((one for one in plan.candidates if one.problem), None):
                 raise InputError(f"--against: {broken.reference} cannot play. {broken.problem}")
-            empty = replace(plan, config=config, candidates=[], extra_config={"format": GRADE})
-            grading = find_grading(store, config.name or GRADE) or store_plan(store, empty)
+            empty = replace(plan, config=replace(config, kind="grade"), candidates=[])
+            grading = find_grading(store, config.name or "grade") or store_plan(store, empty)
             with tournaments.sole_runner(store, grading):
                 with store.transaction():
                     grading = self._enter(tournaments.get_tournament(store, grading.name), plan)
@@ -275,14 +277,15 @@ class GradingRun:
             )
             if candidate.problem:
                 self.problems[number] = candidate.problem
-        keys = grading.config | {
-            "bots": [bots.with_params(b.reference, p) for b, p in against.values()],
-            "baselines": entrants.copies,
-            "deals": config.deals,
-            "deadline": config.deadline,
-            "rank_by": "payoff" if grading.setting.by_payoff else "score",
-        }
-        tournaments.update_tournament(store, grading, config=keys)
+        tournaments.update_config(
+            store,
+            grading,
+            bots=bots.references(against.values()),
+            baselines=entrants.copies,
+            deals=config.deals,
+            deadline=config.deadline,
+            rank_by="payoff" if grading.setting.by_payoff else "score",
+        )
         return tournaments.get_tournament(store, grading.name)
 
     def _add_series(self, runner: Runner) -> None:

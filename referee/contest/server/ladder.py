@@ -80,7 +80,7 @@ class RunningRatings:
 
     def __init__(self, store: Store, contest: Tournament) -> None:
         self._store, self._contest = store, contest
-        self._system: str = contest.config["rating"]
+        self._system: str = contest.config.rating
         self._throttle = Throttle(seconds=1, factor=10)
         self._other_evidence: list[tuple[int, int]] | None = None
         self.refit()

@@ -20,14 +20,13 @@ from referee.results.store import Store, bots, contests, submissions, tournament
 from referee.results.store.bots import StoredBot
 from referee.results.store.matches import PlayedMatch
 from referee.results.store.rulings import excluded_bot_ids
-from referee.results.store.tournaments import CONTEST, Tournament
+from referee.results.store.tournaments import Tournament
 from referee.tournament.launch import open_executor
-from referee.tournament.plan import TournamentPlan, is_guessable, make_plan, stored_keys, try_out
+from referee.tournament.plan import TournamentPlan, is_guessable, make_plan, try_out
 from referee.tournament.read_config import at_place
 
 # The same file can describe a final. These of its keys say nothing about a ladder.
 _UNUSED = ("format", "rounds", "max_matches", "all_bots", "as_of", "cluster")
-_NOT_STORED = ("name", "seed", "jobs", "keep_going", *_UNUSED)
 
 
 class Opponent(NamedTuple):
@@ -74,21 +73,19 @@ def store_contest(store: Store, plan: TournamentPlan) -> tuple[Tournament, list[
     with store.transaction():
         contest = _earlier(store, config)
         entered = [(one.save(store), one.params) for one in plan.candidates if not one.problem]
-        keys = stored_keys(config, entered, _NOT_STORED) | {"format": CONTEST}
+        config = msgspec.structs.replace(config, kind="contest", bots=bots.references(entered))
         name = contest.name if contest else config.name or _new_name(store)
         if contest:
-            tournaments.update_tournament(store, contest, config=keys)
+            tournaments.update_tournament(store, contest, config=tournaments.stored_keys(config))
         else:
-            if config.book:
-                tournaments.add_book(store, config.book)
-            tournaments.add_tournament(store, name, config.setting, keys, plan.seed)
+            tournaments.add_tournament(store, name, config, plan.seed)
         opponents = [Opponent(bot.id, params) for bot, params in entered]
         return tournaments.get_tournament(store, name), opponents
 
 
 def _earlier(store: Store, config: TournamentConfig) -> Tournament | None:
     stored = tournaments.list_tournaments(store)
-    contests = [one for one in stored if one.format == CONTEST]
+    contests = [one for one in stored if one.kind == "contest"]
     if any(tournaments.is_running(store, one) for one in contests):
         raise InputError(f"{store.path} is being served already. Stop that server, or change --db.")
     setting_id = tournaments.find_setting(store, config.setting)
@@ -104,9 +101,8 @@ def _earlier(store: Store, config: TournamentConfig) -> Tournament | None:
 
 
 def _new_name(store: Store) -> str:
-    taken = set(tournaments.tournament_names(store))
-    names = (f"{CONTEST}-{number}" if number > 1 else CONTEST for number in count(1))
-    return next(name for name in names if name not in taken)
+    names = (f"contest-{number}" if number > 1 else "contest" for number in count(1))
+    return tournaments.unused_name(store, names)
 
 
 class Participant(NamedTuple):

@@ -45,7 +45,7 @@ class VisibleResults:
     def contest(self, contest: Tournament, offers_game: bool) -> ContestFacts:
         return ContestFacts(
             name=contest.name,
-            title=contest.config.get("title"),
+            title=contest.config.title,
             game=contest.setting.game,
             setting=contest.setting.label(),
             deadline=read_deadlines(self._store).of(self._owner),

@@ -6,7 +6,7 @@ Replays keep the name that they were stored with, and `replay_text` brings it up
 import json
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import BinaryIO, cast
 
 import msgspec
@@ -172,6 +172,11 @@ def player_id(store: Store, bot: StoredBot, params: Mapping[str, str]) -> int:
 def with_params(name: str, params: Mapping[str, str]) -> str:
     """As it is typed: `NAME,depth=3`."""
     return ",".join([name, *(f"{key}={value}" for key, value in sorted(params.items()))])
+
+
+def references(entered: Iterable[tuple[StoredBot, Mapping[str, str]]]) -> tuple[str, ...]:
+    """Each by its version, with its parameters."""
+    return tuple(with_params(bot.reference, params) for bot, params in entered)
 
 
 def restore_archive(store: Store, digest: str) -> None:

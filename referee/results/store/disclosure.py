@@ -14,15 +14,7 @@ from msgspec.structs import replace
 from referee.errors import InputError
 from referee.results.store import matches, roster
 from referee.results.store.database import Store
-from referee.results.store.tournaments import (
-    COMPARE,
-    CONTEST,
-    GRADE,
-    TUNE,
-    Tournament,
-    get_tournament,
-    list_tournaments,
-)
+from referee.results.store.tournaments import Tournament, get_tournament, list_tournaments
 from referee.text import without_output
 
 if TYPE_CHECKING:
@@ -37,7 +29,7 @@ _KINDS = {
     "timeout": "It did not answer in time.",
     "crash": "It could not start, or stopped running.",
 }
-_IS_SECRET = f"format = '{GRADE}' AND released_at IS NULL"
+_IS_SECRET = "format = 'grade' AND released_at IS NULL"
 _FAULT_LINE = re.compile(r'(?<=\n)\{"fault":[^\n]*')
 # A folder's name may have spaces in it, and may be a student's.
 _FOLDERS = r"(?:[^/\\\n:\"'<>]{1,255}+[/\\]++)"
@@ -85,15 +77,15 @@ class Disclosure:
             return Permit(results=True, seed=True, deals=True)
         if tournament.id in self.secret_ids:  # a bot can put what it saw even into its scores
             return Permit(results=False, seed=False, deals=False)
-        if tournament.format == CONTEST:  # it stores a deal only when that is over, and never ends
+        if tournament.kind == "contest":  # it stores a deal only when that is over, and never ends
             return Permit(results=True, seed=False, deals=True)
         sql = f"""SELECT id, format FROM tournaments
             WHERE seed = ? AND (finished_at IS NULL OR {_IS_SECRET})"""
         using_its_seed = self._store.rows(sql, tournament.seed).fetchall()
         # From one seed, all gradings draw the same deals, and so do all others but ladders.
-        is_grading = tournament.format == GRADE
+        is_grading = tournament.kind == "grade"
         shares_deals = any(
-            id_ != tournament.id and kind != CONTEST and (kind == GRADE) == is_grading
+            id_ != tournament.id and kind != "contest" and (kind == "grade") == is_grading
             for id_, kind in using_its_seed
         )
         if book := tournament.setting.book:  # its replays would show a secret grading's openings
@@ -178,7 +170,7 @@ class Disclosure:
         sql = "SELECT count(*) FROM entrants WHERE tournament_id = ?"
         entrants, players = self._store.value(sql, tournament.id), tournament.setting.players
         tries = entrants if players == 1 else players
-        if players > 1 and tournament.format in (COMPARE, TUNE) and entrants > 2:
+        if players > 1 and tournament.kind in ("compare", "tune") and entrants > 2:
             tries *= 2  # the opponents meet the deal with each of the two
         rows = self._store.rows(
             """SELECT id FROM (

@@ -12,7 +12,7 @@ import msgspec
 
 from referee.errors import InputError
 from referee.results.store.database import Store, now
-from referee.results.store.tournaments import GRADE, Tournament
+from referee.results.store.tournaments import Tournament
 from referee.rules.game import GameProblem
 from referee.seeds import Seed
 
@@ -151,7 +151,7 @@ def set_aside_by_player(store: Store, setting_id: int) -> Counter[int]:
         f"""SELECT player_id FROM {_SEATS} {_ENTRANTS}
         JOIN tournaments ON tournaments.id = game_errors.tournament_id
         WHERE setting_id = ? AND set_aside AND move IS NOT NULL
-        AND format != ?""",
-        *(setting_id, GRADE),
+        AND format != 'grade'""",
+        setting_id,
     )
     return Counter(player for (player,) in rows)

@@ -9,7 +9,7 @@ import msgspec
 
 from referee.match.conditions import MatchConditions
 from referee.match.record import competition_ranks
-from referee.results.store.tournaments import COMPARE, CONTEST, GRADE, Tournament
+from referee.results.store.tournaments import Tournament
 
 RowT = TypeVar("RowT", bound=msgspec.Struct)
 
@@ -74,37 +74,37 @@ def leaderboard_figure(setting: MatchConditions) -> Criterion:
 
 def ranked_by(tournament: Tournament) -> str:
     """Its `rank_by`, unless its format rules that out."""
-    asked: str = tournament.config.get("rank_by", "series")
-    by_payoff = tournament.setting.by_payoff
-    if tournament.format in ("ladder", CONTEST):
+    asked, by_payoff = tournament.config.rank_by, tournament.setting.by_payoff
+    if tournament.format == "ladder" or tournament.kind == "contest":
         # Some bots play more than others, so counting wins would rank nobody.
         return "payoff" if by_payoff else "rating"
-    if tournament.format == GRADE or (
-        tournament.format in ("gauntlet", COMPARE) and asked == "series"
-    ):
+    if tournament.kind == "grade" or (asked == "series" and not _counts_series(tournament)):
         return "payoff" if by_payoff else "score"
     return asked
+
+
+def _counts_series(tournament: Tournament) -> bool:
+    return tournament.format != "gauntlet" and tournament.kind != "compare"
 
 
 def standings_order(tournament: Tournament) -> list[Criterion]:
     """The first figure ranks the bots, and each of the others breaks the ties that are left."""
     setting, measure = tournament.setting, ranked_by(tournament)
-    kind = "solo" if setting.players == 1 else tournament.format
-    first = [ROUNDS] if kind == "knockout" else []
+    first = [ROUNDS] if tournament.format == "knockout" else []
     if first and not tournament.finished_at:  # all who are still in could win it
         return first
     if measure == "rating":
         return [*first, RATING]
     merit = payoff_figure(setting) if setting.by_payoff and measure != "score" else SHARE
-    if kind == "solo":
+    if setting.players == 1:
         figures = [_solo_mean(setting) if measure == "series" and merit is SHARE else merit]
     elif measure == "series":
         figures = [SERIES, merit]
-    elif measure == "score" and kind not in ("gauntlet", COMPARE):
+    elif measure == "score" and _counts_series(tournament):
         figures = [merit, SERIES]
     else:
         figures = [merit]
-    if kind == "swiss":
+    if tournament.format == "swiss":
         figures.append(BUCHHOLZ)
     # With two seats, a bot's places say no more than its score.
     last = [FAULTS] if setting.by_payoff else [PLACE] if setting.players != 2 else []

@@ -10,7 +10,6 @@ from referee.results.store.bots import get_bot
 from referee.results.store.database import Store
 from referee.results.store.matches import count_matches, get_match
 from referee.results.store.tournaments import (
-    PRACTICE,
     Tournament,
     count_finished_series,
     is_running,
@@ -46,8 +45,8 @@ def _overview(store: Store, one: Tournament) -> Overview:
         name=one.name,
         game=one.setting.game,
         setting=one.setting.label(),
-        format=one.format,
-        is_series=one.format == PRACTICE or (one.format, one.planned_series) == ("round-robin", 1),
+        format=one.kind_or_format,
+        is_series=one.kind == "practice" or (one.format, one.planned_series) == ("round-robin", 1),
         bots=bots,
         series=series,
         planned_series=max(series, one.planned_series),

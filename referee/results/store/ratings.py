@@ -26,7 +26,7 @@ from referee.results.store.game_errors import set_aside_by_player
 from referee.results.store.games import game_filter
 from referee.results.store.matches import count_matches, last_match_id
 from referee.results.store.order import leaderboard_figure, ranked
-from referee.results.store.tournaments import UNRATED, Tournament, get_setting, update_tournament
+from referee.results.store.tournaments import Tournament, get_setting, update_tournament
 from referee.rules import Game
 
 # Of both `entrants` and `ratings`, and fields of the rows of both tables of bots.
@@ -163,10 +163,10 @@ def with_payoff_ranges(
 
 
 def _rate_entrants(store: Store, tournament: Tournament) -> dict[int, Strength]:
-    is_rated = tournament.format not in UNRATED
+    is_rated = tournament.is_rated
     if not is_rated and not tournament.setting.by_payoff:
         return {}
-    system = tournament.config["rating"]
+    system = tournament.config.rating
     deals = tournament_deals(store, tournament, as_scheduled=system == CLASSIC)
     estimates = weigh(deals, tournament.setting, system).estimates()
     return {n: one if is_rated else one._replace(rating=Rating()) for n, one in estimates.items()}

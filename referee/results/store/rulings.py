@@ -9,7 +9,7 @@ import msgspec
 from referee.errors import InputError, suggest
 from referee.results.store.database import Store, now
 from referee.results.store.roster import find_owner
-from referee.results.store.tournaments import COMPARE, TUNE, StoredSeries, Tournament, list_series
+from referee.results.store.tournaments import StoredSeries, Tournament, list_series
 
 _IN_FORCE = "owner IS ? AND bot IS ? AND version IS ? AND match_id IS ? AND undone_at IS NULL"
 
@@ -203,16 +203,15 @@ def counted_series(store: Store, tournament: Tournament) -> Iterator[CountedSeri
     out_of_bracket = {row[0] for row in store.rows(sql, tournament.id)}
     payoffs = _mean_scores(store, tournament) if tournament.setting.by_payoff else {}
     solo = tournament.setting.players == 1
-    gives_byes = tournament.format in ("swiss", "knockout") and not solo
     for stored in list_series(store, tournament):
         number, wave, entrants, bye, finished, winner, points = msgspec.structs.astuple(stored)
         struck = number in out_of_bracket or not excluded.isdisjoint(entrants)
         if rest := left.get(number):
             points = tuple(rest.points.get(entrant, 0) for entrant in entrants)
-            if not solo and tournament.format not in (COMPARE, TUNE):  # theirs is a verdict
+            if not solo and tournament.kind not in ("compare", "tune"):  # theirs is a verdict
                 winner = rest.winner(stored)
         if struck:
-            winner, bye = None, gives_byes and number not in out_of_bracket
+            winner, bye = None, tournament.has_rounds and number not in out_of_bracket
         struck |= bool(finished and rest and not rest.matches)
         means = payoffs.get(number)
         shown = tuple(means.get(entrant, 0.0) for entrant in entrants) if means else ()

@@ -14,13 +14,7 @@ from referee.results.store.matches import UNFINISHED
 from referee.results.store.order import ranked, ranked_by, standings_order
 from referee.results.store.ratings import as_columns, entrant_estimates, with_payoff_ranges
 from referee.results.store.rulings import counted_series, excluded_entrants
-from referee.results.store.tournaments import (
-    CONTEST,
-    PRACTICE,
-    StoredEntrant,
-    Tournament,
-    list_entrants,
-)
+from referee.results.store.tournaments import StoredEntrant, Tournament, list_entrants
 from referee.text import counted
 
 # By entrant: "win", "draw", "loss", "fault", "series", and the sum of its "places"; in solo play
@@ -87,7 +81,7 @@ def standings(store: Store, tournament: Tournament) -> list[Standing]:
     with store.snapshot():
         excluded = excluded_entrants(store, tournament)
         # A guest's stand-in is retired only so that it is never entered.
-        retired = set() if tournament.format == PRACTICE else retired_names(store)
+        retired = set() if tournament.kind == "practice" else retired_names(store)
         entrants = [one for one in list_entrants(store, tournament) if one.number not in excluded]
         counts_of = (_count_solo_deals if solo else _count_matches)(store, tournament)
         _count_series(store, tournament, counts_of)
@@ -101,7 +95,7 @@ def standings(store: Store, tournament: Tournament) -> list[Standing]:
             estimates = with_payoff_ranges(estimates, tournament.setting)
     # One that has not played yet could pass any of the others.
     unknown = sum(one.number not in estimates for one in entrants)
-    is_knockout = tournament.format == "knockout" and not solo
+    is_knockout = tournament.format == "knockout"
     table = []
     for entrant in entrants:
         estimate, counts = estimates.get(entrant.number, Strength()), counts_of[entrant.number]
@@ -146,7 +140,7 @@ def standings(store: Store, tournament: Tournament) -> list[Standing]:
 
 def still_playing(store: Store, tournament: Tournament, table: list[Standing]) -> list[Standing]:
     """A contest keeps its replaced versions and retired bots, but does not rank them."""
-    if tournament.format != CONTEST:
+    if tournament.kind != "contest":
         return table
     playing = in_play(store, tournament)
     return ranked(standings_order(tournament), [row for row in table if row.entrant in playing])

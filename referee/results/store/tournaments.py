@@ -2,40 +2,56 @@
 
 import json
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from sqlite3 import Row
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import msgspec
 
+from referee.bots.names import Range
 from referee.errors import InputError, suggest
 from referee.games import GAMES
 from referee.match.conditions import Book, MatchConditions, Opening
+from referee.results.config import KEYS, OPEN_KEYS, FormatName, Kind, TournamentConfig, TuningConfig
 from referee.results.ratings import Rating
 from referee.results.store import games, locks
 from referee.results.store.database import Store, now
 
-COMPARE = "compare"
-CONTEST = "contest"  # a server's endless ladder
-PRACTICE = "practice"  # a series with a person or an attached bot
-TUNE = "tune"  # two entrants of one bot, whose parameters change with each deal
-GRADE = "grade"  # a class against baselines, all on the same deals
-UNRATED = (PRACTICE, TUNE, GRADE)
+UNRATED: tuple[Kind, ...] = ("practice", "tune", "grade")
+
+# These say how one run goes, not what the tournament is. The name and seed have columns.
+_NOT_STORED = ("name", "seed", "jobs", "cluster", "keep_going", "all_bots", "as_of")
+_STORED_IF_SET = ("bank_ms", "late_entrants", "tune", "checks", "finding", "notes", "baselines")
 
 
-class Tournament(msgspec.Struct, frozen=True):
+class Tournament(msgspec.Struct, frozen=True, kw_only=True):
     id: int
     name: str
+    kind: Kind
+    format: FormatName | None  # only the kind "tournament" has one
     setting_id: int
     setting: MatchConditions
-    format: str
-    config: dict[str, Any]
+    config: TournamentConfig  # with that very version of its game
+    began_unconfined: bool  # with --no-sandbox, which holds for one run and so is not in `config`
     seed: str
     planned_series: int
     started_at: str
     finished_at: str | None
-    released_at: str | None = None  # of a grading
+    released_at: str | None  # of a grading
+
+    @property
+    def kind_or_format(self) -> str:
+        """What the column `format` and all output call it."""
+        return self.format or self.kind
+
+    @property
+    def is_rated(self) -> bool:
+        return self.kind not in UNRATED
+
+    @property
+    def has_rounds(self) -> bool:
+        return self.format in ("swiss", "knockout")
 
 
 class StoredEntrant(msgspec.Struct, frozen=True):
@@ -94,12 +110,6 @@ def _add_setting(store: Store, setting: MatchConditions, rating_system: str) -> 
     return find_setting(store, setting) or int(store.insert("settings", row))
 
 
-def add_book(store: Store, book: Book) -> None:
-    packed = zlib.compress(msgspec.json.encode(book.openings))
-    with store.transaction():
-        store.rows("INSERT OR IGNORE INTO books VALUES (?, ?)", book.digest, packed)
-
-
 def stored_book(store: Store, digest: str | None) -> tuple[Opening, ...]:
     """Its openings, by the start of its digest. There are none without one."""
     sql = "SELECT openings_zlib FROM books WHERE instr(digest, ?) = 1"
@@ -107,18 +117,37 @@ def stored_book(store: Store, digest: str | None) -> tuple[Opening, ...]:
     return msgspec.json.decode(zlib.decompress(packed), type=tuple[Opening, ...]) if packed else ()
 
 
-def add_tournament(
-    store: Store, name: str, setting: MatchConditions, config: Mapping[str, Any], seed: str
-) -> Tournament:
-    """Its book must be stored already."""
+def add_tournament(store: Store, name: str, config: TournamentConfig, seed: str) -> Tournament:
+    keys = stored_keys(config)
     with store.transaction():
         require_new_name(store, name)
-        setting_id = _add_setting(store, setting, config["rating"])
-        row = {"name": name, "setting_id": setting_id, "format": config["format"], "seed": seed}
+        if book := config.book:
+            packed = zlib.compress(msgspec.json.encode(book.openings))
+            store.rows("INSERT OR IGNORE INTO books VALUES (?, ?)", book.digest, packed)
+        setting_id = _add_setting(store, config.setting, config.rating)
+        row = {"name": name, "setting_id": setting_id, "format": keys["format"], "seed": seed}
         store.insert(
-            "tournaments", {**row, "config": dict(config), "planned_series": 0, "started_at": now()}
+            "tournaments", row | {"config": keys, "planned_series": 0, "started_at": now()}
         )
         return get_tournament(store, name)
+
+
+def stored_keys(config: TournamentConfig) -> dict[str, Any]:
+    """For the column `config`. What was left open is in the setting."""
+    keys = {key: getattr(config, key) for key in KEYS if key not in _NOT_STORED + config.left_open}
+    keys |= {key: getattr(config, key) or None for key in _STORED_IF_SET}
+    if config.kind != "tournament":
+        keys["format"] = config.kind
+    if config.kind in ("compare", "tune"):
+        keys |= {"elo0": config.elo0, "elo1": config.elo1}
+    return {key: msgspec.to_builtins(value) for key, value in keys.items() if value is not None}
+
+
+def update_config(store: Store, tournament: Tournament, **changes: Any) -> None:
+    """Its other keys stay as they are stored."""
+    with store.transaction():
+        keys = json.loads(store.value("SELECT config FROM tournaments WHERE id = ?", tournament.id))
+        update_tournament(store, tournament, config=keys | msgspec.to_builtins(changes))
 
 
 def update_tournament(store: Store, tournament: Tournament, **columns: Any) -> None:
@@ -138,6 +167,12 @@ def last_tournament_id(store: Store) -> int:
 
 def tournament_names(store: Store) -> list[str]:
     return [row[0] for row in store.rows("SELECT name FROM tournaments ORDER BY id")]
+
+
+def unused_name(store: Store, names: Iterable[str]) -> str:
+    """The first of these that no tournament has."""
+    taken = set(tournament_names(store))
+    return next(name for name in names if name not in taken)
 
 
 def require_new_name(store: Store, name: str) -> None:
@@ -160,9 +195,35 @@ def get_tournament(store: Store, name: str) -> Tournament:
 
 
 def _tournament(store: Store, row: Row) -> Tournament:
-    setting = get_setting(store, row["setting_id"])
-    fields = {**row, "setting": setting, "config": json.loads(row["config"])}
-    return msgspec.convert(fields, Tournament)
+    setting, keys = get_setting(store, row["setting_id"]), json.loads(row["config"])
+    config = _config(keys | {"name": row["name"], "seed": row["seed"]}, setting)
+    derived = {
+        "kind": config.kind,
+        "format": config.format if config.kind == "tournament" else None,
+        "setting": setting,
+        "config": config,
+        "began_unconfined": keys.get("sandbox") is False,
+    }
+    return msgspec.convert({**row, **derived}, Tournament)
+
+
+def _config(stored: dict[str, Any], setting: MatchConditions) -> TournamentConfig:
+    """Not by `msgspec.convert`: the limits on what a user may ask must not shut a stored one."""
+    keys: dict[str, Any] = {
+        key: tuple(value) if isinstance(value, list) else value
+        for key, value in stored.items()
+        if key in TournamentConfig.__struct_fields__
+    }
+    if keys["format"] in get_args(Kind):
+        keys["kind"] = keys.pop("format")
+    if tune := keys.get("tune"):
+        ranges = msgspec.convert(tune["ranges"], dict[str, Range])
+        keys["tune"] = TuningConfig(**tune | {"ranges": ranges})
+    keys["sandbox"] = keys.get("sandbox") or None  # a database never sets code free
+    keys["left_open"] = tuple(key for key in OPEN_KEYS if key not in stored)
+    keys |= {key: getattr(setting, key) for key in (*OPEN_KEYS, "score_range", "declaration")}
+    keys["book"] = Book(setting.book, setting.book_size) if setting.book else None
+    return TournamentConfig(**keys)
 
 
 def add_entrant(

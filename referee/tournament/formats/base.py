@@ -14,10 +14,6 @@ from referee.text import counted
 
 LARGEST_WAVE = 4096
 
-# A tournament stores the rules that it began under, so that it resumes with the same pairings.
-# 2: a Swiss looks ahead, and a knockout and a ladder set aside bots that only fault.
-PAIRING_RULES = 2
-
 
 class FormatSetup(msgspec.Struct, frozen=True, kw_only=True):
     """All that a format may know. Entrants are numbered from 0 in an order drawn from the seed."""
@@ -31,7 +27,6 @@ class FormatSetup(msgspec.Struct, frozen=True, kw_only=True):
     max_matches: int | None = None
     matches_per_series: int = 1  # the most that a series of ordinary length takes
     system: str = "trueskill"  # how a ladder rates its own results
-    pairing_rules: int = PAIRING_RULES
     absent: frozenset[int] = frozenset()  # those that could not be built or started
     late: int = 0  # further entrants, numbered from `size`, that came when it had begun
     excluded: frozenset[int] = frozenset()  # by a ruling: they play no more
@@ -50,7 +45,6 @@ class Pairing(msgspec.Struct, frozen=True):
     entrants: tuple[int, ...]
     bye: bool = False  # nothing is played, and each entrant wins a series
     decisive: bool = False  # a drawn series goes to extra deals and then to lots
-    faulters_advance: bool = False  # the lots include a bot that faulted in every match
 
 
 class SeriesResult(msgspec.Struct, frozen=True):

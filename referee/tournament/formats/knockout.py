@@ -19,7 +19,6 @@ class Knockout(Format):
         self._bracket = sorted(by_lot, key=lambda entrant: -setup.ratings[entrant].conservative)
         self._rounds_survived = [0] * setup.size
         self._round = 0
-        self._faulters_advance = setup.pairing_rules < 2
         self._only_faulted: dict[int, bool] = {}  # by entrant, of those that have played
         self._waiting: set[int] = set()  # those whose fate hangs on a series still to be played
 
@@ -32,15 +31,12 @@ class Knockout(Format):
         snaked = [row[::-1] if number % 2 else row for number, row in enumerate(rows)]
         return [
             *(Pairing((entrant,), bye=True) for entrant in self._bracket[:byes]),
-            *(
-                Pairing(table, decisive=True, faulters_advance=self._faulters_advance)
-                for table in zip(*snaked, strict=True)
-            ),
+            *(Pairing(table, decisive=True) for table in zip(*snaked, strict=True)),
         ]
 
     def absorb(self, wave: Sequence[SeriesResult]) -> None:
         seats = self.setup.players
-        _, places = _next_round(len(self._bracket), seats)
+        _, places = _next_round(sum(len(one.pairing.entrants) for one in wave), seats)
         contested = [one for one in wave if self._is_contested(one.pairing)]
         played = [one for one in contested if one.finished]
         out, losers = self._note_faulters(played), self._best_losers(played)
@@ -89,7 +85,6 @@ class Knockout(Format):
         faulted = {
             entrant: 0 < series.results.faults[entrant] == series.matches
             for series in played
-            if not self._faulters_advance
             for entrant in series.pairing.entrants
         }
         for entrant, always in faulted.items():

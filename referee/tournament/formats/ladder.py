@@ -239,7 +239,7 @@ class Ladder(Format):
             tables=tables,
             matches_per_series=setup.matches_per_series,
             seed=seed,
-            failing=failing if setup.pairing_rules >= 2 else (),
+            failing=failing,
         )
         return [Pairing(tuple(field[index] for index in one.entrants)) for one in chosen]
 

@@ -164,7 +164,7 @@ class Swiss(Format):
         eligible = (entrant for entrant in by_lot if entrant not in self.setup.excluded)
         standings = sorted(eligible, key=lambda entrant: -self._half_points[entrant])
         tables = self._pairs(standings) if self.setup.players == 2 else self._tables(standings)
-        if self.setup.pairing_rules >= 2 and len(standings) <= LARGEST_FIELD:
+        if len(standings) <= LARGEST_FIELD:
             tables = self._looking_ahead(standings, tables)
         seated = {entrant for table in tables for entrant in table}
         byes = [Pairing((entrant,), bye=True) for entrant in standings if entrant not in seated]

@@ -10,7 +10,7 @@ import pytest
 from referee.bots.snapshot import take_snapshot
 from referee.contest.classroom.grading import grading_config
 from referee.contest.server.visible import VisibleResults
-from referee.games import GAMES
+from referee.results.config import OPEN_KEYS, TournamentConfig
 from referee.results.store import Store, submissions
 from referee.results.store.disclosure import WithheldError
 from referee.results.store.submissions import Arrival, set_deadline
@@ -259,10 +259,8 @@ def test_a_mark_is_not_for_speed_and_not_from_a_ladders_few_deals(course):
 
 
 def test_a_grading_that_began_as_a_race_goes_on_as_one(course):
-    with course.store.transaction():
-        setting, keys = GAMES.conditions("gridsy", tick_ms=1), {"game": "gridsy", "deals": 5}
-        keys |= {"format": "grade", "rating": "trueskill", "clock": "race"}
-        add_tournament(course.store, "grade", setting, keys, "0x1")
+    config = TournamentConfig(kind="grade", game="gridsy", tick_ms=1, deals=5, left_open=OPEN_KEYS)
+    setting = add_tournament(course.store, "grade", config, "0x1").setting
     found = grading_config(course.store, None, ["greedy"], {"game": "gridsy"})
     assert (found.setting, found.deals) == (setting, 5)
 

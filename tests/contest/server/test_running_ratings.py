@@ -8,6 +8,7 @@ from referee.bots.house import house_snapshot
 from referee.contest.server import ladder
 from referee.contest.server.ladder import RunningRatings
 from referee.games import GAMES
+from referee.results.config import TournamentConfig
 from referee.results.store import Store, bots
 from referee.results.store.matches import PlayedMatch
 from referee.results.store.ratings import weigh
@@ -22,8 +23,8 @@ def test_folding_old_results_into_the_ratings_bounds_them_and_changes_little(tmp
     with Store(tmp_path / "referee.db", create=True) as store:
         bot = bots.add_bot(store, "random", house_snapshot("random").digest)
         players = [bots.player_id(store, bot, {"n": str(n)}) for n in range(10)]
-        config = {"format": "contest", "rating": "trueskill"}
-        ratings = RunningRatings(store, add_tournament(store, "contest", SETTING, config, "0x1"))
+        config = TournamentConfig(kind="contest", game=SETTING.game)
+        ratings = RunningRatings(store, add_tournament(store, "contest", config, "0x1"))
         deals = []
         for deal in range(3000):
             # The first player leaves early, and must keep its rating all the same.

@@ -4,8 +4,8 @@ import pytest
 
 from referee.arena.job import MatchResult, SeatReport
 from referee.bots.house import house_snapshot
-from referee.games import GAMES
 from referee.match.record import Result
+from referee.results.config import TournamentConfig
 from referee.results.store import Store, bots, tournaments
 from referee.results.store.matches import PlayedMatch, add_matches
 from referee.results.store.standings import standings
@@ -15,8 +15,8 @@ def ranked(folder, records, **config):
     """Labels by rank, after series given as (one, other, wins, losses). "a" entered first."""
     labels = sorted({label for record in records for label in record[:2]})
     with Store(folder / "referee.db", create=True) as store:
-        setting, config = GAMES.conditions("tic-a-long"), config | {"rating": "trueskill"}
-        tournament = tournaments.add_tournament(store, "t", setting, config, "0x1")
+        config = TournamentConfig(game="tic-a-long", **config)
+        tournament = tournaments.add_tournament(store, "t", config, "0x1")
         bot = bots.add_bot(store, "random", house_snapshot("random").digest)
         for number, label in enumerate(labels):
             player = bots.player_id(store, bot, {"n": label})

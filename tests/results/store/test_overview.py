@@ -4,7 +4,7 @@ import pytest
 
 from referee.bots.house import house_snapshot
 from referee.errors import InputError
-from referee.games import GAMES
+from referee.results.config import TournamentConfig
 from referee.results.store import Store, bots, tournaments
 from referee.tournament.entrants import find_candidates
 from tests.support import referee, referee_json
@@ -19,10 +19,8 @@ def store(tmp_path):
 def test_a_series_is_listed_as_one_and_keeps_its_format_in_json(store, tmp_path):
     stored = [("round-robin", 1), ("round-robin", 3), ("practice", 1), ("knockout", 1)]
     for number, (kind, series) in enumerate(stored):
-        config = {"format": kind, "rating": "trueskill"}
-        one = tournaments.add_tournament(
-            store, f"t{number}", GAMES.conditions("gridsy"), config, "1"
-        )
+        config = TournamentConfig(**{"kind" if kind == "practice" else "format": kind})
+        one = tournaments.add_tournament(store, f"t{number}", config, "1")
         tournaments.update_tournament(store, one, planned_series=series)
     _, *lines = referee("tournaments", cwd=tmp_path).stdout.splitlines()
     assert [line.split()[2] for line in lines] == ["series", "round-robin", "series", "knockout"]

@@ -8,6 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from referee.errors import InputError
 from referee.results.store import Store
@@ -211,7 +212,7 @@ def test_its_settings_run_the_same_tournament_again(every_format, tmp_path, name
     second = play(db, **keys)
     with Store(db) as store:
         first = get_tournament(store, name)
-    assert first.config | {"name": None} == second.config | {"name": None}
+    assert replace(first.config, name=second.name) == second.config
     assert (first.seed, first.setting) == (second.seed, second.setting)
 
 

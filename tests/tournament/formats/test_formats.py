@@ -180,11 +180,6 @@ def test_a_small_swiss_looks_ahead_so_that_no_rematch_is_forced(size, seats, rou
         assert max(meetings(played).values()) == 1
 
 
-def test_a_swiss_begun_under_the_first_rules_still_looks_no_further_than_its_round():
-    old = (play("swiss", World.of(6, 4, seed), rounds=4, pairing_rules=1) for seed in range(8))
-    assert any(max(meetings(tables(waves)).values()) == 2 for _, waves in old)
-
-
 @pytest.mark.parametrize("seats", [2, 3, 4])
 @given(spare=st.integers(0, 9), broken=st.sets(st.integers(0, 12)), seed=st.integers(0, 99))
 def test_in_a_knockout_no_bot_that_only_faults_finishes_above_a_working_one(
@@ -200,12 +195,11 @@ def test_in_a_knockout_no_bot_that_only_faults_finishes_above_a_working_one(
     assert seats > 2 or all(played[bot] == 1 for bot in played if bot in broken)
 
 
-@pytest.mark.parametrize(("rules", "series"), [(1, 3), (2, 2)])
-def test_of_two_that_cannot_start_one_goes_on_only_under_the_first_rules(rules, series):
+def test_of_two_that_cannot_start_neither_goes_on():
     world = hopelessly_apart(4)
     world.broken = {1, 2}
     ratings = tuple(Rating(100 - bot, 1) for bot in range(4))
-    assert len(tables(play("knockout", world, ratings=ratings, pairing_rules=rules)[1])) == series
+    assert len(tables(play("knockout", world, ratings=ratings)[1])) == 2
 
 
 @every_format

@@ -15,7 +15,7 @@ from referee.results.store.order import order_sentence, payoff_figure, standings
 from referee.results.store.report_queries import MatchBrief
 from referee.results.store.rulings import CountedSeries, counted_series
 from referee.results.store.standings import figure_notes, standings, still_playing
-from referee.results.store.tournaments import COMPARE, CONTEST, Tournament, list_entrants
+from referee.results.store.tournaments import Tournament, list_entrants
 from referee.results.viewer.report.charts import BarsAt, bars_over_time, final_bars
 
 THINK_BANDS_US = (100, 300, 1000, 3000, 10_000, 30_000, 100_000, 300_000, 1_000_000)
@@ -41,7 +41,7 @@ class Account:
         self.has_par = self.solo and not tournament.setting.is_open
         self.has_steps = not tournament.setting.rules.is_outside
         self.set_aside = count_set_aside(store, tournament)
-        self.title: str = tournament.config.get("title") or tournament.name
+        self.title = tournament.config.title or tournament.name
         self.by_payoff = tournament.setting.by_payoff
         self.matches = count_matches(store, tournament, counted=True)
         self.uncounted = count_matches(store, tournament) - self.matches
@@ -76,7 +76,7 @@ class Account:
         gaps = (abs(one.score - (one.par or 0)) for one in attempts if not one.has_fault)
         self.widest_gap = max(gaps, default=0)
 
-        latest_first = tournament.format in ("knockout", CONTEST)
+        latest_first = tournament.format == "knockout" or tournament.kind == "contest"
         by_breadth = queries.matches_by_breadth(store, tournament, latest_first=latest_first)
         showable = list(filter(self.permit.shows_deal, by_breadth))
         self.withheld = self.matches - len(showable)
@@ -118,19 +118,15 @@ class Account:
             named = [m for m in matches if m.number <= _MATCHES_NAMED or m.id in self.replays]
             played[number] = len(matches), named
         for stored in counted_series(store, self.tournament):
-            if stored.number in played or self.has_rounds:
+            if stored.number in played or self.tournament.has_rounds:
                 yield ReportedSeries(stored, *played.get(stored.number, (0, [])))
-
-    @property
-    def has_rounds(self) -> bool:
-        return self.tournament.format in ("swiss", "knockout") and not self.solo
 
     @property
     def has_medals(self) -> bool:
         """A comparison has a verdict instead, and a knockout has no places until it is over."""
         tournament = self.tournament
         is_open_knockout = tournament.format == "knockout" and not tournament.finished_at
-        return tournament.format != COMPARE and not is_open_knockout
+        return tournament.kind != "compare" and not is_open_knockout
 
 
 _MOST_ROUNDS = 12

@@ -5,13 +5,10 @@ from math import ceil, floor, log10
 from statistics import fmean
 from typing import NamedTuple
 
-import msgspec
-
-from referee.bots.names import Range, split_params
+from referee.bots.names import Range
 from referee.results.ratings import Rating
 from referee.results.ratings.intervals import Interval
 from referee.results.store import Store
-from referee.results.store.bots import with_params
 from referee.results.store.evidence import Evidence
 from referee.results.store.report_queries import deals_as_played
 from referee.results.store.standings import Standing
@@ -49,7 +46,7 @@ def bars_over_time(store: Store, tournament: Tournament, last: BarsAt) -> list[B
     if setting.by_payoff:
         points = _PAYOFFS_FITTED // max(len(last.bars), 1)
     points = min(max(points, _FEWEST_POINTS), _MOST_POINTS)
-    evidence = Evidence(setting, tournament.config["rating"])
+    evidence = Evidence(setting, tournament.config.rating)
     # A gauntlet's first bot is a level to beat, and has no interval.
     levels = {entrant: bar for entrant, bar in last.bars.items() if bar.low == bar.high}
 
@@ -153,11 +150,12 @@ class ParameterChart(NamedTuple):
 
 
 def parameter_charts(store: Store, tournament: Tournament) -> list[ParameterChart]:
-    plan, paths = tournament.config["tune"], read_paths(store, tournament)
+    tune, paths = tournament.config.tune, read_paths(store, tournament)
+    assert tune
     charts = []
-    for name, span in _ranges(tournament).items():
-        start, path = plan["start"][name], paths.get(name, [])
-        matches = max(tournament.config["max_matches"], 1)
+    for name, span in tune.ranges.items():
+        start, path = tune.start[name], paths.get(name, [])
+        matches = tournament.config.max_matches or 1
         across = [100 * point.matches / matches for point in path]
         levels = (span.rounded(span.at(quarter / 4)) for quarter in range(5))
         charts.append(
@@ -173,19 +171,6 @@ def parameter_charts(store: Store, tournament: Tournament) -> list[ParameterChar
             )
         )
     return charts
-
-
-def tune_words(tournament: Tournament) -> list[str]:
-    """How its command line begins."""
-    plan = tournament.config["tune"]
-    bot, fixed = split_params(tournament.config["bots"][0])
-    words = ["referee", "tune", with_params(bot, fixed | plan["start"])]
-    words += [f"--param={name}={span}" for name, span in _ranges(tournament).items()]
-    return words + ["--restart"] * plan["restart"]
-
-
-def _ranges(tournament: Tournament) -> dict[str, Range]:
-    return msgspec.convert(tournament.config["tune"]["ranges"], dict[str, Range])
 
 
 def _points(span: Range, across: Iterable[float], values: Iterable[float]) -> str:

@@ -10,12 +10,14 @@ from typing import Any
 
 import msgspec
 
+from referee.bots.names import split_params
 from referee.games import GAMES, openspiel
 from referee.match.verify import read_header
 from referee.results.store import Store
+from referee.results.store.bots import with_params
 from referee.results.store.games import game_reference
 from referee.results.store.standings import Standing
-from referee.results.store.tournaments import COMPARE, CONTEST, GRADE, TUNE, Tournament
+from referee.results.store.tournaments import Tournament
 from referee.results.viewer.frames import play_back_for_all
 from referee.results.viewer.html import BackLink, design_digest, player_page, render
 from referee.results.viewer.report import charts
@@ -26,27 +28,27 @@ from referee.results.viewer.report.account import (
     bracket,
     swiss_rounds,
 )
-from referee.results.viewer.report.charts import tune_words
 from referee.results.viewer.report.folder import Page
 from referee.results.viewer.source import stored
 
 # A list of what may be published: other keys give the organiser's paths and addresses.
+# Only those that are set are shown. With `sandbox = false`, a reader would run these bots loose.
 _PUBLIC = (
     *("bots", "players", "format", "best_of", "first_to", "deals", "rounds", "max_matches"),
     *("rank_by", "title"),
-    *("clock", "move_ms", "bank_ms", "start_ms", "rating", "sandbox", "memory_mb", "elo0", "elo1"),
+    *("clock", "move_ms", "bank_ms", "start_ms", "rating", "sandbox", "memory_mb"),
 )
 _FILE_ONLY = ("format", "rank_by", "title", "bots", "options")
 
 
 def rerun(tournament: Tournament, *, with_seed: bool, keep_going: bool) -> str:
     """A tournament file; or for a comparison, a tuning or a grading, which have none, a command."""
-    setting = tournament.setting
+    setting, config = tournament.setting, tournament.config
     is_installed = setting.game.startswith(openspiel.PREFIX)  # so it needs no stored version
     keys: dict[str, Any] = {"game": setting.game if is_installed else game_reference(setting.rules)}
-    keys |= {key: tournament.config[key] for key in _PUBLIC if key in tournament.config}
-    # Not `sandbox = false`: a reader who copies it would run these bots loose.
-    keys = {key: value for key, value in keys.items() if value is not False}
+    keys |= {key: value for key in _PUBLIC if (value := getattr(config, key))}
+    if tournament.kind in ("compare", "tune"):
+        keys |= {"elo0": config.elo0, "elo1": config.elo1}
     keys |= {"seed": tournament.seed} if with_seed else {}
     keys |= {"keep_going": True} if keep_going else {}
     # Even where they are the game's own, since a later release may have other defaults.
@@ -61,15 +63,19 @@ def rerun(tournament: Tournament, *, with_seed: bool, keep_going: bool) -> str:
     keys["options"] = setting.options
     if setting.clock == "race":
         keys["tick_ms"] = setting.tick_ms
-    if tournament.format == COMPARE:
+    if tournament.kind == "compare":
         return _command(["referee", "compare", *keys["bots"][1::-1]], keys)
-    if tournament.format == TUNE:
-        return _command(tune_words(tournament), keys)
-    if tournament.format == GRADE:
+    if tune := config.tune:
+        bot, fixed_params = split_params(config.bots[0])
+        start = {name: str(value) for name, value in tune.start.items()}
+        words = ["referee", "tune", with_params(bot, fixed_params | start)]
+        words += [f"--param={name}={span}" for name, span in tune.ranges.items()]
+        return _command(words + ["--restart"] * tune.restart, keys)
+    if tournament.kind == "grade":
         fixed = ("sandbox", "rating", "keep_going")  # it has no such flags
         flags = {key: value for key, value in keys.items() if key not in fixed}
         return _command(["referee", "grade", "--name", "again"], flags, first_opponent=0)
-    if tournament.format == CONTEST:
+    if tournament.kind == "contest":
         del keys["format"]
     options = keys.pop("options")
     lines = [f"{key} = {_toml(value)}" for key, value in keys.items()]
@@ -134,7 +140,7 @@ def tournament_pages(store: Store, account: Account, place: str) -> Iterator[Pag
     if len(account.standings) > _INDEX_STANDINGS:
         scale = charts.bar_scale(account.bars, account.standings)
         yield page("standings.html", "standings.html", scale=scale)
-    if account.tournament.format == TUNE:
+    if account.tournament.kind == "tune":
         paths = charts.parameter_charts(store, account.tournament)
         yield page("index.html", "tuning.html", charts=paths, **_index_values(account))
     else:
@@ -170,7 +176,7 @@ def _meetings(series: Sequence[ReportedSeries]) -> dict[int, list[int]]:
 def _index_values(account: Account) -> dict[str, Any]:
     tournament, leaders = account.tournament, account.standings[:_INDEX_STANDINGS]
     kept_going = bool(account.set_aside) or any(one.forfeit for one in account.entrants.values())
-    drawn = account.series if account.has_rounds else []
+    drawn = account.series if tournament.has_rounds else []
     return {
         "leaders": leaders,
         "scale": charts.bar_scale(account.bars, leaders),
