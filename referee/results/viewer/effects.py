@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from referee.games.tic.actions import Ask, Draw
 from referee.games.tic.game import TicGame
@@ -9,8 +10,12 @@ from referee.games.tic.go_ticking import GoTicking
 from referee.games.tic.tic_a_long import TicALong
 from referee.match.actions import Wait
 from referee.match.record import Step
-from referee.results.viewer.frames import Effect
 from referee.results.viewer.scene import Flight
+
+
+class Effect(NamedTuple):
+    seat: int
+    text: str  # follows the seat's name
 
 
 def effects(game: TicGame, step: Step, moved: Sequence[Flight]) -> Iterator[Effect]:

@@ -9,7 +9,7 @@ import copy
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -26,17 +26,12 @@ from referee.match.record import Fault, Header, Result, Step
 from referee.match.table import Table
 from referee.match.tick_update import Score, Tell
 from referee.match.verify import Asked, Landed, Replay, read_header
-from referee.results.viewer.effects import effects
+from referee.results.viewer.effects import Effect, effects
 from referee.results.viewer.open_scene import OpenScene, Told, card_game
 from referee.results.viewer.scene import Flight, Grid, Scene, SharedTraits, flights, flights_seen
 
 Viewpoint = int | None  # a seat, or None for someone who sees everything
 LogsBySeat = Mapping[int, Mapping[int, str]]  # by seat, then by the id of its turn; 0 is before any
-
-
-class Effect(NamedTuple):
-    seat: int
-    text: str  # follows the seat's name
 
 
 class ShownStep(msgspec.Struct, frozen=True):
