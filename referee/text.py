@@ -1,6 +1,5 @@
 """Reading text as people save it, and showing their text without obeying it."""
 
-import codecs
 import math
 import re
 from typing import TYPE_CHECKING
@@ -78,19 +77,29 @@ def interval_texts(*figures: float | None, sign: str = "") -> list[str]:
     return [f"{figure:{sign}z,.{decimals_for(*known)}f}" for figure in known]
 
 
-def decode(data: bytes) -> str:
-    """Text from UTF-8, UTF-16 with a mark, or the Windows code page, with any line ending."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", "replace")
-    else:
-        try:
-            text = data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", "replace")
+def decode(data: bytes, source: object = None) -> str:
+    """Text from UTF-8, UTF-16 with a mark, or the Western code page, with any line ending.
+
+    Any other encoding is refused if a `source` is given to name, and otherwise read in part.
+    """
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        from charset_normalizer import from_bytes  # only now, as it loads slowly
+
+        # Given more to choose from, it misreads short Western files.
+        found = from_bytes(data, cp_isolation=["utf_16", "cp1252"]).best()
+        if source and not found:
+            raise InputError(f"{source}: its encoding is unknown. Save it as UTF-8.") from None
+        text = str(found) if found else data.decode("cp1252", "replace")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: "Path", limit_mib: int) -> str:
+    return decode(read_bytes(path, limit_mib), path)
+
+
+def read_bytes(path: "Path", limit_mib: int) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(limit_mib * MIB + 1)
@@ -98,7 +107,7 @@ def read_text(path: "Path", limit_mib: int) -> str:
         raise InputError(f"{path}: cannot read it: {error.strerror}. Check the path.") from None
     if len(data) > limit_mib * MIB:
         raise InputError(f"{path}: larger than the limit of {limit_mib} MiB for such a file.")
-    return decode(data)
+    return data
 
 
 def fold_key(key: str) -> str:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from referee.bots.archive import read_archive
 from referee.contest.classroom.matching import id_key, plain
 from referee.errors import InputError, require_extra, suggest
-from referee.text import MIB, printable, read_text, shortened
+from referee.text import MIB, decode, printable, read_bytes, shortened
 
 Rows = list[tuple[int, list[str]]]  # each with its line number
 
@@ -28,12 +28,13 @@ _MAX_UNPACKED_MIB = 64
 
 def readings(path: Path) -> Iterator[Rows]:
     """Each sheet of a workbook, or a text file split at each separator that it may have."""
-    text = read_text(path, _MAX_FILE_MIB)
-    if text.startswith("PK\x03\x04"):
+    data = read_bytes(path, _MAX_FILE_MIB)
+    if data.startswith(b"PK\x03\x04"):
         yield from _sheets(path)
         return
-    if "\0" in text:
+    if "\0" in decode(data):
         raise InputError(f"{path}: not a CSV or xlsx file. Save it as one of those.")
+    text = decode(data, path)
     for separator in ",;\t|":
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         try:

@@ -50,6 +50,13 @@ def test_a_csv_file_reads_the_same_however_it_was_saved(
     assert read(path) == READ
 
 
+def test_a_roster_in_another_code_page_is_refused_and_not_garbled(tmp_path):
+    text = "name,id\nИван Петров,1\nМария Сидорова,2\n"  # noqa: RUF001
+    (path := tmp_path / "roster.csv").write_bytes(text.encode("cp1251"))
+    with pytest.raises(InputError, match=r"roster\.csv: .* Save it as UTF-8"):
+        read(path)
+
+
 def test_a_workbook_is_read_from_the_sheet_that_has_the_students(tmp_path):
     import openpyxl
 
