@@ -1,7 +1,7 @@
 """The cache of snapshots and builds, which many referees share and any of them may be killed in.
 
-Each process lists the keys that it has used in a file of its own, which it keeps locked. The system
-drops the lock however the process ends, so an unlocked list is a dead one's. The lock `in-use.lock`
+Each process lists the keys that it has used in a file of its own, whose lock it holds. The system
+drops the lock however the process ends, so an unlocked list is a dead one's. The lock `leases.lock`
 keeps lists from growing while the cache is being trimmed.
 
 Beside the folder KEY, KEY.lock lets one referee make it at a time. KEY.done is written last: a line
@@ -14,20 +14,22 @@ import re
 import secrets
 import shutil
 import stat
-import sys
 import tempfile
 import threading
 import time
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import IO
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from referee.errors import InputError, MachineError, RefereeError
 from referee.files import cache_folder
 from referee.text import MIB
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 
 @contextlib.contextmanager
@@ -80,7 +82,17 @@ def remove_folder(folder: Path) -> None:
         shutil.rmtree(folder)
 
 
-_own_lists: dict[Path, tuple[IO[str], set[str]]] = {}  # by the cache's `in-use` folder
+class _LeaseList:
+    """The keys that this process has used in one cache."""
+
+    def __init__(self, folder: Path) -> None:
+        self.keys: set[str] = set()
+        self.path = folder / f"{secrets.token_hex(8)}.keys"
+        self._lock = _lock_of(self.path)
+        self._lock.acquire()
+
+
+_own_lists: dict[Path, _LeaseList] = {}  # by the cache's `leases` folder
 _one_thread = threading.Lock()
 
 
@@ -88,31 +100,27 @@ def lease(key: str) -> None:
     """Keep what is cached under `key` until this process ends. Call it before looking for that."""
     # A cache that cannot be written cannot be trimmed either.
     with contextlib.suppress(OSError), _one_thread:
-        folder = cache_section("in-use")
-        file, keys = _own_lists.get(folder, (None, set[str]()))
-        if file and not Path(file.name).exists():  # the cache has been deleted
-            file.close()
-            file = None
-        if file and key in keys:
+        folder = cache_section("leases")
+        own, unlisted = _own_lists.get(folder), {key}
+        if own and not own.path.exists():  # the cache has been deleted
+            unlisted, own = {key, *own.keys}, None
+        if own and key in own.keys:
             return
-        with _lists_locked(folder):
-            unlisted = {key} if file else {key, *keys}
-            if not file:
-                _live_lists(folder)
-                file = (folder / secrets.token_hex(8)).open("x", encoding="ascii")
-                _lock(file, wait=True)
-            file.writelines(f"{each}\n" for each in unlisted)
-            file.flush()
-        keys.add(key)
-        _own_lists[folder] = file, keys
+        with _lock_of(folder):
+            if not own:
+                _remove_dead_lists(folder)
+                own = _own_lists[folder] = _LeaseList(folder)
+            with own.path.open("a", encoding="ascii") as file:
+                file.writelines(f"{each}\n" for each in unlisted)
+        own.keys |= unlisted
 
 
 @contextlib.contextmanager
 def leased_keys() -> Iterator[set[str]]:
     """Those of every running referee. None is added until the block ends."""
-    folder = cache_section("in-use")
-    with _lists_locked(folder):
-        yield {key for path in _live_lists(folder) for key in path.read_text("ascii").split()}
+    with _lock_of(folder := cache_section("leases")):
+        _remove_dead_lists(folder)
+        yield {key for path in folder.glob("*.keys") for key in path.read_text("ascii").split()}
 
 
 def bot_key(digest: str) -> str:
@@ -120,29 +128,18 @@ def bot_key(digest: str) -> str:
     return digest[:32]
 
 
-@contextlib.contextmanager
-def _lists_locked(folder: Path) -> Iterator[None]:
-    with folder.with_suffix(".lock").open("a") as file:
-        _lock(file, wait=True)
-        yield
+def _remove_dead_lists(folder: Path) -> None:
+    for path in folder.glob("*.keys"):
+        with contextlib.suppress(OSError):  # which `filelock.Timeout` is
+            with _lock_of(path).acquire(blocking=False):
+                path.unlink()
+            path.with_suffix(".lock").unlink()
 
 
-def _live_lists(folder: Path) -> list[Path]:
-    """Removes the others."""
-    for path in folder.iterdir():
-        with contextlib.suppress(OSError):
-            with path.open("a") as file:
-                _lock(file, wait=False)
-            path.unlink()
-    return list(folder.iterdir())
+def _lock_of(path: Path) -> "BaseFileLock":
+    from filelock import FileLock  # which a command that only reads results need not load
 
-
-def _lock(file: IO[str], wait: bool) -> None:
-    # Not `filelock`, whose import would slow every command. Windows deletes no open file anyway.
-    if sys.platform != "win32":
-        import fcntl
-
-        fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+    return FileLock(path.with_suffix(".lock"), thread_local=False, poll_interval=0.005)
 
 
 DEFAULT_LIMIT_MB = 10_000
@@ -279,10 +276,8 @@ def made_once(
             with contextlib.suppress(OSError):
                 os.utime(receipt_path(folder))  # when it was last used
             return found
-        import filelock
-
         for _ in range(_ATTEMPTS):
-            with filelock.FileLock(cache_section(section) / f"{key}.lock"):
+            with _lock_of(cache_section(section) / key):
                 if not _find_whole(folder, bot_can_write, unchanging):
                     _make(folder, make, unchanging)
                 if found := _find_whole(folder, bot_can_write, unchanging):
