@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any, TypeVar
 
 import msgspec
+from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
 
 from referee.match.conditions import MatchConditions
@@ -25,7 +26,7 @@ def to_message(kind: type[M], record: msgspec.Struct, **others: object) -> M:
 
 
 def from_message(kind: type[S], message: Message) -> S:
-    return msgspec.convert(to_fields(message), kind)
+    return msgspec.convert(to_fields(message), kind, strict=False)  # for "Infinity"
 
 
 def summary_message(match: MatchSummary, setting: MatchConditions) -> pb.MatchSummary:
@@ -61,15 +62,10 @@ def optional(message: Message, field: str) -> Any:
 
 
 def to_fields(message: Message) -> dict[str, Any]:
-    fields: dict[str, Any] = {}
-    for field in message.DESCRIPTOR.fields:
-        value = getattr(message, field.name)
-        if not field.is_repeated:
-            fields[field.name] = optional(message, field.name) if field.has_presence else value
-        elif not field.message_type:
-            fields[field.name] = list(value)
-        elif field.message_type.GetOptions().map_entry:
-            fields[field.name] = dict(sorted(value.items()))
-        else:
-            fields[field.name] = list(map(to_fields, value))
-    return fields
+    """With None for an optional field that is not set."""
+    return dict.fromkeys(message.DESCRIPTOR.fields_by_name) | MessageToDict(
+        message,
+        always_print_fields_with_no_presence=True,
+        preserving_proto_field_name=True,
+        unquote_int64_if_possible=True,
+    )
