@@ -11,7 +11,6 @@ from referee.bots.archive import MAX_BYTES, Member, name_of_file, name_problem, 
 from referee.bots.build import prepare
 from referee.bots.cache import writing_the_cache
 from referee.bots.game_manifest import GAME_FILE, GameManifest, parse_game_manifest
-from referee.bots.manifest import MAX_MANIFEST_BYTES
 from referee.bots.process import Origin, Sandbox
 from referee.bots.program import Program
 from referee.bots.python_env import REQUIREMENTS_FILE
@@ -20,7 +19,9 @@ from referee.bots.snapshot import SCRIPT_SUFFIXES, cache_archive, snapshot_membe
 from referee.errors import InputError
 from referee.rules.spec import GameSpec
 from referee.text import MIB, printable, shortened
+from referee.toml import require_small
 
+_MAX_MANIFEST_KIB = 16  # with the text of its rules
 WHAT_A_GAME_IS = f"A game is a Python file, or a folder with a {GAME_FILE}."
 
 
@@ -84,6 +85,7 @@ def _of_folder(folder: Path, label: str) -> list[Member]:
     if not (spelling := spelling_of(GAME_FILE, by_name)):
         raise InputError(f"{label}: it has no {GAME_FILE}. {WHAT_A_GAME_IS}")
     manifest = by_name.pop(spelling)._replace(name=GAME_FILE, executable=False)
+    require_small(manifest.size, _MAX_MANIFEST_KIB, f"{label}/{GAME_FILE}")
     return [*by_name.values(), manifest]
 
 
@@ -127,5 +129,5 @@ def _is_named(top: str, code: str) -> bool:
 def _manifest_among(members: Sequence[Member], source: str) -> GameManifest:
     by_name = {member.name: member for member in members}
     with by_name[GAME_FILE].open() as file:
-        data = file.read(MAX_MANIFEST_BYTES + 1)
+        data = file.read(MIB)
     return parse_game_manifest(data, source, by_name)

@@ -12,11 +12,10 @@ import msgspec
 from referee.bots.names import Range, built_in_game, checked_name, read_ranges
 from referee.errors import InputError, suggest
 from referee.games import TIC_GAMES
-from referee.text import MIB, decode, shortened
+from referee.text import decode, shortened
 from referee.toml import parse_toml
 
 MANIFEST_FILE = "bot.toml"
-MAX_MANIFEST_BYTES = MIB
 PYTHON = "{python}"
 
 _SHELL_OPERATOR = re.compile(r"&&?|\|\|?|;|\d?>>?(&\d)?|<")
@@ -25,7 +24,6 @@ _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _OPEN_GAME = re.compile(r"[A-Za-z0-9][\w.:-]{0,63}(?<!\.py)", re.ASCII)
 _MAX_GAMES = 200
 _MAX_PREBUILD_FILES = 100
-_MAX_COMMAND_BYTES = 32_000  # what every system can execute
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
@@ -53,8 +51,6 @@ _KEYS = tuple(key for key in Manifest.__struct_fields__ if key != "lists_games")
 
 
 def manifest_document(data: bytes, source: str, keys: Collection[str]) -> dict[str, Any]:
-    if len(data) > MAX_MANIFEST_BYTES:
-        raise InputError(f"{source}: larger than the limit of 1 MiB for such a file.")
     document = parse_toml(decode(data), source)
     for key in document:
         if key not in keys:
@@ -100,8 +96,6 @@ def _name(value: Any, source: str) -> str:
 
 
 def read_command(value: Any, key: str, source: str) -> tuple[str, ...]:
-    if len(str(value).encode()) > _MAX_COMMAND_BYTES:
-        raise InputError(f"{source}: {key} is over {_MAX_COMMAND_BYTES:,} bytes. Use a script.")
     if isinstance(value, str):
         words = _split(value, key, source)
     elif isinstance(value, list) and all(type(word) in (str, int, float) for word in value):
@@ -186,8 +180,6 @@ def _game(name: str, source: str) -> str:
 def read_env(table: Any, source: str, keys: Collection[str]) -> dict[str, str]:
     if not isinstance(table, dict):
         raise InputError(f'{source}: env must be a table: a line [env], then lines NAME = "value".')
-    if len(str(table).encode()) > _MAX_COMMAND_BYTES:
-        raise InputError(f"{source}: [env] is over {_MAX_COMMAND_BYTES:,} bytes. Use a file.")
     for name, value in table.items():
         if name in keys:
             raise InputError(f"{source}: {name} is inside [env]. Move it above that line.")

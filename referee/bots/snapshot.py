@@ -34,7 +34,6 @@ from referee.bots.cache import (
 from referee.bots.errors import ArchiveLostError
 from referee.bots.manifest import (
     MANIFEST_FILE,
-    MAX_MANIFEST_BYTES,
     PYTHON,
     Manifest,
     manifest_running,
@@ -45,10 +44,12 @@ from referee.bots.selection import IGNORE_FILE, Selection, file_member, is_refer
 from referee.errors import InputError
 from referee.files import cache_folder
 from referee.text import MIB, printable
+from referee.toml import require_small
 
 _INTERPRETERS = {".py": PYTHON, ".js": "node", ".mjs": "node", ".cjs": "node"}
 SCRIPT_SUFFIXES = tuple(_INTERPRETERS)
 BOT_SUFFIXES = (*SCRIPT_SUFFIXES, ".zip")  # of a file that is a whole bot
+_MAX_MANIFEST_KIB = 8
 _MAX_UNWRAPPINGS = 3  # each reads the whole folder again
 _USUAL_STEMS = ("bot", "main", "index")
 _WHAT_A_BOT_IS = (
@@ -161,7 +162,7 @@ def read_from_snapshot(digest: str, name: str) -> bytes:
         if name not in archive.namelist():
             return b""
         with archive.open(name) as file:
-            return file.read(MAX_MANIFEST_BYTES + 1)
+            return file.read(MIB + 1)
 
 
 def unpack_snapshot(digest: str, destination: Path) -> None:
@@ -206,8 +207,9 @@ def _keep(packed: Path, label: str, expected: str | None = None) -> str:
 def _manifest_among(members: Sequence[Member], source: str) -> Manifest:
     for member in members:
         if member.name == MANIFEST_FILE:
+            require_small(member.size, _MAX_MANIFEST_KIB, source)
             with member.open() as file:
-                return parse_manifest(file.read(MAX_MANIFEST_BYTES + 1), source)
+                return parse_manifest(file.read(member.size), source)
     raise InputError(f"{source} is missing. {_WHAT_A_BOT_IS}")
 
 

@@ -119,7 +119,6 @@ def test_the_file_of_a_python_game_is_named_or_obvious(text, files, entry):
         (OUTSIDE + "seats = [2, 3]", "needs {bots}"),
         (OUTSIDE + 'result = "xml"', '"scores" or "json"'),
         (OUTSIDE + "match_seconds = 0", "above 0"),
-        ("#" * 2**20 + "\n", "limit of 1 MiB"),
     ],
     ids=lambda value: value[-25:],
 )

@@ -64,7 +64,6 @@ def test_only_run_is_needed():
         ('run = "DEPTH=3 ./bot"', 'DEPTH = "3"'),
         ('run = "./bot\\u0000"', "NUL"),
         ('run = ".\\bot"', "Write paths with /"),
-        (f'run = "{"x" * 40_000}"', "Use a script"),
         ('run = "a"\ngames = ["gridzy"]', "Did you mean 'gridsy'"),
         ('run = "a"\ngames = []', "at least one game"),
         ('run = "a"\nname = ""', "1 to 100 characters"),
@@ -72,7 +71,6 @@ def test_only_run_is_needed():
         ('run = "a"\nname = "a\\u001b[2J"', "control character"),
         ('[env]\nrun = "a"', "Move it above"),
         ('run = "a"\nenv.REFEREE_TOKEN = "x"', "cannot set 'REFEREE_TOKEN'"),
-        ("#" * (2**20 + 1), "limit of 1 MiB"),
     ],
     ids=lambda value: value[:30],
 )
