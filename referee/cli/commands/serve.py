@@ -84,7 +84,7 @@ def serve(
 
     Example: referee serve contest.toml --listen 0.0.0.0:7125 --tls-cert cert.pem --tls-key key.pem
     """
-    from referee.contest.classroom.admission import OwnerLimits
+    from referee.contest.admission import OwnerLimits
     from referee.contest.server import server
     from referee.contest.server.endpoint import ServerEndpoint
     from referee.contest.server.log import NoteHandler, log

@@ -12,15 +12,11 @@ from referee.arena.checks.bot import SubmissionCheck
 from referee.bots.names import default_name
 from referee.bots.process import Origin
 from referee.bots.snapshot import Snapshot, archive_path
-from referee.contest.classroom.admission import (
-    discard_if_unwanted,
-    require_name,
-    require_no_retired_copy,
-)
+from referee.contest.admission import discard_if_unwanted, require_name, require_no_retired_copy
+from referee.contest.checks import ParallelChecks
 from referee.contest.classroom.downloads import HandIn, is_stray, pack_hand_in
 from referee.contest.classroom.enrolment import take_alias, unused_aliases
 from referee.contest.classroom.matching import RosterIndex
-from referee.contest.classroom.parallel_checks import ParallelChecks
 from referee.errors import InputError, MachineError
 from referee.games import GAMES
 from referee.match.conditions import MatchConditions

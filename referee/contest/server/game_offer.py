@@ -7,7 +7,7 @@ from pathlib import Path
 from referee.bots.cache import writing_the_cache
 from referee.bots.game_files import game_manifest, pack_public_files
 from referee.bots.snapshot import snapshot_members
-from referee.contest.classroom.admission import Refusal
+from referee.contest.admission import Refusal
 from referee.contest.server.callers import Caller
 from referee.contest.server.log import log
 from referee.contest.server.messages import PIECE_BYTES

@@ -8,7 +8,7 @@ from typing import Any
 
 import grpc
 
-from referee.contest.classroom.admission import Refusal
+from referee.contest.admission import Refusal
 from referee.contest.server.callers import Authenticator, Caller, CallFailure
 from referee.contest.server.game_offer import GameOffer
 from referee.contest.server.messages import optional, summary_message, to_message

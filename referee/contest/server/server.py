@@ -23,7 +23,7 @@ from grpc_reflection.v1alpha import reflection
 from referee.arena.job import LaunchOptions
 from referee.arena.workers import LocalExecutor
 from referee.bots.cache import cache_section, writing_the_cache
-from referee.contest.classroom.admission import OwnerLimits
+from referee.contest.admission import OwnerLimits
 from referee.contest.server.callers import Authenticator, StorePool
 from referee.contest.server.endpoint import Address, ServerEndpoint
 from referee.contest.server.game_offer import GameOffer

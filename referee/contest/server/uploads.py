@@ -15,7 +15,7 @@ from referee.arena.job import LaunchOptions
 from referee.bots.archive import MAX_BYTES, SIZE_LIMIT
 from referee.bots.build import discard_packages
 from referee.bots.process.child import ChildProcess
-from referee.contest.classroom.admission import (
+from referee.contest.admission import (
     OwnerLimits,
     Refusal,
     Verdict,

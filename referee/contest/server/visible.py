@@ -3,7 +3,7 @@
 import msgspec
 from msgspec.structs import replace
 
-from referee.contest.classroom.admission import Refusal, Verdict, find_verdict, list_verdicts
+from referee.contest.admission import Refusal, Verdict, find_verdict, list_verdicts
 from referee.errors import InputError, suggest
 from referee.match.conditions import MatchConditions
 from referee.results.ratings import SYSTEMS

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, RedirectResponse, Response, StreamingResponse
 
 from referee.bots.archive import MAX_BYTES, MAX_FILES
-from referee.contest.classroom.admission import Refusal
+from referee.contest.admission import Refusal
 from referee.contest.server.callers import CallFailure
 from referee.contest.web import responses
 from referee.contest.web.connections import HEADER_SECONDS

@@ -10,7 +10,7 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from referee.bots.process.child import ChildProcess, ParentProcess
-from referee.contest.classroom.admission import Refusal
+from referee.contest.admission import Refusal
 from referee.contest.server.messages import logs_by_seat
 from referee.errors import InputError
 from referee.results.store.overview import SeatLog

@@ -16,7 +16,7 @@ from referee.arena.job import LaunchOptions
 from referee.bots.process.child import ChildProcess, ParentProcess
 from referee.bots.starters import describe_game, find_kit, write_starter
 from referee.bots.starters.kits import KITS, Kit
-from referee.contest.classroom.admission import Refusal
+from referee.contest.admission import Refusal
 from referee.contest.server.log import log
 from referee.errors import MachineError
 from referee.match.conditions import MatchConditions

@@ -21,7 +21,7 @@ from starlette.responses import JSONResponse, Response
 from referee.bots.archive import COUNT_LIMIT, MAX_BYTES, MAX_FILES, SIZE_LIMIT, name_problem
 from referee.bots.cache import cache_section
 from referee.bots.snapshot import SCRIPT_SUFFIXES
-from referee.contest.classroom.admission import Refusal, Verdict
+from referee.contest.admission import Refusal, Verdict
 from referee.contest.server.messages import PIECE_BYTES, to_fields, to_message
 from referee.contest.server.uploads import follow_check
 from referee.contest.web.responses import UNCACHED

@@ -13,7 +13,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from referee.contest.classroom.admission import Refusal
+from referee.contest.admission import Refusal
 from referee.contest.server.callers import Caller, CallFailure
 from referee.contest.server.server import ServiceParts
 from referee.contest.server.visible import ContestFacts, VisibleResults

@@ -5,9 +5,9 @@ import re
 import pytest
 
 from referee.arena.checks.bot import SubmissionCheck
+from referee.contest.checks import ParallelChecks
 from referee.contest.classroom.downloads import open_download
 from referee.contest.classroom.hand_ins import import_hand_ins
-from referee.contest.classroom.parallel_checks import ParallelChecks
 from referee.results.store import Store, bots, roster, rulings
 from referee.results.store.entries import student_entries
 from referee.results.store.submissions import read_deadlines

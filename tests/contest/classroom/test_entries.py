@@ -3,7 +3,7 @@
 import pytest
 
 from referee.bots.snapshot import archive_path, take_snapshot
-from referee.contest.classroom.admission import OwnerLimits, Refusal, admit
+from referee.contest.admission import OwnerLimits, Refusal, admit
 from referee.results.store import Store, bots, rulings, submissions
 from referee.results.store.entries import student_entries
 from referee.results.store.submissions import Arrival, read_deadlines, set_deadline

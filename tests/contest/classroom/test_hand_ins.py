@@ -7,11 +7,11 @@ import pytest
 
 from referee.arena.checks.bot import SubmissionCheck
 from referee.bots.snapshot import snapshot_members
+from referee.contest.checks import ParallelChecks
 from referee.contest.classroom import downloads
 from referee.contest.classroom.downloads import open_download, pack_hand_in
 from referee.contest.classroom.hand_ins import import_hand_ins
 from referee.contest.classroom.matching import RosterIndex
-from referee.contest.classroom.parallel_checks import ParallelChecks
 from referee.errors import InputError
 from referee.results.store import Store, roster, submissions
 from referee.results.store.entries import student_entries

@@ -2,7 +2,7 @@
 
 from referee.arena.checks.bot import check_submission
 from referee.bots.snapshot import has_archive, take_snapshot
-from referee.contest.classroom.admission import discard_if_unwanted
+from referee.contest.admission import discard_if_unwanted
 from referee.files import cache_folder
 from referee.results.store import Store, submissions
 from referee.results.store.games import add_game

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from referee.contest.classroom.admission import Refusal
+from referee.contest.admission import Refusal
 from referee.contest.web import replays
 from referee.contest.web.replays import (
     SMALL_FILE,

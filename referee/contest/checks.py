@@ -1,4 +1,4 @@
-"""Checking many hand-ins at once, each job in a process of its own."""
+"""Building and checking submitted bots, several at a time and always in the sandbox."""
 
 import contextlib
 import threading

@@ -1,4 +1,4 @@
-"""Whether an upload may become a submission, and how its owner reads the verdict."""
+"""The one way in for a submitted bot, uploaded or imported: from its arrival to its verdict."""
 
 import time
 import unicodedata
