@@ -42,6 +42,7 @@ class Landed(msgspec.Struct, frozen=True):
     entry: Step | Fault
     answers: Asked | None  # None if the referee acted for the seat
     is_opening: bool = False
+    is_sealed: bool = False  # it was applied together with the next one
 
 
 def verify(text: str, source: str, games: GameRegistry, rules: Engine | None = None) -> Record:
@@ -249,7 +250,7 @@ class Replay:
                 outcome = applied.get(step.seat, "none, as a fault has ended the match")
                 problem = f"the outcome of {step.action} is {outcome}, not {step.outcome}"
                 raise BadReplay(self._source, number, problem)
-            yield landed
+            yield landed if number == unchecked[-1][0] else replace(landed, is_sealed=True)
 
     def _land_fault(self, fault: Fault, asked: Asked | None) -> None:
         if self.table.has_faulted(fault.seat):

@@ -79,7 +79,9 @@ class Game(ABC):
     typed_messages: ClassVar[TypedMessages | None] = None
     applies_on_landing: ClassVar[bool] = False  # no move is sealed, and `apply` judges each
     recorded_deck: ClassVar[Sequence[int]] = ()  # its only chance: replays hold each shuffle
-    encoding_class: ClassVar[str] = ""  # its `Encoding`, as "module:name", since that loads numpy
+    # Each as "module:name", so that a bot starts without rich and numpy.
+    scene_class: ClassVar[str] = ""  # the `Scene` that draws it
+    encoding_class: ClassVar[str] = ""  # its `Encoding`, for training
 
     def __init__(
         self, players: int, options: Mapping[str, OptionValue], seed: str | Random = ""

@@ -3,7 +3,6 @@
 import re
 import sys
 from collections.abc import Sequence
-from typing import Any
 
 import msgspec
 from rich.columns import Columns
@@ -13,18 +12,15 @@ from rich.text import Text
 from referee.arena.session import TimedAction
 from referee.errors import RefereeError
 from referee.games import GAMES
-from referee.games.classics.drawing import CARD_ROWS
+from referee.games.drawing import scene_class
 from referee.games.tic.actions import KINDS
 from referee.games.tic.cards import DECK, Card
+from referee.games.tic.drawing import draw_card
 from referee.kit.seat import SeatMemory
 from referee.kit.simulation import samples
 from referee.match.actions import LONGEST_MOVE, Action, MalformedAction, Move, action_from_json
 from referee.match.conditions import MatchConditions
-from referee.match.messages import End, Event, Start, TurnMessage, read_json
-from referee.results.viewer.drawing import draw_action, draw_card, draw_view, legend
-from referee.results.viewer.json_layout import on_one_line
-from referee.results.viewer.open_drawing import draw_open_scene
-from referee.results.viewer.open_scene import OpenScene, card_game
+from referee.match.messages import End, Event, Start, TurnMessage
 from referee.results.viewer.words import LONGEST_NAME, paragraphs_of
 from referee.rules import IllegalAction
 from referee.text import one_line, printable
@@ -114,8 +110,8 @@ class Human:
     def __init__(self, console: Console, names: Sequence[str], setting: MatchConditions) -> None:
         self._console, self._setting = console, setting
         self._names = [one_line(name, LONGEST_NAME) for name in names]
-        self._card_game = card_game(setting)
-        self._told: list[Any] = []
+        self._scene = scene_class(setting)
+        self._told: list[msgspec.Raw] = []
 
     def start(self, start: Start) -> None:
         self._start, self._memory = start, SeatMemory(start, samples)
@@ -175,8 +171,8 @@ class Human:
         return action
 
     def _show_legend(self) -> None:
-        if self._card_game or not self._setting.is_open:
-            self._say(f"A card shows number, shape and colour:\n{legend()}")
+        if self._scene.legend:
+            self._say(f"A card shows number, shape and colour:\n{self._scene.legend}")
 
     def _show_help(self) -> None:
         rules = self._setting.rules
@@ -190,31 +186,22 @@ class Human:
     def _show_events(self, events: Sequence[Event]) -> None:
         for event in events:
             if event.action is None:
-                self._told.append(event.tell)
-                self._say(f"  You are told: {self._in_words(event.tell)}")
+                assert event.tell_json is not None
+                self._told.append(event.tell_json)
+                self._say(f"  You are told: {self._scene.tell_words(event.tell)}")
                 continue
             who = "you" if event.seat == self._start.seat else self._names[event.seat]
             outcome = one_line(event.outcome.replace("_", " "), 200)
-            action = draw_action(event.action, self._card_game)
+            action = self._scene.draw_action(event.action)
             self._console.print(
                 Text.assemble(f"  {who}: ", action, "" if outcome == "ok" else f" ({outcome})")
             )
 
-    def _in_words(self, told: Any) -> str:
-        if self._card_game:
-            told = {**told, "card": draw_card(Card(told["card"])).plain}
-            return ", ".join(f"{key} {value}" for key, value in told.items())
-        return on_one_line(told)
-
-    def _show_state(self, state: msgspec.Raw) -> None:
-        seat, rows = self._start.seat, []
-        if self._card_game:
-            rows = CARD_ROWS[self._card_game](
-                {seat: read_json(state)}, self._told, self._start.options
-            )
-        scene = OpenScene({seat: state}, rows=rows)
+    def _show_state(self, state: object) -> None:
+        seat = self._start.seat
+        scene = self._scene(self._setting, {seat: state}, self._told)
         self._console.print()
-        for line in draw_open_scene(scene, self._names, self._console.width, seat):
+        for line in scene.draw(self._names, self._console.width, seat):
             self._console.print(line, soft_wrap=True)
 
     def _show_turn(self) -> None:
@@ -225,8 +212,7 @@ class Human:
             if self._setting.rules.free_moves:
                 self._say(_FREE_MOVES)
             return
-        console.print()
-        console.print(draw_view(turn.view, start.seat, self._names, console.width))
+        self._show_state(turn.view)
         self._show_choices("")
         if not self._setting.hooks.skips_forced_turns(start.options):
             how = _HOW_TO_CALL if turn.view.open_hands else _HOW_TO_BLUFF
@@ -237,7 +223,7 @@ class Human:
     def _show_choices(self, mark: str | None) -> None:
         legal = self._turn.legal
         most = _MOST_LISTED if self._setting.is_open else len(legal)
-        choices = [draw_action(action, self._card_game) for action in legal[:most]]
+        choices = [self._scene.draw_action(action) for action in legal[:most]]
         self._console.print()
         if mark is None:
             self._console.print(Text.assemble("Moves: ", Text("  ").join(choices)))

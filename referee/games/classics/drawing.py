@@ -1,23 +1,25 @@
-"""The tables of War, Memory and Old Maid as rows of cards, for the replay players to draw.
+"""The tables of War, Memory and Old Maid, as rows of cards.
 
 The rows come from what seats were shown and told, so they betray nothing that those seats did
 not know.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from math import ceil, sqrt
-from typing import Any
+from typing import Any, ClassVar
 
 import msgspec
+from rich.text import Text
 
-from referee.games.tic.cards import HIDDEN
-from referee.rules.options import OptionValue
+from referee.games.tic.cards import HIDDEN, Card
+from referee.games.tic.drawing import CardScene, draw_card
+from referee.match.actions import Action
+from referee.match.messages import read_json
 
-StatesBySeat = Mapping[int, Any]  # by seat, for each whose eyes the spectator has
-SettledOptions = Mapping[str, OptionValue]
+_ROW_LABEL = 13
 
 
-class CardRow(msgspec.Struct, frozen=True, omit_defaults=True):
+class _Row(msgspec.Struct, frozen=True, omit_defaults=True):
     label: str
     cards: Sequence[int | None]  # 0 is face down, and None an empty place
     seat: int | None = None  # whose they are; None in the middle of the table
@@ -26,50 +28,112 @@ class CardRow(msgspec.Struct, frozen=True, omit_defaults=True):
     marked: Sequence[int] = ()  # positions in `cards` to highlight
 
 
-def war(states: StatesBySeat, told: Sequence[Any], options: SettledOptions) -> list[CardRow]:
-    state = next(iter(states.values()))
-    rows = [
-        CardRow("prize", [state["prize"]]),
-        CardRow("next prize", [state["next_prize"]]),
-        CardRow("pot", state["pot"], stacked=True),
-        CardRow("stock", [HIDDEN] * state["stock"], stacked=True),
+class _RowsScene(CardScene):
+    stage = "rows"
+    moves_are_cards: ClassVar[bool] = True
+
+    def lay_out(self, told: Sequence[msgspec.Raw]) -> None:
+        self.picture = None  # the rows take its place
+        state = read_json(next(iter(self.views.values())))
+        self.rows = self._rows(state, list(map(read_json, told[-2:])))
+
+    def _rows(self, state: Any, told: Sequence[Any]) -> list[_Row]:
+        """From one seat's state, and the last two things that it was told."""
+        raise NotImplementedError
+
+    def _hand(self, seat: int, size: int) -> Sequence[int]:
+        return read_json(self.views[seat])["hand"] if seat in self.views else [HIDDEN] * size
+
+    @classmethod
+    def action_words(cls, action: Action) -> list[str | Card]:
+        if cls.moves_are_cards:
+            return [Card(number) for number in str(action).split("+")]
+        return super().action_words(action)
+
+    @classmethod
+    def tell_words(cls, told: Any) -> str:
+        told = {**told, "card": draw_card(Card(told["card"])).plain}
+        return ", ".join(f"{key} {value}" for key, value in told.items())
+
+    def draw(self, names: Sequence[str], width: int, active: int | None) -> list[Text]:
+        def rows_of(seat: int | None) -> list[Text]:
+            return [line for row in self.rows if row.seat == seat for line in _draw_row(row, width)]
+
+        lines = rows_of(None)
+        for seat, label in enumerate(self.scored_labels(names, active)):
+            lines += [label, *rows_of(seat)]
+        return lines
+
+    def for_page(self, number: Callable[[object], int]) -> dict[str, object]:
+        return {"rows": list(map(number, self.rows))}
+
+
+class WarScene(_RowsScene):
+    def _rows(self, state: Any, told: Sequence[Any]) -> list[_Row]:
+        rows = [
+            _Row("prize", [state["prize"]]),
+            _Row("next prize", [state["next_prize"]]),
+            _Row("pot", state["pot"], stacked=True),
+            _Row("stock", [HIDDEN] * state["stock"], stacked=True),
+        ]
+        last = state["last_round"]
+        rows.append(_Row("last prize", [last and last["prize"]]))
+        for seat in range(len(state["taken"])):
+            hand = self._hand(seat, len(state["hand"]))
+            won = [0] if last and last["winner"] == seat else []
+            rows.append(_Row("hand", hand, seat))
+            rows.append(_Row("played", [last and last["cards"][seat]], seat, marked=won))
+        return rows
+
+
+class MemoryScene(_RowsScene):
+    moves_are_cards = False
+
+    def _rows(self, state: Any, told: Sequence[Any]) -> list[_Row]:
+        count = int(self.setting.options["cards"])
+        cards: list[int | None] = [HIDDEN if n in state["places"] else None for n in range(count)]
+        turned = told[-1:] if state["face_up"] else told
+        for each in turned:
+            cards[each["place"]] = each["card"]
+        taken = [each["place"] for each in turned if each["place"] not in state["places"]]
+        return [_Row("table", cards, columns=ceil(sqrt(3 * count)), marked=taken)]
+
+
+class OldMaidScene(_RowsScene):
+    def _rows(self, state: Any, told: Sequence[Any]) -> list[_Row]:
+        passed = told[-1] if told else None
+        rows = []
+        for seat, size in enumerate(state["hand_sizes"]):
+            hand = self._hand(seat, size)
+            new = [n for n, card in enumerate(hand) if passed and card and card == passed["card"]]
+            rows.append(_Row("hand", hand, seat, marked=new))
+            rows.append(_Row("laid", [card for pair in state["laid"][seat] for card in pair], seat))
+        return rows
+
+
+def _draw_row(row: _Row, width: int) -> Iterator[Text]:
+    if row.columns:
+        yield from _places(row, width)
+        return
+    cards = [_card(row, place) for place in range(len(row.cards))]
+    if row.stacked and cards:
+        cards = [Text.assemble(cards[-1], (f"{len(cards)} in all", "dim"))]
+    per_line = max(1, (width - _ROW_LABEL) // 4)
+    for at in range(0, max(len(cards), 1), per_line):
+        label = f"   {'' if at else row.label}".ljust(_ROW_LABEL + 1)
+        yield Text.assemble((label, "dim"), *cards[at : at + per_line])
+
+
+def _places(row: _Row, width: int) -> Iterator[Text]:
+    cells = [
+        Text.assemble((f"{place:3} ", "dim"), _card(row, place)) for place in range(len(row.cards))
     ]
-    last = state["last_round"]
-    rows.append(CardRow("last prize", [last and last["prize"]]))
-    for seat in range(len(state["taken"])):
-        hand = states[seat]["hand"] if seat in states else [HIDDEN] * len(state["hand"])
-        won = [0] if last and last["winner"] == seat else []
-        rows.append(CardRow("hand", hand, seat))
-        rows.append(CardRow("played", [last and last["cards"][seat]], seat, marked=won))
-    return rows
+    per_line = max(1, min(row.columns, width // 8))
+    for at in range(0, len(cells), per_line):
+        yield Text().join(cells[at : at + per_line])
 
 
-def memory(states: StatesBySeat, told: Sequence[Any], options: SettledOptions) -> list[CardRow]:
-    state = next(iter(states.values()))
-    count = int(options["cards"])
-    cards: list[int | None] = [HIDDEN if n in state["places"] else None for n in range(count)]
-    turned = told[-1:] if state["face_up"] else told[-2:]
-    for each in turned:
-        cards[each["place"]] = each["card"]
-    taken = [each["place"] for each in turned if each["place"] not in state["places"]]
-    return [CardRow("table", cards, columns=ceil(sqrt(3 * count)), marked=taken)]
-
-
-def old_maid(states: StatesBySeat, told: Sequence[Any], options: SettledOptions) -> list[CardRow]:
-    state = next(iter(states.values()))
-    passed = told[-1] if told else None
-    rows = []
-    for seat, size in enumerate(state["hand_sizes"]):
-        hand = states[seat]["hand"] if seat in states else [HIDDEN] * size
-        new = [n for n, card in enumerate(hand) if passed and card and card == passed["card"]]
-        rows.append(CardRow("hand", hand, seat, marked=new))
-        rows.append(CardRow("laid", [card for pair in state["laid"][seat] for card in pair], seat))
-    return rows
-
-
-# By game. `told` is all that one of the seats in `states` has been told so far, in order.
-CARD_ROWS: dict[str, Callable[[StatesBySeat, Sequence[Any], SettledOptions], list[CardRow]]] = {
-    "war": war,
-    "memory": memory,
-    "old-maid": old_maid,
-}
+def _card(row: _Row, place: int) -> Text:
+    card = row.cards[place]
+    face = Text(" · ", "dim") if card is None else draw_card(Card(card))
+    return Text.assemble(face, "*" if place in row.marked else " ")

@@ -27,6 +27,7 @@ class Memory(Game):
         "greedy": Strategy("referee.games.classics.strategies", "greedy_memory"),
         "expert": Strategy("referee.games.classics.strategies", "expert_memory"),
     }
+    scene_class = "referee.games.classics.drawing:MemoryScene"
     encoding_class = "referee.games.classics.encodings:MemoryEncoding"
 
     def setup(self) -> None:

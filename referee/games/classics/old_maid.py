@@ -29,6 +29,7 @@ class OldMaid(Game):
         "greedy": Strategy("referee.games.classics.strategies", "greedy_old_maid"),
         "expert": Strategy("referee.games.classics.strategies", "expert_old_maid"),
     }
+    scene_class = "referee.games.classics.drawing:OldMaidScene"
     encoding_class = "referee.games.classics.encodings:OldMaidEncoding"
 
     def setup(self) -> None:

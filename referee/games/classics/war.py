@@ -29,6 +29,7 @@ class War(Game):
         "greedy": Strategy("referee.games.classics.strategies", "greedy_war"),
         "expert": Strategy("referee.games.classics.strategies", "expert_war"),
     }
+    scene_class = "referee.games.classics.drawing:WarScene"
     encoding_class = "referee.games.classics.encodings:WarEncoding"
 
     @classmethod

@@ -30,6 +30,7 @@ class GoTicking(TicGame):
         "greedy": Strategy("referee.games.tic.greedy", "go_ticking"),
         "expert": Strategy("referee.games.tic.expert", "go_ticking"),
     }
+    scene_class = "referee.games.tic.drawing:GoTickingScene"
     encoding_class = "referee.games.tic.encodings:GoTickingEncoding"
 
     @classmethod

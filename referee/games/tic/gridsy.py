@@ -47,6 +47,7 @@ class Gridsy(TicGame):
         "greedy": Strategy("referee.games.tic.greedy", "gridsy"),
         "expert": Strategy("referee.games.tic.expert", "gridsy"),
     }
+    scene_class = "referee.games.tic.drawing:GridsyScene"
     encoding_class = "referee.games.tic.encodings:GridsyEncoding"
 
     @classmethod

@@ -28,6 +28,7 @@ class TicALong(TicGame):
         "greedy": Strategy("referee.games.tic.greedy", "tic_a_long"),
         "expert": Strategy("referee.games.tic.expert", "tic_a_long"),
     }
+    scene_class = "referee.games.tic.drawing:TicALongScene"
     encoding_class = "referee.games.tic.encodings:TicALongEncoding"
 
     def setup(self) -> None:

@@ -47,6 +47,7 @@ class TimesATicking(TicGame):
         "greedy": Strategy("referee.games.tic.greedy", "times_a_ticking"),
         "expert": Strategy("referee.games.tic.expert", "times_a_ticking"),
     }
+    scene_class = "referee.games.tic.drawing:HandsScene"
     encoding_class = "referee.games.tic.encodings:TimesATickingEncoding"
 
     @classmethod

@@ -12,24 +12,19 @@ import jinja2
 import msgspec
 from markupsafe import Markup
 
-from referee import __version__
+from referee import __version__, games
 from referee.errors import InputError
-from referee.games.tic.cards import COLOURS, SHAPES
+from referee.games.drawing import Scene, scene_class
 from referee.match.actions import Action
 from referee.results.viewer.frames import Frame, Playback, ShownStep
-from referee.results.viewer.open_scene import OpenScene, card_game, sheets, svg_document
-from referee.results.viewer.scene import Grid, Scene
 from referee.results.viewer.words import (
-    action_words,
     conditions,
     effects_text,
     game_title,
     paragraphs_of,
     reach,
-    remark,
     score_name,
     seat_names,
-    start_text,
     told_text,
     verdict,
 )
@@ -43,6 +38,8 @@ from referee.text import (
     think_time_text,
 )
 
+FOLDER = Path(__file__).parent
+
 _encode = msgspec.json.Encoder(enc_hook=int).encode
 
 
@@ -52,40 +49,41 @@ class BackLink(NamedTuple):
 
 
 def player_page(playbacks: Sequence[Playback], title: str, back: BackLink | None = None) -> str:
-    """A page that holds what these watchers saw, and nothing else of the match."""
+    """A page that holds what these watchers saw, and nothing else of the match.
+
+    The frames go in as data, and the page's script only draws them.
+    """
     header, result = playbacks[0].header, playbacks[0].result
     setting, names = header.setting, seat_names(header)
-    parts = _Parts(card_game(setting))
-    stage = "rows" if card_game(setting) else "sheets" if setting.is_open else "hands"
+    scene = scene_class(setting)
+    parts = _Parts(scene)
     data = {
-        "stage": stage,
-        "start": start_text(header),
+        **scene.page_data,
+        "stage": scene.stage,
+        "start": scene.start,
         "names": names,
-        "shapes": SHAPES,
-        "colours": COLOURS,
         "scoreName": score_name(header),
         "ranks": result.ranks,
         "verdict": verdict(header, result),
-        "simultaneous": (setting.rules.race if setting.is_open else setting.rules.simultaneous)
-        and setting.players > 1,
+        "simultaneous": setting.rules.race and setting.players > 1,
         "tickMs": setting.tick_ms if setting.clock == "race" else 0,
         "views": [_view(playback, parts, alone=len(playbacks) == 1) for playback in playbacks],
         "parts": parts.values(),
     }
     # With no "<", nothing in the data can end the element that holds it.
     json = _encode(data).decode().replace("<", "\\u003c")
+    usual = {"rules_text": setting.rules.rules_text, "has_grids": False}
     return render(
         "player.html",
         title=title,
         game=game_title(header),
-        rules_text=setting.rules.rules_text if setting.is_open else "",
-        has_grids=setting.game == "gridsy",
-        has_cards=stage != "sheets",
+        has_cards=scene.stage != "sheets",
         names=names,
         conditions=conditions(header),
         watchers=[playback.watcher for playback in playbacks],
         back=back,
         data=Markup(json),
+        **{**usual, **scene.page_values},
     )
 
 
@@ -105,8 +103,8 @@ def save_page(page: str, path: Path) -> None:
 class _Parts:
     """Each different hand, action or move is in the page once, and frames give its number."""
 
-    def __init__(self, card_game: str) -> None:
-        self._card_game = card_game
+    def __init__(self, scene: type[Scene]) -> None:
+        self._scene = scene
         self._numbers: dict[bytes, int] = {}
         self._actions: dict[Action, int] = {}
 
@@ -115,7 +113,7 @@ class _Parts:
 
     def action(self, action: Action) -> int:
         if action not in self._actions:
-            self._actions[action] = self.number(action_words(action, self._card_game))
+            self._actions[action] = self.number(self._scene.action_words(action))
         return self._actions[action]
 
     def values(self) -> list[msgspec.Raw]:
@@ -140,44 +138,16 @@ def _view(playback: Playback, parts: _Parts, *, alone: bool) -> dict[str, Any]:
 
 
 def _flat(frame: Frame, parts: _Parts, names: Sequence[str]) -> dict[str, object]:
-    shared = {
+    return {
         "tick": frame.tick,
-        "scores": frame.scores,
+        "scores": frame.scene.scores,
         "logs": [(seat, printable(text)) for seat, text in frame.logs],
         "move": frame.move and _move(frame.move, parts, names),
         "inside": frame.move and _inside(frame.move, parts),
+        "told": [told_text(each, len(names)) for each in frame.told],
+        "sealed": frame.sealed,
+        **frame.scene.for_page(parts.number),
     }
-    if isinstance(frame.scene, Scene):
-        return shared | _hands(frame, frame.scene, parts)
-    players = len(names)
-    told = [told_text(each, players) for each in frame.told]
-    return shared | {"told": told, "sealed": frame.sealed} | _open(frame.scene, parts, players)
-
-
-def _hands(frame: Frame, scene: Scene, parts: _Parts) -> dict[str, object]:
-    return {
-        "hands": [parts.number(hand) for hand in scene.hands],
-        "centre": scene.centre,
-        "stock": scene.stock,
-        "frozen": scene.frozen,
-        "pairs": scene.pairs,
-        "columns": scene.columns,
-        "grids": list(map(_grid, frame.grids)),
-        "flights": frame.flights,
-    }
-
-
-def _open(scene: OpenScene, parts: _Parts, players: int) -> dict[str, object]:
-    if scene.rows:
-        return {"rows": [parts.number(row) for row in scene.rows]}
-    image = svg_document(scene.picture)
-    shown = [] if image else sheets(scene, players)
-    return {"image": image, "sheets": [(title, parts.number(text)) for title, text in shown]}
-
-
-def _grid(grid: Grid) -> dict[str, object]:
-    edges = [(link.card, link.other, link.relation, str(link)) for link in grid.links]
-    return {"seat": grid.seat, "cards": grid.cards, "edges": edges}
 
 
 def _move(move: ShownStep, parts: _Parts, names: Sequence[str]) -> dict[str, object]:
@@ -188,9 +158,10 @@ def _move(move: ShownStep, parts: _Parts, names: Sequence[str]) -> dict[str, obj
     shown = {"seat": move.seat, "action": parts.action(move.action), "outcome": outcome}
     if move.is_opening:
         shown["opening"] = True
-    if move.effects:
+    if move.comment.effects:
         shown["effects"] = effects_text(move, names)
-    return shown | ({"link": move.link} if move.link else {"remark": remark(move)})
+    link = move.comment.link
+    return shown | ({"link": link} if link else {"remark": move.comment.remark})
 
 
 def _inside(move: ShownStep, parts: _Parts) -> dict[str, object]:
@@ -203,9 +174,6 @@ def _inside(move: ShownStep, parts: _Parts) -> dict[str, object]:
         "fault": move.fault and {"kind": move.fault.kind, "detail": printable(move.fault.detail)},
     }
     return {key: value for key, value in known.items() if value is not None}
-
-
-FOLDER = Path(__file__).parent
 
 
 def render(template: str, **values: object) -> str:
@@ -265,7 +233,6 @@ def _script_hash(*names: str) -> str:
 @cache
 def design_digest() -> str:
     """It changes whenever the same match could come out as another page."""
-    files = sorted(
-        file for kind in ("py", "html", "css", "js") for file in FOLDER.rglob(f"*.{kind}")
-    )
+    files = [file for kind in ("py", "html", "css", "js") for file in FOLDER.rglob(f"*.{kind}")]
+    files = sorted([*files, *Path(games.__file__).parent.rglob("drawing.py")])
     return __version__ + hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()

@@ -5,13 +5,10 @@ from typing import Any
 
 from referee.match.actions import action_to_json
 from referee.match.messages import read_json
-from referee.results.viewer.frames import Frame, Playback, ShownStep
-from referee.results.viewer.open_scene import OpenScene, sheets
-from referee.results.viewer.scene import Scene
+from referee.results.viewer.frames import Playback, ShownStep
 from referee.results.viewer.words import (
     conditions,
     game_title,
-    remark,
     score_name,
     seat_names,
     told_text,
@@ -31,19 +28,19 @@ def move_list(playback: Playback) -> Iterator[str]:
     if playback.watcher is not None:
         yield f"As seat {playback.watcher} saw it."
     yield ""
-    yield from _table(playback.frames[0].scene, names)
+    yield from playback.frames[0].scene.as_text(names)
     yield ""
     yield f"step   tick  seat  {'bot':{width}}     think  move"
     for step, frame in enumerate(playback.frames):
         if move := frame.move:
             who = f"{move.seat:4}  {names[move.seat]:{width}}"
-            what = _sentence(move) + _drawn(frame)
+            what = _sentence(move) + move.comment.aftermath
             yield f"{step:4}  {frame.tick:5}  {who}  {_think_time(move):>8}  {what}"
         for told in frame.told:
             yield f"{step:4}  {frame.tick:5}  {'':{width + 16}}  {told_text(told, len(names))}"
     yield ""
-    if header.setting.is_open:
-        yield from _table(playback.frames[-1].scene, names)
+    if playback.frames[-1].scene.lists_end:
+        yield from playback.frames[-1].scene.as_text(names)
         yield ""
     heading = score_name(header)
     yield f"rank  seat  {'bot':{width}}  {heading}"
@@ -55,21 +52,6 @@ def move_list(playback: Playback) -> Iterator[str]:
     yield ending if ending.endswith(f"; {reason}.") else f"{ending} Reason: {reason}."
 
 
-def _table(scene: Scene | OpenScene, names: list[str]) -> Iterator[str]:
-    if isinstance(scene, OpenScene):
-        for title, text in sheets(scene, len(names)):
-            yield from [f"{title}:"] if title else []
-            yield from (f"  {line}".rstrip() for line in text.split("\n"))
-        return
-    for seat, hand in enumerate(scene.hands):
-        cards = " ".join(map(str, hand)) if all(hand) else f"{len(hand)} face down"
-        yield f"Seat {seat} ({names[seat]}): {cards}"
-    if scene.centre:
-        yield f"Centre: {' '.join(map(str, scene.centre))}"
-    if scene.stock:
-        yield f"Stock: {scene.stock} face down"
-
-
 def _think_time(move: ShownStep) -> str:
     if move.is_opening or move.auto:
         return "opening" if move.is_opening else "auto"
@@ -79,26 +61,15 @@ def _think_time(move: ShownStep) -> str:
 def _sentence(move: ShownStep) -> str:
     if move.fault:
         return f"FAULT, {move.fault.kind}: {one_line(move.fault.detail, _LONGEST_DETAIL)}"
-    notes = [remark(move)] if move.link or move.grid else []
-    if move.grid:
-        notes += [f"{nic.card} | {nic.other}" for nic in move.grid.nics]
+    notes = [move.comment.remark, *move.comment.details] if move.comment.remark else []
     outcome = "" if move.outcome == "ok" else f" -> {move.outcome}"
     sentence = f"{move.action}{': ' if notes else ''}{', '.join(notes)}{outcome}"
     return one_line(sentence, _LONGEST_DETAIL)
 
 
-def _drawn(frame: Frame) -> str:
-    """The cards that came off the stock, which no action names."""
-    by_seat: dict[object, list[str]] = {}
-    for flight in frame.flights:
-        if flight.source == "stock":
-            by_seat.setdefault(flight.target, []).append(str(flight.card))
-    return "".join(f"; seat {seat} gets {', '.join(cards)}" for seat, cards in by_seat.items())
-
-
 def as_json(playback: Playback) -> dict[str, Any]:
     """docs/replays.md describes the keys."""
-    header = playback.header
+    header, deal = playback.header, playback.frames[0].scene
     moves = [(n, frame.tick, frame.move) for n, frame in enumerate(playback.frames) if frame.move]
     told = [
         {"step": step, "tick": frame.tick, "seat": seat, "value": read_json(value)}
@@ -112,7 +83,7 @@ def as_json(playback: Playback) -> dict[str, Any]:
         "clock": header.setting.clock,
         "bots": header.bots,
         "seat": playback.watcher,
-        "deal": _table_as_json(playback.frames[0].scene),
+        "deal": deal.as_json(),
         "steps": [
             {"step": step, "tick": tick, "seat": move.seat, "action": action_to_json(move.action)}
             | {"outcome": move.outcome, "auto": move.auto, "think_us": move.think_us}
@@ -127,17 +98,10 @@ def as_json(playback: Playback) -> dict[str, Any]:
             if move.fault
         ],
         "result": playback.result,
-    } | ({"told": told} if header.setting.is_open else {})
+    } | ({"told": told} if deal.has_tells else {})
 
 
 def step_as_json(playback: Playback, step: int) -> dict[str, Any]:
     frame = playback.frames[step]
-    table = _table_as_json(frame.scene)
-    return {"step": step, "tick": frame.tick, "scores": frame.scores or None, "table": table}
-
-
-def _table_as_json(scene: Scene | OpenScene) -> dict[str, Any]:
-    if isinstance(scene, Scene):
-        return {"hands": scene.hands, "centre": scene.centre, "stock": scene.stock}
-    states = [{"seat": seat, "state": read_json(state)} for seat, state in scene.states.items()]
-    return {"states": states} | ({"picture": scene.picture} if scene.picture else {})
+    scores, table = frame.scene.scores or None, frame.scene.as_json()
+    return {"step": step, "tick": frame.tick, "scores": scores, "table": table}

@@ -11,16 +11,12 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.text import Text
 
-from referee.results.viewer.drawing import draw_action, draw_scene, legend
+from referee.games.drawing import scene_class
 from referee.results.viewer.frames import Frame, Playback, ShownStep
-from referee.results.viewer.open_drawing import draw_open_scene
-from referee.results.viewer.open_scene import OpenScene, card_game
 from referee.results.viewer.words import (
     effects_text,
     game_title,
-    remark,
     seat_names,
-    start_text,
     told_text,
     verdict,
 )
@@ -32,6 +28,11 @@ _IDLE_SECONDS = 0.25  # between looks at the window's size
 _KEYS = "←→ step  space play  +− speed  g start  G end  PgUp/PgDn 10 steps  q quit"
 _JUMPS = {"right": 1, "l": 1, "n": 1, "left": -1, "h": -1, "p": -1, "page down": 10, "page up": -10}
 _LOG_LINES = 6
+_KEY_PRESS = re.compile(r"\x1b[\[O][0-9;]*[A-Za-z~]|.", re.DOTALL)
+_KEY_NAMES = {
+    **{"A": "up", "B": "down", "C": "right", "D": "left", "H": "home", "F": "end"},
+    **{"1~": "home", "7~": "home", "4~": "end", "8~": "end", "5~": "page up", "6~": "page down"},
+}
 
 
 class TerminalPlayer:
@@ -44,7 +45,7 @@ class TerminalPlayer:
         self._speed = SPEEDS.index(1)
         self._last = len(playback.frames) - 1
         self._names = seat_names(playback.header)
-        self._card_game = card_game(playback.header.setting)
+        self._scene_class = scene_class(playback.header.setting)
 
     @property
     def speed(self) -> float:
@@ -77,21 +78,15 @@ class TerminalPlayer:
     def page(self, width: int) -> list[Text]:
         """This step: its move, the table, and what lay behind the move."""
         frame = self.playback.frames[self.step]
-        move, scene = frame.move, frame.scene
-        mover = move.seat if move else None
-        if isinstance(scene, OpenScene):
-            table = draw_open_scene(scene, self._names, width, mover, frame.scores)
-        else:
-            laid = move.link if move and move.outcome == "ok" else None
-            table = draw_scene(scene, self._names, width, mover, frame.grids, laid)
+        move = frame.move
+        table = frame.scene.draw(self._names, width, move.seat if move else None)
         # The move comes before the table, so that a short window loses cards and not the news.
         top = [self._title(), self._headline(move), self._verdict()]
         return [*top, *table, Text(), *self._details(frame, width)]
 
     def screen(self, width: int, height: int) -> Text:
         frame, body = self.playback.frames[self.step], self.page(width)
-        has_cards = self._card_game or not self.playback.header.setting.is_open
-        key = [Text(legend(), "dim")] if has_cards else []
+        key = [Text(frame.scene.legend, "dim")] if frame.scene.legend else []
         foot = [self._progress(frame, width), *key, Text(_KEYS, "dim")]
         room = max(height - len(foot), 1)
         if len(body) > room:
@@ -111,15 +106,17 @@ class TerminalPlayer:
 
     def _headline(self, move: ShownStep | None) -> Text:
         if move is None:
-            return Text("" if self.step else f"{start_text(self.playback.header)}.")
+            return Text("" if self.step else f"{self._scene_class.start}.")
         line = Text.assemble((self._names[move.seat], "bold"), ": ")
         if move.fault:
             line.append(f"{move.fault.kind}: {one_line(move.fault.detail, 200)}", "bold red")
         if move.action:
-            line.append(draw_action(move.action, self._card_game)).append(f"  {remark(move)}")
+            line.append(self._scene_class.draw_action(move.action)).append(
+                f"  {move.comment.remark}"
+            )
         if move.outcome and move.outcome != "ok":
             line.append(f"  {one_line(move.outcome, 200)}", "bold red")
-        if move.effects:
+        if move.comment.effects:
             line.append(f"  {effects_text(move, self._names)}", "yellow")
         if move.is_opening:
             line.append("  the referee's opening", "dim")
@@ -145,9 +142,7 @@ class TerminalPlayer:
                 yield Text.assemble((f"log {seat}  ", "dim"), line)
         if move and move.legal:
             yield Text(f"It had {counted(len(move.legal), 'legal action')}:", "dim")
-            yield from _in_columns(
-                [draw_action(action, self._card_game) for action in move.legal], width
-            )
+            yield from _in_columns(list(map(frame.scene.draw_action, move.legal)), width)
 
     def _progress(self, frame: Frame, width: int) -> Text:
         state = "playing" if self.playing else "paused"
@@ -188,26 +183,19 @@ def watch(playback: Playback) -> None:
     player, console = TerminalPlayer(playback), Console()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that the terminal is restored
     shown = None
-    with unbuffered(), console.screen() as screen:
+    with _unbuffered(), console.screen() as screen:
         while True:
             state = (player.step, player.playing, player.speed, console.size)
             if state != shown:
                 screen.update(player.screen(*console.size))
                 shown = state
-            keys = read_keys(_SECONDS_A_STEP / player.speed if player.playing else _IDLE_SECONDS)
+            keys = _read_keys(_SECONDS_A_STEP / player.speed if player.playing else _IDLE_SECONDS)
             if {"q", "Q", "\x1b", "\x04"} & set(keys):
                 return
             for key in keys:
                 player.press(key)
             if player.playing and not keys:
                 player.play_on()
-
-
-_KEY = re.compile(r"\x1b[\[O][0-9;]*[A-Za-z~]|.", re.DOTALL)
-_NAMES = {
-    **{"A": "up", "B": "down", "C": "right", "D": "left", "H": "home", "F": "end"},
-    **{"1~": "home", "7~": "home", "4~": "end", "8~": "end", "5~": "page up", "6~": "page down"},
-}
 
 
 def is_interactive() -> bool:
@@ -217,7 +205,7 @@ def is_interactive() -> bool:
 
 
 @contextmanager
-def unbuffered() -> Iterator[None]:
+def _unbuffered() -> Iterator[None]:
     """Keys arrive without Enter and without an echo. Ctrl-C still interrupts."""
     import termios
     import tty
@@ -230,9 +218,9 @@ def unbuffered() -> Iterator[None]:
         termios.tcsetattr(sys.stdin, termios.TCSAFLUSH, saved)
 
 
-def read_keys(seconds: float) -> list[str]:
+def _read_keys(seconds: float) -> list[str]:
     """The keys pressed, if any are within that time. A closed terminal presses `q`."""
     if not select.select([sys.stdin], [], [], seconds)[0]:
         return []
     typed = os.read(sys.stdin.fileno(), 4096).decode(errors="replace") or "q"
-    return [_NAMES.get(key[2:], key) for key in _KEY.findall(typed)]
+    return [_KEY_NAMES.get(key[2:], key) for key in _KEY_PRESS.findall(typed)]

@@ -3,33 +3,20 @@
 import re
 from collections.abc import Sequence
 
-from referee.games.tic.actions import Call
-from referee.games.tic.cards import DECK, Card
-from referee.match.actions import Action, Move
+from referee.games.drawing import on_one_line, scene_class, seats_named
 from referee.match.messages import read_json
 from referee.match.record import Header, Result
-from referee.results.viewer.frames import ShownStep
-from referee.results.viewer.json_layout import on_one_line
-from referee.results.viewer.open_scene import Told, seats_named
-from referee.text import counted, one_line, printable, score_text
+from referee.results.viewer.frames import ShownStep, Told
+from referee.text import one_line, printable, score_text
 
 LONGEST_NAME = 80
 
-_CARDS = {str(card): card for card in DECK}
-_CARD_NUMBERS = {f"{card:d}": card for card in DECK}
-_MOVES_ARE_CARDS = ("war", "old-maid")
 _KEEPS_LINES = re.compile(r"(?<!\.)  |\||\n(?:[-*]|\d+\.) ")
 _LONGEST_TOLD = 2000
 _TABLE_REASONS = {
     "stalemate": "nobody could or would go on",
     "limit": "the step limit was reached",
     "fault": "a fault ended it",
-}
-_BUILT_IN_REASONS = _TABLE_REASONS | {
-    "out": "a hand is empty",
-    "gridsy": "a grid stands",
-    "deck_out": "the stock ran out",
-    "no_tics": "no Tic is left",
 }
 
 
@@ -60,45 +47,15 @@ def paragraphs_of(text: str) -> list[str]:
     return [each if _KEEPS_LINES.search(each) else each.replace("\n", " ") for each in found]
 
 
-def start_text(header: Header) -> str:
-    return "The start" if header.setting.is_open else "The deal"
-
-
 def told_text(told: Told, players: int) -> str:
     value = one_line(on_one_line(read_json(told.value)), _LONGEST_TOLD)
     return f"Told to {seats_named(told.seats, players)}: {value}"
 
 
-def action_words(action: Action, card_game: str = "") -> list[str | Card]:
-    """The action as it is spoken, with its cards apart, so that they can be drawn."""
-    if isinstance(action, Move):
-        if card_game in _MOVES_ARE_CARDS:
-            return [_CARD_NUMBERS[number] for number in action.text.split("+")]
-        return [one_line(action.text, len(action.text)) or '""']
-    if isinstance(action, Call):
-        return ["call a grid"]
-    words: list[str | Card] = []
-    for word in str(action).split():
-        if word in _CARDS:
-            words.append(_CARDS[word])
-        elif words and isinstance(words[-1], str):
-            words[-1] += f" {word}"
-        else:
-            words.append(word)
-    return words
-
-
-def remark(move: ShownStep) -> str:
-    """What the move's cards have in common."""
-    if move.grid:
-        return counted(len(move.grid.nics), "Nic") if move.grid.nics else "no Nic"
-    return str(move.link or "")
-
-
 def effects_text(move: ShownStep, names: Sequence[str]) -> str:
     """As in "bob draws 5, is skipped". A seat is not named twice running."""
     clauses, named = [], move.seat
-    for seat, text in move.effects:
+    for seat, text in move.comment.effects:
         clauses.append(text if seat == named else f"{names[seat]} {text}")
         named = seat
     return ", ".join(clauses)
@@ -111,7 +68,8 @@ def reach(sigma: float) -> float:
 
 def verdict(header: Header, result: Result) -> str:
     """One sentence on how the match ended."""
-    reasons = _TABLE_REASONS if header.setting.declaration else _BUILT_IN_REASONS
+    scene = scene_class(header.setting)
+    reasons = {**_TABLE_REASONS, **scene.reasons}
     why = reasons.get(result.reason) or one_line(result.reason, 200).rstrip(".")
     if result.reason == "fault" and header.setting.by_payoff:  # and so it was played out
         why = "a fault decided it"
@@ -123,7 +81,7 @@ def verdict(header: Header, result: Result) -> str:
     ]
     if len(names) == 1:
         return f"{why[:1].upper()}{why[1:]}; {score_name(header)}: {score_text(result.scores[0])}."
-    if len(first) == 1 and _is_won_on_score(header, result):
+    if len(first) == 1 and scene.is_won_on_score and result.reason != "fault":
         name = score_name(header)
         measure = "" if name == "score" else f" on {name}"
         best, second, *_ = (
@@ -136,10 +94,3 @@ def verdict(header: Header, result: Result) -> str:
     if len(first) == len(names):
         return f"No winner: {why}."
     return f"{', '.join(first[:-1])} and {first[-1]} share first place: {why}."
-
-
-def _is_won_on_score(header: Header, result: Result) -> bool:
-    """Rather than by the very thing that ended the match."""
-    return result.reason != "fault" and (
-        header.setting.is_open or header.setting.game == "go-ticking"
-    )

@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 from referee.errors import InputError
 from referee.games import GAMES, TIC_GAMES
 from referee.games.tic.cards import Card
+from referee.games.tic.drawing import SharedTraits
 from referee.match.actions import Wait
 from referee.match.record import Result
 from referee.match.replay_file import write_replay
 from referee.match.verify import Asked, Replay
 from referee.results.viewer.frames import play_back, play_back_for_all
 from referee.results.viewer.html import player_page
-from referee.results.viewer.scene import SharedTraits
 from referee.results.viewer.words import effects_text, verdict
 from tests.match.playing import new_match, play_randomly
 from tests.results.viewer.arranged import GOOD_REPLAYS, lines_of
@@ -52,7 +52,7 @@ def test_the_flights_account_for_every_change_in_a_hand(game, players, seed):
     frames = play_back(write_replay(record).decode(), "", seed % players).frames
     sizes = Counter(dict(enumerate(map(len, frames[0].scene.hands))))
     for frame in frames:
-        for flight in frame.flights:
+        for flight in frame.scene.flights:
             if not flight.bounces:
                 sizes.update({flight.source: -1, flight.target: 1})
         assert [sizes[seat] for seat in range(players)] == list(map(len, frame.scene.hands))
@@ -84,7 +84,9 @@ def test_a_declined_pair_leaves_no_trace_for_the_other_seats():
 
     assert waiters(everything) - {0}
     assert waiters(first) <= {0}
-    assert any((1, "declines the pair") in frame.move.effects for frame in everything.frames[1:])
+    assert any(
+        (1, "declines the pair") in frame.move.comment.effects for frame in everything.frames[1:]
+    )
     assert [frame.tick for frame in first.frames[1:]] == list(range(len(first.frames) - 1))
 
 
@@ -97,9 +99,9 @@ def test_a_link_names_the_shared_traits(other, said):
 
 def test_a_wrong_grid_shows_for_one_step_and_a_right_one_stays():
     *_, wrong, right = frames_of("gridsy-solo-3")
-    assert [len(grid.nics) for grid in wrong.grids] == [7]
-    assert [(len(grid.links), grid.nics) for grid in right.grids] == [(12, [])]
-    assert [grid.seat for grid in frames_of("gridsy-four-5")[-1].grids] == [0, 2]
+    assert [len(grid.nics) for grid in wrong.scene.grids] == [7]
+    assert [(len(grid.links), grid.nics) for grid in right.scene.grids] == [(12, [])]
+    assert [grid.seat for grid in frames_of("gridsy-four-5")[-1].scene.grids] == [0, 2]
 
 
 def test_an_open_hand_keeps_the_square_of_its_deal_as_it_grows():
@@ -137,7 +139,7 @@ def test_a_move_of_tic_a_long_says_who_draws_and_who_is_skipped():
     _, steps = effects_in("tic-a-long", 4, {"skip_on": "red", "hand_size": 6})
     said = set()
     for (before, frame), (_, following) in pairwise(steps):
-        seat, effects = frame.move.seat, frame.move.effects
+        seat, effects = frame.move.seat, frame.move.comment.effects
         said |= {text.rstrip(" 2345") for _, text in effects}
         victim = (seat + 1) % 4
         assert ((victim, "is skipped") in effects) == (following.move.seat == (seat + 2) % 4)

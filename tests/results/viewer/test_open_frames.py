@@ -7,16 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from referee.games import GAMES as BUILT_IN
+from referee.games.drawing import laid_out, svg_document
 from referee.games.loader import load_game
 from referee.games.tic.cards import Card
+from referee.games.tic.drawing import draw_card
 from referee.match.messages import read_json
 from referee.match.replay_file import write_replay
-from referee.results.viewer.drawing import draw_card
 from referee.results.viewer.frames import play_back, play_back_for_all
 from referee.results.viewer.html import player_page
-from referee.results.viewer.json_layout import laid_out
 from referee.results.viewer.move_list import as_json, move_list
-from referee.results.viewer.open_scene import svg_document
 from referee.results.viewer.terminal import TerminalPlayer
 from tests.match.open_games import OPEN_GAMES, Auction, Nim, Whispers, erratic, open_match, play_out
 from tests.results.viewer.arranged import GAMES, random_replay
@@ -52,13 +51,13 @@ def test_a_seats_frames_hold_just_what_the_table_sent_it(rules, players, seed):
                 heard.append((frame.tick, move.seat, move.action, move.outcome, None))
             heard += [(frame.tick, seat, None, "", read_json(told.value)) for told in frame.told]
             assert not move or move.seat == seat or not (move.legal or move.auto or move.fault)
-            assert frame.scene.picture is None and set(frame.scene.states) <= {seat}
+            assert frame.scene.picture is None and set(frame.scene.views) <= {seat}
         events = [event for message in messages for event in message.events]
         assert heard == [(e.tick, e.seat, e.action, e.outcome, e.tell) for e in events]
         if rules not in CARD_GAMES:
-            shown = {bytes(state) for f in playback.frames for state in f.scene.states.values()}
+            shown = {bytes(state) for f in playback.frames for state in f.scene.views.values()}
             assert shown <= {bytes(message.state_json) for message in messages}
-            assert not any(frame.scores for frame in playback.frames[:-1])
+            assert not any(frame.scene.scores for frame in playback.frames[:-1])
             assert bytes(messages[-1].state_json) in shown
 
 
@@ -81,8 +80,8 @@ def test_a_seats_page_is_the_same_whatever_the_moves_that_it_never_heard():
 
 def test_sealed_moves_change_the_table_together():
     start, first, second, *_ = play_back(random_replay(Auction), "").frames
-    assert (first.sealed, first.scene, first.scores) == (True, start.scene, start.scores)
-    assert not second.sealed and second.scene != start.scene
+    assert first.sealed and first.scene is start.scene
+    assert not second.sealed and second.scene.views != start.scene.views
 
 
 @pytest.mark.parametrize("rules", CARD_GAMES)

@@ -7,9 +7,10 @@ import termios
 
 import pytest
 
+from referee.games import GAMES
 from referee.games.tic.actions import View
 from referee.games.tic.cards import DECK, Card
-from referee.results.viewer.drawing import draw_card, draw_view
+from referee.games.tic.drawing import HandsScene, draw_card
 from referee.results.viewer.frames import play_back
 from referee.results.viewer.terminal import TerminalPlayer
 from tests.results.viewer.arranged import GOOD_REPLAYS, HOSTILE, with_hostile_text
@@ -27,7 +28,8 @@ def test_every_card_looks_different_without_colour():
 
 def test_a_view_shows_the_seats_own_cards_and_counts_the_others():
     view = View((Card(354), Card(111)), (Card(352),), (3, 2), frozen=(4, 0))
-    lines = [" ".join(line.split()) for line in draw_view(view, 1, ["a", "b"]).plain.split("\n")]
+    scene = HandsScene(GAMES.conditions("times-a-ticking"), {1: view})
+    lines = [" ".join(line.plain.split()) for line in scene.draw(["a", "b"], 80, 1)]
     assert lines[1] == "│3★C│"
     assert lines[3:] == ["0 a frozen 4 3 ▒▒▒", "▶1 b 2 1●V 3★O"]
 
