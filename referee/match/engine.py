@@ -95,9 +95,13 @@ class PythonEngine:
             raise self._explain(error, (applying.seat,) if applying else ()) from error
 
     def take_up(self, game: Game) -> TickUpdate:
-        """Go on from a game that the table deals and applies moves to by itself."""
-        self.game, self._players = game, game.players
-        return self._describe([], [])
+        """Go on from a game that the table deals and applies moves to by itself.
+
+        It is built in, so its views and actions are passed on as they are, unchecked.
+        """
+        self.game, scores = game, game.scores()
+        turns = [MoverTurn(seat, game.view(seat), game.legal(seat)) for seat in game.movers()]
+        return TickUpdate(turns, None if turns else Ending(scores, game.reason() or ""), scores)
 
     def _shown(self, made: SeatMove) -> list[Shown]:
         usual = None if self._rules.hidden_moves else made.move
@@ -113,10 +117,6 @@ class PythonEngine:
 
     def _describe(self, outcomes: list[Any], shown: list[Shown]) -> TickUpdate:
         game, players = self.game, self._players
-        if self._rules.typed_messages:  # a built-in game's, which need no check
-            turns = [MoverTurn(seat, game.view(seat), game.legal(seat)) for seat in game.movers()]
-            end = None if turns else Ending(game.scores(), game.reason() or "finished")
-            return TickUpdate(turns, end, game.scores())
         movers = [checked_seat("movers", seat, players) for seat in _listed(game, "movers")]
         position = TickUpdate(
             [

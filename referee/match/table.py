@@ -29,7 +29,7 @@ A built-in game may depart from this in four ways, which `Game` explains: `typed
 
 import copy
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Self, cast
+from typing import Self, cast
 
 import msgspec
 from msgspec.structs import replace
@@ -79,7 +79,7 @@ class _SeatState(msgspec.Struct):
     turns: int = 0
 
 
-class _LandedMove(NamedTuple):
+class _LandedMove(msgspec.Struct, frozen=True):
     seat: int
     action: Action
     think_us: int
@@ -182,7 +182,8 @@ class Table:
         if watcher == seat:
             return action
         if self._is_typed:
-            return cast("Action | None", self.game.shown_to(watcher, seat, action))
+            heard: Action | None = self.game.shown_to(watcher, seat, action)
+            return heard
         if action == WAIT:
             return None
         for shown in self.position.shown:
@@ -206,7 +207,7 @@ class Table:
 
     def _legal(self, mover: MoverTurn) -> list[Action]:
         if self._is_typed:
-            return cast("list[Action]", list(mover.legal))
+            return cast("list[Action]", [*mover.legal])
         return [*map(Move, mover.legal), WAIT] if self.rules.race else [*map(Move, mover.legal)]
 
     def _announce(self, steps: Sequence[Step], tells: Sequence[Tell] = ()) -> None:
@@ -243,21 +244,24 @@ class Table:
 
     def forced_actions(self) -> dict[int, Action]:
         """What the referee must still do in this tick for movers that it does not ask."""
-        if self.rules.race or self.ends_by_fault():
+        turns = self.position.turns
+        if self.rules.race or len(self._landed) == len(turns) or self.ends_by_fault():
             return {}
-        turns, actions = self.position.turns, dict[int, Action]()
-        if self._opening:
-            moves = {turn.seat: move for turn, move in zip(turns, self._opening, strict=False)}
-            is_listed = all(moves.get(turn.seat) in turn.legal for turn in turns)
-            if len(moves) < len(turns) or not (is_listed or self.rules.free_moves):
-                raise self._error(f"its opening cannot go on with {self._opening[0]!r:.80}")
-            actions = {seat: Move(move) for seat, move in moves.items()}
+        actions = self._opening_moves() if self._opening else {}
         for turn in turns:
             if turn.seat in self._faulted or self._is_skipped(turn):
                 actions.setdefault(turn.seat, self._legal(turn)[0])
         for landed in self._landed:
             actions.pop(landed.seat, None)
         return actions
+
+    def _opening_moves(self) -> dict[int, Action]:
+        turns = self.position.turns
+        moves = {turn.seat: move for turn, move in zip(turns, self._opening, strict=False)}
+        is_listed = all(moves.get(turn.seat) in turn.legal for turn in turns)
+        if len(moves) < len(turns) or not (is_listed or self.rules.free_moves):
+            raise self._error(f"its opening cannot go on with {self._opening[0]!r:.80}")
+        return {seat: Move(move) for seat, move in moves.items()}
 
     def _is_skipped(self, mover: MoverTurn) -> bool:
         return self._skips_forced_turns and len(mover.legal) == 1
@@ -361,9 +365,9 @@ class Table:
     def _play_sealed_moves(self) -> None:
         while self.position.end is None and not self.ends_by_fault():
             moves = [
-                SeatMove(seat, action.text)
-                for seat, action, _, _ in self._landed
-                if isinstance(action, Move)
+                SeatMove(each.seat, each.action.text)
+                for each in self._landed
+                if isinstance(each.action, Move)
             ]
             # For payoffs no seat drops out, since a game might let it leave its losses behind.
             # Nor does one in the opening, which must be the same in every seating.
@@ -432,9 +436,11 @@ class Table:
     def _unseal(self, news: TickUpdate) -> None:
         """Record and announce the steps of this tick."""
         steps, remaining = [], iter(news.outcomes)
-        for seat, action, think_us, turn in self._landed:
-            outcome = "ok" if action == WAIT else next(remaining, "ok")
-            steps.append(Step(self.tick, seat, action, outcome, turn is None, think_us))
+        for each in self._landed:
+            outcome = "ok" if each.action == WAIT else next(remaining, "ok")
+            steps.append(
+                Step(self.tick, each.seat, each.action, outcome, not each.turn, each.think_us)
+            )
         self.entries += steps
         self._announce(steps, news.tell)
 
