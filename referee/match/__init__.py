@@ -1,1 +1,1 @@
-"""The table, the record and its verification."""
+"""One match of any game: its table, its messages, its record and its verification."""

@@ -41,6 +41,7 @@ class MatchConditions(msgspec.Struct, frozen=True, omit_defaults=True):
     tick_ms: int
     move_ms: int
     bank_ms: int = 0
+    built_in: type[Game] | None = None
     declaration: GameSpec | None = None  # of a game that is not built in
     scoring: Scoring = "places"
     score_range: ScoreRange | None = None  # of payoffs, if the game says
@@ -48,7 +49,6 @@ class MatchConditions(msgspec.Struct, frozen=True, omit_defaults=True):
     book: str | None = None  # in place of those, the digest of a `Book`
     book_size: int = 0  # how many openings the deals draw from
     opening: Opening = ()  # only in the setting of one match: the moves that it begins with
-    built_in: type[Game] | None = None  # in place of `declaration`
 
     def with_openings(
         self, moves: int, book: str | None = None, book_size: int = 0, opening: Opening = ()
@@ -164,19 +164,12 @@ class GameRegistry(dict[str, type[Game]]):
             tick_ms = rules.tick_ms or (RACE_TICK_MS if clock == "race" else 1)
         if not move_ms:
             bank_ms = 0  # there is no deadline to put off
-        declaration, built_in = (None, built_in) if found is built_in else (rules, None)
+        built_in, spec = (built_in, None) if found is built_in else (None, rules)
         scoring = scoring or rules.scoring
         score_range = (score_range or rules.score_range) if scoring == "payoff" else None
         times = clock, tick_ms, move_ms, bank_ms
         return MatchConditions(
-            rules.name,
-            players,
-            settled,
-            *times,
-            declaration,
-            scoring,
-            score_range,
-            built_in=built_in,
+            rules.name, players, settled, *times, built_in, spec, scoring, score_range
         )
 
 

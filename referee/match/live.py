@@ -65,10 +65,7 @@ class Match:
     ) -> None:
         """`absent` seats have a fault before the first step: they forfeit or did not start."""
         setting = header.setting
-        if not (engine or setting.built_in):
-            raise ValueError(
-                f"{setting.game} is not built in, so its table must be given an engine"
-            )
+        assert engine or setting.built_in, "a game that is not built in needs its engine"
         engine = engine or PythonEngine(setting.hooks)
         if setting.opening_moves or setting.opening:
             opening = choose_opening(engine, setting, header.game_seed).moves

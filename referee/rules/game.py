@@ -1,4 +1,7 @@
-"""The interface of a game. The class declares it, and an instance is the state of one match."""
+"""The interface of a game, and what can go wrong in one.
+
+The class declares the game, and an instance is the state of one match.
+"""
 
 import copy
 import json
@@ -11,7 +14,6 @@ from textwrap import dedent
 from typing import Any, ClassVar, NamedTuple, Self
 
 import msgspec
-from msgspec import Raw
 
 from referee.errors import InputError, RefereeError
 from referee.rules.options import Option, OptionValue
@@ -75,7 +77,8 @@ class Game(ABC):
     draw_probability: ClassVar[float] = 0.1  # of two seats sharing a place, for the ratings
     bots: ClassVar[Mapping[str, Callable[[Any], Any]]] = {}  # each from a kit `Turn` to an action
 
-    # These, `skips_forced_turns`, `samples_at` and `solo_par` count only in a built-in game.
+    # These three go together. Like `skips_forced_turns`, `samples_at` and `solo_par`, they count
+    # only in a built-in game, since no process could be given or asked for them.
     typed_messages: ClassVar[TypedMessages | None] = None
     applies_on_landing: ClassVar[bool] = False  # no move is sealed, and `apply` judges each
     recorded_deck: ClassVar[Sequence[int]] = ()  # its only chance: replays hold each shuffle
@@ -289,12 +292,12 @@ _encode = json.JSONEncoder(
 ).encode
 
 
-def snapshot(value: object) -> Raw:
-    """Raises `ValueError` if the value is not JSON."""
-    if isinstance(value, Raw):
+def snapshot(value: object) -> msgspec.Raw:
+    """As JSON text, which nothing that the game does later can change. Raises `ValueError`."""
+    if isinstance(value, msgspec.Raw):
         return value
     try:
-        return Raw(_encode(value).encode())
+        return msgspec.Raw(_encode(value).encode())
     except TypeError as error:
         raise ValueError(str(error)) from None
     except RecursionError:

@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 from random import Random
@@ -39,7 +40,8 @@ def test_a_copy_plays_on_like_the_original_and_leaves_it_alone(name):
     match, untouched = (Simulation.deal(name, TIC_GAMES[name].seats[-1], options) for _ in range(2))
     for each in (match, untouched):
         each.step({}, others=erratic)
-    assert story(match.copy()) == story(match) == story(untouched)
+    pickled = pickle.loads(pickle.dumps(match))
+    assert story(match.copy()) == story(pickled) == story(match) == story(untouched)
 
 
 def test_an_old_turn_keeps_the_history_that_it_had():

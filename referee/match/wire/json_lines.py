@@ -34,6 +34,7 @@ from referee.text import printable
 
 _ANSWER_FORM = '{"id": 7, "action": {"wait": {}}}'
 _USUAL_ACTION_BYTES = 80  # longer ones are not worth remembering
+_BYTE_ORDER_MARK = b"\xef\xbb\xbf"  # which .NET and PowerShell put before their first line
 
 _encode = msgspec.json.Encoder(enc_hook=int).encode  # the hook is for cards
 
@@ -215,10 +216,9 @@ def _read_events(events: list[_JsonEvent], typed: TypedMessages) -> list[Event]:
     ]
 
 
-_BYTE_ORDER_MARK = b"\xef\xbb\xbf"  # which .NET and PowerShell put before their first line
-
-
 class LineReader:
+    """A bot's standard output, sorted into messages and log text."""
+
     def __init__(self) -> None:
         self.unfinished = b""
         """The line whose end has not come."""
