@@ -7,6 +7,8 @@ from pathlib import Path
 
 from referee.errors import MachineError
 
+DEFAULT_DB = Path("referee.db")
+
 
 @contextlib.contextmanager
 def written_whole(path: Path, mode: int = 0o666) -> Iterator[Path]:
@@ -41,3 +43,7 @@ def cache_folder() -> Path:
     import platformdirs
 
     return platformdirs.user_cache_path("referee")
+
+
+def default_database() -> Path:
+    return Path(os.environ.get("REFEREE_DB") or DEFAULT_DB)

@@ -5,9 +5,7 @@ import shlex
 import subprocess
 import sys
 
-import typer
-
-from referee.cli.app import build_app
+from referee.cli import app
 from tests.clients.toolchains import dead_proxy
 from tests.support import PATIENT, ROOT, referee
 
@@ -37,16 +35,7 @@ class Page:
         return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
-def _leaves(command, *words):
-    if not hasattr(command, "commands"):
-        return {" ".join(words): command}
-    found = {}
-    for name, child in command.commands.items():
-        found |= _leaves(child, *words, name)
-    return found
-
-
-COMMANDS = _leaves(typer.main.get_command(build_app()))
+COMMANDS = {words: app.load_command(words) for module in app.COMMANDS.values() for words in module}
 
 
 def flags_of(command):

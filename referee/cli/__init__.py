@@ -2,20 +2,22 @@
 
 import os
 import sys
+from collections.abc import Sequence
 
-from referee.cli.streams import prepare_streams
+from referee.cli.output import note, prepare_streams
 from referee.errors import InputError, RefereeError
 
 INTERRUPTED = 130
 
 
-def main() -> None:
+def main(args: Sequence[str] | None = None) -> None:
+    """Run one command, by default that of `sys.argv`. It always raises `SystemExit`."""
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
     # BLAS threads would only spin on the cores that the bots are timed on.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     prepare_streams()
     try:
-        _run()
+        _run(args)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     except RefereeError as error:
@@ -34,11 +36,11 @@ def main() -> None:
         )
 
 
-def _run() -> None:
-    from referee.cli.app import build_app
+def _run(args: Sequence[str] | None) -> None:
+    from referee.cli.app import build_app  # here, where Ctrl-C leaves no traceback
 
     try:
-        build_app()(prog_name="referee")
+        build_app().main(args, prog_name="referee")
     finally:
         try:
             print(end="", flush=True)
@@ -48,7 +50,5 @@ def _run() -> None:
 
 
 def _fail(message: str, status: int) -> None:
-    from referee.cli.output import note
-
     note(f"Error: {message}")
     sys.exit(status)

@@ -18,6 +18,12 @@ from referee.results.config import KEYS, TournamentConfig
 Flags = dict[str, Any]  # those that were given, by key
 Command = Callable[..., None]
 
+# The flags of `referee tournament` that mean nothing to a command that runs one bot.
+SCHEDULE_FLAGS = (
+    *("bots", "name", "format", "best_of", "first_to", "deals", "rounds", "max_matches"),
+    *("seed", "rating", "jobs", "cluster", "keep_going", "report"),
+)
+
 Resume = Annotated[
     str | None,
     typer.Option(

@@ -1,21 +1,30 @@
 """Printing. Users' text is shown, never obeyed, by a terminal or a spreadsheet."""
 
+import contextlib
+import csv
 import io
+import json
 import os
 import re
+import select
 import shlex
+import shutil
 import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TextIO
+from typing import IO, Any, TextIO
 
-from referee.cli.options import DEFAULT_DB
+import msgspec
+
 from referee.errors import InputError
+from referee.files import default_database
 from referee.text import printable
 
 _FORMULA = re.compile(r"^(?=\s*[=+\-@＝＋－＠])")  # noqa: RUF001
 # Some locales' spreadsheets split at a semicolon, which starts a cell of its own.
 _FORMULA_AFTER_SEPARATOR = re.compile(r'(?<=[;\t])(?=[\s"]*[=+\-@])')
+_PATIENCE_SECONDS = 2
+_PIECE_BYTES = 512  # what any pipe that is ready takes without blocking
 
 
 def say(text: str = "") -> None:
@@ -34,7 +43,7 @@ def wants_colour(stream: TextIO) -> bool:
 
 def command_line(*words: object, db: Path | None = None) -> str:
     """A `referee` command for the user to paste, which finds the same database."""
-    elsewhere = db and db != Path(os.environ.get("REFEREE_DB") or DEFAULT_DB)
+    elsewhere = db and db != default_database()
     return shlex.join([_program(), *map(str, words), *(["--db", str(db)] if elsewhere else [])])
 
 
@@ -50,8 +59,6 @@ def path_to_type(folder: Path) -> str:
 
 def _program() -> str:
     """Plain `referee` if the shell would find it; `make demo` does not put it on the PATH."""
-    import shutil
-
     script = Path(sys.executable).with_name("referee")
     if shutil.which("referee") or not script.is_file():
         return "referee"
@@ -60,19 +67,11 @@ def _program() -> str:
 
 def print_json(value: object) -> None:
     """Of anything that msgspec can encode. It is ASCII, so no locale can garble it."""
-    import json
-
-    import msgspec
-
     print(json.dumps(msgspec.to_builtins(value, enc_hook=int), indent=2, allow_nan=False))
 
 
 def print_json_list(values: Iterable[object]) -> None:
     """A list of any length, an item a line, without holding it in memory."""
-    import json
-
-    import msgspec
-
     opening = "["
     for value in values:
         print(opening, json.dumps(msgspec.to_builtins(value, enc_hook=int)), sep="\n  ", end="")
@@ -120,8 +119,6 @@ def print_csv(
     file: TextIO | None = None,
 ) -> None:
     """Excel takes a file for UTF-8 only if it starts with a byte order mark."""
-    import csv
-
     file = file or sys.stdout
     if isinstance(file, io.TextIOWrapper):
         file.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -137,3 +134,47 @@ def _inert(cell: object) -> object:
     if not isinstance(cell, str):
         return cell
     return _FORMULA_AFTER_SEPARATOR.sub("'", _FORMULA.sub("'", printable(cell)))
+
+
+class _LossyStream(io.RawIOBase):
+    """Drops what cannot be written: progress that nobody can read must not stop a tournament."""
+
+    def __init__(self, raw: IO[bytes]) -> None:
+        self._raw, self._stalled = raw, False
+
+    def writable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return self._raw.fileno()
+
+    def isatty(self) -> bool:
+        return self._raw.isatty()
+
+    def write(self, data: Any) -> int:
+        with contextlib.suppress(OSError):
+            if os.name != "posix":
+                return self._raw.write(data)
+            patience = 0 if self._stalled else _PATIENCE_SECONDS
+            self._stalled = not select.select([], [self._raw], [], patience)[1]
+            if not self._stalled and (written := self._raw.write(data[:_PIECE_BYTES])):
+                return written
+        return len(data)
+
+
+def prepare_streams() -> None:
+    """After this, a write to `sys.stderr` never fails and never waits for long."""
+    for number, name in enumerate(("stdin", "stdout", "stderr")):
+        if getattr(sys, name) is None:
+            # It was closed, and the next file to be opened would be written to in its place.
+            os.dup2(os.open(os.devnull, os.O_RDWR), number)
+            os.set_inheritable(number, True)
+            setattr(sys, name, os.fdopen(number, "w" if number else "r"))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    if isinstance(stderr := sys.stderr, io.TextIOWrapper) and stderr is sys.__stderr__:
+        raw: Any = getattr(stderr.buffer, "raw", stderr.buffer)  # python -u has no buffer
+        lossy = io.BufferedWriter(_LossyStream(raw))
+        sys.stderr = io.TextIOWrapper(
+            lossy, stderr.encoding, "backslashreplace", line_buffering=True
+        )

@@ -8,8 +8,8 @@ from unittest import mock
 
 import pytest
 
-from referee.cli import playing
-from referee.cli.commands import appeals
+from referee.cli import play as playing
+from referee.cli import rulings
 from referee.games.loader import load_game
 from referee.results.store import Store
 from referee.results.store.disclosure import Disclosure
@@ -72,16 +72,16 @@ class Event:
         return [m for m in self.matches(series) if m.ranks[m.bots.index(label)] < max(m.ranks)]
 
     def exclude(self, entrant, undo=False):
-        appeals.exclude(f"b{entrant}", "copied", undo, self.db)
+        rulings.exclude(f"b{entrant}", "copied", undo, self.db)
 
     def void(self, matches, undo=False):
         for match in matches:
-            appeals.void(match.id, "overload", undo, self.db)
+            rulings.void(match.id, "overload", undo, self.db)
 
     def resume(self, executor=None):
         executor = executor or InProcess(load_game(DARTS))
         with mock.patch.object(launch, "open_executor", return_value=executor):
-            playing.resume(self.db, "t", {}, as_json=False)
+            playing.resume_tournament(self.db, "t", {}, as_json=False)
         assert self.tournament.finished_at
 
     def stop_after(self, series, matches):

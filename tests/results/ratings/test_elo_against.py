@@ -2,7 +2,7 @@
 
 import pytest
 
-from referee.cli.commands.leaderboard import _elo_against
+from referee.cli.standings import _elo_against
 from referee.errors import InputError
 from referee.games import GAMES
 from referee.results.ratings import SYSTEMS

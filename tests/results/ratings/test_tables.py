@@ -8,8 +8,8 @@ from statistics import fmean
 
 import pytest
 
-from referee.cli.commands.leaderboard import leaderboard as leaderboard_command
-from referee.cli.standings_table import print_standings, standings_json
+from referee.cli.standings import leaderboard as leaderboard_command
+from referee.cli.standings import print_standings, standings_json
 from referee.contest.server.messages import from_message, to_message
 from referee.games import GAMES as BUILT_IN
 from referee.results.ratings import SYSTEMS

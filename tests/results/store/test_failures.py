@@ -170,7 +170,7 @@ def test_a_server_that_is_stopping_does_not_wait_for_a_lock(path, locked, caplog
 NOISY = """
 import sys
 from referee.cli.output import note, print_csv
-from referee.cli.streams import prepare_streams
+from referee.cli.output import prepare_streams
 prepare_streams()
 for _ in range(200):
     note("progress " * 100)

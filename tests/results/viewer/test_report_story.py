@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pytest
 
-from referee.cli.commands.report import report as report_command
+from referee.cli.publish import report as report_command
 from referee.errors import InputError
 from referee.results.store import Store
 from referee.results.store.disclosure import Disclosure, without_folders

@@ -1,18 +1,30 @@
 """`referee exclude`, `void` and `rulings`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from referee.cli.options import DEFAULT_DB, Json, LocalDb
+from referee.cli.options import Json, LocalDb
 from referee.cli.output import command_line, print_json, print_table, say
 from referee.errors import InputError
+from referee.files import DEFAULT_DB
+from referee.results.store import Store
+from referee.results.store.matches import get_match
+from referee.results.store.ratings import refresh_ratings
+from referee.results.store.rulings import (
+    Subject,
+    add_ruling,
+    counted_series,
+    excluded_entrants,
+    list_rulings,
+    owner_or_bot,
+    ruled_out,
+    undo_ruling,
+)
+from referee.results.store.tournaments import Tournament, get_tournament, is_running, list_entrants
 from referee.text import counted
-
-if TYPE_CHECKING:
-    from referee.results.store import Store
-    from referee.results.store.rulings import Subject
-    from referee.results.store.tournaments import Tournament
+from referee.tournament.comparison import store_finding
+from referee.tournament.schedule import follow_rulings
 
 _MOST_LISTED = 10
 
@@ -41,9 +53,6 @@ def exclude(
 
     Example: referee exclude my-bot --why "copied from another entry"
     """
-    from referee.results.store import Store
-    from referee.results.store.rulings import owner_or_bot
-
     with Store(db) as store:
         _rule(store, owner_or_bot(store, who), why, undo, as_json)
 
@@ -62,21 +71,11 @@ def void(
 
     Example: referee void 12 --why "the machine was overloaded"
     """
-    from referee.results.store import Store
-    from referee.results.store.matches import get_match
-    from referee.results.store.rulings import Subject
-
     with Store(db) as store:
         _rule(store, Subject(match_id=get_match(store, match).id), why, undo, as_json)
 
 
-def _rule(store: "Store", subject: "Subject", why: str | None, undo: bool, as_json: bool) -> None:
-    from referee.results.store.ratings import refresh_ratings
-    from referee.results.store.rulings import add_ruling, ruled_out, undo_ruling
-    from referee.results.store.tournaments import get_tournament
-    from referee.tournament.comparison import store_finding
-    from referee.tournament.schedule import follow_rulings
-
+def _rule(store: Store, subject: Subject, why: str | None, undo: bool, as_json: bool) -> None:
     reason = (why or "").strip()
     if not reason and not undo:
         raise InputError('give the reason, as in --why "copied from another entry".')
@@ -109,18 +108,13 @@ def _rule(store: "Store", subject: "Subject", why: str | None, undo: bool, as_js
         say("A report that is already written changes when you run `referee report` again.")
 
 
-def _awaits_resume(store: "Store", tournament: "Tournament") -> bool:
-    from referee.results.store.tournaments import is_running
-
+def _awaits_resume(store: Store, tournament: Tournament) -> bool:
     is_open = tournament.kind == "tournament" and not tournament.finished_at
     return is_open and not is_running(store, tournament)
 
 
-def print_struck(store: "Store", tournament: "Tournament") -> None:
+def print_struck(store: Store, tournament: Tournament) -> None:
     """The series that rulings have struck from its rounds, and how to play what is left."""
-    from referee.results.store.rulings import counted_series, excluded_entrants
-    from referee.results.store.tournaments import list_entrants
-
     name = tournament.name
     if tournament.has_rounds:
         labels = {one.number: one.label for one in list_entrants(store, tournament)}
@@ -145,9 +139,6 @@ def rulings(db: LocalDb = DEFAULT_DB, as_json: Json = False) -> None:
 
     Example: referee rulings
     """
-    from referee.results.store import Store
-    from referee.results.store.rulings import list_rulings
-
     with Store(db) as store:
         found = list_rulings(store)
     if as_json:

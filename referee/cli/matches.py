@@ -1,31 +1,31 @@
-"""`referee matches`, `reproduce` and `export`."""
+"""`referee matches` and `reproduce`."""
 
-import sys
 from collections.abc import Callable, Iterable
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from referee.cli.options import (
-    DEFAULT_DB,
     Db,
     Json,
     OneTournament,
     Sandboxed,
-    WithLogs,
-    WithSecrets,
+    ServerAccess,
+    with_server,
 )
 from referee.cli.output import command_line, note, print_json, print_json_list, print_table, say
-from referee.cli.reader import open_reader
-from referee.cli.server_options import ServerAccess, with_server
+from referee.cli.replay import open_reader
 from referee.errors import InputError, RefereeError
-from referee.text import counted
-
-if TYPE_CHECKING:
-    from referee.results.store.game_errors import GameErrorSummary
-    from referee.results.store.matches import MatchSummary
+from referee.files import DEFAULT_DB
+from referee.results.store import Store
+from referee.results.store.game_errors import GameErrorSummary, list_game_errors
+from referee.results.store.games import game_filter
+from referee.results.store.matches import MatchSummary, require_known_bot
+from referee.results.store.tournaments import get_tournament, list_tournaments
+from referee.text import printable
+from referee.tournament import launch as again
 
 app = typer.Typer()
 
@@ -80,10 +80,6 @@ def _of_game(db: Path, game: str | None, is_remote: bool) -> Filter:
         if "@" in game:
             raise InputError("with --server, --game takes a plain name. Leave the version out.")
         return lambda match: match.game == game.lower()
-    from referee.results.store import Store
-    from referee.results.store.games import game_filter
-    from referee.results.store.tournaments import list_tournaments
-
     with Store(db) as store:
         name, version = game_filter(store, game)
         games = {one.name: one.setting.rules for one in list_tournaments(store)}
@@ -95,7 +91,7 @@ def _of_game(db: Path, game: str | None, is_remote: bool) -> Filter:
     return lambda match: match.tournament in wanted
 
 
-def _print_matches(found: Iterable["MatchSummary"]) -> None:
+def _print_matches(found: Iterable[MatchSummary]) -> None:
     rows = map(_row, found)
     if (first := next(rows, None)) is None:
         say("No matches.")
@@ -104,7 +100,7 @@ def _print_matches(found: Iterable["MatchSummary"]) -> None:
     print_table(header, chain([first], rows), left=set(header) - {"id", "series"})
 
 
-def _print_faults(found: Iterable["MatchSummary"]) -> None:
+def _print_faults(found: Iterable[MatchSummary]) -> None:
     match = None
     for match in found:
         for fault in match.faults:
@@ -117,11 +113,6 @@ def _print_faults(found: Iterable["MatchSummary"]) -> None:
 def _list_game_errors(
     db: Path, tournament: str | None, bot: str | None, is_wanted: Filter, as_json: bool
 ) -> None:
-    from referee.results.store import Store
-    from referee.results.store.game_errors import list_game_errors
-    from referee.results.store.matches import require_known_bot
-    from referee.results.store.tournaments import get_tournament
-
     with Store(db) as store, store.snapshot():
         only = None if tournament is None else get_tournament(store, tournament)
         require_known_bot(store, bot)
@@ -143,7 +134,7 @@ def _list_game_errors(
             say("No match was set aside.")
 
 
-def _row(match: "MatchSummary") -> list[object]:
+def _row(match: MatchSummary) -> list[object]:
     seats = sorted(zip(match.ranks, match.bots, match.scores, strict=True))
     places = "  ".join(f"{rank}. {bot} ({round(score, 6)})" for rank, bot, score in seats)
     faults = "".join(f"  [{match.bots[f.seat]}: {f.kind}]" for f in match.faults)
@@ -167,10 +158,6 @@ def reproduce(
 
     Example: referee reproduce 3
     """
-    from referee.results.store import Store
-    from referee.text import printable
-    from referee.tournament import launch as again
-
     with Store(db) as store:
         failure = again.reproduce(store, error, sandbox, note)
     if as_json:
@@ -179,70 +166,3 @@ def reproduce(
         raise RefereeError(printable(f"{failure}\n{failure.problem.trace}".rstrip()))
     if not as_json:
         say("The game did not fail this time, so it depends on more than its seed and the moves.")
-
-
-@app.command()
-def export(
-    folder: Annotated[
-        Path | None,
-        typer.Argument(metavar="DIR", help="The folder to write to. It is made if it is missing."),
-    ] = None,
-    tournament: OneTournament = None,
-    turns: Annotated[
-        bool, typer.Option("--turns", help="Write training data: a line for each decision.")
-    ] = False,
-    bot: Annotated[
-        str | None, typer.Option(metavar="NAME", help="With --turns, only this bot's decisions.")
-    ] = None,
-    logs: WithLogs = False,
-    secrets: WithSecrets = False,
-    sandbox: Sandboxed = None,
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
-) -> None:
-    """Write each match as a replay file, DIR/ID.jsonl.
-
-    For an outside referee it writes that referee's own logs as DIR/ID.log, and the numbers that it
-    reported as DIR/numbers.csv. With --turns it writes DIR/turns.jsonl instead, or with no DIR,
-    prints those lines. It leaves out what a report does.
-
-    Example: referee export replays --tournament friday
-    """
-    from referee.cli import exporting
-    from referee.files import written_whole
-    from referee.results.store import Store
-    from referee.results.store.disclosure import Disclosure
-    from referee.results.store.matches import require_known_bot
-    from referee.results.store.tournaments import get_tournament
-
-    if bot is not None and not turns:
-        raise InputError("--bot goes with --turns. Add that, or leave it out.")
-    if folder is None and (as_json or not turns):
-        raise InputError("name a folder to write to, as in: referee export DIR")
-    with Store(db) as store, store.snapshot():
-        only = None if tournament is None else get_tournament(store, tournament)
-        require_known_bot(store, bot)
-        chosen = exporting.Export(store, only, Disclosure(store, logs=logs, secrets=secrets))
-        if folder is None:
-            chosen.write_turns(bot, sys.stdout.buffer, {"sandbox": sandbox})
-            return
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(
-                f"{folder}: cannot make it: {error.strerror}. Name a folder."
-            ) from None
-        if turns:
-            path = folder / exporting.TURNS_FILE
-            with written_whole(path) as partial, partial.open("wb") as out:
-                written = chosen.write_turns(bot, out, {"sandbox": sandbox})
-            summary = f"{counted(written, 'turn')} to {path}"
-        else:
-            written = chosen.write_replays(folder)
-            has_numbers = chosen.write_numbers(folder)
-            numbers = f" and {exporting.NUMBERS_FILE}" if has_numbers else ""
-            summary = f"{counted(written, 'replay')}{numbers} to {folder}"
-    if as_json:
-        print_json({"folder": str(folder), "turns" if turns else "matches": written})
-    else:
-        say(f"Wrote {summary}.")

@@ -3,17 +3,21 @@
 import logging
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from referee.cli.flags import Flags, with_flags
-from referee.cli.options import DEFAULT_DB, Db, Json
+from referee.cli.options import Db, Json
 from referee.cli.output import print_json, say
-
-if TYPE_CHECKING:
-    from referee.contest.server.endpoint import Address
-    from referee.results.store.tournaments import Tournament
+from referee.contest.admission import OwnerLimits
+from referee.contest.server import server
+from referee.contest.server.endpoint import Address, ServerEndpoint
+from referee.contest.server.log import NoteHandler, log
+from referee.errors import InputError
+from referee.files import DEFAULT_DB
+from referee.results.store.tournaments import Tournament
+from referee.tournament.read_config import read_config
 
 app = typer.Typer()
 
@@ -84,13 +88,7 @@ def serve(
 
     Example: referee serve contest.toml --listen 0.0.0.0:7125 --tls-cert cert.pem --tls-key key.pem
     """
-    from referee.contest.admission import OwnerLimits
-    from referee.contest.server import server
-    from referee.contest.server.endpoint import ServerEndpoint
-    from referee.contest.server.log import NoteHandler, log
     from referee.contest.web import open_web_front
-    from referee.errors import InputError
-    from referee.tournament.read_config import read_config
 
     logging.getLogger("referee").addHandler(NoteHandler())
     endpoint = ServerEndpoint.checked(listen, tls_cert, tls_key, insecure)
@@ -102,7 +100,7 @@ def serve(
     if web is not None:
         front = open_web_front(web, public_url, tls_cert, tls_key, insecure, starters)
 
-    def announce(address: "Address", contest: "Tournament") -> None:
+    def announce(address: Address, contest: Tournament) -> None:
         setting, tls = contest.setting, bool(tls_cert)
         facts = {"address": str(address), "tls": tls, "contest": contest.name, "game": setting.game}
         url = front.url if front else None

@@ -2,22 +2,25 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from referee.cli.options import DEFAULT_DB, Db, Json
+from referee.cli.options import Db, Json
 from referee.cli.output import command_line, note, print_json, print_json_list, print_table, say
+from referee.contest.classroom.similarity import (
+    ComparedBot,
+    LineRange,
+    Pair,
+    Passage,
+    SourceComparison,
+    compare_sources,
+    find_compared,
+    named_pair,
+)
+from referee.files import DEFAULT_DB
+from referee.results.store import Store
 from referee.text import counted, shortened
-
-if TYPE_CHECKING:
-    from referee.contest.classroom.similarity import (
-        ComparedBot,
-        LineRange,
-        Pair,
-        Passage,
-        SourceComparison,
-    )
 
 app = typer.Typer()
 
@@ -25,7 +28,7 @@ _SHOWN = 20
 _CAUTION = "A match is a lead and no proof."
 
 
-@app.command()
+@app.command("bot similar")
 def similar(
     show: Annotated[
         tuple[str, str] | None,
@@ -51,9 +54,6 @@ def similar(
 
     Example: referee bot similar
     """
-    from referee.contest.classroom.similarity import compare_sources, find_compared, named_pair
-    from referee.results.store import Store
-
     with Store(db) as store, store.snapshot():
         bots = find_compared(store, show or ())
     comparison = compare_sources(bots, ignore or (), note)
@@ -76,7 +76,7 @@ def similar(
         say(f"No two owners share any code of their own, among {counted(len(bots), 'stored bot')}.")
 
 
-def _row(bots: Sequence["ComparedBot"], pair: "Pair") -> dict[str, object]:
+def _row(bots: Sequence[ComparedBot], pair: Pair) -> dict[str, object]:
     a, b = bots[pair.a], bots[pair.b]
     return {
         "a": a.name,
@@ -89,7 +89,7 @@ def _row(bots: Sequence["ComparedBot"], pair: "Pair") -> dict[str, object]:
 
 
 def _print_pairs(
-    bots: Sequence["ComparedBot"], pairs: Sequence["Pair"], comparison: "SourceComparison"
+    bots: Sequence[ComparedBot], pairs: Sequence[Pair], comparison: SourceComparison
 ) -> None:
     rows = []
     for a, b, similarity in pairs:
@@ -101,10 +101,10 @@ def _print_pairs(
 
 
 def _print_passages(
-    a: "ComparedBot",
-    b: "ComparedBot",
-    pair: "Pair",
-    passages: Sequence["Passage"],
+    a: ComparedBot,
+    b: ComparedBot,
+    pair: Pair,
+    passages: Sequence[Passage],
     limit: int | None,
 ) -> None:
     found = counted(len(passages), "passage")
@@ -121,10 +121,10 @@ def _print_passages(
         say(f"\nFor the shorter ones too, add --limit {len(passages)}.")
 
 
-def _label(bot: "ComparedBot") -> str:
+def _label(bot: ComparedBot) -> str:
     return f"{bot.reference}: {bot.who}" if bot.who else bot.reference
 
 
-def _place(lines: "LineRange") -> str:
+def _place(lines: LineRange) -> str:
     file = shortened(lines.file, 60).replace("\n", " ")
     return f"{file}:{lines.first_line}-{lines.last_line}"

@@ -1,35 +1,49 @@
-"""`referee bot rerun`."""
+"""`referee bot logs`, `rerun` and `play`: finding out what a bot did in a match."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+from msgspec.structs import replace
 
-from referee.cli.bot import SCHEDULE_FLAGS
-from referee.cli.flags import Flags, with_flags
-from referee.cli.options import DEFAULT_DB, Db, Json
-from referee.cli.output import note, print_json, say
-from referee.cli.reader import fetch_replay
-from referee.cli.server_options import ServerAccess, with_server
+from referee.cli.authoring import rerun as rerunning
+from referee.cli.authoring.rerun import (
+    RerunTurn,
+    as_input_error,
+    play_on,
+    read_kept_steps,
+    recorded_bot,
+    settle_seat,
+)
+from referee.cli.authoring.versions import find_single_bot
+from referee.cli.flags import SCHEDULE_FLAGS, Flags, with_flags
+from referee.cli.options import Db, Json, ServerAccess, with_server
+from referee.cli.output import command_line, note, print_json, say
+from referee.cli.replay import fetch_replay, find_rules, open_reader, rules_to_read
 from referee.errors import InputError
+from referee.files import DEFAULT_DB, written_whole
 from referee.games import GAMES
-from referee.text import counted
-
-if TYPE_CHECKING:
-    from referee.cli.authoring.rerun import RerunTurn
-    from referee.match.actions import Action
-    from referee.match.live import Failure
-    from referee.match.record import Header
-    from referee.results.viewer.source import Source
+from referee.match.actions import Action, action_to_json
+from referee.match.live import Failure
+from referee.match.record import Header
+from referee.match.replay_file import decompress
+from referee.match.verify import Replay, read_header
+from referee.results.config import TournamentConfig
+from referee.results.store import Store
+from referee.results.store.matches import earlier_matches
+from referee.results.store.overview import SeatLog
+from referee.results.viewer.source import OutsideMatch, Source, match_id
+from referee.results.viewer.words import verdict
+from referee.text import counted, score_text
+from referee.tournament.read_config import flags_config
 
 app = typer.Typer()
 
 _SHOWN = 10
-
 # What the match settles, and so no flag may.
-RECORDED_FLAGS = (
+_RECORDED_FLAGS = (
     *SCHEDULE_FLAGS,
     *("game", "options", "players", "clock", "tick_ms", "bank_ms"),
     *("scoring", "opening_moves", "openings"),
@@ -56,9 +70,59 @@ Rules = Annotated[
 ]
 
 
-@app.command()
+@app.command("bot logs")
 @with_server
-@with_flags(without=RECORDED_FLAGS)
+def logs(
+    name: Annotated[
+        str, typer.Argument(metavar="NAME", help="A stored bot, or NAME@VERSION for one version.")
+    ],
+    match: Annotated[int | None, typer.Option(metavar="ID", help="Only this match.")] = None,
+    last: Annotated[
+        int,
+        typer.Option(metavar="N", min=1, max=10_000, help="Show the latest N logs."),
+    ] = 20,
+    server: ServerAccess | None = None,
+    db: Db = DEFAULT_DB,
+    as_json: Json = False,
+) -> None:
+    """Show what a bot printed, and its faults, by match and turn.
+
+    Example: referee bot logs my-bot --match 3
+    """
+    with open_reader(db, server) as reader:
+        found = reader.logs(name, match, last)
+    if as_json:
+        print_json(found)
+    elif not found:
+        say(f"{name} has printed nothing in any stored match, and has had no fault.")
+    else:
+        _print_logs(found)
+        if match is None and len(found) == last:
+            note(f"These are its last {last}. For others, use --last N or --match ID.")
+
+
+def _print_logs(seats: Sequence[SeatLog]) -> None:
+    # Every line of the bot's has a prefix, so that none can pass for one of ours.
+    for seat in seats:
+        who = f"{seat.bot}@{seat.version} in seat {seat.seat}"
+        say(f"Match {seat.match}: {who} at {seat.game} ({seat.tournament})")
+        lines = [
+            (f"turn {chunk.turn}" if chunk.turn else "start", line)
+            for chunk in seat.log
+            for line in chunk.text.splitlines()
+        ]
+        lines += [
+            (seat.fault, line) for line in (seat.fault_detail or "").splitlines() if seat.fault
+        ]
+        for label, line in lines:
+            say(f"  {label:>9} | {line}")
+        if not lines:
+            say("  It printed nothing.")
+
+
+@app.command("bot rerun")
+@with_server
+@with_flags(without=_RECORDED_FLAGS)
 def rerun(
     *,
     bot: BotArgument,
@@ -85,23 +149,16 @@ def rerun(
 
     Example: referee bot rerun ./my-bot 12 --seat 0
     """
-    from referee.cli.authoring import rerun as rerunning
-    from referee.cli.authoring.versions import find_single_bot
-    from referee.cli.rules import find_rules, rules_to_read
-    from referee.files import written_whole
-    from referee.results.config import TournamentConfig
-    from referee.tournament.read_config import flags_config
-
-    source, header = fetch_turns(match, db, server)
+    source, header = _fetch_turns(match, db, server)
     setting = header.setting
     is_in_its_files = setting.declaration and rerunning.bot_name(bot) in setting.rules.bots
     if game or is_in_its_files:
         setting, _ = find_rules(setting, game, flags, db)
     config = flags_config(flags)
     entrant, launching = find_single_bot(db, bot, config, setting.rules)
-    name = name_at_the_table(entrant.label, match, server) if seat is None else entrant.label
+    name = _name_at_the_table(entrant.label, match, server) if seat is None else entrant.label
 
-    def read(source: "Source", seat: int | None) -> rerunning.Recording:
+    def read(source: Source, seat: int | None) -> rerunning.Recording:
         with rules_to_read(source.text, source.name, db, game, flags) as rules:
             return rerunning.read_recording(source.text, source.name, seat, name, rules)
 
@@ -141,11 +198,72 @@ def rerun(
         say(_about_earlier(before))
 
 
-def fetch_turns(match: str, db: Path, server: ServerAccess | None) -> "tuple[Source, Header]":
-    from referee.cli.authoring.rerun import as_input_error
-    from referee.match.verify import read_header
-    from referee.results.viewer.source import OutsideMatch
+@app.command("bot play")
+@with_server
+@with_flags(without=(*_RECORDED_FLAGS, "move_ms"))
+def play(
+    *,
+    bot: BotArgument,
+    match: RecordedMatch,
+    seat: Seat = None,
+    step: Annotated[
+        int, typer.Option(metavar="N", min=0, help="Keep the match up to this step, and play on.")
+    ] = 0,
+    against: Annotated[
+        str | None,
+        typer.Option(metavar="BOT", help="The bot for the other seats. [default: as recorded]"),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the new match as a replay file.")
+    ] = None,
+    game: Rules = None,
+    flags: Flags,
+    server: ServerAccess | None = None,
+    db: Db = DEFAULT_DB,
+    as_json: Json = False,
+) -> None:
+    """Play the deal of a recorded match again, with a bot in one seat. Nothing is stored.
 
+    Example: referee bot play ./my-bot 12 --step 30 --out again.jsonl
+    """
+    source, header = _fetch_turns(match, db, server)
+    with as_input_error(), rules_to_read(source.text, source.name, db, game, flags) as rules:
+        kept = read_kept_steps(Replay(source.text, source.name, GAMES, rules), step)
+    setting, launching = find_rules(header.setting, game, flags, db)
+    config = flags_config(flags)
+    own, _ = find_single_bot(db, bot, config, setting.rules)
+    name = _name_at_the_table(own.label, match, server) if seat is None else own.label
+    seat = settle_seat(header, seat, name)
+    seats = []
+    for number in range(setting.players):
+        entrant = own
+        if number != seat:
+            with Store(db) as store:
+                reference = against or recorded_bot(store, header, number, setting)
+            entrant, _ = find_single_bot(db, reference, config, setting.rules)
+        if header.params and (number == seat or not against):
+            entrant = replace(entrant, params=entrant.params or header.params[number])
+        seats.append(entrant)
+    played = play_on(kept, setting, seats, launching)
+    if out:
+        with written_whole(out) as partial:
+            partial.write_bytes(decompress(played.replay).encode())
+    was, now, names = kept.record.result, played.result, tuple(one.label for one in seats)
+    if as_json:
+        told = {"bot": own.label, "seat": seat, "step": step, "bots": names}
+        print_json(told | {"was": was, "now": now, "faults": played.faults})
+        return
+    say(f"{own.label} in seat {seat} of {source.name} ({setting.game}), from step {step}")
+    for word, heading, result in ("was", header, was), ("now", replace(header, bots=names), now):
+        scores = ", ".join(map(score_text, result.scores))
+        say(f"  {word}: {verdict(heading, result)} Scores: {scores}.")
+    for fault in played.faults:
+        say(f"Fault by {names[fault.seat]} ({fault.kind}): {fault.detail}")
+    if out:
+        say(f"To watch it: {command_line('replay', out, db=db)}")
+
+
+def _fetch_turns(match: str, db: Path, server: ServerAccess | None) -> tuple[Source, Header]:
     try:
         source = fetch_replay(match, db, server)
     except OutsideMatch as outside:
@@ -158,10 +276,8 @@ def fetch_turns(match: str, db: Path, server: ServerAccess | None) -> "tuple[Sou
         return source, read_header(source.text, source.name, GAMES)
 
 
-def name_at_the_table(label: str, match: str, server: ServerAccess | None) -> str:
+def _name_at_the_table(label: str, match: str, server: ServerAccess | None) -> str:
     """In a server's matches, a student's bot sat under their alias."""
-    from referee.results.viewer.source import match_id
-
     if not server or match_id(match) is None:
         return label
     with server.connect() as client:
@@ -172,10 +288,6 @@ def _earlier_matches(
     match: str, seat: int, db: Path, server: ServerAccess | None
 ) -> list[tuple[int, int]] | None:
     """None if there is no telling."""
-    from referee.results.store import Store
-    from referee.results.store.matches import earlier_matches
-    from referee.results.viewer.source import match_id
-
     if server or (number := match_id(match)) is None:
         return None
     with Store(db) as store:
@@ -189,9 +301,7 @@ def _about_earlier(before: list[tuple[int, int]] | None) -> str:
     return f"{cause} --earlier replays {counted(len(before), 'such match', 'such matches')} first."
 
 
-def _print_turns(turns: list["RerunTurn"], every_turn: bool) -> None:
-    from referee.match.live import Failure
-
+def _print_turns(turns: list[RerunTurn], every_turn: bool) -> None:
     differing = [turn.turn for turn in turns if turn.differs]
     for turn in turns:
         faulty = isinstance(turn.was, Failure) or isinstance(turn.now, Failure)
@@ -208,9 +318,7 @@ def _print_turns(turns: list["RerunTurn"], every_turn: bool) -> None:
         say(f"\nThese are the first {_SHOWN} differences; --all shows every turn.")
 
 
-def _summary(turns: list["RerunTurn"], recorded: int) -> str:
-    from referee.match.live import Failure
-
+def _summary(turns: list[RerunTurn], recorded: int) -> str:
     if not turns:
         return "\nThat seat was given no turn in this match."
     differences = sum(turn.differs for turn in turns)
@@ -225,16 +333,11 @@ def _summary(turns: list["RerunTurn"], recorded: int) -> str:
     return text
 
 
-def _in_words(answer: "Action | Failure | None") -> str:
-    from referee.match.live import Failure
-
+def _in_words(answer: Action | Failure | None) -> str:
     return f"{answer.kind}: {answer.detail}" if isinstance(answer, Failure) else str(answer)
 
 
-def _as_json(turn: "RerunTurn") -> dict[str, object]:
-    from referee.match.actions import action_to_json
-    from referee.match.live import Failure
-
+def _as_json(turn: RerunTurn) -> dict[str, object]:
     was, now = (
         {"fault": each._asdict()} if isinstance(each, Failure) else each and action_to_json(each)
         for each in (turn.was, turn.now)

@@ -1,4 +1,4 @@
-"""`referee roster import`, `list` and `extend`."""
+"""`referee roster` and `token`: who may take part in a contest."""
 
 import os
 from collections import Counter
@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from referee.cli.options import DEFAULT_DB, Csv, Db, Excel, Json, LocalDb
+from referee.cli.options import Csv, Db, Excel, Json, LocalDb
 from referee.cli.output import (
     command_line,
     note,
@@ -19,23 +19,24 @@ from referee.cli.output import (
     require_one_format,
     say,
 )
+from referee.contest.classroom.enrolment import enrol
+from referee.contest.classroom.roster_file import read_roster
 from referee.errors import InputError
+from referee.files import DEFAULT_DB
+from referee.results.store import Store, roster
+from referee.results.store.entries import student_entries
+from referee.results.store.roster import Student, get_owner
+from referee.results.store.submissions import read_deadlines, set_deadline
 from referee.text import counted
+from referee.times import parse_time
+from referee.tournament.read_config import read_config
 
 app = typer.Typer()
-roster = typer.Typer(no_args_is_help=True)
-app.add_typer(roster, name="roster")
+
+Owner = Annotated[str, typer.Argument(metavar="NAME", help="The contestant or team that owns it.")]
 
 
-@roster.callback()
-def _roster() -> None:
-    """Keep a class's list of students, with their aliases and deadlines.
-
-    Example: referee roster import students.csv
-    """
-
-
-@roster.command("import")
+@app.command("roster import")
 def import_(
     file: Annotated[
         Path, typer.Argument(metavar="FILE", help="A CSV or xlsx file with a row for each student.")
@@ -59,10 +60,6 @@ def import_(
 
     Example: referee roster import students.csv
     """
-    from referee.contest.classroom.enrolment import enrol
-    from referee.contest.classroom.roster_file import read_roster
-    from referee.results.store import Store
-
     require_one_format(as_json, as_csv, excel)
     listed = read_roster(file, team_column, note)
     with Store(db, create=True) as store, store.transaction():  # no token without its file
@@ -90,7 +87,7 @@ def _save_tokens(rows: list[dict[str, str | None]], folder: Path, excel: bool) -
     return path
 
 
-@roster.command("list")
+@app.command("roster list")
 def list_students(
     file: Annotated[
         Path | None,
@@ -107,11 +104,6 @@ def list_students(
 
     Example: referee roster list
     """
-    from referee.results.store import Store
-    from referee.results.store.entries import student_entries
-    from referee.results.store.submissions import read_deadlines
-    from referee.tournament.read_config import read_config
-
     require_one_format(as_json, as_csv, excel)
     deadline = read_config(file, {}, db, plays=False).deadline if file else None
     with Store(db) as store, store.snapshot():
@@ -142,7 +134,7 @@ def list_students(
         say(f"\n{', '.join(f'{count:,} {status}' for status, count in counts.most_common())}.")
 
 
-@roster.command()
+@app.command("roster extend")
 def extend(
     who: Annotated[
         str,
@@ -163,11 +155,6 @@ def extend(
 
     Example: referee roster extend jdoe@example.org 2031-03-08T17:00+01:00
     """
-    from referee.results.store import Store
-    from referee.results.store.roster import get_owner
-    from referee.results.store.submissions import read_deadlines, set_deadline
-    from referee.times import parse_time
-
     if (time is None) != undo:
         raise InputError("give either the new deadline, such as 2031-03-08T17:00, or --undo.")
     due = None if time is None else parse_time(time, "TIME")
@@ -180,3 +167,97 @@ def extend(
         print_json({"owner": owner, "deadline": due})
     else:
         say(f"{owner} has until {due}." if due else f"{owner} has no extension.")
+
+
+@app.command("token add")
+def add_token(name: Owner, db: Db = DEFAULT_DB, as_json: Json = False) -> None:
+    """Make a token and print it. Only its hash is stored, so it cannot be shown again.
+
+    Example: referee token add team-1
+    """
+    owner = roster.checked_owner(name)
+    with Store(db, create=True) as store:
+        owner, student = _meant(store, owner)
+        if (aliases := roster.aliases(store)) and owner not in aliases:
+            note(f"Warning: {owner} is not on the roster, so others see that name and their bots'.")
+        if any(one.owner == owner and not one.revoked_at for one in roster.list_tokens(store)):
+            note(f"{owner} has a token already. Both work, and both own the same bots.")
+        secret = roster.add_token(store, owner, student.id if student else None)
+    if as_json:
+        print_json({"owner": owner, "token": secret})
+    else:
+        say(secret)
+
+
+@app.command("token list")
+def list_tokens(db: Db = DEFAULT_DB, as_json: Json = False) -> None:
+    """List who has been given a token.
+
+    Example: referee token list
+    """
+    with Store(db) as store:
+        found = roster.list_tokens(store)
+    if as_json:
+        print_json(found)
+    elif not found:
+        say(f"There are no tokens. Make one with: {command_line('token', 'add', 'NAME', db=db)}")
+    else:
+        header = [
+            "owner",
+            "added",
+            "status",
+            "id",
+            *["student"] * any(one.student for one in found),
+        ]
+        rows = (
+            [
+                one.owner,
+                one.added_at,
+                f"revoked {one.revoked_at}" if one.revoked_at else "active",
+                one.id,
+                one.student or "",
+            ][: len(header)]
+            for one in found
+        )
+        print_table(header, rows, left=header)
+
+
+@app.command("token revoke")
+def revoke(
+    name: Owner,
+    token_id: Annotated[
+        int | None,
+        typer.Option(
+            "--id", metavar="N", help="Only the token with this id in `referee token list`."
+        ),
+    ] = None,
+    db: Db = DEFAULT_DB,
+    as_json: Json = False,
+) -> None:
+    """Revoke all of an owner's tokens, or one.
+
+    Name a student on the roster to revoke theirs and not their team's. The owner's bots play on.
+    To stop one, use `referee bot retire`.
+
+    Example: referee token revoke team-1
+    """
+    owner = roster.checked_owner(name)
+    with Store(db) as store:
+        owner, student = _meant(store, owner)
+        if student and student.team and token_id is None:
+            revoked = roster.revoke_students_tokens(store, student.id)
+        else:
+            revoked = roster.revoke_tokens(store, owner, token_id)
+    if as_json:
+        print_json({"owner": owner, "revoked": revoked})
+    else:
+        say(f"Revoked {counted(revoked, 'token')} of {owner}.")
+
+
+def _meant(store: Store, name: str) -> tuple[str, Student | None]:
+    """The owner, and the student if `name` is one."""
+    aliases = roster.aliases(store)
+    student = roster.find_student(store, name)
+    if student and (name not in aliases or name == student.owner):
+        return student.owner, student
+    return next((owner for owner, alias in aliases.items() if alias == name), name), None

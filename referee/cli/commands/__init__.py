@@ -1,1 +1,0 @@
-"""`referee COMMAND`: one module a command or group, each with its `app`."""

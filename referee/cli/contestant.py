@@ -1,0 +1,201 @@
+"""`referee contest`, `submissions` and `submit`. They run on any system."""
+
+import os
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from referee.bots.archive import unpack
+from referee.bots.cache import scratch_folder
+from referee.bots.snapshot import archive_path, take_snapshot
+from referee.cli.options import Db, Json, ServerAccess, with_server
+from referee.cli.output import command_line, note, path_to_type, print_json, print_table, say
+from referee.contest.server.client import Client
+from referee.contest.server.messages import optional, to_fields
+from referee.errors import InputError, RefereeError
+from referee.files import DEFAULT_DB
+from referee.results.store import Store
+from referee.text import duration, without_output
+from referee.v1.contest_pb2 import Submission
+
+app = typer.Typer()
+
+
+@app.command()
+@with_server
+def contest(
+    server: ServerAccess,
+    download: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Save the game in this new folder.")
+    ] = None,
+    db: Db = DEFAULT_DB,
+    as_json: Json = False,
+) -> None:
+    """Show a contest's game and your deadline, or download its game.
+
+    Example: referee contest --server contest.example.org:7125 --download game
+    """
+    with server.connect() as client:
+        facts = client.contest()
+        if not facts.name:
+            raise InputError(f"{client.address}: this is not a referee server, or an older one.")
+        if download:
+            _download(client, download)
+    if as_json:
+        print_json(to_fields(facts))
+        return
+    say(f"{facts.title or facts.name}: {facts.game}, {facts.setting}")
+    if facts.owner:
+        say(f"You are {facts.owner}{f', and others see {facts.alias}' if facts.alias else ''}.")
+    if facts.deadline:
+        say(_describe_deadline(facts.deadline, facts.now))
+    if download:
+        path = path_to_type(download)
+        say(f"The game is in {download}. Play it: {command_line('tournament', '--game', path)}")
+    elif facts.offers_game:
+        hint = command_line("contest", "--download", facts.game, *server.flag())
+        say(f"To get the game: {hint}")
+
+
+def _download(client: Client, folder: Path) -> None:
+    if folder.exists():
+        raise InputError(f"--download: {folder} exists already. Name a new folder.")
+    with scratch_folder() as scratch:
+        client.download_game(scratch / "game.zip")
+        unpack(scratch / "game.zip", folder, f"the game from {client.address}")
+
+
+@app.command()
+@with_server
+def submissions(
+    server: ServerAccess,
+    number: Annotated[
+        int | None,
+        typer.Argument(metavar="ID", help="Show this submission's whole check and verdict."),
+    ] = None,
+    db: Db = DEFAULT_DB,
+    as_json: Json = False,
+) -> None:
+    """List what you have sent to a contest, or read one verdict again.
+
+    Example: referee submissions --server contest.example.org:7125 --token TOKEN
+    """
+    server.require_token()
+    with server.connect() as client:
+        if number is not None:
+            _show_one(client, number, as_json)
+            return
+        sent = list(client.submissions())
+    if as_json:
+        print_json(list(map(to_fields, sent)))
+    elif not sent:
+        hint = command_line("submit", "./my-bot", *server.flag())
+        say(f"You have sent nothing yet. Send a bot with: {hint}")
+    else:
+        rows = ([one.id, one.submitted_at, _verdict(one).partition("\n")[0]] for one in sent)
+        print_table(["id", "arrived", "verdict"], rows, left=["arrived", "verdict"])
+
+
+def _show_one(client: Client, number: int, as_json: bool) -> None:
+    if not 0 < number < 2**63:
+        raise InputError(f"you have no submission {number}.")
+    lines: list[str] = []
+    done = client.follow(Submission(id=number, status="pending"), lines.append if as_json else say)
+    if as_json:
+        print_json(to_fields(done) | {"progress": "\n".join(lines)})
+    else:
+        say(f"Submission {done.id} arrived at {done.submitted_at}: {_verdict(done)}")
+
+
+def _verdict(one: Submission) -> str:
+    text = f"accepted as {one.name}@{one.version}" if one.status == "accepted" else one.status
+    return text + ", late" * one.late + (f". {one.reason}" if one.reason else "")
+
+
+@app.command()
+@with_server
+def submit(
+    bot: Annotated[str, typer.Argument(metavar="BOT", help="A folder, a file or a stored bot.")],
+    server: ServerAccess,
+    name: Annotated[
+        str | None, typer.Option("--name", metavar="NAME", help="Enter it under another name.")
+    ] = None,
+    db: Db = DEFAULT_DB,
+    as_json: Json = False,
+) -> None:
+    """Send a bot to a contest, and follow its build and check.
+
+    The exit status is 0 if it is accepted. If not it is 1, and your previous version plays on.
+
+    Example: referee submit ./my-bot --server contest.example.org:7125 --token TOKEN
+    """
+    server.require_token()
+    with server.connect() as client:
+        own_name, digest, left_out = _packed(db, bot)
+        for path in left_out:
+            note(f"Left out: {path}")
+        name, archive = name or own_name, archive_path(digest)
+        try:
+            contest = client.contest()
+            size = f"{archive.stat().st_size // 1024 + 1:,} KiB"
+            note(f"Sending {name} ({size}) to {contest.title or client.address}.")
+            if contest.alias:
+                note(f"It plays under your alias, {contest.alias}.")
+            if contest.deadline:
+                note(_describe_deadline(contest.deadline, contest.now))
+            sent = client.submit(name, archive)
+        except RefereeError as refusal:
+            if as_json:
+                print_json(
+                    {"accepted": False, "name": name, "version": None, "reason": str(refusal)}
+                )
+            raise RefereeError(str(refusal)) from None
+        note(f"Submission {sent.id} arrived at {sent.submitted_at}. Waiting for its check.")
+        if sent.late:
+            note("Warning: it is LATE, so it will not count in the final without an extension.")
+        shown: list[str] = []
+        done = client.follow(sent, partial(_show, shown))
+    accepted = done.status == "accepted"
+    if as_json:
+        fields = {field: optional(done, field) for field in ("version", "reason")}
+        fields |= {"late": done.late, "deadline": optional(contest, "deadline")}
+        print_json({"accepted": accepted, "name": done.name, **fields})
+    elif accepted:
+        say(f"Accepted as {done.name}@{done.version}{', but late' * done.late}.")
+    if not accepted:
+        output = done.reason.partition("\n")[2]
+        if "".join(output.split()) in "".join("".join(shown).split()):
+            done.reason = without_output(done.reason)
+        raise RefereeError(f"{done.name} was rejected. {done.reason}")
+
+
+def _show(shown: list[str], progress: str) -> None:
+    shown.append(progress)
+    note(progress)
+
+
+def _packed(db: Path, bot: str) -> tuple[str, str, tuple[str, ...]]:
+    """Its name, its digest and what was left out. A path owes nothing to the local database."""
+    if os.path.lexists(bot):
+        snapshot = take_snapshot(Path(bot))
+        return snapshot.name, snapshot.digest, snapshot.left_out
+    from referee.tournament.entrants import find_candidates  # it loads the arena
+
+    with Store(db) as store:
+        candidate, *others = find_candidates(store, [bot])
+    if others or candidate.params:
+        raise InputError(f"{bot}: submit one bot, with no parameters.")
+    return candidate.name, candidate.digest, candidate.left_out
+
+
+def _describe_deadline(deadline: str, now: str) -> str:
+    """In this machine's time zone, but by the server's clock."""
+    due = datetime.fromisoformat(deadline)
+    left = (due - datetime.fromisoformat(now)).total_seconds()
+    when = f"{due.astimezone():%Y-%m-%d %H:%M %Z}"
+    if left < 0:
+        return f"Your deadline was {when}, {duration(-left)} ago."
+    return f"Your deadline is {when}, in {duration(left)}."

@@ -1,1 +1,0 @@
-"""`referee game COMMAND`: one module a command, each with its `app`."""

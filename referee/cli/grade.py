@@ -1,0 +1,243 @@
+"""`referee bot import` and `grade`: from a class's hand-ins to its marks."""
+
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, ClassVar
+
+import msgspec
+import typer
+
+from referee.cli.flags import SCHEDULE_FLAGS, Flags, PlayingCommand, Resume, with_flags
+from referee.cli.options import Csv, Db, Excel, Json
+from referee.cli.output import (
+    command_line,
+    note,
+    print_csv,
+    print_json,
+    print_table,
+    require_one_format,
+    say,
+)
+from referee.cli.play import follow
+from referee.cli.progress import Display
+from referee.contest.classroom.downloads import is_stray, open_download
+from referee.contest.classroom.grading import (
+    GradingRun,
+    grading_config,
+    resumed_grading_config,
+    too_late,
+)
+from referee.contest.classroom.hand_ins import Imported, import_hand_ins, require_places
+from referee.contest.classroom.marks import PAYOFF_FIGURES, Mark, MarkRow, mark_sheet
+from referee.errors import InputError
+from referee.files import DEFAULT_DB
+from referee.results.store import Store
+from referee.results.store.database import now
+from referee.results.store.submissions import read_deadlines
+from referee.results.store.tournaments import update_tournament
+from referee.text import counted, interval_texts
+from referee.times import parse_time
+from referee.tournament.read_config import read_config
+
+app = typer.Typer()
+
+_FIGURES = ("score", "low", "high", "matches")
+
+
+@app.command("bot import")
+@with_flags(without=(*(key for key in SCHEDULE_FLAGS if key != "jobs"), "sandbox"))
+def import_(
+    *,
+    folder: Annotated[
+        Path,
+        typer.Argument(
+            metavar="DIR|ZIP",
+            help="A download from Canvas, Moodle or Gradescope, or a folder of bots.",
+        ),
+    ],
+    file: Annotated[
+        Path | None,
+        typer.Argument(metavar="FILE.toml", help="A tournament file: the game to check them in."),
+    ] = None,
+    at: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TIME", help="When they were handed in, if the download does not say."
+        ),
+    ] = None,
+    flags: Flags,
+    db: Db = DEFAULT_DB,
+    as_json: Json = False,
+) -> None:
+    """Take in a class's hand-ins as submitted bots.
+
+    With a roster, each becomes a version of its student's bot. Without one, it is named after its
+    zip file or folder, or gets an alias if a learning platform chose that name.
+
+    Each is built and checked in the sandbox, in the game that you name. If you name none, it must
+    pass in one of the games that it lists. If any is rejected, the exit status is 1, and the others
+    are still stored.
+
+    Example: referee bot import hand-ins --game tic-a-long
+    """
+    config, at = read_config(file, flags, db, is_contest=True), at and parse_time(at, "--at")
+    any_game = not file and not flags.keys() & {"game", "options", "players", "clock", "tick_ms"}
+    results = []
+    with open_download(folder) as hand_ins:
+        if all(map(is_stray, hand_ins)):
+            raise InputError(f"{folder} holds no zip file, folder or script. Check the path.")
+        require_places(db, config)
+        with Store(db, create=True) as store:
+            for result in import_hand_ins(store, hand_ins, config, any_game=any_game, at=at):
+                (note if as_json else say)(_describe(result))
+                sys.stdout.flush()
+                results.append(result)
+    if undated := sum(
+        bool(one.version and not one.submitted_at and not one.late) for one in results
+    ):
+        note(
+            f"No time is known for {counted(undated, 'hand-in')}: such a one counts as on time. "
+            "To give a time, import it with --at."
+        )
+    counts = Counter(result.status for result in results)
+    if as_json:
+        print_json(results)
+    else:
+        say(f"\n{', '.join(f'{count:,} {status}' for status, count in sorted(counts.items()))}.")
+    if counts["rejected"]:
+        raise typer.Exit(1)
+
+
+def _describe(result: Imported) -> str:
+    line = f"{result.status:<9}  {result.name}" + (f"@{result.version}" if result.version else "")
+    owner = result.owner if result.owner != result.name else None
+    if facts := list(filter(None, [result.student or owner, "late" * result.late])):
+        line += f" ({', '.join(facts)})"
+    return f"{line}: " + result.reason.replace("\n", "\n" + " " * 11) if result.reason else line
+
+
+class _Grade(PlayingCommand):
+    refused: ClassVar = {
+        "--bot --all-bots": "It plays every owner's bot. Name the baselines with --against.",
+        "--as-of": "Use --deadline.",
+        "--best-of --first-to --rounds --max-matches": "Everyone plays the same --deals.",
+    }
+
+
+@app.command(cls=_Grade)
+@with_flags(
+    without=(
+        *("bots", "format", "best_of", "first_to", "rounds", "max_matches"),
+        *("rating", "keep_going", "sandbox", "report"),
+    )
+)
+def grade(
+    *,
+    file: Annotated[
+        Path | None,
+        typer.Argument(metavar="FILE.toml", help="A tournament file: the game and the deadline."),
+    ] = None,
+    against: Annotated[
+        list[str] | None,
+        typer.Option(metavar="BOT", help="A baseline, such as greedy. Repeat for each."),
+    ] = None,
+    flags: Flags,
+    resume: Resume = None,
+    release: Annotated[
+        bool,
+        typer.Option(
+            "--release",
+            help="With --resume, let its matches be published. It then takes no more bots.",
+        ),
+    ] = False,
+    db: Db = DEFAULT_DB,
+    as_json: Json = False,
+    as_csv: Csv = False,
+    excel: Excel = False,
+) -> None:
+    """Play each student's bot against baselines, and print a row of scores for each student.
+
+    Everyone gets the same deals and seats, in the sandbox. Run it again after an interruption, a
+    late hand-in or an appeal: it plays only what is new. Its matches are secret until --release.
+
+    Example: referee grade contest.toml --against random --against greedy --deals 200 --csv
+    """
+    require_one_format(as_json, as_csv, excel)
+    if resume is not None and (file or against):
+        raise InputError(
+            "--resume takes its settings from the database. Give it no file or --against."
+        )
+    if release and resume is None:
+        raise InputError("--release goes with --resume NAME, once you have checked the marks.")
+    if resume is None and not against:
+        raise InputError("name a baseline for the bots to play, as in --against greedy.")
+    with Display(db, "grade") as display, Store(db) as store:
+        if resume is None:
+            config = grading_config(store, file, against or (), flags)
+        else:
+            config = resumed_grading_config(store, resume, flags)
+        run = GradingRun(store, config, display.note)
+        if run.too_late and resume is None:
+            raise too_late(str(config.name), run.too_late)
+        with run.start() as runner:
+            grading = follow(runner, config, run.play, display)
+        sheet = mark_sheet(store, grading, run)
+        if read_deadlines(store, config.deadline).is_open():
+            note("Warning: a deadline or an extension is still open, so more bots may come.")
+        if release and not grading.released_at:
+            update_tournament(store, grading, released_at=now())
+        if release or grading.released_at:
+            note(f"{grading.name} is released: its matches are public, and it takes no more bots.")
+        else:
+            command = command_line("grade", "--resume", grading.name, "--release", db=db)
+            note(f"Its matches are secret. When no more bots will come, release them: {command}")
+    if as_json:
+        print_json(sheet)
+    elif as_csv or excel:
+        _print_marks_csv(sheet, grading.setting.by_payoff, excel)
+    else:
+        _print_marks(sheet, grading.setting.by_payoff)
+
+
+def _print_marks_csv(sheet: Sequence[MarkRow], by_payoff: bool, excel: bool) -> None:
+    figures = (*PAYOFF_FIGURES, *_FIGURES) if by_payoff else _FIGURES
+    rows = []
+    for one in sheet:
+        row = msgspec.structs.asdict(one)
+        del row["against"], row["remark"]
+        for label, mark in one.against.items():
+            row |= {f"{label}_{figure}": getattr(mark, figure) for figure in figures}
+        rows.append(row | {"remark": one.remark})
+    print_csv(list(rows[0]), rows, excel)
+
+
+def _print_marks(sheet: Sequence[MarkRow], by_payoff: bool) -> None:
+    cell = _payoff_cell if by_payoff else _cell
+    header = ["name", "owner", "status", *sheet[0].against, "remark"]
+    rows = (
+        [one.name, one.owner, one.status, *map(cell, one.against.values()), one.remark or ""]
+        for one in sheet
+    )
+    print_table(header, rows, left=header)
+    counts = Counter(one.status for one in sheet)
+    say(f"\n{', '.join(f'{count:,} {status}' for status, count in counts.most_common())}.")
+    figure = "A bot that is as strong as a baseline scores 50%."
+    if by_payoff:
+        figure = "Each figure is the bot's payoff: its mean score a match."
+    say(f"{figure} In brackets is a 95% interval.")
+
+
+def _payoff_cell(mark: Mark) -> str:
+    if mark.payoff is None:
+        return "-"
+    mean, low, high = interval_texts(mark.payoff, mark.payoff_low, mark.payoff_high)
+    return f"{mean} ({low} to {high})" if mark.matches else mean
+
+
+def _cell(mark: Mark) -> str:
+    if mark.score is None or mark.low is None or mark.high is None:
+        return "   -"
+    interval = f" ({100 * mark.low:.0f}–{100 * mark.high:.0f})" if mark.matches else ""
+    return f"{mark.score:4.0%}{interval}"

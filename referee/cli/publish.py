@@ -1,0 +1,198 @@
+"""`referee report` and `export`: files for others to read."""
+
+import sys
+from itertools import chain
+from pathlib import Path
+from typing import IO, Annotated
+
+import typer
+
+from referee.cli.authoring.training_data import decision_lines
+from referee.cli.flags import Flags
+from referee.cli.options import Db, Json, OneTournament, Sandboxed, WithLogs, WithSecrets
+from referee.cli.output import note, print_csv, print_json, say
+from referee.cli.replay import rules_to_read
+from referee.errors import InputError
+from referee.files import DEFAULT_DB, written_whole
+from referee.games import GAMES
+from referee.match.verify import Replay
+from referee.results.store import Store
+from referee.results.store.disclosure import Disclosure
+from referee.results.store.matches import (
+    list_matches,
+    match_ids,
+    match_numbers,
+    outside_log,
+    require_known_bot,
+)
+from referee.results.store.tournaments import Tournament, get_tournament, list_entrants
+from referee.text import counted
+
+app = typer.Typer()
+
+_NUMBERS_FILE = "numbers.csv"
+_TURNS_FILE = "turns.jsonl"
+
+
+@app.command()
+def report(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write the site.")],
+    tournament: OneTournament = None,
+    logs: WithLogs = False,
+    secrets: WithSecrets = False,
+    replays: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=0,
+            max=100_000_000,
+            help="The most replays of a tournament. Default: up to 300 at two seats.",
+        ),
+    ] = None,
+    db: Db = DEFAULT_DB,
+    as_json: Json = False,
+) -> None:
+    """Write standings, ratings and replays as a static site, DIR/index.html.
+
+    Example: referee report site --tournament friday
+    """
+    from referee.results.viewer.report import check_folder, reserve_folder, write_report
+
+    check_folder(folder)
+    with Store(db) as store, reserve_folder(folder):
+        chosen = None if tournament is None else get_tournament(store, tournament)
+        written = write_report(store, folder, chosen, logs=logs, secrets=secrets, replays=replays)
+    if as_json:
+        print_json(written)
+    else:
+        tournaments = counted(written.tournaments, "tournament")
+        replays_of = f"{written.replays:,} of {counted(written.matches, 'replay')}"
+        say(f"Wrote {written.index}: {tournaments}, with {replays_of}. Open it in a browser.")
+
+
+@app.command()
+def export(
+    folder: Annotated[
+        Path | None,
+        typer.Argument(metavar="DIR", help="The folder to write to. It is made if it is missing."),
+    ] = None,
+    tournament: OneTournament = None,
+    turns: Annotated[
+        bool, typer.Option("--turns", help="Write training data: a line for each decision.")
+    ] = False,
+    bot: Annotated[
+        str | None, typer.Option(metavar="NAME", help="With --turns, only this bot's decisions.")
+    ] = None,
+    logs: WithLogs = False,
+    secrets: WithSecrets = False,
+    sandbox: Sandboxed = None,
+    db: Db = DEFAULT_DB,
+    as_json: Json = False,
+) -> None:
+    """Write each match as a replay file, DIR/ID.jsonl.
+
+    For an outside referee it writes that referee's own logs as DIR/ID.log, and the numbers that it
+    reported as DIR/numbers.csv. With --turns it writes DIR/turns.jsonl instead, or with no DIR,
+    prints those lines. It leaves out what a report does.
+
+    Example: referee export replays --tournament friday
+    """
+    if bot is not None and not turns:
+        raise InputError("--bot goes with --turns. Add that, or leave it out.")
+    if folder is None and (as_json or not turns):
+        raise InputError("name a folder to write to, as in: referee export DIR")
+    with Store(db) as store, store.snapshot():
+        only = None if tournament is None else get_tournament(store, tournament)
+        require_known_bot(store, bot)
+        chosen = _Export(store, only, Disclosure(store, logs=logs, secrets=secrets))
+        if folder is None:
+            chosen.write_turns(bot, sys.stdout.buffer, {"sandbox": sandbox})
+            return
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(
+                f"{folder}: cannot make it: {error.strerror}. Name a folder."
+            ) from None
+        if turns:
+            path = folder / _TURNS_FILE
+            with written_whole(path) as partial, partial.open("wb") as out:
+                written = chosen.write_turns(bot, out, {"sandbox": sandbox})
+            summary = f"{counted(written, 'turn')} to {path}"
+        else:
+            written = chosen.write_replays(folder)
+            has_numbers = chosen.write_numbers(folder)
+            numbers = f" and {_NUMBERS_FILE}" if has_numbers else ""
+            summary = f"{counted(written, 'replay')}{numbers} to {folder}"
+    if as_json:
+        print_json({"folder": str(folder), "turns" if turns else "matches": written})
+    else:
+        say(f"Wrote {summary}.")
+
+
+class _Export:
+    """Of one tournament or all, as far as they may be published."""
+
+    def __init__(self, store: Store, only: Tournament | None, disclosure: Disclosure) -> None:
+        self._store, self._only, self._disclosure = store, only, disclosure
+        self._tournaments = disclosure.tournaments(only)
+        self._matches: dict[int, Tournament] = {}  # by id
+        for tournament in self._tournaments:
+            played = match_ids(store, tournament)
+            shown = list(filter(disclosure.permit(tournament).shows_deal, played))
+            self._matches |= dict.fromkeys(shown, tournament)
+            if held := len(played) - len(shown):
+                note(
+                    f"Holding back {counted(held, 'match', 'matches')} of {tournament.name}: bots "
+                    "still have those deals to play. For a copy of your own, add --secrets."
+                )
+
+    def write_replays(self, folder: Path) -> int:
+        """Returns how many."""
+        written = 0
+        for match, tournament in self._matches.items():
+            if tournament.setting.rules.is_outside:
+                name, content = f"{match}.log", outside_log(self._store, match)
+            else:
+                name, content = f"{match}.jsonl", self._disclosure.replay(match).encode()
+            if content:
+                with written_whole(folder / name) as partial:
+                    partial.write_bytes(content)
+                written += 1
+        return written
+
+    def write_turns(self, bot: str | None, out: IO[bytes], flags: Flags) -> int:
+        """A match at a time. Returns how many lines."""
+        store, written = self._store, 0
+        for tournament in self._tournaments:
+            if tournament.setting.rules.is_outside:
+                why = f"{tournament.name} had an outside referee, so its turns are not recorded."
+                if self._only:
+                    raise InputError(f"{why} Without --turns you get that referee's logs.")
+                note(why)
+                continue
+            entrants = list_entrants(store, tournament)
+            labels = {one.label for one in entrants if bot in (None, one.name, one.label)}
+            for match in list_matches(store, tournament, bot=bot):
+                if match.id not in self._matches:
+                    continue
+                seats = [seat for seat, label in enumerate(match.bots) if label in labels]
+                text, source = self._disclosure.replay(match.id), f"match {match.id}"
+                with rules_to_read(text, source, store.path, None, flags) as rules:
+                    for line in decision_lines(match, Replay(text, source, GAMES, rules), seats):
+                        out.write(line)
+                        written += 1
+        return written
+
+    def write_numbers(self, folder: Path) -> bool:
+        """Returns whether there were any."""
+        stored = chain.from_iterable(match_numbers(self._store, one) for one in self._tournaments)
+        rows = (dict(row) for row in stored if row["match_id"] in self._matches)
+        if (first := next(rows, None)) is None:
+            return False
+        with (
+            written_whole(folder / _NUMBERS_FILE) as partial,
+            partial.open("w", encoding="utf-8", newline="") as out,
+        ):
+            print_csv(list(first), chain([first], rows), file=out)
+        return True

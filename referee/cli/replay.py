@@ -1,0 +1,294 @@
+"""`referee replay`, and how any command gets a recorded match and its rules."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import Annotated, Protocol
+
+import typer
+from msgspec.structs import replace
+
+from referee.arena.game_host import open_engine
+from referee.arena.job import LaunchOptions
+from referee.bots.game_files import game_origin
+from referee.cli.authoring.versions import game_launch_options, stored_name
+from referee.cli.flags import Flags
+from referee.cli.options import (
+    Db,
+    Json,
+    Sandboxed,
+    ServerAccess,
+    WithLogs,
+    WithSecrets,
+    with_server,
+)
+from referee.cli.output import note, print_json, say
+from referee.errors import InputError
+from referee.files import DEFAULT_DB
+from referee.games import GAMES
+from referee.match.conditions import MatchConditions
+from referee.match.engine import Engine
+from referee.match.replay_file import BadReplay, read_replay_file
+from referee.match.verify import read_header, verify
+from referee.results.store import Store
+from referee.results.store.disclosure import Disclosure, summary
+from referee.results.store.matches import MatchSummary, list_matches, require_known_bot
+from referee.results.store.overview import SeatLog, bot_logs
+from referee.results.store.ratings import Ranked, leaderboard
+from referee.results.store.tournaments import get_tournament
+from referee.results.viewer import move_list
+from referee.results.viewer.frames import Playback, play_back, play_back_for_all
+from referee.results.viewer.move_list import step_as_json
+from referee.results.viewer.source import OutsideMatch, Source, match_id, stored
+from referee.results.viewer.words import verdict
+from referee.text import counted
+from referee.tournament.game_choice import recorded_game_origin, runnable_setting
+from referee.tournament.read_config import flags_config
+
+app = typer.Typer()
+
+
+@app.command()
+@with_server
+def replay(
+    match: Annotated[
+        str, typer.Argument(metavar="ID|FILE", help="A stored match's id, or a replay file.")
+    ],
+    verify: Annotated[
+        bool, typer.Option("--verify", help="Play it again under the rules; exit 1 if it differs.")
+    ] = False,
+    seat: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Show only what this seat knew. Seats start at 0."),
+    ] = None,
+    html: Annotated[
+        Path | None, typer.Option(metavar="OUT", help="Write a player for a browser, as one file.")
+    ] = None,
+    step: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", help="Print the table after this step. 0 is the start, and -1 the end."
+        ),
+    ] = None,
+    game: Annotated[
+        str | None,
+        typer.Option(
+            "--game",
+            metavar="GAME",
+            help="The rules of a game that is not built in. [default: those in the database]",
+        ),
+    ] = None,
+    logs: WithLogs = False,
+    secrets: WithSecrets = False,
+    sandbox: Sandboxed = None,
+    server: ServerAccess | None = None,
+    db: Db = DEFAULT_DB,
+    as_json: Json = False,
+) -> None:
+    """Watch a match, list its moves, or check it against the rules.
+
+    On a terminal it draws the table and steps through the match. In a pipe it prints the moves.
+
+    Example: referee replay 1 --html match.html
+    """
+    if step is not None and (html or verify):
+        other = "--html" if html else "--verify"
+        raise InputError(f"--step and {other} cannot be used together. Choose one.")
+    if (logs or secrets) and not html:
+        raise InputError("--logs and --secrets go with --html. A terminal shows everything.")
+    try:
+        if html:
+            source = _fetch_replay_to_publish(match, db, server, logs=logs, secrets=secrets)
+        else:
+            source = fetch_replay(match, db, server)
+    except OutsideMatch as outside:
+        if verify or html or step is not None or seat is not None:
+            raise
+        _show_log(outside, as_json)
+        return
+    try:
+        header = read_header(source.text, source.name, GAMES)
+        needs_rules = bool(game or (header.setting.declaration and (verify or header.moves_only)))
+        opened = _open_rules(header.setting, game, {"sandbox": sandbox}, db)
+        with opened if needs_rules else nullcontext() as rules:
+            if verify and not html:
+                _verify(source, rules, as_json)
+                return
+            if html and seat is None:
+                playbacks = play_back_for_all(source.text, source.name, source.logs, rules)
+            else:
+                playbacks = [play_back(source.text, source.name, seat, source.logs, rules)]
+    except BadReplay as damage:
+        if not verify:
+            raise InputError(str(damage)) from None
+        if as_json:
+            print_json({"verified": False, "line": damage.line, "problem": damage.problem})
+        raise
+    if html:
+        if not logs:
+            _leave_out_logs(playbacks)
+        verified = needs_rules or not header.setting.declaration
+        _write_page(playbacks, Path(source.name).name, html, verified, as_json)
+    elif step is not None:
+        _show_step(playbacks[0], step, as_json)
+    else:
+        _show(playbacks[0], as_json)
+
+
+def _verify(source: Source, rules: Engine | None, as_json: bool) -> None:
+    record = verify(source.text, source.name, GAMES, rules)
+    if as_json:
+        print_json({"verified": True, "steps": len(record.steps), "result": record.result})
+    else:
+        steps = counted(len(record.steps), "step")
+        say(f"{source.name}: verified, {steps}. {verdict(record.header, record.result)}")
+
+
+def _leave_out_logs(playbacks: list[Playback]) -> None:
+    """A file or a server may give a fault's whole detail, which quotes the log."""
+    for frame in (frame for playback in playbacks for frame in playback.frames):
+        frame.logs = []
+        if frame.move and (fault := frame.move.fault):
+            frame.move = replace(frame.move, fault=replace(fault, detail=summary(fault.detail)))
+
+
+def _write_page(
+    playbacks: list[Playback], title: str, path: Path, verified: bool, as_json: bool
+) -> None:
+    from referee.results.viewer.html import player_page, save_page
+
+    save_page(player_page(playbacks, title), path)
+    if as_json:
+        print_json({"html": str(path), "verified": verified})
+    else:
+        say(f"Wrote {path}. Open it in a browser.")
+
+
+def _show_log(match: OutsideMatch, as_json: bool) -> None:
+    if as_json:
+        print_json({"game": match.game, "steps": [], "log": match.log})
+        return
+    note(f"{match} {'Its log follows.' if match.log else 'That referee wrote no log.'}")
+    if match.log:
+        say(match.log.removesuffix("\n"))
+
+
+def _show_step(playback: Playback, step: int, as_json: bool) -> None:
+    from referee.results.viewer.terminal import print_step
+
+    count = len(playback.frames)
+    if not -count <= step < count:
+        seen = "the match" if playback.watcher is None else f"seat {playback.watcher}'s view"
+        raise InputError(f"{seen} has steps 0 to {count - 1}, so --step cannot be {step}.")
+    if as_json:
+        print_json(step_as_json(playback, step % count))
+    else:
+        print_step(playback, step % count)
+
+
+def _show(playback: Playback, as_json: bool) -> None:
+    from referee.results.viewer.terminal import is_interactive
+
+    if as_json:
+        print_json(move_list.as_json(playback))
+    elif is_interactive():
+        from referee.results.viewer.terminal import watch
+
+        watch(playback)
+    else:
+        say("\n".join(move_list.move_list(playback)))
+
+
+class ResultsReader(Protocol):
+    def leaderboard(
+        self, game: str | None, all_versions: bool, system: str | None
+    ) -> list[Ranked]: ...
+
+    def matches(
+        self, tournament: str | None, bot: str | None, faults_only: bool
+    ) -> Iterator[MatchSummary]: ...
+
+    def replay(self, match_id: int) -> Source: ...
+
+    def logs(self, bot: str, match_id: int | None, last: int) -> list[SeatLog]: ...
+
+
+@contextmanager
+def open_reader(db: Path, server: ServerAccess | None) -> Iterator[ResultsReader]:
+    if server:
+        with server.connect() as client:
+            yield client
+    else:
+        with Store(db) as store, store.snapshot():
+            yield _DatabaseReader(store)
+
+
+def fetch_replay(what: str, db: Path, server: ServerAccess | None) -> Source:
+    """A stored match if `what` is a number, and otherwise a file."""
+    if (number := match_id(what)) is not None:
+        with open_reader(db, server) as reader:
+            return reader.replay(number)
+    return Source(what, read_replay_file(Path(what)), {})
+
+
+def _fetch_replay_to_publish(
+    what: str, db: Path, server: ServerAccess | None, *, logs: bool, secrets: bool
+) -> Source:
+    if server or (number := match_id(what)) is None:  # it has left its database already
+        return fetch_replay(what, db, server)
+    with Store(db) as store, store.snapshot():
+        return stored(store, number, Disclosure(store, logs=logs, secrets=secrets))
+
+
+class _DatabaseReader:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def leaderboard(self, game: str | None, all_versions: bool, system: str | None) -> list[Ranked]:
+        return leaderboard(self._store, game, all_versions=all_versions, system=system)
+
+    def matches(
+        self, tournament: str | None, bot: str | None, faults_only: bool
+    ) -> Iterator[MatchSummary]:
+        only = None if tournament is None else get_tournament(self._store, tournament)
+        require_known_bot(self._store, bot)
+        return list_matches(self._store, only, bot=bot, faults_only=faults_only)
+
+    def replay(self, match_id: int) -> Source:
+        return stored(self._store, match_id)
+
+    def logs(self, bot: str, match_id: int | None, last: int) -> list[SeatLog]:
+        return bot_logs(self._store, stored_name(self._store, bot), match_id, last)
+
+
+def find_rules(
+    setting: MatchConditions, game: str | None, flags: Flags, db: Path
+) -> tuple[MatchConditions, LaunchOptions]:
+    config = flags_config(flags)
+    with Store(db) as store:
+        runnable = runnable_setting(store, setting, game, config)
+        rules = runnable.rules
+        origin = game_origin(rules) if game else recorded_game_origin(store, rules)
+    return runnable, game_launch_options(db, config, [origin] if rules.source else [])
+
+
+@contextmanager
+def _open_rules(
+    setting: MatchConditions, game: str | None, flags: Flags, db: Path
+) -> Iterator[Engine]:
+    runnable, launching = find_rules(setting, game, flags, db)
+    with open_engine(runnable.rules, launching) as engine:
+        yield engine
+
+
+@contextmanager
+def rules_to_read(
+    text: str, source: str, db: Path, game: str | None, flags: Flags
+) -> Iterator[Engine | None]:
+    """None unless the replay keeps only the moves, and so cannot be read without them."""
+    header = read_header(text, source, GAMES)
+    if header.moves_only and header.setting.declaration:
+        with _open_rules(header.setting, game, flags, db) as engine:
+            yield engine
+    else:
+        yield None

@@ -1,0 +1,397 @@
+"""`referee tournaments`, `standings` and `leaderboard`, and their tables."""
+
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from operator import attrgetter
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+import typer
+from msgspec.structs import asdict
+
+from referee.cli.options import (
+    Csv,
+    Db,
+    Excel,
+    Json,
+    LocalDb,
+    ServerAccess,
+    TournamentName,
+    game_names,
+    with_server,
+)
+from referee.cli.output import (
+    command_line,
+    print_csv,
+    print_json,
+    print_table,
+    require_one_format,
+    say,
+)
+from referee.cli.replay import open_reader
+from referee.cli.rulings import print_struck
+from referee.errors import InputError, suggest
+from referee.files import DEFAULT_DB
+from referee.results.ratings import SYSTEMS
+from referee.results.ratings.models import elo_difference
+from referee.results.store import Store
+from referee.results.store.bots import with_params
+from referee.results.store.disclosure import Disclosure
+from referee.results.store.game_errors import count_set_aside
+from referee.results.store.matches import count_matches
+from referee.results.store.order import (
+    LOWEST_PAYOFF,
+    PAYOFF,
+    RATING,
+    SERIES,
+    SHARE,
+    Criterion,
+    order_sentence,
+    ranked_by,
+    standings_order,
+)
+from referee.results.store.overview import Overview, overviews
+from referee.results.store.ratings import Ranked, draw_probability
+from referee.results.store.standings import (
+    AgainstPar,
+    Standing,
+    figure_notes,
+    repeats_note,
+    standings,
+    still_playing,
+)
+from referee.results.store.tournaments import (
+    Tournament,
+    get_tournament,
+)
+from referee.text import counted
+
+app = typer.Typer()
+
+Columns = dict[str, Callable[[Standing], object]]
+_RATING_LEGEND = (
+    "mu ± sigma is the skill rating; a bot's true rank is 95% likely to be in its range."
+)
+_PAYOFF_LEGEND = (
+    "Against these opponents, a bot's true payoff is 95% likely to be in its interval, "
+    "and its rank in its range."
+)
+_SET_ASIDE_LEGEND = "aside: deals left unrated because the game failed on this bot's move."
+
+
+@app.command()
+def tournaments(db: LocalDb = DEFAULT_DB, as_json: Json = False) -> None:
+    """List the stored tournaments and their progress.
+
+    Example: referee tournaments
+    """
+    with Store(db) as store:
+        found = overviews(store)
+    if as_json:
+        print_json(found)
+    elif not found:
+        say(f"{db} has no tournaments yet. To play one: {command_line('tournament', db=db)}")
+    else:
+        print_table(
+            ["name", "game", "format", "bots", "series", "matches", "status", "started"],
+            map(_row, found),
+            left=["name", "game", "format", "status", "started"],
+        )
+
+
+def _row(one: Overview) -> list[object]:
+    kind = "series" if one.is_series else one.format
+    progress = f"{one.series}/{one.planned_series}"
+    return [one.name, one.game, kind, one.bots, progress, one.matches, one.status, one.started_at]
+
+
+@app.command("standings")
+def show_standings(
+    name: TournamentName,
+    db: LocalDb = DEFAULT_DB,
+    as_json: Json = False,
+    as_csv: Csv = False,
+    excel: Excel = False,
+) -> None:
+    """Show one tournament's standings, counting only its own matches.
+
+    Example: referee standings friday --csv > friday.csv
+    """
+    require_one_format(as_json, as_csv, excel)
+    with Store(db) as store:
+        tournament = get_tournament(store, name)
+        if as_json:
+            print_json(standings_json(store, tournament))
+        elif as_csv or excel:
+            _print_standings_csv(store, tournament, excel)
+        else:
+            print_standings(store, tournament)
+
+
+def _rank_range(best: int, worst: int) -> str:
+    return str(best) if best == worst else f"{best}–{worst}"
+
+
+def _table(store: Store, tournament: Tournament) -> list[Standing]:
+    return still_playing(store, tournament, standings(store, tournament))
+
+
+def standings_json(store: Store, tournament: Tournament) -> dict[str, Any]:
+    with store.snapshot():
+        is_over = Disclosure(store).permit(tournament).seed
+        return {
+            "name": tournament.name,
+            "game": tournament.setting.game,
+            "setting": tournament.setting.label(),
+            "format": tournament.kind_or_format,
+            "rating": tournament.config.rating,
+            "rank_by": ranked_by(tournament),
+            "order": [
+                {"key": figure.key, "lower_is_better": figure.lower_is_better}
+                for figure in standings_order(tournament)
+            ],
+            "finished": tournament.finished_at is not None,
+            "seed": tournament.seed if is_over else None,
+            "matches": count_matches(store, tournament, counted=True),
+            "set_aside": count_set_aside(store, tournament),
+            "standings": _table(store, tournament),
+        }
+
+
+def _print_standings_csv(store: Store, tournament: Tournament, excel: bool) -> None:
+    columns = [name for name in Standing.__struct_fields__ if name != "entrant"]
+    solo = AgainstPar.__struct_fields__ if tournament.setting.players == 1 else ()
+    place = columns.index("solo")
+    columns[place : place + 1] = [f"solo_{name}" for name in solo]
+    rows = []
+    for standing in _table(store, tournament):
+        row = msgspec.to_builtins(standing) | {"params": with_params("", standing.params)[1:]}
+        rows.append(row | {f"solo_{key}": value for key, value in (row["solo"] or {}).items()})
+    print_csv(columns, rows, excel)
+
+
+def print_standings(store: Store, tournament: Tournament) -> None:
+    with store.snapshot():
+        table, matches = _table(store, tournament), count_matches(store, tournament, counted=True)
+        uncounted = count_matches(store, tournament) - matches
+        set_aside = count_set_aside(store, tournament)
+    kind = "solo" if tournament.setting.players == 1 else tournament.kind_or_format
+    if kind == "round-robin" and tournament.planned_series == 1:
+        kind = "one series"
+    so_far = "" if tournament.finished_at else " so far"
+    played = counted(matches, "match", "matches") + so_far
+    say(f"{tournament.name}: {tournament.setting.rules.title}, {kind}, {played}\n")
+    columns = _columns(tournament, table, with_set_aside=set_aside > 0)
+    rows = ([cell(standing) for cell in columns.values()] for standing in table)
+    print_table(list(columns), rows, left=["bot"])
+    say(f"\n{order_sentence(standings_order(tournament))}")
+    if tournament.setting.by_payoff:
+        say(_PAYOFF_LEGEND)
+    if not tournament.is_rated:
+        say("It is not rated.")
+    elif not tournament.setting.by_payoff:
+        say(_RATING_LEGEND)
+    if "par" in columns:
+        say("par: the best mean that there is, in the deals that it finished.")
+    for note in figure_notes(store, tournament, table):
+        say(note)
+    if any(standing.faults for standing in table):
+        listing = command_line(
+            "matches", "--tournament", tournament.name, "--faults", db=store.path
+        )
+        say(f"To see the faults: {listing}")
+    if any(standing.retired for standing in table):
+        say("A retired bot's matches still count here. `referee exclude` takes them out.")
+    if uncounted:
+        listing = command_line("rulings", db=store.path)
+        say(f"Rulings have taken out {counted(uncounted, 'match', 'matches')}. Why: {listing}")
+    print_struck(store, tournament)
+    if set_aside:
+        listing = command_line(
+            "matches", "--tournament", tournament.name, "--set-aside", db=store.path
+        )
+        say(f"The game failed in {counted(set_aside, 'deal')}. {_SET_ASIDE_LEGEND}")
+        say(f"To see them: {listing}")
+
+
+def _columns(tournament: Tournament, table: list[Standing], *, with_set_aside: bool) -> Columns:
+    """The figure that orders the table comes first, and tie-breaks follow the counts."""
+    setting, order = tournament.setting, standings_order(tournament)
+    columns: Columns = {"rank": lambda one: one.rank, "bot": _name}
+
+    def show(*figures: Criterion) -> None:
+        for figure in figures:
+            columns[figure.heading] = (shown := figure.among(table)).cell
+            if figure.key == PAYOFF.key:
+                columns["interval"] = shown.interval
+
+    keys = [figure.key for figure in order]
+    show(*order[: keys.index(PAYOFF.key) + 1 if PAYOFF.key in keys else 1])
+    if setting.by_payoff and PAYOFF.key not in keys:
+        show(PAYOFF)
+    if setting.players == 1:
+        if not setting.is_open:
+            columns["par"] = lambda one: one.solo and one.solo.mean_par
+        columns["finished"] = _finished
+    if not setting.by_payoff:  # where hands won, and ratings of them, would mislead
+        if setting.players > 1 and tournament.kind != "compare":
+            columns.setdefault(SERIES.heading, SERIES.cell)
+        columns |= {name: attrgetter(name) for name in ("wins", "draws", "losses")}
+    elif setting.players > 1:
+        columns["matches"] = lambda one: one.matches
+    columns["faults"] = lambda one: one.faults
+    if setting.players > 1 and not setting.by_payoff:
+        columns.setdefault(SHARE.heading, SHARE.cell)
+    show(*order[1:])
+    if with_set_aside:
+        columns["aside"] = lambda one: one.set_aside
+    if not tournament.is_rated and not setting.by_payoff:
+        return columns
+    if RATING in order or not setting.by_payoff:
+        columns |= {"mu": lambda one: f"{one.mu:.2f}", "sigma": lambda one: f"{one.sigma:.2f}"}
+    return columns | {"range": lambda one: _rank_range(one.best_rank, one.worst_rank)}
+
+
+def _name(standing: Standing) -> str:
+    return f"{standing.bot} (retired)" if standing.retired else standing.bot
+
+
+def _finished(standing: Standing) -> str:
+    return f"{standing.solo.finished if standing.solo else 0}/{standing.matches}"
+
+
+@app.command()
+@with_server
+def leaderboard(
+    game: Annotated[
+        str | None,
+        typer.Option(
+            "--game", metavar="GAME", help="Show only this game.", autocompletion=game_names
+        ),
+    ] = None,
+    all_versions: Annotated[
+        bool,
+        typer.Option("--all-versions", "--all", help="Also show older versions and retired bots."),
+    ] = False,
+    rating: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SYSTEM",
+            help="Rate by trueskill, openskill or trueskill-classic. [default: as last played]",
+        ),
+    ] = None,
+    elo_against: Annotated[
+        str | None,
+        typer.Option(
+            metavar="BOT", help="Add each bot's lead in Elo over this NAME or NAME@VERSION."
+        ),
+    ] = None,
+    server: ServerAccess | None = None,
+    db: Db = DEFAULT_DB,
+    as_json: Json = False,
+    as_csv: Csv = False,
+    excel: Excel = False,
+) -> None:
+    """Rank the bots in each setting, by all their stored matches.
+
+    Example: referee leaderboard --game gridsy --elo-against greedy
+    """
+    require_one_format(as_json, as_csv, excel)
+    system = rating and rating.lower()
+    if system and system not in SYSTEMS:
+        raise InputError(f"unknown rating {rating!r}. {suggest(system, SYSTEMS)}")
+    with open_reader(db, server) as reader:
+        board = reader.leaderboard(game, all_versions, system)
+    elos = [None] * len(board) if elo_against is None else _elo_against(board, elo_against, db)
+    rows = [
+        asdict(row) | ({} if elo_against is None else {"elo": elo})
+        for row, elo in zip(board, elos, strict=True)
+    ]
+    if as_json:
+        print_json(rows)
+    elif as_csv or excel:
+        _print_csv(rows, with_elo=elo_against is not None, excel=excel)
+    else:
+        _print_tables(board, elos, elo_against)
+
+
+def _elo_against(board: Sequence[Ranked], bot: str, db: Path) -> list[float | None]:
+    """None in a setting in which that bot has not played, and where payoffs count."""
+    mu, names = {}, set()
+    # The last match stands: the fewest parameters, and then the latest version.
+    for row in sorted(board, key=lambda row: (-len(row.params), row.version)):
+        plain = (row.bot, f"{row.bot}@{row.version}")
+        names.add(row.bot)
+        if bot in (*plain, *(with_params(name, row.params) for name in plain)):
+            mu[row.game, row.setting] = row.mu
+    if not mu:
+        hint = (
+            "For an older version, add --all-versions."
+            if "@" in bot
+            else suggest(bot, sorted(names))
+        )
+        raise InputError(f"--elo-against: {bot!r} is not on the leaderboard. {hint}")
+    with Store(db) as store:
+        draws = {key: draw_probability(store, *key) for key in mu}
+    return [
+        elo_difference(row.mu - base, draws[row.game, row.setting], row.rating)
+        if (base := mu.get((row.game, row.setting))) is not None and row.payoff is None
+        else None
+        for row in board
+    ]
+
+
+def _print_csv(rows: Sequence[dict[str, Any]], *, with_elo: bool, excel: bool) -> None:
+    columns = list(Ranked.__struct_fields__)
+    if with_elo:
+        columns.insert(columns.index("rating") + 1, "elo")
+    print_csv(
+        columns, (row | {"params": with_params("", row["params"])[1:]} for row in rows), excel
+    )
+
+
+def _print_tables(
+    board: Sequence[Ranked], elos: Sequence[float | None], elo_against: str | None
+) -> None:
+    if not board:
+        say("No matches are rated yet. `referee tournament` plays some.")
+        return
+    with_set_aside, legends = any(row.set_aside for row in board), {}
+    elo_of = iter(elos)
+    for (game, setting), group in groupby(board, attrgetter("game", "setting")):
+        rows = list(group)
+        by_payoff = rows[0].payoff is not None
+        payoff = LOWEST_PAYOFF if rows[0].lower_is_better else PAYOFF
+        figure = (payoff if by_payoff else RATING).among(rows)
+        legends[by_payoff] = _PAYOFF_LEGEND if by_payoff else _RATING_LEGEND
+        lines = [_cells(row, figure, next(elo_of), with_set_aside) for row in rows]
+        say(f"{game} {setting}")
+        print_table(list(lines[0]), (list(line.values()) for line in lines), left=["bot"])
+        say(order_sentence([figure]))
+        if repeating := sum(row.repeats > 0 for row in rows):
+            say(repeats_note(repeating))
+        say()
+    say("\n".join(legends.values()))
+    if with_set_aside:
+        say(_SET_ASIDE_LEGEND)
+    if elo_against is not None:
+        unless = " A game of payoffs has none." * (True in legends)
+        say(f"elo is the lead over {elo_against} that mu predicts, head to head.{unless}")
+
+
+def _cells(
+    row: Ranked, figure: Criterion, elo: float | None, with_set_aside: bool
+) -> dict[str, object]:
+    rating = {"mu": f"{row.mu:.2f}", "sigma": f"{row.sigma:.2f}"}
+    return {
+        "rank": row.rank,
+        "bot": with_params(row.bot, row.params),
+        "version": row.version,
+        "matches": row.matches,
+        figure.heading: figure.cell(row),
+        **(rating if row.payoff is None else {"interval": figure.interval(row)}),
+        "range": _rank_range(row.best_rank, row.worst_rank),
+        **({"aside": row.set_aside} if with_set_aside else {}),
+        **({} if elo is None else {"elo": f"{round(elo):+}"}),
+    }
