@@ -9,9 +9,10 @@ import numpy as np
 
 from benchmarks.statistics_ratings import CLOSE, FAR
 from benchmarks.statistics_world import DRAW_PROBABILITY, Figure, World, ranks_of
-from referee.results.ratings import Rating, Tally, rate
-from referee.results.ratings.rating import BETA
-from referee.tournament.formats import FORMATS, Format, Pairing, SeriesResult
+from referee.results.ratings import BETA, Rating, Tally
+from referee.results.ratings.fit import rate
+from referee.tournament.formats import Format, Pairing, SeriesResult
+from referee.tournament.schedule import FORMATS
 
 _BOTS = 64
 _ENDLESS = 10**9

@@ -9,10 +9,10 @@ import numpy as np
 import trueskill
 
 from benchmarks.statistics_world import DRAW_PROBABILITY, Figure, World, ranks_of, results_of
-from referee.results.ratings import Tally, rate
+from referee.results.ratings import BETA, Placings, Tally
+from referee.results.ratings.fit import rate
 from referee.results.ratings.models import Floats
-from referee.results.ratings.rating import BETA, Placings
-from referee.tournament.formats import FORMATS
+from referee.tournament.schedule import FORMATS
 
 PlayedDeals = Sequence[Sequence[Placings]]
 

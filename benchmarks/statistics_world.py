@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from referee.results.ratings import Rating, Tally
+from referee.results.ratings import BETA, Placings, Rating, Tally
 from referee.results.ratings.models import Floats
-from referee.results.ratings.rating import BETA, Placings
 from referee.seeds import Seed
 from referee.tournament.formats import Format, FormatSetup, Pairing, SeriesResult
 

@@ -23,7 +23,7 @@ from referee.errors import InputError, MachineError
 from referee.files import DEFAULT_DB
 from referee.results.config import TournamentConfig
 from referee.results.store import Store
-from referee.results.store.guests import is_guest
+from referee.results.store.bots import is_guest
 from referee.results.store.matches import count_matches, list_matches
 from referee.results.store.ratings import refresh_ratings
 from referee.results.store.rulings import excluded_entrants
@@ -175,14 +175,14 @@ def follow(
 def _reserve_report(config: TournamentConfig) -> AbstractContextManager[None]:
     if not config.report:
         return nullcontext()
-    from referee.results.viewer.report import reserve_folder
+    from referee.results.viewer.report.folder import reserve_folder
 
     return reserve_folder(Path(config.report))
 
 
 def check_report(config: TournamentConfig) -> None:
     if config.report:
-        from referee.results.viewer.report import check_folder
+        from referee.results.viewer.report.folder import check_folder
 
         check_folder(Path(config.report))
 

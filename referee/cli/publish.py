@@ -56,7 +56,8 @@ def report(
 
     Example: referee report site --tournament friday
     """
-    from referee.results.viewer.report import check_folder, reserve_folder, write_report
+    from referee.results.viewer.report import write_report
+    from referee.results.viewer.report.folder import check_folder, reserve_folder
 
     check_folder(folder)
     with Store(db) as store, reserve_folder(folder):

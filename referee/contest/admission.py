@@ -15,7 +15,7 @@ from referee.bots.names import checked_name, default_name
 from referee.bots.snapshot import Snapshot, archive_path, take_snapshot
 from referee.errors import InputError
 from referee.results.store import Store, bots, roster, submissions
-from referee.results.store.guests import is_guest
+from referee.results.store.bots import is_guest
 from referee.results.store.rulings import is_excluded
 from referee.results.store.submissions import Deadlines, Submission, read_deadlines
 from referee.text import MIB, counted, duration

@@ -30,27 +30,20 @@ from referee.results.store.tournaments import (
 from referee.seeds import Seed
 from referee.text import counted
 from referee.tournament.entrants import read_lineup
-from referee.tournament.formats import FORMATS, Format, FormatSetup, Pairing, SeriesResult
-from referee.tournament.formats.base import FixedFormat
+from referee.tournament.formats import FixedFormat, Format, FormatSetup, Pairing, SeriesResult
 from referee.tournament.formats.knockout import Knockout
+from referee.tournament.formats.ladder import Ladder
+from referee.tournament.formats.round_robin import Gauntlet, RoundRobin, Solo
+from referee.tournament.formats.swiss import Swiss
 from referee.tournament.plan import TournamentPlan, random_seed
 from referee.tournament.read_config import at_place
 from referee.tournament.runner import Progress, Runner, restore
 from referee.tournament.seating import mirrored, solo
 from referee.tournament.series import Length, Lineup, Series
 
-
-class _Solo(FixedFormat):
-    name = "solo tournament"
-
-    def tables(self, round_number: int) -> Iterator[tuple[int, ...]]:
-        return ((entrant,) for entrant in range(self.setup.size))
-
-    def late_tables(self, entrant: int, round_number: int) -> Iterator[tuple[int, ...]]:
-        yield (entrant,)
-
-    def tables_a_round(self) -> int:
-        return self.setup.size
+FORMATS: dict[str, type[Format]] = {
+    one.name: one for one in (RoundRobin, Swiss, Knockout, Gauntlet, Ladder)
+}
 
 
 def planned_format(plan: TournamentPlan) -> Format:
@@ -79,7 +72,7 @@ def _format(
         by_payoff=config.setting.by_payoff,
         **stored,
     )
-    return _Solo(setup) if config.players == 1 else FORMATS[config.format](setup)
+    return Solo(setup) if config.players == 1 else FORMATS[config.format](setup)
 
 
 class _Schedule:

@@ -12,8 +12,8 @@ from referee.games import GAMES
 from referee.results.ratings import Rating
 from referee.seeds import Seed
 from referee.tournament.dispatch import Dispatcher
-from referee.tournament.formats import FORMATS, FormatSetup
-from referee.tournament.schedule import new_series
+from referee.tournament.formats import FormatSetup
+from referee.tournament.schedule import FORMATS, new_series
 from referee.tournament.series import Length, Lineup
 from tests.tournament.tables import result_of
 

@@ -11,7 +11,8 @@ from referee.results.ratings import Rating
 from referee.rules.game import GameProblem
 from referee.seeds import Seed
 from referee.tournament import schedule
-from referee.tournament.formats import FORMATS, FormatSetup
+from referee.tournament.formats import FormatSetup
+from referee.tournament.schedule import FORMATS
 from referee.tournament.series import MOST_SET_ASIDE, Length, Lineup
 from tests.tournament.tables import new_series, result_of
 

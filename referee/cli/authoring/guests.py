@@ -22,10 +22,10 @@ from referee.errors import InputError
 from referee.match.live import deal_header
 from referee.results.config import TournamentConfig
 from referee.results.store import Store, tournaments
+from referee.results.store.bots import ATTACH, HUMAN, is_guest
 from referee.results.store.database import now
-from referee.results.store.guests import ATTACH, HUMAN, is_guest, mark_guest
 from referee.results.store.matches import count_matches
-from referee.results.store.tournaments import Tournament
+from referee.results.store.tournaments import Tournament, mark_guest
 from referee.results.viewer.words import verdict
 from referee.text import printable, score_text
 from referee.tournament.entrants import Candidate, read_lineup

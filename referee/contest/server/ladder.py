@@ -26,7 +26,8 @@ from referee.seeds import Seed
 from referee.text import without_output
 from referee.times import Throttle
 from referee.tournament.formats import Pairing
-from referee.tournament.formats.ladder import Meetings, most_informative_pairings
+from referee.tournament.formats.ladder import Meetings
+from referee.tournament.formats.matchmaking import most_informative_pairings
 from referee.tournament.runner import Runner, SavedFailure, SavedMatch
 from referee.tournament.seating import mirrored, solo
 from referee.tournament.series import Length, Lineup, Series

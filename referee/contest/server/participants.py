@@ -55,7 +55,7 @@ def plan_contest(
     config = msgspec.structs.replace(config, **unused, bots=opponents, sandbox=True)
     plan = make_plan(store, msgspec.structs.replace(config, name=None), note)
     if config.report:
-        from referee.results.viewer.report import check_folder
+        from referee.results.viewer.report.folder import check_folder
 
         check_folder(Path(config.report))
     with closing(open_executor(config, store.path, note)) as executor:

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 
-from referee.results.ratings.rating import Rating, by_player
+from referee.results.ratings import Rating, by_player
 
 # A stray backslash in its source draws a warning whenever Python has to compile it.
 warnings.filterwarnings("ignore", ".*invalid escape sequence", module=".*trueskill")

@@ -6,14 +6,14 @@ known, so the order of play changes the outcome. This module repeats the updates
 The method is expectation propagation (Dangauthier, Herbrich, Minka and Graepel, "TrueSkill Through
 Time", 2007).
 
-1. `evidence` turns the results into observations such as "A finished ahead of B", each with a
-   weight: how often it happened, less where matches are not independent (`mirroring`).
+1. The results become observations such as "A finished ahead of B", each with a
+   weight: how often it happened, less where matches are not independent (`_mirror_correlation`).
 2. Each observation keeps a message for each of its players: which way it moves that player's mean
    (the slope of its log-probability), and how much it adds to the precision, 1/σ².
 3. A step renews every message together. It takes the old message out of the ratings, which leaves
    what all the other results say, and makes the usual update (`models`) from there.
 4. Each precision is now the prior's plus the messages'. The means move together by a step of
-   Newton's method, which solves the matrix in `precision`.
+   Newton's method, which solves the `PrecisionMatrix`.
 5. Steps 3 and 4 repeat until no μ or σ moves.
 
 The last matrix also says whose errors go together, and `ranks` draws the rank ranges from it.
@@ -25,14 +25,54 @@ from typing import NamedTuple
 
 import numpy as np
 
+from referee.results.ratings import BETA, Rating, Tally
 from referee.results.ratings.models import MODELS, Floats, Ints, Model
-from referee.results.ratings.ranks import PrecisionMatrix, totals
-from referee.results.ratings.rating import BETA, FittedRatings, Rating, Tally
+from referee.results.ratings.ranks import FittedRatings, PrecisionMatrix, totals
 
 _HEADER_BYTES = 2 * np.dtype(np.intc).itemsize
 
+# Until about this many two-seat deals say otherwise, a deal's matches are taken to be one result
+# repeated. Each bot adds to that, as its rating was fitted to the very same deals.
+_CAUTION = 4
+_CAUTION_A_BOT = 0.25
+_NUDGE = 0.01
 
-class DealArrays(NamedTuple):
+_MOST_STEPS = 200
+_STRONGEST_DAMPING = 0.1
+_LONGEST_STEP = 4 * BETA
+_CONVERGED = 1e-4
+_ROUGHLY_CONVERGED = 1e-2
+_DECIMALS = 6  # so that rounding error does not part two bots with the same results
+
+
+def rate(
+    results: Tally,
+    draw_probability: float,
+    system: str = "trueskill",
+    priors: Mapping[int, Rating] | None = None,
+) -> FittedRatings:
+    """Every player's rating given all the results at once, so that their order cannot matter."""
+    priors = priors or {}
+    model = MODELS[system](draw_probability)
+    players, batches = _unpack(results)
+    beliefs = _Beliefs([priors.get(player, Rating()) for player in players], model)
+    correlation = 0.0
+    if mirrored := [deals for deals in batches if deals.places.shape[1] > 1]:
+        # What a mirrored match is worth shows in its surprises, and those take ratings to tell.
+        beliefs.converge(
+            _observations(batches, model.longest_order, correlation), _ROUGHLY_CONVERGED
+        )
+        correlation = _mirror_correlation(mirrored, model, beliefs.mean, 1 / beliefs.precision)
+    if batches:
+        beliefs.converge(_observations(batches, model.longest_order, correlation), _CONVERGED)
+    mu, sigma = np.round([beliefs.mean, beliefs.precision**-0.5], _DECIMALS).tolist()
+    ratings = dict(zip(players, map(Rating, mu, sigma), strict=True))
+    idle = {player: prior for player, prior in priors.items() if player not in ratings}
+    diagonal = np.append(beliefs.matrix.prior, [prior.sigma**-2 for prior in idle.values()])
+    return FittedRatings(ratings | idle, beliefs.matrix._replace(prior=diagonal))
+
+
+class _DealArrays(NamedTuple):
     """Deals with equally many players and matches. Those of the same players are adjacent."""
 
     players: Ints  # [deal, player]
@@ -40,13 +80,13 @@ class DealArrays(NamedTuple):
     times: Floats  # [deal]: how often it came out so
 
 
-class ObservationArrays(NamedTuple):
+class _ObservationArrays(NamedTuple):
     players: Ints  # [place, observation], best first
     weight: Floats  # how many independent matches each is worth
     drawn: bool = False
 
 
-def unpack(results: Tally) -> tuple[list[int], list[DealArrays]]:
+def _unpack(results: Tally) -> tuple[list[int], list[_DealArrays]]:
     """The players, and the deals with each player given as an index into that list."""
     batches = []
     for _, group in groupby(sorted(results.outcomes), key=lambda key: key[:_HEADER_BYTES]):
@@ -55,7 +95,7 @@ def unpack(results: Tally) -> tuple[list[int], list[DealArrays]]:
         size, matches = rows[0, :2]
         places = rows[:, 2 + size :].reshape(-1, matches, size)
         times = np.array([results.outcomes[key] for key in keys], np.float64)
-        batches.append(DealArrays(rows[:, 2 : 2 + size], places, times))
+        batches.append(_DealArrays(rows[:, 2 : 2 + size], places, times))
     players = sorted({int(player) for deals in batches for player in np.unique(deals.players)})
     return players, [
         deals._replace(players=np.searchsorted(players, deals.players))
@@ -64,9 +104,9 @@ def unpack(results: Tally) -> tuple[list[int], list[DealArrays]]:
     ]
 
 
-def observations(
-    batches: Sequence[DealArrays], longest_order: int, correlation: float
-) -> list[ObservationArrays]:
+def _observations(
+    batches: Sequence[_DealArrays], longest_order: int, correlation: float
+) -> list[_ObservationArrays]:
     """Whole finishing orders where the model takes them, and otherwise every pair's result.
 
     TrueSkill's chain of places would treat three tied players differently, by where each happened
@@ -75,26 +115,26 @@ def observations(
     found = []
     for deals in batches:
         _, matches, size = deals.places.shape
-        worth = deals.times / design_effect(matches, correlation)
+        worth = deals.times / _design_effect(matches, correlation)
         weight = np.repeat(worth[:, np.newaxis], matches, axis=1)
         if 2 < size <= longest_order:
             untied = np.diff(np.sort(deals.places), axis=2).all(axis=2)
             order = np.argsort(deals.places[untied])
             players = np.take_along_axis(deals.players[np.nonzero(untied)[0]], order, axis=1)
-            found.append(ObservationArrays(players.T, weight[untied]))
+            found.append(_ObservationArrays(players.T, weight[untied]))
             weight[untied] = 0
         # Two of one player's observations share its performance, and so correlate by a third.
-        found.extend(_pairs(deals, weight / design_effect(size - 1, 1 / 3)))
+        found.extend(_pairs(deals, weight / _design_effect(size - 1, 1 / 3)))
     found = sorted((each for each in found if each.weight.size), key=_kind)
     return [_merged(list(group)) for _, group in groupby(found, key=_kind)]
 
 
-def design_effect(observations: int, correlation: float) -> float:
+def _design_effect(observations: int, correlation: float) -> float:
     """How many of these correlated observations are worth an independent one: at least a half."""
     return max(0.5, 1 + (observations - 1) * correlation)
 
 
-def _pairs(deals: DealArrays, weight: Floats) -> Iterator[ObservationArrays]:
+def _pairs(deals: _DealArrays, weight: Floats) -> Iterator[_ObservationArrays]:
     starts = np.flatnonzero(np.diff(deals.players, axis=0, prepend=-1).any(axis=1))
     tables = deals.players[starts]
     for index in range(tables.shape[1]):
@@ -105,34 +145,27 @@ def _pairs(deals: DealArrays, weight: Floats) -> Iterator[ObservationArrays]:
             totals = np.add.reduceat(np.einsum("dm,dmp->dp", weight, happened), starts)
             table, other = totals.nonzero()
             players = np.stack([tables[table, index], tables[table, other]])
-            yield ObservationArrays(players, totals[table, other], drawn)
+            yield _ObservationArrays(players, totals[table, other], drawn)
 
 
-def _kind(some: ObservationArrays) -> tuple[int, bool]:
+def _kind(some: _ObservationArrays) -> tuple[int, bool]:
     return len(some.players), some.drawn
 
 
-def _merged(alike: Sequence[ObservationArrays]) -> ObservationArrays:
+def _merged(alike: Sequence[_ObservationArrays]) -> _ObservationArrays:
     """One column for each different observation."""
     players = np.concatenate([each.players for each in alike], axis=1)
     weight = np.concatenate([each.weight for each in alike])
     order = np.lexsort(players)
     players = players[:, order]
     starts = np.flatnonzero(np.diff(players, axis=1, prepend=-1).any(axis=0))
-    return ObservationArrays(
+    return _ObservationArrays(
         players[:, starts], np.add.reduceat(weight[order], starts), alike[0].drawn
     )
 
 
-# Until about this many two-seat deals say otherwise, a deal's matches are taken to be one result
-# repeated. Each bot adds to that, as its rating was fitted to the very same deals.
-_CAUTION = 4
-_CAUTION_A_BOT = 0.25
-_NUDGE = 0.01
-
-
-def mirror_correlation(
-    mirrored: Sequence[DealArrays], model: Model, mean: Floats, variance: Floats
+def _mirror_correlation(
+    mirrored: Sequence[_DealArrays], model: Model, mean: Floats, variance: Floats
 ) -> float:
     """The correlation of a bot's surprises in two matches of a deal.
 
@@ -156,7 +189,7 @@ def mirror_correlation(
 
 
 def _surprises(
-    deals: DealArrays, model: Model, mean: Floats, variance: Floats
+    deals: _DealArrays, model: Model, mean: Floats, variance: Floats
 ) -> tuple[Floats, Floats]:
     """Opponents beaten less the number expected, as [deal, match, player].
 
@@ -177,40 +210,10 @@ def _surprises(
     return surprise, absorbed
 
 
-_MOST_STEPS = 200
-_STRONGEST_DAMPING = 0.1
-_LONGEST_STEP = 4 * BETA
-_CONVERGED = 1e-4
-_ROUGHLY_CONVERGED = 1e-2
-_DECIMALS = 6  # so that rounding error does not part two bots with the same results
-
-
-def fit(
-    results: Tally, draw_probability: float, system: str, priors: Mapping[int, Rating]
-) -> FittedRatings:
-    model = MODELS[system](draw_probability)
-    players, batches = unpack(results)
-    beliefs = _Beliefs([priors.get(player, Rating()) for player in players], model)
-    correlation = 0.0
-    if mirrored := [deals for deals in batches if deals.places.shape[1] > 1]:
-        # What a mirrored match is worth shows in its surprises, and those take ratings to tell.
-        beliefs.converge(
-            observations(batches, model.longest_order, correlation), _ROUGHLY_CONVERGED
-        )
-        correlation = mirror_correlation(mirrored, model, beliefs.mean, 1 / beliefs.precision)
-    if batches:
-        beliefs.converge(observations(batches, model.longest_order, correlation), _CONVERGED)
-    mu, sigma = np.round([beliefs.mean, beliefs.precision**-0.5], _DECIMALS).tolist()
-    ratings = dict(zip(players, map(Rating, mu, sigma), strict=True))
-    idle = {player: prior for player, prior in priors.items() if player not in ratings}
-    diagonal = np.append(beliefs.matrix.prior, [prior.sigma**-2 for prior in idle.values()])
-    return FittedRatings(ratings | idle, beliefs.matrix._replace(prior=diagonal))
-
-
 class _Messages:
     """What each observation of one kind currently tells its players. Arrays are [place, column]."""
 
-    def __init__(self, about: ObservationArrays, model: Model) -> None:
+    def __init__(self, about: _ObservationArrays, model: Model) -> None:
         self.players, self.weight = about.players, about.weight
         self._derivatives = model.drawn if about.drawn else model.ordered
         self._one = np.minimum(about.weight, 1)  # a column may stand for many matches, or part of 1
@@ -253,7 +256,7 @@ class _Beliefs:
             self._prior_precision, np.zeros((2, 0), np.int64), np.zeros(0)
         )
 
-    def converge(self, evidence: Sequence[ObservationArrays], tolerance: float) -> None:
+    def converge(self, evidence: Sequence[_ObservationArrays], tolerance: float) -> None:
         """Renew the messages and move the means by Newton's method, until they stay put.
 
         Messages alone would take about a round a match to shift bots that have met often.

@@ -20,6 +20,8 @@ Extremes = tuple[float, float]  # between which every value lies, seen or not
 
 _FEW_VALUES = 32
 
+_MOST_LOPSIDED = 0.001  # a clean sweep is worth infinitely many Elo; this calls it 1,200
+
 
 class Interval(NamedTuple):
     mean: float
@@ -83,7 +85,7 @@ class Payoffs:
 
     def interval(self, margins: Margins = USUAL_MARGINS) -> Interval | None:
         """Of its mean score a match. None before its first deal."""
-        return mean_interval(self.sample(), self.bounds, margins) if self._deals else None
+        return _mean_interval(self.sample(), self.bounds, margins) if self._deals else None
 
 
 def mean_and_deviation(sample: Sample) -> tuple[float, float]:
@@ -94,7 +96,7 @@ def mean_and_deviation(sample: Sample) -> tuple[float, float]:
     return mean, math.sqrt(fmean([(value - mean) ** 2 for value in sample], weights))
 
 
-def mean_interval(sample: Sample, bounds: Extremes, margins: Margins = USUAL_MARGINS) -> Interval:
+def _mean_interval(sample: Sample, bounds: Extremes, margins: Margins = USUAL_MARGINS) -> Interval:
     mean, size = mean_and_deviation(sample)[0], sum(sample.values())
     bounds = min(bounds[0], *sample), max(bounds[1], *sample)
     binned = _binned(sample, mean)
@@ -150,15 +152,6 @@ def _binned(sample: Sample, mean: float) -> Sample:
     return {fmean(one, list(one.values())): sum(one.values()) for one in bins.values()}
 
 
-_MOST_LOPSIDED = 0.001  # a clean sweep is worth infinitely many Elo; this calls it 1,200
-
-
-class EloInterval(NamedTuple):
-    elo: float
-    low: float  # with `high`, a 95% interval
-    high: float
-
-
 def expected_score(elo: float) -> float:
     return 0.5 + 0.5 * math.tanh(elo * math.log(10) / 800)
 
@@ -177,7 +170,7 @@ def mean_score(counts: Sequence[int]) -> float:
     return points / (sum(counts) * (len(counts) - 1)) if any(counts) else 0.5
 
 
-def estimate(counts: Sequence[int], margins: Margins = USUAL_MARGINS) -> EloInterval:
+def estimate(counts: Sequence[int], margins: Margins = USUAL_MARGINS) -> Interval:
     if not any(counts):
-        return EloInterval(0.0, elo_of(0), elo_of(1))
-    return EloInterval(*map(elo_of, mean_interval(as_sample(counts), (0, 1), margins)))
+        return Interval(0.0, elo_of(0), elo_of(1))
+    return Interval(*map(elo_of, _mean_interval(as_sample(counts), (0, 1), margins)))

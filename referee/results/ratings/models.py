@@ -11,40 +11,14 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from referee.results.ratings import BETA, CLASSIC
 from referee.results.ratings.intervals import elo_of
-from referee.results.ratings.rating import BETA, CLASSIC
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 
 # Further out the tail underflows, and the corrections below are as good as straight lines.
 _FAR = 35.0
-
-
-def pdf(x: Floats) -> Floats:
-    return np.exp(-0.5 * x * x) / math.sqrt(2 * math.pi)
-
-
-def cdf(x: Floats) -> Floats:
-    scaled = np.ravel(x / -math.sqrt(2))
-    return 0.5 * np.fromiter(map(math.erfc, scaled.data), np.float64, x.size).reshape(x.shape)
-
-
-def above(mean: Floats, margin: Floats) -> tuple[Floats, Floats]:
-    """The rise in mean and the fall in variance of N(mean, 1), once known to exceed `margin`."""
-    lead = np.maximum(mean - margin, -_FAR)
-    rise = pdf(lead) / cdf(lead)
-    return rise + lead - (mean - margin), rise * (rise + lead)
-
-
-def within(mean: Floats, margin: Floats) -> tuple[Floats, Floats]:
-    """The same, once it is known to be within `margin` of zero."""
-    distance = np.minimum(np.abs(mean), _FAR)
-    high, low = margin - distance, -margin - distance
-    mass = cdf(high) - cdf(low)
-    rise = (pdf(low) - pdf(high)) / mass
-    fall = rise * rise + (high * pdf(high) - low * pdf(low)) / mass
-    return np.sign(mean) * (rise + distance - np.abs(mean)), fall
 
 
 class Derivatives(NamedTuple):
@@ -79,16 +53,16 @@ class TrueSkill:
         if len(mean) > 2:
             return self._chain(mean, variance)
         spread = _spread(variance)
-        rise, fall = above((mean[0] - mean[1]) / spread, self._margin / spread)
+        rise, fall = _above((mean[0] - mean[1]) / spread, self._margin / spread)
         return _between_two(rise / spread, fall / spread**2)
 
     def drawn(self, mean: Floats, variance: Floats) -> Derivatives:
         spread = _spread(variance)
-        rise, fall = within((mean[0] - mean[1]) / spread, self._margin / spread)
+        rise, fall = _within((mean[0] - mean[1]) / spread, self._margin / spread)
         return _between_two(rise / spread, fall / spread**2)
 
     def expected_score(self, lead: Floats) -> Floats:
-        return cdf(lead / np.sqrt(2 * BETA**2 + self._margin**2))
+        return _cdf(lead / np.sqrt(2 * BETA**2 + self._margin**2))
 
     def _chain(self, mean: Floats, variance: Floats) -> Derivatives:
         """Each performance beat the next: pass that news down and up the order until it settles."""
@@ -104,7 +78,7 @@ class TrueSkill:
             lower = prior[place + 1] + from_below[place + 1]
             high, low = upper[1] / upper[0], lower[1] / lower[0]
             spread = np.sqrt(1 / upper[0] + 1 / lower[0])
-            rise, fall = above((high - low) / spread, self._margin / spread)
+            rise, fall = _above((high - low) / spread, self._margin / spread)
             slope, bend = rise / spread, fall / spread**2
             # The shares of the two variances that this win leaves.
             upper_left, lower_left = 1 - bend / upper[0], 1 - bend / lower[0]
@@ -153,6 +127,32 @@ def elo_difference(lead: float, draw_probability: float, system: str) -> float:
     """The Elo of the score that so much more μ is expected to bring, head to head."""
     model = MODELS["trueskill" if system == CLASSIC else system](draw_probability)
     return elo_of(float(model.expected_score(np.array([lead]))[0]))
+
+
+def _pdf(x: Floats) -> Floats:
+    return np.exp(-0.5 * x * x) / math.sqrt(2 * math.pi)
+
+
+def _cdf(x: Floats) -> Floats:
+    scaled = np.ravel(x / -math.sqrt(2))
+    return 0.5 * np.fromiter(map(math.erfc, scaled.data), np.float64, x.size).reshape(x.shape)
+
+
+def _above(mean: Floats, margin: Floats) -> tuple[Floats, Floats]:
+    """The rise in mean and the fall in variance of N(mean, 1), once known to exceed `margin`."""
+    lead = np.maximum(mean - margin, -_FAR)
+    rise = _pdf(lead) / _cdf(lead)
+    return rise + lead - (mean - margin), rise * (rise + lead)
+
+
+def _within(mean: Floats, margin: Floats) -> tuple[Floats, Floats]:
+    """The same, once it is known to be within `margin` of zero."""
+    distance = np.minimum(np.abs(mean), _FAR)
+    high, low = margin - distance, -margin - distance
+    mass = _cdf(high) - _cdf(low)
+    rise = (_pdf(low) - _pdf(high)) / mass
+    fall = rise * rise + (high * _pdf(high) - low * _pdf(low)) / mass
+    return np.sign(mean) * (rise + distance - np.abs(mean)), fall
 
 
 def _spread(variance: Floats) -> Floats:

@@ -1,13 +1,20 @@
 """Which ranks a bot could plausibly hold: draw every skill many times, and see where each lands."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from referee.results.ratings import Rating
 from referee.results.ratings.models import Floats, Ints
-from referee.results.ratings.rating import Rating
+
+_DRAWS = 2000
+_TAIL = 0.025
+_MOST_TIED = 2500  # players whose errors are drawn together, which takes cubic time
+_OUTLYING = 2.5  # standard deviations from the middle of the field
+_PRIOR = Rating()
+_SPREADS = np.linspace(0, 2 * _PRIOR.sigma, 201)[1:, np.newaxis]
 
 
 class PrecisionMatrix(NamedTuple):
@@ -53,29 +60,30 @@ def totals(index: Ints, values: Floats, size: int) -> Floats:
     return np.bincount(index.ravel(), values.ravel(), size).astype(np.float64, copy=False)
 
 
-_DRAWS = 2000
-_TAIL = 0.025
-_MOST_TIED = 2500  # players whose errors are drawn together, which takes cubic time
-_OUTLYING = 2.5  # standard deviations from the middle of the field
-_PRIOR = Rating()
-_SPREADS = np.linspace(0, 2 * _PRIOR.sigma, 201)[1:, np.newaxis]
+class FittedRatings(dict[int, Rating]):
+    """By player, along with the precision matrix of the fit."""
 
+    def __init__(self, ratings: Mapping[int, Rating], matrix: PrecisionMatrix) -> None:
+        super().__init__(ratings)
+        self._fitted, self._matrix = dict(ratings), matrix
 
-def plausible_ranks(
-    ratings: Sequence[Rating], among: Sequence[int], matrix: PrecisionMatrix
-) -> list[tuple[int, int]]:
-    """The best and worst plausible rank of the ratings at the indexes `among`, among themselves."""
-    if not among:
-        return []
-    skills = _skills(ratings, matrix)[:, among]
-    ranks = 1 + np.argsort(np.argsort(-skills))
-    ranges: dict[Rating, tuple[int, int]] = {}
-    for index, drawn in zip(among, ranks.T, strict=True):
-        best, worst = _middle(drawn)
-        # Equal ratings share one range, or the luck of the draws would part them.
-        twin_best, twin_worst = ranges.get(ratings[index], (best, worst))
-        ranges[ratings[index]] = min(best, twin_best), max(worst, twin_worst)
-    return [ranges[ratings[index]] for index in among]
+    def rank_ranges(self, among: Iterable[int] | None = None) -> dict[int, tuple[int, int]]:
+        """The best and worst rank between which each true rank is 95% likely to be.
+
+        `among` leaves the other players out of the ranking, but their matches still count.
+        """
+        chosen, fitted = self.keys() if among is None else set(among), self._fitted
+        if not (ranked := {player: at for at, player in enumerate(fitted) if player in chosen}):
+            return {}
+        skills = _skills(list(fitted.values()), self._matrix)[:, list(ranked.values())]
+        ranks = 1 + np.argsort(np.argsort(-skills))
+        ranges: dict[Rating, tuple[int, int]] = {}
+        for player, drawn in zip(ranked, ranks.T, strict=True):
+            best, worst = _middle(drawn)
+            # Equal ratings share one range, or the luck of the draws would part them.
+            twin_best, twin_worst = ranges.get(fitted[player], (best, worst))
+            ranges[fitted[player]] = min(best, twin_best), max(worst, twin_worst)
+        return {player: ranges[fitted[player]] for player in ranked}
 
 
 def _middle(ranks: Ints) -> tuple[int, int]:

@@ -10,7 +10,6 @@ from typing import Literal
 from referee.results.ratings.intervals import (
     USUAL_MARGINS,
     Z95,
-    EloInterval,
     Extremes,
     Interval,
     Margins,
@@ -68,10 +67,10 @@ class SequentialTest:
         return mean_score(self.counts)
 
     @property
-    def estimate(self) -> EloInterval:
+    def estimate(self) -> Interval:
         means = [expected_score(elo) for elo in self._bounds]
-        margins = stopping_margins(as_sample(self.counts), means, self.verdict)
-        return EloInterval(*(self._scale * elo for elo in estimate(self.counts, margins)))
+        margins = _stopping_margins(as_sample(self.counts), means, self.verdict)
+        return Interval(*(self._scale * elo for elo in estimate(self.counts, margins)))
 
 
 def log_likelihood_ratio(counts: Sequence[int], elo0: float, elo1: float) -> float:
@@ -130,20 +129,20 @@ class PayoffTest:
     @property
     def margins(self) -> Margins:
         means = [share * self._size for share in self._shares]
-        return stopping_margins(self._gains.sample(), means, self.verdict)
+        return _stopping_margins(self._gains.sample(), means, self.verdict)
 
     @property
     def gain(self) -> Interval | None:
         return self._gains.interval(self.margins)
 
     @property
-    def estimate(self) -> EloInterval:
+    def estimate(self) -> Interval:
         """In normalised Elo, and like the logistic kind no further from 0 than a clean sweep."""
         sweep = estimate([]).high
         if not (gain := self.gain):
-            return EloInterval(0.0, -sweep, sweep)
+            return Interval(0.0, -sweep, sweep)
         deviation = mean_and_deviation(self._gains.sample())[1] or math.ulp(0)
-        return EloInterval(*(min(max(self._unit * (x / deviation), -sweep), sweep) for x in gain))
+        return Interval(*(min(max(self._unit * (x / deviation), -sweep), sweep) for x in gain))
 
     @property
     def _size(self) -> float:
@@ -160,7 +159,7 @@ class PayoffTest:
         return misfit(self._gains.sample(), rejected * self._size, self._gains.bounds) >= _SAFE
 
 
-def stopping_margins(sample: Sample, hypotheses: Sequence[float], verdict: SprtVerdict) -> Margins:
+def _stopping_margins(sample: Sample, hypotheses: Sequence[float], verdict: SprtVerdict) -> Margins:
     """A test tends to stop after a run of luck, so its interval must reach further back.
 
     As in fishtest, the evidence is taken for a Brownian motion between two barriers. A limit is

@@ -2,20 +2,12 @@
 
 import math
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-from referee.results.ratings.rating import FittedRatings, Rating, Tally
+from referee.results.ratings import Rating, Tally
 
-
-def rate(
-    results: Tally,
-    draw_probability: float,
-    system: str = "trueskill",
-    priors: Mapping[int, Rating] | None = None,
-) -> FittedRatings:
-    """Every player's rating given all the results at once, so that their order cannot matter."""
-    from referee.results.ratings.fit import fit
-
-    return fit(results, draw_probability, system, priors or {})
+if TYPE_CHECKING:
+    from referee.results.ratings.ranks import FittedRatings
 
 
 class RatingTracker(Tally):
@@ -37,7 +29,9 @@ class RatingTracker(Tally):
         """The next `fit` makes room."""
         return len(self.outcomes) > self._outcomes_kept
 
-    def fit(self) -> FittedRatings:
+    def fit(self) -> "FittedRatings":
+        from referee.results.ratings.fit import rate
+
         ratings = rate(self, self._draw_probability, self._system, self._priors)
         if self.is_full:
             self._priors = dict(ratings)

@@ -1,7 +1,4 @@
-"""Stored bot versions, with their files, names and notes.
-
-Replays keep the name that they were stored with, and `replay_text` brings it up to date.
-"""
+"""Stored bot versions, with their files, names and notes."""
 
 import json
 import re
@@ -13,7 +10,11 @@ import msgspec
 
 from referee.errors import InputError, suggest
 from referee.results.store.database import Store, now
-from referee.results.store.guests import is_guest
+
+HUMAN = "human"
+ATTACH = "attach:"
+
+_LONGEST_NOTE = 1000
 
 
 class StoredBot(msgspec.Struct, frozen=True):
@@ -35,6 +36,11 @@ class StoredBot(msgspec.Struct, frozen=True):
     def is_guest(self) -> bool:
         """Whether it only stands for a person or an attached bot in their stored matches."""
         return bool(self.retired) and is_guest(self.name)
+
+
+def is_guest(reference: str) -> bool:
+    """A person, or a bot that is started by hand."""
+    return reference.lower() == HUMAN or reference.lower().startswith(ATTACH)
 
 
 def list_bots(store: Store) -> list[StoredBot]:
@@ -209,12 +215,9 @@ def keep_archive(store: Store, digest: str) -> None:
         shutil.copyfileobj(source, blob)
 
 
-LONGEST_NOTE = 1000
-
-
 def checked_note(text: str) -> str:
-    if len(text) > LONGEST_NOTE:
-        raise InputError(f"a note has at most {LONGEST_NOTE:,} characters. Shorten it.")
+    if len(text) > _LONGEST_NOTE:
+        raise InputError(f"a note has at most {_LONGEST_NOTE:,} characters. Shorten it.")
     return text.strip().encode(errors="replace").decode()
 
 
@@ -231,7 +234,7 @@ def notes_by_version(store: Store) -> dict[int, str]:
 
 
 def rename_bot(store: Store, owner: str, old: str, new: str) -> None:
-    """No bot may have the new name yet."""
+    """No bot may have the new name yet. Replays keep the old one, which `replay_text` replaces."""
     entries = store.rows(
         """SELECT tournament_id, number, label FROM entrants JOIN players ON players.id = player_id
         JOIN bots ON bots.id = bot_id WHERE owner = ? AND name = ?""",

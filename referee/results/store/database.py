@@ -1,8 +1,8 @@
 """Opening the database, bringing it up to date, and writing to it atomically.
 
-Version N is the folder `schema/N`, which holds one `.sql` script for each topic. They run in the
-order of their names. A new database runs every version, so it is the same as an upgraded one. So a
-folder never changes once a database may have its version: start the next one.
+Version N of the schema is the folder `schema/N`, which holds one `.sql` script for each topic. They
+run in the order of their names. A new database runs every version, so it is the same as an upgraded
+one. So a folder never changes once a database may have its version: start the next one.
 """
 
 import os
@@ -25,17 +25,25 @@ from referee.results.store import locks
 if TYPE_CHECKING:
     from sqlite_utils import Database
 
-
-DAMAGED = "the file is damaged or was cut short. Copy it again, or restore it from a backup."
+_DAMAGED = "the file is damaged or was cut short. Copy it again, or restore it from a backup."
 
 _CAUSES = {
     sqlite3.SQLITE_FULL: "the disk is full (its own, or that of the temporary folder). Make room.",
-    sqlite3.SQLITE_CORRUPT: DAMAGED,
-    sqlite3.SQLITE_NOTADB: DAMAGED,
+    sqlite3.SQLITE_CORRUPT: _DAMAGED,
+    sqlite3.SQLITE_NOTADB: _DAMAGED,
     sqlite3.SQLITE_READONLY: "it is read-only. Check the permissions of the file and its folder.",
     sqlite3.SQLITE_CANTOPEN: "cannot open it. Check --db, and that you may read the file.",
     sqlite3.SQLITE_IOERR: "the system could not read or write it. Check the disk and your quota.",
 }
+
+SCHEMA = Path(__file__).with_name("schema")
+
+_OLDEST_SQLITE = (3, 32)  # for iif
+_BUSY_SECONDS = 60
+_QUIET_SECONDS = 2  # of waiting for a lock, before the user is told
+
+_SMALLEST_PAGE = 512
+_ATTEMPT_SECONDS = 0.2  # SQLite hears no Ctrl-C while it waits, so it waits a little at a time
 
 
 class DatabaseLockedError(MachineError):
@@ -46,64 +54,12 @@ class DatabaseLostError(MachineError):
     """The file was deleted, moved or replaced while it was open. Trying again cannot help."""
 
 
-def result_code(error: sqlite3.Error) -> int:
-    """Without the detail that an extended code adds."""
-    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
-
-
-def explain(path: Path, error: sqlite3.Error) -> MachineError:
-    cause = _CAUSES.get(result_code(error), f"SQLite {sqlite3.sqlite_version} says: {error}.")
-    return MachineError(f"{path}: {cause}")
-
-
-SCHEMA = Path(__file__).with_name("schema")
-
-
-def versions() -> list[list[Path]]:
-    """The scripts of each version, from the first to the latest."""
-    return list(takewhile(bool, (sorted((SCHEMA / str(n)).glob("*.sql")) for n in count(1))))
-
-
-def migrate(connection: sqlite3.Connection, version: int) -> None:
-    """From `version` to the latest, inside the caller's transaction."""
-    for number, scripts in enumerate(versions()[version:], version + 1):
-        for script in scripts:
-            for statement in _statements(script):
-                connection.execute(statement)
-        connection.execute(f"PRAGMA user_version = {number}")
-    connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-
-
-def _statements(script: Path) -> Iterator[str]:
-    # Not `executescript`, which would commit the transaction first.
-    statement = ""
-    for line in script.read_text(encoding="utf-8").splitlines(keepends=True):
-        statement += line
-        if sqlite3.complete_statement(statement):
-            yield statement
-            statement = ""
-    yield statement
-
-
-OLDEST_SQLITE = (3, 32)  # for iif
-BUSY_SECONDS = 60
-QUIET_SECONDS = 2  # of waiting for a lock, before the user is told
-
-_SMALLEST_PAGE = 512
-_ATTEMPT_SECONDS = 0.2  # SQLite hears no Ctrl-C while it waits, so it waits a little at a time
-
-
-def now() -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-
-
 class Store:
     """One thread's connection. Without `create`, a missing file reads as an empty database.
 
-    A file of an older schema is upgraded. If it is read-only, or an older referee is playing on it,
-    a temporary copy is upgraded instead, and can only be read. Without `upgrade`, neither happens.
-    Once `stopping` is set, nothing waits for another program's lock. With `same_file_as`, the path
-    must still lead to the file that the other store has open.
+    A file of an older schema is upgraded, or if it is read-only, a temporary copy of it. Without
+    `upgrade`, neither happens. Once `stopping` is set, nothing waits for another program's lock.
+    With `same_file_as`, the path must still lead to the file that the other store has open.
     """
 
     def __init__(
@@ -118,7 +74,6 @@ class Store:
         _require_usable(path)
         self.path, self._stopping = path, stopping
         self._file = path.resolve()  # so that no name, such as file:x, is special to SQLite
-        self._is_copy = False
         if create:
             self.require_writable()
             with suppress(FileExistsError):  # SQLite gives its -wal and -shm files the same mode
@@ -135,9 +90,7 @@ class Store:
         try:
             if self._version() < len(versions()) and upgrade:
                 self._upgrade()
-            if create:
-                self.require_writable()
-            if self._is_writable() and not self._is_copy:
+            if self._is_writable():
                 self.row("PRAGMA journal_mode = WAL")  # so that readers never wait for a writer
             self.rows("PRAGMA foreign_keys = ON")
             self.rows("PRAGMA synchronous = NORMAL")
@@ -160,11 +113,6 @@ class Store:
             raise InputError(f"{self.path}: its folder does not exist. Create it, or change --db.")
         if not self._is_writable():
             raise InputError(f"{self.path}: you may not write there. Name another file with --db.")
-        if self._is_copy:
-            raise InputError(
-                f"{self.path}: an older referee is playing on it, and this one must upgrade the "
-                "file before it writes. Wait for that one to end, or stop it."
-            )
 
     def require_in_place(self) -> None:
         """SQLite goes on writing to a file that has lost its name, where nobody will find it."""
@@ -206,17 +154,17 @@ class Store:
             waited = time.monotonic() - began
             if ending := _ending_error():
                 raise ending
-            if waited > BUSY_SECONDS or (self._stopping and self._stopping.is_set()):
+            if waited > _BUSY_SECONDS or (self._stopping and self._stopping.is_set()):
                 raise DatabaseLockedError(
                     f"{self.path} is locked by another program, such as a database browser with "
                     "unsaved changes. Close that program, and try again."
                 )
-            if waited > QUIET_SECONDS and not told:
+            if waited > _QUIET_SECONDS and not told:
                 import logging
 
                 told = True
                 logging.getLogger(__name__).warning(
-                    "Waiting up to %d s for another program to unlock %s.", BUSY_SECONDS, self.path
+                    "Waiting up to %d s for another program to unlock %s.", _BUSY_SECONDS, self.path
                 )
             time.sleep(0.01)  # some statements, such as the switch to WAL, do not wait at all
 
@@ -245,8 +193,6 @@ class Store:
             yield
             return
         self.require_in_place()
-        if self._is_copy and mode != "DEFERRED":
-            self.require_writable()
         try:
             # IMMEDIATE waits its turn for the write lock; a read that turns into a write cannot.
             self.rows(f"BEGIN {mode}")
@@ -290,8 +236,12 @@ class Store:
         return all(os.access(place, os.W_OK) for place in places if place.exists())
 
     def _upgrade(self) -> None:
-        # Whoever plays on a file of an older schema is an older referee, which could not go on.
-        use_copy = self._opened and (not self._is_writable() or locks.any_held(self._file))
+        if self._opened and locks.any_held(self._file):
+            raise InputError(
+                f"{self.path} must be upgraded, but a tournament is running on it. Wait for that "
+                "to end, or stop it."
+            )
+        use_copy = self._opened and not self._is_writable()
         if use_copy:
             copy = _connection("")  # a file that SQLite deletes when it is closed
             with closing(self.connection):
@@ -301,9 +251,8 @@ class Store:
         self.rows("PRAGMA page_size = 8192")
         with self.transaction():
             # Asked again under the lock, since another process may have got here first.
-            migrate(self.connection, self._version())
+            _migrate(self.connection, self._version())
         if use_copy:
-            self._is_copy = True
             self.rows("PRAGMA query_only = ON")
 
     def _version(self) -> int:
@@ -314,15 +263,15 @@ class Store:
                 " FROM pragma_application_id, pragma_user_version"
             )
         except sqlite3.DatabaseError as error:
-            if result_code(error) == sqlite3.SQLITE_NOTADB:
+            if _result_code(error) == sqlite3.SQLITE_NOTADB:
                 raise InputError(refusal) from None
-            if result_code(error) == sqlite3.SQLITE_CORRUPT:
-                raise InputError(f"{self.path}: {DAMAGED}") from None
+            if _result_code(error) == sqlite3.SQLITE_CORRUPT:
+                raise InputError(f"{self.path}: {_DAMAGED}") from None
             raise
         if application != APPLICATION_ID and (application or version or objects):
             raise InputError(refusal)
         if self._opened and self.file_status().st_size % _SMALLEST_PAGE:
-            raise InputError(f"{self.path}: {DAMAGED}")  # SQLite pads a cut last page with zeros
+            raise InputError(f"{self.path}: {_DAMAGED}")  # SQLite pads a cut last page with zeros
         if version > (latest := len(versions())):
             raise InputError(
                 f"{self.path} is from a later referee (schema {version}; this one reads up to "
@@ -331,11 +280,51 @@ class Store:
         return int(version)
 
 
+def now() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
+def explain(path: Path, error: sqlite3.Error) -> MachineError:
+    cause = _CAUSES.get(_result_code(error), f"SQLite {sqlite3.sqlite_version} says: {error}.")
+    return MachineError(f"{path}: {cause}")
+
+
+def versions() -> list[list[Path]]:
+    """The scripts of each version, from the first to the latest."""
+    return list(takewhile(bool, (sorted((SCHEMA / str(n)).glob("*.sql")) for n in count(1))))
+
+
+def _result_code(error: sqlite3.Error) -> int:
+    """Without the detail that an extended code adds."""
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
+
+
+def _migrate(connection: sqlite3.Connection, version: int) -> None:
+    """From `version` to the latest, inside the caller's transaction."""
+    for number, scripts in enumerate(versions()[version:], version + 1):
+        for script in scripts:
+            for statement in _statements(script):
+                connection.execute(statement)
+        connection.execute(f"PRAGMA user_version = {number}")
+    connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+
+
+def _statements(script: Path) -> Iterator[str]:
+    # Not `executescript`, which would commit the transaction first.
+    statement = ""
+    for line in script.read_text(encoding="utf-8").splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""
+    yield statement
+
+
 def _require_usable(path: Path) -> None:
-    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
         raise MachineError(
             f"this Python has SQLite {sqlite3.sqlite_version}, and referee needs "
-            f"{'.'.join(map(str, OLDEST_SQLITE))} or later. Use a Python from uv or conda-forge."
+            f"{'.'.join(map(str, _OLDEST_SQLITE))} or later. Use a Python from uv or conda-forge."
         )
     if str(path) == ":memory:" and not path.exists():
         raise InputError("--db :memory: is not supported: referee needs a file. Name one instead.")

@@ -6,15 +6,19 @@ from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from operator import attrgetter
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from referee.match.conditions import MatchConditions
 from referee.match.record import competition_ranks
-from referee.results.ratings import CLASSIC, FittedRatings, Rating, RatingTracker, Tally
+from referee.results.ratings import CLASSIC, Rating, Tally
 from referee.results.ratings.intervals import Interval, Payoffs
+from referee.results.ratings.tracker import RatingTracker
 from referee.results.store.database import Store
 from referee.results.store.matches import PlayedMatch, read_played
 from referee.results.store.tournaments import UNRATED, Tournament
+
+if TYPE_CHECKING:  # it loads numpy
+    from referee.results.ratings.ranks import FittedRatings
 
 Deal = list[PlayedMatch]
 
@@ -167,7 +171,7 @@ class Evidence:
                 if match.is_rated:
                     self._classic.update(match.entrants, match.ranks)
 
-    def ratings(self) -> FittedRatings:
+    def ratings(self) -> "FittedRatings":
         fitted = self.results.fit()
         fitted.update(self._classic.ratings if self._classic else {})
         return fitted

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from referee.bots.names import built_in_game
 from referee.errors import InputError, suggest
 from referee.games import GAMES
+from referee.results.store.bots import keep_archive, restore_archive
 from referee.results.store.database import Store, now
 from referee.rules.spec import GameSpec
 
@@ -62,8 +63,6 @@ def game_filter(store: Store, reference: str) -> tuple[str, int | None]:
 
 def add_game(store: Store, game: GameSpec) -> GameSpec:
     """Make it the latest version of its name, and return it with its version."""
-    from referee.results.store.bots import keep_archive
-
     assert game.source
     with store.transaction():
         if not game_id(store, game):
@@ -81,8 +80,6 @@ def add_game(store: Store, game: GameSpec) -> GameSpec:
 
 def restore_game(store: Store, game: GameSpec) -> None:
     """Put a stored version's files back in the cache, if it has any."""
-    from referee.results.store.bots import restore_archive
-
     if game.archive:
         restore_archive(store, game.archive)
 

@@ -252,6 +252,16 @@ def add_entrant(
     store.insert("entrants", {**row, "seeding_mu": seeding.mu, "seeding_sigma": seeding.sigma})
 
 
+def mark_guest(store: Store, tournament: Tournament, number: int, label: str) -> None:
+    """Retire its stand-in version, which cannot play, and use the label unless another has it."""
+    entrants = list_entrants(store, tournament)
+    with store.transaction():
+        store.rows("UPDATE bots SET retired = 1 WHERE name = ?", entrants[number].name)
+        if all(other.label != label for other in entrants):
+            sql = "UPDATE entrants SET label = ? WHERE tournament_id = ? AND number = ?"
+            store.rows(sql, label, tournament.id, number)
+
+
 def save_placings(
     store: Store, tournament: Tournament, placings: Iterable[tuple[int, float, float]]
 ) -> None:

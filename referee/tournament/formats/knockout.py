@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import ceil, inf
 
-from referee.tournament.formats.base import Format, FormatSetup, Pairing, SeriesResult
+from referee.tournament.formats import Format, FormatSetup, Pairing, SeriesResult
 
 _UNKNOWN = -1  # holds a place in the bracket that hangs on a series still to be played
 

@@ -1,60 +1,12 @@
-"""Formats whose tables are known from the start: the round robin, and the gauntlet.
-
-When such a set is turned through all of the circle, each bot plays equally often, and two bots
-meet once for each time that the set holds the distance between them.
-"""
+"""Formats whose tables are known from the start: the round robin, the gauntlet and solo play."""
 
 from collections.abc import Iterator
 from itertools import combinations, cycle, islice
 from math import ceil, comb, lcm
 
-import numpy as np
-from numpy.typing import NDArray
+from referee.tournament.formats import FixedFormat
 
-from referee.tournament.formats.base import FixedFormat
-
-_EFFORT = 4000  # positions to reconsider, in all
-
-
-def even_patterns(size: int, seats: int, count: int) -> list[list[int]]:
-    circle = _Circle(size)
-    patterns: list[list[int]] = [[] for _ in range(count)]
-    for pattern in patterns:
-        for _ in range(seats):
-            circle.extend(pattern)
-    for attempt in range(_EFFORT):
-        if np.ptp(circle.meetings[1:]) <= 1:
-            break
-        pattern = patterns[attempt % count]
-        circle.shorten(pattern)
-        circle.extend(pattern)
-    return patterns
-
-
-class _Circle:
-    def __init__(self, size: int) -> None:
-        self.meetings = np.zeros(size, np.int64)  # by distance, measured either way round
-        self._positions = np.arange(size)
-        self._lots = np.random.RandomState(0)
-
-    def extend(self, pattern: list[int]) -> None:
-        """Add the position that adds least to the sum of the squared meetings."""
-        distances = self._distances(self._positions, pattern)
-        repeats = (distances[:, :, np.newaxis] == distances[:, np.newaxis, :]).sum(axis=(1, 2))
-        cost = 2 * self.meetings[distances].sum(axis=1) + repeats + self._lots.rand(len(repeats))
-        cost[pattern] = np.inf
-        position = int(cost.argmin())
-        np.add.at(self.meetings, distances[position], 1)
-        pattern.append(position)
-
-    def shorten(self, pattern: list[int]) -> None:
-        position = pattern.pop(self._lots.randint(len(pattern)))
-        np.subtract.at(self.meetings, self._distances(np.array([position]), pattern)[0], 1)
-
-    def _distances(self, positions: NDArray[np.int64], pattern: list[int]) -> NDArray[np.int64]:
-        ahead = positions[:, np.newaxis] - np.array(pattern, np.int64)
-        return np.concatenate([ahead, -ahead], axis=1) % len(self.meetings)
-
+_EFFORT = 4000  # positions of a balanced schedule to reconsider, in all
 
 _FEW_TABLES = 100  # so few that every combination is played, however a balanced schedule compares
 _MEETINGS = 3  # of each two bots in a balanced schedule
@@ -101,16 +53,9 @@ class RoundRobin(FixedFormat):
 
         size = self.setup.size
         circle = self.setup.seed.shuffled(range(size), "circle", round_number)
-        for pattern in even_patterns(size, self.setup.players, self._patterns()):
+        for pattern in _even_patterns(size, self.setup.players, self._patterns()):
             for turn in range(size):
                 yield tuple(circle[(position + turn) % size] for position in pattern)
-
-
-def _every_pair(size: int) -> Iterator[tuple[int, int]]:
-    for first_host in range(0, size, _HOSTS):
-        for guest in range(first_host + 1, size):
-            for host in range(first_host, min(first_host + _HOSTS, guest)):
-                yield host, guest
 
 
 class Gauntlet(FixedFormat):
@@ -127,3 +72,64 @@ class Gauntlet(FixedFormat):
         queue = cycle(self.setup.seed.shuffled(others, "gauntlet", round_number))
         for _ in range(self.tables_a_round()):
             yield runner, *islice(queue, self.setup.players - 1)
+
+
+class Solo(FixedFormat):
+    name = "solo tournament"
+
+    def tables(self, round_number: int) -> Iterator[tuple[int, ...]]:
+        return ((entrant,) for entrant in range(self.setup.size))
+
+    def late_tables(self, entrant: int, round_number: int) -> Iterator[tuple[int, ...]]:
+        yield (entrant,)
+
+    def tables_a_round(self) -> int:
+        return self.setup.size
+
+
+def _every_pair(size: int) -> Iterator[tuple[int, int]]:
+    for first_host in range(0, size, _HOSTS):
+        for guest in range(first_host + 1, size):
+            for host in range(first_host, min(first_host + _HOSTS, guest)):
+                yield host, guest
+
+
+def _even_patterns(size: int, seats: int, count: int) -> list[list[int]]:
+    """Cyclic block designs: sets of positions on a circle that use every distance about equally.
+
+    When such a set is turned through all of the circle, each bot plays equally often, and two bots
+    meet once for each time that the set holds the distance between them.
+    """
+    import numpy as np
+    from numpy.typing import NDArray
+
+    meetings = np.zeros(size, np.int64)  # by distance, measured either way round
+    lots = np.random.RandomState(0)
+
+    def distances_to(pattern: list[int]) -> NDArray[np.int64]:
+        """From each position."""
+        ahead = np.arange(size)[:, np.newaxis] - np.array(pattern, np.int64)
+        return np.concatenate([ahead, -ahead], axis=1) % size
+
+    def extend(pattern: list[int]) -> None:
+        """Add the position that adds least to the sum of the squared meetings."""
+        distances = distances_to(pattern)
+        repeats = (distances[:, :, np.newaxis] == distances[:, np.newaxis, :]).sum(axis=(1, 2))
+        cost = 2 * meetings[distances].sum(axis=1) + repeats + lots.rand(size)
+        cost[pattern] = np.inf
+        position = int(cost.argmin())
+        np.add.at(meetings, distances[position], 1)
+        pattern.append(position)
+
+    patterns: list[list[int]] = [[] for _ in range(count)]
+    for pattern in patterns:
+        for _ in range(seats):
+            extend(pattern)
+    for attempt in range(_EFFORT):
+        if np.ptp(meetings[1:]) <= 1:
+            break
+        pattern = patterns[attempt % count]
+        position = pattern.pop(lots.randint(len(pattern)))
+        np.subtract.at(meetings, distances_to(pattern)[position], 1)
+        extend(pattern)
+    return patterns

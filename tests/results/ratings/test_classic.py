@@ -31,7 +31,7 @@ def test_the_manuals_script_gives_the_classic_ratings(tmp_path, monkeypatch):
 
 def test_compiling_the_package_prints_no_warning(tmp_path):
     program = (
-        "import sys, referee.results.ratings.rating, msgspec;"
+        "import sys, referee.results.ratings, msgspec;"
         f"sys.pycache_prefix = {os.fspath(tmp_path)!r}; import referee.results.ratings.classic"
     )
     done = subprocess.run([sys.executable, "-W", "always", "-c", program], capture_output=True)

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openskill.models import BradleyTerryFull
 
-from referee.results.ratings import Rating, Tally, rate
+from referee.results.ratings import Rating, Tally
+from referee.results.ratings.fit import rate
 
 priors = st.builds(Rating, st.floats(10, 40), st.floats(0.5, 25 / 3))
 

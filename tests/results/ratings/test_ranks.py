@@ -3,7 +3,8 @@ from itertools import combinations
 import pytest
 
 from benchmarks.statistics_ratings import CLOSE, FAR, Scenario, coverage
-from referee.results.ratings import Tally, ranks, rate
+from referee.results.ratings import Tally, ranks
+from referee.results.ratings.fit import rate
 
 
 def rated(*records):

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from benchmarks.statistics_world import World
 from referee.match.record import competition_ranks
-from referee.results.ratings import Rating, Tally, rate
+from referee.results.ratings import Rating, Tally
+from referee.results.ratings.fit import rate
 from referee.results.ratings.models import MODELS
 
 every_system = pytest.mark.parametrize("system", MODELS)
@@ -125,7 +126,8 @@ def test_known_skills_are_found_at_any_table_size(seats):
 
 def test_openskill_does_without_the_trueskill_package():
     program = (
-        "import sys; from referee.results.ratings import Tally, rate; results = Tally();"
+        "import sys; from referee.results.ratings import Tally; results = Tally();"
+        "from referee.results.ratings.fit import rate;"
         "results.add_deal([((0, 1), (1, 2))]); rate(results, 0.1, 'openskill');"
         "sys.exit('trueskill' in sys.modules)"
     )

@@ -40,7 +40,7 @@ def test_the_likelihood_ratio_is_that_of_fastchess(pairs, elo0, elo1, llr):
 )
 def test_the_elo_and_its_interval_are_those_of_fastchess(pairs, elo, error):
     found = estimate(pairs)
-    assert (found.elo, (found.high - found.low) / 2) == pytest.approx((elo, error), rel=0.005)
+    assert (found.mean, (found.high - found.low) / 2) == pytest.approx((elo, error), rel=0.005)
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_a_gain_against_others_is_worth_the_elo_of_the_same_gain_head_to_head():
     for new in [2, 2, 2, 2, 3]:  # OLD scores 2 of 4, against NEW's opponent or its own twin
         direct.add(new)
         indirect.add(new + 4 - 2)
-    assert indirect.estimate.elo == pytest.approx(direct.estimate.elo, rel=0.01)
+    assert indirect.estimate.mean == pytest.approx(direct.estimate.mean, rel=0.01)
 
 
 def test_the_interval_at_a_verdict_reaches_further_back_than_that_of_a_fixed_sample():

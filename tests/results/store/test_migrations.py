@@ -86,22 +86,14 @@ def test_an_old_read_only_database_is_read_through_a_copy(old, next_version, mon
     monkeypatch.setattr(database.os, "access", lambda *_: False)  # modes do not bind root
     with Store(old) as store:
         assert tuple(store.row("SELECT owner, note FROM tokens")) == ("ada", "a;\nb")
-        with pytest.raises(InputError, match="may not write"):
+        with pytest.raises(MachineError, match="it is read-only"):
             roster.add_token(store, "bo")
     assert (old.read_bytes(), list(old.parent.iterdir())) == (before, [old])
 
 
-def test_a_database_that_an_older_referee_plays_on_is_read_and_left_to_it(old, next_version):
-    with (
-        closing(sqlite3.connect(old)) as older,
-        locks.holding(locks.lock_path(old, 1), 0o600, ""),
-    ):
-        with older:  # which stays in the -wal file
-            older.execute("UPDATE tokens SET owner = 'bo'")
-        with Store(old) as store:
-            assert tuple(store.row("SELECT owner, note FROM tokens")) == ("bo", "a;\nb")
-            with pytest.raises(InputError, match="an older referee is playing"):
-                roster.revoke_tokens(store, "bo")
-        with pytest.raises(InputError, match="an older referee is playing"):
-            Store(old, create=True)
-        assert older.execute("PRAGMA user_version").fetchone() == (1,)
+def test_a_database_is_not_upgraded_under_a_running_tournament(old, next_version):
+    before = dump(old)
+    running = locks.holding(locks.lock_path(old, 1), 0o600, "")
+    with running, pytest.raises(InputError, match="a tournament is running on it"):
+        Store(old)
+    assert dump(old) == before

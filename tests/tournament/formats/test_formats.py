@@ -12,7 +12,8 @@ from msgspec.structs import replace
 from benchmarks.statistics_world import World
 from referee.errors import InputError
 from referee.results.ratings import Rating, Tally
-from referee.tournament.formats import FORMATS, SeriesResult
+from referee.tournament.formats import SeriesResult
+from referee.tournament.schedule import FORMATS
 
 every_format = pytest.mark.parametrize("name", FORMATS)
 every_table = pytest.mark.parametrize("seats", range(2, 9))

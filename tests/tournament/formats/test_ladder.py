@@ -7,10 +7,12 @@ from msgspec.structs import replace
 from benchmarks.statistics_formats import by_ladder, by_random_rounds, matches_needed
 from benchmarks.statistics_ratings import FAR
 from benchmarks.statistics_world import World, results_of
-from referee.results.ratings import Rating, rate
+from referee.results.ratings import Rating
+from referee.results.ratings.fit import rate
 from referee.seeds import Seed
-from referee.tournament.formats import FORMATS, ladder
-from referee.tournament.formats.ladder import most_informative_pairings, patience
+from referee.tournament.formats import ladder
+from referee.tournament.formats.matchmaking import most_informative_pairings, patience
+from referee.tournament.schedule import FORMATS
 
 SEED = Seed(b"ladder")
 

@@ -4,7 +4,8 @@ import pytest
 
 from referee.results.ratings import Rating
 from referee.seeds import Seed
-from referee.tournament.formats import FORMATS, FormatSetup
+from referee.tournament.formats import FormatSetup
+from referee.tournament.schedule import FORMATS
 
 
 @pytest.mark.parametrize(("size", "players"), [(5, 2), (5, 3), (20, 4), (30, 8)])

@@ -13,15 +13,7 @@ from referee.results.store.report_queries import first_match, mean_steps
 from referee.results.store.tournaments import Tournament
 from referee.results.viewer.report.account import Account
 from referee.results.viewer.report.contents import overview_page, slug, tournament_pages
-from referee.results.viewer.report.folder import (
-    Page,
-    check_folder,
-    check_paths,
-    publish,
-    reserve_folder,
-)
-
-__all__ = ["Report", "check_folder", "reserve_folder", "write_report"]
+from referee.results.viewer.report.folder import Page, check_paths, publish
 
 # Replays are most of a report's cost, and one of ordinary length costs as much as it has seats.
 _ORDINARY_STEPS = 150
