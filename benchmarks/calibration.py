@@ -33,7 +33,7 @@ from referee.arena.job import Entrant, MatchJob, MatchResult
 from referee.arena.session import TimedAction
 from referee.bots.house import greedy
 from referee.files import shipped
-from referee.games.loader import find_installed
+from referee.games.loader import find_game
 from referee.kit import Move
 from referee.kit.seat import SeatMemory
 from referee.match.conditions import MatchConditions
@@ -69,9 +69,7 @@ class Game(NamedTuple):
 
 
 def _kuhn_luck(header: Header) -> Hashable:
-    found = find_installed(header.setting.game)
-    assert found
-    game: Any = found[0](2, header.setting.options, header.game_seed)
+    game: Any = find_game(header.setting.game)(2, header.setting.options, header.game_seed)
     return *game.state.history(), *map(kuhn_coin, header.seeds)
 
 

@@ -168,7 +168,8 @@ class Arena:
         absent = {**absent, **unstarted}
         answers = RecordedAnswers(absent)
         try:
-            match = _deal(job, absent, self._games.engine_for(job))
+            spec = job.setting.declaration  # which a built-in game lacks: it runs here
+            match = _deal(job, absent, self._games.engine_for(spec) if spec else None)
             think_times = play_out(match, ready, visitors, self._loop, answers)
         except AnswersExhausted:
             return MatchResult.unfinished(job, None)

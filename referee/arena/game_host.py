@@ -1,99 +1,70 @@
-"""Builds and starts a game that is not built in, to describe it or to play it."""
+"""Builds and starts a game that is not built in, to ask what it is or to play it."""
 
 import os
-import stat
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
+from msgspec.structs import replace
 
 from referee.arena.event_loop import EventLoop
 from referee.arena.game_process import GameProcess, ProcessEngine
-from referee.arena.job import LaunchOptions, MatchJob
-from referee.bots.cache import scratch_folder, without_cache
-from referee.bots.errors import BuildError, GameBuildError, with_output
+from referee.arena.job import LaunchOptions
+from referee.bots.errors import BuildError, GameBuildError
 from referee.bots.game_files import game_manifest, prepare_game
-from referee.bots.game_manifest import GAME_FILE, GameManifest, read_declaration
-from referee.bots.manifest import PYTHON
-from referee.bots.names import built_in_game
-from referee.bots.process import sandbox_advice, spawn
+from referee.bots.game_manifest import GameManifest, read_declaration
+from referee.bots.game_server import installed_command
+from referee.bots.process import spawn
 from referee.bots.program import Program
 from referee.errors import InputError, MachineError
-from referee.games import GAMES, openspiel
-from referee.games.loader import installed_class
-from referee.loaders.inspect_class import ANSWER_FILE, QUESTION_FILE, ClassAnswer, ClassQuestion
-from referee.loaders.run_python import installed_command
+from referee.games import GAMES
+from referee.games.loader import GAME_FILE, built_in_game, installed_class
 from referee.match.engine import Engine, PythonEngine
+from referee.match.wire.game_program import Description, describe
 from referee.rules import Game
+from referee.rules.game import GameError
 from referee.rules.options import OptionValue
-from referee.rules.spec import GameSource, GameSpec, ScoreRange, Scoring
-from referee.text import MIB, printable
+from referee.rules.spec import GameSource, GameSpec
+from referee.text import printable
 
+LOAD_SECONDS = 20
 
-@contextmanager
-def open_engine(
-    declaration: GameSpec,
-    launching: LaunchOptions,
-    env: Mapping[str, str] | None = None,
-    echo: Callable[[str], object] | None = None,
-) -> Iterator[Engine]:
-    """For use outside an arena. A game that is not built in gets a process, and the usual limits.
-
-    Its files must be in the cache, and `env` is added to its environment. `echo` is given what it
-    prints, made safe for a terminal. Raises `GameBuildError`, and the engine `GameError`.
-    """
-    if not declaration.source:
-        yield PythonEngine(GAMES[declaration.name])
-        return
-    with closing(EventLoop()) as loop, closing(GameHost(launching, loop)) as host:
-        host.env.update(env or {})
-        host.echo = echo
-        yield host.load(declaration)
-
-
-def build_game(declaration: GameSpec, launching: LaunchOptions) -> Program:
-    assert declaration.source
-    sandbox = launching.sandbox if launching.sandbox_game else None
-    try:
-        digest = declaration.source.digest
-        return prepare_game(digest, sandbox=sandbox, wheelhouse=launching.wheelhouse_path)
-    except BuildError as error:
-        if error.missing_tool:
-            raise MachineError(f"This machine cannot run {declaration.name}. {error}") from None
-        raise GameBuildError(f"The game {declaration.name} cannot be built. {error}") from None
+_ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1"}
 
 
 class GameHost:
-    """Keeps the engine of the game that was played last."""
+    """Keeps the process of the game that was played last."""
 
-    def __init__(self, launching: LaunchOptions, loop: EventLoop) -> None:
-        self.env = {"PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1"}
-        self.echo: Callable[[str], object] | None = None
+    def __init__(
+        self,
+        launching: LaunchOptions,
+        loop: EventLoop,
+        env: Mapping[str, str] = {},
+        echo: Callable[[str], object] | None = None,
+    ) -> None:
         self._launching, self._loop = launching, loop
-        self._kept: tuple[GameSpec, Engine] | None = None
+        self._env, self._echo = {**_ENVIRONMENT, **env}, echo
+        self._engine: ProcessEngine | None = None
         self._program: Program | None = None
 
-    def engine_for(self, job: MatchJob) -> Engine | None:
-        """None for a built-in game."""
-        if not (declaration := job.setting.declaration):
-            return None
-        return self.load(declaration)
-
-    def load(self, declaration: GameSpec) -> Engine:
-        source = declaration.source
-        assert source, "a loader has stamped each game that is not built in"
-        if declaration.is_outside:
+    def engine_for(self, spec: GameSpec) -> Engine:
+        if spec.is_outside:
             raise InputError(
-                f"{declaration.name} has an outside referee, which plays whole matches by itself. "
+                f"{spec.name} has an outside referee, which plays whole matches by itself. "
                 "Its moves cannot be made or checked one at a time."
             )
-        if not (self._kept and self._kept[0] == declaration):
+        if not self._engine or self._engine.declaration != spec:
             self.close()
-            self._kept = declaration, self._open(declaration, source)
-        return self._kept[1]
+            if spec.archive:
+                self._program = build_game(spec, self._launching)
+                launch = partial(self._launch, spec)
+            else:
+                launch = partial(self._launch_installed, spec, installed_class(spec))
+            self._engine = ProcessEngine(spec, launch)
+        return self._engine
 
     def discard(self) -> bool:
         """After an error. False if the cache has lost some of the game, which may be the cause."""
@@ -102,88 +73,123 @@ class GameHost:
         return is_whole
 
     def close(self) -> None:
-        kept, self._kept, self._program = self._kept, None, None
-        if kept and isinstance(kept[1], ProcessEngine):
-            kept[1].close()
+        engine, self._engine, self._program = self._engine, None, None
+        if engine:
+            engine.close()
 
-    def _open(self, declaration: GameSpec, source: GameSource) -> Engine:
-        if not declaration.archive:
-            rules = installed_class(declaration)
-            return ProcessEngine(declaration, lambda: self._launch_installed(declaration, rules))
-        program = self._program = build_game(declaration, self._launching)
-        command = "" if source.kind == "python" else program.command
-        return ProcessEngine(declaration, lambda: self._launch(declaration, command))
+    def _launch(self, spec: GameSpec) -> GameProcess:
+        program = self._program = build_game(spec, self._launching)  # again, if the cache lost it
+        command = program.command if spec.source and spec.source.kind == "program" else ""
+        process = program.start(self._env)
+        return GameProcess(spec.name, process, program.sandbox, command, self._loop, self._echo)
 
-    def _launch(self, declaration: GameSpec, command: str) -> GameProcess:
-        self._program = build_game(declaration, self._launching)  # again, if the cache has lost it
-        process = self._program.start(self.env)
-        return GameProcess(
-            declaration.name, process, self._program.sandbox, command, self._loop, self.echo
-        )
-
-    def _launch_installed(self, declaration: GameSpec, rules: type[Game]) -> GameProcess:
+    def _launch_installed(self, spec: GameSpec, rules: type[Game]) -> GameProcess:
         sandbox = self._launching.sandbox if self._launching.sandbox_game else None
         package = sys.modules[rules.__module__.partition(".")[0]]
         file = Path(package.__file__ or next(iter(package.__path__)))
         home = file.parents[1] if file.name == "__init__.py" else file.parent
         process = spawn(
-            installed_command(declaration),
+            installed_command(spec),
             cwd=Path(sys.prefix),
-            env={**({} if sandbox else os.environ), **self.env},
+            env={**({} if sandbox else os.environ), **self._env},
             sandbox=sandbox,
             readable=[] if rules.__module__.startswith("referee.") else [home],
         )
-        return GameProcess(declaration.name, process, sandbox, "", self._loop, self.echo)
+        return GameProcess(spec.name, process, sandbox, "", self._loop, self._echo)
 
 
-LOAD_SECONDS = 20
+@contextmanager
+def open_engine(
+    spec: GameSpec,
+    launching: LaunchOptions,
+    env: Mapping[str, str] = {},
+    echo: Callable[[str], object] | None = None,
+) -> Iterator[Engine]:
+    """For use outside an arena. A game that is not built in gets a process, and the usual limits.
 
-_ANSWER_LIMIT = MIB
+    Its files must be in the cache, and `env` is added to its environment. `echo` is given what it
+    prints, made safe for a terminal. Raises `GameBuildError`, and the engine `GameError`.
+    """
+    if not spec.source:
+        yield PythonEngine(GAMES[spec.name])
+        return
+    with closing(EventLoop()) as loop, closing(GameHost(launching, loop, env, echo)) as host:
+        yield host.engine_for(spec)
+
+
+def build_game(spec: GameSpec, launching: LaunchOptions) -> Program:
+    assert spec.source
+    sandbox = launching.sandbox if launching.sandbox_game else None
+    try:
+        digest = spec.source.digest
+        return prepare_game(digest, sandbox=sandbox, wheelhouse=launching.wheelhouse_path)
+    except BuildError as error:
+        if error.missing_tool:
+            raise MachineError(f"This machine cannot run {spec.name}. {error}") from None
+        raise GameBuildError(f"The game {spec.name} cannot be built. {error}") from None
 
 
 class FoundGame(NamedTuple):
     declaration: GameSpec  # with a source, unless the game is built in
-    check_options: Callable[[int, Mapping[str, OptionValue]], object] = lambda *_: None
-    """Raises `InputError` if the game's own code refuses these players and options."""
-    score_range: Callable[[int, Mapping[str, OptionValue]], ScoreRange | None] = lambda *_: None
-    """For these players and options, where the declaration has none for all of them."""
-    scoring: Callable[[int, Mapping[str, OptionValue]], Scoring | None] = lambda *_: None
-    """For these players and options, where that may differ from the declaration's."""
-    is_solo: Callable[[int, Mapping[str, OptionValue]], bool] = lambda *_: False
-    """Whether these options leave room for one seat only, if asked for these players."""
-
-    @classmethod
-    def of_class(cls, game: type[Game], declaration: GameSpec | None = None) -> "FoundGame":
-        found = cls(declaration or game.declaration(), game.settle_options)
-        if game.name.startswith(openspiel.PREFIX):
-            hooks = ("score_range", "scoring", "is_solo")
-            return found._replace(**{hook: getattr(game, f"{hook}_with") for hook in hooks})
-        return found
+    spec_with: Callable[[int | None, Mapping[str, OptionValue]], GameSpec]
+    """As `Game.spec_with`, wherever the game's code runs."""
 
 
 def read_game(digest: str, place: Path, build: Callable[[], Program]) -> FoundGame:
     """Of a snapshot, which is built only if it must be asked. Errors speak of `place`."""
     manifest = game_manifest(digest)
-    beside = place if place.is_dir() else place.parent
 
-    def ask(players: int = 0, options: Mapping[str, OptionValue] | None = None) -> ClassAnswer:
-        question = ClassQuestion(manifest.python, players, dict(options or {}))
+    @cache
+    def ask(players: int | None, *options: tuple[str, OptionValue]) -> Description:
         try:
-            answer = _ask(program := build(), question)
+            return _describe(build(), manifest, place, players, dict(options))
         except BuildError as error:
             raise InputError(f"{place}: the game cannot be loaded. {error}") from None
-        if problem := without_cache(answer.problem):
-            if problem.startswith(manifest.python):
-                problem = f"{beside / manifest.python}{problem.removeprefix(manifest.python)}"
-            raise InputError(printable(problem + sandbox_advice(program.sandbox, answer.problem)))
-        return answer
 
-    answer = ClassAnswer(manifest.declaration) if manifest.declaration else ask()
-    assert answer.declaration
-    _check_declared(answer.declaration, manifest, place)
-    source = GameSource(manifest.kind, digest)
-    declaration = msgspec.structs.replace(answer.declaration, source=source)
-    return FoundGame(declaration, ask) if answer.checks_options else FoundGame(declaration)
+    def spec_with(players: int | None, options: Mapping[str, OptionValue]) -> GameSpec:
+        if players and answer.checks_options:
+            ask(players, *options.items())
+        return spec
+
+    answer = Description(manifest.declaration) if manifest.declaration else ask(None)
+    assert answer.game
+    _check_declared(answer.game, manifest, place)
+    bots = answer.game.bots if manifest.python else ()  # which are Python's functions
+    spec = replace(answer.game, source=GameSource(manifest.kind, digest), bots=bots)
+    return FoundGame(spec, spec_with)
+
+
+def _describe(
+    program: Program,
+    manifest: GameManifest,
+    place: Path,
+    players: int | None,
+    options: Mapping[str, OptionValue],
+) -> Description:
+    """Raises `InputError` for an error that it answers with, and `BuildError` for no answer."""
+    file, command = manifest.python, "" if manifest.python else program.command
+    with ExitStack() as stack:
+        loop = stack.enter_context(closing(EventLoop()))
+        game = GameProcess("", program.start(_ENVIRONMENT), program.sandbox, command, loop)
+        stack.callback(game.close)
+        try:
+            answer = describe(partial(game.send, seconds=LOAD_SECONDS), players, options)
+        except GameError as error:
+            problem = game.explain(error.problem)
+            advice = (
+                f"Outside its class, {file} should only import and define things."
+                if file
+                else f'Declare it in {GAME_FILE}, with a line such as name = "nim".'
+            )
+            message = f"Asked to describe itself, {problem.message}\n{advice}\n{problem.trace}"
+            raise BuildError(message.rstrip()) from None
+        if not answer.error:
+            return answer
+        problem = game.explain(answer.error)
+    message = f"{problem.place}: {problem.message}" if problem.place else problem.message
+    if file and message.startswith(file):  # as the user would find it
+        message = f"{(place if place.is_dir() else place.parent) / file}{message[len(file) :]}"
+    raise InputError(printable(message))
 
 
 def _check_declared(game: GameSpec, manifest: GameManifest, place: Path) -> None:
@@ -199,34 +205,3 @@ def _check_declared(game: GameSpec, manifest: GameManifest, place: Path) -> None
                 f"{place}: {GAME_FILE} and the class in {manifest.python} differ on {key}. Remove "
                 f"it from {GAME_FILE}."
             )
-
-
-def _ask(program: Program, question: ClassQuestion) -> ClassAnswer:
-    with scratch_folder() as exchange:
-        (exchange / QUESTION_FILE).write_bytes(msgspec.json.encode(question))
-        words = [PYTHON, "-P", "-B", "-m", "referee.loaders.inspect_class", str(exchange)]
-        failure, output = program.run(words, LOAD_SECONDS, writable=exchange)
-        if not failure and (answer := _read_answer(exchange / ANSWER_FILE)):
-            return answer
-    raise BuildError(
-        with_output(
-            f"Running {question.file} gave no game: {failure or 'it ended early'}. Outside its "
-            "class, the file should only import and define things."
-            + sandbox_advice(program.sandbox, f"{failure} {output}"),
-            output,
-        )
-    )
-
-
-def _read_answer(path: Path) -> ClassAnswer | None:
-    """The game's code could have put anything there, such as a link or a pipe."""
-    try:
-        status = path.lstat()
-        if not stat.S_ISREG(status.st_mode):
-            return None
-        if status.st_size > _ANSWER_LIMIT:
-            return ClassAnswer(problem="the game's rules and options are over the limit of 1 MiB.")
-        answer = msgspec.json.decode(path.read_bytes(), type=ClassAnswer)
-    except (OSError, ValueError, RecursionError, msgspec.DecodeError):
-        return None
-    return answer if answer.declaration or answer.problem else None

@@ -26,6 +26,7 @@ _UNMETERED_NS = 20_000_000  # most answers come sooner, and then cost no reading
 _EXIT_NS = 3 * _NS  # how long one that has closed its output gets to print why, and exit
 _FRAME = re.compile(r'^ +File "(.*)", line (\d+) in (.*)$', re.MULTILINE)
 _PACKAGE = Path(__file__).parents[1]
+_FLUSH = "If it did write one, end it with a newline and flush standard output"
 _ONE_LINE = "Answer each message with one line, and print anything else to standard error"
 
 
@@ -39,8 +40,9 @@ class GameProcess:
         sandbox: Sandbox | None,
         command: str,
         loop: EventLoop,
-        echo: Callable[[str], object] | None,
+        echo: Callable[[str], object] | None = None,
     ) -> None:
+        """`command` is for errors. It is empty for a game in Python, whose command is ours."""
         self._sandbox, self._echo = sandbox, echo
         self.has_exited = False
         self._name, self._process, self._command, self._loop = name, process, command, loop
@@ -62,13 +64,13 @@ class GameProcess:
             descriptors.add(process.exit_fd, self._on_exit)
             self._undo = undo.pop_all()
 
-    def send(self, line: bytes) -> bytes:
-        """The `send` of a `ProgramEngine`."""
+    def send(self, line: bytes, seconds: float) -> bytes:
+        """Returns the line that answers it, or raises `GameError`."""
         if self._unread.strip():
             raise self._error(f"it wrote more than its answer: {self._excerpt()}. {_ONE_LINE}")
         self._unread.clear()  # blank lines, which would be taken for the answer
         self._input.write(line)
-        self._await_line()
+        self._await_line(seconds)
         end = self._unread.index(b"\n") + 1
         answer = bytes(self._unread[:end])
         del self._unread[:end]
@@ -88,12 +90,12 @@ class GameProcess:
     def forget_log(self) -> None:
         self._log = BotLog()
 
-    def stop(self) -> None:
+    def close(self) -> None:
         self._errors.read()
         self._undo.close()
 
-    def _await_line(self) -> None:
-        loop, limit_ns = self._loop, int(ANSWER_SECONDS * _NS)
+    def _await_line(self, seconds: float) -> None:
+        loop, limit_ns = self._loop, int(seconds * _NS)
         asked_at, metered_at = loop.now(), 0
         while not self._has_line:
             if self._has_hung_up or self.has_exited:
@@ -109,10 +111,8 @@ class GameProcess:
             is_late = now - asked_at > backstop_ms(limit_ns // 1_000_000) * 1_000_000
             if is_late or self._meter.is_over(now - metered_at, limit_ns):
                 unfinished = f", only {self._excerpt()}" if self._unread.strip() else ""
-                raise self._error(
-                    f"it gave no answer in {ANSWER_SECONDS:g} s{unfinished}. If it did write one, "
-                    "end it with a newline and flush standard output"
-                )
+                advice = f". {_FLUSH}" if self._command else ""
+                raise self._error(f"it gave no answer in {seconds:g} s{unfinished}{advice}")
 
     def _ending(self) -> GameError:
         give_up_at = self._loop.now() + _EXIT_NS
@@ -177,11 +177,11 @@ class ProcessEngine(ProgramEngine):
     def close(self) -> None:
         process, self._process = self._process, None
         if process:
-            process.stop()
+            process.close()
 
     def _exchange(self, line: bytes) -> bytes:
         self._process = self._process or self._launch()
-        return self._process.send(line)
+        return self._process.send(line, ANSWER_SECONDS)
 
     def _give_up(self, error: GameError) -> GameError:
         problem = self._process.explain(error.problem) if self._process else error.problem

@@ -10,19 +10,19 @@ from typing import IO
 from referee.bots.archive import MAX_BYTES, Member, name_of_file, name_problem, pack
 from referee.bots.build import prepare
 from referee.bots.cache import writing_the_cache
-from referee.bots.game_manifest import GAME_FILE, GameManifest, parse_game_manifest
+from referee.bots.game_manifest import GameManifest, parse_game_manifest
 from referee.bots.process import Origin, Sandbox
 from referee.bots.program import Program
 from referee.bots.python_env import REQUIREMENTS_FILE
 from referee.bots.selection import IGNORE_FILE, Selection, file_member, ignore_rules
 from referee.bots.snapshot import SCRIPT_SUFFIXES, cache_archive, snapshot_members, spelling_of
 from referee.errors import InputError
+from referee.games.loader import GAME_FILE, WHAT_A_GAME_IS
 from referee.rules.spec import GameSpec
 from referee.text import MIB, printable, shortened
 from referee.toml import require_small
 
 _MAX_MANIFEST_KIB = 16  # with the text of its rules
-WHAT_A_GAME_IS = f"A game is a Python file, or a folder with a {GAME_FILE}."
 
 
 def snapshot_game(path: Path, contest_files: Sequence[Path] = ()) -> str:

@@ -7,14 +7,22 @@ from typing import Any
 
 import msgspec
 
-from referee.bots.manifest import PYTHON, Manifest, manifest_document, read_command, read_env
+from referee.bots.manifest import (
+    PYTHON,
+    Manifest,
+    manifest_document,
+    member_name,
+    read_command,
+    read_env,
+    read_paths,
+)
 from referee.errors import InputError, suggest
+from referee.games.loader import GAME_FILE, WAYS_TO_RUN, rules_file
 from referee.rules.options import Option
 from referee.rules.spec import MOST_OPENING_MOVES, MOST_SEATS, GameSpec
 from referee.text import fold_key, shortened
 
-GAME_FILE = "game.toml"
-RESULT_FORMATS = ("scores", "json")
+_RESULT_FORMATS = ("scores", "json")
 
 _TEXT, _TRUTH, _COUNT = "text in quotes", "true or false", "a whole number from 1 up"
 _PLAIN = {
@@ -37,18 +45,13 @@ _OUTSIDE_KEYS = ("result", "match_seconds")
 _RESTATED_KEYS = ("name", "seats")
 _KEYS = (*_KINDS, "build", "env", "public", *_OUTSIDE_KEYS, *DECLARED_KEYS)
 _PLACEHOLDER = re.compile(r"\{(bot\d+|bots(?::[^{}]*)?|seed|log|python)\}|(?<!\$)\{(\w+)\}")
-_MOST_PUBLIC = 100
 _LONGEST_MATCH_SECONDS = 86_400
-_WAYS = (
-    'Add python = "rules.py" for a game in Python, run = "node game.js" for a program, or '
-    'match = "…" for an outside referee.'
-)
 
 
 class GameManifest(msgspec.Struct, frozen=True, kw_only=True):
     kind: str  # "python", "program" or "outside"
     program: Manifest  # how it is built and started. An outside referee's `run` is its `match`
-    declaration: GameSpec | None = None  # a game in Python has to be asked
+    declaration: GameSpec | None = None  # without one, the game is asked to describe itself
     python: str = ""  # the file with the `Game` class
     stated: dict[str, Any] = {}  # the `name` and `seats` that the file gives for such a class
     public: frozenset[str] = frozenset()  # the files that contestants may have
@@ -68,21 +71,29 @@ def parse_game_manifest(data: bytes, source: str, files: Collection[str]) -> Gam
             raise InputError(f"{source}: {key} is for an outside referee. Add match, or remove it.")
     build = read_command(document.get("build", ""), "build", source)
     env = read_env(document.get("env", {}), source, _KEYS)
+    declared = [key for key in DECLARED_KEYS if key in document]
     if way == "python":
-        file = _python_file(document, source, files)
-        serve = (PYTHON, "-P", "-m", "referee.loaders.run_python", file)
+        file = rules_file(document, files, source)
+        if misplaced := [key for key in declared if key not in _RESTATED_KEYS]:
+            raise InputError(
+                f"{source}: a game in Python declares {misplaced[0]} in its class. Move it to "
+                f"{file}, or add a run command if the game is a program."
+            )
+        serve = (PYTHON, "-P", "-m", "referee.bots.game_server", file)
         return GameManifest(
             kind="python",
             program=Manifest(run=serve, build=build, env=env),
             python=file,
-            stated={key: document[key] for key in _RESTATED_KEYS if key in document},
+            stated={key: document[key] for key in declared},
             public=_public_files(document, [file], source, files),
         )
     if not (run := read_command(document[way], way, source)):
-        raise InputError(f"{source}: {way} is empty. {_WAYS}")
-    declaration = read_declaration(document, source)
+        raise InputError(f"{source}: {way} is empty. {WAYS_TO_RUN}")
     program = Manifest(run=run, build=build, env=env)
     public = _public_files(document, run, source, files)
+    if way == "run" and not declared:
+        return GameManifest(kind="program", program=program, public=public)
+    declaration = read_declaration(document, source)
     if way == "run":
         return GameManifest(kind="program", program=program, declaration=declaration, public=public)
     _check_placeholders(run, declaration, source)
@@ -96,43 +107,14 @@ def parse_game_manifest(data: bytes, source: str, files: Collection[str]) -> Gam
     )
 
 
-def _python_file(document: dict[str, Any], source: str, files: Collection[str]) -> str:
-    scripts = sorted(name for name in files if name.lower().endswith(".py"))
-    if "python" in document:
-        file = _as_member(str(document["python"]))
-    else:
-        usual = (f"{document.get('name')}.py", "game.py", "rules.py")
-        obvious = [name for name in usual if name in scripts][:1] or scripts
-        if len(obvious) != 1:
-            raise InputError(f"{source}: it does not say how to run the game. {_WAYS}")
-        file = obvious[0]
-    if file not in scripts:
-        shown = shortened(file)
-        raise InputError(
-            f"{source}: python: the folder has no Python file {shown!r}. {suggest(shown, scripts)}"
-        )
-    for key in DECLARED_KEYS:
-        if key in document and key not in _RESTATED_KEYS:
-            raise InputError(
-                f"{source}: a game in Python declares {key} in its class. Move it to {file}, or "
-                "add a run command if the game is a program."
-            )
-    return file
-
-
 def _public_files(
     document: dict[str, Any], command: Sequence[str], source: str, files: Collection[str]
 ) -> frozenset[str]:
     """The first file that its command names has the rules. Any later one may be secret data."""
-    rules = [name for name in map(_as_member, command) if name in files][:1]
-    public, listed = {GAME_FILE, *rules}, document.get("public", [])
-    listed = [listed] if isinstance(listed, str) else listed
-    if not (isinstance(listed, list) and all(isinstance(each, str) for each in listed)):
-        raise InputError(f'{source}: public must be a list, such as ["board.py", "maps/"].')
-    if len(listed) > _MOST_PUBLIC:
-        raise InputError(f"{source}: public lists over {_MOST_PUBLIC} paths. Name their folder.")
-    for path in listed:
-        entry = _as_member(path).rstrip("/")
+    rules = [name for name in map(member_name, command) if name in files][:1]
+    public = {GAME_FILE, *rules}
+    for path in read_paths(document, "public", source):
+        entry = member_name(path).rstrip("/")
         inside = "" if entry in ("", ".") and path.strip() else f"{entry}/"
         found = {n for n in files if n == entry or n.startswith(inside) or fnmatchcase(n, entry)}
         if not found:
@@ -143,10 +125,6 @@ def _public_files(
             )
         public |= found
     return frozenset(public)
-
-
-def _as_member(path: str) -> str:
-    return path.replace("\\", "/").removeprefix("./")
 
 
 def _check_placeholders(words: tuple[str, ...], declaration: GameSpec, source: str) -> None:
@@ -174,7 +152,7 @@ def _check_placeholders(words: tuple[str, ...], declaration: GameSpec, source: s
 
 
 def _result_format(value: object, source: str) -> str:
-    if (word := str(value).strip().lower()) not in RESULT_FORMATS:
+    if (word := str(value).strip().lower()) not in _RESULT_FORMATS:
         raise InputError(f'{source}: result must be "scores" or "json", not {value!r:.80}.')
     return word
 

@@ -9,21 +9,25 @@ from typing import Any
 
 import msgspec
 
-from referee.bots.names import Range, built_in_game, checked_name, read_ranges
+from referee.bots.names import Range, checked_name, read_ranges
 from referee.errors import InputError, suggest
 from referee.games import TIC_GAMES
+from referee.games.loader import built_in_game
 from referee.text import decode, shortened
 from referee.toml import parse_toml
 
 MANIFEST_FILE = "bot.toml"
 PYTHON = "{python}"
+# How the snapshot of a game's own bot names the module that runs it. That text is part of the
+# bot's version, so it stays as it is wherever the module lives.
+OWN_BOT_AS_STORED = "referee.loaders.own_bot"
 
 _SHELL_OPERATOR = re.compile(r"&&?|\|\|?|;|\d?>>?(&\d)?|<")
 _QUOTED = re.compile(r"""\\.|'[^']*'?|"(?:\\.|[^"\\])*"?""", re.DOTALL)
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _OPEN_GAME = re.compile(r"[A-Za-z0-9][\w.:-]{0,63}(?<!\.py)", re.ASCII)
 _MAX_GAMES = 200
-_MAX_PREBUILD_FILES = 100
+_MAX_PATHS = 100
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
@@ -70,13 +74,15 @@ def parse_manifest(data: bytes, source: str) -> Manifest:
         raise InputError(f'{source}: no run command. Add one, such as run = "{PYTHON} bot.py".')
     manifest = Manifest(
         name=_name(document["name"], source) if "name" in document else "",
-        run=run,
+        run=tuple("referee.bots.own_bot" if word == OWN_BOT_AS_STORED else word for word in run),
         build=read_command(document.get("build", ""), "build", source),
         games=_games(document.get("games", list(TIC_GAMES)), source),
         lists_games="games" in document,
         env=env,
         prebuild=read_command(document.get("prebuild", ""), "prebuild", source),
-        prebuild_files=_paths(document.get("prebuild_files", []), source),
+        prebuild_files=tuple(
+            member_name(path).rstrip("/") for path in read_paths(document, "prebuild_files", source)
+        ),
         tune=read_ranges(tune, source),
     )
     if manifest.prebuild and not manifest.build:
@@ -139,15 +145,21 @@ def _with_slash(quoted: re.Match[str]) -> str:
     return f"/{quoted[0][1]}" if is_path else quoted[0]
 
 
-def _paths(value: Any, source: str) -> tuple[str, ...]:
-    names = [value] if isinstance(value, str) else value
-    is_short_list = isinstance(names, list) and len(names) <= _MAX_PREBUILD_FILES
-    if not (is_short_list and all(isinstance(name, str) for name in names)):
+def read_paths(document: dict[str, Any], key: str, source: str) -> list[str]:
+    value = document.get(key, [])
+    paths = [value] if isinstance(value, str) else value
+    is_short_list = isinstance(paths, list) and len(paths) <= _MAX_PATHS
+    if not (is_short_list and all(isinstance(path, str) for path in paths)):
         raise InputError(
-            f"{source}: prebuild_files must list up to {_MAX_PREBUILD_FILES} files and folders, "
-            'such as prebuild_files = ["kit", "vendor"].'
+            f"{source}: {key} must be a list of up to {_MAX_PATHS} files and folders, such as "
+            f'{key} = ["board.py", "vendor/"].'
         )
-    return tuple(name.replace("\\", "/").removeprefix("./").rstrip("/") for name in names)
+    return list(paths)
+
+
+def member_name(path: str) -> str:
+    """What a snapshot calls the file that a manifest's author means."""
+    return path.replace("\\", "/").removeprefix("./")
 
 
 def _games(value: Any, source: str) -> tuple[str, ...]:

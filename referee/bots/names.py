@@ -10,8 +10,6 @@ from typing import Any
 import msgspec
 
 from referee.errors import InputError
-from referee.games import GAMES
-from referee.rules import Game
 from referee.text import printable, shortened
 
 _LONGEST_PATH = 4096
@@ -62,13 +60,6 @@ def default_name(file_name: str) -> str:
     name = "".join(char if printable(char) == char else "_" for char in _tidy(file_name))
     name = PARAMETER.sub(lambda found: "_" + found[0][1:], name[:MAX_NAME_LENGTH].strip())
     return _VERSION.sub("_", name) or "bot"
-
-
-def built_in_game(name: str) -> type[Game] | None:
-    try:
-        return GAMES.find(name[:200])
-    except InputError:
-        return None
 
 
 def _tidy(name: str) -> str:

@@ -199,17 +199,6 @@ class Program(msgspec.Struct, frozen=True):
             readable=[*self.readable(), *([socket_folder] if socket_folder else [])],
         )
 
-    def run(self, words: Sequence[str], seconds: float, writable: Path) -> tuple[str | None, str]:
-        """Another command in its folder. Returns how it failed, if it did, and its output."""
-        return spawn(
-            self.argv(words),
-            cwd=self.folder,
-            env={**self.inherited(), "PYTHONHASHSEED": "0", **self._own_variables()},
-            sandbox=self.sandbox,
-            readable=self.readable(),
-            writable=[writable],
-        ).run_to_end(seconds)
-
     def build(self, seconds: float, tool_cache: Path | None = None, key: str = "build") -> None:
         """Runs the manifest's command `key`. Its tools keep their caches in `tool_cache`."""
         words = getattr(self.manifest, key)

@@ -1,71 +1,98 @@
-"""From what a user calls a game to its class."""
+"""From what a user calls a game to its class: built in, installed, or in a Python file.
+
+Loading a file runs it, with all the rights of this process.
+"""
 
 import hashlib
 import inspect
+import os
 import sys
 import traceback
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from referee.errors import InputError
+from referee.errors import InputError, suggest
 from referee.games import GAMES, openspiel
 from referee.rules import Game
 from referee.rules.spec import GameSource, GameSpec
-from referee.text import printable, read_text
+from referee.text import printable, read_text, shortened
+from referee.toml import parse_toml
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
+GameReference = str | os.PathLike[str] | type[Game]
 
-def load_game(path: Path, names: Mapping[str, object] | None = None) -> type[Game]:
-    """The file's one `Game` class. A file that has not changed is run only once, with `names`."""
-    source, file = read_text(path, limit_mib=8), str(path.resolve())
-    key = hashlib.sha256(f"{file}\0{source}".encode(errors="replace")).hexdigest()
-    name = f"referee_game_{key[:16]}"
-    module = sys.modules.get(name) or _run(source, file, name, path, names or {})
-    games = {
-        each
-        for each in vars(module).values()
-        if isinstance(each, type) and issubclass(each, Game) and each.__module__ == name
-    }
-    games -= {base for game in games for base in game.__mro__[1:]}
-    if len(games) != 1:
-        found = ", ".join(sorted(game.__name__ for game in games)) or "none"
-        raise InputError(f"{path}: it must define one subclass of referee.rules.Game, not {found}.")
-    (game,) = games
-    try:
-        game.declaration()
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    return game
-
-
-def _run(source: str, file: str, name: str, path: Path, names: Mapping[str, object]) -> ModuleType:
-    # Not by `importlib`, which would write a __pycache__ among the game's files.
-    module = sys.modules[name] = ModuleType(name)
-    vars(module).update(names, __file__=file)
-    try:
-        exec(compile(source, file, "exec"), vars(module))
-    except (Exception, SystemExit) as error:
-        del sys.modules[name]
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == file]
-        problem = (
-            str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-        )
-        if isinstance(error, SyntaxError) and error.filename == file:
-            lines, problem = [error.lineno], f"{type(error).__name__}: {error.msg}"
-        place = f"{path}, line {lines[-1]}" if lines else path
-        raise InputError(printable(f"{place}: {problem}")) from None
-    return module
-
-
+GAME_FILE = "game.toml"
 PLUGIN_GROUP = "referee.games"
+WHAT_A_GAME_IS = f"A game is a Python file, or a folder with a {GAME_FILE}."
+WAYS_TO_RUN = (
+    'Add python = "rules.py" for a game in Python, run = "node game.js" for a program, or '
+    'match = "…" for an outside referee.'
+)
+
+_game_folders: list[str] = []  # that we have put on `sys.path`, the latest first
+
+
+def locate_game(reference: str, folder: Path = Path()) -> type[Game] | Path | None:
+    """A built-in or installed game comes first, then a path from `folder`. No file is run."""
+    if not reference.strip() or "\0" in reference:
+        raise InputError(f"{reference!r} is not the name or path of a game.")
+    is_name = not _reads_as_path(reference) and "@" not in reference  # which marks a version
+    if is_name and (game := built_in_game(reference) or find_installed(reference)):
+        return game
+    # The second spelling is that of a file written on Windows.
+    for spelling in (reference, reference.replace("\\", "/")):
+        if os.path.exists(path := folder / os.path.expanduser(spelling)):  # noqa: PTH110, PTH111
+            return path
+    return None
+
+
+def find_game(reference: GameReference) -> type[Game]:
+    """The class of any game in Python, loaded into this process."""
+    found = locate_game(reference) if isinstance(reference, str) else reference
+    if isinstance(found, type):
+        return found
+    if found is None:
+        raise unknown_game(str(reference))
+    path = Path(found)
+    if path.suffix.lower() == ".py":
+        return load_game(path, path.parent)
+    if not (manifest := path if path.name == GAME_FILE else path / GAME_FILE).is_file():
+        raise InputError(f"{path}: this is not a game. {WHAT_A_GAME_IS}")
+    document, folder = parse_toml(read_text(manifest, limit_mib=1), str(manifest)), manifest.parent
+    if "run" in document or "match" in document:
+        raise InputError(f"{folder} is a program, and only a game in Python can be loaded.")
+    files = [file.relative_to(folder).as_posix() for file in folder.rglob("*.py")]
+    return load_game(folder / rules_file(document, files, str(manifest)), folder)
+
+
+def unknown_game(reference: str, folder: Path = Path(), stored: Iterable[str] = ()) -> InputError:
+    if _reads_as_path(reference):
+        return InputError(
+            f"{folder / reference!s:.200}: there is no such file or folder. {WHAT_A_GAME_IS}"
+        )
+    hint = suggest(reference[:200], [*GAMES, *plugins(), *stored])
+    if os.path.isfile(folder / f"{reference}.py"):  # noqa: PTH113
+        hint = f"Did you mean {f'./{reference}.py'!r}?"
+    return InputError(f"unknown game {reference!r:.200}. {hint}")
+
+
+def _reads_as_path(reference: str) -> bool:
+    has_slash = "/" in reference or "\\" in reference
+    return has_slash or reference.startswith(".") or reference.lower().endswith(".py")
+
+
+def built_in_game(name: str) -> type[Game] | None:
+    try:
+        return GAMES.find(name[:200])
+    except InputError:
+        return None
 
 
 @cache
@@ -77,35 +104,34 @@ def plugins() -> dict[str, "EntryPoint"]:
     return {entry.name: entry for entry in offered if entry.name not in GAMES}
 
 
-def find_installed(name: str, wanted: str = "") -> tuple[type[Game], GameSpec] | None:
-    """A plug-in or a game of OpenSpiel, with a digest that changes when its code does.
-
-    If `wanted` is the digest of an earlier edition of an OpenSpiel game, it gives that one.
-    """
+def find_installed(name: str, digest: str = "") -> type[Game] | None:
+    """A plug-in or a game of OpenSpiel. For the latter, `digest` can pick an earlier edition."""
     if name.lower().startswith(openspiel.PREFIX):
-        release = openspiel.openspiel_version()
-        digests = {1: _digest(release.encode())}
-        digests[openspiel.EDITION] = _digest(release.encode(), b"%d" % openspiel.EDITION)
-        edition = 1 if wanted == digests[1] else openspiel.EDITION
-        game = openspiel.openspiel_game(name[len(openspiel.PREFIX) :].strip(), edition)
-        source = GameSource("openspiel", digests[edition])
-    elif entry := plugins().get(name):
-        game = _load_plugin(entry)
-        release = entry.dist.version if entry.dist else ""
-        source = GameSource("plugin", _digest(release.encode(), code_digest(game).encode()))
+        return openspiel.openspiel_game(name[len(openspiel.PREFIX) :].strip(), digest)
+    entry = plugins().get(name)
+    return _load_plugin(entry) if entry else None
+
+
+def installed_spec(game: type[Game]) -> GameSpec:
+    """Unless the game is built in, its source has a digest that changes when its code does."""
+    if game.name in GAMES:
+        return game.declaration()
+    if game.name.startswith(openspiel.PREFIX):
+        source = GameSource("openspiel", openspiel.edition_digest(vars(game)["edition"]))
     else:
-        return None
-    return game, msgspec.structs.replace(game.declaration(), source=source)
+        package = plugins()[game.name].dist
+        release = package.version if package else ""
+        source = GameSource("plugin", _digest(release.encode(), code_digest(game).encode()))
+    return msgspec.structs.replace(game.declaration(), source=source)
 
 
-def installed_class(declaration: GameSpec) -> type[Game]:
+def installed_class(spec: GameSpec) -> type[Game]:
     """Of a plug-in or a game of OpenSpiel, if this very version is installed."""
-    assert declaration.source
-    name, wanted = declaration.name, declaration.source
-    if not (found := find_installed(name, wanted.digest)):
+    assert spec.source
+    name, wanted = spec.name, spec.source
+    if not (game := find_installed(name, wanted.digest)):
         raise InputError(f"the game {name} is a plug-in that is not installed here. Install it.")
-    game, installed = found
-    if installed.source and installed.source.digest != wanted.digest:
+    if (installed := installed_spec(game).source) and installed.digest != wanted.digest:
         package = "OpenSpiel" if wanted.kind == "openspiel" else "its package"
         raise InputError(
             f"{name}{f'@{wanted.version}' if wanted.version else ''} needs another release of "
@@ -139,3 +165,96 @@ def _load_plugin(entry: "EntryPoint") -> type[Game]:
     if game.declaration().name != entry.name:
         raise InputError(f"{label} calls itself {game.name!r}. Give its entry point that name.")
     return game
+
+
+def rules_file(document: Mapping[str, Any], files: Collection[str], source: str) -> str:
+    """Which of a folder's files has the class: the one that its game.toml names, or implies."""
+    scripts = sorted(name for name in files if name.lower().endswith(".py"))
+    if "python" not in document:
+        usual = (f"{document.get('name')}.py", "game.py", "rules.py")
+        obvious = [name for name in usual if name in scripts][:1] or scripts
+        if len(obvious) != 1:
+            raise InputError(f"{source}: it does not say how to run the game. {WAYS_TO_RUN}")
+        return obvious[0]
+    if (file := str(document["python"]).replace("\\", "/").removeprefix("./")) not in scripts:
+        shown = shortened(file)
+        raise InputError(
+            f"{source}: python: the folder has no Python file {shown!r}. {suggest(shown, scripts)}"
+        )
+    return file
+
+
+def load_game(path: Path, folder: Path | None = None) -> type[Game]:
+    """The file's one `Game` class. A file that has not changed is run only once.
+
+    With the game's `folder`, it can import the modules there and those beside it.
+    """
+    source, file = read_text(path, limit_mib=8), str(path.resolve())
+    key = hashlib.sha256(f"{file}\0{source}".encode(errors="replace")).hexdigest()
+    name = f"referee_game_{key[:16]}"
+    folders = [str(each.resolve()) for each in (path.parent, folder)] if folder else []
+    _import_first_from(folders)
+    module = sys.modules.get(name) or _run(source, path, name, folders)
+    games = {
+        each
+        for each in vars(module).values()
+        if isinstance(each, type) and issubclass(each, Game) and each.__module__ == name
+    }
+    games -= {base for game in games for base in game.__mro__[1:]}
+    if len(games) != 1:
+        found = ", ".join(sorted(game.__name__ for game in games)) or "none"
+        raise InputError(f"{path}: it must define one subclass of referee.rules.Game, not {found}.")
+    (game,) = games
+    try:
+        game.declaration()
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return game
+
+
+def _import_first_from(folders: list[str]) -> None:
+    """They come before installed packages, but a game's random.py must hide nothing of Python's."""
+    own = [each for each in dict.fromkeys(folders) if each in _game_folders or each not in sys.path]
+    if own == _game_folders[: len(own)]:
+        return
+    earlier = [each for each in _game_folders if each not in own]
+    _forget_modules_in(earlier)
+    others = [each for each in sys.path if each not in _game_folders]
+    _game_folders[:] = own + earlier
+    at = next((n for n, each in enumerate(others) if each.endswith("-packages")), len(others))
+    sys.path[:] = others[:at] + _game_folders + others[at:]
+
+
+def _forget_modules_in(folders: list[str]) -> None:
+    """A script may load two games that each have a board.py."""
+    stale = set()
+    for name, module in list(sys.modules.items()):
+        top, spec = name.partition(".")[0], inspect.getattr_static(module, "__spec__", None)
+        places = tuple(f"{folder}{os.sep}{top}" for folder in folders)
+        if top != "referee" and spec and str(spec.origin).startswith(places):
+            stale.add(top)
+    for name in [name for name in sys.modules if name.partition(".")[0] in stale]:
+        del sys.modules[name]
+
+
+def _run(source: str, path: Path, name: str, folders: list[str]) -> ModuleType:
+    # Not by `importlib`, which would write a __pycache__ beside a game of one file.
+    module = sys.modules[name] = ModuleType(name)
+    file = module.__file__ = str(path.resolve())
+    module.__package__ = f"{name}_folder"  # for `from . import board`
+    package = sys.modules[module.__package__] = ModuleType(module.__package__)
+    package.__path__ = folders
+    try:
+        exec(compile(source, file, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        del sys.modules[name]
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == file]
+        problem = (
+            str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        )
+        if isinstance(error, SyntaxError) and error.filename == file:
+            lines, problem = [error.lineno], f"{type(error).__name__}: {error.msg}"
+        place = f"{path}, line {lines[-1]}" if lines else path
+        raise InputError(printable(f"{place}: {problem}")) from None
+    return module

@@ -3,15 +3,13 @@
 import copy
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
-from os import PathLike
-from pathlib import Path
 from random import Random
 from typing import Any, Self
 
 from msgspec.structs import replace
 
 from referee.games import GAMES
-from referee.games.loader import load_game
+from referee.games.loader import GameReference, find_game
 from referee.kit.seat import SeatMemory
 from referee.match.actions import Action, Move, Wait
 from referee.match.conditions import MatchConditions
@@ -39,7 +37,7 @@ class Simulation:
     @classmethod
     def deal(
         cls,
-        game: str | PathLike[str] | type[Game],
+        game: GameReference,
         players: int = 2,
         options: Mapping[str, object] | None = None,
         *,
@@ -48,14 +46,12 @@ class Simulation:
         params: Sequence[Mapping[str, object]] = (),
         opening_moves: int = 0,
     ) -> Self:
-        """A fresh match of a built-in game, of the game in a Python file, or of a `Game` class.
+        """A fresh match of a game in Python, given by its name, its path or its `Game` class.
 
         `move_ms` is told to the bots, but nothing times them. `params` are by seat. There is no
         opening, whatever the game declares, unless `opening_moves` asks for one.
         """
-        if isinstance(game, str) and not game.endswith(".py"):
-            game = GAMES.find(game)
-        rules = game if isinstance(game, type) else load_game(Path(game))
+        rules = find_game(game)
         setting = GAMES.conditions(rules, players, options, "lockstep", move_ms=move_ms)
         setting = setting.with_openings(opening_moves)
         if len(params) not in (0, players):

@@ -178,7 +178,7 @@ def _place(file: str, line: int | None, function: str) -> str:
 
 
 def _is_ours(file: str) -> bool:
-    return Path(file).parent in (Path(__file__).parent, Path(_rules_file).parent)
+    return any(Path(file).is_relative_to(Path(ours).parent) for ours in (__file__, _rules_file))
 
 
 def _storable(text: str) -> str:

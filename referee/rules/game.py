@@ -181,6 +181,16 @@ class Game(ABC):
         return _declare(cls)
 
     @classmethod
+    def spec_with(cls, players: int | None, options: Mapping[str, OptionValue]) -> GameSpec:
+        """What the game is with these options. Raises `InputError` if they do not suit `players`.
+
+        Only a game of OpenSpiel differs from its declaration, in its seats and its scoring.
+        """
+        if players:
+            cls.settle_options(players, options)
+        return cls.declaration()
+
+    @classmethod
     def settle_options(cls, players: int, given: Mapping[str, object]) -> dict[str, OptionValue]:
         """Every option of this game, checked, with defaults for those not given."""
         options = cls.declaration().settle_options(players, given)

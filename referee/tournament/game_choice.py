@@ -7,14 +7,20 @@ from pathlib import Path
 import msgspec
 
 from referee.arena.game_host import FoundGame, read_game
-from referee.bots.game_files import WHAT_A_GAME_IS, prepare_game, snapshot_game
-from referee.bots.game_manifest import GAME_FILE
-from referee.bots.names import built_in_game
+from referee.bots.game_files import prepare_game, snapshot_game
 from referee.bots.process import Origin, check_confinement, is_confined
 from referee.bots.program import Program
-from referee.errors import InputError, suggest
+from referee.errors import InputError
 from referee.games import GAMES, openspiel
-from referee.games.loader import find_installed, installed_class, plugins
+from referee.games.loader import (
+    GAME_FILE,
+    find_installed,
+    installed_class,
+    installed_spec,
+    locate_game,
+    plugins,
+    unknown_game,
+)
 from referee.match.conditions import MatchConditions
 from referee.results.config import TournamentConfig
 from referee.results.store import Store, games
@@ -33,27 +39,24 @@ def choose_game(
     *,
     is_contest: bool = False,
 ) -> FoundGame:
-    """A built-in or installed game comes first, then a path from `folder`, then a stored name.
+    """The game that `locate_game` finds, or else the stored one of that name.
 
     Its files are then in the cache. Nothing is stored, so a new version is numbered 0.
     `config` says how its code is run, to learn what it declares.
     """
-    if not reference.strip() or "\0" in reference:
-        raise InputError(f"{reference!r} is not the name or path of a game.")
-    if not _reads_as_path(reference) and (built_in := built_in_game(reference)):
-        return FoundGame.of_class(built_in)
-    is_numbered = "@" in reference and games.find_stored_game(store, reference)
-    if not is_numbered and (installed := find_installed(reference)):
-        found = FoundGame.of_class(*installed)
-    elif path := _path(store, reference, folder):
+    found = locate_game(reference, folder)
+    if isinstance(found, type):
+        game = FoundGame(installed_spec(found), found.spec_with)
+    # A folder of bots or results may well have the name of their game.
+    elif not (found and _is_game(found)) and (stored := games.find_stored_game(store, reference)):
+        game = _from_store(store, stored, config)
+    elif found:
         is_contest = is_contest or has_contestants(store)
         beside = [store.path, Path(config.file or store.path)] if is_contest else []
-        found = _read(store, snapshot_game(path, beside), path, config)
-    elif stored := games.find_stored_game(store, reference):
-        found = _from_store(store, stored, config)
+        game = _read(store, snapshot_game(found, beside), found, config)
     else:
-        raise _unknown(store, reference, folder)
-    return found._replace(declaration=games.as_stored(store, found.declaration))
+        raise unknown_game(reference, folder, (one.name for one in games.stored_games(store)))
+    return game._replace(declaration=games.as_stored(store, game.declaration))
 
 
 def known_games(store: Store, note: Callable[[str], None]) -> list[GameSpec]:
@@ -113,7 +116,7 @@ def runnable_setting(
             raise InputError(f"--game: this is a match of {setting.game}, not of {game.name}.")
         was = setting.rules.source
         if was and not game.archive and (installed := find_installed(game.name, was.digest)):
-            game = games.as_stored(store, installed[1])  # the edition that played it
+            game = games.as_stored(store, installed_spec(installed))  # the edition that played it
     elif not setting.declaration:
         return setting
     elif game_id := games.game_id(store, setting.declaration):
@@ -136,7 +139,7 @@ def make_ready(store: Store, game: GameSpec) -> None:
 
 def _from_store(store: Store, game: GameSpec, config: TournamentConfig) -> FoundGame:
     if not game.archive:
-        return FoundGame.of_class(installed_class(game), game)
+        return FoundGame(game, installed_class(game).spec_with)
     games.restore_game(store, game)
     label = Path(games.game_reference(game))
     return _read(store, game.archive, label, config)._replace(declaration=game)
@@ -152,30 +155,5 @@ def _read(store: Store, digest: str, place: Path, config: TournamentConfig) -> F
     return read_game(digest, place, build)
 
 
-def _reads_as_path(reference: str) -> bool:
-    return reference.startswith(".") or bool(set(reference) & set("/\\"))
-
-
-def _path(store: Store, reference: str, folder: Path) -> Path | None:
-    # The second spelling is that of a file written on Windows.
-    for spelling in (reference, reference.replace("\\", "/")):
-        if os.path.exists(path := folder / os.path.expanduser(spelling)):  # noqa: PTH110, PTH111
-            # A folder of bots or results may well have the name of their game.
-            return path if _is_game(path) or not games.find_stored_game(store, reference) else None
-    return None
-
-
 def _is_game(path: Path) -> bool:
     return path.suffix.lower() == ".py" or os.path.isfile(path / GAME_FILE)  # noqa: PTH113
-
-
-def _unknown(store: Store, reference: str, folder: Path) -> InputError:
-    if _reads_as_path(reference) or reference.lower().endswith(".py"):
-        return InputError(
-            f"{folder / reference!s:.200}: there is no such file or folder. {WHAT_A_GAME_IS}"
-        )
-    names = [*GAMES, *plugins(), *(game.name for game in games.stored_games(store))]
-    hint = suggest(reference[:200], names)
-    if os.path.isfile(folder / f"{reference}.py"):  # noqa: PTH113
-        hint = f"Did you mean {f'./{reference}.py'!r}?"
-    return InputError(f"unknown game {reference!r:.200}. {hint}")

@@ -13,9 +13,9 @@ import msgspec
 from msgspec import inspect
 
 from referee.arena.game_host import FoundGame
-from referee.bots.names import built_in_game
 from referee.errors import InputError, suggest
 from referee.games import DEFAULT_GAME, GAMES
+from referee.games.loader import built_in_game
 from referee.match.conditions import MatchConditions
 from referee.results.config import (
     DEFAULT_BEST_OF,
@@ -30,6 +30,7 @@ from referee.results.config import (
 )
 from referee.results.store import Store
 from referee.results.store.tournaments import list_tournaments
+from referee.rules.spec import GameSpec
 from referee.text import fold_key, printable, read_text
 from referee.times import parse_time
 from referee.toml import parse_toml
@@ -211,22 +212,23 @@ def read_config(
     values["game"] = rules.name
     if "players" not in values:
         players = values["players"] = seats if seats in rules.seats else rules.usual_seats
-        with contextlib.suppress(InputError, ValueError):  # `_check_game` tells of those
-            if game.is_solo(players, rules.settle_options(players, values["options"])):
+        with contextlib.suppress(InputError):  # `_check_game` tells of those
+            settled = rules.settle_options(players, values["options"])
+            if game.spec_with(None, settled).max_seats == 1:
                 values["players"] = 1
     asked = TournamentConfig(
         **{key: value for key, value in values.items() if key not in _OPENING_KEYS},
         declaration=rules if rules.source else None,
         file=asked.file,
     )
-    _check_game(asked, game, given, options)
+    spec = _check_game(asked, game, given, options)
     values["options"] = asked.setting.options
     opening_place = _check_openings(asked.setting, values, given)
     left_open = tuple(key for key in OPEN_KEYS if key not in given)
     begun = _begun(database, asked, values, left_open) if is_contest else None
     if begun:
         values |= {key: getattr(begun, key) for key in left_open}
-    values.setdefault("scoring", game.scoring(asked.players, values["options"]) or rules.scoring)
+    values.setdefault("scoring", spec.scoring)
     _choose_length(values, given)
     _choose_rank_by(values, given)
     if "as_of" in values and not values.get("all_bots"):
@@ -242,8 +244,7 @@ def read_config(
         left_open=left_open,
     )
     if config.scoring == "payoff":
-        score_range = game.score_range(config.players, config.options)
-        config = msgspec.structs.replace(config, score_range=score_range)
+        config = msgspec.structs.replace(config, score_range=spec.score_range)
         _require_fair_payoffs(config.setting)
     if plays and not begun and (rules.source or config.opening_moves or config.openings):
         from referee.tournament.openings import prepare_openings
@@ -398,7 +399,7 @@ def _choose_game(
     database: Path, config: TournamentConfig, folder: Path, is_contest: bool
 ) -> FoundGame:
     if config.game in GAMES:
-        return FoundGame.of_class(GAMES[config.game])
+        return FoundGame(GAMES[config.game].declaration(), GAMES[config.game].spec_with)
     with Store(database) as store:
         found = choose_game(store, config.game, folder, config, is_contest=is_contest)
     if is_contest:
@@ -411,7 +412,8 @@ def _check_game(
     game: FoundGame,
     given: Mapping[str, SourcedValue],
     options: Mapping[str, SourcedValue],
-) -> None:
+) -> GameSpec:
+    """Returns what the game is with these players and options."""
     rules = game.declaration
     declared = {fold_key(option.name) for option in rules.options}
     with at_place(given["players"].place if "players" in given else config.file):
@@ -422,4 +424,4 @@ def _check_game(
                 raise InputError(f"{key} is not a game's option. Move it above [options].")
             rules.settle_options(config.players, {key: one.value})
     with at_place(next((one.place for one in options.values()), config.file)):
-        game.check_options(config.players, config.setting.options)
+        return game.spec_with(config.players, config.setting.options)

@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from referee.errors import how_to_install
+from referee.games.loader import GameReference, find_game
 from referee.match.messages import Bot
 from referee.training.episode import Episodes
-from referee.training.games import GameName, find_rules
 from referee.training.policy import as_bot
 
 if TYPE_CHECKING:
@@ -20,27 +20,27 @@ __all__ = ["aec_env", "as_bot", "gym_env", "parallel_env"]
 
 
 def aec_env(
-    game: GameName, players: int | None = None, options: Mapping[str, object] | None = None
+    game: GameReference, players: int | None = None, options: Mapping[str, object] | None = None
 ) -> "AecEnv":
     """A PettingZoo environment in which the seats act one at a time."""
     _require("pettingzoo")
     from referee.training.environments import AecEnv
 
-    return AecEnv(Episodes(find_rules(game), players, options))
+    return AecEnv(Episodes(find_game(game), players, options))
 
 
 def parallel_env(
-    game: GameName, players: int | None = None, options: Mapping[str, object] | None = None
+    game: GameReference, players: int | None = None, options: Mapping[str, object] | None = None
 ) -> "ParallelEnv":
     """A PettingZoo environment in which all seats act at each step."""
     _require("pettingzoo")
     from referee.training.environments import ParallelEnv
 
-    return ParallelEnv(Episodes(find_rules(game), players, options))
+    return ParallelEnv(Episodes(find_game(game), players, options))
 
 
 def gym_env(
-    game: GameName,
+    game: GameReference,
     opponents: Sequence[str | Bot] = ("random",),
     players: int | None = None,
     options: Mapping[str, object] | None = None,
@@ -59,7 +59,7 @@ def gym_env(
         opponents = [opponents]
     if players is None and len(opponents) != 1:
         players = len(opponents) + 1
-    return GymEnv(Episodes(find_rules(game), players, options), opponents, seat)
+    return GymEnv(Episodes(find_game(game), players, options), opponents, seat)
 
 
 def _require(package: str) -> None:

@@ -11,11 +11,11 @@ import pettingzoo
 from gymnasium import Space, spaces
 from numpy.typing import NDArray
 
-from referee.errors import InputError
+from referee.errors import InputError, suggest
 from referee.games.encoding import Observation
 from referee.match.messages import Bot
+from referee.rules import Game
 from referee.training.episode import Episodes
-from referee.training.games import find_opponent
 
 
 def observation_space(episodes: Episodes) -> spaces.Space[Any]:
@@ -147,7 +147,7 @@ class GymEnv(gymnasium.Env[Observation, SupportsIndex]):
         if players > 1 and not 0 < len(opponents) < players:
             raise InputError(f"{players} seats take 1 to {players - 1} opponents.")
         self._episodes, self._fixed_seat, self._seat = episodes, seat, 0
-        self._opponents = [find_opponent(opponent, episodes.rules) for opponent in opponents]
+        self._opponents = [_find_opponent(opponent, episodes.rules) for opponent in opponents]
         self.observation_space = observation_space(episodes)
         self.action_space = action_space(episodes)
 
@@ -170,3 +170,19 @@ class GymEnv(gymnasium.Env[Observation, SupportsIndex]):
     def action_masks(self) -> NDArray[np.bool_]:
         """Where sb3-contrib's MaskablePPO looks for the mask."""
         return self._episodes.observe(self._seat)["action_mask"].astype(np.bool_)
+
+
+def _find_opponent(opponent: str | Bot, rules: type[Game]) -> Bot:
+    if callable(opponent):
+        return opponent
+    from referee.bots.house import (
+        uniform,
+    )  # not at the top, so that a trained bot starts without it
+
+    house = {"random": uniform.play, **rules.bots}
+    if opponent not in house:
+        raise InputError(
+            f"{rules.name} has no house bot {opponent!r}. {suggest(str(opponent), house)} For a "
+            "bot of your own, give its function."
+        )
+    return house[opponent]

@@ -7,18 +7,18 @@ from typing import SupportsIndex
 
 from referee.errors import InputError
 from referee.games.encoding import Encoding, Observation, encoding_for
+from referee.games.loader import GameReference, find_game
 from referee.match.actions import Action
 from referee.match.messages import Bot, Turn
 from referee.rules.options import OptionValue
-from referee.training.games import GameName, find_rules
 
 
-def as_bot(policy: Callable[[Observation], SupportsIndex], game: GameName) -> Bot:
+def as_bot(policy: Callable[[Observation], SupportsIndex], game: GameReference) -> Bot:
     """A function for `referee.kit.run`, or for an opponent in `gym_env`.
 
     `policy` gets the observations of the game's environments, and returns an action's number.
     """
-    rules = find_rules(game)
+    rules = find_game(game)
 
     @cache
     def encoding_with(players: int, /, **options: OptionValue) -> Encoding:

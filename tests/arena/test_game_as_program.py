@@ -115,7 +115,7 @@ def test_a_plug_in_runs_as_a_program(tmp_path, monkeypatch, sandboxed):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(loader, "plugins", loader.plugins.__wrapped__)
     with Arena(msgspec.structs.replace(HOSTING, sandbox_game=sandboxed)) as arena:
-        result = play(arena, loader.find_installed("nim")[1])
+        result = play(arena, loader.installed_spec(loader.find_game("nim")))
     assert (result.problem, result.steps) == (None, 4)
 
 

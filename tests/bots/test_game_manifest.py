@@ -93,7 +93,7 @@ def test_the_file_of_a_python_game_is_named_or_obvious(text, files, entry):
 @pytest.mark.parametrize(
     ("text", "advice"),
     [
-        ('run = "./g"', "has no name"),
+        ('run = "./g"\nseats = 2', "has no name"),
         ('name = "g"', "does not say how to run"),
         ('name = "a b"\nrun = "./g"', "cannot be called"),
         ('python = "c.py"', "no Python file 'c.py'"),

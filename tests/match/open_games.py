@@ -177,7 +177,7 @@ def with_setup(line, before=""):
 
 
 def as_program(rules):
-    return ProgramEngine(rules.declaration(), GameServer(PythonEngine(rules)).answer)
+    return ProgramEngine(rules.declaration(), GameServer(rules).answer)
 
 
 def open_match(rules, players=2, seed=0, absent=None, engine=PythonEngine, **conditions):

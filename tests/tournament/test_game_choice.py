@@ -8,9 +8,11 @@ import msgspec
 import pytest
 
 from referee.arena import game_host as asking
+from referee.arena.arena import Arena
+from referee.arena.job import Entrant, LaunchOptions
 from referee.bots.errors import GameBuildError
-from referee.bots.house.snapshots import house_field
-from referee.bots.snapshot import archive_path
+from referee.bots.house.snapshots import house_bot_snapshot, house_field
+from referee.bots.snapshot import archive_path, read_from_snapshot
 from referee.errors import InputError
 from referee.games.loader import plugins
 from referee.results.store import Store, games
@@ -144,7 +146,7 @@ def test_what_is_no_game_is_refused(file, text, game, message):
 def test_a_file_that_hangs_is_ended(monkeypatch):
     monkeypatch.setattr(asking, "LOAD_SECONDS", 0.3)
     write("g.py", "import time; time.sleep(60)")
-    with pytest.raises(InputError, match="over the time limit"):
+    with pytest.raises(InputError, match=r"no answer in 0\.3 s"):
         read("g.py")
 
 
@@ -157,6 +159,54 @@ def test_the_class_checks_its_options_and_may_import_its_neighbours():
     write("g/parity.py", "def odd(o):\n    if o['stones'] % 2 == 0: raise ValueError('Be odd.')")
     with pytest.raises(InputError, match=r"^--option: Be odd\.$"):
         read("g", options={"stones": "4"})
+
+
+DESCRIBING = """
+import json, sys
+game = {"name": "tron", "title": "Tron", "min_seats": 2, "max_seats": 4, "bots": ["x"]}
+for line in sys.stdin:
+    answer = {"game": game, "checks_options": True}
+    if json.loads(line)["describe"].get("players") == 3:
+        answer = {"error": {"message": "Play in pairs."}}
+    print(json.dumps(answer), flush=True)
+"""
+
+
+def test_a_program_that_game_toml_does_not_declare_describes_itself():
+    write("g/game.toml", 'run = "{python} -S tron.py"')
+    write("g/tron.py", DESCRIBING)
+    game = read_config(None, {"game": "g"}, DB, plays=False).setting.rules
+    assert (game.name, game.seats, game.source.kind, game.bots) == (
+        "tron",
+        range(2, 5),
+        "program",
+        (),
+    )
+    with pytest.raises(InputError, match=r"^Play in pairs\.$"):
+        read("g", players=3)
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ("input(); 1 / 0", "exit status 1"),
+        ("input(); print('{}')", "it has no game"),
+        (DESCRIBING.replace("4", "40"), "between 1 and 8"),
+        (DESCRIBING.replace('"Tron"', '"T" * 2**20'), "limit of 1 MiB"),
+    ],
+    ids=["crash", "nothing", "seats", "size"],
+)
+def test_a_program_that_cannot_describe_itself_is_told_to_use_game_toml(code, message):
+    write("g/game.toml", 'run = "{python} -S tron.py"')
+    write("g/tron.py", code)
+    with pytest.raises(InputError, match=f'(?s){message}.*such as name = "nim"'):
+        read("g")
+
+
+def test_a_check_of_options_that_raises_is_shown_with_its_line():
+    write("d/nim.py", NIM + "    check_options = classmethod(lambda *_: 1 / 0)\n")
+    with pytest.raises(InputError, match=r"^d/nim\.py, line \d+, in <lambda>: ZeroDivisionError"):
+        read("d/nim.py")
 
 
 def test_game_toml_may_repeat_a_class_but_not_contradict_it():
@@ -209,6 +259,17 @@ def test_a_game_has_random_and_its_own_house_bots():
         write("tic/bot.toml", 'run = "true"\ngames = ["gridsy"]')
         with pytest.raises(InputError, match="Add nim to games"):
             make_plan(store, msgspec.structs.replace(config, bots=("tic",)), print)
+
+
+def test_a_games_own_bot_is_stored_as_every_release_stored_it_and_still_runs():
+    write("nim.py", NIM + PERFECT)
+    snapshot = house_bot_snapshot("greedy", read("nim.py").setting.rules)
+    assert read_from_snapshot(snapshot.digest, "bot.toml") == (
+        b'games = ["nim"]\nrun = ["{python}", "-P", "-m", "referee.loaders.own_bot", "greedy", '
+        b'"nim", "nim.py"]\nbuild = []\n'
+    )
+    with Arena(LaunchOptions(start_ms=60_000)) as arena:
+        assert arena.prepare(Entrant(1, "greedy", 1, snapshot.digest)).problem is None
 
 
 def test_a_game_that_cannot_be_built_is_not_stored():

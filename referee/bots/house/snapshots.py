@@ -7,7 +7,7 @@ from itertools import cycle, islice
 from referee.bots.archive import Member
 from referee.bots.game_files import game_manifest
 from referee.bots.house import HOUSE_BOTS, house_snapshot
-from referee.bots.manifest import MANIFEST_FILE, PYTHON
+from referee.bots.manifest import MANIFEST_FILE, OWN_BOT_AS_STORED, PYTHON
 from referee.bots.names import default_name
 from referee.bots.snapshot import Snapshot, snapshot_members, snapshot_of
 from referee.errors import InputError
@@ -44,7 +44,7 @@ def house_bot_snapshot(name: str, game: GameSpec) -> Snapshot:
 
 def _own_snapshot(name: str, game: GameSpec) -> Snapshot:
     """It changes when the game does, since the function may call any of the game's code."""
-    run = [PYTHON, "-P", "-m", "referee.loaders.own_bot", name]
+    run = [PYTHON, "-P", "-m", OWN_BOT_AS_STORED, name]
     lines = [f"games = {_toml([game.name])}"]
     with ExitStack() as stack:
         members: list[Member] = []

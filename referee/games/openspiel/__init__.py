@@ -1,5 +1,8 @@
 """OpenSpiel's games, as `openspiel:NAME`. The library loads only when one is asked for."""
 
+import hashlib
+from functools import cache
+
 from referee.errors import require_extra
 from referee.rules import Game
 
@@ -8,11 +11,15 @@ EDITION = 2
 """Of the adapter. It is part of a game's version, so that a stored match keeps its rules."""
 
 
-def openspiel_game(name: str, edition: int = EDITION) -> type[Game]:
-    """The game that `chess` or `openspiel:chess` names. Raises `InputError` if it does not fit."""
+def openspiel_game(name: str, digest: str = "") -> type[Game]:
+    """The game that `chess` or `openspiel:chess` names. Raises `InputError` if it does not fit.
+
+    It is of today's edition, unless `digest` is that of the first.
+    """
     _require_library()
     from referee.games.openspiel.registry import find_type, game_class
 
+    edition = 1 if digest == edition_digest(1) else EDITION
     return game_class(find_type(name.removeprefix(PREFIX)).short_name, edition)
 
 
@@ -35,12 +42,15 @@ def has_small_seed(name: str) -> bool:
     return any(each in parameters for each in SEED_PARAMETERS)
 
 
-def openspiel_version() -> str:
-    """Rules may change with it, so it is the version of each of its games."""
-    _require_library()
+@cache
+def edition_digest(edition: int) -> str:
+    """The version of each of its games. Rules may change with the library's release too."""
     from importlib.metadata import version
 
-    return version("open_spiel")
+    release = version("open_spiel")
+    return hashlib.sha256(
+        (release if edition == 1 else f"{release}\0{edition}").encode()
+    ).hexdigest()
 
 
 def _require_library() -> None:

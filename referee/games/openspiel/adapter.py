@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
 import pyspiel
+from msgspec.structs import replace
 
 from referee.games.openspiel import library, trial
 from referee.rules import Game
-from referee.rules.spec import LARGEST_PAYOFF, ScoreRange, Scoring
+from referee.rules.spec import LARGEST_PAYOFF, GameSpec
 from referee.text import counted
 
 TENSOR_OPTION = "tensor"
@@ -39,20 +40,17 @@ class OpenSpielGame(Game):
         return trial.facts(cls.short_name, cls.parameters(players, options))
 
     @classmethod
-    def is_solo_with(cls, players: int, options: Mapping[str, Any]) -> bool:
-        """Whether the options leave room for one seat only, as the grid of pathfinding does."""
-        return 1 in cls.declaration().seats and cls.facts(players, options).seats == 1
-
-    @classmethod
-    def scoring_with(cls, players: int, options: Mapping[str, Any]) -> Scoring:
-        return library.scoring(cls.short_name, cls.facts(players, options))
-
-    @classmethod
-    def score_range_with(cls, players: int, options: Mapping[str, Any]) -> ScoreRange | None:
-        _, lowest, highest, longest = cls.facts(players, options)
+    def spec_with(cls, players: int | None, options: Mapping[str, Any]) -> GameSpec:
+        spec = super().spec_with(players, options)
+        facts = cls.facts(players or spec.usual_seats, options)
+        if facts.seats == 1 == spec.min_seats:  # as when the grid of pathfinding has one start
+            spec = replace(spec, max_seats=1)
+        _, lowest, highest, longest = facts
         if longest > cls.step_limit:  # the bounds are of whole games, and returns start at 0
             lowest, highest = min(lowest, 0), max(highest, 0)
-        return (lowest, highest) if -LARGEST_PAYOFF <= lowest < highest <= LARGEST_PAYOFF else None
+        if -LARGEST_PAYOFF <= lowest < highest <= LARGEST_PAYOFF:
+            spec = replace(spec, score_range=(lowest, highest))
+        return replace(spec, scoring=library.scoring(cls.short_name, facts))
 
     @classmethod
     def check_options(cls, players: int, options: Mapping[str, Any]) -> None:

@@ -11,6 +11,7 @@ from functools import lru_cache
 
 import pyspiel
 
+from referee.errors import InputError
 from referee.games.openspiel import library
 from referee.text import shortened
 
@@ -21,7 +22,7 @@ MEMORY_BYTES = 2 << 30
 
 @lru_cache(maxsize=64)
 def facts(name: str, parameters: library.Parameters) -> library.Facts:
-    """Raises `ValueError` if OpenSpiel cannot use these parameters."""
+    """Raises `InputError` if OpenSpiel cannot use these parameters."""
     if not parameters:
         return library.Facts.of(library.load(name, parameters))
     command = [sys.executable, "-P", "-W", "ignore", "-m", __name__, name, json.dumps(parameters)]
@@ -42,7 +43,7 @@ def facts(name: str, parameters: library.Parameters) -> library.Facts:
         problem = complaint or ending
     given = ", ".join(f"{parameter}={value}" for parameter, value in parameters)
     problem = shortened(problem.removeprefix("OpenSpiel exception: "), 300)
-    raise ValueError(f"OpenSpiel cannot play {name} with {shortened(given)}: {problem}")
+    raise InputError(f"OpenSpiel cannot play {name} with {shortened(given)}: {problem}")
 
 
 def _try(name: str, parameters: library.Parameters) -> None:

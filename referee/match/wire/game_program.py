@@ -1,6 +1,7 @@
 """Both ends of the JSON lines that a game program speaks. The caller moves the bytes.
 
-`ProgramEngine` plays a program, and `GameServer` makes a Python game answer as one.
+`describe` asks a program what game it is, `ProgramEngine` plays it, and `GameServer` makes a Python
+game answer as one.
 """
 
 import json
@@ -9,7 +10,8 @@ from collections.abc import Callable, Mapping, Sequence
 import msgspec
 from msgspec.structs import asdict
 
-from referee.match.engine import Engine
+from referee.errors import InputError
+from referee.match.engine import PythonEngine, describe_error
 from referee.match.tick_update import (
     EXACT_BELOW,
     InvalidGameOutput,
@@ -20,6 +22,7 @@ from referee.match.tick_update import (
     check_value_count,
     unrounded,
 )
+from referee.rules import Game
 from referee.rules.game import GameError, GameProblem
 from referee.rules.options import OptionValue
 from referee.rules.spec import GameSpec
@@ -28,6 +31,8 @@ from referee.text import MIB
 ANSWER_LIMIT = 32 * MIB  # room for a full turn and a view for each of eight seats, and a picture
 ANSWER_SECONDS = 10
 
+_DESCRIPTION_LIMIT = MIB
+
 
 class _GameStart(msgspec.Struct):
     players: int
@@ -35,10 +40,16 @@ class _GameStart(msgspec.Struct):
     seed: str
 
 
+class _Describe(msgspec.Struct, omit_defaults=True):
+    players: int | None = None
+    options: dict[str, OptionValue] = {}
+
+
 class _ToGame(msgspec.Struct, omit_defaults=True):
     start: _GameStart | None = None
     moves: Sequence[SeatMove] | None = None
     faulted: Sequence[int] = ()
+    describe: _Describe | None = None
 
 
 class _FromGame(TickUpdate):
@@ -46,9 +57,33 @@ class _FromGame(TickUpdate):
     error: GameProblem | None = None
 
 
+class Description(msgspec.Struct, omit_defaults=True):
+    """The answer to `describe`: a `game`, or else an `error`."""
+
+    game: GameSpec | None = None
+    checks_options: bool = False  # if so, it is asked again with the players and options
+    error: GameProblem | None = None
+
+
 _encode = msgspec.json.Encoder().encode
 _read_message = msgspec.json.Decoder(_ToGame).decode
 _read_answer = msgspec.json.Decoder(_FromGame).decode
+
+
+def describe(
+    send: Callable[[bytes], bytes], players: int | None, options: Mapping[str, OptionValue]
+) -> Description:
+    """`send` is as for a `ProgramEngine`. Raises `GameError` if the answer is wrong."""
+    line = send(_encode(_ToGame(describe=_Describe(players, dict(options)))) + b"\n")
+    try:
+        if len(line) > _DESCRIPTION_LIMIT:
+            raise ValueError("its rules and options are over the limit of 1 MiB")
+        answer = msgspec.json.decode(line, type=Description)
+        if not (answer.game or answer.error):
+            raise ValueError("it has no game")
+    except (InputError, ValueError, RecursionError) as error:
+        raise GameError("", _wrong_answer(line, error)) from None
+    return answer
 
 
 class ProgramEngine:
@@ -89,25 +124,40 @@ class ProgramEngine:
             moves = len(message.moves or ())
             return refused or check_position(TickUpdate(**fields), self._players, moves)
         except (InvalidGameOutput, ValueError, RecursionError) as error:
-            excerpt = line[:200].decode(errors="backslashreplace").strip()
-            problem = GameProblem(f"its answer is wrong: {error}. It wrote: {excerpt}")
-            raise GameError(self.declaration.name, problem) from None
+            raise GameError(self.declaration.name, _wrong_answer(line, error)) from None
+
+
+def _wrong_answer(line: bytes, error: Exception) -> GameProblem:
+    excerpt = line[:200].decode(errors="backslashreplace").strip()
+    return GameProblem(f"its answer is wrong: {error}. It wrote: {excerpt}")
 
 
 class GameServer:
     """Answers the referee's lines as a game program does. A `GameError` is an answer too."""
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+    def __init__(self, rules: type[Game], engine: type[PythonEngine] = PythonEngine) -> None:
+        self._rules, self._engine = rules, engine(rules)
 
     def answer(self, line: bytes) -> bytes:
         message = _read_message(line)
         answer: object
         try:
-            if start := message.start:
+            if asked := message.describe:
+                answer = self._describe(asked)
+            elif start := message.start:
                 answer = self._engine.start(start.players, start.options, start.seed)
             else:
                 answer = self._engine.play(message.moves or (), message.faulted)
         except GameError as error:
             answer = {"error": error.problem}
         return _encode({"illegal": answer} if isinstance(answer, RefusedMove) else answer) + b"\n"
+
+    def _describe(self, asked: _Describe) -> Description:
+        try:
+            game = self._rules.spec_with(asked.players, asked.options)
+        except InputError as refusal:
+            return Description(error=GameProblem(str(refusal)))
+        except Exception as error:
+            return Description(error=describe_error(error))
+        own_classes = [base for base in self._rules.__mro__ if base is not Game]
+        return Description(game, any("check_options" in vars(base) for base in own_classes))

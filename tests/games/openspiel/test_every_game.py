@@ -8,7 +8,7 @@ from referee.arena.arena import Arena
 from referee.arena.checks.game.check import check_game
 from referee.arena.job import MatchJob
 from referee.games import GAMES
-from referee.games.loader import find_installed
+from referee.games.loader import find_game, installed_spec
 from referee.games.openspiel import openspiel_games
 from referee.match import replay_file
 from referee.match.engine import PythonEngine
@@ -38,7 +38,7 @@ def usual_seats(rules):
 
 
 def match_of(name, seats, number=0):
-    _, declaration = find_installed(name)
+    declaration = installed_spec(find_game(name))
     setting = GAMES.conditions(declaration, len(seats), move_ms=PATIENT_MS)
     return MatchJob(0, number, setting, Seed(b"deal"), tuple(seats))
 

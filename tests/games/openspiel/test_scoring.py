@@ -37,8 +37,8 @@ def test_options_can_grade_the_results():
 
 def test_the_range_has_the_scores_of_a_match_that_the_step_limit_ends():
     game = openspiel_game("cliff_walking")
-    assert game.score_range_with(1, {})[1] < 0
-    assert game.score_range_with(1, {"horizon": game.step_limit + 1})[1] == 0
+    assert game.spec_with(1, {}).score_range[1] < 0
+    assert game.spec_with(1, {"horizon": game.step_limit + 1}).score_range[1] == 0
 
 
 def test_bots_play_alone_where_the_options_leave_room_for_one(tmp_path):

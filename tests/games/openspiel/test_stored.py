@@ -2,13 +2,13 @@
 
 import hashlib
 import re
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
 
-from referee.games.loader import find_installed
-from referee.games.openspiel import openspiel_version
+from referee.games.loader import find_installed, installed_spec
 from referee.results.store import Store
 from referee.results.store.tournaments import get_tournament
 from referee.tournament.plan import make_plan, store_plan
@@ -17,7 +17,7 @@ from tests.support import referee, referee_json
 
 
 def first_digest():
-    return hashlib.sha256(openspiel_version().encode()).hexdigest()
+    return hashlib.sha256(version("open_spiel").encode()).hexdigest()
 
 
 @pytest.mark.parametrize("name", ["hex", "crazy_eights", "nim"])
@@ -31,7 +31,7 @@ def test_its_tournament_resumes_by_places_and_a_new_one_is_by_payoff(tmp_path):
     game, database = "openspiel:kuhn_poker", tmp_path / "referee.db"
     flags = {"game": game, "bots": ["random"] * 2, "deals": 1, "move_ms": 60_000, "jobs": 1}
     config = read_config(None, {**flags, "name": "old", "scoring": "places"}, database)
-    declared = replace(find_installed(game, first_digest())[1], scoring="places")
+    declared = replace(installed_spec(find_installed(game, first_digest())), scoring="places")
     with Store(database, create=True) as store:
         store_plan(store, make_plan(store, replace(config, declaration=declared), print))
     assert read_config(None, flags, database).setting.by_payoff

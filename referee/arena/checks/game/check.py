@@ -72,7 +72,7 @@ def check_game(
 
     `watch` is shown the first play of each match, with the text that the game prints in it.
     """
-    found = FoundGame.of_class(game) if isinstance(game, type) else game
+    found = FoundGame(game.declaration(), game.spec_with) if isinstance(game, type) else game
     settings = _settings(found, players, options)
     check = GameCheck(settings[0].game)
     cut_short: list[RandomMatch] = []
@@ -122,7 +122,7 @@ def _settings(
     for count in game.declaration.seats if players is None else [players]:
         try:
             setting = GAMES.conditions(game.declaration, count, options)
-            game.check_options(count, setting.options)
+            game.spec_with(count, setting.options)
             settings.append(setting)
         except InputError as refusal:
             refusals.append(refusal)
@@ -141,7 +141,7 @@ def _was_cut_short(played: Sequence[Happening]) -> bool:
 def _require_in_range(match: RandomMatch, played: Sequence[Happening], game: FoundGame) -> None:
     setting, result = match.setting, played[-1]
     assert isinstance(result, Result)
-    bounds = setting.rules.score_range or game.score_range(setting.players, setting.options)
+    bounds = game.spec_with(setting.players, setting.options).score_range
     if not bounds or match.has_fault:  # which can end a match before it has its scores
         return
     for seat, score in enumerate(result.scores):

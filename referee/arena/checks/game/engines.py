@@ -7,6 +7,7 @@ from typing import NamedTuple
 from referee.arena.checks.game.probes import ProbingEngine, TracingEngine
 from referee.arena.game_host import open_engine
 from referee.arena.job import LaunchOptions
+from referee.bots.game_server import ENGINE_VARIABLE
 from referee.games import GAMES, TIC_GAMES
 from referee.match.engine import Engine
 from referee.rules import Game
@@ -50,4 +51,4 @@ def engines_for(
 
 
 def _served_by(engine: type[Engine]) -> dict[str, str]:
-    return {"REFEREE_ENGINE": f"{engine.__module__}:{engine.__name__}"}
+    return {ENGINE_VARIABLE: f"{engine.__module__}:{engine.__name__}"}

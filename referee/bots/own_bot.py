@@ -1,28 +1,19 @@
-"""Plays as one of a game's own `bots`: `python -m … BOT GAME [FILE]`.
-
-Stored bots have that command in their bot.toml, so it must stay as it is.
-"""
+"""As a script, plays as one of a game's own `bots`. The arguments are BOT GAME [FILE]."""
 
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
+from referee.bots.game_server import load_from_snapshot
 from referee.errors import InputError
-from referee.games import GAMES
-from referee.games.loader import find_installed
+from referee.games.loader import find_game
 from referee.kit import run
-from referee.loaders.run_python import load_rules
 
 
 def _find(bot: str, game: str, file: str | None = None) -> Callable[[Any], Any]:
-    rules = GAMES.get(game)
-    if file:
-        rules = load_rules(Path(), file)
-    elif installed := find_installed(game):
-        rules = installed[0]
-    if not rules or bot not in rules.bots:
-        raise InputError(f"the game {game} is not installed here, or has no house bot {bot}.")
+    rules = load_from_snapshot(file) if file else find_game(game)
+    if bot not in rules.bots:
+        raise InputError(f"the game {game} has no house bot {bot}.")
     return rules.bots[bot]
 
 

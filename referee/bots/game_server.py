@@ -1,4 +1,4 @@
-"""Loads a Python game from its folder, and as a script serves one as a game program.
+"""As a script, serves a game in Python as a game program.
 
 The arguments are the game's file, or else --installed, its name and digest, and the search path.
 """
@@ -11,40 +11,40 @@ import signal
 import sys
 from pathlib import Path
 
+import msgspec
+
 from referee.errors import InputError
-from referee.games.loader import load_game
-from referee.loaders.run_imports import private_builtins
+from referee.games.loader import find_installed, load_game
 from referee.match.engine import PythonEngine
 from referee.match.wire.game_program import ANSWER_SECONDS, GameServer
 from referee.rules import Game
 from referee.rules.spec import GameSpec
 
+ENGINE_VARIABLE = "REFEREE_ENGINE"  # `game check` names an engine that looks more closely
+
 _INSTALLED = "--installed"
 
 
-def load_rules(folder: Path, file: str) -> type[Game]:
-    """The game can import the modules beside it, which no other game or version shares."""
-    path = folder / os.fsdecode(file.encode())
-    return load_game(path, {"__builtins__": private_builtins([path.parent, folder])})
-
-
-def installed_command(declaration: GameSpec) -> list[str]:
+def installed_command(spec: GameSpec) -> list[str]:
     """What serves a plug-in, or a game of OpenSpiel."""
     search_path = [str(Path(folder).absolute()) for folder in sys.path]
-    assert declaration.source
-    game = declaration.name, declaration.source.digest
+    assert spec.source
+    game = spec.name, spec.source.digest
     return [sys.executable, "-P", "-m", __name__, _INSTALLED, *game, *search_path]
+
+
+def load_from_snapshot(file: str) -> type[Game]:
+    """The snapshot is the working folder. Its names are UTF-8, whatever the locale."""
+    return load_game(Path(os.fsdecode(file.encode())), Path())
 
 
 def _find_rules(arguments: list[str]) -> type[Game]:
     if arguments[0] != _INSTALLED:
-        return load_rules(Path(), arguments[0])
-    from referee.games.loader import find_installed
-
+        return load_from_snapshot(arguments[0])
     name, digest, *sys.path[:] = arguments[1:]
-    if not (found := find_installed(name, digest)):
+    if not (game := find_installed(name, digest)):
         raise InputError(f"the game {name} is not installed.")
-    return found[0]
+    return game
 
 
 def _serve(arguments: list[str]) -> None:
@@ -55,12 +55,15 @@ def _serve(arguments: list[str]) -> None:
     faulthandler.enable(all_threads=False)
     if has_alarm := os.name == "posix":
         faulthandler.register(signal.SIGALRM, all_threads=False)
-    named = os.environ.get("REFEREE_ENGINE")  # `game check` has one that looks more closely
+    named = os.environ.get(ENGINE_VARIABLE)
     engine = pkgutil.resolve_name(named) if named else PythonEngine
     try:
-        server = GameServer(engine(_find_rules(arguments)))
+        server = GameServer(_find_rules(arguments), engine)
     except InputError as error:
-        sys.exit(str(error))
+        messages.readline()
+        answers.write(msgspec.json.encode({"error": {"message": str(error)}}) + b"\n")
+        answers.flush()
+        return
     for line in messages:
         if has_alarm:  # if it hangs, its standard error shows where
             signal.setitimer(signal.ITIMER_REAL, ANSWER_SECONDS / 2)

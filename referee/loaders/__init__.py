@@ -1,1 +1,0 @@
-"""Games that are not built in: finding them, reading what they declare, and running their code."""
