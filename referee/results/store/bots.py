@@ -149,8 +149,7 @@ def set_retired(store: Store, name: str, retired: bool) -> None:
     """Of every version."""
     if (bot := find_bot(store, name) or get_bot(store, name)).name != name:
         raise InputError(f"a bot retires with all its versions. Name it as {bot.name!r}.")
-    with store.transaction():
-        store.rows("UPDATE bots SET retired = ? WHERE name = ?", retired, name)
+    store.write("UPDATE bots SET retired = ? WHERE name = ?", retired, name)
 
 
 def current_bots(store: Store, as_of: str | None = None) -> list[StoredBot]:

@@ -6,17 +6,13 @@ from collections.abc import Container, Sequence
 
 from referee.results.store.bots import StoredBot, with_params
 from referee.results.store.database import Store
-from referee.results.store.matches import get_match
-from referee.results.store.tournaments import Tournament, add_entrant, list_entrants
+from referee.results.store.matches import JOIN_BOTS, get_match
+from referee.results.store.tournaments import Tournament, add_entrant, count_entrants, list_entrants
 
 LOGS_KEPT = 200  # of each bot, so that a talkative one cannot fill the disk
 
-_SEATED = """seats
-    JOIN entrants ON entrants.tournament_id = matches.tournament_id AND entrants.number = entrant
-    JOIN players ON players.id = player_id
-    JOIN bots ON bots.id = bot_id"""
 _HAS_BOT = f"""(?1 IS NULL OR EXISTS
-    (SELECT 1 FROM {_SEATED} WHERE match_id = matches.id AND ?1 IN (name, label)))"""
+    (SELECT 1 FROM seats {JOIN_BOTS} WHERE match_id = matches.id AND ?1 IN (name, label)))"""
 
 
 def enter_once(store: Store, contest: Tournament, player_id: int) -> int:
@@ -24,9 +20,7 @@ def enter_once(store: Store, contest: Tournament, player_id: int) -> int:
     with store.transaction():
         sql = "SELECT number FROM entrants WHERE tournament_id = ? AND player_id = ?"
         if (number := store.value(sql, contest.id, player_id)) is None:
-            number = store.value(
-                "SELECT count(*) FROM entrants WHERE tournament_id = ?", contest.id
-            )
+            number = count_entrants(store, contest)
             add_entrant(store, contest, number, "", player_id, entry_order=number)
         return int(number)
 
@@ -49,7 +43,7 @@ def relabel(store: Store, contest: Tournament, playing: Container[int]) -> None:
 
 
 def retired_names(store: Store) -> set[str]:
-    return {row[0] for row in store.rows("SELECT name FROM bots WHERE retired")}
+    return set(store.column("SELECT name FROM bots WHERE retired"))
 
 
 def in_play(store: Store, contest: Tournament) -> set[int]:
@@ -69,12 +63,11 @@ def last_series(store: Store, contest: Tournament) -> int:
 
 def close_series(store: Store, contest: Tournament, number: int | None = None) -> None:
     """End one series, or all that are open, with no winner. Their matches stand."""
-    with store.transaction():
-        store.rows(
-            """UPDATE series SET finished = 1
-            WHERE tournament_id = ? AND number BETWEEN ? AND ? AND NOT finished""",
-            *(contest.id, number or 0, number or 2**62),
-        )
+    store.write(
+        """UPDATE series SET finished = 1
+        WHERE tournament_id = ? AND number BETWEEN ? AND ? AND NOT finished""",
+        *(contest.id, number or 0, number or 2**62),
+    )
 
 
 def other_evidence(store: Store, contest: Tournament) -> list[tuple[int, int]]:
@@ -93,7 +86,7 @@ class RecentLogs:
         for name, params, match_id, seat in store.rows(
             f"""SELECT name, params, match_id, seat FROM (SELECT DISTINCT match_id, seat FROM logs)
             JOIN matches ON matches.id = match_id
-            JOIN {_SEATED.replace("seats", "seats USING (match_id, seat)", 1)}
+            JOIN seats USING (match_id, seat) {JOIN_BOTS}
             WHERE matches.tournament_id = ? ORDER BY match_id""",
             contest.id,
         ):
@@ -121,14 +114,13 @@ def page_of_matches(
         get_match(store, after_id)
         sql = "SELECT tournament_id, series, number FROM matches WHERE id = ?"
         start = max(start, tuple(store.row(sql, after_id)))
-    rows = store.rows(
+    return store.column(
         f"""SELECT id FROM matches WHERE {_HAS_BOT} AND {_not_in(secret)}
         AND (NOT ?2 OR EXISTS (SELECT 1 FROM seats WHERE match_id = id AND fault IS NOT NULL))
         AND (tournament_id, series, number) > (?3, ?4, ?5) AND tournament_id <= ?6
         ORDER BY tournament_id, series, number LIMIT ?7""",
         *(bot, faults_only, *start, tournament.id if tournament else 2**62, count),
     )
-    return [row[0] for row in rows]
 
 
 def matches_between(
@@ -136,7 +128,7 @@ def matches_between(
 ) -> list[int]:
     sql = f"""SELECT id FROM matches WHERE {_HAS_BOT} AND {_not_in(secret)}
         AND id > ?2 AND id <= ?3 ORDER BY id"""
-    return [row[0] for row in store.rows(sql, bot, after_id, through_id)]
+    return store.column(sql, bot, after_id, through_id)
 
 
 def public_bots(store: Store, secret: Sequence[int]) -> list[StoredBot]:

@@ -11,7 +11,7 @@ import stat
 import sys
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from itertools import count, takewhile
@@ -177,14 +177,27 @@ class Store:
         row = self.row(sql, *values)
         return None if row is None else row[0]
 
+    def column(self, sql: str, *values: object) -> list[Any]:
+        """The first column of every row."""
+        return [row[0] for row in self.rows(sql, *values)]
+
+    def write(self, sql: str, *values: object) -> sqlite3.Cursor:
+        with self.transaction():
+            return self.rows(sql, *values)
+
+    def write_many(self, sql: str, rows: Iterable[Any]) -> None:
+        with self.transaction():
+            self.connection.executemany(sql, rows)
+
     def insert(self, table: str, row: Mapping[str, Any]) -> Any:
         """Add one row, and return its primary key."""
-        return self.tables.table(table).insert(dict(row)).last_rowid
+        with self.transaction():
+            return self.tables.table(table).insert(dict(row)).last_rowid
 
     def insert_many(self, table: str, columns: str, rows: Sequence[Sequence[object]]) -> None:
         # Not `insert_all`, which is several times slower than matches can arrive.
         slots = ", ".join("?" * len(columns.split(",")))
-        self.connection.executemany(f"INSERT INTO {table} ({columns}) VALUES ({slots})", rows)
+        self.write_many(f"INSERT INTO {table} ({columns}) VALUES ({slots})", rows)
 
     @contextmanager
     def transaction(self, mode: str = "IMMEDIATE") -> Iterator[None]:

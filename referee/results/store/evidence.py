@@ -22,46 +22,44 @@ if TYPE_CHECKING:  # it loads numpy
 
 Deal = list[PlayedMatch]
 
-
-# By tournament, series and match, but with each deal's matches together.
-_AS_SCHEDULED = """matches.tournament_id,
+# Orders of deals. Each keeps a deal's matches together.
+AS_PLAYED = "min(id) OVER (PARTITION BY deal), id"
+AS_SCHEDULED = """matches.tournament_id,
     min((series << 32) + matches.number) OVER (PARTITION BY matches.tournament_id, deal)"""
 
 
-def tournament_deals(
-    store: Store, tournament: Tournament, *, as_scheduled: bool = False
-) -> Iterator[Deal]:
+def tournament_deals(store: Store, tournament: Tournament, order: str = "deal") -> Iterator[Deal]:
     """With entrant numbers in the seats."""
     rows = store.rows(
         f"""SELECT id, series, deal, reason, entrant, rank, score, fault, fingerprint
         FROM counted_matches AS matches JOIN seats ON match_id = id WHERE tournament_id = ?
-        ORDER BY {_AS_SCHEDULED if as_scheduled else "deal"}, series, number, seat""",
+        ORDER BY {order}, series, number, seat""",
         tournament.id,
     )
-    return _by_deal(read_played(rows))
+    return by_deal(read_played(rows))
 
 
 def setting_deals(
     store: Store, setting_id: int, setting: MatchConditions, system: str
 ) -> Iterator[Deal]:
     """Of every rated tournament in a setting, with player ids in the seats."""
-    order = _AS_SCHEDULED if system == CLASSIC else "deal, tournaments.id"
+    order = AS_SCHEDULED if system == CLASSIC else "deal, tournaments.id"
     rows = store.rows(
         f"""SELECT matches.id, series, deal, reason, player_id, rank, score, fault, fingerprint
         FROM tournaments
         JOIN counted_matches AS matches ON matches.tournament_id = tournaments.id
         JOIN seats ON match_id = matches.id
         JOIN entrants ON entrants.tournament_id = tournaments.id AND entrants.number = entrant
-        WHERE setting_id = ? AND format NOT IN ({", ".join("?" * len(UNRATED))})
+        WHERE setting_id = ? AND format NOT IN {UNRATED}
         ORDER BY {order}, series, matches.number, seat""",
-        *(setting_id, *UNRATED),
+        setting_id,
     )
-    deals = _by_deal(read_played(rows))
+    deals = by_deal(read_played(rows))
     repeats_exactly = setting.clock == "lockstep" and system != CLASSIC
     return map(_without_repeats, deals) if repeats_exactly else deals
 
 
-def _by_deal(matches: Iterable[PlayedMatch]) -> Iterator[Deal]:
+def by_deal(matches: Iterable[PlayedMatch]) -> Iterator[Deal]:
     return (list(deal) for _, deal in groupby(matches, attrgetter("deal")))
 
 

@@ -138,20 +138,20 @@ def count_set_aside(store: Store, tournament: Tournament) -> int:
 
 def set_aside_by_entrant(store: Store, tournament: Tournament) -> Counter[int]:
     """How many matches were set aside because the game failed on each one's move."""
-    rows = store.rows(
+    entrants = store.column(
         f"SELECT entrant FROM {_SEATS} WHERE tournament_id = ? AND set_aside AND move IS NOT NULL",
         tournament.id,
     )
-    return Counter(entrant for (entrant,) in rows)
+    return Counter(entrants)
 
 
 def set_aside_by_player(store: Store, setting_id: int) -> Counter[int]:
     """The same, over every tournament of a setting but the gradings, which may be secret."""
-    rows = store.rows(
+    players = store.column(
         f"""SELECT player_id FROM {_SEATS} {_ENTRANTS}
         JOIN tournaments ON tournaments.id = game_errors.tournament_id
         WHERE setting_id = ? AND set_aside AND move IS NOT NULL
         AND format != 'grade'""",
         setting_id,
     )
-    return Counter(player for (player,) in rows)
+    return Counter(players)

@@ -13,8 +13,8 @@ from referee.rules.spec import GameSpec
 
 def stored_games(store: Store) -> list[GameSpec]:
     """The latest version of each."""
-    rows = store.rows("SELECT declaration FROM games WHERE is_latest ORDER BY name")
-    return [_declaration(row[0]) for row in rows]
+    declared = store.column("SELECT declaration FROM games WHERE is_latest ORDER BY name")
+    return list(map(_declaration, declared))
 
 
 def game_by_id(store: Store, game_id: int) -> GameSpec:

@@ -1,4 +1,4 @@
-"""Stored matches, with their seats, replays and logs."""
+"""Stored matches, with their seats, replays and logs, and how long they took."""
 
 import re
 import zlib
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import msgspec
 
 from referee.errors import InputError, suggest
+from referee.match.conditions import MatchConditions
 from referee.match.record import FaultKind
 from referee.match.tick_update import Score
 from referee.results.store.database import Store, now
@@ -20,12 +21,20 @@ from referee.results.store.tournaments import Tournament, get_tournament
 if TYPE_CHECKING:
     from referee.arena.job import LogChunk, MatchResult
 
-
 SeatOutcome = Literal["win", "draw", "loss"]
 MATCH_SCORE: dict[SeatOutcome, float] = {"win": 1.0, "draw": 0.5, "loss": 0.0}
 UNFINISHED = ("stalemate", "limit")
 
+# From `matches` and `seats`, on to who sat there.
+JOIN_BOTS = """JOIN entrants
+        ON entrants.tournament_id = matches.tournament_id AND entrants.number = entrant
+    JOIN players ON players.id = player_id JOIN bots ON bots.id = bot_id"""
+
 _RESULTS = "results.*, match_id NOT IN uncounted_matches AS counts"
+
+_OF_GAME = """matches JOIN tournaments ON tournaments.id = matches.tournament_id
+    JOIN settings ON settings.id = setting_id AND game = ?"""
+_LATEST_MATCHES = 10_000
 
 
 class PlayedMatch(NamedTuple):
@@ -203,7 +212,7 @@ def require_known_bot(store: Store, bot: str | None) -> None:
     sql = "SELECT 1 FROM bots WHERE name = ?1 UNION ALL SELECT 1 FROM submissions WHERE name = ?1"
     if bot is None or store.row(sql, bot):
         return
-    known = [row[0] for row in store.rows("SELECT name FROM bots UNION SELECT label FROM entrants")]
+    known = store.column("SELECT name FROM bots UNION SELECT label FROM entrants")
     if bot not in known:
         raise InputError(f"unknown bot {bot!r}. {suggest(bot, known)}")
 
@@ -224,6 +233,10 @@ def tournament_of(store: Store, match_id: int) -> str:
     raise _no_match(store, match_id)
 
 
+def setting_of_match(store: Store, match_id: int) -> MatchConditions:
+    return get_tournament(store, tournament_of(store, match_id)).setting
+
+
 def _no_match(store: Store, match_id: int) -> InputError:
     return InputError(f"{store.path} has no match {match_id}. `referee matches` lists them.")
 
@@ -231,10 +244,7 @@ def _no_match(store: Store, match_id: int) -> InputError:
 def seated_bots(store: Store, match_id: int) -> list[SeatedBot]:
     """By seat."""
     rows = store.rows(
-        """SELECT name, label, owner FROM matches JOIN seats ON match_id = matches.id
-        JOIN entrants
-            ON entrants.tournament_id = matches.tournament_id AND entrants.number = entrant
-        JOIN players ON players.id = player_id JOIN bots ON bots.id = bot_id
+        f"""SELECT name, label, owner FROM matches JOIN seats ON match_id = matches.id {JOIN_BOTS}
         WHERE matches.id = ? ORDER BY seat""",
         match_id,
     )
@@ -262,8 +272,7 @@ def _summary(seats: list[Row]) -> MatchSummary:
 def replay_text(store: Store, match_id: int) -> str:
     from referee.match.replay_file import decompress
 
-    tournament = get_tournament(store, tournament_of(store, match_id))
-    if tournament.setting.rules.is_outside:  # its own log, which need not be UTF-8
+    if setting_of_match(store, match_id).rules.is_outside:  # its own log, which need not be UTF-8
         return outside_log(store, match_id).decode(errors="replace")
     return _with_todays_names(decompress(_stored(store, match_id)), seated_bots(store, match_id))
 
@@ -283,7 +292,7 @@ def _with_todays_names(replay: str, seated: Sequence[SeatedBot]) -> str:
 
 def match_ids(store: Store, tournament: Tournament) -> list[int]:
     sql = "SELECT id FROM matches WHERE tournament_id = ? ORDER BY id"
-    return [row[0] for row in store.rows(sql, tournament.id)]
+    return store.column(sql, tournament.id)
 
 
 def outside_log(store: Store, match_id: int) -> bytes:
@@ -311,11 +320,6 @@ def match_logs(store: Store, match_id: int) -> "dict[int, list[LogChunk]]":
     return logs
 
 
-_OF_GAME = """matches JOIN tournaments ON tournaments.id = matches.tournament_id
-    JOIN settings ON settings.id = setting_id AND game = ?"""
-_LATEST_MATCHES = 10_000
-
-
 class Overhead(NamedTuple):
     """A worker's seconds, other than its bots' thinking."""
 
@@ -327,10 +331,7 @@ def think_seconds(store: Store, game: str) -> dict[tuple[str, str], float]:
     """Mean think time a match, by name and digest, oldest first."""
     thinking = store.rows(
         f"""SELECT bots.name, digest, avg(think_us) / 1e6 FROM {_OF_GAME}
-        JOIN seats ON match_id = matches.id
-        JOIN entrants ON entrants.tournament_id = tournaments.id AND entrants.number = entrant
-        JOIN players ON players.id = player_id JOIN bots ON bots.id = bot_id
-        GROUP BY bots.id ORDER BY version""",
+        JOIN seats ON match_id = matches.id {JOIN_BOTS} GROUP BY bots.id ORDER BY version""",
         game,
     )
     return {(name, digest): seconds for name, digest, seconds in thinking}
@@ -340,12 +341,12 @@ def overhead(store: Store, game: str) -> Overhead:
     """Bots are started in a series' first deal, if at all; and in the first series they must be."""
     rest = "max(0, seconds - (SELECT total(think_us) FROM seats WHERE match_id = matches.id) / 1e6)"
     seats = "(SELECT count(*) FROM seats WHERE match_id = matches.id)"
-    later = store.rows(
+    later = store.column(
         f"""SELECT {rest} FROM {_OF_GAME} WHERE matches.number > {seats}
         ORDER BY matches.id DESC LIMIT {_LATEST_MATCHES}""",
         game,
     )
-    match = median([seconds for (seconds,) in later] or [0])
+    match = median(later or [0])
     first = store.rows(
         f"""SELECT max({rest}), {seats} FROM {_OF_GAME}
         WHERE series = 1 AND matches.number <= {seats} GROUP BY tournaments.id""",

@@ -10,6 +10,7 @@ import msgspec
 from referee.match.conditions import MatchConditions
 from referee.match.record import competition_ranks
 from referee.results.store.tournaments import Tournament
+from referee.text import decimals_for
 
 RowT = TypeVar("RowT", bound=msgspec.Struct)
 
@@ -30,9 +31,7 @@ class Criterion(NamedTuple):
     def among(self, rows: Iterable[object]) -> "Criterion":
         """With the decimals to tell these rows apart, lest a later figure seem to have done it."""
         values = {value for row in rows if (value := self.of(row)) is not None}
-        least = self.decimals
-        if least is None:
-            least = max(2 - math.floor(math.log10(max(map(abs, values), default=0) or 1)), 2)
+        least = max(decimals_for(*values), 2) if self.decimals is None else self.decimals
         for decimals in range(least, least + _MOST_EXTRA_DECIMALS + 1):
             figure = self._replace(decimals=decimals)
             if len(set(map(figure.text, values))) == len(values):

@@ -5,12 +5,14 @@ from typing import Literal
 
 import msgspec
 
+from referee.arena.job import LogChunk
 from referee.errors import InputError
 from referee.results.store.bots import get_bot
 from referee.results.store.database import Store
-from referee.results.store.matches import count_matches, get_match
+from referee.results.store.matches import JOIN_BOTS, count_matches, get_match, match_logs
 from referee.results.store.tournaments import (
     Tournament,
+    count_entrants,
     count_finished_series,
     is_running,
     list_tournaments,
@@ -32,42 +34,6 @@ class Overview(msgspec.Struct, frozen=True, kw_only=True):
     finished_at: str | None
 
 
-def overviews(store: Store) -> list[Overview]:
-    with store.snapshot():
-        return [_overview(store, tournament) for tournament in list_tournaments(store)]
-
-
-def _overview(store: Store, one: Tournament) -> Overview:
-    series = count_finished_series(store, one)
-    bots = store.value("SELECT count(*) FROM entrants WHERE tournament_id = ?", one.id)
-    running = not one.finished_at and is_running(store, one)
-    return Overview(
-        name=one.name,
-        game=one.setting.game,
-        setting=one.setting.label(),
-        format=one.kind_or_format,
-        is_series=one.kind == "practice" or (one.format, one.planned_series) == ("round-robin", 1),
-        bots=bots,
-        series=series,
-        planned_series=max(series, one.planned_series),
-        matches=count_matches(store, one),
-        status="finished" if one.finished_at else "running" if running else "interrupted",
-        started_at=one.started_at,
-        finished_at=one.finished_at,
-    )
-
-
-_SEATS_AND_PLAYERS = """matches
-    JOIN seats ON seats.match_id = matches.id
-    JOIN entrants ON entrants.tournament_id = matches.tournament_id AND entrants.number = entrant
-    JOIN players ON players.id = player_id"""
-
-
-class Printed(msgspec.Struct, frozen=True):
-    turn: int  # 0 before the first
-    text: str
-
-
 class SeatLog(msgspec.Struct, frozen=True):
     """What a bot printed in one seat of one match."""
 
@@ -79,12 +45,37 @@ class SeatLog(msgspec.Struct, frozen=True):
     version: int
     fault: str | None
     fault_detail: str | None
-    log: list[Printed]
+    log: list[LogChunk]
+
+
+def overviews(store: Store) -> list[Overview]:
+    with store.snapshot():
+        return [_overview(store, tournament) for tournament in list_tournaments(store)]
+
+
+def _overview(store: Store, one: Tournament) -> Overview:
+    series = count_finished_series(store, one)
+    running = not one.finished_at and is_running(store, one)
+    return Overview(
+        name=one.name,
+        game=one.setting.game,
+        setting=one.setting.label(),
+        format=one.kind_or_format,
+        is_series=one.kind == "practice" or (one.format, one.planned_series) == ("round-robin", 1),
+        bots=count_entrants(store, one),
+        series=series,
+        planned_series=max(series, one.planned_series),
+        matches=count_matches(store, one),
+        status="finished" if one.finished_at else "running" if running else "interrupted",
+        started_at=one.started_at,
+        finished_at=one.finished_at,
+    )
 
 
 def matches_by_version(store: Store) -> dict[int, int]:
     """By the id of a stored version."""
-    sql = f"SELECT bot_id, count(DISTINCT match_id) FROM {_SEATS_AND_PLAYERS} GROUP BY bot_id"
+    sql = f"""SELECT bot_id, count(DISTINCT match_id)
+        FROM matches JOIN seats ON match_id = matches.id {JOIN_BOTS} GROUP BY bot_id"""
     return dict(store.rows(sql).fetchall())
 
 
@@ -114,9 +105,7 @@ def bot_logs(
     ).fetchall()
     if match_id is not None and not seats:
         raise InputError(f"{reference} did not play in match {match_id}. See `referee matches`.")
-    return [SeatLog(**row, log=_printed(store, row["match"], row["seat"])) for row in seats[::-1]]
-
-
-def _printed(store: Store, match_id: int, seat: int) -> list[Printed]:
-    sql = "SELECT turn, text FROM logs WHERE match_id = ? AND seat = ? ORDER BY rowid"
-    return [Printed(*row) for row in store.rows(sql, match_id, seat)]
+    return [
+        SeatLog(**row, log=match_logs(store, row["match"]).get(row["seat"], []))
+        for row in seats[::-1]
+    ]

@@ -15,6 +15,7 @@ from referee.results.ratings import CLASSIC, Rating
 from referee.results.ratings.intervals import Interval
 from referee.results.store.database import Store
 from referee.results.store.evidence import (
+    AS_SCHEDULED,
     Deal,
     Evidence,
     Strength,
@@ -76,7 +77,7 @@ def _as_stored(row: Row) -> Strength:
     )
 
 
-def weigh(deals: Iterable[Deal], setting: MatchConditions, system: str) -> Evidence:
+def _weigh(deals: Iterable[Deal], setting: MatchConditions, system: str) -> Evidence:
     evidence = Evidence(setting, system)
     for deal in deals:
         evidence.add(deal)
@@ -101,7 +102,7 @@ def _refresh_entrants(store: Store, tournament: Tournament) -> None:
         sql = f"""UPDATE entrants SET {", ".join(f"{name} = :{name}" for name in _ESTIMATED)}
             WHERE tournament_id = {tournament.id:d}"""
         store.connection.execute(sql, blank)
-        store.connection.executemany(
+        store.write_many(
             f"{sql} AND number = :number",
             [as_columns(one) | {"number": number} for number, one in rated.items()],
         )
@@ -167,14 +168,14 @@ def _rate_entrants(store: Store, tournament: Tournament) -> dict[int, Strength]:
     if not is_rated and not tournament.setting.by_payoff:
         return {}
     system = tournament.config.rating
-    deals = tournament_deals(store, tournament, as_scheduled=system == CLASSIC)
-    estimates = weigh(deals, tournament.setting, system).estimates()
+    deals = tournament_deals(store, tournament, AS_SCHEDULED if system == CLASSIC else "deal")
+    estimates = _weigh(deals, tournament.setting, system).estimates()
     return {n: one if is_rated else one._replace(rating=Rating()) for n, one in estimates.items()}
 
 
 def _weigh_setting(store: Store, setting_id: int, system: str) -> Evidence:
     setting = get_setting(store, setting_id)
-    return weigh(setting_deals(store, setting_id, setting, system), setting, system)
+    return _weigh(setting_deals(store, setting_id, setting, system), setting, system)
 
 
 def _latest(store: Store, players: Container[int]) -> set[int]:

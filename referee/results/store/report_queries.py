@@ -2,16 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby
-from operator import attrgetter
 from typing import NamedTuple
 
-from referee.match.conditions import MatchConditions
 from referee.match.tick_update import Score
 from referee.results.store.database import Store
-from referee.results.store.evidence import Deal
-from referee.results.store.matches import UNFINISHED, read_played
-from referee.results.store.tournaments import Tournament, get_setting
+from referee.results.store.matches import UNFINISHED
+from referee.results.store.tournaments import Tournament
 
 _SEATS = "counted_matches AS matches JOIN seats ON seats.match_id = id"
 
@@ -225,26 +221,13 @@ def match_briefs(store: Store, tournament: Tournament) -> Iterator[MatchBrief]:
     return (MatchBrief(*row) for row in rows)
 
 
-def deals_as_played(store: Store, tournament: Tournament) -> Iterator[Deal]:
-    """In the order in which each was first played."""
-    rows = store.rows(
-        f"""SELECT id, series, deal, reason, entrant, rank, score, fault, fingerprint FROM {_SEATS}
-        WHERE tournament_id = ? ORDER BY min(id) OVER (PARTITION BY deal), id, seat""",
-        tournament.id,
-    )
-    return (list(deal) for _, deal in groupby(read_played(rows), attrgetter("deal")))
-
-
-def matches_by_breadth(
-    store: Store, tournament: Tournament, *, latest_first: bool
-) -> Iterator[int]:
+def matches_by_breadth(store: Store, tournament: Tournament, *, latest_first: bool) -> list[int]:
     """Ids: every series' first match, then every second one, and so on."""
-    rows = store.rows(
+    return store.column(
         f"""SELECT id FROM counted_matches WHERE tournament_id = ?
         ORDER BY number, series {"DESC" if latest_first else ""}""",
         tournament.id,
     )
-    return (row[0] for row in rows)
 
 
 def mean_steps(store: Store, tournament: Tournament) -> float:
@@ -257,12 +240,6 @@ def first_match(store: Store, tournament: Tournament) -> int | None:
     sql = "SELECT min(id) FROM matches WHERE tournament_id = ? AND reason != 'fault'"
     found: int | None = store.value(sql, tournament.id)
     return found
-
-
-def setting_of_match(store: Store, match: int) -> MatchConditions:
-    sql = """SELECT setting_id FROM matches JOIN tournaments ON tournaments.id = tournament_id
-        WHERE matches.id = ?"""
-    return get_setting(store, store.value(sql, match))
 
 
 def last_played_at(store: Store, tournament: Tournament) -> str | None:

@@ -11,6 +11,8 @@ import msgspec
 from referee.errors import InputError, suggest
 from referee.results.store.database import Store, now
 
+_MAX_OWNER_LENGTH = 100
+
 
 class Student(msgspec.Struct, frozen=True):
     id: int
@@ -31,6 +33,14 @@ class Student(msgspec.Struct, frozen=True):
             "owner": self.owner,
             "alias": self.alias,
         }
+
+
+class StoredToken(msgspec.Struct, frozen=True):
+    id: int
+    owner: str
+    added_at: str
+    revoked_at: str | None
+    student: str | None  # whose it is, if it was made for one on the roster
 
 
 def list_students(store: Store, *, removed: bool = False) -> list[Student]:
@@ -62,8 +72,7 @@ def save_student(store: Store, student: Student) -> Student:
 
 
 def remove_student(store: Store, student: Student) -> None:
-    with store.transaction():
-        store.rows("UPDATE students SET is_removed = 1 WHERE id = ?", student.id)
+    store.write("UPDATE students SET is_removed = 1 WHERE id = ?", student.id)
 
 
 def solo_owners(store: Store) -> dict[int, str]:
@@ -74,12 +83,11 @@ def solo_owners(store: Store) -> dict[int, str]:
 
 def deserted_owners(store: Store) -> set[str]:
     """Those whose bot was retired because their last student left."""
-    return {owner for (owner,) in store.rows("SELECT owner FROM aliases WHERE is_deserted")}
+    return set(store.column("SELECT owner FROM aliases WHERE is_deserted"))
 
 
 def set_deserted(store: Store, owner: str, deserted: bool) -> None:
-    with store.transaction():
-        store.rows("UPDATE aliases SET is_deserted = ? WHERE owner = ?", deserted, owner)
+    store.write("UPDATE aliases SET is_deserted = ? WHERE owner = ?", deserted, owner)
 
 
 def aliases(store: Store) -> dict[str, str]:
@@ -141,24 +149,13 @@ def get_owner(store: Store, reference: str) -> str:
     """The owner that the organiser means by its own name, its alias or one of its students."""
     sql = """SELECT owner FROM aliases
         UNION SELECT owner FROM tokens UNION SELECT owner FROM submissions"""
-    owners = [owner for (owner,) in store.rows(sql)]
+    owners = store.column(sql)
     if reference in owners:
         return reference
     if owner := find_owner(store, reference):
         return owner
     names = [*owners, *(one.name for one in list_students(store))]
     raise InputError(f"unknown owner {reference!r}. {suggest(reference, dict.fromkeys(names))}")
-
-
-_MAX_OWNER_LENGTH = 100
-
-
-class StoredToken(msgspec.Struct, frozen=True):
-    id: int
-    owner: str
-    added_at: str
-    revoked_at: str | None
-    student: str | None  # whose it is, if it was made for one on the roster
 
 
 def checked_owner(name: str) -> str:
@@ -174,8 +171,7 @@ def checked_owner(name: str) -> str:
 def add_token(store: Store, owner: str, student_id: int | None = None) -> str:
     token = f"tic_{secrets.token_hex(24)}"
     row = {"owner": owner, "student_id": student_id, "sha256": _hashed(token), "added_at": now()}
-    with store.transaction():
-        store.insert("tokens", row)
+    store.insert("tokens", row)
     return token
 
 
@@ -202,16 +198,14 @@ def revoke_tokens(store: Store, owner: str, token_id: int | None = None) -> int:
     own = [token.id for token in list_tokens(store) if token.owner == owner]
     if token_id is not None and token_id not in own:
         raise InputError(f"{owner} has no token {token_id}. `referee token list` gives their ids.")
-    with store.transaction():
-        sql = """UPDATE tokens SET revoked_at = ?1 WHERE owner = ?2 AND revoked_at IS NULL
-            AND (?3 IS NULL OR id = ?3)"""
-        return store.rows(sql, now(), owner, token_id).rowcount
+    sql = """UPDATE tokens SET revoked_at = ?1 WHERE owner = ?2 AND revoked_at IS NULL
+        AND (?3 IS NULL OR id = ?3)"""
+    return store.write(sql, now(), owner, token_id).rowcount
 
 
 def revoke_students_tokens(store: Store, student_id: int) -> int:
-    with store.transaction():
-        sql = "UPDATE tokens SET revoked_at = ? WHERE student_id = ? AND revoked_at IS NULL"
-        return store.rows(sql, now(), student_id).rowcount
+    sql = "UPDATE tokens SET revoked_at = ? WHERE student_id = ? AND revoked_at IS NULL"
+    return store.write(sql, now(), student_id).rowcount
 
 
 def lapse_tokens(store: Store, *, owner: str | None = None, student_id: int | None = None) -> None:

@@ -81,7 +81,7 @@ def owner_or_bot(store: Store, word: str) -> Subject:
         known[f"bot:{name}"] = Subject(bot=name)
         known[f"bot:{name}@{version}"] = Subject(bot=name, version=version)
         owner_of[name] = owner
-    for (owner,) in store.rows(
+    for owner in store.column(
         """SELECT owner FROM bots WHERE owner IS NOT NULL
         UNION SELECT owner FROM tokens UNION SELECT owner FROM submissions
         UNION SELECT owner FROM aliases"""
@@ -133,19 +133,19 @@ def is_excluded_bot(store: Store, name: str, digest: str) -> bool:
 
 
 def excluded_bot_ids(store: Store) -> set[int]:
-    return {row[0] for row in store.rows("SELECT bot_id FROM excluded_bots")}
+    return set(store.column("SELECT bot_id FROM excluded_bots"))
 
 
 def excluded_entrants(store: Store, tournament: Tournament) -> set[int]:
     sql = "SELECT entrant FROM excluded_entrants WHERE tournament_id = ?"
-    return {row[0] for row in store.rows(sql, tournament.id)}
+    return set(store.column(sql, tournament.id))
 
 
 def struck_deals(store: Store, tournament: Tournament) -> set[int]:
     """Those that have lost a match to a ruling."""
     sql = """SELECT deal FROM ruled_out_matches CROSS JOIN matches ON id = match_id
         WHERE tournament_id = ?"""
-    return {row[0] for row in store.rows(sql, tournament.id)}
+    return set(store.column(sql, tournament.id))
 
 
 def rulings_version(store: Store) -> int:
@@ -200,7 +200,7 @@ def counted_series(store: Store, tournament: Tournament) -> Iterator[CountedSeri
     """One that has lost matches to a ruling is decided by the rest."""
     left, excluded = remainders(store, tournament), excluded_entrants(store, tournament)
     sql = "SELECT series FROM struck_series WHERE tournament_id = ?"
-    out_of_bracket = {row[0] for row in store.rows(sql, tournament.id)}
+    out_of_bracket = set(store.column(sql, tournament.id))
     payoffs = _mean_scores(store, tournament) if tournament.setting.by_payoff else {}
     solo = tournament.setting.players == 1
     for stored in list_series(store, tournament):

@@ -12,6 +12,8 @@ _SELECT = """SELECT submissions.id, submissions.owner,
     submitted_at, status, reason, version, progress, is_dated, marked_late, download
     FROM submissions LEFT JOIN bots ON bots.id = bot_id"""
 
+EVERYONE = ""
+
 
 class Arrival(NamedTuple):
     """What is known of when something was handed in."""
@@ -47,6 +49,28 @@ class Submission(msgspec.Struct, frozen=True):
         )
 
 
+class Deadlines(NamedTuple):
+    general: str | None
+    extensions: dict[str, str]  # by owner
+
+    def of(self, owner: str) -> str | None:
+        """An extension never brings a deadline forward."""
+        return max(filter(None, (self.general, self.extensions.get(owner))), default=None)
+
+    def is_open(self) -> bool:
+        return (self.general or "") >= now() or self.has_open_extension()
+
+    def has_open_extension(self) -> bool:
+        return max(self.extensions.values(), default="") >= now()
+
+    def is_late(self, owner: str, arrival: Arrival) -> bool:
+        """A hand-in with no time is late only by its platform's mark, which an extension lifts."""
+        if arrival.marked_late and owner not in self.extensions:
+            return True
+        due = self.of(owner)
+        return bool(due and arrival.is_dated and arrival.at > due)
+
+
 def add_submission(
     store: Store, owner: str, name: str, digest: str, size: int, arrival: Arrival | None = None
 ) -> Submission:
@@ -61,8 +85,7 @@ def add_submission(
 def add_refusal(store: Store, owner: str, reason: str, arrival: Arrival | None = None) -> None:
     """An upload that never came to a check. It counts towards the hourly limit all the same."""
     row = {"owner": owner, "status": "rejected", "reason": reason, **_columns(arrival)}
-    with store.transaction():
-        store.insert("submissions", row)
+    store.insert("submissions", row)
 
 
 def _columns(arrival: Arrival | None) -> dict[str, object]:
@@ -110,9 +133,8 @@ def pending_submissions(store: Store) -> list[Submission]:
 
 
 def add_progress(store: Store, submission: Submission, text: str) -> None:
-    with store.transaction():
-        sql = "UPDATE submissions SET progress = progress || ? WHERE id = ?"
-        store.rows(sql, f"{text}\n", submission.id)
+    sql = "UPDATE submissions SET progress = progress || ? WHERE id = ?"
+    store.write(sql, f"{text}\n", submission.id)
 
 
 def accept(
@@ -165,7 +187,7 @@ def claimed_names(store: Store) -> list[tuple[str, str | None]]:
 def times_since(store: Store, owner: str, since: str) -> list[str]:
     """When an owner has submitted since then, earliest first."""
     sql = "SELECT submitted_at FROM submissions WHERE owner = ? AND submitted_at > ? ORDER BY 1"
-    return [row[0] for row in store.rows(sql, owner, since)]
+    return store.column(sql, owner, since)
 
 
 def stored_bytes(store: Store, owner: str) -> dict[str, int]:
@@ -184,31 +206,6 @@ def charge_packages(store: Store, submission: Submission, key: str, size: int) -
 
 def are_packages_wanted(store: Store, key: str) -> bool:
     return bool(store.row("SELECT 1 FROM submissions WHERE packages_key = ?", key))
-
-
-EVERYONE = ""
-
-
-class Deadlines(NamedTuple):
-    general: str | None
-    extensions: dict[str, str]  # by owner
-
-    def of(self, owner: str) -> str | None:
-        """An extension never brings a deadline forward."""
-        return max(filter(None, (self.general, self.extensions.get(owner))), default=None)
-
-    def is_open(self) -> bool:
-        return (self.general or "") >= now() or self.has_open_extension()
-
-    def has_open_extension(self) -> bool:
-        return max(self.extensions.values(), default="") >= now()
-
-    def is_late(self, owner: str, arrival: Arrival) -> bool:
-        """A hand-in with no time is late only by its platform's mark, which an extension lifts."""
-        if arrival.marked_late and owner not in self.extensions:
-            return True
-        due = self.of(owner)
-        return bool(due and arrival.is_dated and arrival.at > due)
 
 
 def read_deadlines(store: Store, general: str | None = None) -> Deadlines:

@@ -83,38 +83,11 @@ class StoredSeries(msgspec.Struct, frozen=True):
     points: tuple[int, ...]
 
 
-def find_setting(store: Store, setting: MatchConditions) -> int | None:
-    sql = "SELECT id FROM settings WHERE game = ? AND label = ?"
-    found: int | None = store.value(sql, setting.game, setting.label())
-    return found
-
-
-def get_setting(store: Store, setting_id: int) -> MatchConditions:
-    row = store.row("SELECT * FROM settings WHERE id = ?", setting_id)
-    decoded = {key: json.loads(row[key] or "null") for key in ("options", "score_range")}
-    setting = msgspec.convert({**row, **decoded}, MatchConditions)
-    game = games.game_by_id(store, row["game_id"]) if row["game_id"] else None
-    return msgspec.structs.replace(
-        setting, declaration=game, built_in=None if game else GAMES[setting.game]
-    )
-
-
-def _add_setting(store: Store, setting: MatchConditions, rating_system: str) -> int:
-    """And its game, unless they are stored already."""
-    game = setting.declaration and games.add_game(store, setting.declaration)
-    setting = msgspec.structs.replace(setting, declaration=game)
-    row = msgspec.structs.asdict(setting)
-    del row["declaration"], row["opening"], row["built_in"]
-    row |= {"label": setting.label(), "rating_system": rating_system}
-    row["game_id"] = game and games.game_id(store, game)
-    return find_setting(store, setting) or int(store.insert("settings", row))
-
-
-def stored_book(store: Store, digest: str | None) -> tuple[Opening, ...]:
-    """Its openings, by the start of its digest. There are none without one."""
-    sql = "SELECT openings_zlib FROM books WHERE instr(digest, ?) = 1"
-    packed = store.value(sql, digest) if digest else None
-    return msgspec.json.decode(zlib.decompress(packed), type=tuple[Opening, ...]) if packed else ()
+class PathPoint(NamedTuple):
+    matches: int
+    parameter: str
+    value: float
+    answer: float
 
 
 def add_tournament(store: Store, name: str, config: TournamentConfig, seed: str) -> Tournament:
@@ -141,46 +114,6 @@ def stored_keys(config: TournamentConfig) -> dict[str, Any]:
     if config.kind in ("compare", "tune"):
         keys |= {"elo0": config.elo0, "elo1": config.elo1}
     return {key: msgspec.to_builtins(value) for key, value in keys.items() if value is not None}
-
-
-def update_config(store: Store, tournament: Tournament, **changes: Any) -> None:
-    """Its other keys stay as they are stored."""
-    with store.transaction():
-        keys = json.loads(store.value("SELECT config FROM tournaments WHERE id = ?", tournament.id))
-        update_tournament(store, tournament, config=keys | msgspec.to_builtins(changes))
-
-
-def update_tournament(store: Store, tournament: Tournament, **columns: Any) -> None:
-    with store.transaction():
-        store.tables.table("tournaments").update(tournament.id, columns)
-
-
-def delete_tournament(store: Store, tournament: Tournament) -> None:
-    """With its matches. The bots' versions stay."""
-    with store.transaction():
-        store.tables.table("tournaments").delete(tournament.id)
-
-
-def last_tournament_id(store: Store) -> int:
-    return int(store.value("SELECT seq FROM sqlite_sequence WHERE name = 'tournaments'") or 0)
-
-
-def tournament_names(store: Store) -> list[str]:
-    return [row[0] for row in store.rows("SELECT name FROM tournaments ORDER BY id")]
-
-
-def unused_name(store: Store, names: Iterable[str]) -> str:
-    """The first of these that no tournament has."""
-    taken = set(tournament_names(store))
-    return next(name for name in names if name not in taken)
-
-
-def require_new_name(store: Store, name: str) -> None:
-    if store.row("SELECT 1 FROM tournaments WHERE name = ?", name):
-        raise InputError(
-            f"{store.path} already has a tournament named {name!r}. Choose another with --name, "
-            "finish that one with --resume, or remove it with `referee delete`."
-        )
 
 
 def list_tournaments(store: Store) -> list[Tournament]:
@@ -226,6 +159,95 @@ def _config(stored: dict[str, Any], setting: MatchConditions) -> TournamentConfi
     return TournamentConfig(**keys)
 
 
+def update_tournament(store: Store, tournament: Tournament, **columns: Any) -> None:
+    with store.transaction():
+        store.tables.table("tournaments").update(tournament.id, columns)
+
+
+def update_config(store: Store, tournament: Tournament, **changes: Any) -> None:
+    """Its other keys stay as they are stored."""
+    with store.transaction():
+        keys = json.loads(store.value("SELECT config FROM tournaments WHERE id = ?", tournament.id))
+        update_tournament(store, tournament, config=keys | msgspec.to_builtins(changes))
+
+
+def delete_tournament(store: Store, tournament: Tournament) -> None:
+    """With its matches. The bots' versions stay."""
+    with store.transaction():
+        store.tables.table("tournaments").delete(tournament.id)
+
+
+def last_tournament_id(store: Store) -> int:
+    return int(store.value("SELECT seq FROM sqlite_sequence WHERE name = 'tournaments'") or 0)
+
+
+def tournament_names(store: Store) -> list[str]:
+    return store.column("SELECT name FROM tournaments ORDER BY id")
+
+
+def unused_name(store: Store, names: Iterable[str]) -> str:
+    """The first of these that no tournament has."""
+    taken = set(tournament_names(store))
+    return next(name for name in names if name not in taken)
+
+
+def require_new_name(store: Store, name: str) -> None:
+    if store.row("SELECT 1 FROM tournaments WHERE name = ?", name):
+        raise InputError(
+            f"{store.path} already has a tournament named {name!r}. Choose another with --name, "
+            "finish that one with --resume, or remove it with `referee delete`."
+        )
+
+
+def sole_runner(store: Store, tournament: Tournament) -> AbstractContextManager[None]:
+    """Keep other runners out."""
+    store.require_writable()
+    return locks.holding(
+        locks.lock_path(store.path, tournament.id),
+        store.file_status().st_mode & 0o666,
+        f"the tournament {tournament.name!r} is already running in another process. "
+        "Wait for it, or stop it first.",
+    )
+
+
+def is_running(store: Store, tournament: Tournament) -> bool:
+    return locks.is_held(locks.lock_path(store.path, tournament.id))
+
+
+def find_setting(store: Store, setting: MatchConditions) -> int | None:
+    sql = "SELECT id FROM settings WHERE game = ? AND label = ?"
+    found: int | None = store.value(sql, setting.game, setting.label())
+    return found
+
+
+def get_setting(store: Store, setting_id: int) -> MatchConditions:
+    row = store.row("SELECT * FROM settings WHERE id = ?", setting_id)
+    decoded = {key: json.loads(row[key] or "null") for key in ("options", "score_range")}
+    setting = msgspec.convert({**row, **decoded}, MatchConditions)
+    game = games.game_by_id(store, row["game_id"]) if row["game_id"] else None
+    return msgspec.structs.replace(
+        setting, declaration=game, built_in=None if game else GAMES[setting.game]
+    )
+
+
+def _add_setting(store: Store, setting: MatchConditions, rating_system: str) -> int:
+    """And its game, unless they are stored already."""
+    game = setting.declaration and games.add_game(store, setting.declaration)
+    setting = msgspec.structs.replace(setting, declaration=game)
+    row = msgspec.structs.asdict(setting)
+    del row["declaration"], row["opening"], row["built_in"]
+    row |= {"label": setting.label(), "rating_system": rating_system}
+    row["game_id"] = game and games.game_id(store, game)
+    return find_setting(store, setting) or int(store.insert("settings", row))
+
+
+def stored_book(store: Store, digest: str | None) -> tuple[Opening, ...]:
+    """Its openings, by the start of its digest. There are none without one."""
+    sql = "SELECT openings_zlib FROM books WHERE instr(digest, ?) = 1"
+    packed = store.value(sql, digest) if digest else None
+    return msgspec.json.decode(zlib.decompress(packed), type=tuple[Opening, ...]) if packed else ()
+
+
 def add_entrant(
     store: Store,
     tournament: Tournament,
@@ -266,14 +288,12 @@ def save_placings(
     store: Store, tournament: Tournament, placings: Iterable[tuple[int, float, float]]
 ) -> None:
     """Each is an entrant's number, its placing and its tie-break."""
-    with store.transaction():
-        store.connection.executemany(
-            "UPDATE entrants SET placing = ?, tie_break = ? WHERE tournament_id = ? AND number = ?",
-            [
-                (placing, tie_break, tournament.id, number)
-                for number, placing, tie_break in placings
-            ],
-        )
+    sql = "UPDATE entrants SET placing = ?, tie_break = ? WHERE tournament_id = ? AND number = ?"
+    store.write_many(sql, [(*figures, tournament.id, number) for number, *figures in placings])
+
+
+def count_entrants(store: Store, tournament: Tournament) -> int:
+    return int(store.value("SELECT count(*) FROM entrants WHERE tournament_id = ?", tournament.id))
 
 
 def list_entrants(store: Store, tournament: Tournament) -> list[StoredEntrant]:
@@ -318,8 +338,7 @@ def save_series(store: Store, tournament: Tournament, series: list[StoredSeries]
         )
         for one in series
     ]
-    with store.transaction():
-        store.connection.executemany("REPLACE INTO series VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+    store.write_many("REPLACE INTO series VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
 
 def count_finished_series(store: Store, tournament: Tournament) -> int:
@@ -328,32 +347,9 @@ def count_finished_series(store: Store, tournament: Tournament) -> int:
     return int(store.value(sql, tournament.id))
 
 
-def sole_runner(store: Store, tournament: Tournament) -> AbstractContextManager[None]:
-    """Keep other runners out."""
-    store.require_writable()
-    return locks.holding(
-        locks.lock_path(store.path, tournament.id),
-        store.file_status().st_mode & 0o666,
-        f"the tournament {tournament.name!r} is already running in another process. "
-        "Wait for it, or stop it first.",
-    )
-
-
-def is_running(store: Store, tournament: Tournament) -> bool:
-    return locks.is_held(locks.lock_path(store.path, tournament.id))
-
-
-class PathPoint(NamedTuple):
-    matches: int
-    parameter: str
-    value: float
-    answer: float
-
-
 def save_path(store: Store, tournament: Tournament, points: Iterable[PathPoint]) -> None:
     rows = [(tournament.id, *point) for point in points]
-    with store.transaction():
-        store.connection.executemany("REPLACE INTO tuning_steps VALUES (?, ?, ?, ?, ?)", rows)
+    store.write_many("REPLACE INTO tuning_steps VALUES (?, ?, ?, ?, ?)", rows)
 
 
 def read_paths(store: Store, tournament: Tournament) -> dict[str, list[PathPoint]]:

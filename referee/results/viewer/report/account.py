@@ -19,10 +19,14 @@ from referee.results.store.tournaments import Tournament, list_entrants
 from referee.results.viewer.report.charts import BarsAt, bars_over_time, final_bars
 
 THINK_BANDS_US = (100, 300, 1000, 3000, 10_000, 30_000, 100_000, 300_000, 1_000_000)
-SOLO_DEALS = 30
+_SOLO_DEALS = 30
 _WORST_LOSSES = 5
 _FAULTS_OF_A_KIND = 5
 _MATCHES_NAMED = 12  # of a series, beside those whose replays are included
+
+_MOST_ROUNDS = 12
+_SWISS_TABLES = 6
+_WIDEST_BRACKET = 16
 
 
 class ReportedSeries(NamedTuple):
@@ -70,7 +74,7 @@ class Account:
         self.fault_counts = queries.fault_counts(store, tournament)
         self.faults = queries.first_faults(store, tournament, _FAULTS_OF_A_KIND)
         self.losses = queries.worst_losses(store, tournament, _WORST_LOSSES)
-        attempts = queries.solo_attempts(store, tournament, SOLO_DEALS) if self.solo else []
+        attempts = queries.solo_attempts(store, tournament, _SOLO_DEALS) if self.solo else []
         self.attempts = {(one.entrant, one.deal): one for one in attempts}
         self.deals = dict(sorted({one.deal: one for one in attempts}.items()))
         gaps = (abs(one.score - (one.par or 0)) for one in attempts if not one.has_fault)
@@ -127,11 +131,6 @@ class Account:
         tournament = self.tournament
         is_open_knockout = tournament.format == "knockout" and not tournament.finished_at
         return tournament.kind != "compare" and not is_open_knockout
-
-
-_MOST_ROUNDS = 12
-_SWISS_TABLES = 6
-_WIDEST_BRACKET = 16
 
 
 class Wire(NamedTuple):

@@ -9,8 +9,7 @@ from referee.bots.names import Range
 from referee.results.ratings import Rating
 from referee.results.ratings.intervals import Interval
 from referee.results.store import Store
-from referee.results.store.evidence import Evidence
-from referee.results.store.report_queries import deals_as_played
+from referee.results.store.evidence import AS_PLAYED, Evidence, tournament_deals
 from referee.results.store.standings import Standing
 from referee.results.store.tournaments import Tournament, read_paths
 from referee.results.viewer.words import reach
@@ -57,7 +56,7 @@ def bars_over_time(store: Store, tournament: Tournament, last: BarsAt) -> list[B
         return {entrant: _rating_bar(ratings.get(entrant, Rating())) for entrant in last.bars}
 
     history, played = [BarsAt(0, bars())], 0
-    for deal in deals_as_played(store, tournament):
+    for deal in tournament_deals(store, tournament, AS_PLAYED):
         evidence.add(deal)
         played += len(deal)
         if history[-1].matches + matches / points <= played < matches:
