@@ -1,1 +1,1 @@
-"""Settings, series, and the loop that hands out matches and stores their results."""
+"""Tournaments, comparisons and tunings, and the one loop that plays and stores their matches."""

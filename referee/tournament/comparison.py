@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import cycle, islice
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -10,6 +10,7 @@ from referee.errors import InputError
 from referee.results.config import TournamentConfig
 from referee.results.ratings import sprt
 from referee.results.store import Store
+from referee.results.store.evidence import by_deal
 from referee.results.store.game_errors import count_set_aside
 from referee.results.store.matches import series_matches
 from referee.results.store.rulings import excluded_entrants, is_excluded_bot, struck_deals
@@ -30,10 +31,12 @@ from referee.tournament.entrants import find_candidates, read_lineup
 from referee.tournament.plan import TournamentPlan, make_plan
 from referee.tournament.read_config import checked_flags, read_config
 from referee.tournament.runner import Progress, Runner
-from referee.tournament.series import MOST_SET_ASIDE
+from referee.tournament.series import MOST_SET_ASIDE, StopRule
 
 DEFAULT_DEALS = 10_000
 _LARGEST_ELO = 1000
+
+_Rule = TypeVar("_Rule", bound=StopRule)
 
 
 class Question(msgspec.Struct, frozen=True):
@@ -55,7 +58,7 @@ def extended_config(
             f"Resume it with `referee {command} --resume`."
         )
     config = launch.resumed_config(tournament, flags, (*launch.RESUME_KEYS, "max_matches"))
-    score = _recount(store, tournament)
+    score = _stored_score(store, tournament)
     if score.test.verdict != "undecided" or score.is_exhausted:
         if tournament.finished_at:
             return None
@@ -142,20 +145,24 @@ def new_score(store: Store, tournament: Tournament) -> CompareScore:
     return CompareScore(sides, tournament.setting, config.elo0, config.elo1, limit, struck)
 
 
-def _recount(store: Store, tournament: Tournament) -> CompareScore:
-    score = new_score(store, tournament)
-    for match in series_matches(store, tournament, 1):
-        score.count(match)
-    return score
+def recounted(rule: _Rule, store: Store, tournament: Tournament) -> _Rule:
+    """The rule of a comparison or a tuning, once it has counted all that is stored."""
+    for deal in by_deal(series_matches(store, tournament, 1)):
+        rule.count(deal)
+    return rule
+
+
+def _stored_score(store: Store, tournament: Tournament) -> CompareScore:
+    return recounted(new_score(store, tournament), store, tournament)
 
 
 def stored_comparison(store: Store, tournament: Tournament) -> Comparison:
-    return summarise(store, tournament, _recount(store, tournament))
+    return summarise(store, tournament, _stored_score(store, tournament))
 
 
 def store_finding(store: Store, tournament: Tournament) -> None:
     """Its verdict, for the report and the standings, and for the tuning that it may check."""
-    score = _recount(store, tournament)
+    score = _stored_score(store, tournament)
     finding = summarise(store, tournament, score).sentence()
     winner = next(iter(score.leaders({})), None)
     with store.transaction():
@@ -175,13 +182,13 @@ def play_comparison(runner: Runner, config: TournamentConfig) -> Iterator[Progre
     score = new_score(store, tournament)
     lineup = read_lineup(store, tournament, config.sandbox)
     for progress in runner.play([compare_series(lineup, score)]):
-        share, text = _how_far(score, UNITS[lineup.setting.scoring])
+        share, text = _test_progress(score, UNITS[lineup.setting.scoring])
         yield progress._replace(share=share, text=text)
     store_finding(store, tournament)
     runner.finish()
 
 
-def _how_far(score: CompareScore, unit: str) -> tuple[float, str]:
+def _test_progress(score: CompareScore, unit: str) -> tuple[float, str]:
     """It is as far along as the nearer of its ends: a bound of the test, or the last match."""
     test = score.test
     share = min(abs(test.llr) / sprt.UPPER, 1)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from referee.match.conditions import MatchConditions
 from referee.results.ratings.intervals import Payoffs
 from referee.results.ratings.sprt import FEWEST_UNBOUNDED_DEALS, PayoffTest, SequentialTest
-from referee.results.store.evidence import Repeats
+from referee.results.store.evidence import Deal, Repeats
 from referee.results.store.matches import PlayedMatch
 from referee.seeds import Seed
 from referee.tournament.formats import Pairing
@@ -98,7 +98,6 @@ class CompareScore:
         self.games: set[int] = set()  # one number for each different match
         self.setbacks: list[Setback] = []
         self._repeats = Repeats(setting)
-        self._this_deal: list[PlayedMatch] = []
 
     @property
     def only_repeats(self) -> bool:
@@ -118,13 +117,9 @@ class CompareScore:
             return min(self.limit, played + _CYCLES_AHEAD * _cycle(self.sides, self._seats))
         return self.limit
 
-    def count(self, match: PlayedMatch) -> None:
-        self.played += 1
-        self._this_deal.append(match)
-        if len(deal := self._this_deal) < self.deal_length:
-            return
-        self._this_deal = []
-        if match.deal not in self.struck:
+    def count(self, deal: Deal) -> None:
+        self.played += len(deal)
+        if len(deal) == self.deal_length and deal[0].deal not in self.struck:
             self._note(deal)
             for informative in self._repeats.sift(deal):
                 self._weigh(informative)
@@ -132,19 +127,19 @@ class CompareScore:
     def leaders(self, points: Points) -> list[int]:
         return [self.sides.new] if self.test.verdict == "stronger" else []
 
-    def lead(self, deal: Sequence[PlayedMatch]) -> float:
+    def lead(self, deal: Deal) -> float:
         """NEW's: from -1 to 1, or with payoffs its gain a match."""
         if self._setting.by_payoff:
             return fmean(self._gains(deal))
         return 2 * (sum(steps for steps, _ in self._showings(deal)) / self._steps) - 1
 
-    def _weigh(self, deal: Sequence[PlayedMatch]) -> None:
+    def _weigh(self, deal: Deal) -> None:
         self.places.add(sum(steps for steps, _ in self._showings(deal)))
         if isinstance(self.test, PayoffTest):
             self.test.add(self._gains(deal))
             self.payoffs.add([new for new, _ in self._paired_scores(deal)])
 
-    def _note(self, deal: Sequence[PlayedMatch]) -> None:
+    def _note(self, deal: Deal) -> None:
         """All that is only reported."""
         self.deals += 1
         first_number = self.played + 1 - len(deal)
@@ -165,10 +160,10 @@ class CompareScore:
             setback = Setback(score, margin, self.played // self.deal_length, worst)
             self.setbacks = sorted([*self.setbacks, setback])[:_WORST_KEPT]
 
-    def _gains(self, deal: Sequence[PlayedMatch]) -> list[float]:
+    def _gains(self, deal: Deal) -> list[float]:
         return [self._setting.score_sign * (new - old) for new, old in self._paired_scores(deal)]
 
-    def _paired_scores(self, deal: Sequence[PlayedMatch]) -> list[list[float]]:
+    def _paired_scores(self, deal: Deal) -> list[list[float]]:
         """NEW's and OLD's: in each match, or else from each seat. A fault is never ahead."""
         worse = min if self._setting.score_sign > 0 else max
         sides = [_seats_of(side, deal) for side in (self.sides.new, self.sides.old)]
@@ -177,7 +172,7 @@ class CompareScore:
             for new, old in zip(*sides, strict=True)
         ]
 
-    def _showings(self, deal: Sequence[PlayedMatch]) -> list[tuple[int, float]]:
+    def _showings(self, deal: Deal) -> list[tuple[int, float]]:
         if self._seats == 1:
             return [_solo_showing(deal[0], deal[1], self._setting.score_sign < 0)]
         return [self._showing(match) for match in deal]
@@ -209,7 +204,7 @@ def _solo_showing(new: PlayedMatch, old: PlayedMatch, lower_is_better: bool) -> 
     return 1 + ahead, ahead * abs(new.scores[0] - old.scores[0])
 
 
-def _seats_of(entrant: int, deal: Sequence[PlayedMatch]) -> list[tuple[float, bool]]:
+def _seats_of(entrant: int, deal: Deal) -> list[tuple[float, bool]]:
     """Its score in each of its matches, and whether it had a fault."""
     seats = [(match, match.entrants.index(entrant)) for match in deal if entrant in match.entrants]
     return [(match.scores[seat], bool(match.faults[seat])) for match, seat in seats]

@@ -79,6 +79,6 @@ def expected_starts(format_name: str, bots: int, players: int, series: int, jobs
     elif format_name == "gauntlet":
         arrivals = min(arrivals, series * max(1, players - 1) + jobs)
     elif format_name == "round-robin" and players <= room:
-        # A newcomer plays every table that it can make with the bots that stay: see waiting.py.
+        # A newcomer plays every table that it can make with the bots that stay: see dispatch.py.
         arrivals = min(arrivals, bots + series // comb(room - 1, players - 1))
     return arrivals * players

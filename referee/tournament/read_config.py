@@ -39,10 +39,160 @@ from referee.tournament.game_choice import choose_game, require_fit_for_contesta
 _TYPES = {field.name: field.type for field in msgspec.structs.fields(TournamentConfig)}
 _MAX_NAME_LENGTH = 100
 _DASK_PORT = 8786
-_TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
+
+_NO_DATABASE = Path(os.devnull)
+_OPENING_KEYS = ("opening_moves", "openings")
 
 
-def checked_value(key: str, value: Any, folder: Path) -> Any:
+class _SourcedValue(NamedTuple):
+    value: Any
+    place: str
+    folder: Path = Path()  # what its paths are relative to
+
+
+def read_config(
+    file: Path | None,
+    flags: Mapping[str, Any],
+    database: Path = _NO_DATABASE,
+    *,
+    seats: int = 0,
+    is_contest: bool = False,
+    defaults: Mapping[str, Any] = {},
+    plays: bool = True,
+) -> TournamentConfig:
+    """`flags` has the keys that were given on the command line, which override the file's.
+
+    Stored games are those of `database`. `seats` is the default for `players`, if the game has it.
+    In a contest all is confined, and the game must be fit for contestants. `defaults` are for keys
+    that neither gives. Unless it `plays`, the game is not tried, and its openings are not prepared.
+    """
+    flags = {**flags, "sandbox": True} if is_contest else flags
+    given, options = _read_file(file) if file else ({}, {})
+    for rivals in (LENGTH_KEYS, _OPENING_KEYS):
+        if any(key in flags for key in rivals):
+            given = {key: one for key, one in given.items() if key not in rivals}
+    replaced = {"bots": given["bots"]} if "bots" in given and "bots" in flags else {}
+    given |= _given_flags(flags)
+    options |= {
+        fold_key(k): _SourcedValue(v, "--option") for k, v in flags.get("options", {}).items()
+    }
+    values = {**defaults, **_checked_values(given)}
+    values["options"] = {key: one.value for key, one in options.items()}
+    named = given.get("game", _SourcedValue(DEFAULT_GAME, ""))
+    with at_place(named.place):
+        asked = TournamentConfig(**values, file=str(file) if file else None)
+        game = _choose_game(database, asked, named.folder, is_contest)
+    rules = game.declaration
+    values["game"] = rules.name
+    if "players" not in values:
+        players = values["players"] = seats if seats in rules.seats else rules.usual_seats
+        with contextlib.suppress(InputError):  # `_check_game` tells of those
+            settled = rules.settle_options(players, values["options"])
+            if game.spec_with(None, settled).max_seats == 1:
+                values["players"] = 1
+    asked = TournamentConfig(
+        **{key: value for key, value in values.items() if key not in _OPENING_KEYS},
+        declaration=rules if rules.source else None,
+        file=asked.file,
+    )
+    spec = _check_game(asked, game, given, options)
+    values["options"] = asked.setting.options
+    opening_place = _check_openings(asked.setting, values, given)
+    left_open = tuple(key for key in OPEN_KEYS if key not in given)
+    begun = _begun(database, asked, values, left_open) if is_contest else None
+    if begun:
+        values |= {key: getattr(begun, key) for key in left_open}
+    values.setdefault("scoring", spec.scoring)
+    _choose_length(values, given)
+    _choose_rank_by(values, given)
+    if "as_of" in values and not values.get("all_bots"):
+        raise InputError(f"{given['as_of'].place}: as_of chooses among all bots. Add --all-bots.")
+    bots = given.get("bots", _SourcedValue((), ""))
+    config = TournamentConfig(
+        **values,
+        declaration=rules if rules.source else None,
+        file=str(file) if file else None,
+        replaced_bots=len(_checked_values(replaced).get("bots", ())),
+        bots_folder=str(bots.folder),
+        bots_place=bots.place if "bots" not in flags else "",
+        left_open=left_open,
+    )
+    if config.scoring == "payoff":
+        config = msgspec.structs.replace(config, score_range=spec.score_range)
+        _require_fair_payoffs(config.setting)
+    if plays and not begun and (rules.source or config.opening_moves or config.openings):
+        from referee.tournament.openings import prepare_openings
+
+        config = prepare_openings(config, database, opening_place)
+    return config
+
+
+def checked_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
+    return _checked_values(_given_flags(flags))
+
+
+def flags_config(flags: Mapping[str, Any]) -> TournamentConfig:
+    """For a command that runs bots or games, but no tournament."""
+    return TournamentConfig(**checked_flags(flags))
+
+
+def flag_name(key: str) -> str:
+    return KEYS[key].flags[0]
+
+
+@contextmanager
+def at_place(place: str | None) -> Iterator[None]:
+    """Say where, if that is known, in any input error."""
+    try:
+        yield
+    except InputError as error:
+        raise (InputError(f"{place}: {error}") if place else error) from None
+
+
+def _given_flags(flags: Mapping[str, Any]) -> dict[str, _SourcedValue]:
+    return {
+        key: _SourcedValue(value, flag_name(key))
+        for key, value in flags.items()
+        if value is not None
+    }
+
+
+def _read_file(file: Path) -> tuple[dict[str, _SourcedValue], dict[str, _SourcedValue]]:
+    """Its keys, and those under [options]."""
+    text = read_text(file, limit_mib=1)
+    document = parse_toml(text, str(file))
+    lines: dict[str, int] = {}
+    for number, line in enumerate(text.split("\n"), 1):
+        if found := re.match(r"""\s*\[?\s*["']?([\w-]+)["']?\s*[=\].]""", line):
+            lines.setdefault(fold_key(found[1]), number)
+
+    def placed(table: Mapping[str, Any]) -> dict[str, _SourcedValue]:
+        folded = {fold_key(key): value for key, value in table.items()}
+        places = {key: f"{file}, line {lines[key]}" for key in folded if key in lines}
+        return {
+            k: _SourcedValue(v, places.get(k, str(file)), file.parent) for k, v in folded.items()
+        }
+
+    given = placed(document)
+    first = _checked_values({"version": given["version"]}) if "version" in given else {}
+    if (version := first.get("version", FILE_VERSION)) > FILE_VERSION:
+        raise InputError(
+            f"{given['version'].place}: this file is of version {version}, and this referee reads "
+            f"up to {FILE_VERSION}. Upgrade referee."
+        )
+    options = _checked_values({"options": given.pop("options")}) if "options" in given else {}
+    return given, placed(options.get("options", {}))
+
+
+def _checked_values(given: Mapping[str, _SourcedValue]) -> dict[str, Any]:
+    values = {}
+    for key, one in given.items():
+        with at_place(one.place):
+            values[key] = _checked_value(key, one.value, one.folder)
+    return values
+
+
+def _checked_value(key: str, value: Any, folder: Path) -> Any:
     """Its paths are relative to `folder`."""
     if key not in KEYS:
         raise InputError(f"unknown key {key!r}. {_hint_for_key(key)}")
@@ -52,11 +202,7 @@ def checked_value(key: str, value: Any, folder: Path) -> Any:
         return _choice(key, value, choices())
     if key in ("as_of", "deadline"):
         return parse_time(str(value), key)
-    try:
-        value = msgspec.convert(_as_meant(value, _TYPES[key]), _TYPES[key])
-    except msgspec.ValidationError:
-        wanted = _describe(inspect.type_info(_TYPES[key]))
-        raise InputError(f"{key} must be {wanted}, not {value!r:.80}.") from None
+    value = _converted(key, value)
     if KEYS[key].is_path:
         resolve = partial(_path, folder)
         return tuple(map(resolve, value)) if isinstance(value, tuple) else resolve(value)
@@ -77,20 +223,15 @@ def checked_value(key: str, value: Any, folder: Path) -> Any:
     return value
 
 
-def _as_meant(value: Any, kind: Any) -> Any:
-    """A value of the wrong type that can mean only one thing, as in deals = "3"."""
-    info = inspect.type_info(kind)
-    wanted = set(map(type, info.types if isinstance(info, inspect.UnionType) else [info]))
-    if isinstance(value, str) and inspect.StrType not in wanted:
-        if inspect.IntType in wanted and re.fullmatch(r"\s*[+-]?[0-9]{1,30}\s*", value):
-            return int(value)
-        if inspect.BoolType in wanted:
-            return _TRUTHS.get(value.strip().lower(), value)
-        if inspect.VarTupleType in wanted:
-            return [value]
-    if isinstance(value, float) and inspect.IntType in wanted and value.is_integer():
-        return int(value) if abs(value) < 2**53 else value
-    return value
+def _converted(key: str, value: Any) -> Any:
+    """A value of the wrong type is taken if it can mean only one thing, as in deals = "3"."""
+    kind = inspect.type_info(_TYPES[key])
+    meant = [value] if isinstance(value, str) and isinstance(kind, inspect.VarTupleType) else value
+    with contextlib.suppress(msgspec.ValidationError):
+        # The text "null" comes out as None, which no key can be given.
+        if (converted := msgspec.convert(meant, _TYPES[key], strict=False)) is not None:
+            return converted
+    raise InputError(f"{key} must be {_describe(kind)}, not {value!r:.80}.")
 
 
 def _hint_for_key(key: str) -> str:
@@ -166,159 +307,7 @@ def _path(folder: Path, path: str) -> str:
     return str((folder / os.path.expanduser(path)).absolute())  # noqa: PTH111
 
 
-_NO_DATABASE = Path(os.devnull)
-_OPENING_KEYS = ("opening_moves", "openings")
-
-
-class SourcedValue(NamedTuple):
-    value: Any
-    place: str
-    folder: Path = Path()  # what its paths are relative to
-
-
-def read_config(
-    file: Path | None,
-    flags: Mapping[str, Any],
-    database: Path = _NO_DATABASE,
-    *,
-    seats: int = 0,
-    is_contest: bool = False,
-    defaults: Mapping[str, Any] = {},
-    plays: bool = True,
-) -> TournamentConfig:
-    """`flags` has the keys that were given on the command line, which override the file's.
-
-    Stored games are those of `database`. `seats` is the default for `players`, if the game has it.
-    In a contest all is confined, and the game must be fit for contestants. `defaults` are for keys
-    that neither gives. Unless it `plays`, the game is not tried, and its openings are not prepared.
-    """
-    flags = {**flags, "sandbox": True} if is_contest else flags
-    given, options = _read_file(file) if file else ({}, {})
-    for rivals in (LENGTH_KEYS, _OPENING_KEYS):
-        if any(key in flags for key in rivals):
-            given = {key: one for key, one in given.items() if key not in rivals}
-    replaced = {"bots": given["bots"]} if "bots" in given and "bots" in flags else {}
-    given |= _given_flags(flags)
-    options |= {
-        fold_key(k): SourcedValue(v, "--option") for k, v in flags.get("options", {}).items()
-    }
-    values = {**defaults, **_checked_values(given)}
-    values["options"] = {key: one.value for key, one in options.items()}
-    named = given.get("game", SourcedValue(DEFAULT_GAME, ""))
-    with at_place(named.place):
-        asked = TournamentConfig(**values, file=str(file) if file else None)
-        game = _choose_game(database, asked, named.folder, is_contest)
-    rules = game.declaration
-    values["game"] = rules.name
-    if "players" not in values:
-        players = values["players"] = seats if seats in rules.seats else rules.usual_seats
-        with contextlib.suppress(InputError):  # `_check_game` tells of those
-            settled = rules.settle_options(players, values["options"])
-            if game.spec_with(None, settled).max_seats == 1:
-                values["players"] = 1
-    asked = TournamentConfig(
-        **{key: value for key, value in values.items() if key not in _OPENING_KEYS},
-        declaration=rules if rules.source else None,
-        file=asked.file,
-    )
-    spec = _check_game(asked, game, given, options)
-    values["options"] = asked.setting.options
-    opening_place = _check_openings(asked.setting, values, given)
-    left_open = tuple(key for key in OPEN_KEYS if key not in given)
-    begun = _begun(database, asked, values, left_open) if is_contest else None
-    if begun:
-        values |= {key: getattr(begun, key) for key in left_open}
-    values.setdefault("scoring", spec.scoring)
-    _choose_length(values, given)
-    _choose_rank_by(values, given)
-    if "as_of" in values and not values.get("all_bots"):
-        raise InputError(f"{given['as_of'].place}: as_of chooses among all bots. Add --all-bots.")
-    bots = given.get("bots", SourcedValue((), ""))
-    config = TournamentConfig(
-        **values,
-        declaration=rules if rules.source else None,
-        file=str(file) if file else None,
-        replaced_bots=len(_checked_values(replaced).get("bots", ())),
-        bots_folder=str(bots.folder),
-        bots_place=bots.place if "bots" not in flags else "",
-        left_open=left_open,
-    )
-    if config.scoring == "payoff":
-        config = msgspec.structs.replace(config, score_range=spec.score_range)
-        _require_fair_payoffs(config.setting)
-    if plays and not begun and (rules.source or config.opening_moves or config.openings):
-        from referee.tournament.openings import prepare_openings
-
-        config = prepare_openings(config, database, opening_place)
-    return config
-
-
-def checked_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
-    return _checked_values(_given_flags(flags))
-
-
-def flags_config(flags: Mapping[str, Any]) -> TournamentConfig:
-    """For a command that runs bots or games, but no tournament."""
-    return TournamentConfig(**checked_flags(flags))
-
-
-def flag_name(key: str) -> str:
-    return KEYS[key].flags[0]
-
-
-@contextmanager
-def at_place(place: str | None) -> Iterator[None]:
-    """Say where, if that is known, in any input error."""
-    try:
-        yield
-    except InputError as error:
-        raise (InputError(f"{place}: {error}") if place else error) from None
-
-
-def _given_flags(flags: Mapping[str, Any]) -> dict[str, SourcedValue]:
-    return {
-        key: SourcedValue(value, flag_name(key))
-        for key, value in flags.items()
-        if value is not None
-    }
-
-
-def _read_file(file: Path) -> tuple[dict[str, SourcedValue], dict[str, SourcedValue]]:
-    """Its keys, and those under [options]."""
-    text = read_text(file, limit_mib=1)
-    document = parse_toml(text, str(file))
-    lines: dict[str, int] = {}
-    for number, line in enumerate(text.split("\n"), 1):
-        if found := re.match(r"""\s*\[?\s*["']?([\w-]+)["']?\s*[=\].]""", line):
-            lines.setdefault(fold_key(found[1]), number)
-
-    def placed(table: Mapping[str, Any]) -> dict[str, SourcedValue]:
-        folded = {fold_key(key): value for key, value in table.items()}
-        places = {key: f"{file}, line {lines[key]}" for key in folded if key in lines}
-        return {
-            k: SourcedValue(v, places.get(k, str(file)), file.parent) for k, v in folded.items()
-        }
-
-    given = placed(document)
-    first = _checked_values({"version": given["version"]}) if "version" in given else {}
-    if (version := first.get("version", FILE_VERSION)) > FILE_VERSION:
-        raise InputError(
-            f"{given['version'].place}: this file is of version {version}, and this referee reads "
-            f"up to {FILE_VERSION}. Upgrade referee."
-        )
-    options = _checked_values({"options": given.pop("options")}) if "options" in given else {}
-    return given, placed(options.get("options", {}))
-
-
-def _checked_values(given: Mapping[str, SourcedValue]) -> dict[str, Any]:
-    values = {}
-    for key, one in given.items():
-        with at_place(one.place):
-            values[key] = checked_value(key, one.value, one.folder)
-    return values
-
-
-def _choose_length(values: dict[str, Any], given: Mapping[str, SourcedValue]) -> None:
+def _choose_length(values: dict[str, Any], given: Mapping[str, _SourcedValue]) -> None:
     if values.get("players") == 1:
         for key in [key for key in values if not KEYS[key].solo]:
             del values[key]
@@ -338,7 +327,7 @@ def _choose_length(values: dict[str, Any], given: Mapping[str, SourcedValue]) ->
         values["deals"] = -(-longest // values["players"]) if lengths else DEFAULT_PAYOFF_DEALS
 
 
-def _choose_rank_by(values: dict[str, Any], given: Mapping[str, SourcedValue]) -> None:
+def _choose_rank_by(values: dict[str, Any], given: Mapping[str, _SourcedValue]) -> None:
     if values["scoring"] == "payoff":
         # Those two give winners stronger opponents, so their bots' payoffs do not compare.
         if values.get("format") not in ("swiss", "knockout"):
@@ -351,7 +340,7 @@ def _choose_rank_by(values: dict[str, Any], given: Mapping[str, SourcedValue]) -
 
 
 def _check_openings(
-    setting: MatchConditions, values: Mapping[str, Any], given: Mapping[str, SourcedValue]
+    setting: MatchConditions, values: Mapping[str, Any], given: Mapping[str, _SourcedValue]
 ) -> str:
     """Returns the place that asks for them."""
     places = [given[key].place for key in _OPENING_KEYS if key in given and values[key]]
@@ -410,8 +399,8 @@ def _choose_game(
 def _check_game(
     config: TournamentConfig,
     game: FoundGame,
-    given: Mapping[str, SourcedValue],
-    options: Mapping[str, SourcedValue],
+    given: Mapping[str, _SourcedValue],
+    options: Mapping[str, _SourcedValue],
 ) -> GameSpec:
     """Returns what the game is with these players and options."""
     rules = game.declaration

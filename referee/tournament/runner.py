@@ -73,24 +73,6 @@ class Progress(NamedTuple):
     set_aside: Sequence[SavedFailure] = ()  # since the last progress
 
 
-def restore(store: Store, tournament: Tournament, wave: Sequence[Series]) -> None:
-    """Have each series count what is stored of it, and store those that are new."""
-    new = []
-    for series in wave:
-        found = list(list_series(store, tournament, series.number, 1))
-        if not found or found[0].number != series.number:
-            new.append(series.stored())
-            continue
-        if found[0].entrants != series.pairing.entrants:
-            raise InputError(
-                f"{tournament.name!r} was scheduled by another version of referee, and this "
-                "one would pair its bots differently. Finish it with the one that began it."
-            )
-        set_aside = set_aside_in_series(store, tournament, series.number)
-        series.recount(series_matches(store, tournament, series.number), set_aside)
-    save_series(store, tournament, new)
-
-
 class Runner:
     """`play` takes a wave of series to its end. An endless ladder, whose series come and go, calls
     its steps instead: `add`, `advance` and `save`.
@@ -131,9 +113,9 @@ class Runner:
         begun = self._dispatcher.begun.values()
         return self.series_done + sum(series.played / series.needed() for series in begun)
 
-    def play(self, wave: Sequence[Series]) -> Iterator[Progress]:
-        """Yields a few times a second."""
-        if wave:  # or else its series have been added one by one
+    def play(self, wave: Sequence[Series] = ()) -> Iterator[Progress]:
+        """These series, and any that were added before. Yields a few times a second."""
+        if wave:
             self.add(wave)
         save_at = time.monotonic()
         while self._unfinished:
@@ -258,3 +240,21 @@ class Runner:
         if self.tournament.is_rated:
             refresh_ratings(self.store, self.tournament, system=self.tournament.config.rating)
         self._ratings_are_stale = False
+
+
+def restore(store: Store, tournament: Tournament, wave: Sequence[Series]) -> None:
+    """Have each series count what is stored of it, and store those that are new."""
+    new = []
+    for series in wave:
+        found = list(list_series(store, tournament, series.number, 1))
+        if not found or found[0].number != series.number:
+            new.append(series.stored())
+            continue
+        if found[0].entrants != series.pairing.entrants:
+            raise InputError(
+                f"{tournament.name!r} was scheduled by another version of referee, and this "
+                "one would pair its bots differently. Finish it with the one that began it."
+            )
+        set_aside = set_aside_in_series(store, tournament, series.number)
+        series.recount(series_matches(store, tournament, series.number), set_aside)
+    save_series(store, tournament, new)

@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
-from itertools import count, groupby
-from operator import attrgetter
+from itertools import count
 from typing import Any
 
 from msgspec.structs import replace
@@ -14,7 +13,7 @@ from referee.results.config import TournamentConfig
 from referee.results.ratings import Rating, Tally
 from referee.results.store import Store, rulings
 from referee.results.store.database import now
-from referee.results.store.evidence import add_evidence
+from referee.results.store.evidence import add_evidence, by_deal
 from referee.results.store.matches import count_matches, series_matches
 from referee.results.store.ratings import refresh_ratings
 from referee.results.store.tournaments import (
@@ -53,6 +52,77 @@ def planned_format(plan: TournamentPlan) -> Format:
             raise InputError('there are no bots. List them, as in bots = ["greedy", "./my-bot"].')
         ratings = [Rating()] * len(plan.candidates)
         return _format(plan.config, ratings, Seed(plan.seed.encode()), plan.numbers[0])
+
+
+def play_schedule(runner: Runner, config: TournamentConfig) -> Iterator[Progress]:
+    """A ruling that is made meanwhile is followed from the next wave on."""
+    store, tournament = runner.store, runner.tournament
+    lineup = read_lineup(store, tournament, config.sandbox)
+    matches, is_over = count_matches(store, tournament), False
+    while not is_over:
+        schedule = _Schedule(store, tournament, config, lineup)
+        planned = schedule.format.planned_series()
+        update_tournament(store, tournament, planned_series=planned)
+        for due in schedule.waves():
+            runner.series_done = schedule.series_done
+            runner.enqueue(due)
+            for progress in runner.play():
+                matches += len(progress.saved)
+                share, text = _series_progress(runner, planned, matches, config.max_matches)
+                yield progress._replace(share=share, text=text)
+            is_ruled = any(series.number in schedule.remainders for series in due)
+            if is_ruled or schedule.rulings != rulings.rulings_version(store):
+                break  # what the rulings leave must be read again
+        else:
+            is_over = True
+    update_tournament(store, tournament, planned_series=schedule.series_done)
+    runner.finish()
+    if schedule.rulings != rulings.rulings_version(store):
+        follow_rulings(store, tournament)
+        refresh_ratings(store, tournament)
+
+
+def follow_rulings(store: Store, tournament: Tournament) -> None:
+    """Bring its points or its bracket up to date, and reopen it if that leaves series to play."""
+    with store.transaction():
+        tournament = get_tournament(store, tournament.name)
+        if not tournament.format:
+            return
+        if is_running(store, tournament) and not tournament.finished_at:
+            return  # its runner does so
+        if tournament.has_rounds:
+            lineup = Lineup(tournament.setting, Seed(tournament.seed.encode()), {})
+            schedule = _Schedule(store, tournament, tournament.config, lineup)
+            is_open = bool(list(schedule.waves(draws_rounds=False)))
+            planned = schedule.format.planned_series() if is_open else schedule.series_done
+            update_tournament(store, tournament, planned_series=planned)
+        else:
+            series = rulings.counted_series(store, tournament)
+            is_open = any(not one.finished and not one.struck for one in series)
+        # A seed may have been published if it has finished, now or before a late entrant came.
+        is_exposed = tournament.config.late_entrants and not rulings.late_seed(store, tournament)
+        if is_open and (tournament.finished_at or is_exposed):
+            update_tournament(store, tournament, finished_at=None, late_seed=random_seed())
+        elif tournament.has_rounds and not is_open and not tournament.finished_at:
+            update_tournament(store, tournament, finished_at=now())
+
+
+def new_series(
+    lineup: Lineup,
+    number: int,
+    wave: int,
+    pairing: Pairing,
+    length: Length,
+    wants_par: bool = False,
+) -> Series:
+    """On mirrored deals of its own; or, in a solo game, on those that every entrant gets."""
+    seed = lineup.late_seeds.get(max(pairing.entrants), lineup.seed)  # the last to come
+    seating = mirrored(pairing.entrants, seed, number)
+    if lineup.setting.players == 1:
+        seating = solo(
+            pairing.entrants, lineup.seed, "solo deal", wants_par=wants_par or number == 1
+        )
+    return Series(lineup, number, wave, pairing, seating, length)
 
 
 def _format(
@@ -199,8 +269,8 @@ class _Schedule:
             return result
         evidence = Tally()
         matches = series_matches(self._store, self._tournament, series.number, counted=True)
-        for _, deal in groupby(matches, attrgetter("deal")):
-            add_evidence(evidence, list(deal), self._lineup.setting)
+        for deal in by_deal(matches):
+            add_evidence(evidence, deal, self._lineup.setting)
         return replace(
             result,
             winner=rest.winner(series.stored()),
@@ -215,78 +285,9 @@ class _Schedule:
         save_placings(self._store, self._tournament, placings)
 
 
-def play_schedule(runner: Runner, config: TournamentConfig) -> Iterator[Progress]:
-    """A ruling that is made meanwhile is followed from the next wave on."""
-    store, tournament = runner.store, runner.tournament
-    lineup = read_lineup(store, tournament, config.sandbox)
-    matches, is_over = count_matches(store, tournament), False
-    while not is_over:
-        schedule = _Schedule(store, tournament, config, lineup)
-        planned = schedule.format.planned_series()
-        update_tournament(store, tournament, planned_series=planned)
-        for due in schedule.waves():
-            runner.series_done = schedule.series_done
-            runner.enqueue(due)
-            for progress in runner.play([]):
-                matches += len(progress.saved)
-                share, text = _how_far(runner, planned, matches, config.max_matches)
-                yield progress._replace(share=share, text=text)
-            is_ruled = any(series.number in schedule.remainders for series in due)
-            if is_ruled or schedule.rulings != rulings.rulings_version(store):
-                break  # what the rulings leave must be read again
-        else:
-            is_over = True
-    update_tournament(store, tournament, planned_series=schedule.series_done)
-    runner.finish()
-    if schedule.rulings != rulings.rulings_version(store):
-        follow_rulings(store, tournament)
-        refresh_ratings(store, tournament)
-
-
-def follow_rulings(store: Store, tournament: Tournament) -> None:
-    """Bring its points or its bracket up to date, and reopen it if that leaves series to play."""
-    with store.transaction():
-        tournament = get_tournament(store, tournament.name)
-        if not tournament.format:
-            return
-        if is_running(store, tournament) and not tournament.finished_at:
-            return  # its runner does so
-        if tournament.has_rounds:
-            lineup = Lineup(tournament.setting, Seed(tournament.seed.encode()), {})
-            schedule = _Schedule(store, tournament, tournament.config, lineup)
-            is_open = bool(list(schedule.waves(draws_rounds=False)))
-            planned = schedule.format.planned_series() if is_open else schedule.series_done
-            update_tournament(store, tournament, planned_series=planned)
-        else:
-            series = rulings.counted_series(store, tournament)
-            is_open = any(not one.finished and not one.struck for one in series)
-        # A seed may have been published if it has finished, now or before a late entrant came.
-        is_exposed = tournament.config.late_entrants and not rulings.late_seed(store, tournament)
-        if is_open and (tournament.finished_at or is_exposed):
-            update_tournament(store, tournament, finished_at=None, late_seed=random_seed())
-        elif tournament.has_rounds and not is_open and not tournament.finished_at:
-            update_tournament(store, tournament, finished_at=now())
-
-
-def new_series(
-    lineup: Lineup,
-    number: int,
-    wave: int,
-    pairing: Pairing,
-    length: Length,
-    wants_par: bool = False,
-) -> Series:
-    """On mirrored deals of its own; or, in a solo game, on those that every entrant gets."""
-    seed = lineup.late_seeds.get(max(pairing.entrants), lineup.seed)  # the last to come
-    seating = mirrored(pairing.entrants, seed, number)
-    if lineup.setting.players == 1:
-        seating = solo(
-            pairing.entrants, lineup.seed, "solo deal", wants_par=wants_par or number == 1
-        )
-    return Series(lineup, number, wave, pairing, seating, length)
-
-
-def _how_far(runner: Runner, planned: int, matches: int, budget: int | None) -> tuple[float, str]:
+def _series_progress(
+    runner: Runner, planned: int, matches: int, budget: int | None
+) -> tuple[float, str]:
     if budget:
         return matches / budget, f"{matches:,}/{budget:,} matches"
     total = max(planned, runner.series_done)

@@ -39,6 +39,11 @@ def _drawn(seed: Seed, size: int, count: int) -> list[int]:
     return SeededRandom(seed.derive("openings")).sample(range(size), count)
 
 
+def deal_id(deal: Seed) -> int:
+    """What the database knows a deal by. It is small enough for any reader of JSON."""
+    return deal.number(2**53, "id")
+
+
 def mirrored(entrants: tuple[int, ...], seed: Seed, series: int) -> SeatingPlan:
     """Each deal goes through every rotation of an order drawn for it."""
 

@@ -14,50 +14,41 @@ from referee.match.conditions import MatchConditions, Opening
 from referee.match.live import Failure
 from referee.results.config import TournamentConfig
 from referee.results.ratings import Tally
-from referee.results.store.evidence import add_evidence
+from referee.results.store.evidence import Deal, add_evidence
 from referee.results.store.game_errors import BrokenMatch
 from referee.results.store.matches import MATCH_SCORE, PlayedMatch
 from referee.results.store.tournaments import StoredSeries
 from referee.seeds import Seed
 from referee.tournament.formats import Pairing, SeriesResult
-from referee.tournament.seating import SeatingPlan
+from referee.tournament.seating import SeatingPlan, deal_id
 
-TIMEOUTS_TO_FORFEIT = 3
-
-
-class Scorecard(NamedTuple):
-    """By entrant."""
-
-    points: dict[int, int]  # outright wins
-    scores: dict[int, float]  # match points; or payoffs, signed so that more is better
-    timeouts_in_a_row: Counter[int]
-    forfeited: set[int]
-
-    def copy(self) -> "Scorecard":
-        points, scores, timeouts, forfeited = self
-        return Scorecard(points.copy(), scores.copy(), timeouts.copy(), forfeited.copy())
-
-    def add(self, match: PlayedMatch, setting: MatchConditions) -> None:
-        seats = zip(match.entrants, match.outcomes, match.scores, match.faults, strict=True)
-        for entrant, outcome, score, fault in seats:
-            self.points[entrant] += outcome == "win"
-            gain = setting.score_sign * score if setting.by_payoff else MATCH_SCORE[outcome]
-            # Rounded, so that the same payoffs in another order come to a draw.
-            self.scores[entrant] = round(self.scores[entrant] + gain, 9)
-            streak = self.timeouts_in_a_row[entrant] + 1 if fault == "timeout" else 0
-            self.timeouts_in_a_row[entrant] = streak
-            if streak >= TIMEOUTS_TO_FORFEIT:
-                self.forfeited.add(entrant)
-
+_TIMEOUTS_TO_FORFEIT = 3
 
 EXTRA_DEALS = 5  # for a drawn series that must have a winner, before lots are drawn
 
 Points = Mapping[int, float]  # by entrant: outright wins, or else its total payoff
 
+MOST_SET_ASIDE = 3  # deals in a series, which ends with the last of them
+
+_FORFEIT = Failure("timeout", f"forfeited: {_TIMEOUTS_TO_FORFEIT} timeouts in a row in this series")
+_MOST_AHEAD = 2048  # matches handed out past the first whose result is awaited
+
+
+class Lineup(msgspec.Struct, frozen=True):
+    """Who may play, at what, and the seed that their deals come from."""
+
+    setting: MatchConditions
+    seed: Seed
+    entrants: Mapping[int, Entrant]  # by number
+    absent: Mapping[int, Failure] = {}  # those that could not be built or started
+    origins: Mapping[int, Origin] = {}
+    late_seeds: Mapping[int, Seed] = {}  # of those that came when `seed` may have been known
+    book: Sequence[Opening] = ()  # that of the setting
+
 
 class StopRule(Protocol):
-    def count(self, match: PlayedMatch) -> None:
-        """Take note of the next match, once its deal or the series is over."""
+    def count(self, deal: Deal) -> None:
+        """Take note of the next deal. It is short of matches if the series ended within it."""
 
     def needed(self, played: int, points: Points) -> int:
         """How many matches the series is now certain to take; `played` once it is over."""
@@ -87,7 +78,7 @@ class Length(msgspec.Struct, frozen=True, kw_only=True):
             has_winner=config.players > 1,
         )
 
-    def count(self, match: PlayedMatch) -> None:
+    def count(self, deal: Deal) -> None:
         """The points say all that it needs."""
 
     def needed(self, played: int, points: Points) -> int:
@@ -106,24 +97,6 @@ class Length(msgspec.Struct, frozen=True, kw_only=True):
     def leaders(self, points: Points) -> list[int]:
         most = max(points.values())
         return [entrant for entrant in points if points[entrant] == most and self.has_winner]
-
-
-MOST_SET_ASIDE = 3  # deals in a series, which ends with the last of them
-
-_FORFEIT = Failure("timeout", f"forfeited: {TIMEOUTS_TO_FORFEIT} timeouts in a row in this series")
-_MOST_AHEAD = 2048  # matches handed out past the first whose result is awaited
-
-
-class Lineup(msgspec.Struct, frozen=True):
-    """Who may play, at what, and the seed that their deals come from."""
-
-    setting: MatchConditions
-    seed: Seed
-    entrants: Mapping[int, Entrant]  # by number
-    absent: Mapping[int, Failure] = {}  # those that could not be built or started
-    origins: Mapping[int, Origin] = {}
-    late_seeds: Mapping[int, Seed] = {}  # of those that came when `seed` may have been known
-    book: Sequence[Opening] = ()  # that of the setting
 
 
 class Series:
@@ -155,7 +128,7 @@ class Series:
         self.winner: int | None = None
         self.finished = pairing.bye
         points, scores = dict.fromkeys(pairing.entrants, 0), dict.fromkeys(pairing.entrants, 0.0)
-        self._scorecard = self._before_deal = Scorecard(points, scores, Counter(), set())
+        self._scorecard = self._before_deal = _Scorecard(points, scores, Counter(), set())
         self._movers_at_failures: list[set[int]] = []
         self._held_back: list[tuple[PlayedMatch, MatchResult]] = []
         self._results = Tally()
@@ -288,9 +261,8 @@ class Series:
         return counted
 
     def _close_deal(self) -> None:
-        for match in self._deal_so_far:
-            self._stop.count(match)
         if self._deal_so_far:
+            self._stop.count(self._deal_so_far)
             add_evidence(self._results, self._deal_so_far, self.lineup.setting)
         self._deal_so_far = []
 
@@ -323,7 +295,7 @@ class Series:
         if self._goes_by_slot() and self._out:
             return
         # Few at first, so that a bot that hangs is found out before it has hung in hundreds.
-        ahead = min(max(TIMEOUTS_TO_FORFEIT, 4 * self.played), _MOST_AHEAD)
+        ahead = min(max(_TIMEOUTS_TO_FORFEIT, 4 * self.played), _MOST_AHEAD)
         indices = range(self._next, min(self.needed(), self.played + ahead) + self.skipped)
         self._due.extend(sorted(indices, key=self._place_in_line))
         self._next += len(indices)
@@ -370,11 +342,36 @@ class Series:
         }
 
 
+class _Scorecard(NamedTuple):
+    """By entrant."""
+
+    points: dict[int, int]  # outright wins
+    scores: dict[int, float]  # match points; or payoffs, signed so that more is better
+    timeouts_in_a_row: Counter[int]
+    forfeited: set[int]
+
+    def copy(self) -> "_Scorecard":
+        points, scores, timeouts, forfeited = self
+        return _Scorecard(points.copy(), scores.copy(), timeouts.copy(), forfeited.copy())
+
+    def add(self, match: PlayedMatch, setting: MatchConditions) -> None:
+        seats = zip(match.entrants, match.outcomes, match.scores, match.faults, strict=True)
+        for entrant, outcome, score, fault in seats:
+            self.points[entrant] += outcome == "win"
+            gain = setting.score_sign * score if setting.by_payoff else MATCH_SCORE[outcome]
+            # Rounded, so that the same payoffs in another order come to a draw.
+            self.scores[entrant] = round(self.scores[entrant] + gain, 9)
+            streak = self.timeouts_in_a_row[entrant] + 1 if fault == "timeout" else 0
+            self.timeouts_in_a_row[entrant] = streak
+            if streak >= _TIMEOUTS_TO_FORFEIT:
+                self.forfeited.add(entrant)
+
+
 def _as_played(job: MatchJob, match: MatchResult) -> PlayedMatch:
     faults = {fault.seat: fault.kind for fault in match.faults}
     return PlayedMatch(
         series=job.series,
-        deal=job.deal.number(2**53, "id"),  # small enough for any reader of JSON
+        deal=deal_id(job.deal),
         reason=match.result.reason,
         entrants=tuple(seat.id for seat in job.seats),
         ranks=match.result.ranks,

@@ -13,7 +13,7 @@ from referee.errors import InputError, RefereeError
 from referee.results.config import TournamentConfig, TuningConfig
 from referee.results.store import Store
 from referee.results.store.bots import with_params
-from referee.results.store.matches import PlayedMatch, series_matches
+from referee.results.store.evidence import Deal
 from referee.results.store.tournaments import (
     PathPoint,
     Tournament,
@@ -25,7 +25,13 @@ from referee.results.store.tournaments import (
 )
 from referee.seeds import Seed
 from referee.text import shortened
-from referee.tournament.comparison import Question, new_score, plan_comparison, stored_comparison
+from referee.tournament.comparison import (
+    Question,
+    new_score,
+    plan_comparison,
+    recounted,
+    stored_comparison,
+)
 from referee.tournament.comparison_result import Comparison
 from referee.tournament.comparison_series import compare_series
 from referee.tournament.entrants import find_candidates, read_lineup
@@ -33,11 +39,16 @@ from referee.tournament.launch import Note
 from referee.tournament.plan import TournamentPlan, make_plan
 from referee.tournament.read_config import read_config
 from referee.tournament.runner import Progress, Runner
-from referee.tournament.seating import SeatedDeal
+from referee.tournament.seating import SeatedDeal, deal_id
 from referee.tournament.series import MOST_SET_ASIDE, Lineup, Points, Series
 from referee.tournament.spsa import Spsa, Values
 
-DEFAULT_MATCHES = 2000
+_DEFAULT_MATCHES = 2000
+
+_HOPELESS_DEALS = 8  # at the start, in all of which both probes had a fault
+_SHOWN_VALUES = 4
+
+_EDGE = 0.05  # of a range: a mean of positions seldom reaches the very end
 
 
 class TuneRequest(msgspec.Struct, frozen=True):
@@ -49,9 +60,14 @@ class TuneRequest(msgspec.Struct, frozen=True):
     elo1: float = 20.0
 
 
-def stored_tuning(tournament: Tournament) -> TuningConfig:
-    assert tournament.config.tune
-    return tournament.config.tune
+class Tuned(msgspec.Struct, frozen=True):
+    name: str
+    params: Values
+    start: Values
+    entrant: str
+    matches: int  # without those of the check
+    check: Comparison
+    notes: list[str]
 
 
 def plan_tuning(
@@ -67,9 +83,9 @@ def plan_tuning(
     start = {name: _start(name, span, given.get(name)) for name, span in ranges.items()}
     against = asked.against
     if setting.players > 2 and not against:
-        against = [with_params(bot, as_text(start) | given)]
+        against = [with_params(bot, _as_text(start) | given)]
     probe = with_params(bot, {name: given[name] for name in given if name not in ranges})
-    budget = {} if "deals" in flags else {"max_matches": DEFAULT_MATCHES}
+    budget = {} if "deals" in flags else {"max_matches": _DEFAULT_MATCHES}
     question = Question(probe, probe, against, asked.elo0, asked.elo1)
     plan = plan_comparison(store, question, {**budget, **flags}, note)
     tune = TuningConfig(bot, ranges, start, asked.restart)
@@ -77,7 +93,7 @@ def plan_tuning(
     return plan
 
 
-def as_text(values: Mapping[str, int | float]) -> dict[str, str]:
+def _as_text(values: Mapping[str, int | float]) -> dict[str, str]:
     return {name: str(value) for name, value in values.items()}
 
 
@@ -121,32 +137,21 @@ def _start(name: str, span: Range, given: str | None) -> int | float:
     return int(value) if span.whole else value
 
 
-_HOPELESS_DEALS = 8  # at the start, in all of which both probes had a fault
-_SHOWN_VALUES = 4
-
-
-class Probes:
+class _Probes:
     """A `StopRule` that asks for one step's matches at a time, and learns from each deal.
 
     A step's probes depend only on the steps before it, so any number of workers get one answer.
     """
 
     def __init__(self, store: Store, tournament: Tournament) -> None:
-        self._tune = tune = stored_tuning(tournament)
+        assert tournament.config.tune
+        self.tune = tune = tournament.config.tune
         self._seed = Seed(tournament.seed.encode())
         self._score = new_score(store, tournament)
         self.deal_length, self.limit = self._score.deal_length, self._score.limit
         largest_lead = 0 if tournament.setting.by_payoff else 1
         self.spsa = Spsa(tune.ranges, tune.start, self.limit // self.deal_length, largest_lead)
-        self._this_deal: list[PlayedMatch] = []
         self._faulty_deals = 0
-
-    @classmethod
-    def recounted(cls, store: Store, tournament: Tournament) -> "Probes":
-        probes = cls(store, tournament)
-        for match in series_matches(store, tournament, 1):
-            probes.count(match)
-        return probes
 
     @property
     def played(self) -> int:
@@ -161,13 +166,14 @@ class Probes:
 
         def of_match(index: int) -> SeatedDeal:
             seats = plain.seating.of_match(index)
-            direction = self._direction(seats.deal.number(2**53, "id"))
+            direction = self._direction(deal_id(seats.deal))
             probes = {sides.new: direction, sides.old: [-sign for sign in direction]}
             params = {
-                entrant: lineup.entrants[entrant].params | as_text(self.spsa.probe(probes[entrant]))
+                entrant: lineup.entrants[entrant].params
+                | _as_text(self.spsa.probe(probes[entrant]))
                 for entrant in probes.keys() & seats.entrants
             }
-            fresh = frozenset(params if self._tune.restart else ())
+            fresh = frozenset(params if self.tune.restart else ())
             return seats._replace(params=params, fresh=fresh, wants_par=False)
 
         # One probe's timeouts say nothing of the next, so they forfeit nothing.
@@ -179,15 +185,14 @@ class Probes:
     def needed(self, played: int, points: Points) -> int:
         return played if self.is_hopeless else self.spsa.step_end * self.deal_length
 
-    def count(self, match: PlayedMatch) -> None:
-        self._this_deal.append(match)
-        if len(deal := self._this_deal) < self.deal_length:
+    def count(self, deal: Deal) -> None:
+        if len(deal) < self.deal_length:
             return
-        self._this_deal, sides = [], self._score.sides
+        sides = self._score.sides
         faulted = {e for one in deal for e, f in zip(one.entrants, one.faults, strict=True) if f}
         if self._faulty_deals == self.spsa.played and faulted >= {sides.new, sides.old}:
             self._faulty_deals += 1
-        self.spsa.add(self._direction(match.deal), self._score.lead(deal))
+        self.spsa.add(self._direction(deal[0].deal), self._score.lead(deal))
 
     def leaders(self, points: Points) -> list[int]:
         return []
@@ -199,17 +204,17 @@ class Probes:
             for name, value in step.current.items()
         ]
 
-    def _direction(self, deal_id: int) -> list[int]:
+    def _direction(self, deal: int) -> list[int]:
         """By the deal's id and not its place, which changes when an earlier one is set aside."""
-        count = len(self._tune.ranges)
-        bits = self._seed.number(2**count, "direction", deal_id)
+        count = len(self.tune.ranges)
+        bits = self._seed.number(2**count, "direction", deal)
         return [1 if bits >> index & 1 else -1 for index in range(count)]
 
 
 def play_tuning(runner: Runner, config: TournamentConfig) -> Iterator[Progress]:
     store, tournament = runner.store, runner.tournament
     update_tournament(store, tournament, planned_series=1)
-    probes, stored_steps = Probes(store, tournament), 0
+    probes, stored_steps = _Probes(store, tournament), 0
     for progress in runner.play([probes.series(read_lineup(store, tournament, config.sandbox))]):
         if points := probes.path(stored_steps):
             save_path(store, tournament, points)
@@ -222,19 +227,6 @@ def play_tuning(runner: Runner, config: TournamentConfig) -> Iterator[Progress]:
     runner.finish()
 
 
-_EDGE = 0.05  # of a range: a mean of positions seldom reaches the very end
-
-
-class Tuned(msgspec.Struct, frozen=True):
-    name: str
-    params: Values
-    start: Values
-    entrant: str
-    matches: int  # without those of the check
-    check: Comparison
-    notes: list[str]
-
-
 def find_check(store: Store, tuning: Tournament) -> Tournament | None:
     checks = (one for one in list_tournaments(store) if one.config.checks == tuning.id)
     return next(checks, None)
@@ -244,7 +236,7 @@ def plan_check(
     store: Store, tuning: Tournament, config: TournamentConfig, note: Note
 ) -> TournamentPlan:
     """An ordinary comparison, of at most as many matches as the tuning."""
-    probes = Probes.recounted(store, tuning)
+    probes = recounted(_Probes(store, tuning), store, tuning)
     if probes.is_hopeless:
         raise InputError(
             f"{tuning.name} has stopped: both probes had a fault in each of its first deals. Mend "
@@ -256,9 +248,9 @@ def plan_check(
             f"{tuning.name} has stopped: its game failed {MOST_SET_ASIDE} times. Mend the game, "
             "and start again."
         )
-    sides = (probes.spsa.answer(), stored_tuning(tuning).start)
+    sides = (probes.spsa.answer(), probes.tune.start)
     bot, fixed = split_params(tuning.config.bots[0])
-    new, old = (with_params(bot, fixed | as_text(values)) for values in sides)
+    new, old = (with_params(bot, fixed | _as_text(values)) for values in sides)
     names = (f"{tuning.name}-check{f'-{n}' if n > 1 else ''}" for n in count(1))
     config = msgspec.structs.replace(
         config,
@@ -277,13 +269,14 @@ def plan_check(
 
 def conclude(store: Store, tuning: Tournament, check: Tournament) -> Tuned:
     """Its finding and notes are also stored, for the report."""
-    tune, probes = stored_tuning(tuning), Probes.recounted(store, tuning)
+    probes = recounted(_Probes(store, tuning), store, tuning)
+    tune = probes.tune
     values, comparison = probes.spsa.answer(), stored_comparison(store, check)
     notes = list(_notes(tune, values, probes.spsa.shows_effect, comparison))
     if (tuning.config.finding, list(tuning.config.notes)) != (comparison.sentence(), notes):
         update_config(store, tuning, finding=comparison.sentence(), notes=notes)
     _, fixed = split_params(tuning.config.bots[0])
-    entrant = with_params(tune.bot, fixed | as_text(values))
+    entrant = with_params(tune.bot, fixed | _as_text(values))
     return Tuned(tuning.name, values, tune.start, entrant, probes.played, comparison, notes)
 
 

@@ -112,6 +112,6 @@ def test_by_payoff_the_referees_moves_for_a_bot_with_a_fault_never_put_it_ahead(
         Sides(NEW, OLD), GAMES.conditions("gridsy", 1, scoring="payoff"), 0, 20, 9999
     )
     while score.test.verdict == "undecided":
-        score.count(PlayedMatch(1, 0, "fault", (NEW,), (1,), (0,), ("crash",)))
-        score.count(PlayedMatch(1, 0, "gridsy", (OLD,), (1,), (4,), (None,)))
+        crash = PlayedMatch(1, 0, "fault", (NEW,), (1,), (0,), ("crash",))
+        score.count([crash, PlayedMatch(1, 0, "gridsy", (OLD,), (1,), (4,), (None,))])
     assert (score.test.verdict, score.test.gain.mean) == ("not stronger", 0)

@@ -53,7 +53,8 @@ def read(tmp_path, monkeypatch):
         ("jobs = 0", ["from 1 to 1,024"]),
         ("players = 6", ["line 1", "2 to 5 players, not 6"]),
         ("bots = 3", ["bots must be a list"]),
-        ('sandbox = "maybe"', ["true or false"]),
+        ('sandbox = "no"', ["true or false"]),
+        ('best_of = "null"', ["best_of must be a whole number", "'null'"]),
         ('seed = "lucky"', ["hex digits"]),
         ("seed = -1", ["from 0 up"]),
         ('name = ""', ["1 to 100"]),
@@ -95,10 +96,10 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(read, saved):
     ("typed", "meant"),
     [
         ('deals = "3"', "deals = 3"),
-        ("move_ms = ' 500 '", "move_ms = 500"),
+        ("move_ms = '500'", "move_ms = 500"),
         ("players = 3.0", "players = 3"),
         ('keep_going = "True"', "keep_going = true"),
-        ('sandbox = "no"', "sandbox = false"),
+        ('sandbox = "false"', "sandbox = false"),
         ('bots = "greedy,a=1"', 'bots = ["greedy,a=1"]'),
         ('[options]\ndeck_size = "50"', "[options]\ndeck_size = 50"),
         (

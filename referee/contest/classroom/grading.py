@@ -255,7 +255,7 @@ class GradingRun:
 
     def play(self, runner: Runner, _: TournamentConfig) -> Iterator[Progress]:
         left, done = sum(one.needed() - one.played for one in self._to_play), 0
-        for progress in runner.play([]):
+        for progress in runner.play():
             done += len(progress.saved)
             yield progress._replace(share=min(1, done / left), text=f"{done:,}/{left:,} matches")
         runner.finish()
