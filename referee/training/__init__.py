@@ -4,17 +4,22 @@ The environments need the extra `train`, and load it when they are made. `as_bot
 """
 
 import importlib.util
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, SupportsIndex
 
-from referee.errors import how_to_install
+from referee.errors import InputError, how_to_install
+from referee.games.encoding import Encoding, Observation, encoding_for
 from referee.games.loader import GameReference, find_game
-from referee.match.messages import Bot
+from referee.match.actions import Action
+from referee.match.messages import Bot, Turn
+from referee.rules.options import OptionValue
 from referee.training.episode import Episodes
-from referee.training.policy import as_bot
 
 if TYPE_CHECKING:
     from referee.training.environments import AecEnv, GymEnv, ParallelEnv
+
 
 __all__ = ["aec_env", "as_bot", "gym_env", "parallel_env"]
 
@@ -67,3 +72,27 @@ def _require(package: str) -> None:
         raise ModuleNotFoundError(
             f"This environment needs {package}. {how_to_install('train')}", name=package
         )
+
+
+def as_bot(policy: Callable[[Observation], SupportsIndex], game: GameReference) -> Bot:
+    """A function for `referee.kit.run`, or for an opponent in `gym_env`.
+
+    `policy` gets the observations of the game's environments, and returns an action's number.
+    """
+    rules = find_game(game)
+
+    @cache
+    def encoding_with(players: int, /, **options: OptionValue) -> Encoding:
+        return encoding_for(rules, players, options)
+
+    def play(turn: Turn) -> Action:
+        if turn.start.game != rules.name:
+            raise InputError(f"this policy plays {rules.name}, not {turn.start.game}.")
+        encoding = encoding_with(turn.start.players, **turn.start.options)
+        actions = encoding.actions(turn)
+        number = operator.index(policy(encoding.observe(turn, actions)))
+        if number not in actions:
+            raise InputError(f"the policy chose action {number}, which its action_mask forbids.")
+        return actions[number]
+
+    return play
