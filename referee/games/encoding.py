@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from referee.errors import InputError
+from referee.games import GAMES
 from referee.match.actions import WAIT, Action, Move
 from referee.match.messages import Turn
 from referee.rules import Game
@@ -45,7 +46,7 @@ class Encoding(ABC):
 
 
 def encoding_for(rules: type[Game], players: int, options: Mapping[str, Any]) -> Encoding:
-    if not rules.encoding_class:
+    if not (rules.encoding_class and GAMES.get(rules.name) is rules):
         return _DeclaredEncoding(rules, players, options)
     encoding: Encoding = resolve_name(rules.encoding_class)(players, options)
     return encoding

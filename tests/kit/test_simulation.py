@@ -80,6 +80,9 @@ def test_the_kit_loads_no_heavy_library():
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "referee.kit" in loaded
     assert not {"typer", "rich", "sqlite3", "numpy", "grpc"}.intersection(loaded)
+    assert {each.module for game in GAMES.values() for each in game.bots.values()}.isdisjoint(
+        loaded
+    )
 
 
 def perfect_nim(turn):

@@ -34,10 +34,9 @@ if __name__ == "__main__":
 """
 
 
-def house_function(name: str) -> Bot:
-    """It plays each built-in game. All is loaded now, and none of it in a turn's think time."""
-    functions: dict[str, Bot] = {game: each.load() for game, each in _strategies(name).items()}
-    return lambda turn: functions[turn.start.game](turn)
+def load_strategies(name: str) -> dict[str, Bot]:
+    """A house bot's function for each built-in game."""
+    return {game: each.load() for game, each in _strategies(name).items()}
 
 
 def house_snapshot(name: str) -> Snapshot:
