@@ -11,6 +11,7 @@ import pettingzoo
 from gymnasium import Space, spaces
 from numpy.typing import NDArray
 
+from referee.bots.house import uniform
 from referee.errors import InputError, suggest
 from referee.games.encoding import Observation
 from referee.match.messages import Bot
@@ -175,10 +176,6 @@ class GymEnv(gymnasium.Env[Observation, SupportsIndex]):
 def _find_opponent(opponent: str | Bot, rules: type[Game]) -> Bot:
     if callable(opponent):
         return opponent
-    from referee.bots.house import (
-        uniform,
-    )  # not at the top, so that a trained bot starts without it
-
     house = {"random": uniform.play, **rules.bots}
     if opponent not in house:
         raise InputError(
