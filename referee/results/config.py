@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, get_args,
 import msgspec
 from msgspec import Meta
 
+from referee.bots.names import Range
 from referee.games import GAMES
 
 if TYPE_CHECKING:
     from referee.arena.job import LaunchOptions
-    from referee.bots.names import Range
     from referee.match.conditions import MatchConditions
 
 
@@ -72,7 +72,7 @@ def _rating_systems() -> Collection[str]:
 
 class TuningConfig(msgspec.Struct, frozen=True):
     bot: str  # as it was typed, without parameters
-    ranges: "dict[str, Range]"
+    ranges: dict[str, Range]
     start: dict[str, int | float]
     restart: bool
 
