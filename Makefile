@@ -13,9 +13,11 @@ demo: .venv/has-referee
 	@$(BIN)/referee tournament
 
 test: .venv/has-test
+	$(COMPILE)
 	$(BIN)/pytest -n auto -m "not slow"
 
 test-slow: .venv/has-extras
+	$(COMPILE)
 	$(BIN)/pytest -n auto -m slow --durations=10
 
 lint: .venv/has-extras

@@ -24,15 +24,35 @@ for name in ("SIGINT", "SIGHUP"):
         signal.signal(number, lambda *_: None)
 
 
+# As the command line sets them, but before any test module loads these libraries.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
+
+
 @pytest.fixture(scope="session", autouse=True)
-def private_cache(tmp_path_factory):
-    """Tests never touch the user's cache, database or server."""
+def private_cache(tmp_path_factory, worker_id):
+    """Tests never touch the user's cache, database or server.
+
+    The workers of a run share one cache. So do all runs that name it in TESTS_CACHE.
+    """
+    own = tmp_path_factory.getbasetemp()
+    cache = (
+        os.environ.get("TESTS_CACHE") or (own if worker_id == "master" else own.parent) / "cache"
+    )
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("REFEREE_")]:
             patch.delenv(name)
-        patch.setenv("REFEREE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("REFEREE_CACHE", str(cache))
         if sandbox_problem():  # the tests that are about the sandbox are then skipped
             patch.setenv("REFEREE_SANDBOX", "0")
+        yield
+
+
+@pytest.fixture(scope="module")
+def own_cache(private_cache, tmp_path_factory):
+    """For tests that look into the cache, or take something out of it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("REFEREE_CACHE", str(tmp_path_factory.mktemp("own-cache")))
         yield
 
 

@@ -24,6 +24,8 @@ def run_in_process(words, cwd, stdin):
         stack.enter_context(chdir(cwd))
         stack.enter_context(patch.dict(os.environ))
         stack.enter_context(patch.object(sys, "argv", ["referee", *words]))
+        # The other cores are the other tests', and each further job would start the bots again.
+        stack.enter_context(patch.object(os, "sched_getaffinity", lambda _: {0}, create=True))
         # With no handler a warning goes to standard error, and pytest has installed some.
         for logger in (logging.root, logging.getLogger("referee")):
             stack.enter_context(patch.object(logger, "handlers", []))

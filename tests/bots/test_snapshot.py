@@ -182,6 +182,7 @@ def test_a_packed_snapshot_is_the_same_version_when_taken_again(tmp_path):
     assert take_snapshot(archive_path(digest)).digest == digest
 
 
+@pytest.mark.usefixtures("own_cache")
 def test_a_damaged_archive_is_the_machines_failure_and_can_be_put_back(tmp_path):
     digest = take_snapshot(folder_of(tmp_path / "a", {**BOT, "own": str(tmp_path)})).digest
     other = archive_path(take_snapshot(folder_of(tmp_path / "b", BOT)).digest).read_bytes()

@@ -185,11 +185,14 @@ def test_a_student_is_told_of_the_sandbox_but_of_no_flag(failure):
 
 
 @pytest.mark.parametrize("flags", [[], ["--no-sandbox"]])
-def test_a_traceback_names_the_users_file_and_an_edited_copy_is_restored(tmp_path, flags):
+def test_a_traceback_names_the_users_file_and_an_edited_copy_is_restored(
+    tmp_path, flags, monkeypatch
+):
     if not flags:
         working_sandbox()
     (tmp_path / "nim.py").write_text(f"{NIM_FILE.read_text()}\n    def resolve(self): 1 / 0\n")
-    run = {"cwd": tmp_path, "env": {"REFEREE_CACHE": str(tmp_path / "cache")}, "status": 1}
+    monkeypatch.setenv("REFEREE_CACHE", str(tmp_path / "cache"))
+    run = {"cwd": tmp_path, "status": 1}
     words = ("series", "random", "random", "--game=nim.py", "--name=s", *PATIENT, *flags)
     said = referee(*words, **run).stderr
     assert 'File "nim.py", line' in said and "builds" not in said

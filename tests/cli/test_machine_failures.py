@@ -13,13 +13,14 @@ def once(marker, deed):
     return f"if not os.path.exists({str(marker)!r}): os.mkdir({str(marker)!r}); {deed}"
 
 
-def test_archives_that_leave_the_cache_are_restored_from_the_database(tmp_path):
+def test_archives_that_leave_the_cache_are_restored_from_the_database(tmp_path, monkeypatch):
     cache = tmp_path / "cache"
+    monkeypatch.setenv("REFEREE_CACHE", str(cache))
     field = write_field(tmp_path, "ab")
     deed = f"import shutil; shutil.rmtree({str(cache)!r})"
     write_bot(tmp_path, "a", then=once(tmp_path / "done", deed))
     words = ["tournament", *field, "--bot", "./b", *SHORT, "--deals", 1]
-    result = referee_json(*words, cwd=tmp_path, env={"REFEREE_CACHE": str(cache)})
+    result = referee_json(*words, cwd=tmp_path)
     assert (tmp_path / "done").exists()
     assert (result["matches"], {row["faults"] for row in result["standings"]}) == (6, {0})
 

@@ -77,6 +77,7 @@ def test_our_clock_is_no_part_of_an_outside_referees_setting():
     assert second.config.setting == second.setting
 
 
+@pytest.mark.usefixtures("own_cache")
 def test_a_stored_game_outlives_its_files_and_the_cache():
     write("g/game.toml", PROGRAM)
     name = stored("./g").name

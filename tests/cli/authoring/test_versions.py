@@ -24,6 +24,7 @@ def db(tmp_path):
     return tmp_path / "referee.db"
 
 
+@pytest.mark.usefixtures("own_cache")
 def test_an_export_is_the_same_version_even_with_the_cache_gone(db, tmp_path):
     first = export_bot(db, "mine@1", tmp_path / "a")
     archive_path(first.digest).unlink()
