@@ -93,10 +93,20 @@ def test_a_grading_gives_the_same_marks(release, line, run):
 )
 def test_an_unfinished_tournament_resumes_and_keeps_what_was_played(name, today, run):
     working_sandbox()  # the database has one of its bots as submitted
-    played = today.replays(name)
+    of_it = "JOIN tournaments ON tournaments.id = tournament_id WHERE name = ?"
+    tables = f"SELECT number, wave, entrants, bye FROM series {of_it} ORDER BY number"
+    played, drawn = today.replays(name), today.rows(tables, name)
     run(f"{'compare' if name == 'comparison' else 'tournament'} --resume {name}")
     assert {row["name"]: row["status"] for row in run("tournaments")}[name] == "finished"
     assert set(played) < set(today.replays(name))
+    assert today.rows(tables, name)[: len(drawn)] == drawn
+    # Each match counts, and none is a second try at a deal from the same seats.
+    counted = today.rows(
+        f"""SELECT DISTINCT deal, (SELECT group_concat(entrant) FROM seats WHERE match_id = m.id)
+        FROM counted_matches AS m {of_it}""",
+        name,
+    )
+    assert len(counted) == len(today.replays(name))
     faulty = today.rows("SELECT entrant FROM faults WHERE tournament = ?", name)
     assert [row for row in faulty if not row["entrant"].startswith("broken")] == []
 
