@@ -16,7 +16,7 @@ from referee.results.store.disclosure import Disclosure
 from referee.results.store.matches import list_matches
 from referee.results.store.standings import standings
 from referee.results.store.tournaments import get_tournament
-from referee.results.viewer.report.account import Account, bracket
+from referee.results.viewer.report.summary import TournamentSummary, bracket
 from referee.text import printable
 from tests.results.viewer.arranged import (
     HOSTILE,
@@ -52,11 +52,11 @@ def every_format(tmp_path_factory):
     return db
 
 
-def account_of(db, name, replays=1000):
+def summary_of(db, name, replays=1000):
     with Store(db) as store:
         tournament = get_tournament(store, name)
-        account = Account(store, tournament, Disclosure(store, secrets=True), replays)
-        return account, list(list_matches(store, tournament))
+        summary = TournamentSummary(store, tournament, Disclosure(store, secrets=True), replays)
+        return summary, list(list_matches(store, tournament))
 
 
 def replays_in(pages):
@@ -91,7 +91,7 @@ def test_the_index_has_the_standings_in_order_and_the_formats_own_figure(
 
 @pytest.mark.parametrize("name", ["cross", "four-seats"])
 def test_the_records_by_opponent_and_seat_agree_with_the_matches(every_format, name):
-    account, matches = account_of(every_format, name)
+    summary, matches = summary_of(every_format, name)
     ahead, firsts = Counter(), Counter()
     for match in matches:
         for seat, (bot, rank) in enumerate(zip(match.bots, match.ranks, strict=True)):
@@ -99,11 +99,11 @@ def test_the_records_by_opponent_and_seat_agree_with_the_matches(every_format, n
             ahead.update(
                 (bot, other) for other, r in zip(match.bots, match.ranks, strict=True) if rank < r
             )
-    label = {row.entrant: row.bot for row in account.standings}
+    label = {row.entrant: row.bot for row in summary.standings}
     for entrant, bot in label.items():
-        for seat, tally in account.by_seat[entrant].items():
+        for seat, tally in summary.by_seat[entrant].items():
             assert tally.wins == firsts[bot, seat]
-        for opponent, tally in account.by_opponent[entrant].items():
+        for opponent, tally in summary.by_opponent[entrant].items():
             assert (tally.wins, tally.losses) == (
                 ahead[bot, label[opponent]],
                 ahead[label[opponent], bot],
@@ -111,31 +111,31 @@ def test_the_records_by_opponent_and_seat_agree_with_the_matches(every_format, n
 
 
 def test_the_worst_losses_are_those_by_the_widest_margin(every_format):
-    account, matches = account_of(every_format, "one-series")
-    for row in account.standings:
+    summary, matches = summary_of(every_format, "one-series")
+    for row in summary.standings:
         lost = [m for m in matches if m.ranks[m.bots.index(row.bot)] == 2]
         margins = sorted((abs(m.scores[0] - m.scores[1]) for m in lost), reverse=True)
-        assert [loss.score - loss.best_score for loss in account.losses[row.entrant]] == margins[:5]
+        assert [loss.score - loss.best_score for loss in summary.losses[row.entrant]] == margins[:5]
 
 
 def test_think_times_fall_in_their_band(every_format):
-    account, matches = account_of(every_format, "one-series")
-    thinking = account.thinking[0]
+    summary, matches = summary_of(every_format, "one-series")
+    thinking = summary.thinking[0]
     assert (thinking.total_us / thinking.moves, thinking.slowest_us) == (2000, 5000)
     assert thinking.matches_by_band == [0, 0, 0, len(matches), 0, 0, 0, 0, 0, 0]
 
 
 def test_ratings_over_time_start_level_and_end_at_the_standings(every_format):
-    account, matches = account_of(every_format, "one-series")
-    first, *middle, last = account.history
-    assert [point.matches for point in account.history] == list(range(0, len(matches) + 1, 2))
-    assert first.bars[0].mean == 25 and last.bars[0].mean == account.standing_of[0].mu
+    summary, matches = summary_of(every_format, "one-series")
+    first, *middle, last = summary.history
+    assert [point.matches for point in summary.history] == list(range(0, len(matches) + 1, 2))
+    assert first.bars[0].mean == 25 and last.bars[0].mean == summary.standing_of[0].mu
     early, final = middle[0].bars[0], last.bars[0]
     assert early.high - early.low > final.high - final.low
 
 
 def test_each_series_of_a_bracket_stands_beside_those_that_feed_it(every_format):
-    rounds = bracket(account_of(every_format, "bracket")[0].series)
+    rounds = bracket(summary_of(every_format, "bracket")[0].series)
     assert [one.size for one in rounds] == [4, 2, 1]
     for before, after in pairwise(rounds):
         through = [s.stored.entrants[0] if s.stored.bye else s.stored.winner for s in before.shown]
@@ -143,11 +143,11 @@ def test_each_series_of_a_bracket_stands_beside_those_that_feed_it(every_format)
 
 
 def test_capped_replays_reach_every_series_and_the_page_says_so(every_format, tmp_path):
-    account, matches = account_of(every_format, "four-seats")
+    summary, matches = summary_of(every_format, "four-seats")
     pages = report(every_format, tmp_path, "four-seats", replays=10)
     assert len(replays_in(pages)) == 10
     assert {m.series for m in matches if m.id in replays_in(pages)} == {1, 2, 3, 4, 5}
-    assert f"includes 10 of the {account.matches} replays" in pages["index.html"]
+    assert f"includes 10 of the {summary.matches} replays" in pages["index.html"]
 
 
 def test_very_long_matches_get_fewer_replays(tmp_path):

@@ -11,8 +11,8 @@ from referee.results.store import Store
 from referee.results.store.disclosure import Disclosure, without_folders
 from referee.results.store.game_errors import BrokenMatch, add_game_error, set_aside_by_player
 from referee.results.store.rulings import Subject, add_ruling
-from referee.results.viewer.report.account import Account, bracket
 from referee.results.viewer.report.folder import check_folder, reserve_folder
+from referee.results.viewer.report.summary import TournamentSummary, bracket
 from referee.rules.game import GameProblem
 from referee.seeds import Seed
 from tests.results.viewer.arranged import GAMES, again_file, cut_short, play, report, words_of
@@ -80,7 +80,7 @@ def test_matches_that_were_set_aside_are_counted_against_the_mover(db):
 def test_every_wire_of_a_three_seat_bracket_joins_two_series_of_one_bot(db):
     tournament = play(db, 8, format="knockout", players=3, best_of=1, options={"deck_size": 30})
     with Store(db) as store:
-        rounds = bracket(Account(store, tournament, Disclosure(store), 0).series)
+        rounds = bracket(TournamentSummary(store, tournament, Disclosure(store), 0).series)
     for before, after in pairwise(rounds):
         assert len(before.wires) == sum(len(series.stored.entrants) for series in after.shown)
         for wire in before.wires:

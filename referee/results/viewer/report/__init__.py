@@ -11,9 +11,9 @@ from referee.results.store.disclosure import Disclosure
 from referee.results.store.matches import count_matches, replay_text
 from referee.results.store.report_queries import first_match, mean_steps
 from referee.results.store.tournaments import Tournament
-from referee.results.viewer.report.account import Account
 from referee.results.viewer.report.contents import overview_page, slug, tournament_pages
 from referee.results.viewer.report.folder import Page, check_paths, publish
+from referee.results.viewer.report.summary import TournamentSummary
 
 # Replays are most of a report's cost, and one of ordinary length costs as much as it has seats.
 _ORDINARY_STEPS = 150
@@ -48,14 +48,14 @@ def write_report(
         if not (chosen := disclosure.tournaments(tournament)):
             raise InputError(f"{store.path} has no tournaments. `referee tournament` plays one.")
         caps = _default_caps(store, chosen)
-        accounts = [
-            Account(store, one, disclosure, caps[one.id] if replays is None else replays)
+        summaries = [
+            TournamentSummary(store, one, disclosure, caps[one.id] if replays is None else replays)
             for one in chosen
         ]
-        publish(folder, list(_pages(store, accounts)))
-    matches = sum(account.matches for account in accounts)
-    included = sum(len(account.replays) for account in accounts)
-    return Report(str(folder / "index.html"), len(accounts), matches, included)
+        publish(folder, list(_pages(store, summaries)))
+    matches = sum(summary.matches for summary in summaries)
+    included = sum(len(summary.replays) for summary in summaries)
+    return Report(str(folder / "index.html"), len(summaries), matches, included)
 
 
 def _default_caps(store: Store, tournaments: list[Tournament]) -> dict[int, int]:
@@ -75,11 +75,11 @@ def _default_caps(store: Store, tournaments: list[Tournament]) -> dict[int, int]
     return caps
 
 
-def _pages(store: Store, accounts: list[Account]) -> Iterator[Page]:
-    if len(accounts) == 1:
-        yield from tournament_pages(store, accounts[0], "")
+def _pages(store: Store, summaries: list[TournamentSummary]) -> Iterator[Page]:
+    if len(summaries) == 1:
+        yield from tournament_pages(store, summaries[0], "")
         return
-    places = [f"tournaments/{slug(a.tournament.id, a.tournament.name)}/" for a in accounts]
-    for account, place in zip(accounts, places, strict=True):
-        yield from tournament_pages(store, account, place)
-    yield overview_page(accounts, places)
+    places = [f"tournaments/{slug(a.tournament.id, a.tournament.name)}/" for a in summaries]
+    for summary, place in zip(summaries, places, strict=True):
+        yield from tournament_pages(store, summary, place)
+    yield overview_page(summaries, places)

@@ -21,14 +21,14 @@ from referee.results.store.tournaments import Tournament
 from referee.results.viewer.frames import play_back_for_all
 from referee.results.viewer.html import BackLink, design_digest, player_page, render
 from referee.results.viewer.report import charts
-from referee.results.viewer.report.account import (
+from referee.results.viewer.report.folder import Page
+from referee.results.viewer.report.summary import (
     THINK_BANDS_US,
-    Account,
     ReportedSeries,
+    TournamentSummary,
     bracket,
     swiss_rounds,
 )
-from referee.results.viewer.report.folder import Page
 from referee.results.viewer.source import stored
 
 # A list of what may be published: other keys give the organiser's paths and addresses.
@@ -44,40 +44,40 @@ _INDEX_STANDINGS = 50
 _SERIES_A_PAGE = 120
 
 
-def tournament_pages(store: Store, account: Account, place: str) -> Iterator[Page]:
+def tournament_pages(store: Store, summary: TournamentSummary, place: str) -> Iterator[Page]:
     """Those that are linked to come first, and the index last. `place` is their folder."""
-    for match in sorted(account.replays):
+    for match in sorted(summary.replays):
         yield Page(
             f"{place}replays/{match}.html",
-            partial(_replay_page, store, account, match),
-            partial(_replay_inputs, store, account, match),
+            partial(_replay_page, store, summary, match),
+            partial(_replay_inputs, store, summary, match),
         )
-    links = _Links(account)
+    links = _Links(summary)
 
     def page(path: str, template: str, **values: Any) -> Page:
-        values |= {"account": account, "links": links, "nested": bool(place)}
+        values |= {"summary": summary, "links": links, "nested": bool(place)}
         return Page(place + path, partial(render, template, top="../" * path.count("/"), **values))
 
-    pages = range(0, len(account.series), _SERIES_A_PAGE)
+    pages = range(0, len(summary.series), _SERIES_A_PAGE)
     for number, first in enumerate(pages, 1):
-        shown = account.series[first : first + _SERIES_A_PAGE]
+        shown = summary.series[first : first + _SERIES_A_PAGE]
         yield page(
             f"series/{number}.html", "series.html", shown=shown, page=number, pages=len(pages)
         )
-    for row in account.standing_of.values():
-        yield page(links.bots[row.entrant], "bot.html", bot=row, **_bot_values(account, row))
-    if len(account.standings) > _INDEX_STANDINGS:
-        scale = charts.bar_scale(account.bars, account.standings)
+    for row in summary.standing_of.values():
+        yield page(links.bots[row.entrant], "bot.html", bot=row, **_bot_values(summary, row))
+    if len(summary.standings) > _INDEX_STANDINGS:
+        scale = charts.bar_scale(summary.bars, summary.standings)
         yield page("standings.html", "standings.html", scale=scale)
-    if account.tournament.kind == "tune":
-        paths = charts.parameter_charts(store, account.tournament)
-        yield page("index.html", "tuning.html", charts=paths, **_index_values(account))
+    if summary.tournament.kind == "tune":
+        paths = charts.parameter_charts(store, summary.tournament)
+        yield page("index.html", "tuning.html", charts=paths, **_index_values(summary))
     else:
-        yield page("index.html", "tournament.html", **_index_values(account))
+        yield page("index.html", "tournament.html", **_index_values(summary))
 
 
-def overview_page(accounts: Sequence[Account], places: Sequence[str]) -> Page:
-    newest_first = list(zip(accounts, places, strict=True))[::-1]
+def overview_page(summaries: Sequence[TournamentSummary], places: Sequence[str]) -> Page:
+    newest_first = list(zip(summaries, places, strict=True))[::-1]
     return Page("index.html", partial(render, "overview.html", tournaments=newest_first))
 
 
@@ -89,10 +89,10 @@ def slug(number: int, name: str) -> str:
 class _Links:
     """Addresses, from the tournament's own folder."""
 
-    def __init__(self, account: Account) -> None:
-        self.bots = {n: f"bots/{slug(n, row.bot)}.html" for n, row in account.standing_of.items()}
-        self._meetings = cache(lambda entrant: _meetings(account.series_of[entrant]))
-        self._pages = {s.stored.number: at // _SERIES_A_PAGE for at, s in enumerate(account.series)}
+    def __init__(self, summary: TournamentSummary) -> None:
+        self.bots = {n: f"bots/{slug(n, row.bot)}.html" for n, row in summary.standing_of.items()}
+        self._meetings = cache(lambda entrant: _meetings(summary.series_of[entrant]))
+        self._pages = {s.stored.number: at // _SERIES_A_PAGE for at, s in enumerate(summary.series)}
 
     def series(self, number: int) -> str:
         return f"series/{self._pages[number] + 1}.html#series-{number}"
@@ -112,44 +112,44 @@ def _meetings(series: Sequence[ReportedSeries]) -> dict[int, list[int]]:
     return numbers
 
 
-def _index_values(account: Account) -> dict[str, Any]:
-    tournament, leaders = account.tournament, account.standings[:_INDEX_STANDINGS]
-    kept_going = bool(account.set_aside) or any(one.forfeit for one in account.entrants.values())
-    drawn = account.series if tournament.has_rounds else []
+def _index_values(summary: TournamentSummary) -> dict[str, Any]:
+    tournament, leaders = summary.tournament, summary.standings[:_INDEX_STANDINGS]
+    kept_going = bool(summary.set_aside) or any(one.forfeit for one in summary.entrants.values())
+    drawn = summary.series if tournament.has_rounds else []
     return {
         "leaders": leaders,
-        "scale": charts.bar_scale(account.bars, leaders),
-        "chart": charts.chart(account.history, leaders[:8]),
+        "scale": charts.bar_scale(summary.bars, leaders),
+        "chart": charts.chart(summary.history, leaders[:8]),
         "bracket": bracket(drawn) if tournament.format == "knockout" else [],
-        "swiss": swiss_rounds(drawn, account.ranks) if tournament.format == "swiss" else [],
-        "rerun": _rerun(tournament, with_seed=account.permit.seed, keep_going=kept_going),
+        "swiss": swiss_rounds(drawn, summary.ranks) if tournament.format == "swiss" else [],
+        "rerun": _rerun(tournament, with_seed=summary.permit.seed, keep_going=kept_going),
     }
 
 
-def _bot_values(account: Account, row: Standing) -> dict[str, Any]:
-    met = account.by_opponent.get(row.entrant, {})
+def _bot_values(summary: TournamentSummary, row: Standing) -> dict[str, Any]:
+    met = summary.by_opponent.get(row.entrant, {})
     return {
-        "chart": charts.chart(account.history, [row]),
-        "opponents": [bot for bot in account.standing_of if bot in met],
-        "meetings": _meetings(account.series_of.get(row.entrant, [])),
+        "chart": charts.chart(summary.history, [row]),
+        "opponents": [bot for bot in summary.standing_of if bot in met],
+        "meetings": _meetings(summary.series_of.get(row.entrant, [])),
         "bands": THINK_BANDS_US,
     }
 
 
-def _replay_inputs(store: Store, account: Account, match: int) -> str:
-    source = stored(store, match, account.disclosure)
+def _replay_inputs(store: Store, summary: TournamentSummary, match: int) -> str:
+    source = stored(store, match, summary.disclosure)
     printed = msgspec.json.encode(source.logs)
-    return repr((design_digest(), account.title, source.text, printed))
+    return repr((design_digest(), summary.title, source.text, printed))
 
 
-def _replay_page(store: Store, account: Account, match: int) -> str:
-    source = stored(store, match, account.disclosure)
+def _replay_page(store: Store, summary: TournamentSummary, match: int) -> str:
+    source = stored(store, match, summary.disclosure)
     if read_header(
         source.text, source.name, GAMES
     ).moves_only:  # only the game's code could show it
-        return render("too_large.html", account=account, match=match, top="../", nested=False)
+        return render("too_large.html", summary=summary, match=match, top="../", nested=False)
     playbacks = play_back_for_all(source.text, source.name, source.logs)
-    return player_page(playbacks, source.name, BackLink(account.title, "../index.html"))
+    return player_page(playbacks, source.name, BackLink(summary.title, "../index.html"))
 
 
 def _rerun(tournament: Tournament, *, with_seed: bool, keep_going: bool) -> str:

@@ -35,7 +35,7 @@ class ReportedSeries(NamedTuple):
     matches: list[MatchBrief]  # the first few, and all whose replays are included
 
 
-class Account:
+class TournamentSummary:
     def __init__(
         self, store: Store, tournament: Tournament, disclosure: Disclosure, most_replays: int
     ) -> None:
