@@ -60,7 +60,7 @@ def play_schedule(runner: Runner, config: TournamentConfig) -> Iterator[Progress
     lineup = read_lineup(store, tournament, config.sandbox)
     matches, is_over = count_matches(store, tournament), False
     while not is_over:
-        schedule = _Schedule(store, tournament, config, lineup)
+        schedule = _Schedule(store, tournament, lineup)
         planned = schedule.format.planned_series()
         update_tournament(store, tournament, planned_series=planned)
         for due in schedule.waves():
@@ -92,7 +92,7 @@ def follow_rulings(store: Store, tournament: Tournament) -> None:
             return  # its runner does so
         if tournament.has_rounds:
             lineup = Lineup(tournament.setting, Seed(tournament.seed.encode()), {})
-            schedule = _Schedule(store, tournament, tournament.config, lineup)
+            schedule = _Schedule(store, tournament, lineup)
             is_open = bool(list(schedule.waves(draws_rounds=False)))
             planned = schedule.format.planned_series() if is_open else schedule.series_done
             update_tournament(store, tournament, planned_series=planned)
@@ -148,10 +148,8 @@ def _format(
 class _Schedule:
     """A format, followed over the stored series as the rulings now leave them."""
 
-    def __init__(
-        self, store: Store, tournament: Tournament, config: TournamentConfig, lineup: Lineup
-    ) -> None:
-        self._store, self._tournament, self._config = store, tournament, config
+    def __init__(self, store: Store, tournament: Tournament, lineup: Lineup) -> None:
+        self._store, self._tournament, self._config = store, tournament, tournament.config
         with store.snapshot():
             self.rulings = rulings.rulings_version(store)
             self._excluded = frozenset(rulings.excluded_entrants(store, tournament))
@@ -162,7 +160,7 @@ class _Schedule:
                 lineup = replace(lineup, late_seeds=seeds)
         self._lineup, late = lineup, tournament.config.late_entrants
         self.format = _format(
-            config,
+            self._config,
             [one.seeding for one in entrants[: len(entrants) - late]],
             lineup.seed,
             min(entrants, key=lambda entrant: entrant.entry_order).number,
@@ -258,7 +256,7 @@ class _Schedule:
         return not series.finished and self._excluded.isdisjoint(series.pairing.entrants)
 
     def _result(self, series: Series) -> SeriesResult:
-        result = replace(series.result(), finished=series.finished)
+        result = series.result()
         spent = result.matches + result.set_aside
         if not self._excluded.isdisjoint(series.pairing.entrants):
             if not series.finished:  # the rest is played if the ruling is undone

@@ -219,6 +219,7 @@ class Series:
             self._results,
             self.skipped,
             self._breakers(),
+            self.finished,
         )
 
     def stored(self) -> StoredSeries:

@@ -13,7 +13,7 @@ from referee.match.conditions import MatchConditions
 from referee.results.ratings.intervals import Z95, Payoffs
 from referee.results.store import Store
 from referee.results.store.entries import EntryStatus
-from referee.results.store.evidence import Deal, Repeats, contests, tournament_deals
+from referee.results.store.evidence import Deal, Repeats, as_ranked, tournament_deals
 from referee.results.store.game_errors import set_aside_by_entrant
 from referee.results.store.tournaments import Tournament
 from referee.text import counted, without_output
@@ -94,7 +94,7 @@ class _Markbook:
         self._counts = Counter[str]()
 
     def add(self, deal: Deal) -> None:
-        for match in contests(deal, self._setting):
+        for match in as_ranked(deal, self._setting):
             faults = dict(zip(match.entrants, match.faults, strict=True))
             own = bool(faults.pop(self._bot))
             self._counts.update(
@@ -116,7 +116,7 @@ class _Markbook:
     def _weigh(self, deal: Deal, figures: _Figures) -> None:
         """A match's score is the share of the baseline's seats that it beat; half for a tie."""
         shares, payoffs = [], []
-        for match in contests(deal, self._setting):
+        for match in as_ranked(deal, self._setting):
             seat = match.entrants.index(self._bot)
             rank, theirs = match.ranks[seat], match.ranks[:seat] + match.ranks[seat + 1 :]
             share = fmean((rank < other) + (rank == other) / 2 for other in theirs)

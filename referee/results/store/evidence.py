@@ -165,7 +165,7 @@ class Evidence:
         if self.setting.by_payoff:
             self._add_payoffs(deal, informative)
         if self._classic:  # every match in turn, so that others can check the figures
-            for match in contests(deal, self.setting):
+            for match in as_ranked(deal, self.setting):
                 if match.is_rated:
                     self._classic.update(match.entrants, match.ranks)
 
@@ -209,7 +209,7 @@ class Evidence:
         """Each once for each match that counts. Payoffs count even if every seat has a fault."""
         return [
             player
-            for match in contests(deal, self.setting)
+            for match in as_ranked(deal, self.setting)
             if match.is_rated or self.setting.by_payoff
             for player in set(match.entrants)
         ]
@@ -226,7 +226,7 @@ class Evidence:
 
 def _scores_by_player(deal: Deal, setting: MatchConditions) -> dict[int, list[float]]:
     scores = defaultdict[int, list[float]](list)
-    for match in contests(deal, setting):
+    for match in as_ranked(deal, setting):
         for player, score in zip(match.entrants, match.scores, strict=True):
             scores[player].append(score)
     return scores
@@ -245,7 +245,7 @@ def payoff_ranges(
     }
 
 
-def contests(deal: Sequence[PlayedMatch], setting: MatchConditions) -> Sequence[PlayedMatch]:
+def as_ranked(deal: Sequence[PlayedMatch], setting: MatchConditions) -> Sequence[PlayedMatch]:
     """A deal's matches; or, of a solo deal, one result with everyone who tried it as the seats."""
     if len(deal[0].entrants) > 1:
         return deal
@@ -269,4 +269,6 @@ def add_evidence(results: Tally, deal: Sequence[PlayedMatch], setting: MatchCond
         faulted = [one for one, fault in zip(match.entrants, match.faults, strict=True) if fault]
         results.faults.update(faulted)
         results.faultless.update(() if faulted else match.entrants)
-    results.add_deal([(one.entrants, one.ranks) for one in contests(deal, setting) if one.is_rated])
+    results.add_deal(
+        [(one.entrants, one.ranks) for one in as_ranked(deal, setting) if one.is_rated]
+    )

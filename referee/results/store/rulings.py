@@ -54,8 +54,8 @@ class Remainder(NamedTuple):
     """What is left of a series that has lost matches to a ruling."""
 
     matches: int
-    points: dict[int, int]  # by entrant, as in a `Scorecard`
-    scores: dict[int, float]
+    points: dict[int, int]  # by entrant: outright wins
+    scores: dict[int, float]  # match points; or payoffs, signed so that more is better
     leaders: set[int]
     leaders_before: set[int]
 

@@ -8,7 +8,7 @@ from referee.match.tick_update import Score
 from referee.results.ratings.intervals import Interval
 from referee.results.store.contests import in_play, retired_names
 from referee.results.store.database import Store
-from referee.results.store.evidence import Strength, contests, tournament_deals
+from referee.results.store.evidence import Strength, as_ranked, tournament_deals
 from referee.results.store.game_errors import set_aside_by_entrant
 from referee.results.store.matches import UNFINISHED
 from referee.results.store.order import ranked, ranked_by, standings_order
@@ -84,7 +84,9 @@ def standings(store: Store, tournament: Tournament) -> list[Standing]:
         retired = set() if tournament.kind == "practice" else retired_names(store)
         entrants = [one for one in list_entrants(store, tournament) if one.number not in excluded]
         counts_of = (_count_solo_deals if solo else _count_matches)(store, tournament)
-        _count_series(store, tournament, counts_of)
+        for series in counted_series(store, tournament):
+            for number in series.entrants:
+                counts_of[number]["series"] += series.bye or number == series.winner
         estimates = entrant_estimates(store, tournament)
         pars, worst_score = _against_par(store, tournament) if solo else ({}, None)
         set_aside = set_aside_by_entrant(store, tournament)
@@ -203,7 +205,7 @@ def _count_matches(store: Store, tournament: Tournament) -> CountsByEntrant:
 def _count_solo_deals(store: Store, tournament: Tournament) -> CountsByEntrant:
     counts_of: CountsByEntrant = defaultdict(Counter)
     for deal in tournament_deals(store, tournament):
-        (result,) = contests(deal, tournament.setting)
+        (result,) = as_ranked(deal, tournament.setting)
         sharing = Counter(result.ranks)
         for entrant, outcome, rank, fault in zip(
             result.entrants, result.outcomes, result.ranks, result.faults, strict=True
@@ -213,12 +215,6 @@ def _count_solo_deals(store: Store, tournament: Tournament) -> CountsByEntrant:
             counts_of[entrant].update([outcome], fault=bool(fault), ahead=ahead, level=level)
             counts_of[entrant]["places"] += len(result.ranks) if fault else rank
     return counts_of
-
-
-def _count_series(store: Store, tournament: Tournament, counts_of: CountsByEntrant) -> None:
-    for series in counted_series(store, tournament):
-        for entrant in series.entrants:
-            counts_of[entrant]["series"] += series.bye or entrant == series.winner
 
 
 def _against_par(

@@ -60,8 +60,8 @@ class SeriesResult(msgspec.Struct, frozen=True):
 
 class Format(ABC):
     name: ClassVar[str]
-    has_rounds: ClassVar[bool] = True
-    has_budget: ClassVar[bool] = False
+    takes_rounds: ClassVar[bool] = True
+    takes_max_matches: ClassVar[bool] = False
 
     def __init__(self, setup: FormatSetup) -> None:
         if setup.size < setup.players:
@@ -69,9 +69,9 @@ class Format(ABC):
                 f"A table of {setup.players} needs at least {setup.players} bots, and the "
                 f"{self.name} has {counted(setup.size, 'bot')}. Add bots, or lower players."
             )
-        if setup.rounds not in (None, 1) and not self.has_rounds:
+        if setup.rounds not in (None, 1) and not self.takes_rounds:
             raise InputError(f"A {self.name} decides its own number of rounds. Leave rounds out.")
-        if setup.max_matches is not None and not self.has_budget:
+        if setup.max_matches is not None and not self.takes_max_matches:
             raise InputError(
                 f"max_matches ends a ladder, but a {self.name} plays its whole schedule. "
                 "Leave it out, or choose the format ladder."

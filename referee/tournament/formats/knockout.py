@@ -10,7 +10,7 @@ _UNKNOWN = -1  # holds a place in the bracket that hangs on a series still to be
 
 class Knockout(Format):
     name = "knockout"
-    has_rounds = False
+    takes_rounds = False
 
     def __init__(self, setup: FormatSetup) -> None:
         super().__init__(setup)

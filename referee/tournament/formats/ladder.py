@@ -69,8 +69,8 @@ class Meetings:
 
 class Ladder(Format):
     name = "ladder"
-    has_rounds = False
-    has_budget = True
+    takes_rounds = False
+    takes_max_matches = True
 
     def __init__(self, setup: FormatSetup) -> None:
         super().__init__(setup)
