@@ -108,13 +108,14 @@ def play_out(
     """Returns each seat's think times. No turn is open while the game's own code runs."""
     think_times: list[list[int]] = [[] for _ in match.table.header.bots]
     players: dict[int, Player] = {**bots, **guests}  # guests last: no clock runs while one thinks
-    is_open = match.table.header.setting.is_open
+    # Only an engine that is given the moves can be slow, or can fail.
+    uses_engine = not match.table.header.setting.hooks.applies_on_landing
     for seat, player in players.items():
         player.start(match.table.start(seat))
     game_seconds = -perf_counter()
     while turns := match.next_turns():
         game_seconds += perf_counter()
-        if is_open and game_seconds > _EXCUSE_EVERY_SECONDS:
+        if uses_engine and game_seconds > _EXCUSE_EVERY_SECONDS:
             game_seconds = 0
             _excuse_idling(bots)
         for seat, turn in turns.items():
@@ -128,7 +129,7 @@ def play_out(
                 _excuse_idling(bots)
             else:
                 reply = player.answer()
-            if is_open:
+            if uses_engine:
                 recorded.add(seat, reply)
             if isinstance(reply, Failure):
                 match.fail(seat, reply)

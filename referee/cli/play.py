@@ -293,7 +293,7 @@ def _say_what_to_try(db: Path, demo: Tournament) -> None:
         # A bye or a short ladder can leave a bot without a match.
         found = chain(list_matches(store, demo, bot="expert"), list_matches(store, demo))
         match = next(found, None)
-    game = ["--game", demo.setting.game] if demo.setting.is_open else []
+    game = [] if demo.setting.hooks.typed_messages else ["--game", demo.setting.game]
     rival = "greedy" if "greedy" in house_bots(demo.setting.rules) else "random"
     say("\nTry next:")
     if match:

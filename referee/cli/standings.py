@@ -231,7 +231,7 @@ def _columns(tournament: Tournament, table: list[Standing], *, with_set_aside: b
     if setting.by_payoff and PAYOFF.key not in keys:
         show(PAYOFF)
     if setting.players == 1:
-        if not setting.is_open:
+        if setting.has_par:
             columns["par"] = lambda one: one.solo and one.solo.mean_par
         columns["finished"] = _finished
     if not setting.by_payoff:  # where hands won, and ratings of them, would mislead

@@ -33,7 +33,7 @@ class Book(msgspec.Struct, frozen=True):
         return cls(hashlib.sha256(msgspec.json.encode(ordered)).hexdigest(), len(ordered), ordered)
 
 
-class MatchConditions(msgspec.Struct, frozen=True, omit_defaults=True):
+class MatchConditions(msgspec.Struct, frozen=True):
     game: str
     players: int
     options: dict[str, OptionValue]
@@ -77,8 +77,9 @@ class MatchConditions(msgspec.Struct, frozen=True, omit_defaults=True):
         return self.built_in or Game
 
     @property
-    def is_open(self) -> bool:
-        return not self.hooks.typed_messages
+    def has_par(self) -> bool:
+        """Whether the game can tell the best score there is in a solo deal."""
+        return self.hooks.solo_par is not Game.solo_par
 
     @property
     def by_payoff(self) -> bool:

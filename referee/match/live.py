@@ -120,7 +120,7 @@ class Match:
 
     def par(self) -> tuple[int, bool] | None:
         """Before the first step: `Game.solo_par`."""
-        return self.table.game.solo_par() if self._setting.built_in else None
+        return self.table.game.solo_par()
 
     def _land_earliest(self) -> None:
         if not self._landings:

@@ -255,8 +255,8 @@ class Series:
             else:
                 self.count(played := _as_played(job, result))
                 self._held_back.append((played, result))
-                # In an open game, a later match of the deal could still take this one out.
-                if not self._deal_so_far or not self.lineup.setting.is_open:
+                # A later match of the deal could still take this one out, if an engine fails in it.
+                if not self._deal_so_far or self.lineup.setting.hooks.applies_on_landing:
                     counted += self._held_back
                     self._held_back = []
         return counted

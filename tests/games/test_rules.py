@@ -42,9 +42,10 @@ def test_a_setting_carries_the_declaration_as_plain_data():
     assert repr(read.rules.settle_options(2, {"komi": "3"})) == repr(setting.options)
 
 
-def test_a_released_setting_keeps_its_stored_form():
-    stored = msgspec.to_builtins(GAMES.conditions("gridsy"))
-    assert list(stored) == ["game", "players", "options", "clock", "tick_ms", "move_ms"]
+def test_a_released_setting_keeps_the_label_that_it_is_stored_under():
+    setting = GAMES.conditions("gridsy")
+    assert setting.label() == "players=2 size=4 clock=race tick_ms=5 move_ms=1000"
+    assert pickle.loads(pickle.dumps(setting)) == setting
 
 
 def test_two_versions_of_a_game_are_two_settings():

@@ -81,7 +81,7 @@ def describe_game(
 ) -> GameIntroduction:
     """It enters `rules` only if it needs an example of what a bot is sent."""
     game = setting.rules
-    if not setting.is_open:
+    if setting.hooks.typed_messages:  # which every kit knows
         return GameIntroduction(game.name, None)
     if game.is_outside:
         raise InputError(

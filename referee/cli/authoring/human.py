@@ -109,6 +109,7 @@ class Human:
 
     def __init__(self, console: Console, names: Sequence[str], setting: MatchConditions) -> None:
         self._console, self._setting = console, setting
+        self._is_typed = bool(setting.hooks.typed_messages)
         self._names = [one_line(name, LONGEST_NAME) for name in names]
         self._scene = scene_class(setting)
         self._told: list[msgspec.Raw] = []
@@ -151,7 +152,7 @@ class Human:
         self._console.print(Text(printable(text), style))
 
     def _read(self) -> str:
-        what = "move (" if self._setting.is_open else f"action (1 to {len(self._turn.legal)}, "
+        what = f"action (1 to {len(self._turn.legal)}, " if self._is_typed else "move ("
         self._console.print(Text(f"Your {what}help, or q to quit): ", "bold"), end="")
         line = sys.stdin.buffer.readline() if sys.stdin else b""
         if not (line and sys.stdin.isatty()):
@@ -161,7 +162,7 @@ class Human:
         return line.decode("utf-8-sig", errors="replace").strip()
 
     def _understand(self, typed: str) -> Action:
-        if self._setting.is_open:
+        if not self._is_typed:
             return read_move(typed, self._turn.legal, self._setting.rules.free_moves)
         action = read_action(typed.lower(), self._turn.legal)
         if action not in self._turn.legal:
@@ -180,7 +181,7 @@ class Human:
         for paragraph in paragraphs_of(rules.rules_text or rules.summary):
             self._say(f"{paragraph}\n")
         self._show_legend()
-        self._say(_HOW_TO_MOVE if self._setting.is_open else _HOW_TO_PLAY)
+        self._say(_HOW_TO_PLAY if self._is_typed else _HOW_TO_MOVE)
         self._say(f"{_COMMANDS}\n")
 
     def _show_events(self, events: Sequence[Event]) -> None:
@@ -222,7 +223,7 @@ class Human:
 
     def _show_choices(self, mark: str | None) -> None:
         legal = self._turn.legal
-        most = _MOST_LISTED if self._setting.is_open else len(legal)
+        most = len(legal) if self._is_typed else _MOST_LISTED
         choices = [self._scene.draw_action(action) for action in legal[:most]]
         self._console.print()
         if mark is None:

@@ -245,7 +245,7 @@ class _HandInImport:
         return None
 
     def _is_new_to_the_game(self, bot: bots.StoredBot) -> bool:
-        if not (self._game and self._config.setting.is_open):
+        if not self._game or self._config.setting.hooks.typed_messages:
             return False
         return not submissions.accepted_for(self._store, bot.id, self._game)
 

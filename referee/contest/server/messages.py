@@ -31,7 +31,7 @@ def from_message(kind: type[S], message: Message) -> S:
 
 def summary_message(match: MatchSummary, setting: MatchConditions) -> pb.MatchSummary:
     others: dict[str, object] = {"bank_ms": setting.bank_ms}
-    if setting.is_open:
+    if not setting.hooks.typed_messages:
         others |= {
             "scores": [round(max(-(2**31), min(score, 2**31 - 1))) for score in match.scores],
             "real_scores": match.scores,

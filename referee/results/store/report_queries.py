@@ -189,12 +189,12 @@ def solo_attempts(store: Store, tournament: Tournament, deals: int) -> list[Atte
 
 
 def _pars(tournament: Tournament) -> str:
-    """An open game states no par, so the best score that any bot made on the deal stands in.
+    """Where a game states no par, the best score that any bot made on the deal stands in.
 
     Only one match of a deal stores its par, so that is read whether or not the match counts.
     """
     par, is_exact = "max(par)", "max(par_is_exact)"
-    if tournament.setting.is_open:
+    if not tournament.setting.has_par:
         best = "min" if tournament.setting.rules.lower_is_better(1) else "max"
         counts = f"id NOT IN uncounted_matches AND fault IS NULL AND NOT {_gave_up(tournament)}"
         par = f"{best}(score) FILTER (WHERE {counts})"

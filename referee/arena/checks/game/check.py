@@ -107,7 +107,8 @@ def check_game(
                     "It sends no scores before the end. If a fault or the step limit cuts a match "
                     "short, every seat scores 0."
                 )
-    if cut_short and not any_ended and settings[0].is_open:
+    # A typed game may end only by an action that is not listed, which random play never takes.
+    if cut_short and not any_ended and not settings[0].hooks.typed_messages:
         check.finding = _finding(_never_ends(cut_short[0].setting), cut_short[0])
     elif cut_short:
         check.notes.append(f"The step limit ended {len(cut_short)} of the matches.")

@@ -8,14 +8,14 @@ from referee.arena.checks.game.probes import ProbingEngine, TracingEngine
 from referee.arena.game_host import open_engine
 from referee.arena.job import LaunchOptions
 from referee.bots.game_server import ENGINE_VARIABLE
-from referee.games import GAMES, TIC_GAMES
+from referee.games import GAMES
 from referee.match.engine import Engine
 from referee.rules import Game
 from referee.rules.spec import GameSpec
 
 
 class CheckEngines(NamedTuple):
-    first: Engine | None = None  # a TIC game needs none
+    first: Engine | None = None  # None if the table applies the game's moves itself
     second: Engine | None = None  # in another process
     tracing: Engine | None = None  # of a game in Python
 
@@ -32,7 +32,7 @@ def engines_for(
 
     Unless it `is_probing`, the first is the engine that a match would get.
     """
-    if game.name in TIC_GAMES:
+    if GAMES.get(game.name, Game).applies_on_landing:
         yield CheckEngines()
         return
     if isinstance(game, type) or not game.source:

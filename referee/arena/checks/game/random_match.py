@@ -17,11 +17,11 @@ from referee.seeds import Seed
 
 Happening = Entry | Result
 
-_PROBED_TIC_TICKS = 20  # their races run to thousands of ticks
+_PROBED_TICKS = 20  # of such a game, whose races run to thousands of ticks
 
 
 class RandomMatch(NamedTuple):
-    """Its `engine` is None for a TIC game."""
+    """Its `engine` is None for a game that `applies_on_landing`."""
 
     setting: MatchConditions
     seed: int
@@ -51,7 +51,7 @@ class RandomMatch(NamedTuple):
         turns_to_fault = chance.randrange(1, 8 * setting.players) if self.has_fault else -1
         match = Match(deal_header(setting, deal, [""] * setting.players), deal, engine=engine)
         while True:
-            if not engine and match.table.tick < _PROBED_TIC_TICKS:
+            if not engine and match.table.tick < _PROBED_TICKS:
                 try:
                     probe_views(match.table.game)
                 except InvalidGameOutput as change:

@@ -63,7 +63,7 @@ def _default_caps(store: Store, tournaments: list[Tournament]) -> dict[int, int]
     costs, needs = {}, {}
     for one in tournaments:
         costs[one.id] = one.setting.players * max(mean_steps(store, one) / _ORDINARY_STEPS, 1)
-        has_positions = one.setting.is_open and not one.setting.rules.is_outside
+        has_positions = not (one.setting.hooks.recorded_deck or one.setting.rules.is_outside)
         if has_positions and (match := first_match(store, one)):
             costs[one.id] = max(costs[one.id], len(replay_text(store, match)) / _BYTES_A_SEAT)
         needs[one.id] = costs[one.id] * count_matches(store, one)

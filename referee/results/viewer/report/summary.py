@@ -42,7 +42,7 @@ class TournamentSummary:
         self.tournament, self.disclosure = tournament, disclosure
         self.permit, self.most_replays = disclosure.permit(tournament), most_replays
         self.solo = tournament.setting.players == 1
-        self.has_par = self.solo and not tournament.setting.is_open
+        self.has_par = self.solo and tournament.setting.has_par
         self.has_steps = not tournament.setting.rules.is_outside
         self.set_aside = count_set_aside(store, tournament)
         self.title = tournament.config.title or tournament.name
