@@ -4,34 +4,23 @@ import shlex
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
-import msgspec
 import typer
 
-from referee.cli import play
+from referee.api import play
 from referee.cli.flags import Flags, PlayingCommand, Resume, with_flags
 from referee.cli.options import Db, Json
-from referee.cli.output import command_line, note, print_json, print_table, say
-from referee.cli.play import check_report, follow, update_report
+from referee.cli.output import command_line, print_json, print_table, say
 from referee.cli.progress import Display
 from referee.errors import InputError
 from referee.files import DEFAULT_DB
-from referee.results.config import TournamentConfig
 from referee.results.store import Store
 from referee.results.store.report_queries import Thinking, thinking
-from referee.results.store.tournaments import Tournament, get_tournament, list_entrants
+from referee.results.store.tournaments import get_tournament, list_entrants
 from referee.text import counted, figure_text, think_time_text
-from referee.tournament import launch
-from referee.tournament.comparison import Question, play_comparison
 from referee.tournament.comparison_result import Comparison
 from referee.tournament.series import MOST_SET_ASIDE
 from referee.tournament.tuning import (
     Tuned,
-    TuneRequest,
-    conclude,
-    find_check,
-    plan_check,
-    plan_tuning,
-    play_tuning,
 )
 
 app = typer.Typer()
@@ -56,7 +45,7 @@ class _CompareCommand(PlayingCommand):
 
 
 @app.command(cls=_CompareCommand)
-@with_flags(without=("bots", "format", "rounds", "best_of", "first_to"))
+@with_flags(without=play.NOT_IN_A_COMPARISON)
 def compare(
     *,
     new: Annotated[str | None, typer.Argument(metavar="NEW", help="The bot to test.")] = None,
@@ -88,21 +77,11 @@ def compare(
 
     Example: referee compare ./my-bot my-bot@1 --game tic-a-long
     """
-    asked = {"new": new, "old": old, "against": against or None, "elo0": elo0, "elo1": elo1}
-    given: dict[str, Any] = {key: value for key, value in asked.items() if value is not None}
-    if resume is not None and given:
-        raise InputError(
-            "--resume takes its bots and its bounds from the database. "
-            "Leave out NEW, OLD, --against, --elo0 and --elo1."
-        )
     if resume is None and old is None:
         raise InputError("name two bots first, as in: referee compare NEW OLD [--against BOT...]")
-    if resume is None:
-        result = play.new_comparison(db, Question(**given), flags)
-    else:
-        result = play.resume_comparison(db, resume, flags)
-    if result.same_bot:
-        note("Warning: NEW and OLD have the same files and parameters, so any difference is luck.")
+    flags |= {"against": against or (), "elo0": elo0, "elo1": elo1}
+    with Display(db, "compare") as display:
+        result = play.compare(new, old, resume=resume, db=db, **display.callbacks, **flags)
     if as_json:
         print_json(result)
     else:
@@ -178,7 +157,7 @@ class _TuneCommand(_CompareCommand):
 
 
 @app.command(cls=_TuneCommand)
-@with_flags(without=("bots", "format", "rounds", "best_of", "first_to"))
+@with_flags(without=play.NOT_IN_A_COMPARISON)
 def tune(
     *,
     bot: Annotated[
@@ -231,76 +210,20 @@ def tune(
 
     Example: referee tune ./my-bot --param c=0.1..3.0 --param depth=1..6
     """
-    asked = {"bot": bot, "params": params or None, "against": against or None}
-    asked_too = {"restart": restart or None, "elo0": elo0, "elo1": elo1}
-    given: dict[str, Any] = {k: v for k, v in {**asked, **asked_too}.items() if v is not None}
-    if resume is not None and given:
-        raise InputError(
-            "--resume takes its bots and its ranges from the database. "
-            "Leave out BOT, --param, --against, --restart, --elo0 and --elo1."
-        )
     if resume is None and bot is None:
         raise InputError("name a bot first, as in: referee tune BOT --param c=0.1..3.0")
-    if resume is None:
-        result = new_tuning(db, TuneRequest(**given), flags)
-    else:
-        result = resume_tuning(db, resume, flags)
+    flags |= {"against": against or (), "restart": restart, "elo0": elo0, "elo1": elo1}
+    with Display(db, "tune") as display:
+        result = play.tune(bot, params or (), resume=resume, db=db, **display.callbacks, **flags)
     if as_json:
         print_json(result)
     else:
         _print_tuned(result, db)
 
 
-def new_tuning(db: Path, request: TuneRequest, flags: Flags) -> Tuned:
-    with Display(db, "tune") as display:
-        with Store(db) as store:
-            plan = plan_tuning(store, request, flags, display.note)
-        check_report(plan.config)
-        with launch.start(db, plan, display.note) as runner:
-            name = follow(runner, plan.config, play_tuning, display).name
-    changeable = {key: flags[key] for key in launch.RESUME_KEYS if key in flags}
-    return resume_tuning(db, name, changeable)
-
-
-def resume_tuning(db: Path, name: str, flags: Flags) -> Tuned:
-    """Whatever is left of the tuning, and then of its closing comparison."""
-    with Display(db, "tune") as display, Store(db) as store:
-        tuning = get_tournament(store, name)
-        if tuning.kind != "tune":
-            raise InputError(
-                f"{name!r} is a {tuning.kind_or_format}, not a tuning. "
-                "`referee tournaments` lists them."
-            )
-        config = launch.resumed_config(tuning, flags)
-        check_report(config)
-        if not tuning.finished_at:
-            with launch.resume(store, tuning, config, display.note) as runner:
-                tuning = follow(runner, config, play_tuning, display)
-        display.resume_as = name
-        result = conclude(store, tuning, _check(store, tuning, config, display))
-        update_report(store, tuning, config)
-        return result
-
-
-def _check(
-    store: Store, tuning: Tournament, config: TournamentConfig, display: Display
-) -> Tournament:
-    if check := find_check(store, tuning):
-        if check.finished_at:
-            return check
-        config = msgspec.structs.replace(config, max_matches=None, report=None)
-        running = launch.resume(store, check, config, display.note)
-    else:
-        plan = plan_check(store, tuning, config, display.note)
-        config, running = plan.config, launch.start(store.path, plan, display.note)
-    display.note("Comparing the tuned values with the start, on fresh deals.")
-    with running as runner:
-        return follow(runner, config, play_comparison, display)
-
-
 def _print_tuned(result: Tuned, db: Path) -> None:
     say(f"\n{result.name}, after {counted(result.matches, 'match', 'matches')}:")
-    rows = [[name, str(result.start[name]), str(value)] for name, value in result.params.items()]
+    rows = (list(row.values()) for row in result.rows())
     print_table(["parameter", "start", "tuned"], rows, left={"parameter"})
     say(f"\n{result.check.headline()}\n{result.check.sentence()}")
     if result.check.is_open():

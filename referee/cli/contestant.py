@@ -11,8 +11,9 @@ import typer
 from referee.bots.archive import unpack
 from referee.bots.cache import scratch_folder
 from referee.bots.snapshot import archive_path, take_snapshot
-from referee.cli.options import Db, Json, ServerAccess, with_server
+from referee.cli.options import Db, Json, with_server
 from referee.cli.output import command_line, note, path_to_type, print_json, print_table, say
+from referee.contest.server import Server
 from referee.contest.server.client import Client
 from referee.contest.server.messages import optional, to_fields
 from referee.errors import InputError, RefereeError
@@ -27,7 +28,7 @@ app = typer.Typer()
 @app.command()
 @with_server
 def contest(
-    server: ServerAccess,
+    server: Server,
     download: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Save the game in this new folder.")
     ] = None,
@@ -40,8 +41,6 @@ def contest(
     """
     with server.connect() as client:
         facts = client.contest()
-        if not facts.name:
-            raise InputError(f"{client.address}: this is not a referee server, or an older one.")
         if download:
             _download(client, download)
     if as_json:
@@ -56,7 +55,7 @@ def contest(
         path = path_to_type(download)
         say(f"The game is in {download}. Play it: {command_line('tournament', '--game', path)}")
     elif facts.offers_game:
-        hint = command_line("contest", "--download", facts.game, *server.flag())
+        hint = command_line("contest", "--download", facts.game, *_server_flag(server))
         say(f"To get the game: {hint}")
 
 
@@ -71,7 +70,7 @@ def _download(client: Client, folder: Path) -> None:
 @app.command()
 @with_server
 def submissions(
-    server: ServerAccess,
+    server: Server,
     number: Annotated[
         int | None,
         typer.Argument(metavar="ID", help="Show this submission's whole check and verdict."),
@@ -83,7 +82,7 @@ def submissions(
 
     Example: referee submissions --server contest.example.org:7125 --token TOKEN
     """
-    server.require_token()
+    _require_token(server)
     with server.connect() as client:
         if number is not None:
             _show_one(client, number, as_json)
@@ -92,7 +91,7 @@ def submissions(
     if as_json:
         print_json(list(map(to_fields, sent)))
     elif not sent:
-        hint = command_line("submit", "./my-bot", *server.flag())
+        hint = command_line("submit", "./my-bot", *_server_flag(server))
         say(f"You have sent nothing yet. Send a bot with: {hint}")
     else:
         rows = ([one.id, one.submitted_at, _verdict(one).partition("\n")[0]] for one in sent)
@@ -119,7 +118,7 @@ def _verdict(one: Submission) -> str:
 @with_server
 def submit(
     bot: Annotated[str, typer.Argument(metavar="BOT", help="A folder, a file or a stored bot.")],
-    server: ServerAccess,
+    server: Server,
     name: Annotated[
         str | None, typer.Option("--name", metavar="NAME", help="Enter it under another name.")
     ] = None,
@@ -132,7 +131,7 @@ def submit(
 
     Example: referee submit ./my-bot --server contest.example.org:7125 --token TOKEN
     """
-    server.require_token()
+    _require_token(server)
     with server.connect() as client:
         own_name, digest, left_out = _packed(db, bot)
         for path in left_out:
@@ -189,6 +188,17 @@ def _packed(db: Path, bot: str) -> tuple[str, str, tuple[str, ...]]:
     if others or candidate.params:
         raise InputError(f"{bot}: submit one bot, with no parameters.")
     return candidate.name, candidate.digest, candidate.left_out
+
+
+def _require_token(server: Server) -> None:
+    if not server.token:
+        raise InputError("give the organiser's token with --token, or set REFEREE_API_TOKEN.")
+
+
+def _server_flag(server: Server) -> list[str]:
+    """For a command that we suggest, unless the environment names this server."""
+    is_named = os.environ.get("REFEREE_SERVER") == server.address
+    return [] if is_named else ["--server", server.address]
 
 
 def _describe_deadline(deadline: str, now: str) -> str:

@@ -17,11 +17,12 @@ from referee.cli.authoring.rerun import (
     recorded_bot,
     settle_seat,
 )
-from referee.cli.authoring.versions import find_single_bot
+from referee.cli.authoring.versions import find_single_bot, stored_name
 from referee.cli.flags import SCHEDULE_FLAGS, Flags, with_flags
-from referee.cli.options import Db, Json, ServerAccess, with_server
+from referee.cli.options import Db, Json, with_server
 from referee.cli.output import command_line, note, print_json, say
-from referee.cli.replay import fetch_replay, find_rules, open_reader, rules_to_read
+from referee.cli.replay import fetch_replay, find_rules, rules_to_read
+from referee.contest.server import Server
 from referee.errors import InputError
 from referee.files import DEFAULT_DB, written_whole
 from referee.games import GAMES
@@ -33,7 +34,7 @@ from referee.match.verify import Replay, read_header
 from referee.results.config import TournamentConfig
 from referee.results.store import Store
 from referee.results.store.matches import earlier_matches
-from referee.results.store.overview import SeatLog
+from referee.results.store.overview import SeatLog, bot_logs
 from referee.results.viewer.source import OutsideMatch, Source, match_id
 from referee.results.viewer.words import verdict
 from referee.text import counted, score_text
@@ -81,7 +82,7 @@ def logs(
         int,
         typer.Option(metavar="N", min=1, max=10_000, help="Show the latest N logs."),
     ] = 20,
-    server: ServerAccess | None = None,
+    server: Server | None = None,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
 ) -> None:
@@ -89,8 +90,12 @@ def logs(
 
     Example: referee bot logs my-bot --match 3
     """
-    with open_reader(db, server) as reader:
-        found = reader.logs(name, match, last)
+    if server:
+        with server.connect() as client:
+            found = client.logs(name, match, last)
+    else:
+        with Store(db) as store, store.snapshot():
+            found = bot_logs(store, stored_name(store, name), match, last)
     if as_json:
         print_json(found)
     elif not found:
@@ -139,7 +144,7 @@ def rerun(
     ] = None,
     game: Rules = None,
     flags: Flags,
-    server: ServerAccess | None = None,
+    server: Server | None = None,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
 ) -> None:
@@ -218,7 +223,7 @@ def play(
     ] = None,
     game: Rules = None,
     flags: Flags,
-    server: ServerAccess | None = None,
+    server: Server | None = None,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
 ) -> None:
@@ -263,7 +268,7 @@ def play(
         say(f"To watch it: {command_line('replay', out, db=db)}")
 
 
-def _fetch_turns(match: str, db: Path, server: ServerAccess | None) -> tuple[Source, Header]:
+def _fetch_turns(match: str, db: Path, server: Server | None) -> tuple[Source, Header]:
     try:
         source = fetch_replay(match, db, server)
     except OutsideMatch as outside:
@@ -276,7 +281,7 @@ def _fetch_turns(match: str, db: Path, server: ServerAccess | None) -> tuple[Sou
         return source, read_header(source.text, source.name, GAMES)
 
 
-def _name_at_the_table(label: str, match: str, server: ServerAccess | None) -> str:
+def _name_at_the_table(label: str, match: str, server: Server | None) -> str:
     """In a server's matches, a student's bot sat under their alias."""
     if not server or match_id(match) is None:
         return label
@@ -285,7 +290,7 @@ def _name_at_the_table(label: str, match: str, server: ServerAccess | None) -> s
 
 
 def _earlier_matches(
-    match: str, seat: int, db: Path, server: ServerAccess | None
+    match: str, seat: int, db: Path, server: Server | None
 ) -> list[tuple[int, int]] | None:
     """None if there is no telling."""
     if server or (number := match_id(match)) is None:

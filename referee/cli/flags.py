@@ -13,7 +13,7 @@ from typer.core import TyperCommand
 
 from referee.cli.options import expand_parameter, tournament_names
 from referee.errors import InputError
-from referee.results.config import KEYS, TournamentConfig
+from referee.results.config import KEYS, TournamentConfig, keys_of
 
 Flags = dict[str, Any]  # those that were given, by key
 Command = Callable[..., None]
@@ -79,11 +79,7 @@ def with_flags(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]
     """Give a command these flags in place of its parameter `flags`, which then gets them all."""
 
     def decorate(command: Command) -> Command:
-        keys = [
-            key
-            for key in _PARAMETERS
-            if key not in without and command.__name__ in (KEYS[key].commands or [command.__name__])
-        ]
+        keys = [key for key in keys_of(command.__name__, without) if key in _PARAMETERS]
 
         @functools.wraps(command)
         def call(**arguments: Any) -> None:

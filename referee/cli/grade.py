@@ -9,6 +9,7 @@ from typing import Annotated, ClassVar
 import msgspec
 import typer
 
+from referee.api.play import Run
 from referee.cli.flags import SCHEDULE_FLAGS, Flags, PlayingCommand, Resume, with_flags
 from referee.cli.options import Csv, Db, Excel, Json
 from referee.cli.output import (
@@ -20,7 +21,6 @@ from referee.cli.output import (
     require_one_format,
     say,
 )
-from referee.cli.play import follow
 from referee.cli.progress import Display
 from referee.contest.classroom.downloads import is_stray, open_download
 from referee.contest.classroom.grading import (
@@ -174,16 +174,17 @@ def grade(
     if resume is None and not against:
         raise InputError("name a baseline for the bots to play, as in --against greedy.")
     with Display(db, "grade") as display, Store(db) as store:
+        run = Run(db, **display.callbacks)
         if resume is None:
             config = grading_config(store, file, against or (), flags)
         else:
             config = resumed_grading_config(store, resume, flags)
-        run = GradingRun(store, config, display.note)
-        if run.too_late and resume is None:
-            raise too_late(str(config.name), run.too_late)
-        with run.start() as runner:
-            grading = follow(runner, config, run.play, display)
-        sheet = mark_sheet(store, grading, run)
+        marking = GradingRun(store, config, run.note)
+        if marking.too_late and resume is None:
+            raise too_late(str(config.name), marking.too_late)
+        with marking.start() as runner:
+            grading = run.follow(runner, config, marking.play)
+        sheet = mark_sheet(store, grading, marking)
         if read_deadlines(store, config.deadline).is_open():
             note("Warning: a deadline or an extension is still open, so more bots may come.")
         if release and not grading.released_at:

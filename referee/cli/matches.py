@@ -1,35 +1,32 @@
 """`referee matches` and `reproduce`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from contextlib import closing
 from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from referee.api.results import find_matches
 from referee.cli.options import (
     Db,
     Json,
     OneTournament,
     Sandboxed,
-    ServerAccess,
     with_server,
 )
 from referee.cli.output import command_line, note, print_json, print_json_list, print_table, say
-from referee.cli.replay import open_reader
-from referee.errors import InputError, RefereeError
+from referee.contest.server import Server
+from referee.errors import RefereeError
 from referee.files import DEFAULT_DB
 from referee.results.store import Store
-from referee.results.store.game_errors import GameErrorSummary, list_game_errors
-from referee.results.store.games import game_filter
-from referee.results.store.matches import MatchSummary, require_known_bot
-from referee.results.store.tournaments import get_tournament, list_tournaments
+from referee.results.store.game_errors import GameErrorSummary
+from referee.results.store.matches import MatchSummary
 from referee.text import printable
 from referee.tournament import launch as again
 
 app = typer.Typer()
-
-Filter = Callable[["MatchSummary | GameErrorSummary"], bool]
 
 
 @app.command()
@@ -49,7 +46,7 @@ def matches(
     set_aside: Annotated[
         bool, typer.Option("--set-aside", help="List the matches in which the game itself failed.")
     ] = False,
-    server: ServerAccess | None = None,
+    server: Server | None = None,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
 ) -> None:
@@ -57,38 +54,13 @@ def matches(
 
     Example: referee matches --tournament friday --bot my-bot --faults
     """
-    is_wanted = _of_game(db, game, is_remote=server is not None)
-    if set_aside:
-        if faults:
-            raise InputError("--set-aside does not go with --faults. Leave one out.")
-        if server:
-            raise InputError(
-                "a server does not list the matches that it set aside, since a game's errors can "
-                "show its secrets. Ask the organiser, or add --db referee.db for your own."
-            )
-        _list_game_errors(db, tournament, bot, is_wanted, as_json)
-        return
-    with open_reader(db, server) as reader:
-        found = filter(is_wanted, reader.matches(tournament, bot, faults))
-        (print_json_list if as_json else _print_faults if faults else _print_matches)(found)
-
-
-def _of_game(db: Path, game: str | None, is_remote: bool) -> Filter:
-    if game is None:
-        return lambda _: True
-    if is_remote:
-        if "@" in game:
-            raise InputError("with --server, --game takes a plain name. Leave the version out.")
-        return lambda match: match.game == game.lower()
-    with Store(db) as store:
-        name, version = game_filter(store, game)
-        games = {one.name: one.setting.rules for one in list_tournaments(store)}
-    wanted = {
-        tournament
-        for tournament, rules in games.items()
-        if rules.name == name and version in (None, rules.source and rules.source.version)
-    }
-    return lambda match: match.tournament in wanted
+    with closing(find_matches(tournament, bot, game, faults, set_aside, server, db)) as found:
+        if as_json:
+            print_json_list(found)
+        elif set_aside:
+            _print_game_errors(found, db)
+        else:
+            (_print_faults if faults else _print_matches)(found)
 
 
 def _print_matches(found: Iterable[MatchSummary]) -> None:
@@ -110,28 +82,19 @@ def _print_faults(found: Iterable[MatchSummary]) -> None:
         say("No faults.")
 
 
-def _list_game_errors(
-    db: Path, tournament: str | None, bot: str | None, is_wanted: Filter, as_json: bool
-) -> None:
-    with Store(db) as store, store.snapshot():
-        only = None if tournament is None else get_tournament(store, tournament)
-        require_known_bot(store, bot)
-        errors = filter(is_wanted, list_game_errors(store, only, bot))
-        if as_json:
-            print_json_list(errors)
-            return
-        error = None
-        for error in errors:
-            fate = "set aside" if error.set_aside else "stopped the run"
-            say(f"{error.tournament}, series {error.series}: {' v '.join(error.bots)} ({fate})")
-            for label, move in zip(error.bots, error.moves, strict=True):
-                if move is not None:
-                    say(f"  on {label}'s move {move[:80]!r}")
-            place = f"{error.place}: " if error.place else ""
-            say(f"  {place}{error.message}".replace("\n", "\n  "))
-            say(f"  {command_line('reproduce', error.id, db=db)}")
-        if error is None:
-            say("No match was set aside.")
+def _print_game_errors(errors: Iterable[GameErrorSummary], db: Path) -> None:
+    error = None
+    for error in errors:
+        fate = "set aside" if error.set_aside else "stopped the run"
+        say(f"{error.tournament}, series {error.series}: {' v '.join(error.bots)} ({fate})")
+        for label, move in zip(error.bots, error.moves, strict=True):
+            if move is not None:
+                say(f"  on {label}'s move {move[:80]!r}")
+        place = f"{error.place}: " if error.place else ""
+        say(f"  {place}{error.message}".replace("\n", "\n  "))
+        say(f"  {command_line('reproduce', error.id, db=db)}")
+    if error is None:
+        say("No match was set aside.")
 
 
 def _row(match: MatchSummary) -> list[object]:

@@ -5,19 +5,16 @@ import inspect
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import typer
 
 from referee.cli.output import note
-from referee.errors import InputError, RefereeError
+from referee.contest.server import Server
+from referee.errors import RefereeError
 from referee.files import DEFAULT_DB, default_database
 from referee.games import GAMES
 from referee.results.store import Store, tournaments
-
-if TYPE_CHECKING:
-    from referee.contest.server.client import Client
-
 
 Db = Annotated[
     Path, typer.Option("--db", envvar="REFEREE_DB", metavar="PATH", help="The database.")
@@ -108,28 +105,6 @@ OneTournament = Annotated[
 ]
 
 
-class ServerAccess(NamedTuple):
-    address: str
-    token: str | None
-    ca: Path | None
-    insecure: bool
-
-    def connect(self) -> "Client":
-        from referee.contest.server.client import Client
-
-        return Client(*self)
-
-    def flag(self) -> list[str]:
-        """For a command that we suggest, unless the environment names this server."""
-        return (
-            [] if os.environ.get("REFEREE_SERVER") == self.address else ["--server", self.address]
-        )
-
-    def require_token(self) -> None:
-        if not self.token:
-            raise InputError("give the organiser's token with --token, or set REFEREE_API_TOKEN.")
-
-
 def _unless_db_is_given(context: typer.Context, server: str | None) -> str | None:
     """A contestant who has set REFEREE_SERVER still reads local matches, with --db."""
     sources = {name: context.get_parameter_source(name) for name in ("server", "db")}
@@ -179,13 +154,13 @@ _CREDENTIALS = [
 def with_server(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the flags in place of its parameter `server`.
 
-    --server is required if that is a `ServerAccess`, and optional if it is `ServerAccess | None`.
+    --server is required if that is a `Server`, and optional if it is `Server | None`.
     """
 
     @functools.wraps(command)
     def call(*, server: str | None, **arguments: Any) -> None:
-        access = ServerAccess(server or "", *(arguments.pop(flag.name) for flag in _CREDENTIALS))
+        access = Server(server or "", *(arguments.pop(flag.name) for flag in _CREDENTIALS))
         command(server=access if server or required else None, **arguments)
 
-    required = command.__annotations__["server"] is ServerAccess
+    required = command.__annotations__["server"] is Server
     return expand_parameter(call, "server", [_REQUIRED if required else _OPTIONAL, *_CREDENTIALS])

@@ -5,15 +5,15 @@ import signal
 import sys
 import time
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
+from referee.api.play import Progress
 from referee.arena.think_time import describe_clock
 from referee.cli.output import command_line, note, wants_colour
 from referee.errors import MachineError, RefereeError
 from referee.results.store.database import DatabaseLostError
-from referee.results.store.tournaments import Tournament
 from referee.text import duration, printable
-from referee.tournament.runner import BrokenGameError, Progress, SavedFailure
+from referee.tournament.runner import BrokenGameError, SavedFailure
 
 _FIRST_LINE_SECONDS = 2
 _LONGEST_SILENCE_SECONDS = 60
@@ -25,8 +25,7 @@ class Display:
 
     def __init__(self, database: Path, command: str = "tournament") -> None:
         self._database, self._command = database, command
-        self.resume_as = ""  # the name to go on with, if not that of the tournament that is running
-        self._running: Tournament | None = None
+        self._running: str | None = None  # the name to resume it by
         self._flags: list[str] = []
         self._bar: _ProgressBar | None = None
         self._first: tuple[float, float] | None = None  # a time, and the share done by then
@@ -35,17 +34,17 @@ class Display:
         self._failures_told: set[str] = set()  # by the place in the game's code
 
     def __enter__(self) -> Self:
-        for number in _STOP_SIGNALS:
-            signal.signal(number, _stop)
+        self._handlers = {number: signal.signal(number, _stop) for number in _STOP_SIGNALS}
         return self
 
     def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
         stopped = self._running
-        self.end()
+        self._end()
+        for number, handler in self._handlers.items():
+            signal.signal(number, handler)
         if stopped is None or isinstance(error, DatabaseLostError):
             return
-        name = self.resume_as or stopped.name
-        resume = command_line(self._command, "--resume", name, *self._flags, db=self._database)
+        resume = command_line(self._command, "--resume", stopped, *self._flags, db=self._database)
         advice = f"The matches played so far are stored. To finish: {resume}"
         if isinstance(error, KeyboardInterrupt):
             note(f"\nInterrupted. {advice}")
@@ -58,13 +57,27 @@ class Display:
         elif isinstance(error, MachineError | OSError):
             raise MachineError(f"{error}\nNo bot is charged with this. {advice}") from error
 
-    def note(self, text: str) -> None:
+    @property
+    def callbacks(self) -> dict[str, Any]:
+        """For the API's functions."""
+        return {"progress": self._progress, "note": self._note}
+
+    def _note(self, text: str) -> None:
         (self._bar.print if self._bar else note)(text)
 
-    def begin(self, tournament: Tournament, sandbox: bool | None) -> None:
+    def _progress(self, progress: Progress) -> None:
+        if self._running is None:
+            self._begin(progress)
+        elif progress.finished:
+            self._end()
+        else:
+            self._update(progress)
+
+    def _begin(self, begun: Progress) -> None:
         """It is stored, so from now on it can be resumed."""
-        self._flags = ["--no-sandbox"] if sandbox is False else []  # which holds for one run
-        self._running, self._first, self._faults_told = tournament, None, set()
+        tournament = begun.tournament
+        self._flags = ["--no-sandbox"] if begun.sandbox is False else []
+        self._running, self._first, self._faults_told = begun.name, None, set()
         self._failures_told = set()
         self._next_line = time.monotonic() + _FIRST_LINE_SECONDS
         note(f"Playing {tournament.name}: {tournament.setting.game} {tournament.setting.label()}")
@@ -73,7 +86,7 @@ class Display:
         if sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
             self._bar = _ProgressBar()
 
-    def progress(self, progress: Progress) -> None:
+    def _update(self, progress: Progress) -> None:
         self._tell_of_new_faults(progress)
         self._tell_of_new_failures(progress)
         now = time.monotonic()
@@ -88,7 +101,7 @@ class Display:
             note(f"{progress.share:4.0%}  {text}")
             self._next_line = now + min(max(elapsed / 2, 2), _LONGEST_SILENCE_SECONDS)
 
-    def end(self) -> None:
+    def _end(self) -> None:
         self._running = None
         if self._bar:
             self._bar.close()
@@ -100,13 +113,13 @@ class Display:
                 label = match.labels[fault.seat]
                 if (label, fault.kind) not in self._faults_told:
                     self._faults_told.add((label, fault.kind))
-                    self.note(f"Fault by {label} ({fault.kind}): {fault.detail}")
+                    self._note(f"Fault by {label} ({fault.kind}): {fault.detail}")
 
     def _tell_of_new_failures(self, progress: Progress) -> None:
         for failure in progress.set_aside:
             if (place := failure.match.problem.place) not in self._failures_told:
                 self._failures_told.add(place)
-                self.note(f"A deal is set aside: {self._describe(failure)}")
+                self._note(f"A deal is set aside: {self._describe(failure)}")
 
     def _describe(self, failure: SavedFailure, trace: str = "") -> str:
         seats = ", ".join(f"{seat} {label}" for seat, label in enumerate(failure.labels))

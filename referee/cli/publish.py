@@ -7,6 +7,7 @@ from typing import IO, Annotated
 
 import typer
 
+from referee.api import results
 from referee.cli.authoring.training_data import decision_lines
 from referee.cli.flags import Flags
 from referee.cli.options import Db, Json, OneTournament, Sandboxed, WithLogs, WithSecrets
@@ -56,13 +57,7 @@ def report(
 
     Example: referee report site --tournament friday
     """
-    from referee.results.viewer.report import write_report
-    from referee.results.viewer.report.folder import check_folder, reserve_folder
-
-    check_folder(folder)
-    with Store(db) as store, reserve_folder(folder):
-        chosen = None if tournament is None else get_tournament(store, tournament)
-        written = write_report(store, folder, chosen, logs=logs, secrets=secrets, replays=replays)
+    written = results.report(folder, tournament, logs=logs, secrets=secrets, replays=replays, db=db)
     if as_json:
         print_json(written)
     else:

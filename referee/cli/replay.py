@@ -1,9 +1,10 @@
 """`referee replay`, and how any command gets a recorded match and its rules."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Protocol
+from typing import Annotated
 
 import typer
 from msgspec.structs import replace
@@ -11,18 +12,18 @@ from msgspec.structs import replace
 from referee.arena.game_host import open_engine
 from referee.arena.job import LaunchOptions
 from referee.bots.game_files import game_origin
-from referee.cli.authoring.versions import game_launch_options, stored_name
+from referee.cli.authoring.versions import game_launch_options
 from referee.cli.flags import Flags
 from referee.cli.options import (
     Db,
     Json,
     Sandboxed,
-    ServerAccess,
     WithLogs,
     WithSecrets,
     with_server,
 )
 from referee.cli.output import note, print_json, say
+from referee.contest.server import Server
 from referee.errors import InputError
 from referee.files import DEFAULT_DB
 from referee.games import GAMES
@@ -32,10 +33,6 @@ from referee.match.replay_file import BadReplay, read_replay_file
 from referee.match.verify import read_header, verify
 from referee.results.store import Store
 from referee.results.store.disclosure import Disclosure, summary
-from referee.results.store.matches import MatchSummary, list_matches, require_known_bot
-from referee.results.store.overview import SeatLog, bot_logs
-from referee.results.store.ratings import Ranked, leaderboard
-from referee.results.store.tournaments import get_tournament
 from referee.results.viewer import move_list
 from referee.results.viewer.frames import Playback, play_back, play_back_for_all
 from referee.results.viewer.move_list import step_as_json
@@ -81,7 +78,7 @@ def replay(
     logs: WithLogs = False,
     secrets: WithSecrets = False,
     sandbox: Sandboxed = None,
-    server: ServerAccess | None = None,
+    server: Server | None = None,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
 ) -> None:
@@ -96,11 +93,9 @@ def replay(
         raise InputError(f"--step and {other} cannot be used together. Choose one.")
     if (logs or secrets) and not html:
         raise InputError("--logs and --secrets go with --html. A terminal shows everything.")
+    disclosure = partial(Disclosure, logs=logs, secrets=secrets) if html else None
     try:
-        if html:
-            source = _fetch_replay_to_publish(match, db, server, logs=logs, secrets=secrets)
-        else:
-            source = fetch_replay(match, db, server)
+        source = fetch_replay(match, db, server, disclosure)
     except OutsideMatch as outside:
         if verify or html or step is not None or seat is not None:
             raise
@@ -199,66 +194,23 @@ def _show(playback: Playback, as_json: bool) -> None:
         say("\n".join(move_list.move_list(playback)))
 
 
-class ResultsReader(Protocol):
-    def leaderboard(
-        self, game: str | None, all_versions: bool, system: str | None
-    ) -> list[Ranked]: ...
+def fetch_replay(
+    what: str,
+    db: Path,
+    server: Server | None,
+    disclosure: Callable[[Store], Disclosure] | None = None,
+) -> Source:
+    """A stored match if `what` is a number, and otherwise a file.
 
-    def matches(
-        self, tournament: str | None, bot: str | None, faults_only: bool
-    ) -> Iterator[MatchSummary]: ...
-
-    def replay(self, match_id: int) -> Source: ...
-
-    def logs(self, bot: str, match_id: int | None, last: int) -> list[SeatLog]: ...
-
-
-@contextmanager
-def open_reader(db: Path, server: ServerAccess | None) -> Iterator[ResultsReader]:
+    `disclosure` is for a local match that is to be published. Any other has left its database.
+    """
+    if (number := match_id(what)) is None:
+        return Source(what, read_replay_file(Path(what)), {})
     if server:
         with server.connect() as client:
-            yield client
-    else:
-        with Store(db) as store, store.snapshot():
-            yield _DatabaseReader(store)
-
-
-def fetch_replay(what: str, db: Path, server: ServerAccess | None) -> Source:
-    """A stored match if `what` is a number, and otherwise a file."""
-    if (number := match_id(what)) is not None:
-        with open_reader(db, server) as reader:
-            return reader.replay(number)
-    return Source(what, read_replay_file(Path(what)), {})
-
-
-def _fetch_replay_to_publish(
-    what: str, db: Path, server: ServerAccess | None, *, logs: bool, secrets: bool
-) -> Source:
-    if server or (number := match_id(what)) is None:  # it has left its database already
-        return fetch_replay(what, db, server)
+            return client.replay(number)
     with Store(db) as store, store.snapshot():
-        return stored(store, number, Disclosure(store, logs=logs, secrets=secrets))
-
-
-class _DatabaseReader:
-    def __init__(self, store: Store) -> None:
-        self._store = store
-
-    def leaderboard(self, game: str | None, all_versions: bool, system: str | None) -> list[Ranked]:
-        return leaderboard(self._store, game, all_versions=all_versions, system=system)
-
-    def matches(
-        self, tournament: str | None, bot: str | None, faults_only: bool
-    ) -> Iterator[MatchSummary]:
-        only = None if tournament is None else get_tournament(self._store, tournament)
-        require_known_bot(self._store, bot)
-        return list_matches(self._store, only, bot=bot, faults_only=faults_only)
-
-    def replay(self, match_id: int) -> Source:
-        return stored(self._store, match_id)
-
-    def logs(self, bot: str, match_id: int | None, last: int) -> list[SeatLog]:
-        return bot_logs(self._store, stored_name(self._store, bot), match_id, last)
+        return stored(store, number, disclosure(store) if disclosure else None)
 
 
 def find_rules(

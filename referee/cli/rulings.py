@@ -6,25 +6,19 @@ import typer
 
 from referee.cli.options import Json, LocalDb
 from referee.cli.output import command_line, print_json, print_table, say
-from referee.errors import InputError
 from referee.files import DEFAULT_DB
 from referee.results.store import Store
 from referee.results.store.matches import get_match
-from referee.results.store.ratings import refresh_ratings
 from referee.results.store.rulings import (
     Subject,
-    add_ruling,
     counted_series,
     excluded_entrants,
     list_rulings,
     owner_or_bot,
-    ruled_out,
-    undo_ruling,
 )
-from referee.results.store.tournaments import Tournament, get_tournament, is_running, list_entrants
+from referee.results.store.tournaments import Tournament, list_entrants
 from referee.text import counted
-from referee.tournament.comparison import store_finding
-from referee.tournament.schedule import follow_rulings
+from referee.tournament.rulings import awaits_resume, rule
 
 _MOST_LISTED = 10
 
@@ -76,26 +70,10 @@ def void(
 
 
 def _rule(store: Store, subject: Subject, why: str | None, undo: bool, as_json: bool) -> None:
-    reason = (why or "").strip()
-    if not reason and not undo:
-        raise InputError('give the reason, as in --why "copied from another entry".')
-    store.require_writable()
-    with store.transaction():
-        before = ruled_out(store)
-        if undo:
-            undo_ruling(store, subject, reason or None)
-        else:
-            add_ruling(store, subject, reason)
-        changed = before ^ ruled_out(store)
-        names = sorted({name for name, _, _ in changed})
-        for name in names:
-            tournament = get_tournament(store, name)
-            (store_finding if tournament.kind == "compare" else follow_rulings)(store, tournament)
-        tournaments = [get_tournament(store, name) for name in names]
-        refresh_ratings(store, *tournaments)
-    matches = sum(match is not None for _, match, _ in changed)
+    matches, tournaments = rule(store, subject, why, undo)
+    names = [one.name for one in tournaments]
     if as_json:
-        to_resume = [one.name for one in tournaments if _awaits_resume(store, one)]
+        to_resume = [one.name for one in tournaments if awaits_resume(store, one)]
         counts = {"undone": undo, "matches": matches, "tournaments": names, "to_resume": to_resume}
         print_json(subject._asdict() | counts)
         return
@@ -106,11 +84,6 @@ def _rule(store: Store, subject: Subject, why: str | None, undo: bool, as_json: 
         print_struck(store, tournament)
     if names:
         say("A report that is already written changes when you run `referee report` again.")
-
-
-def _awaits_resume(store: Store, tournament: Tournament) -> bool:
-    is_open = tournament.kind == "tournament" and not tournament.finished_at
-    return is_open and not is_running(store, tournament)
 
 
 def print_struck(store: Store, tournament: Tournament) -> None:
@@ -127,7 +100,7 @@ def print_struck(store: Store, tournament: Tournament) -> None:
         for series in struck[-_MOST_LISTED:]:
             bots = " v ".join(labels[entrant] for entrant in series.entrants)
             say(f"  round {series.wave}: {bots}{', which counts as a bye' * series.bye}")
-    if _awaits_resume(store, tournament):
+    if awaits_resume(store, tournament):
         is_knockout = tournament.format == "knockout"
         state = f"Nobody has won {name} yet" if is_knockout else f"{name} has series to play"
         say(f"{state}. To play on: {command_line('tournament', '--resume', name, db=store.path)}")

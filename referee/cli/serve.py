@@ -26,6 +26,7 @@ app = typer.Typer()
 @with_flags(without=("format", "rounds", "max_matches", "sandbox", "cluster"))
 def serve(
     *,
+    context: typer.Context,
     file: Annotated[
         Path | None,
         typer.Argument(metavar="FILE.toml", help="A tournament file: the game and opponents."),
@@ -90,7 +91,9 @@ def serve(
     """
     from referee.contest.web import open_web_front
 
-    logging.getLogger("referee").addHandler(NoteHandler())
+    logger, handler = logging.getLogger("referee"), NoteHandler()
+    logger.addHandler(handler)
+    context.call_on_close(lambda: logger.removeHandler(handler))
     endpoint = ServerEndpoint.checked(listen, tls_cert, tls_key, insecure)
     if starters is not None and web is None:
         raise InputError("--starters says what the web pages offer. Give --web too.")

@@ -3,20 +3,17 @@
 from collections.abc import Callable, Sequence
 from itertools import groupby
 from operator import attrgetter
-from pathlib import Path
 from typing import Annotated, Any
 
-import msgspec
 import typer
-from msgspec.structs import asdict
 
+from referee.api import results
 from referee.cli.options import (
     Csv,
     Db,
     Excel,
     Json,
     LocalDb,
-    ServerAccess,
     TournamentName,
     game_names,
     with_server,
@@ -29,16 +26,11 @@ from referee.cli.output import (
     require_one_format,
     say,
 )
-from referee.cli.replay import open_reader
 from referee.cli.rulings import print_struck
-from referee.errors import InputError, suggest
+from referee.contest.server import Server
 from referee.files import DEFAULT_DB
-from referee.results.ratings import SYSTEMS
-from referee.results.ratings.models import elo_difference
 from referee.results.store import Store
 from referee.results.store.bots import with_params
-from referee.results.store.disclosure import Disclosure
-from referee.results.store.game_errors import count_set_aside
 from referee.results.store.matches import count_matches
 from referee.results.store.order import (
     LOWEST_PAYOFF,
@@ -48,18 +40,15 @@ from referee.results.store.order import (
     SHARE,
     Criterion,
     order_sentence,
-    ranked_by,
     standings_order,
 )
 from referee.results.store.overview import Overview, overviews
-from referee.results.store.ratings import Ranked, draw_probability
+from referee.results.store.ratings import Ranked
 from referee.results.store.standings import (
     AgainstPar,
     Standing,
     figure_notes,
     repeats_note,
-    standings,
-    still_playing,
 )
 from referee.results.store.tournaments import (
     Tournament,
@@ -106,8 +95,8 @@ def _row(one: Overview) -> list[object]:
     return [one.name, one.game, kind, one.bots, progress, one.matches, one.status, one.started_at]
 
 
-@app.command("standings")
-def show_standings(
+@app.command()
+def standings(
     name: TournamentName,
     db: LocalDb = DEFAULT_DB,
     as_json: Json = False,
@@ -119,68 +108,49 @@ def show_standings(
     Example: referee standings friday --csv > friday.csv
     """
     require_one_format(as_json, as_csv, excel)
+    result = results.standings(name, db=db)
+    if as_json:
+        print_json(result)
+        return
     with Store(db) as store:
         tournament = get_tournament(store, name)
-        if as_json:
-            print_json(standings_json(store, tournament))
-        elif as_csv or excel:
-            _print_standings_csv(store, tournament, excel)
+        if as_csv or excel:
+            _print_standings_csv(result, tournament.setting.players == 1, excel)
         else:
-            print_standings(store, tournament)
+            print_standings(store, tournament, result)
+
+
+def _print_standings_csv(result: results.Standings, is_solo: bool, excel: bool) -> None:
+    columns = [name for name in Standing.__struct_fields__ if name != "entrant"]
+    place = columns.index("solo")
+    columns[place : place + 1] = [
+        f"solo_{name}" for name in AgainstPar.__struct_fields__ if is_solo
+    ]
+    rows = (
+        row | {f"solo_{key}": value for key, value in (row["solo"] or {}).items()}
+        for row in result.rows()
+    )
+    print_csv(columns, map(_with_params_as_text, rows), excel)
+
+
+def _with_params_as_text(row: dict[str, Any]) -> dict[str, Any]:
+    return row | {"params": with_params("", row["params"])[1:]}
 
 
 def _rank_range(best: int, worst: int) -> str:
     return str(best) if best == worst else f"{best}–{worst}"
 
 
-def _table(store: Store, tournament: Tournament) -> list[Standing]:
-    return still_playing(store, tournament, standings(store, tournament))
-
-
-def standings_json(store: Store, tournament: Tournament) -> dict[str, Any]:
+def print_standings(store: Store, tournament: Tournament, result: results.Standings) -> None:
+    table, set_aside = result.standings, result.set_aside
     with store.snapshot():
-        is_over = Disclosure(store).permit(tournament).seed
-        return {
-            "name": tournament.name,
-            "game": tournament.setting.game,
-            "setting": tournament.setting.label(),
-            "format": tournament.kind_or_format,
-            "rating": tournament.config.rating,
-            "rank_by": ranked_by(tournament),
-            "order": [
-                {"key": figure.key, "lower_is_better": figure.lower_is_better}
-                for figure in standings_order(tournament)
-            ],
-            "finished": tournament.finished_at is not None,
-            "seed": tournament.seed if is_over else None,
-            "matches": count_matches(store, tournament, counted=True),
-            "set_aside": count_set_aside(store, tournament),
-            "standings": _table(store, tournament),
-        }
-
-
-def _print_standings_csv(store: Store, tournament: Tournament, excel: bool) -> None:
-    columns = [name for name in Standing.__struct_fields__ if name != "entrant"]
-    solo = AgainstPar.__struct_fields__ if tournament.setting.players == 1 else ()
-    place = columns.index("solo")
-    columns[place : place + 1] = [f"solo_{name}" for name in solo]
-    rows = []
-    for standing in _table(store, tournament):
-        row = msgspec.to_builtins(standing) | {"params": with_params("", standing.params)[1:]}
-        rows.append(row | {f"solo_{key}": value for key, value in (row["solo"] or {}).items()})
-    print_csv(columns, rows, excel)
-
-
-def print_standings(store: Store, tournament: Tournament) -> None:
-    with store.snapshot():
-        table, matches = _table(store, tournament), count_matches(store, tournament, counted=True)
-        uncounted = count_matches(store, tournament) - matches
-        set_aside = count_set_aside(store, tournament)
+        counting = count_matches(store, tournament, counted=True)
+        uncounted = count_matches(store, tournament) - counting
     kind = "solo" if tournament.setting.players == 1 else tournament.kind_or_format
     if kind == "round-robin" and tournament.planned_series == 1:
         kind = "one series"
-    so_far = "" if tournament.finished_at else " so far"
-    played = counted(matches, "match", "matches") + so_far
+    so_far = "" if result.finished else " so far"
+    played = counted(result.matches, "match", "matches") + so_far
     say(f"{tournament.name}: {tournament.setting.rules.title}, {kind}, {played}\n")
     columns = _columns(tournament, table, with_set_aside=set_aside > 0)
     rows = ([cell(standing) for cell in columns.values()] for standing in table)
@@ -272,7 +242,7 @@ def leaderboard(
     ] = None,
     all_versions: Annotated[
         bool,
-        typer.Option("--all-versions", "--all", help="Also show older versions and retired bots."),
+        typer.Option("--all-versions", help="Also show older versions and retired bots."),
     ] = False,
     rating: Annotated[
         str | None,
@@ -287,7 +257,7 @@ def leaderboard(
             metavar="BOT", help="Add each bot's lead in Elo over this NAME or NAME@VERSION."
         ),
     ] = None,
-    server: ServerAccess | None = None,
+    server: Server | None = None,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
     as_csv: Csv = False,
@@ -298,74 +268,37 @@ def leaderboard(
     Example: referee leaderboard --game gridsy --elo-against greedy
     """
     require_one_format(as_json, as_csv, excel)
-    system = rating and rating.lower()
-    if system and system not in SYSTEMS:
-        raise InputError(f"unknown rating {rating!r}. {suggest(system, SYSTEMS)}")
-    with open_reader(db, server) as reader:
-        board = reader.leaderboard(game, all_versions, system)
-    elos = [None] * len(board) if elo_against is None else _elo_against(board, elo_against, db)
-    rows = [
-        asdict(row) | ({} if elo_against is None else {"elo": elo})
-        for row, elo in zip(board, elos, strict=True)
-    ]
-    if as_json:
-        print_json(rows)
-    elif as_csv or excel:
-        _print_csv(rows, with_elo=elo_against is not None, excel=excel)
-    else:
-        _print_tables(board, elos, elo_against)
-
-
-def _elo_against(board: Sequence[Ranked], bot: str, db: Path) -> list[float | None]:
-    """None in a setting in which that bot has not played, and where payoffs count."""
-    mu, names = {}, set()
-    # The last match stands: the fewest parameters, and then the latest version.
-    for row in sorted(board, key=lambda row: (-len(row.params), row.version)):
-        plain = (row.bot, f"{row.bot}@{row.version}")
-        names.add(row.bot)
-        if bot in (*plain, *(with_params(name, row.params) for name in plain)):
-            mu[row.game, row.setting] = row.mu
-    if not mu:
-        hint = (
-            "For an older version, add --all-versions."
-            if "@" in bot
-            else suggest(bot, sorted(names))
-        )
-        raise InputError(f"--elo-against: {bot!r} is not on the leaderboard. {hint}")
-    with Store(db) as store:
-        draws = {key: draw_probability(store, *key) for key in mu}
-    return [
-        elo_difference(row.mu - base, draws[row.game, row.setting], row.rating)
-        if (base := mu.get((row.game, row.setting))) is not None and row.payoff is None
-        else None
-        for row in board
-    ]
-
-
-def _print_csv(rows: Sequence[dict[str, Any]], *, with_elo: bool, excel: bool) -> None:
-    columns = list(Ranked.__struct_fields__)
-    if with_elo:
-        columns.insert(columns.index("rating") + 1, "elo")
-    print_csv(
-        columns, (row | {"params": with_params("", row["params"])[1:]} for row in rows), excel
+    board = results.leaderboard(
+        game,
+        all_versions=all_versions,
+        rating=rating,
+        elo_against=elo_against,
+        server=server,
+        db=db,
     )
+    if as_json:
+        print_json(board.rows())
+    elif as_csv or excel:
+        columns = list(Ranked.__struct_fields__)
+        if elo_against is not None:
+            columns.insert(columns.index("rating") + 1, "elo")
+        print_csv(columns, map(_with_params_as_text, board.rows()), excel)
+    else:
+        _print_tables(board, elo_against)
 
 
-def _print_tables(
-    board: Sequence[Ranked], elos: Sequence[float | None], elo_against: str | None
-) -> None:
+def _print_tables(board: Sequence[Ranked], elo_against: str | None) -> None:
     if not board:
         say("No matches are rated yet. `referee tournament` plays some.")
         return
     with_set_aside, legends = any(row.set_aside for row in board), {}
-    elo_of = iter(elos)
     for (game, setting), group in groupby(board, attrgetter("game", "setting")):
         rows = list(group)
         by_payoff = rows[0].payoff is not None
         payoff = LOWEST_PAYOFF if rows[0].lower_is_better else PAYOFF
         figure = (payoff if by_payoff else RATING).among(rows)
         legends[by_payoff] = _PAYOFF_LEGEND if by_payoff else _RATING_LEGEND
-        lines = [_cells(row, figure, next(elo_of), with_set_aside) for row in rows]
+        lines = [_cells(row, figure, with_set_aside) for row in rows]
         say(f"{game} {setting}")
         print_table(list(lines[0]), (list(line.values()) for line in lines), left=["bot"])
         say(order_sentence([figure]))
@@ -380,9 +313,8 @@ def _print_tables(
         say(f"elo is the lead over {elo_against} that mu predicts, head to head.{unless}")
 
 
-def _cells(
-    row: Ranked, figure: Criterion, elo: float | None, with_set_aside: bool
-) -> dict[str, object]:
+def _cells(row: Ranked, figure: Criterion, with_set_aside: bool) -> dict[str, object]:
+    elo = row.elo if isinstance(row, results.RankedWithElo) else None
     rating = {"mu": f"{row.mu:.2f}", "sigma": f"{row.sigma:.2f}"}
     return {
         "rank": row.rank,

@@ -338,3 +338,10 @@ def _declared_keys() -> dict[str, Key]:
 
 
 KEYS = _declared_keys()
+
+
+def keys_of(command: str, without: Collection[str] = ()) -> list[str]:
+    """Those that the command of this name takes."""
+    return [
+        key for key in KEYS if key not in without and command in (KEYS[key].commands or [command])
+    ]

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import msgspec
 
 from referee.results.ratings.sprt import FEWEST_UNBOUNDED_DEALS, PayoffTest, SprtVerdict
+from referee.results.rows import Result, html_table
 from referee.results.store import Store
 from referee.results.store.bots import with_params
 from referee.results.store.game_errors import count_set_aside, set_aside_by_entrant
@@ -35,7 +36,7 @@ class SoloSummary(msgspec.Struct, frozen=True):
     score_name: str
 
 
-class Comparison(msgspec.Struct, frozen=True, kw_only=True):
+class Comparison(Result, frozen=True, kw_only=True):
     name: str
     new: str
     old: str
@@ -71,6 +72,10 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
     solo: dict[str, SoloSummary] | None  # new, old
     worst_deals: list[BadDeal]
     set_aside: dict[str, int]  # all, and those in which the game failed on a move of new, old
+
+    def _repr_html_(self) -> str:
+        figures = "wins draws losses elo elo_low elo_high payoff payoff_low payoff_high llr"
+        return html_table(self.rows(), self.sentence(), ["new", "old", "verdict", *figures.split()])
 
     def headline(self) -> str:
         elo, low, high = (round(elo) for elo in (self.elo, self.elo_low, self.elo_high))

@@ -57,6 +57,7 @@ class Candidate(msgspec.Struct, frozen=True):
     origin: Origin = Origin.BULK
     problem: str | None = None  # why it cannot play
     left_out: tuple[str, ...] = ()  # of its snapshot
+    label: str | None = None  # if the user chose one
 
     def save(self, store: Store) -> bots.StoredBot:
         """Files that were named by their path become the latest version of their bot."""

@@ -190,7 +190,7 @@ def _enter(store: Store, tournament: Tournament, candidate: Candidate) -> bool:
         return False
     bot = candidate.save(store)
     in_full = bots.with_params(bot.reference, params)
-    has_namesake = any(one.name == bot.name for one in entrants)
+    has_namesake = any(bot.name in (one.name, one.label) for one in entrants)
     tournaments.add_entrant(
         store,
         tournament,

@@ -154,7 +154,7 @@ def store_plan(store: Store, plan: TournamentPlan) -> Tournament:
                 store,
                 tournament,
                 numbers[order],
-                label,
+                plan.candidates[order].label or label,
                 bots.player_id(store, bot, params),
                 entry_order=order,
                 forfeit=plan.candidates[order].problem,

@@ -11,6 +11,7 @@ from referee.bots.names import MAX_RANGES, Range, parse_range, split_params
 from referee.bots.snapshot import manifest_of
 from referee.errors import InputError, RefereeError
 from referee.results.config import TournamentConfig, TuningConfig
+from referee.results.rows import Result, html_table
 from referee.results.store import Store
 from referee.results.store.bots import with_params
 from referee.results.store.evidence import Deal
@@ -60,7 +61,7 @@ class TuneRequest(msgspec.Struct, frozen=True):
     elo1: float = 20.0
 
 
-class Tuned(msgspec.Struct, frozen=True):
+class Tuned(Result, frozen=True):
     name: str
     params: Values
     start: Values
@@ -68,6 +69,15 @@ class Tuned(msgspec.Struct, frozen=True):
     matches: int  # without those of the check
     check: Comparison
     notes: list[str]
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [
+            {"parameter": name, "start": self.start[name], "tuned": value}
+            for name, value in self.params.items()
+        ]
+
+    def _repr_html_(self) -> str:
+        return html_table(self.rows(), self.check.sentence())
 
 
 def plan_tuning(

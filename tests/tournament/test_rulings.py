@@ -8,7 +8,7 @@ from unittest import mock
 
 import pytest
 
-from referee.cli import play as playing
+from referee import api
 from referee.cli import rulings
 from referee.games.loader import load_game
 from referee.results.store import Store
@@ -81,7 +81,7 @@ class Event:
     def resume(self, executor=None):
         executor = executor or InProcess(load_game(DARTS))
         with mock.patch.object(launch, "open_executor", return_value=executor):
-            playing.resume_tournament(self.db, "t", {}, as_json=False)
+            api.tournament(resume="t", db=self.db)
         assert self.tournament.finished_at
 
     def stop_after(self, series, matches):

@@ -67,14 +67,8 @@ class Client:
         self._channel.close()
 
     def contest(self) -> pb.GetContestResponse:
-        """An older server tells nothing, and that is the empty message."""
         with self._explaining():
-            try:
-                found = self._stub.GetContest(pb.GetContestRequest(), _CALL_SECONDS, self._metadata)
-            except grpc.RpcError as error:
-                if error.code() != grpc.StatusCode.UNIMPLEMENTED:
-                    raise
-                found = pb.GetContestResponse()
+            found = self._stub.GetContest(pb.GetContestRequest(), _CALL_SECONDS, self._metadata)
         return cast(pb.GetContestResponse, found)
 
     def download_game(self, target: Path) -> None:

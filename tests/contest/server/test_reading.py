@@ -61,7 +61,7 @@ def crashed(server):
     [
         "leaderboard",
         "leaderboard --all-versions --csv",
-        "leaderboard --all --json",
+        "leaderboard --all-versions --json",
         "matches",
         "matches --json --faults --bot talker --tournament contest",
         "replay {crashed}",

@@ -2,7 +2,7 @@
 
 import pytest
 
-from referee.cli.standings import _elo_against
+from referee.api.results import _with_elo
 from referee.errors import InputError
 from referee.games import GAMES
 from referee.results.ratings import SYSTEMS
@@ -32,11 +32,11 @@ BOARD = [row("a", 1, 20), row("a", 2, 25), row("a", 2, 30, n="3"), row("b", 1, 2
 
 @pytest.mark.parametrize(("bot", "zero_at"), [("a", 1), ("a@1", 0), ("a,n=3", 2), ("a@2,n=3", 2)])
 def test_the_chosen_bot_is_at_zero_in_the_settings_that_it_played(bot, zero_at, tmp_path):
-    *played, elsewhere = _elo_against(BOARD, bot, tmp_path / "referee.db")
+    *played, elsewhere = (one.elo for one in _with_elo(BOARD, bot, tmp_path / "referee.db"))
     assert (played[zero_at], elsewhere) == (0, None)
     assert played[0] < played[1] < played[2]
 
 
 def test_a_bot_that_is_not_listed_is_refused(tmp_path):
     with pytest.raises(InputError, match="--all-versions"):
-        _elo_against(BOARD, "a@7", tmp_path / "referee.db")
+        _with_elo(BOARD, "a@7", tmp_path / "referee.db")

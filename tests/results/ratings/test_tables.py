@@ -8,8 +8,9 @@ from statistics import fmean
 
 import pytest
 
+from referee import api
 from referee.cli.standings import leaderboard as leaderboard_command
-from referee.cli.standings import print_standings, standings_json
+from referee.cli.standings import print_standings
 from referee.contest.server.messages import from_message, to_message
 from referee.games import GAMES as BUILT_IN
 from referee.results.ratings import SYSTEMS
@@ -140,8 +141,9 @@ def test_every_table_is_ordered_by_the_figures_that_it_shows_and_names(
             elif stage == "a comparison":
                 with store.transaction():
                     store.rows("UPDATE tournaments SET format = 'compare'")
-            print_standings(store, now := get_tournament(store, tournament.name))
-            in_json = [str(row.rank) for row in standings_json(store, now)["standings"]]
+            result = api.standings(tournament.name, db=db)
+            print_standings(store, get_tournament(store, tournament.name), result)
+            in_json = [str(row.rank) for row in result.standings]
         text = capsys.readouterr().out
         assert_ordered_as_it_says(rows := terminal_rows(text), text)
         index = report(db, db.parent / "site", replays=0)["index.html"]

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import msgspec
-
 from referee.errors import InputError
+from referee.results.rows import Result
 from referee.results.store import Store
 from referee.results.store.disclosure import Disclosure
 from referee.results.store.matches import count_matches, replay_text
@@ -22,7 +21,7 @@ _SEATS_A_TOURNAMENT = 600
 _SEATS_A_SITE = 1200
 
 
-class Report(msgspec.Struct, frozen=True):
+class Report(Result, frozen=True):
     index: str
     tournaments: int
     matches: int
