@@ -77,7 +77,7 @@ def _as_stored(row: Row) -> Strength:
     )
 
 
-def _weigh(deals: Iterable[Deal], setting: MatchConditions, system: str) -> Evidence:
+def weigh(deals: Iterable[Deal], setting: MatchConditions, system: str) -> Evidence:
     evidence = Evidence(setting, system)
     for deal in deals:
         evidence.add(deal)
@@ -169,13 +169,13 @@ def _rate_entrants(store: Store, tournament: Tournament) -> dict[int, Strength]:
         return {}
     system = tournament.config.rating
     deals = tournament_deals(store, tournament, AS_SCHEDULED if system == CLASSIC else "deal")
-    estimates = _weigh(deals, tournament.setting, system).estimates()
+    estimates = weigh(deals, tournament.setting, system).estimates()
     return {n: one if is_rated else one._replace(rating=Rating()) for n, one in estimates.items()}
 
 
 def _weigh_setting(store: Store, setting_id: int, system: str) -> Evidence:
     setting = get_setting(store, setting_id)
-    return _weigh(setting_deals(store, setting_id, setting, system), setting, system)
+    return weigh(setting_deals(store, setting_id, setting, system), setting, system)
 
 
 def _latest(store: Store, players: Container[int]) -> set[int]:

@@ -129,7 +129,7 @@ def get_tournament(store: Store, name: str) -> Tournament:
 
 def _tournament(store: Store, row: Row) -> Tournament:
     setting, keys = get_setting(store, row["setting_id"]), json.loads(row["config"])
-    config = _config(keys | {"name": row["name"], "seed": row["seed"]}, setting)
+    config = _config(keys | {key: row[key] for key in ("name", "seed", "format")}, setting)
     derived = {
         "kind": config.kind,
         "format": config.format if config.kind == "tournament" else None,
