@@ -223,7 +223,7 @@ class Run:
 
     def start(self, plan: TournamentPlan, play: Play) -> Tournament:
         _check_report(plan.config)
-        with launch.start(self.db, plan, self.note) as runner:
+        with launch.start(plan, self.note) as runner:
             excluded = excluded_entrants(runner.store, runner.tournament)
             for one in list_entrants(runner.store, runner.tournament):
                 if one.number in excluded:
@@ -297,13 +297,13 @@ def plan_tournaments(run: Run, files: Sequence[Path], keys: Keys) -> list[Tourna
 
 
 def plan_series(run: Run, seats: Sequence[str], keys: Keys) -> TournamentPlan:
-    return _plan(run, series_config(run.db, seats, keys, ()), "series")
+    return _plan(run, series_config(run.db, seats, keys), "series")
 
 
 def play_tournaments(run: Run, plans: Sequence[TournamentPlan]) -> Iterator[Standings]:
     """In order, once the bots of all have been tried out."""
     for plan in plans[1:]:
-        launch.try_out_early(run.db, plan, run.note)
+        launch.try_out_early(plan, run.note)
     for plan in plans:
         yield standings(run.start(plan, play_schedule).name, db=run.db)
 

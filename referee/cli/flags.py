@@ -58,7 +58,7 @@ def _parameter(field: msgspec.structs.FieldInfo) -> inspect.Parameter:
         *flags,
         metavar=key.metavar,
         help=key.help + shown,
-        autocompletion=(lambda: list(choices())) if (choices := key.choices) else None,
+        autocompletion=(lambda: list(key.choices)) if key.choices else None,
     )
     return inspect.Parameter(
         field.name,

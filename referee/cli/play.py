@@ -115,7 +115,7 @@ def series(
             )
         _resume(db, resume, flags, [], as_json)
     elif guests := [seat for seat in seats if is_guest(seat)]:
-        config = series_config(db, seats, flags, guests)
+        config = series_config(db, seats, flags)
         if dry_run or config.report or config.cluster:
             raise InputError(
                 f"--dry-run, --report and --cluster do not go with the seat {guests[0]}."

@@ -1,11 +1,10 @@
 """What a tournament is asked to be. Each key of a tournament file is declared here, once.
 
 Its type, default and `Key` give the checks in `read_config` and the flag of every command that
-plays. `--help` reads this module, so it imports the games and the arena only when they are needed.
+plays. A command's `--help` reads this module, so it imports the arena only when that is needed.
 """
 
-from collections.abc import Callable, Collection
-from functools import partial
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, get_args, get_origin
 
@@ -13,7 +12,8 @@ import msgspec
 from msgspec import Meta
 
 from referee.bots.names import Range
-from referee.games import GAMES
+from referee.games import DEFAULT_GAME, GAMES
+from referee.results.ratings import SYSTEMS
 
 if TYPE_CHECKING:
     from referee.arena.job import LaunchOptions
@@ -47,27 +47,9 @@ class Key(NamedTuple):
     help: str = ""  # without one, the key has no flag
     flags: tuple[str, ...] = ()  # where they are not just --the-key
     commands: tuple[str, ...] = ()  # the only ones that take the flag, if not all do
-    choices: Callable[[], Collection[str]] | None = None  # a `Literal` needs none
+    choices: Collection[str] = ()  # a `Literal` needs none
     is_path: bool = False  # in a file, relative to that file
     solo: bool = True  # otherwise solo play ignores it
-
-
-def _games() -> Collection[str]:
-    from referee.games import GAMES
-
-    return GAMES
-
-
-def _default_game() -> str:
-    from referee.games import DEFAULT_GAME
-
-    return DEFAULT_GAME
-
-
-def _rating_systems() -> Collection[str]:
-    from referee.results.ratings import SYSTEMS
-
-    return SYSTEMS
 
 
 class TuningConfig(msgspec.Struct, frozen=True):
@@ -128,10 +110,10 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
         Key(
             "GAME",
             "The game to play: one that `referee games` lists, a Python file, a folder with a "
-            "game.toml, or openspiel:NAME. [default: times-a-ticking]",
-            choices=_games,
+            "game.toml, or openspiel:NAME.",
+            choices=GAMES,
         ),
-    ] = msgspec.field(default_factory=_default_game)
+    ] = DEFAULT_GAME
     options: Annotated[
         dict[str, Any],
         Key("KEY=VALUE", "Set an option of the game. Repeat for each.", ("--option",)),
@@ -143,7 +125,7 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
             "SCORING",
             "With places, only the order of a match counts. With payoff, the size of the score "
             "does, as in poker. [default: as the game says]",
-            choices=lambda: ("places", "payoff"),
+            choices=("places", "payoff"),
         ),
     ] = None
     opening_moves: Annotated[
@@ -214,9 +196,7 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
     ] = None
     rating: Annotated[
         str,
-        Key(
-            "SYSTEM", "Rate by trueskill, openskill or trueskill-classic.", choices=_rating_systems
-        ),
+        Key("SYSTEM", "Rate by trueskill, openskill or trueskill-classic.", choices=SYSTEMS),
     ] = "trueskill"
     rank_by: Annotated[
         Literal["series", "score", "rating", "payoff"],
@@ -332,7 +312,7 @@ def _declared_keys() -> dict[str, Key]:
             kind = get_args(field.type)[0]
             keys[field.name] = key._replace(
                 flags=key.flags or ("--" + field.name.replace("_", "-"),),
-                choices=partial(get_args, kind) if get_origin(kind) is Literal else key.choices,
+                choices=get_args(kind) if get_origin(kind) is Literal else key.choices,
             )
     return keys
 

@@ -1,7 +1,4 @@
-"""Starting and resuming tournaments, adding late bots, and making a game fail again.
-
-The tournament's seed may have been published by then, so each late entrant brings a new one.
-"""
+"""Starting and resuming tournaments, adding late bots, and making a game fail again."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -9,7 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import msgspec
 from msgspec.structs import replace
 
 from referee.arena.job import Executor, MatchJob
@@ -70,9 +66,9 @@ def jobs_of(config: TournamentConfig) -> int:
     return config.jobs or default_jobs(config.players)
 
 
-def try_out_early(database: Path, plan: TournamentPlan, note: Note) -> None:
+def try_out_early(plan: TournamentPlan, note: Note) -> None:
     """For a tournament that is to start after others, which should not be played in vain."""
-    with closing(open_executor(plan.config, database, note)) as executor:
+    with closing(open_executor(plan.config, plan.database, note)) as executor:
         _try_out(plan, executor, note)
 
 
@@ -83,12 +79,12 @@ def _try_out(plan: TournamentPlan, executor: Executor, note: Note) -> None:
 
 
 @contextmanager
-def start(database: Path, plan: TournamentPlan, note: Note) -> Iterator[Runner]:
+def start(plan: TournamentPlan, note: Note) -> Iterator[Runner]:
     """Try out its bots, and only then store it."""
-    opener = partial(open_executor, plan.config, database, note)
+    opener = partial(open_executor, plan.config, plan.database, note)
     with closing(opener()) as executor:
         _try_out(plan, executor, note)
-        with Store(database, create=True) as store:
+        with Store(plan.database, create=True) as store:
             tournament = store_plan(store, plan)
             runner = Runner(
                 store, tournament, executor, reopen=opener, keep_going=plan.config.keep_going
@@ -136,7 +132,7 @@ def resumed_config(
                 f"{flag_name(key)} cannot change when {tournament.name!r} is resumed. Leave it "
                 f"out: only {', '.join(map(flag_name, changeable))} can."
             )
-    return msgspec.structs.replace(stored, **given)
+    return replace(stored, **given)
 
 
 def add_late_entrants(
@@ -146,26 +142,29 @@ def add_late_entrants(
     references: Sequence[str],
     note: Note,
 ) -> Tournament:
-    """One that is entered already is passed over, so that the same command can be run again."""
+    """One that is entered already is passed over, so that the same command can be run again.
+
+    The tournament's seed may have been published by now, so each late entrant brings a new one.
+    """
     if tournament.format != "round-robin":
         raise InputError(
             f"--add needs a round robin, and {tournament.name!r} is a {tournament.kind_or_format}. "
             "Start a new tournament with all the bots."
         )
-    asked = msgspec.structs.replace(config, name=None, bots=tuple(references))
+    asked = replace(config, name=None, bots=tuple(references))
     plan = make_plan(store, asked, note)
     if len(config.bots) + len(plan.candidates) > MAX_BOTS:
         raise InputError(f"--add takes the entrants past the limit of {MAX_BOTS:,} bots.")
     if config.players == 1:
         _require_no_foreknowledge(store, tournament, plan.candidates)
-    with tournaments.sole_runner(store, tournament):
+    with sole_runner(store, tournament):
         with closing(open_executor(config, store.path, note)) as executor:
             try_out(plan, executor)
         with store.transaction():
             for candidate in plan.candidates:
-                if not _enter(store, tournaments.get_tournament(store, tournament.name), candidate):
+                if not _enter(store, get_tournament(store, tournament.name), candidate):
                     note(f"{candidate.reference} is already in {tournament.name}.")
-    return tournaments.get_tournament(store, tournament.name)
+    return get_tournament(store, tournament.name)
 
 
 def _require_no_foreknowledge(
@@ -204,7 +203,7 @@ def _enter(store: Store, tournament: Tournament, candidate: Candidate) -> bool:
     )
     field, late = (*tournament.config.bots, in_full), tournament.config.late_entrants + 1
     tournaments.update_config(store, tournament, bots=field, late_entrants=late)
-    tournaments.update_tournament(store, tournament, finished_at=None)
+    update_tournament(store, tournament, finished_at=None)
     return True
 
 

@@ -14,6 +14,7 @@ from referee.bots.process import Origin, check_confinement, is_confined
 from referee.errors import InputError
 from referee.results.config import TournamentConfig
 from referee.results.store import Store, bots, games, tournaments
+from referee.results.store.bots import is_guest
 from referee.results.store.tournaments import Tournament
 from referee.seeds import Seed
 from referee.text import counted
@@ -164,11 +165,11 @@ def store_plan(store: Store, plan: TournamentPlan) -> Tournament:
 
 
 def series_config(
-    database: Path, bots: Sequence[str], flags: Mapping[str, Any], guests: Sequence[str]
+    database: Path, bots: Sequence[str], flags: Mapping[str, Any]
 ) -> TournamentConfig:
-    """`guests` are those of the `bots` that take a seat but have no files."""
+    """A single series is a tournament whose bots fill exactly one table."""
     count = len(bots)
-    if patterns := [bot for bot in bots if set(bot) & set("*?[") and bot not in guests]:
+    if patterns := [bot for bot in bots if set(bot) & set("*?[") and not is_guest(bot)]:
         with Store(database) as store:
             count += len(find_candidates(store, patterns, keep_going=True)) - len(patterns)
     players = flags.get("players", count)

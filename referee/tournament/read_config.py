@@ -199,7 +199,7 @@ def _checked_value(key: str, value: Any, folder: Path) -> Any:
     if key == "game" and isinstance(value, str):
         return game.name if "/" not in value and (game := built_in_game(value)) else value
     if (choices := KEYS[key].choices) and isinstance(value, str):
-        return _choice(key, value, choices())
+        return _choice(key, value, choices)
     if key in ("as_of", "deadline"):
         return parse_time(str(value), key)
     value = _converted(key, value)

@@ -119,10 +119,10 @@ def test_a_file_names_its_game_from_its_own_folder_with_options_of_every_kind():
 def test_a_series_seats_the_bots_that_it_names():
     write("g/game.toml", PROGRAM + "seats = [3, 5]")
     write("solo/game.toml", PROGRAM + "seats = 1")
-    assert series_config(DB, ["a"] * 4, {"game": "g"}, []).players == 4
-    assert series_config(DB, ["a"] * 2, {"game": "solo"}, []).players == 1
+    assert series_config(DB, ["a"] * 4, {"game": "g"}).players == 4
+    assert series_config(DB, ["a"] * 2, {"game": "solo"}).players == 1
     with pytest.raises(InputError, match="seats 3 to 5, and you named 2 bots"):
-        series_config(DB, ["a"] * 2, {"game": "g"}, [])
+        series_config(DB, ["a"] * 2, {"game": "g"})
 
 
 @pytest.mark.parametrize(

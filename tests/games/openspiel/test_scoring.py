@@ -44,6 +44,6 @@ def test_the_range_has_the_scores_of_a_match_that_the_step_limit_ends():
 def test_bots_play_alone_where_the_options_leave_room_for_one(tmp_path):
     def players(**options):
         flags = {"game": "openspiel:pathfinding", "options": options}
-        return series_config(tmp_path / "referee.db", ["random"] * 2, flags, []).players
+        return series_config(tmp_path / "referee.db", ["random"] * 2, flags).players
 
     assert (players(), players(horizon=9), players(grid="AB.\n.ab")) == (1, 1, 2)

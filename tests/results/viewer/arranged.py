@@ -99,7 +99,7 @@ def play(db, bots=3, **flags):
         plan = make_plan(store, settings, print)
     with (
         mock.patch.object(launch, "open_executor", return_value=InProcess(rules)),
-        launch.start(db, plan, print) as runner,
+        launch.start(plan, print) as runner,
     ):
         list(play_schedule(runner, settings))
         return get_tournament(runner.store, runner.tournament.name)
