@@ -10,7 +10,6 @@ if TYPE_CHECKING:  # every Python bot loads this module, and pathlib would slow 
     from pathlib import Path
 
 MIB = 1 << 20
-OUTPUT_ENDED = " Its output ended:"
 
 # Control characters (newline and tab aside), bidirectional overrides and lone surrogates.
 _UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -32,9 +31,9 @@ def one_line(text: str, longest: int) -> str:
     return printable(cut).replace("\n", "\\n").replace("\t", "\\t")
 
 
-def without_output(message: str) -> str:
-    """The referee's own words. From the second line on, a message quotes a program's output."""
-    return message.partition("\n")[0].removesuffix(OUTPUT_ENDED)
+def summary_of(fault: str) -> str:
+    """The public part of a fault's text, or of a failed build's. `with_output` adds the rest."""
+    return fault.partition("\n")[0].removesuffix(" Its output ended:")  # as stored ones may end
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from referee.arena.event_loop import DescriptorSet
 from referee.arena.job import LogChunk
 from referee.bots.cache import without_cache
+from referee.bots.errors import with_output
 from referee.match.messages import MESSAGE_LIMIT
 
 READ_SIZE = MESSAGE_LIMIT  # which is also what a pipe holds
@@ -120,7 +121,7 @@ def _bridge(pipe: int, reading: bool) -> socket.socket:
 
 LOG_LIMIT = 64 * 1024
 _ROW_BYTES = 32  # what each further chunk costs in the database, beyond its text
-_QUOTED_LINES, _QUOTED_WIDTH = 15, 200
+_QUOTED_LINES = 15
 
 
 class BotLog:
@@ -150,9 +151,7 @@ class BotLog:
 
     def quote(self, subject: str = "Its log") -> str:
         """Its last lines, to follow a message."""
-        lines = self.tail().strip().splitlines()[-_QUOTED_LINES:]
-        quoted = "".join(f"\n  {line[:_QUOTED_WIDTH]}" for line in lines)
-        return f"\n{subject} ended:{quoted}" if lines else ""
+        return with_output("", self.tail(), subject, _QUOTED_LINES)
 
     def take(self) -> tuple[LogChunk, ...]:
         """All that is kept, which is then forgotten."""

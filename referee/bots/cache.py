@@ -9,6 +9,7 @@ of JSON (`Receipt`), and then the names of the files, so that the loss of one ca
 """
 
 import contextlib
+import functools
 import os
 import re
 import secrets
@@ -30,6 +31,8 @@ from referee.text import MIB
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
+
+_PACKAGE = Path(__file__).resolve().parents[1]
 
 
 @contextlib.contextmanager
@@ -59,11 +62,16 @@ def scratch_folder() -> Iterator[Path]:
 
 
 def without_cache(text: str) -> str:
-    """A traceback then names files as their author does, and not the copies that were run."""
-    if "builds" not in text:
+    """A traceback then names files as their author does, and not where this machine keeps them."""
+    if os.sep not in text:
         return text
-    cache = "|".join(re.escape(str(path)) for path in (cache_folder(), cache_folder().resolve()))
-    return re.sub(rf"(?:file://)?(?:{cache})[/\\]builds[/\\][\w.-]+[/\\]", "", text)
+    return _paths_in(cache_folder()).sub("", text).replace(f'"{_PACKAGE}{os.sep}', '"referee/')
+
+
+@functools.cache
+def _paths_in(cache: Path) -> re.Pattern[str]:
+    spellings = "|".join(re.escape(str(path)) for path in (cache, cache.resolve()))
+    return re.compile(rf"(?:file://)?(?:{spellings})[/\\](?:builds[/\\][\w.-]+[/\\])?")
 
 
 def remove_folder(folder: Path) -> None:

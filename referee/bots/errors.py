@@ -2,9 +2,8 @@
 
 from referee.bots.cache import without_cache
 from referee.errors import MachineError, RefereeError
-from referee.text import OUTPUT_ENDED
 
-_SHOWN_LINES, _SHOWN_LINE_LENGTH = 30, 400
+_QUOTED_WIDTH = 400
 
 
 class BuildError(RefereeError):
@@ -34,7 +33,11 @@ class ArchiveLostError(MachineError):
         )
 
 
-def with_output(message: str, output: str) -> str:
-    lines = without_cache(output).strip().splitlines()[-_SHOWN_LINES:]
-    shown = "".join(f"\n  {line[:_SHOWN_LINE_LENGTH]}" for line in lines)
-    return f"{message}{OUTPUT_ENDED}{shown}" if lines else message
+def with_output(summary: str, output: str, subject: str = "Its output", lines: int = 30) -> str:
+    """A fault's text: the referee's own words, and below them the end of what a program printed.
+
+    The first line is public, and `summary_of` reads it. The rest is for the program's owner alone.
+    """
+    last = without_cache(output).strip().splitlines()[-lines:]
+    quoted = "".join(f"\n  {line[:_QUOTED_WIDTH]}" for line in last)
+    return f"{summary}\n{subject} ended:{quoted}" if last else summary

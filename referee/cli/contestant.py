@@ -19,7 +19,7 @@ from referee.contest.server.messages import optional, to_fields
 from referee.errors import InputError, RefereeError
 from referee.files import DEFAULT_DB
 from referee.results.store import Store
-from referee.text import duration, without_output
+from referee.text import duration, summary_of
 from referee.v1.contest_pb2 import Submission
 
 app = typer.Typer()
@@ -167,7 +167,7 @@ def submit(
     if not accepted:
         output = done.reason.partition("\n")[2]
         if "".join(output.split()) in "".join("".join(shown).split()):
-            done.reason = without_output(done.reason)
+            done.reason = summary_of(done.reason)
         raise RefereeError(f"{done.name} was rejected. {done.reason}")
 
 

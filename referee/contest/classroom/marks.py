@@ -16,7 +16,7 @@ from referee.results.store.entries import EntryStatus
 from referee.results.store.evidence import Deal, Repeats, as_ranked, tournament_deals
 from referee.results.store.game_errors import set_aside_by_entrant
 from referee.results.store.tournaments import Tournament
-from referee.text import counted, without_output
+from referee.text import counted, summary_of
 
 PAYOFF_FIGURES = ("payoff", "payoff_low", "payoff_high")
 
@@ -181,7 +181,7 @@ def _forfeited(setting: MatchConditions) -> Mark:
 
 def _remarks(problem: str | None, against: dict[str, Mark], set_aside: int) -> Iterator[str]:
     if problem:
-        yield f"it cannot play ({without_output(problem).removesuffix('.')})"
+        yield f"it cannot play ({summary_of(problem).removesuffix('.')})"
     if faults := sum(mark.faults for mark in against.values()):
         yield f"it had {counted(faults, 'fault')}"
     for label, mark in against.items():

@@ -23,7 +23,7 @@ from referee.results.store.matches import PlayedMatch, count_tables, last_match_
 from referee.results.store.ratings import save_setting_ratings
 from referee.results.store.tournaments import Tournament, stored_book
 from referee.seeds import Seed
-from referee.text import without_output
+from referee.text import summary_of
 from referee.times import Throttle
 from referee.tournament.formats import Pairing
 from referee.tournament.formats.ladder import Meetings
@@ -196,7 +196,7 @@ class ContestLadder:
         self._participants.restore_files()
         for entrant, ready in zip(suspects, executor.prepare(suspects), strict=True):
             if ready.problem:
-                log("benched", bot=entrant.label, reason=without_output(ready.problem))
+                log("benched", bot=entrant.label, reason=summary_of(ready.problem))
                 self._participants.bench(entrant.id)
 
     def _step(self, runner: Runner, capacity: int, stop: threading.Event) -> None:

@@ -15,7 +15,7 @@ from referee.errors import InputError
 from referee.results.store import matches, roster
 from referee.results.store.database import Store
 from referee.results.store.tournaments import Tournament, get_tournament, list_tournaments
-from referee.text import without_output
+from referee.text import summary_of
 
 if TYPE_CHECKING:
     from referee.arena.job import LogChunk
@@ -185,7 +185,7 @@ class Disclosure:
 
 
 def summary(detail: str) -> str:
-    return without_folders(without_output(detail))
+    return without_folders(summary_of(detail))
 
 
 def without_folders(text: str) -> str:

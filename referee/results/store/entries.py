@@ -8,7 +8,7 @@ import msgspec
 from referee.results.store import bots, roster, rulings, submissions
 from referee.results.store.database import Store
 from referee.results.store.submissions import Deadlines, Submission
-from referee.text import without_output
+from referee.text import summary_of
 
 EntryStatus = Literal["on time", "late", "rejected", "missing"]
 
@@ -87,7 +87,7 @@ def _flaw(submission: Submission, due: str | None) -> str:
     if submission.status == "pending":
         return "`referee serve` has yet to check it"
     if submission.status == "rejected":
-        return f"it was rejected ({without_output(submission.reason or '').removesuffix('.')})"
+        return f"it was rejected ({summary_of(submission.reason or '').removesuffix('.')})"
     if due and submission.is_dated and submission.submitted_at > due:
         return f"it came at {submission.submitted_at}, after the deadline of {due}"
     return "the learning platform marked it late"
