@@ -9,16 +9,19 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from referee.bots.build import discard
+from referee.bots.build import discard, discard_packages
 from referee.bots.house import HOUSE_BOTS
 from referee.bots.names import checked_name, default_name
-from referee.bots.snapshot import Snapshot, archive_path, take_snapshot
+from referee.bots.snapshot import archive_path, take_snapshot
+from referee.contest.checks import SubmissionCheck
 from referee.errors import InputError
 from referee.results.store import Store, bots, roster, submissions
 from referee.results.store.bots import is_guest
 from referee.results.store.rulings import is_excluded
-from referee.results.store.submissions import Deadlines, Submission, read_deadlines
+from referee.results.store.submissions import Arrival, Deadlines, Submission, read_deadlines
 from referee.text import MIB, counted, duration
+
+_HOUR = 3600
 
 Code = Literal[
     "DEADLINE_EXCEEDED",
@@ -41,14 +44,97 @@ class Refusal(InputError):
         self.code = code
 
 
-_HOUR = 3600
-
-
 class OwnerLimits(NamedTuple):
-    """For each owner."""
+    """For each owner who uploads. The organiser's imports have none."""
 
     submissions_an_hour: int
     storage_mb: int
+
+
+class Verdict(Submission, frozen=True):
+    """A submission as its owner reads it."""
+
+    late: bool  # by the deadlines as they are now, so an extension also mends the past
+
+
+def admit(
+    store: Store,
+    owner: str,
+    name: str,
+    digest: str,
+    limits: OwnerLimits | None = None,
+    arrival: Arrival | None = None,
+) -> Submission:
+    """Store a snapshot as a pending submission, or raise `Refusal`."""
+    size = archive_path(digest).stat().st_size
+    with store.transaction():
+        require_name(store, name, owner)
+        require_no_retired_copy(store, name, owner, digest)
+        if limits:
+            _require_turn(store, owner, limits)
+            _require_room(store, owner, {digest: size}, limits)
+        return submissions.add_submission(store, owner, name, digest, size, arrival)
+
+
+def record_verdict(
+    store: Store,
+    submission: Submission,
+    found: SubmissionCheck,
+    game: str | None,
+    limits: OwnerLimits | None = None,
+) -> Verdict:
+    """Accept a pending submission for `game`, or reject it. Then call `discard_if_unwanted`."""
+    owner, digest, reason = submission.owner, submission.digest, found.reason
+    with store.transaction():
+        if not reason:
+            try:
+                if limits and not bots.find_version(store, submission.name, digest):
+                    sizes = {digest: bots.archive_size(store, digest) + found.built_bytes}
+                    _require_room(
+                        store, owner, sizes | dict(filter(None, [found.packages])), limits
+                    )
+                submissions.accept(store, submission, found.built_bytes, game)
+            except InputError as error:
+                reason = str(error)
+        if reason:
+            submissions.reject(store, submission, reason)
+        elif found.packages:
+            submissions.charge_packages(store, submission, *found.packages)
+        return find_verdict(store, owner, submission.id)
+
+
+def discard_if_unwanted(store: Store, digest: str, found: SubmissionCheck | None = None) -> None:
+    """Clear the cache of a rejected bot's files, and of the packages that its check fetched."""
+    if not submissions.is_wanted(store, digest):
+        discard(digest)
+    if found and found.packages and not submissions.are_packages_wanted(store, found.packages[0]):
+        discard_packages(found.packages[0])
+
+
+def admit_upload(
+    store: Store, owner: str, name: str, upload: Path, limits: OwnerLimits
+) -> Submission:
+    """Store it as pending, or else keep nothing of it."""
+    _require_turn(store, owner, limits)
+    try:
+        snapshot = take_snapshot(upload, "the upload")
+    except InputError as error:
+        submissions.add_refusal(store, owner, str(error))
+        raise Refusal("INVALID_ARGUMENT", str(error)) from None
+    name = roster.alias_of(store, owner) or name or snapshot.manifest.name or default_name(owner)
+    try:
+        return admit(store, owner, _checked(name), snapshot.digest, limits)
+    except Refusal as refusal:
+        submissions.add_refusal(store, owner, str(refusal))
+        discard_if_unwanted(store, snapshot.digest)
+        raise
+
+
+def require_welcome(store: Store, owner: str, name: str, limits: OwnerLimits) -> None:
+    """What can be refused before the upload."""
+    _require_turn(store, owner, limits)
+    if name := roster.alias_of(store, owner) or name:
+        require_name(store, _checked(name), owner)
 
 
 def require_name(store: Store, name: str, owner: str) -> None:
@@ -70,7 +156,7 @@ def require_no_retired_copy(store: Store, name: str, owner: str, digest: str) ->
         raise Refusal("PERMISSION_DENIED", "the organiser has retired a bot with these very files.")
 
 
-def require_turn(store: Store, owner: str, limits: OwnerLimits) -> None:
+def _require_turn(store: Store, owner: str, limits: OwnerLimits) -> None:
     an_hour_ago = time.time() - _HOUR
     since = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(an_hour_ago))
     recent = submissions.times_since(store, owner, since)
@@ -83,7 +169,7 @@ def require_turn(store: Store, owner: str, limits: OwnerLimits) -> None:
         )
 
 
-def require_room(store: Store, owner: str, sizes: Mapping[str, int], limits: OwnerLimits) -> None:
+def _require_room(store: Store, owner: str, sizes: Mapping[str, int], limits: OwnerLimits) -> None:
     """`sizes` has a version's parts, by the keys of `stored_bytes`."""
     kept = submissions.stored_bytes(store, owner)
     needed, others = sum(sizes.values()), sum(kept[key] for key in kept if key not in sizes)
@@ -96,47 +182,6 @@ def require_room(store: Store, owner: str, sizes: Mapping[str, int], limits: Own
             f"{others / MIB:,.1f}, which passes the storage limit of "
             f"{limits.storage_mb:,} MiB. Make it smaller, or ask the organiser for more.",
         )
-
-
-def require_welcome(store: Store, owner: str, name: str, limits: OwnerLimits) -> None:
-    """What can be refused before the upload."""
-    require_turn(store, owner, limits)
-    if name := roster.alias_of(store, owner) or name:
-        require_name(store, _checked(name), owner)
-
-
-def admit(store: Store, owner: str, name: str, upload: Path, limits: OwnerLimits) -> Submission:
-    """Store it as pending, or else keep nothing of it."""
-    require_turn(store, owner, limits)
-    try:
-        snapshot = take_snapshot(upload, "the upload")
-    except InputError as error:
-        submissions.add_refusal(store, owner, str(error))
-        raise Refusal("INVALID_ARGUMENT", str(error)) from None
-    try:
-        return _store(store, owner, name, snapshot, limits)
-    except Refusal as refusal:
-        submissions.add_refusal(store, owner, str(refusal))
-        discard_if_unwanted(store, snapshot.digest)
-        raise
-
-
-def discard_if_unwanted(store: Store, digest: str) -> None:
-    if not submissions.is_wanted(store, digest):
-        discard(digest)
-
-
-def _store(
-    store: Store, owner: str, name: str, snapshot: Snapshot, limits: OwnerLimits
-) -> Submission:
-    alias = roster.alias_of(store, owner)
-    name = _checked(alias or name or snapshot.manifest.name or default_name(owner))
-    size = archive_path(snapshot.digest).stat().st_size
-    with store.transaction():
-        require_welcome(store, owner, name, limits)
-        require_no_retired_copy(store, name, owner, snapshot.digest)
-        require_room(store, owner, {snapshot.digest: size}, limits)
-        return submissions.add_submission(store, owner, name, snapshot.digest, size)
 
 
 def _checked(name: str) -> str:
@@ -153,10 +198,6 @@ def _taken(problem: str) -> Refusal:
 def _folded(name: str) -> str:
     visible = (char for char in name if unicodedata.category(char) != "Cf")
     return unicodedata.normalize("NFKC", "".join(visible)).casefold()
-
-
-class Verdict(Submission, frozen=True):
-    late: bool  # by the deadlines as they are now, so an extension also mends the past
 
 
 def list_verdicts(store: Store, owner: str) -> list[Verdict]:

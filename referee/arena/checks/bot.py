@@ -2,22 +2,17 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 
 import msgspec
 
 from referee.arena.arena import Arena
 from referee.arena.job import Entrant, LaunchOptions, MatchJob, MatchResult
-from referee.bots.build import fetched_packages, prepare
-from referee.bots.cache import survey, without_cache
 from referee.bots.errors import with_output
 from referee.bots.house.snapshots import house_bot_snapshot, house_bots
 from referee.bots.manifest import PYTHON, Manifest
-from referee.bots.process.child import ChildFailed, ChildProcess, ParentProcess
 from referee.bots.snapshot import manifest_of
 from referee.bots.undeclared_imports import NOTE
 from referee.errors import InputError, MachineError
-from referee.files import cache_folder
 from referee.match.conditions import MatchConditions, Opening
 from referee.match.record import Fault
 from referee.rules.game import GameError
@@ -236,63 +231,3 @@ def _describe(trial: Trial, setting: MatchConditions, earlier: Sequence[Trial]) 
     if any(other.fault and other.fault.detail == fault.detail for other in earlier):
         return f"{line}\n  {fault.kind}, as above"
     return f"{line}\n  {fault.kind}: " + fault.detail.replace("\n", "\n  ")
-
-
-class SubmissionCheck(msgspec.Struct, frozen=True):
-    reason: str | None = None  # why it is rejected
-    built_bytes: int = 0
-    trouble: str | None = None  # the machine's, so that there is no verdict yet
-    packages: tuple[str, int] | None = None  # from `fetched_packages`
-
-
-def check_submission(
-    name: str,
-    digest: str,
-    setting: MatchConditions,
-    launching: LaunchOptions,
-    progress: Callable[[str], None],
-) -> SubmissionCheck:
-    game, manifest = setting.game, manifest_of(digest)
-    if not manifest.plays(game, named=True):
-        return SubmissionCheck(
-            f"This contest plays {game}, and the bot only {', '.join(manifest.games)}. Add "
-            f"{game} to games in its bot.toml."
-        )
-    bot, reason = Entrant(0, name, 0, digest, sandboxed=True, submitted=True), None
-    try:
-        reason = check_bot(bot, launching, lambda text: progress(_relative(text)), [setting]).reason
-    except GameError:  # whose text may tell of the game's code, which can be secret
-        progress("The game itself failed in a trial match. That does not count against the bot.")
-    # What is in a wheelhouse is the organiser's choice.
-    packages = None if launching.wheelhouse else fetched_packages(digest)
-    if reason:
-        return SubmissionCheck(_relative(reason), packages=packages)
-    program = prepare(digest, sandbox=launching.sandbox, wheelhouse=launching.wheelhouse_path)
-    return SubmissionCheck(built_bytes=survey(program.folder)[0], packages=packages)
-
-
-def _relative(text: str) -> str:
-    """A traceback's paths start in the cache or at referee's folder, wherever those are kept."""
-    text = without_cache(text)
-    for cache in (cache_folder(), cache_folder().resolve()):
-        text = text.replace(f"{cache}/", "")
-    return text.replace(f'"{Path(__file__).parents[2]}/', '"referee/')
-
-
-def check_in_child(
-    child: ChildProcess, name: str, digest: str, setting: MatchConditions, launching: LaunchOptions
-) -> Iterator[str | SubmissionCheck]:
-    """Lines of progress, and then the result. If that is trouble, the child has ended."""
-    try:
-        child.send((name, digest, setting, launching))
-        while not isinstance(news := child.receive(), SubmissionCheck):
-            yield news
-    except ChildFailed as cause:
-        news = SubmissionCheck(trouble=f"The process that checked it failed: {cause}")
-    yield news
-
-
-def check_for_parent(parent: ParentProcess) -> None:
-    """`check_submission` in a `ChildProcess`. It sends lines of progress, and then the result."""
-    name, digest, setting, launching = parent.receive()
-    parent.send(check_submission(name, digest, setting, launching, parent.send))

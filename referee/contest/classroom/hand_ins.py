@@ -1,6 +1,7 @@
 """`referee bot import`: a class's hand-ins, taken as if each had been submitted."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -8,12 +9,18 @@ from typing import Literal
 import msgspec
 from msgspec.structs import replace
 
-from referee.arena.checks.bot import SubmissionCheck
 from referee.bots.names import default_name
 from referee.bots.process import Origin
-from referee.bots.snapshot import Snapshot, archive_path
-from referee.contest.admission import discard_if_unwanted, require_name, require_no_retired_copy
-from referee.contest.checks import ParallelChecks
+from referee.bots.snapshot import Snapshot
+from referee.contest.admission import (
+    Refusal,
+    admit,
+    discard_if_unwanted,
+    record_verdict,
+    require_name,
+    require_no_retired_copy,
+)
+from referee.contest.checks import CheckPool, SubmissionCheck
 from referee.contest.classroom.downloads import HandIn, is_stray, pack_hand_in
 from referee.contest.classroom.enrolment import take_alias, unused_aliases
 from referee.contest.classroom.matching import RosterIndex
@@ -35,32 +42,6 @@ from referee.tournament.launch import jobs_of
 from referee.tournament.plan import check_places
 
 FOLDER = "folder"  # a download that is no platform's
-
-
-def earlier_import(
-    accepted: Sequence[Submission], digest: str, arrival: Arrival
-) -> Submission | None:
-    """The import of these files from the same place, unless others have replaced them there.
-
-    The same files from elsewhere are another submission, with a time of its own.
-    """
-    imported = sorted(
-        (one for one in accepted if one.download == arrival.download), key=lambda one: one.id
-    )
-    known = next((one for one in reversed(imported) if one.digest == digest), None)
-    if not known or (known.marked_late and not arrival.marked_late):
-        return None
-    since = (one for one in imported if one.id > known.id)
-    return known if all(_is_from_another_folder(one, known, arrival) for one in since) else None
-
-
-def _is_from_another_folder(later: Submission, known: Submission, arrival: Arrival) -> bool:
-    """Folders differ only by the times that they were given, as a class's does from an e-mail's."""
-    return (
-        arrival.download == FOLDER
-        and arrival.known_time in (None, known.submitted_at)
-        and later.arrival.known_time not in (None, known.submitted_at)
-    )
 
 
 class Imported(msgspec.Struct, frozen=True):
@@ -98,7 +79,8 @@ def import_hand_ins(
     if config.deadline:
         set_deadline(store, EVERYONE, config.deadline)
     labels = [name for one in hand_ins for name in (one.label, *(s.name for s in one.submitters))]
-    with ParallelChecks(config.launch_options(store.path), jobs_of(config)) as checks:
+    checks = CheckPool(config.launch_options(store.path), jobs_of(config), reuse_children=True)
+    with closing(checks):
         importer = _HandInImport(store, config, checks, any_game, at, labels)
         with_files = {one.submitters[0] for one in hand_ins if one.submitters and not one.is_text}
         # The late ones last, so that one member of a team who was on time is enough.
@@ -110,8 +92,8 @@ def import_hand_ins(
         }
         for _, one in sorted(begun.items()):
             yield one if isinstance(one, Imported) else one()
-        for digest in importer.rejected:  # only now, since two may have sent the same files
-            discard_if_unwanted(store, digest)
+    for digest, found in importer.rejected.items():  # only now: two may have sent the same files
+        discard_if_unwanted(store, digest, found)
 
 
 def _skipped(hand_in: HandIn, reason: str) -> Imported:
@@ -123,12 +105,12 @@ class _HandInImport:
         self,
         store: Store,
         config: TournamentConfig,
-        checks: ParallelChecks,
+        checks: CheckPool,
         any_game: bool,
         at: str | None,
         labels: Sequence[str],
     ) -> None:
-        self.rejected: set[str] = set()
+        self.rejected: dict[str, SubmissionCheck] = {}  # by digest
         self._store, self._config, self._checks = store, config, checks
         self._game, self._at = None if any_game else config.game, at
         students = roster.list_students(store)
@@ -214,7 +196,7 @@ class _HandInImport:
         if not (self._at or self._is_class(hand_in)):
             copies = [one for one in accepted if one.digest == digest]
             return copies[-1] if copies and stored.is_latest else None
-        known = earlier_import(accepted, digest, arrival)
+        known = _earlier_import(accepted, digest, arrival)
         if known and self._at and known.arrival.known_time != self._at:
             submissions.set_time(self._store, known, self._at)
             return submissions.find_submission(self._store, owner, known.id)
@@ -262,16 +244,42 @@ class _HandInImport:
         store, found = self._store, wait()
         if found.trouble:
             return replace(result, reason=found.trouble)
-        size, owner = archive_path(digest).stat().st_size, result.owner or ""
         warning = self._doubt_about_order(result, digest, arrival)
-        # Stored with its verdict, so that a server on this database never finds it pending.
-        with store.transaction():
-            submission = submissions.add_submission(
-                store, owner, result.name, digest, size, arrival
-            )
-            if not found.reason:
-                bot = submissions.accept(store, submission, found.built_bytes, self._game)
-                return replace(result, status="accepted", version=bot.version, reason=warning)
-            submissions.reject(store, submission, found.reason)
-        self.rejected.add(digest)
-        return replace(result, reason=found.reason)
+        try:
+            # Stored with its verdict, so that a server on this database never finds it pending.
+            with store.transaction():
+                submission = admit(store, result.owner or "", result.name, digest, arrival=arrival)
+                verdict = record_verdict(store, submission, found, self._game)
+        except Refusal as refusal:  # as when a hand-in before it has just taken its name
+            reason: str | None = str(refusal)
+        else:
+            if not (reason := verdict.reason):
+                return replace(result, status="accepted", version=verdict.version, reason=warning)
+        self.rejected[digest] = found
+        return replace(result, reason=reason)
+
+
+def _earlier_import(
+    accepted: Sequence[Submission], digest: str, arrival: Arrival
+) -> Submission | None:
+    """The import of these files from the same place, unless others have replaced them there.
+
+    The same files from elsewhere are another submission, with a time of its own.
+    """
+    imported = sorted(
+        (one for one in accepted if one.download == arrival.download), key=lambda one: one.id
+    )
+    known = next((one for one in reversed(imported) if one.digest == digest), None)
+    if not known or (known.marked_late and not arrival.marked_late):
+        return None
+    since = (one for one in imported if one.id > known.id)
+    return known if all(_is_from_another_folder(one, known, arrival) for one in since) else None
+
+
+def _is_from_another_folder(later: Submission, known: Submission, arrival: Arrival) -> bool:
+    """Folders differ only by the times that they were given, as a class's does from an e-mail's."""
+    return (
+        arrival.download == FOLDER
+        and arrival.known_time in (None, known.submitted_at)
+        and later.arrival.known_time not in (None, known.submitted_at)
+    )

@@ -6,7 +6,7 @@ import sqlite3
 import threading
 import traceback
 from collections.abc import AsyncIterator, Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar, TypeVarTuple
 
 from referee.contest.admission import Refusal
@@ -32,6 +32,9 @@ class StorePool:
         self._own = threading.local()
 
     async def run(self, work: Callable[[Store, *Arguments], T], *arguments: *Arguments) -> T:
+        return await asyncio.wrap_future(self.submit(work, *arguments))
+
+    def submit(self, work: Callable[[Store, *Arguments], T], *arguments: *Arguments) -> Future[T]:
         def connected() -> T:
             store = self._store()
             try:
@@ -41,7 +44,7 @@ class StorePool:
                 with store:  # which closes it, and explains the error
                     raise
 
-        return await asyncio.get_running_loop().run_in_executor(self._threads, connected)
+        return self._threads.submit(connected)
 
     def close(self) -> None:
         """A thread's connection ends with it."""

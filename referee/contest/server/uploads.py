@@ -5,154 +5,42 @@ import contextlib
 import shutil
 from collections import defaultdict
 from collections.abc import AsyncIterator
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 from typing import Protocol
 
-from referee.arena.checks.bot import SubmissionCheck, check_for_parent, check_in_child
+from msgspec.structs import replace
+
 from referee.arena.job import LaunchOptions
 from referee.bots.archive import MAX_BYTES, SIZE_LIMIT
-from referee.bots.build import discard_packages
-from referee.bots.process.child import ChildProcess
 from referee.contest.admission import (
     OwnerLimits,
     Refusal,
     Verdict,
-    admit,
+    admit_upload,
     discard_if_unwanted,
     find_verdict,
-    require_room,
+    record_verdict,
     require_welcome,
 )
+from referee.contest.checks import CheckPool, SubmissionCheck
 from referee.contest.server.callers import Caller, StorePool
 from referee.contest.server.log import log
-from referee.errors import InputError, RefereeError
+from referee.errors import RefereeError
 from referee.match.conditions import MatchConditions
 from referee.results.store import Store, bots, submissions
 from referee.results.store.games import restore_game
 from referee.results.store.submissions import Submission
-from referee.text import duration
+from referee.text import duration, summary_of
 
+PIECE_SECONDS = 120
+UPLOAD_SECONDS = 3600
 CHECKS_AT_ONCE = 8
 CHECKS_AN_OWNER = 2  # so that nobody's slow builds take all the places
 
 _ATTEMPTS = 5
 _RETRY_SECONDS = 60
-
-
-class Checker:
-    def __init__(
-        self,
-        pool: StorePool,
-        setting: MatchConditions,
-        launching: LaunchOptions,
-        limits: OwnerLimits,
-    ) -> None:
-        self._pool, self._limits = pool, limits
-        self._setting, self._launching = setting, launching
-        self._threads = ThreadPoolExecutor(2 * CHECKS_AT_ONCE)  # to read each child, and to stop it
-        self._places = asyncio.Semaphore(CHECKS_AT_ONCE)
-        self._own_places: dict[str, asyncio.Semaphore] = defaultdict(
-            lambda: asyncio.Semaphore(CHECKS_AN_OWNER)
-        )
-        self._tasks: set[asyncio.Task[None]] = set()
-        self._stopped = False
-
-    def check(self, submission: Submission) -> None:
-        if self._stopped:
-            return
-        task = asyncio.create_task(self._check_with_retries(submission))
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
-
-    async def stop(self) -> None:
-        """What has no verdict stays pending, for the next start."""
-        self._stopped = True
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
-        self._threads.shutdown(wait=False)
-
-    async def _check_with_retries(self, submission: Submission) -> None:
-        attempts_left = _ATTEMPTS
-        while trouble := await self._attempt(submission, last=attempts_left <= 1):
-            attempts_left -= 1
-            log("check-postponed", submission=submission.id, error=trouble)
-            with contextlib.suppress(RefereeError):
-                retry = f"The server had trouble, and will try again in {duration(_RETRY_SECONDS)}."
-                await self._pool.run(submissions.add_progress, submission, retry)
-            await asyncio.sleep(_RETRY_SECONDS)
-
-    async def _attempt(self, submission: Submission, last: bool) -> str | None:
-        """The machine's trouble, if that stood in the way of a verdict."""
-        try:
-            async with self._own_places[submission.owner], self._places:
-                found = await self._judge(submission)
-            if found.trouble and not last:
-                return found.trouble
-            await self._pool.run(_record, submission, found, self._setting.game, self._limits)
-        except (RefereeError, OSError) as error:
-            return str(error)
-        return None
-
-    async def _judge(self, submission: Submission) -> SubmissionCheck:
-        log("checking", submission=submission.id)
-        await self._pool.run(bots.restore_archive, submission.digest)
-        await self._pool.run(restore_game, self._setting.rules)
-        # In a child, which has the interpreter to itself while it times the bot.
-        child = ChildProcess(check_for_parent)
-        in_thread = partial(asyncio.get_running_loop().run_in_executor, self._threads)
-        steps = check_in_child(
-            child, submission.name, submission.digest, self._setting, self._launching
-        )
-        try:
-            while not isinstance(news := await in_thread(steps.__next__), SubmissionCheck):
-                await self._pool.run(submissions.add_progress, submission, news)
-        finally:
-            await in_thread(child.stop)
-        return news
-
-
-def _record(
-    store: Store, submission: Submission, found: SubmissionCheck, game: str, limits: OwnerLimits
-) -> None:
-    facts = {"submission": submission.id, "owner": submission.owner, "bot": submission.name}
-    reason = found.reason
-    if found.trouble:
-        reason = "The server could not check it. That is no fault of the bot: tell the organiser."
-    if not reason:
-        try:
-            bot = _accept(store, submission, found, game, limits)
-        except InputError as error:
-            reason = str(error)
-        else:
-            log("accepted", **facts, version=bot.version)
-            return
-    submissions.reject(store, submission, reason)
-    discard_if_unwanted(store, submission.digest)
-    if found.packages and not submissions.are_packages_wanted(store, found.packages[0]):
-        discard_packages(found.packages[0])
-    log("rejected", **facts, reason=reason.partition("\n")[0], error=found.trouble)
-
-
-def _accept(
-    store: Store, submission: Submission, found: SubmissionCheck, game: str, limits: OwnerLimits
-) -> bots.StoredBot:
-    owner, digest = submission.owner, submission.digest
-    with store.transaction():
-        if not bots.find_version(store, submission.name, digest):
-            sizes = {digest: bots.archive_size(store, digest) + found.built_bytes}
-            require_room(store, owner, sizes | dict(filter(None, [found.packages])), limits)
-        if found.packages:
-            submissions.charge_packages(store, submission, *found.packages)
-        return submissions.accept(store, submission, found.built_bytes, game)
-
-
-PIECE_SECONDS = 120
-UPLOAD_SECONDS = 3600
-
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.1, 1.0  # seconds between two looks at a check
+_NOT_CHECKED = "The server could not check it. That is no fault of the bot: tell the organiser."
 
 
 class Piece(Protocol):
@@ -168,7 +56,7 @@ PieceStream = AsyncIterator[Piece]
 
 
 class Uploads:
-    def __init__(self, folder: Path, checker: Checker, limits: OwnerLimits) -> None:
+    def __init__(self, folder: Path, checker: "Checker", limits: OwnerLimits) -> None:
         """`folder` is this server's alone. What a killed one left there is removed."""
         self._folder, self._checker, self._limits = folder, checker, limits
         self._count = 0
@@ -180,7 +68,7 @@ class Uploads:
         loop = asyncio.get_running_loop()
 
         def admitted(store: Store) -> Verdict:
-            submission = admit(store, caller.owner, name, path, self._limits)
+            submission = admit_upload(store, caller.owner, name, path, self._limits)
             log("submitted", submission=submission.id, owner=caller.owner, bot=submission.name)
             # From this thread, which goes on if the caller hangs up: what is stored gets checked.
             loop.call_soon_threadsafe(self._checker.check, submission)
@@ -230,3 +118,79 @@ async def follow_check(caller: Caller, submission_id: int) -> AsyncIterator[tupl
 async def _next(pieces: PieceStream) -> Piece | None:
     async with asyncio.timeout(PIECE_SECONDS):
         return await anext(pieces, None)
+
+
+class Checker:
+    def __init__(
+        self,
+        pool: StorePool,
+        setting: MatchConditions,
+        launching: LaunchOptions,
+        limits: OwnerLimits,
+    ) -> None:
+        self._pool, self._setting, self._limits = pool, setting, limits
+        self._checks = CheckPool(launching, CHECKS_AT_ONCE, reuse_children=False)
+        self._own_places: dict[str, asyncio.Semaphore] = defaultdict(
+            lambda: asyncio.Semaphore(CHECKS_AN_OWNER)
+        )
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._stopped = False
+
+    def check(self, submission: Submission) -> None:
+        if self._stopped:
+            return
+        task = asyncio.create_task(self._check_with_retries(submission))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def stop(self) -> None:
+        """What has no verdict stays pending, for the next start."""
+        self._stopped = True
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await asyncio.to_thread(self._checks.close)
+
+    async def _check_with_retries(self, submission: Submission) -> None:
+        attempts_left = _ATTEMPTS
+        while trouble := await self._attempt(submission, last=attempts_left <= 1):
+            attempts_left -= 1
+            log("check-postponed", submission=submission.id, error=trouble)
+            with contextlib.suppress(RefereeError):
+                retry = f"The server had trouble, and will try again in {duration(_RETRY_SECONDS)}."
+                await self._pool.run(submissions.add_progress, submission, retry)
+            await asyncio.sleep(_RETRY_SECONDS)
+
+    async def _attempt(self, submission: Submission, last: bool) -> str | None:
+        """The machine's trouble, if that stood in the way of a verdict."""
+        try:
+            async with self._own_places[submission.owner]:
+                found = await self._run_check(submission)
+            if found.trouble and not last:
+                return found.trouble
+            await self._pool.run(self._record, submission, found)
+        except (RefereeError, OSError) as error:
+            return str(error)
+        return None
+
+    async def _run_check(self, submission: Submission) -> SubmissionCheck:
+        def progress(text: str) -> None:
+            self._pool.submit(submissions.add_progress, submission, text).result()
+
+        log("checking", submission=submission.id)
+        await self._pool.run(bots.restore_archive, submission.digest)
+        await self._pool.run(restore_game, self._setting.rules)
+        return await asyncio.wrap_future(
+            self._checks.start(submission.name, submission.digest, [self._setting], progress)
+        )
+
+    def _record(self, store: Store, submission: Submission, found: SubmissionCheck) -> None:
+        if found.trouble:
+            found = replace(found, reason=_NOT_CHECKED)
+        verdict = record_verdict(store, submission, found, self._setting.game, self._limits)
+        facts = {"submission": submission.id, "owner": submission.owner, "bot": submission.name}
+        if verdict.reason:
+            discard_if_unwanted(store, submission.digest, found)
+            log("rejected", **facts, reason=summary_of(verdict.reason), error=found.trouble)
+        else:
+            log("accepted", **facts, version=verdict.version)

@@ -4,8 +4,7 @@ import re
 
 import pytest
 
-from referee.arena.checks.bot import SubmissionCheck
-from referee.contest.checks import ParallelChecks
+from referee.contest.checks import CheckPool, SubmissionCheck
 from referee.contest.classroom.downloads import open_download
 from referee.contest.classroom.hand_ins import import_hand_ins
 from referee.results.store import Store, bots, roster, rulings
@@ -25,7 +24,7 @@ GRADESCOPE = "submission_9:\n  :submitters:\n  - :name: Jane Quixote\n"
 
 @pytest.fixture
 def store(tmp_path, monkeypatch):
-    monkeypatch.setattr(ParallelChecks, "_judge", lambda *_: SubmissionCheck())
+    monkeypatch.setattr(CheckPool, "_check", lambda *_: SubmissionCheck())
     with Store(tmp_path / "referee.db", create=True) as store:
         yield store
 

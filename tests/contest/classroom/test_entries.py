@@ -3,7 +3,7 @@
 import pytest
 
 from referee.bots.snapshot import archive_path, take_snapshot
-from referee.contest.admission import OwnerLimits, Refusal, admit
+from referee.contest.admission import OwnerLimits, Refusal, admit_upload
 from referee.results.store import Store, bots, rulings, submissions
 from referee.results.store.entries import student_entries
 from referee.results.store.submissions import Arrival, read_deadlines, set_deadline
@@ -88,20 +88,22 @@ def test_an_excluded_owner_cannot_submit_and_has_no_version(term, tmp_path):
     rulings.add_ruling(term, rulings.Subject(owner="Red"), "copied")
     assert counted(term)["Hal"] == ("rejected", None)
     with pytest.raises(Refusal, match="excluded"):
-        admit(term, "Red", "", archive_path(take_snapshot(player(tmp_path / "x")).digest), LIMITS)
+        admit_upload(
+            term, "Red", "", archive_path(take_snapshot(player(tmp_path / "x")).digest), LIMITS
+        )
 
 
 def test_a_student_has_one_name_and_nobody_can_take_it_or_revive_a_retired_bot(term, tmp_path):
     upload = archive_path(take_snapshot(player(tmp_path / "x", toml='name = "Ed"')).digest)
-    alias = admit(term, "Ed", "ed-the-second", upload, LIMITS).name
+    alias = admit_upload(term, "Ed", "ed-the-second", upload, LIMITS).name
     assert alias == term.value("SELECT alias FROM aliases WHERE owner = 'Ed'")
     with pytest.raises(Refusal, match="belongs to someone else"):
-        admit(term, "guest", alias, upload, LIMITS)
+        admit_upload(term, "guest", alias, upload, LIMITS)
 
-    submissions.accept(term, admit(term, "guest", "copy", upload, LIMITS), 0)
+    submissions.accept(term, admit_upload(term, "guest", "copy", upload, LIMITS), 0)
     bots.set_retired(term, "copy", True)
     with pytest.raises(Refusal, match="retired a bot with these very files"):
-        admit(term, "guest", "new-name", upload, LIMITS)
+        admit_upload(term, "guest", "new-name", upload, LIMITS)
 
 
 def test_a_final_has_one_bot_for_each_owner_and_none_of_the_organisers(tmp_path):

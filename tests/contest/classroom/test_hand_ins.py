@@ -5,9 +5,8 @@ from itertools import count
 
 import pytest
 
-from referee.arena.checks.bot import SubmissionCheck
 from referee.bots.snapshot import snapshot_members
-from referee.contest.checks import ParallelChecks
+from referee.contest.checks import CheckPool, SubmissionCheck
 from referee.contest.classroom import downloads
 from referee.contest.classroom.downloads import open_download, pack_hand_in
 from referee.contest.classroom.hand_ins import import_hand_ins
@@ -204,7 +203,7 @@ class Janes:
 
 @pytest.fixture
 def jane(store, tmp_path, monkeypatch):
-    monkeypatch.setattr(ParallelChecks, "_judge", lambda *_: SubmissionCheck())
+    monkeypatch.setattr(CheckPool, "_check", lambda *_: SubmissionCheck())
     return Janes(store, tmp_path)
 
 

@@ -1,8 +1,8 @@
 """What a rejection tells its owner, and what it leaves in place."""
 
-from referee.arena.checks.bot import check_submission
 from referee.bots.snapshot import has_archive, take_snapshot
 from referee.contest.admission import discard_if_unwanted
+from referee.contest.checks import check_submission
 from referee.files import cache_folder
 from referee.results.store import Store, submissions
 from referee.results.store.games import add_game
@@ -32,7 +32,9 @@ def test_a_traceback_names_the_bots_files_and_not_the_servers_folders(tmp_path):
     config = read_config(None, {"sandbox": True, "start_ms": 60_000}, db := tmp_path / "referee.db")
     told = []
 
-    found = check_submission("bot", digest, config.setting, config.launch_options(db), told.append)
+    found = check_submission(
+        "bot", digest, [config.setting], config.launch_options(db), told.append
+    )
 
     for text in (found.reason, told[-1]):
         assert 'File "lib/plan.py", line 1' in text and str(cache_folder()) not in text
