@@ -26,15 +26,18 @@ _HOUR = 3600
 Code = Literal[
     "DEADLINE_EXCEEDED",
     "FAILED_PRECONDITION",
+    "INTERNAL",
     "INVALID_ARGUMENT",
+    "NOT_FOUND",
     "PERMISSION_DENIED",
     "RESOURCE_EXHAUSTED",
     "UNAUTHENTICATED",
+    "UNAVAILABLE",
 ]
 
 
 class Refusal(InputError):
-    """With the kind of reason, named as a gRPC status.
+    """What a caller may be told, with the kind of reason named as a gRPC status.
 
     Any other `InputError` reaches a caller as NOT_FOUND.
     """

@@ -9,7 +9,9 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar, TypeVarTuple
 
-from referee.contest.admission import Refusal
+import grpc
+
+from referee.contest.admission import Code, Refusal
 from referee.contest.server.log import log
 from referee.contest.server.visible import VisibleResults
 from referee.errors import InputError, RefereeError
@@ -67,14 +69,6 @@ _QUERIES_AT_ONCE = 2
 _LONGEST_MESSAGE = 2000  # bytes; clients drop a status that is longer than 8 KiB when escaped
 
 
-class CallFailure(Exception):
-    """What the caller may be told. The code is the name of a gRPC status."""
-
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(message)
-        self.code = code
-
-
 class _Share:
     """What one owner, or one address without a token, has in use."""
 
@@ -118,18 +112,15 @@ class Caller:
 
 
 class Authenticator:
-    def __init__(
-        self, pool: StorePool, private: bool, hang_ups: tuple[type[Exception], ...]
-    ) -> None:
-        """`hang_ups` are what the transports raise when a call is over. They pass through."""
-        self._pool, self._private, self._hang_ups = pool, private, hang_ups
+    def __init__(self, pool: StorePool, private: bool) -> None:
+        self._pool, self._private = pool, private
         self._shares: dict[tuple[str, str], _Share] = {}
 
     @contextlib.asynccontextmanager
     async def calling(
         self, token: str, peer: str, needs_token: bool = False
     ) -> AsyncIterator[Caller]:
-        """`peer` ends in `:PORT`. A failure in the block is logged and becomes a `CallFailure`."""
+        """`peer` ends in `:PORT`. A failure in the block is logged and becomes a `Refusal`."""
         owner = ""
         try:
             if not token and (needs_token or self._private):
@@ -142,21 +133,21 @@ class Authenticator:
             with self._share_of(owner, peer) as share:
                 yield Caller(self._pool, token, owner, share)
         except InputError as error:
-            code = "FAILED_PRECONDITION" if isinstance(error, WithheldError) else "NOT_FOUND"
+            code: Code = "FAILED_PRECONDITION" if isinstance(error, WithheldError) else "NOT_FOUND"
             code = error.code if isinstance(error, Refusal) else code
             message = str(error).replace(f"{self._pool.path} has ", "the server has ")
             message = message.encode(errors="replace")[:_LONGEST_MESSAGE].decode(errors="ignore")
             log("refused", peer=peer, owner=owner or None, status=code, reason=message)
-            raise CallFailure(code, message) from None
+            raise Refusal(code, message) from None
         except (RefereeError, OSError) as error:
             log("call-failed", owner=owner or None, error=error)
             message = "the server has trouble. Try again, or tell its owner."
-            raise CallFailure("UNAVAILABLE", message) from None
-        except self._hang_ups:
+            raise Refusal("UNAVAILABLE", message) from None
+        except grpc.aio.BaseError:  # the call is over
             raise
         except Exception:
             log("call-failed", owner=owner or None, error=traceback.format_exc())
-            raise CallFailure("INTERNAL", "the server failed. Tell the organiser.") from None
+            raise Refusal("INTERNAL", "the server failed. Tell the organiser.") from None
 
     @contextlib.contextmanager
     def _share_of(self, owner: str, peer: str) -> Iterator[_Share]:

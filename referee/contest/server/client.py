@@ -67,9 +67,7 @@ class Client:
         self._channel.close()
 
     def contest(self) -> pb.GetContestResponse:
-        with self._explaining():
-            found = self._stub.GetContest(pb.GetContestRequest(), _CALL_SECONDS, self._metadata)
-        return cast(pb.GetContestResponse, found)
+        return cast(pb.GetContestResponse, self._call("GetContest", pb.GetContestRequest()))
 
     def download_game(self, target: Path) -> None:
         with target.open("wb") as file, self._explaining():
@@ -159,7 +157,7 @@ class Client:
         except grpc.RpcError as error:
             code, details = error.code(), error.details() or ""
             if code == grpc.StatusCode.UNIMPLEMENTED:
-                details = "this is not a referee server, or it is an older one. Check --server."
+                details = "this is not a referee server. Check --server."
             elif code in _PASSING and not details.startswith("the server"):
                 details = f"cannot reach it. {self._advice(details)} ({details})"
             kind = InputError if code in _BAD_INPUT else RefereeError

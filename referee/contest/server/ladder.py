@@ -11,7 +11,7 @@ from itertools import groupby
 
 from referee.arena.job import Executor
 from referee.contest.server.log import log
-from referee.contest.server.participants import LadderField, Opponent, Participant
+from referee.contest.server.participants import LadderField, Opponents
 from referee.errors import MachineError
 from referee.results.config import TournamentConfig
 from referee.results.ratings import Rating
@@ -140,7 +140,7 @@ class ContestLadder:
         store: Store,
         contest: Tournament,
         config: TournamentConfig,
-        opponents: Sequence[Opponent],
+        opponents: Opponents,
         rest_seconds: float,
     ) -> None:
         self._store, self._contest, self._config = store, contest, config
@@ -216,7 +216,7 @@ class ContestLadder:
     def _follow_participants(self, runner: Runner) -> None:
         members = self._participants.active
         for number in members.keys() - self._last_series.keys():
-            played = self._ratings.matches_of(members[number].player_id)
+            played = self._ratings.matches_of(self._participants.player_ids[number])
             self._owed += max(0, MATCHES_A_NEWCOMER - played)
         self._owed = min(self._owed, MATCHES_A_NEWCOMER * len(members))
         self._last_series = {number: self._last_series.get(number) for number in members}
@@ -229,7 +229,7 @@ class ContestLadder:
         if len(members) < self._seats:
             log("waiting", bots=len(members), needed=self._seats)
 
-    def _free_members(self) -> list[Participant]:
+    def _free_entrants(self) -> list[int]:
         """A bot is in one series at a time, so a slow one holds up one worker at most."""
         waited = time.monotonic() - self._last_began
         busy = {number for series in self._playing for number in series.pairing.entrants}
@@ -238,37 +238,37 @@ class ContestLadder:
         little_choice = 2 * len(busy) >= len(self._participants.active) and waited < _CHOICE_SECONDS
         if resting or little_choice:
             return []
-        return [
-            member for number, member in self._participants.active.items() if number not in busy
-        ]
+        return [number for number in self._participants.active if number not in busy]
 
-    def _next_table(self, free: Sequence[Participant]) -> tuple[int, ...]:
+    def _next_table(self, free: Sequence[int]) -> tuple[int, ...]:
         """Entrant numbers; none if it is better to wait."""
         seed = self._seed.derive("pairing", self._series)
         if self._contest.setting.by_payoff:
             field = list(self._participants.active)
-            busy = set(field) - {member.entrant.id for member in free}
+            busy = set(field) - set(free)
             tables = self._meetings.even_tables(field, self._seats, 1, seed, busy)
             return tables[0].entrants if tables else ()
-        lasts = (self._last_series.get(member.entrant.id) for member in free)
+        lasts = (self._last_series.get(number) for number in free)
+        players = self._participants.player_ids
         tables = most_informative_pairings(
-            [self._ratings.of(member.player_id) for member in free],
+            [self._ratings.of(players[number]) for number in free],
             [None if last is None else self._series - last for last in lasts],
             seats=self._seats,
             tables=1,
             seed=seed,
             failing=[
-                self._ratings.is_failing(player_id) or self._game_failures.is_suspect(entrant.id)
-                for entrant, player_id in free
+                self._ratings.is_failing(players[number]) or self._game_failures.is_suspect(number)
+                for number in free
             ],
             can_wait=bool(self._playing),
         )
-        return tuple(free[index].entrant.id for index in tables[0].entrants) if tables else ()
+        return tuple(free[index] for index in tables[0].entrants) if tables else ()
 
     def _next_series(self) -> Series | None:
-        if len(free := self._free_members()) < self._seats or not (table := self._next_table(free)):
+        free = self._free_entrants()
+        if len(free) < self._seats or not (table := self._next_table(free)):
             return None
-        seated = {number: self._participants.active[number].entrant for number in table}
+        seated = {number: self._participants.active[number] for number in table}
         self._series += 1
         self._last_series |= dict.fromkeys(seated, self._series)
         self._last_began = time.monotonic()
@@ -283,7 +283,7 @@ class ContestLadder:
         for number in self._game_failures.proven():
             members = self._participants.active
             if number in members and len(members) > self._seats:
-                label = members[number].entrant.label
+                label = members[number].label
                 log("benched", bot=label, reason="the game keeps failing on its moves")
                 self._participants.bench(number)
                 self._follow_participants(runner)

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 
@@ -28,12 +27,7 @@ from referee.tournament.read_config import at_place
 # The same file can describe a final. These of its keys say nothing about a ladder.
 _UNUSED = ("format", "rounds", "max_matches", "all_bots", "as_of", "cluster")
 
-
-class Opponent(NamedTuple):
-    """One of the organiser's bots."""
-
-    bot_id: int
-    params: dict[str, str]
+Opponents = Sequence[tuple[StoredBot, dict[str, str]]]  # the organiser's bots, with parameters
 
 
 def plan_contest(
@@ -67,7 +61,7 @@ def plan_contest(
     return plan
 
 
-def store_contest(store: Store, plan: TournamentPlan) -> tuple[Tournament, list[Opponent]]:
+def store_contest(store: Store, plan: TournamentPlan) -> tuple[Tournament, Opponents]:
     """The one that these settings were served under before, or else a new one."""
     config = plan.config
     with store.transaction():
@@ -79,8 +73,7 @@ def store_contest(store: Store, plan: TournamentPlan) -> tuple[Tournament, list[
             tournaments.update_tournament(store, contest, config=tournaments.stored_keys(config))
         else:
             tournaments.add_tournament(store, name, config, plan.seed)
-        opponents = [Opponent(bot.id, params) for bot, params in entered]
-        return tournaments.get_tournament(store, name), opponents
+        return tournaments.get_tournament(store, name), entered
 
 
 def _earlier(store: Store, config: TournamentConfig) -> Tournament | None:
@@ -105,18 +98,15 @@ def _new_name(store: Store) -> str:
     return tournaments.unused_name(store, names)
 
 
-class Participant(NamedTuple):
-    entrant: Entrant
-    player_id: int
-
-
 class LadderField:
     """The organiser's opponents, and the latest version of each submitted bot."""
 
-    def __init__(self, store: Store, contest: Tournament, opponents: Sequence[Opponent]) -> None:
-        self.active: dict[int, Participant] = {}  # by entrant number
-        self._store, self._contest, self._opponents = store, contest, opponents
-        self._known: dict[tuple[int, str], Participant | None] = {}  # None: it cannot play here
+    def __init__(self, store: Store, contest: Tournament, opponents: Opponents) -> None:
+        self.active: dict[int, Entrant] = {}  # by number
+        self.player_ids: dict[int, int] = {}  # by entrant number
+        self._store, self._contest = store, contest
+        self._opponents = [(bot.id, params) for bot, params in opponents]
+        self._known: dict[tuple[int, str], Entrant | None] = {}  # None: it cannot play here
         self._data_version = None
 
     def refresh(self) -> bool:
@@ -143,12 +133,12 @@ class LadderField:
 
     def restore_files(self) -> None:
         """In case the cache has been emptied."""
-        for entrant, _ in self.active.values():
+        for entrant in self.active.values():
             bots.restore_archive(self._store, entrant.digest)
 
     def by_player(self, match: PlayedMatch) -> PlayedMatch:
         """With player ids in the seats, as ratings want them."""
-        return match._replace(entrants=tuple(self.active[n].player_id for n in match.entrants))
+        return match._replace(entrants=tuple(self.player_ids[n] for n in match.entrants))
 
     def _wanted(self) -> Iterator[tuple[StoredBot, dict[str, str]]]:
         for bot_id, params in self._opponents:
@@ -156,28 +146,28 @@ class LadderField:
                 yield bot, params
         yield from ((bot, {}) for bot in bots.current_bots(self._store) if bot.owner is not None)
 
-    def _enter(self, bot: StoredBot, params: dict[str, str]) -> Participant | None:
+    def _enter(self, bot: StoredBot, params: dict[str, str]) -> Entrant | None:
         bots.restore_archive(self._store, bot.digest)
-        game, is_opponent = self._contest.setting.game, Opponent(bot.id, params) in self._opponents
+        game, is_opponent = self._contest.setting.game, (bot.id, params) in self._opponents
         named = is_opponent or submissions.accepted_for(self._store, bot.id, game)
         if not manifest_of(bot.digest).plays(game, named=named):
             return None
         player_id = bots.player_id(self._store, bot, params)
         number = contests.enter_once(self._store, self._contest, player_id)
+        self.player_ids[number] = player_id
         label = bots.with_params(bot.name, params)
-        entrant = Entrant(
+        return Entrant(
             number, label, bot.version, bot.digest, params, sandboxed=True, submitted=True
         )
-        return Participant(entrant, player_id)
 
     def _update_active(self) -> bool:
         before = self.active
-        self.active = {one.entrant.id: one for one in self._known.values() if one}
+        self.active = {one.id: one for one in self._known.values() if one}
         for event, these, those in (
             ("left", before, self.active),
             ("joined", self.active, before),
         ):
-            for entrant, _ in (these[number] for number in these if number not in those):
+            for entrant in (these[number] for number in these if number not in those):
                 log(event, bot=entrant.label, version=entrant.version)
         if changed := before != self.active:
             contests.relabel(self._store, self._contest, self.active)

@@ -9,7 +9,7 @@ from typing import Any
 import grpc
 
 from referee.contest.admission import Refusal
-from referee.contest.server.callers import Authenticator, Caller, CallFailure
+from referee.contest.server.callers import Authenticator, Caller
 from referee.contest.server.game_offer import GameOffer
 from referee.contest.server.messages import optional, summary_message, to_message
 from referee.contest.server.uploads import Uploads, follow_check
@@ -42,7 +42,7 @@ class ContestService:
         try:
             async with self._authenticator.calling(token, context.peer(), needs_token) as caller:
                 yield caller
-        except CallFailure as failure:
+        except Refusal as failure:
             await context.abort(grpc.StatusCode[failure.code], str(failure))
 
     async def GetContest(
@@ -64,7 +64,7 @@ class ContestService:
         self, pieces: AsyncIterator[pb.SubmitBotRequest], context: Context
     ) -> pb.SubmitBotResponse:
         async with self._answering(context, needs_token=True) as caller:
-            verdict = await self._uploads.take_in(caller, pieces)
+            verdict = await self._uploads.submit(caller, pieces)
         return pb.SubmitBotResponse(submission=to_message(pb.Submission, verdict))
 
     async def WatchSubmission(

@@ -29,7 +29,7 @@ from referee.contest.server.endpoint import Address, ServerEndpoint
 from referee.contest.server.game_offer import GameOffer
 from referee.contest.server.ladder import ContestLadder
 from referee.contest.server.log import log
-from referee.contest.server.participants import Opponent, plan_contest, store_contest
+from referee.contest.server.participants import Opponents, plan_contest, store_contest
 from referee.contest.server.rpc import ContestService
 from referee.contest.server.uploads import Checker, Uploads
 from referee.errors import RefereeError
@@ -147,7 +147,7 @@ class _Server:
         self._threads: list[threading.Thread] = []
 
     async def run(
-        self, server: grpc.aio.Server, opponents: list[Opponent], announce: Callable[[], None]
+        self, server: grpc.aio.Server, opponents: Opponents, announce: Callable[[], None]
     ) -> int:
         """Returns the signal that ended it."""
         for number in (signal.SIGTERM, signal.SIGINT):
@@ -174,7 +174,7 @@ class _Server:
             own = hashlib.sha256(os.fsencode(self._db.resolve())).hexdigest()[:16]
             folder = cache_section("uploads") / own
         uploads = Uploads(folder, self._checker, self._options.limits)
-        authenticator = Authenticator(self._pool, self._options.private, (grpc.aio.BaseError,))
+        authenticator = Authenticator(self._pool, self._options.private)
         game = GameOffer(self._contest.setting.rules, self._options.secret_game, folder)
         service = ContestService(authenticator, uploads, self._contest, game)
         contest_pb2_grpc.add_ContestServiceServicer_to_server(service, server)  # type: ignore[no-untyped-call]
@@ -185,7 +185,7 @@ class _Server:
         if front := self._options.front:
             front.start(ServiceParts(authenticator, uploads, self._contest, game, self._launching))
 
-    def _play(self, opponents: list[Opponent]) -> None:
+    def _play(self, opponents: Opponents) -> None:
         with Store(self._db, stopping=self._stop, same_file_as=self._store) as store:
             rest = self._options.rest_seconds
             ladder = ContestLadder(store, self._contest, self._config, opponents, rest)

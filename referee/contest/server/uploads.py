@@ -6,7 +6,6 @@ import shutil
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from pathlib import Path
-from typing import Protocol
 
 from msgspec.structs import replace
 
@@ -31,6 +30,9 @@ from referee.results.store import Store, bots, submissions
 from referee.results.store.games import restore_game
 from referee.results.store.submissions import Submission
 from referee.text import duration, summary_of
+from referee.v1.contest_pb2 import SubmitBotRequest
+
+PieceStream = AsyncIterator[SubmitBotRequest]  # of which the first has the bot's name
 
 PIECE_SECONDS = 120
 UPLOAD_SECONDS = 3600
@@ -43,18 +45,6 @@ _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.1, 1.0  # seconds between two looks at a che
 _NOT_CHECKED = "The server could not check it. That is no fault of the bot: tell the organiser."
 
 
-class Piece(Protocol):
-    @property
-    def name(self) -> str:
-        """The bot's, in the first piece."""
-
-    @property
-    def chunk(self) -> bytes: ...
-
-
-PieceStream = AsyncIterator[Piece]
-
-
 class Uploads:
     def __init__(self, folder: Path, checker: "Checker", limits: OwnerLimits) -> None:
         """`folder` is this server's alone. What a killed one left there is removed."""
@@ -62,7 +52,7 @@ class Uploads:
         self._count = 0
         shutil.rmtree(folder, ignore_errors=True)
 
-    async def take_in(self, caller: Caller, pieces: PieceStream) -> Verdict:
+    async def submit(self, caller: Caller, pieces: PieceStream) -> Verdict:
         self._count += 1
         path = self._folder / f"{self._count}.zip"
         loop = asyncio.get_running_loop()
@@ -115,7 +105,7 @@ async def follow_check(caller: Caller, submission_id: int) -> AsyncIterator[tupl
             told, pause = found, _SHORTEST_PAUSE
 
 
-async def _next(pieces: PieceStream) -> Piece | None:
+async def _next(pieces: PieceStream) -> SubmitBotRequest | None:
     async with asyncio.timeout(PIECE_SECONDS):
         return await anext(pieces, None)
 

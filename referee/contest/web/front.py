@@ -21,6 +21,7 @@ from referee.contest.web.replays import (
 from referee.contest.web.starters import Starters
 from referee.contest.web.visit import LadderSummaries, SessionStore, Site, api_route, page_route
 
+_SIGN_IN_BYTES = 4096
 _PAGES_AT_ONCE = 2  # they share the interpreter with the ladder
 
 
@@ -69,7 +70,7 @@ def _application(site: Site) -> Starlette:
         page_route("GET /logs", pages.logs, needs_token=True),
         page_route("POST /submissions", pages.upload, needs_token=True),
         page_route("GET /submissions/{id:id}", pages.submission, needs_token=True),
-        Route("/sign-in", pages.sign_in, methods=["GET", "POST"]),
+        Route("/sign-in", pages.sign_in, methods=["GET", "POST"], max_body_size=_SIGN_IN_BYTES),
         Route("/sign-out", pages.sign_out, methods=["POST"]),
         Route("/static/site.{kind}", responses.static_file),
         api_route("POST /api/submissions", upload.submit),

@@ -4,21 +4,20 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import aclosing
 from functools import cache
-from urllib.parse import parse_qs
 
 from markdown_it import MarkdownIt
 from markupsafe import Markup
-from starlette.requests import Request
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, RedirectResponse, Response, StreamingResponse
 
 from referee.bots.archive import MAX_BYTES, MAX_FILES
 from referee.contest.admission import Refusal
-from referee.contest.server.callers import CallFailure
 from referee.contest.web import responses
 from referee.contest.web.connections import HEADER_SECONDS
 from referee.contest.web.replays import ReplayFile
 from referee.contest.web.upload import form_pieces
-from referee.contest.web.visit import CROSS_SITE, Visit, body_of, site_of, visiting
+from referee.contest.web.visit import CROSS_SITE, Visit, site_of, visiting
 from referee.errors import InputError
 from referee.files import shipped
 from referee.results.store.order import leaderboard_figure, order_sentence
@@ -158,7 +157,7 @@ async def own_bots(visit: Visit) -> Response:
 
 async def upload(visit: Visit) -> Response:
     async with aclosing(form_pieces(visit.request, visit.site.starters)) as pieces:
-        verdict = await visit.site.service.uploads.take_in(visit.caller, pieces)
+        verdict = await visit.site.service.uploads.submit(visit.caller, pieces)
     return RedirectResponse(f"/submissions/{verdict.id}", 303)
 
 
@@ -173,7 +172,6 @@ async def logs(visit: Visit) -> Response:
     return await visit.page("logs.html", bot=bot, logs=found[::-1])
 
 
-_FORM_BYTES = 4096
 _WHY = {
     "revoked": "Your token has been revoked, so you were signed out. Ask for another.",
     "lost": "You were signed out, so nothing was submitted. Sign in, and upload it again.",
@@ -193,7 +191,7 @@ async def sign_in(request: Request) -> Response:
             response = RedirectResponse("/me", 303)
             visit.site.sessions.begin(token, request, response)
             return response
-    except CallFailure as failure:
+    except Refusal as failure:
         if failure.code != "UNAUTHENTICATED":
             return responses.failure_page(failure)
         return responses.page("sign_in.html", 401, problem=str(failure))
@@ -208,13 +206,10 @@ async def sign_out(request: Request) -> Response:
 
 
 async def _token_in(request: Request) -> str:
-    """Empty for a form that is too long or too slow. Anyone may send one."""
-    form = b""
+    """Empty for a form that is damaged or too slow. Anyone may send one."""
     try:
         async with asyncio.timeout(HEADER_SECONDS):
-            async for chunk in body_of(request):
-                if len(form := form + chunk) > _FORM_BYTES:
-                    return ""
-    except (TimeoutError, Refusal):
+            form = await request.form(max_files=0)
+    except (TimeoutError, HTTPException, ClientDisconnect):
         return ""
-    return parse_qs(form.decode(errors="replace")).get("token", [""])[0].strip()
+    return str(form.get("token", "")).strip()

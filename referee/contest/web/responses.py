@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
-from referee.contest.server.callers import CallFailure
+from referee.contest.admission import Refusal
 from referee.results.viewer import html as viewer
 from referee.text import duration
 
@@ -57,19 +57,19 @@ def attachment(name: str) -> dict[str, str]:
     return {"content-disposition": f'attachment; filename="{plain}"', **UNCACHED}
 
 
-def failure_page(failure: CallFailure, **values: object) -> Response:
+def failure_page(failure: Refusal, **values: object) -> Response:
     status, heading = _STATUSES[failure.code]
     return page("problem.html", status, heading=heading, problem=str(failure), **values)
 
 
-def failure_json(failure: CallFailure) -> Response:
+def failure_json(failure: Refusal) -> Response:
     challenge = {"www-authenticate": "Bearer"} if failure.code == "UNAUTHENTICATED" else {}
     facts = {"error": str(failure), "code": failure.code}
     return JSONResponse(facts, _STATUSES[failure.code][0], UNCACHED | challenge)
 
 
 async def no_such_page(request: Request, _: Exception) -> Response:
-    failure = CallFailure("NOT_FOUND", "there is nothing at this address.")
+    failure = Refusal("NOT_FOUND", "there is nothing at this address.")
     is_api = request.scope["path"].startswith("/api/")
     return failure_json(failure) if is_api else failure_page(failure)
 

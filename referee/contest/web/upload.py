@@ -11,11 +11,11 @@ import zipfile
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import ExitStack
 from pathlib import PurePosixPath
-from typing import IO, NamedTuple
+from typing import IO
 
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
 from referee.bots.archive import COUNT_LIMIT, MAX_BYTES, MAX_FILES, SIZE_LIMIT, name_problem
@@ -26,17 +26,12 @@ from referee.contest.server.messages import PIECE_BYTES, to_fields, to_message
 from referee.contest.server.uploads import follow_check
 from referee.contest.web.responses import UNCACHED
 from referee.contest.web.starters import Starters, kit_for_source
-from referee.contest.web.visit import Visit, body_of
+from referee.contest.web.visit import Visit
 from referee.text import MIB, shortened
 from referee.v1 import contest_pb2 as pb
 
 _FORM_BYTES = MAX_BYTES + 10 * MIB  # with the headers of its parts
 _NAME_BYTES = 1000
-
-
-class UploadPiece(NamedTuple):
-    chunk: bytes
-    name: str = ""
 
 
 def require_length(request: Request, most: int) -> None:
@@ -45,7 +40,7 @@ def require_length(request: Request, most: int) -> None:
         raise Refusal("RESOURCE_EXHAUSTED", f"it is larger than {SIZE_LIMIT}.")
 
 
-async def form_pieces(request: Request, starters: Starters) -> AsyncGenerator[UploadPiece]:
+async def form_pieces(request: Request, starters: Starters) -> AsyncGenerator[pb.SubmitBotRequest]:
     """While the form arrives they are empty, so that the limits on an upload's time apply."""
     require_length(request, _FORM_BYTES)
     boundary = parse_options_header(request.headers.get("content-type"))[1].get(b"boundary")
@@ -55,10 +50,10 @@ async def form_pieces(request: Request, starters: Starters) -> AsyncGenerator[Up
         try:
             with ExitStack() as closing:
                 form = _Form(boundary, packed, closing)
-                async for chunk in body_of(request):
+                async for chunk in _body_of(request):
                     form.receive(chunk)
                     if form.files:
-                        yield UploadPiece(b"", form.name.decode(errors="replace").strip())
+                        yield pb.SubmitBotRequest(name=form.name.decode(errors="replace").strip())
         except FormParserError:
             raise _invalid("the form arrived damaged. Upload it again.") from None
         if not form.is_complete:
@@ -69,7 +64,7 @@ async def form_pieces(request: Request, starters: Starters) -> AsyncGenerator[Up
             await _complete(packed, source, starters)
         packed.seek(0)
         while chunk := await asyncio.to_thread(packed.read, PIECE_BYTES):
-            yield UploadPiece(chunk)
+            yield pb.SubmitBotRequest(chunk=chunk)
 
 
 async def _complete(packed: IO[bytes], source: str, starters: Starters) -> None:
@@ -180,12 +175,12 @@ async def submit(visit: Visit) -> Response:
         raise Refusal("INVALID_ARGUMENT", "send the zip file as the body: --data-binary @bot.zip.")
     require_length(request, MAX_BYTES)
 
-    async def pieces() -> AsyncIterator[UploadPiece]:
-        yield UploadPiece(b"", request.query_params.get("name", ""))
-        async for chunk in body_of(request):
-            yield UploadPiece(chunk)
+    async def pieces() -> AsyncIterator[pb.SubmitBotRequest]:
+        yield pb.SubmitBotRequest(name=request.query_params.get("name", ""))
+        async for chunk in _body_of(request):
+            yield pb.SubmitBotRequest(chunk=chunk)
 
-    verdict = await visit.site.service.uploads.take_in(visit.caller, pieces())
+    verdict = await visit.site.service.uploads.submit(visit.caller, pieces())
     headers = {"location": f"/api/submissions/{verdict.id}", **UNCACHED}
     return JSONResponse(_as_json(await _after_any_wait(visit, verdict)), 201, headers)
 
@@ -211,3 +206,11 @@ async def _after_any_wait(visit: Visit, verdict: Verdict) -> Verdict:
 
 def _as_json(verdict: Verdict) -> dict[str, object]:
     return to_fields(to_message(pb.Submission, verdict)) | {"progress": verdict.progress}
+
+
+async def _body_of(request: Request) -> AsyncIterator[bytes]:
+    try:
+        async for chunk in request.stream():
+            yield chunk
+    except ClientDisconnect:
+        raise Refusal("INVALID_ARGUMENT", "the upload was cut off.") from None

@@ -9,12 +9,12 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from referee.contest.admission import Refusal
-from referee.contest.server.callers import Caller, CallFailure
+from referee.contest.server.callers import Caller
 from referee.contest.server.server import ServiceParts
 from referee.contest.server.visible import ContestFacts, VisibleResults
 from referee.contest.web import responses
@@ -133,7 +133,7 @@ class LadderSummaries:
 
 T = TypeVar("T")
 
-CROSS_SITE = CallFailure("PERMISSION_DENIED", "that form was not sent from this contest's pages.")
+CROSS_SITE = Refusal("PERMISSION_DENIED", "that form was not sent from this contest's pages.")
 
 
 class Site(NamedTuple):
@@ -189,14 +189,6 @@ async def visiting(request: Request, token: str, needs_token: bool) -> AsyncIter
         yield Visit(site, request, caller)
 
 
-async def body_of(request: Request) -> AsyncIterator[bytes]:
-    try:
-        async for chunk in request.stream():
-            yield chunk
-    except ClientDisconnect:
-        raise Refusal("INVALID_ARGUMENT", "the upload was cut off.") from None
-
-
 def page_route(line: str, handler: RouteHandler, needs_token: bool = False) -> Route:
     """For a browser, which is known by its cookie."""
 
@@ -208,7 +200,7 @@ def page_route(line: str, handler: RouteHandler, needs_token: bool = False) -> R
         try:
             async with visiting(request, token, needs_token) as visit:
                 return await handler(visit)
-        except CallFailure as failure:
+        except Refusal as failure:
             if failure.code != "UNAUTHENTICATED":
                 return responses.failure_page(failure, signed_in=bool(token))
         why = "?lost" if request.method == "POST" else "?revoked" if token else ""
@@ -227,10 +219,10 @@ def api_route(line: str, handler: RouteHandler) -> Route:
         token = request.headers.get("authorization", "").strip().rpartition(" ")[2]
         try:
             if not token:
-                raise CallFailure("UNAUTHENTICATED", "send the header Authorization: Bearer TOKEN.")
+                raise Refusal("UNAUTHENTICATED", "send the header Authorization: Bearer TOKEN.")
             async with visiting(request, token, needs_token=True) as visit:
                 return await handler(visit)
-        except CallFailure as failure:
+        except Refusal as failure:
             return responses.failure_json(failure)
 
     method, path = line.split()

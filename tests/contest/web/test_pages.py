@@ -128,7 +128,7 @@ def test_a_revoked_token_ends_its_sessions_and_no_token_is_ever_written(server):
         assert "has been revoked" in dee.get("/").text
         assert not dee.cookies
         assert dee.post("/sign-in", data={"token": token}).status_code == 401
-        assert dee.post("/sign-in", data={"token": "x" * 10_000}).status_code == 400
+        assert dee.post("/sign-in", data={"token": "x" * 10_000}).status_code == 413
         assert dee.get("/api/submissions", headers=bearing(token)).status_code == 401
     assert "tic_" not in server.log()
 
