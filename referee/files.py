@@ -9,22 +9,6 @@ from referee.errors import MachineError
 
 DEFAULT_DB = Path("referee.db")
 
-
-@contextlib.contextmanager
-def written_whole(path: Path, mode: int = 0o666) -> Iterator[Path]:
-    """An empty file to fill, which then takes the place of `path`. After a failure it is gone."""
-    partial = path.with_name(f".{os.urandom(8).hex()}.partial")
-    try:
-        partial.touch(mode, exist_ok=False)
-        yield partial
-        partial.replace(path)
-    except OSError as error:
-        raise MachineError(f"{path}: cannot write it: {error.strerror}.") from None
-    finally:
-        with contextlib.suppress(OSError):
-            partial.unlink()
-
-
 APPLICATION_ID = int.from_bytes(b"TICr")  # in its header, marks a SQLite file as a referee database
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -47,3 +31,18 @@ def cache_folder() -> Path:
 
 def default_database() -> Path:
     return Path(os.environ.get("REFEREE_DB") or DEFAULT_DB)
+
+
+@contextlib.contextmanager
+def written_whole(path: Path, mode: int = 0o666) -> Iterator[Path]:
+    """An empty file to fill, which then takes the place of `path`. After a failure it is gone."""
+    partial = path.with_name(f".{os.urandom(8).hex()}.partial")
+    try:
+        partial.touch(mode, exist_ok=False)
+        yield partial
+        partial.replace(path)
+    except OSError as error:
+        raise MachineError(f"{path}: cannot write it: {error.strerror}.") from None
+    finally:
+        with contextlib.suppress(OSError):
+            partial.unlink()

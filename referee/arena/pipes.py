@@ -19,6 +19,10 @@ READ_SIZE = MESSAGE_LIMIT  # which is also what a pipe holds
 
 CAN_WAIT_ON_PIPES = os.name == "posix"
 
+LOG_LIMIT = 64 * 1024
+_ROW_BYTES = 32  # what each further chunk costs in the database, beyond its text
+_QUOTED_LINES = 15
+
 
 class NonBlockingFile:
     """Gives what arrives to `receive`, and then `b""` once. What it cannot write yet, it keeps."""
@@ -117,11 +121,6 @@ def _bridge(pipe: int, reading: bool) -> socket.socket:
 
     threading.Thread(target=copy, daemon=True).start()
     return ours
-
-
-LOG_LIMIT = 64 * 1024
-_ROW_BYTES = 32  # what each further chunk costs in the database, beyond its text
-_QUOTED_LINES = 15
 
 
 class BotLog:

@@ -1,8 +1,4 @@
-"""Carries the turns of one match to its seats and their answers back, and keeps those answers.
-
-It is a JSON list of answers, in the order in which they were taken. If the match began with a line
-of a book, that comes first.
-"""
+"""Carries the turns of one match to its seats, and their answers back."""
 
 from collections import deque
 from collections.abc import Iterable, Mapping
@@ -20,8 +16,12 @@ from referee.match.conditions import Opening
 from referee.match.live import Failure, Match
 from referee.match.messages import End, Start, TurnMessage
 
+_BOOK = -1  # in place of a seat
 
-class RecordedAnswer(msgspec.Struct, omit_defaults=True):
+_EXCUSE_EVERY_SECONDS = 0.02  # of the game's own time
+
+
+class _RecordedAnswer(msgspec.Struct, omit_defaults=True):
     seat: int
     action: Any = None  # as a bot writes it in JSON
     think_us: int = 0
@@ -29,73 +29,29 @@ class RecordedAnswer(msgspec.Struct, omit_defaults=True):
     absent: bool = False  # the failure came before the match began
 
 
-_BOOK = -1  # in place of a seat
-
-
 class AnswersExhausted(Exception):
     """The match has gone on past the point at which it broke before."""
 
 
 class RecordedAnswers:
+    """What the seats answered, so that a game's error can be repeated without the bots.
+
+    It is stored as a JSON list, in the order in which the answers were taken. If the match began
+    with a line of a book, that comes first.
+    """
+
     def __init__(self, absent: Mapping[int, Failure]) -> None:
-        self.answers = [RecordedAnswer(seat, None, 0, why, True) for seat, why in absent.items()]
+        self.answers = [_RecordedAnswer(seat, None, 0, why, True) for seat, why in absent.items()]
 
     def add(self, seat: int, reply: TimedAction | Failure) -> None:
         self.answers.append(
-            RecordedAnswer(seat, failure=reply)
+            _RecordedAnswer(seat, failure=reply)
             if isinstance(reply, Failure)
-            else RecordedAnswer(seat, encode_action(reply.action), reply.think_us)
+            else _RecordedAnswer(seat, encode_action(reply.action), reply.think_us)
         )
 
     def encode(self) -> bytes:
         return msgspec.json.encode(self.answers)
-
-
-def with_opening(recorded: bytes, opening: Opening) -> bytes:
-    if not opening:
-        return recorded
-    return msgspec.json.encode([RecordedAnswer(_BOOK, opening), *msgspec.json.decode(recorded)])
-
-
-def opening_of(recorded: bytes) -> Opening:
-    answers = msgspec.json.decode(recorded or b"[]", type=list[RecordedAnswer])
-    return next((tuple(each.action) for each in answers if each.seat == _BOOK), ())
-
-
-def read_answers(recorded: bytes, players: int) -> tuple[dict[int, Failure], dict[int, Player]]:
-    """By seat: why any was absent, and a player for each of the others."""
-    answers = msgspec.json.decode(recorded, type=list[RecordedAnswer])
-    absent = {each.seat: each.failure for each in answers if each.absent and each.failure}
-    return absent, {
-        seat: RecordedPlayer(each for each in answers if each.seat == seat)
-        for seat in range(players)
-        if seat not in absent
-    }
-
-
-class RecordedPlayer:
-    def __init__(self, answers: Iterable[RecordedAnswer]) -> None:
-        self._answers = deque(answers)
-
-    def start(self, start: Start) -> None:
-        pass
-
-    def ask(self, turn: TurnMessage) -> None:
-        pass
-
-    def answer(self) -> TimedAction | Failure:
-        if not self._answers:
-            raise AnswersExhausted
-        given = self._answers.popleft()
-        return given.failure or TimedAction(
-            action_from_json(given.action, GAMES.typed_messages.actions), given.think_us
-        )
-
-    def end(self, end: End) -> None:
-        pass
-
-
-_EXCUSE_EVERY_SECONDS = 0.02  # of the game's own time
 
 
 def play_out(
@@ -145,3 +101,47 @@ def play_out(
 def _excuse_idling(bots: Mapping[int, BotProcess]) -> None:
     for bot in bots.values():
         bot.excuse_idling()
+
+
+def with_opening(recorded: bytes, opening: Opening) -> bytes:
+    if not opening:
+        return recorded
+    return msgspec.json.encode([_RecordedAnswer(_BOOK, opening), *msgspec.json.decode(recorded)])
+
+
+def opening_of(recorded: bytes) -> Opening:
+    answers = msgspec.json.decode(recorded or b"[]", type=list[_RecordedAnswer])
+    return next((tuple(each.action) for each in answers if each.seat == _BOOK), ())
+
+
+def read_answers(recorded: bytes, players: int) -> tuple[dict[int, Failure], dict[int, Player]]:
+    """By seat: why any was absent, and a player for each of the others."""
+    answers = msgspec.json.decode(recorded, type=list[_RecordedAnswer])
+    absent = {each.seat: each.failure for each in answers if each.absent and each.failure}
+    return absent, {
+        seat: _RecordedPlayer(each for each in answers if each.seat == seat)
+        for seat in range(players)
+        if seat not in absent
+    }
+
+
+class _RecordedPlayer:
+    def __init__(self, answers: Iterable[_RecordedAnswer]) -> None:
+        self._answers = deque(answers)
+
+    def start(self, start: Start) -> None:
+        pass
+
+    def ask(self, turn: TurnMessage) -> None:
+        pass
+
+    def answer(self) -> TimedAction | Failure:
+        if not self._answers:
+            raise AnswersExhausted
+        given = self._answers.popleft()
+        return given.failure or TimedAction(
+            action_from_json(given.action, GAMES.typed_messages.actions), given.think_us
+        )
+
+    def end(self, end: End) -> None:
+        pass

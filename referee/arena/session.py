@@ -10,6 +10,10 @@ from referee.match.live import Failure
 from referee.match.messages import Answer, End, Request, Response, Start, TurnMessage
 from referee.match.tick_update import SIZE_LIMIT
 
+_MS = 1_000_000
+_CATCH_UP_NS = 10_000 * _MS
+_LARGEST_NUMBER = 2**31 - 1
+
 
 class TimedAction(NamedTuple):
     action: Action
@@ -28,11 +32,6 @@ class Player(Protocol):
         """Waits for the answer to the last turn. After a failure, only `end` is called."""
 
     def end(self, end: End) -> None: ...
-
-
-_MS = 1_000_000
-_CATCH_UP_NS = 10_000 * _MS
-_LARGEST_NUMBER = 2**31 - 1
 
 
 def backstop_ms(limit_ms: int) -> int:

@@ -26,6 +26,10 @@ NOT_READING = "it has left 4 MiB of messages unread: read each turn before answe
 
 _NO_HELLO = "it sent an action before hello: say hello first"
 
+# A socket's path ends at about 100 bytes, and clients read the address as a URL.
+_USABLE_FOLDER = re.compile(r"[\w/.-]{1,70}", re.ASCII)
+_MOST_CONNECTIONS = 8
+
 
 class Transport(Protocol):
     @property
@@ -203,11 +207,6 @@ class GrpcTransport:
     def _refuse(self, status: GrpcStatus, problem: str) -> None:
         self._grpc.finish(status, problem)
         (self._events.on_error if self.said_hello else self._events.on_bad_hello)(problem)
-
-
-# A socket's path ends at about 100 bytes, and clients read the address as a URL.
-_USABLE_FOLDER = re.compile(r"[\w/.-]{1,70}", re.ASCII)
-_MOST_CONNECTIONS = 8
 
 
 class GrpcEndpoint:

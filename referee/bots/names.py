@@ -14,32 +14,19 @@ from referee.text import printable, shortened
 
 _LONGEST_PATH = 4096
 _KEY = r"[^\W\d][\w.-]*"
-PARAMETER = re.compile(rf",\s*({_KEY})\s*=")
-
-
-def split_params(reference: str, folder: Path = Path()) -> tuple[str, dict[str, str]]:
-    """The bot and its parameters. A path that exists, from `folder`, is never cut."""
-    cuts = [found.start() for found in PARAMETER.finditer(reference)]
-    if not cuts:
-        return reference, {}
-    ends = (cut for cut in [len(reference), *cuts[::-1]] if cut <= _LONGEST_PATH)
-    paths = (cut for cut in ends if os.path.lexists(folder / reference[:cut]))
-    cut = next(paths, cuts[0])
-    _, *pieces = PARAMETER.split(reference[cut:])
-    params: dict[str, str] = {}
-    shown = shortened(reference)
-    for key, value in zip(pieces[::2], pieces[1::2], strict=True):
-        if key in params:
-            raise InputError(f"{shown}: the parameter {key!r} is given twice. Remove one.")
-        if bare := re.search(rf",\s*({_KEY})\s*(,|$)", value):
-            raise InputError(f"{shown}: {bare[1]!r} has no value. Write {bare[1]}=VALUE.")
-        params[key] = value.strip().removesuffix(",")
-    return reference[:cut], params
-
+_PARAMETER = re.compile(rf",\s*({_KEY})\s*=")
 
 MAX_NAME_LENGTH = 100
 
 _VERSION = re.compile(r"@(?=\d+$)")
+
+MAX_RANGES = 200
+
+_NUMBER = r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?"
+_RANGE = re.compile(rf"(log\s*:)?\s*({_NUMBER})\s*\.\.(?!\.)\s*({_NUMBER})", re.I | re.ASCII)
+_LARGEST = 1e15  # whole numbers up to here are exact as floats
+_SMALLEST = 1e-100
+_FORMS = "Write it as 0.1..3.0, as 1..6 for whole numbers, or as log:0.01..10."
 
 
 def checked_name(name: str, source: str) -> str:
@@ -58,7 +45,7 @@ def checked_name(name: str, source: str) -> str:
 def default_name(file_name: str) -> str:
     """A usable name from that of any file or folder."""
     name = "".join(char if printable(char) == char else "_" for char in _tidy(file_name))
-    name = PARAMETER.sub(lambda found: "_" + found[0][1:], name[:MAX_NAME_LENGTH].strip())
+    name = _PARAMETER.sub(lambda found: "_" + found[0][1:], name[:MAX_NAME_LENGTH].strip())
     return _VERSION.sub("_", name) or "bot"
 
 
@@ -68,13 +55,24 @@ def _tidy(name: str) -> str:
     return unicodedata.normalize("NFC", " ".join(name.split())[: 10 * MAX_NAME_LENGTH])
 
 
-MAX_RANGES = 200
-
-_NUMBER = r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?"
-_RANGE = re.compile(rf"(log\s*:)?\s*({_NUMBER})\s*\.\.(?!\.)\s*({_NUMBER})", re.I | re.ASCII)
-_LARGEST = 1e15  # whole numbers up to here are exact as floats
-_SMALLEST = 1e-100
-_FORMS = "Write it as 0.1..3.0, as 1..6 for whole numbers, or as log:0.01..10."
+def split_params(reference: str, folder: Path = Path()) -> tuple[str, dict[str, str]]:
+    """The bot and its parameters. A path that exists, from `folder`, is never cut."""
+    cuts = [found.start() for found in _PARAMETER.finditer(reference)]
+    if not cuts:
+        return reference, {}
+    ends = (cut for cut in [len(reference), *cuts[::-1]] if cut <= _LONGEST_PATH)
+    paths = (cut for cut in ends if os.path.lexists(folder / reference[:cut]))
+    cut = next(paths, cuts[0])
+    _, *pieces = _PARAMETER.split(reference[cut:])
+    params: dict[str, str] = {}
+    shown = shortened(reference)
+    for key, value in zip(pieces[::2], pieces[1::2], strict=True):
+        if key in params:
+            raise InputError(f"{shown}: the parameter {key!r} is given twice. Remove one.")
+        if bare := re.search(rf",\s*({_KEY})\s*(,|$)", value):
+            raise InputError(f"{shown}: {bare[1]!r} has no value. Write {bare[1]}=VALUE.")
+        params[key] = value.strip().removesuffix(",")
+    return reference[:cut], params
 
 
 class Range(msgspec.Struct, frozen=True):
@@ -110,7 +108,7 @@ class Range(msgspec.Struct, frozen=True):
 
 def parse_range(name: str, text: str, place: str) -> Range:
     """`place` starts any error."""
-    if not PARAMETER.fullmatch(f",{name}=") or name != name.strip():
+    if not _PARAMETER.fullmatch(f",{name}=") or name != name.strip():
         raise InputError(
             f"{place}: a parameter's name is a letter, then letters, digits, _ . or -."
         )

@@ -25,8 +25,169 @@ from referee.bots.python_env import PythonEnvironment
 from referee.errors import MachineError, suggest
 from referee.text import MIB, printable
 
+_SHELLS = {"sh", "bash", "dash", "ksh", "zsh"}
+# Between double quotes TOML has read the `\b` of `src\bot.py` as a control character.
+_AS_PATH = str.maketrans({"\\": "/", "\b": "/b", "\t": "/t", "\n": "/n", "\f": "/f", "\r": "/r"})
 
-def check_command(
+# More threads buy a bot no time, and would take the cores of other matches.
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_BOT_DEFAULTS = {**dict.fromkeys(_THREAD_VARIABLES, "1"), "GRPC_ENABLE_FORK_SUPPORT": "0"}
+_COMPILE_SECONDS = 60
+_FULL_DISK_BYTES = 16 * MIB
+
+
+class Program(msgspec.Struct, frozen=True):
+    manifest: Manifest
+    folder: Path
+    python: PythonEnvironment | None
+    sandbox: Sandbox | None
+    files: CachedFolder | None = None  # none while it is being built
+
+    def is_whole(self) -> bool:
+        """False if the cache has lost any of it since `prepare`, so that a fault is not its own."""
+        parts = (self.files, self.python.files if self.python else None)
+        return all(part.is_whole() for part in parts if part)
+
+    @property
+    def command(self) -> str:
+        """For messages: as the author wrote it."""
+        return _as_written(self.manifest.run)
+
+    def start(self, env: Mapping[str, str], socket_folder: Path | None = None) -> Supervised:
+        """`env` is added to the bot's own; in the sandbox it can reach `socket_folder`."""
+        return spawn(
+            self.argv(self.manifest.run),
+            cwd=self.folder,
+            env={**self.inherited(), **self.variables(), **env},
+            sandbox=self.sandbox,
+            readable=[*self.readable(), *([socket_folder] if socket_folder else [])],
+        )
+
+    def build(self, seconds: float, tool_cache: Path | None = None, key: str = "build") -> None:
+        """Runs the manifest's command `key`. Its tools keep their caches in `tool_cache`."""
+        words = getattr(self.manifest, key)
+        self.check(words, key)
+        failure, output = self._run_step(words, seconds, tool_cache)
+        if not failure:
+            return
+        if shutil.disk_usage(self.folder).free < _FULL_DISK_BYTES:
+            raise MachineError(
+                f"The disk that holds {self.folder.parent} is full. Free some space."
+            )
+        message = f"Its {key}, `{_as_written(words)}`, failed: {failure}."
+        if any("*" in word and word in output for word in words if " " not in word):
+            message += ' No shell expands its *: write build = ["sh", "-c", "…"].'
+        if os.pathsep in str(self.folder):
+            message += f" Some tools fail on the {os.pathsep!r} in REFEREE_CACHE: choose another."
+        message += sandbox_advice(self.sandbox, f"{failure} {output}")
+        raise BuildError(with_output(message, output))
+
+    def compile_modules(self) -> None:
+        """In the sandbox Python cannot keep their bytecode, and would compile it at each start."""
+        if not (self.sandbox and self.python):
+            return
+        names = survey(self.folder)[1].split(b"\0")
+        script = _local_words(self.manifest.run, self.folder)  # which Python always compiles
+        if any(name.endswith(b".py") and os.fsdecode(name) not in script for name in names):
+            # If this fails, the bot only starts more slowly.
+            self._run_step([PYTHON, "-I", "-S", "-m", "compileall", "-qq", "."], _COMPILE_SECONDS)
+
+    def _run_step(
+        self, words: Sequence[str], seconds: float, tool_cache: Path | None = None
+    ) -> tuple[str | None, str]:
+        """A part of the build. Returns how it failed, if it did, and its output."""
+        caching = {"XDG_CACHE_HOME": str(tool_cache)} if tool_cache else {}
+        return spawn(
+            self.argv(words),
+            cwd=self.folder,
+            env={**self.inherited(), **caching, **self._own_variables()},
+            sandbox=self.sandbox,
+            readable=self.readable(),
+            writable=[self.folder, *([tool_cache] if tool_cache else [])],
+            building=True,
+        ).run_to_end(seconds)
+
+    def check(self, words: Sequence[str], key: str) -> None:
+        path = self.manifest.env.get("PATH") or search_path(self.sandbox)
+        search = [self.folder / system_spelling(part) for part in path.split(os.pathsep)]
+        _check_command(_local_words(words, self.folder), key, self.folder, search)
+
+    def argv(self, words: Sequence[str]) -> list[str]:
+        interpreter = str(self.python.interpreter) if self.python else PYTHON
+        return [word.replace(PYTHON, interpreter) for word in _local_words(words, self.folder)]
+
+    def readable(self) -> tuple[Path, ...]:
+        return self.python.readable if self.python else ()
+
+    def variables(self) -> dict[str, str]:
+        """Those that `run` gets beside the inherited ones."""
+        return {**_BOT_DEFAULTS, **self._own_variables()}
+
+    def _own_variables(self) -> dict[str, str]:
+        # Its files have UTF-8 names, which Python could not spell in the locale's encoding.
+        utf8 = {} if sys.getfilesystemencoding() == "utf-8" else {"PYTHONUTF8": "1"}
+        return utf8 | {name: system_spelling(value) for name, value in self.manifest.env.items()}
+
+    def inherited(self) -> dict[str, str]:
+        if self.sandbox:
+            return {}
+        return {key: value for key, value in os.environ.items() if not key.startswith("REFEREE_")}
+
+
+def _as_written(words: Sequence[str]) -> str:
+    return printable(" ".join(word if word == PYTHON else shlex.quote(word) for word in words))
+
+
+def adapt_files(folder: Path, manifest: Manifest) -> None:
+    """Of a bot just unpacked, which therefore holds no links."""
+    scripts = {
+        folder / word
+        for command in (manifest.run, manifest.build)
+        if command and Path(command[0]).name in _SHELLS
+        for word in _local_words(command[1:], folder)
+    }
+    for path in list(folder.rglob("*")):
+        if path.is_file():
+            _mend_script(path, is_for_shell=path in scripts or path.suffix in (".sh", ".bash"))
+        _add_composed_name(path)
+
+
+def _local_words(words: Sequence[str], folder: Path) -> list[str]:
+    """A command as this system takes it, with slashes in the paths of the bot's own files."""
+
+    def local(word: str) -> str:
+        path = word.translate(_AS_PATH)
+        is_own = path != word and path[0] != "/" and os.path.lexists(folder / path)
+        return path if is_own else word
+
+    return [local(system_spelling(word)) for word in words]
+
+
+def _mend_script(path: Path, is_for_shell: bool) -> None:
+    """A shell takes the CR of a CRLF for part of a word, and a byte-order mark hides the #!."""
+    with path.open("rb") as file:
+        start = file.read(5)
+        if not (is_for_shell or start.removeprefix(codecs.BOM_UTF8).startswith(b"#!")):
+            return
+        saved = start + file.read(MIB)
+    if len(saved) > MIB or b"\0" in saved:  # it carries data, which must stay as it is
+        return
+    script = saved.removeprefix(codecs.BOM_UTF8)
+    if script.partition(b"\n")[0].endswith(b"\r"):
+        script = script.replace(b"\r\n", b"\n")
+    if script != saved:
+        path.write_bytes(script)
+
+
+def _add_composed_name(path: Path) -> None:
+    """macOS stores "é" as two characters, and opens the file by either spelling."""
+    name = name_of_file(path)
+    if (composed := unicodedata.normalize("NFC", name)) != name:
+        with contextlib.suppress(OSError):  # it is there already
+            (path.parent / system_spelling(composed)).symlink_to(path.name)
+
+
+def _check_command(
     words: Sequence[str], key: str, folder: Path, search_path: Sequence[Path]
 ) -> None:
     """Raise BuildError if the `key` command of the bot or game in `folder` plainly cannot start."""
@@ -109,166 +270,3 @@ def _is_installed(tool: str, search_path: Sequence[Path]) -> bool:
 
 def _error(key: str, problem: str, missing_tool: str | None = None) -> BuildError:
     return BuildError(printable(f"Its {key} command cannot start: {problem}."), missing_tool)
-
-
-_SHELLS = {"sh", "bash", "dash", "ksh", "zsh"}
-# Between double quotes TOML has read the `\b` of `src\bot.py` as a control character.
-_AS_PATH = str.maketrans({"\\": "/", "\b": "/b", "\t": "/t", "\n": "/n", "\f": "/f", "\r": "/r"})
-
-
-def adapt_files(folder: Path, manifest: Manifest) -> None:
-    """Of a bot just unpacked, which therefore holds no links."""
-    scripts = {
-        folder / word
-        for command in (manifest.run, manifest.build)
-        if command and Path(command[0]).name in _SHELLS
-        for word in local_words(command[1:], folder)
-    }
-    for path in list(folder.rglob("*")):
-        if path.is_file():
-            _mend_script(path, is_for_shell=path in scripts or path.suffix in (".sh", ".bash"))
-        _add_composed_name(path)
-
-
-def local_words(words: Sequence[str], folder: Path) -> list[str]:
-    """A command as this system takes it, with slashes in the paths of the bot's own files."""
-
-    def local(word: str) -> str:
-        path = word.translate(_AS_PATH)
-        is_own = path != word and path[0] != "/" and os.path.lexists(folder / path)
-        return path if is_own else word
-
-    return [local(system_spelling(word)) for word in words]
-
-
-def _mend_script(path: Path, is_for_shell: bool) -> None:
-    """A shell takes the CR of a CRLF for part of a word, and a byte-order mark hides the #!."""
-    with path.open("rb") as file:
-        start = file.read(5)
-        if not (is_for_shell or start.removeprefix(codecs.BOM_UTF8).startswith(b"#!")):
-            return
-        saved = start + file.read(MIB)
-    if len(saved) > MIB or b"\0" in saved:  # it carries data, which must stay as it is
-        return
-    script = saved.removeprefix(codecs.BOM_UTF8)
-    if script.partition(b"\n")[0].endswith(b"\r"):
-        script = script.replace(b"\r\n", b"\n")
-    if script != saved:
-        path.write_bytes(script)
-
-
-def _add_composed_name(path: Path) -> None:
-    """macOS stores "é" as two characters, and opens the file by either spelling."""
-    name = name_of_file(path)
-    if (composed := unicodedata.normalize("NFC", name)) != name:
-        with contextlib.suppress(OSError):  # it is there already
-            (path.parent / system_spelling(composed)).symlink_to(path.name)
-
-
-# More threads buy a bot no time, and would take the cores of other matches.
-_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
-_BOT_DEFAULTS = {**dict.fromkeys(_THREAD_VARIABLES, "1"), "GRPC_ENABLE_FORK_SUPPORT": "0"}
-_COMPILE_SECONDS = 60
-_FULL_DISK_BYTES = 16 * MIB
-
-
-class Program(msgspec.Struct, frozen=True):
-    manifest: Manifest
-    folder: Path
-    python: PythonEnvironment | None
-    sandbox: Sandbox | None
-    files: CachedFolder | None = None  # none while it is being built
-
-    def is_whole(self) -> bool:
-        """False if the cache has lost any of it since `prepare`, so that a fault is not its own."""
-        parts = (self.files, self.python.files if self.python else None)
-        return all(part.is_whole() for part in parts if part)
-
-    @property
-    def command(self) -> str:
-        """For messages: as the author wrote it."""
-        return _as_written(self.manifest.run)
-
-    def start(self, env: Mapping[str, str], socket_folder: Path | None = None) -> Supervised:
-        """`env` is added to the bot's own; in the sandbox it can reach `socket_folder`."""
-        return spawn(
-            self.argv(self.manifest.run),
-            cwd=self.folder,
-            env={**self.inherited(), **self.variables(), **env},
-            sandbox=self.sandbox,
-            readable=[*self.readable(), *([socket_folder] if socket_folder else [])],
-        )
-
-    def build(self, seconds: float, tool_cache: Path | None = None, key: str = "build") -> None:
-        """Runs the manifest's command `key`. Its tools keep their caches in `tool_cache`."""
-        words = getattr(self.manifest, key)
-        self.check(words, key)
-        failure, output = self._run_step(words, seconds, tool_cache)
-        if not failure:
-            return
-        if shutil.disk_usage(self.folder).free < _FULL_DISK_BYTES:
-            raise MachineError(
-                f"The disk that holds {self.folder.parent} is full. Free some space."
-            )
-        message = f"Its {key}, `{_as_written(words)}`, failed: {failure}."
-        if any("*" in word and word in output for word in words if " " not in word):
-            message += ' No shell expands its *: write build = ["sh", "-c", "…"].'
-        if os.pathsep in str(self.folder):
-            message += f" Some tools fail on the {os.pathsep!r} in REFEREE_CACHE: choose another."
-        message += sandbox_advice(self.sandbox, f"{failure} {output}")
-        raise BuildError(with_output(message, output))
-
-    def compile_modules(self) -> None:
-        """In the sandbox Python cannot keep their bytecode, and would compile it at each start."""
-        if not (self.sandbox and self.python):
-            return
-        names = survey(self.folder)[1].split(b"\0")
-        script = local_words(self.manifest.run, self.folder)  # which Python always compiles
-        if any(name.endswith(b".py") and os.fsdecode(name) not in script for name in names):
-            # If this fails, the bot only starts more slowly.
-            self._run_step([PYTHON, "-I", "-S", "-m", "compileall", "-qq", "."], _COMPILE_SECONDS)
-
-    def _run_step(
-        self, words: Sequence[str], seconds: float, tool_cache: Path | None = None
-    ) -> tuple[str | None, str]:
-        """A part of the build. Returns how it failed, if it did, and its output."""
-        caching = {"XDG_CACHE_HOME": str(tool_cache)} if tool_cache else {}
-        return spawn(
-            self.argv(words),
-            cwd=self.folder,
-            env={**self.inherited(), **caching, **self._own_variables()},
-            sandbox=self.sandbox,
-            readable=self.readable(),
-            writable=[self.folder, *([tool_cache] if tool_cache else [])],
-            building=True,
-        ).run_to_end(seconds)
-
-    def check(self, words: Sequence[str], key: str) -> None:
-        path = self.manifest.env.get("PATH") or search_path(self.sandbox)
-        search = [self.folder / system_spelling(part) for part in path.split(os.pathsep)]
-        check_command(local_words(words, self.folder), key, self.folder, search)
-
-    def argv(self, words: Sequence[str]) -> list[str]:
-        interpreter = str(self.python.interpreter) if self.python else PYTHON
-        return [word.replace(PYTHON, interpreter) for word in local_words(words, self.folder)]
-
-    def readable(self) -> tuple[Path, ...]:
-        return self.python.readable if self.python else ()
-
-    def variables(self) -> dict[str, str]:
-        """Those that `run` gets beside the inherited ones."""
-        return {**_BOT_DEFAULTS, **self._own_variables()}
-
-    def _own_variables(self) -> dict[str, str]:
-        # Its files have UTF-8 names, which Python could not spell in the locale's encoding.
-        utf8 = {} if sys.getfilesystemencoding() == "utf-8" else {"PYTHONUTF8": "1"}
-        return utf8 | {name: system_spelling(value) for name, value in self.manifest.env.items()}
-
-    def inherited(self) -> dict[str, str]:
-        if self.sandbox:
-            return {}
-        return {key: value for key, value in os.environ.items() if not key.startswith("REFEREE_")}
-
-
-def _as_written(words: Sequence[str]) -> str:
-    return printable(" ".join(word if word == PYTHON else shlex.quote(word) for word in words))

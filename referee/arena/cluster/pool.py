@@ -36,12 +36,21 @@ T = TypeVar("T")
 
 _MOST_UPLOADS = 3  # of one archive, for one call
 
+WAIT_SECONDS = 120  # for a worker to join, when none is left that can do the work
 
-class WorkerLost(Exception):
+_LOOK_SECONDS = 0.5
+_SCHEDULER_SECONDS = 60
+_MOST_LOSSES = 5  # of one batch, which may be what is killing the workers
+_UPLOADS = 4  # at once, since each is held in memory
+_LEFT = "It has left."
+_MEND = "Mend or add one, or leave out --cluster."
+
+
+class _WorkerLost(Exception):
     """The worker has left, or is of no use. What it was doing must be done elsewhere."""
 
 
-class RemoteWorker:
+class _RemoteWorker:
     def __init__(
         self,
         client: Client,
@@ -110,7 +119,7 @@ class RemoteWorker:
         self, method: Callable[Concatenate[WorkerService, P], T], *arguments: P.args, **_: P.kwargs
     ) -> T:
         if self.problem:
-            raise WorkerLost
+            raise _WorkerLost
         request = pickle.dumps((self._reservation, method, arguments))
         key = f"referee-{method.__name__}-{uuid4().hex}"
         future = self._submit(key, operator.call, self._serve, LOADED_RELEASE, request)
@@ -122,7 +131,7 @@ class RemoteWorker:
             future.release()
         if isinstance(reply := _reply_to(call), str):
             self.give_up(reply)
-            raise WorkerLost
+            raise _WorkerLost
         if isinstance(answer := pickle.loads(reply), GameBuildError):
             raise answer
         return cast(T, answer)
@@ -146,16 +155,6 @@ def _reply_to(call: asyncio.Future[bytes | str]) -> bytes | str:
     return f"It failed with {error!r}." if error else call.result()
 
 
-WAIT_SECONDS = 120  # for a worker to join, when none is left that can do the work
-
-_LOOK_SECONDS = 0.5
-_SCHEDULER_SECONDS = 60
-_MOST_LOSSES = 5  # of one batch, which may be what is killing the workers
-_UPLOADS = 4  # at once, since each is held in memory
-_LEFT = "It has left."
-_MEND = "Mend or add one, or leave out --cluster."
-
-
 class WorkerPool:
     """`jobs_for` says how many matches a worker with so many threads plays at once."""
 
@@ -167,7 +166,7 @@ class WorkerPool:
         note: Callable[[str], None],
     ) -> None:
         self.capacity = 0
-        self.workers: dict[str, RemoteWorker] = {}
+        self.workers: dict[str, _RemoteWorker] = {}
         self._client, self._launching, self._jobs_for, self._note = (
             client,
             launching,
@@ -190,7 +189,7 @@ class WorkerPool:
                 self._report(self.workers.pop(address))
             for address in threads.keys() - self.workers.keys():
                 jobs = self._jobs_for(threads[address])
-                worker = RemoteWorker(self._client, address, self._launching, jobs, self._uploads)
+                worker = _RemoteWorker(self._client, address, self._launching, jobs, self._uploads)
                 self.workers[address] = worker
                 self._joining.add(joining := asyncio.create_task(self._admit(worker)))
                 joining.add_done_callback(self._joining.remove)
@@ -250,9 +249,9 @@ class WorkerPool:
     async def _try_out(self, entrant: Entrant) -> Readiness:
         """On one worker, or if that fails on all: only then is the failure the bot's own."""
         digest = entrant.digest
-        trials: dict[RemoteWorker, Readiness] = {}
+        trials: dict[_RemoteWorker, Readiness] = {}
 
-        async def try_on(worker: RemoteWorker) -> None:
+        async def try_on(worker: _RemoteWorker) -> None:
             with self._using(worker):
                 trials[worker] = await worker.try_out(entrant)
 
@@ -273,7 +272,7 @@ class WorkerPool:
 
     async def _choose(
         self, digests: Collection[str], needs: Set[ProcessKey] = frozenset()
-    ) -> RemoteWorker:
+    ) -> _RemoteWorker:
         """The least busy worker, and of those one that has the bots running."""
         worker = min(
             await self._able_workers(digests),
@@ -288,17 +287,17 @@ class WorkerPool:
         return worker
 
     @contextlib.contextmanager
-    def _using(self, worker: RemoteWorker) -> Iterator[None]:
+    def _using(self, worker: _RemoteWorker) -> Iterator[None]:
         """If it is lost, the block ends early."""
         worker.load += 1
         try:
             yield
-        except WorkerLost:
+        except _WorkerLost:
             self._report(worker)
         finally:
             worker.load -= 1
 
-    async def _able_workers(self, digests: Collection[str]) -> list[RemoteWorker]:
+    async def _able_workers(self, digests: Collection[str]) -> list[_RemoteWorker]:
         give_up_at = time.monotonic() + WAIT_SECONDS
         while not (able := [worker for worker in self.workers.values() if worker.may_run(digests)]):
             if time.monotonic() > give_up_at:
@@ -310,14 +309,14 @@ class WorkerPool:
             await asyncio.sleep(_LOOK_SECONDS / 10)
         return able
 
-    async def _admit(self, worker: RemoteWorker) -> None:
+    async def _admit(self, worker: _RemoteWorker) -> None:
         with self._using(worker):
             if caveat := await worker.check():
                 self._note(f"Worker {worker.address}: {caveat}")
             self._told.discard("waiting")
             self._count()
 
-    def _report(self, worker: RemoteWorker) -> None:
+    def _report(self, worker: _RemoteWorker) -> None:
         self._count()
         if worker.problem == _LEFT:
             self._tell(
@@ -326,7 +325,7 @@ class WorkerPool:
         elif self._client.status == "running":
             self._tell(worker, f"Worker {worker.address} is set aside. {worker.problem}")
 
-    def _report_failures(self, worker: RemoteWorker, digests: Collection[str]) -> None:
+    def _report_failures(self, worker: _RemoteWorker, digests: Collection[str]) -> None:
         for digest in digests:
             if (readiness := worker.tried[digest]).problem:
                 self._tell(

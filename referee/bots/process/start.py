@@ -28,6 +28,27 @@ _NAMESPACES = (
     "docs/sandbox.md says how."
 )
 
+_VARIABLE = "REFEREE_SANDBOX"
+_STRANGERS = (
+    "Code that came by a glob, a zip file or --all-bots, or that was confined before, may be a "
+    "stranger's and must be confined. "
+)
+# How runtimes report what the sandbox takes away: files, the environment, the network and room.
+_SYMPTOMS = re.compile(
+    r"read-only|permission denied|not permitted|no such file|not ?found|(can|could ?)not find"
+    r"|no module named|unable to open|environ|getenv|\bE(NOENT|ROFS|ACCES|AI_AGAIN)\b"
+    r"|unreachable|connection refused|ECONNREFUSED|resol(ve|ution)|unknown ?host|dial tcp"
+    r"|memory ?error|out of ?memory|no space left|over the (memory |disk )?limit of \d+ (MB|pro)",
+    re.IGNORECASE,
+)
+
+
+class Origin(Enum):
+    HOUSE = auto()  # it came with the referee, or with a package that is installed beside it
+    OWN = auto()  # a file or a folder that the user named by itself
+    BULK = auto()  # entered by a glob, a zip file or --all-bots, and so perhaps unread
+    SUBMITTED = auto()
+
 
 def spawn(
     argv: Sequence[str],
@@ -63,57 +84,6 @@ def spawn(
         return PosixProcess(argv, cwd, {**sandbox_environment(sandbox, limits), **env}, confinement)
 
 
-def require_sandbox(sandbox: Sandbox | None = None) -> None:
-    """Refuse, saying what to do, unless a command really runs in the sandbox."""
-    for path in sandbox.paths if sandbox else ():
-        if not Path(path).exists():
-            raise InputError(f"sandbox_paths: {path} does not exist. Correct or remove it.")
-    if problem := sandbox_problem():
-        raise InputError(f"The sandbox is not available. {problem}")
-
-
-def sandbox_problem() -> str | None:
-    """Why the sandbox does not work here. One command's parts all get the same answer."""
-    return _try_sandbox(os.environ.get("PATH"))
-
-
-@functools.cache
-def _try_sandbox(_search_path: str | None) -> str | None:
-    try:
-        with starting_a_process():
-            find_bubblewrap()
-        trial = spawn(["true"], cwd=Path("/usr/bin"), env={}, sandbox=Sandbox())
-        failure, _ = trial.run_to_end(seconds=60)
-    except MachineError as error:
-        failure = str(error)
-    if not failure:
-        return None
-    advice = f" {_NAMESPACES}" if "bwrap:" in failure else ""
-    return f"{failure.rstrip('.')}.{advice}"
-
-
-_VARIABLE = "REFEREE_SANDBOX"
-_STRANGERS = (
-    "Code that came by a glob, a zip file or --all-bots, or that was confined before, may be a "
-    "stranger's and must be confined. "
-)
-# How runtimes report what the sandbox takes away: files, the environment, the network and room.
-_SYMPTOMS = re.compile(
-    r"read-only|permission denied|not permitted|no such file|not ?found|(can|could ?)not find"
-    r"|no module named|unable to open|environ|getenv|\bE(NOENT|ROFS|ACCES|AI_AGAIN)\b"
-    r"|unreachable|connection refused|ECONNREFUSED|resol(ve|ution)|unknown ?host|dial tcp"
-    r"|memory ?error|out of ?memory|no space left|over the (memory |disk )?limit of \d+ (MB|pro)",
-    re.IGNORECASE,
-)
-
-
-class Origin(Enum):
-    HOUSE = auto()  # it came with the referee, or with a package that is installed beside it
-    OWN = auto()  # a file or a folder that the user named by itself
-    BULK = auto()  # entered by a glob, a zip file or --all-bots, and so perhaps unread
-    SUBMITTED = auto()
-
-
 def is_confined(origin: Origin, asked: bool | None) -> bool:
     if origin is Origin.SUBMITTED:
         return True
@@ -137,6 +107,20 @@ def check_confinement(sandbox: Sandbox, asked: bool | None, origins: Collection[
     require_sandbox(sandbox)
 
 
+def require_sandbox(sandbox: Sandbox | None = None) -> None:
+    """Refuse, saying what to do, unless a command really runs in the sandbox."""
+    for path in sandbox.paths if sandbox else ():
+        if not Path(path).exists():
+            raise InputError(f"sandbox_paths: {path} does not exist. Correct or remove it.")
+    if problem := sandbox_problem():
+        raise InputError(f"The sandbox is not available. {problem}")
+
+
+def sandbox_problem() -> str | None:
+    """Why the sandbox does not work here. One command's parts all get the same answer."""
+    return _try_sandbox(os.environ.get("PATH"))
+
+
 def sandbox_advice(sandbox: Sandbox | None, failure: str) -> str:
     """Sentences, after a space, if the text of a failure suggests that the sandbox caused it."""
     if not (sandbox and _SYMPTOMS.search(failure)):
@@ -148,6 +132,21 @@ def sandbox_advice(sandbox: Sandbox | None, failure: str) -> str:
     if sandbox.is_required:
         return advice
     return f"{advice} See --sandbox-path and --memory-mb, or run your own code with --no-sandbox."
+
+
+@functools.cache
+def _try_sandbox(_search_path: str | None) -> str | None:
+    try:
+        with starting_a_process():
+            find_bubblewrap()
+        trial = spawn(["true"], cwd=Path("/usr/bin"), env={}, sandbox=Sandbox())
+        failure, _ = trial.run_to_end(seconds=60)
+    except MachineError as error:
+        failure = str(error)
+    if not failure:
+        return None
+    advice = f" {_NAMESPACES}" if "bwrap:" in failure else ""
+    return f"{failure.rstrip('.')}.{advice}"
 
 
 def _choice(asked: bool | None) -> bool | None:

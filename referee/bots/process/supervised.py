@@ -95,61 +95,6 @@ class Supervised(ABC):
         self.stop()
 
 
-def _keep_tail(pipe: int, tail: bytearray) -> None:
-    with os.fdopen(pipe, "rb", buffering=0) as file:
-        while chunk := file.read(65536):
-            tail += chunk
-            del tail[:-_OUTPUT_TAIL_BYTES]
-
-
-def is_readable(descriptor: int, seconds: float | None) -> bool:
-    # Unlike the default selector, these need no descriptor of their own.
-    with getattr(selectors, "PollSelector", selectors.SelectSelector)() as selector:
-        selector.register(descriptor, selectors.EVENT_READ)
-        return bool(selector.select(seconds))
-
-
-def kill_group(leader: subprocess.Popen[bytes] | None) -> None:
-    """Only until the leader is reaped, after which its id may be anyone's."""
-    if leader and leader.returncode is None and os.name == "posix":
-        send(-leader.pid, signal.SIGKILL)
-
-
-def describe_exit(code: int) -> str:
-    if code >= 0:
-        return f"exit status {code}"
-    try:
-        return f"killed by {signal.Signals(-code).name}"
-    except ValueError:
-        return f"killed by signal {-code}"
-
-
-def describe_unstarted(number: int) -> str:
-    """Why a command could not be executed. Raises if the fault is the machine's."""
-    if number in _MACHINE_ERRNOS:
-        raise _cannot_start(os.strerror(number))
-    return {
-        errno.ENOENT: "command not found",
-        errno.EACCES: "the command is not an executable file",
-        errno.ENOEXEC: "the command is not a program for this machine, and has no #! line",
-    }.get(number, f"the command could not be run: {os.strerror(number)}")
-
-
-@contextlib.contextmanager
-def starting_a_process() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise _cannot_start(error.strerror or str(error)) from None
-
-
-def _cannot_start(reason: str) -> MachineError:
-    return MachineError(
-        f"This machine could not start a process: {reason}. Lower --jobs, free some memory or "
-        "disk, or raise the limits that `ulimit -n` and `ulimit -u` show."
-    )
-
-
 class PortableProcess(Supervised):
     def __init__(self, argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> None:
         self._ending = "still running"
@@ -217,6 +162,61 @@ class PortableProcess(Supervised):
         self._ended.close()
         self.exit_fd = -1
         self._close("stdin", "stdout", "stderr")
+
+
+def _keep_tail(pipe: int, tail: bytearray) -> None:
+    with os.fdopen(pipe, "rb", buffering=0) as file:
+        while chunk := file.read(65536):
+            tail += chunk
+            del tail[:-_OUTPUT_TAIL_BYTES]
+
+
+def is_readable(descriptor: int, seconds: float | None) -> bool:
+    # Unlike the default selector, these need no descriptor of their own.
+    with getattr(selectors, "PollSelector", selectors.SelectSelector)() as selector:
+        selector.register(descriptor, selectors.EVENT_READ)
+        return bool(selector.select(seconds))
+
+
+def kill_group(leader: subprocess.Popen[bytes] | None) -> None:
+    """Only until the leader is reaped, after which its id may be anyone's."""
+    if leader and leader.returncode is None and os.name == "posix":
+        send(-leader.pid, signal.SIGKILL)
+
+
+def describe_exit(code: int) -> str:
+    if code >= 0:
+        return f"exit status {code}"
+    try:
+        return f"killed by {signal.Signals(-code).name}"
+    except ValueError:
+        return f"killed by signal {-code}"
+
+
+def describe_unstarted(number: int) -> str:
+    """Why a command could not be executed. Raises if the fault is the machine's."""
+    if number in _MACHINE_ERRNOS:
+        raise _cannot_start(os.strerror(number))
+    return {
+        errno.ENOENT: "command not found",
+        errno.EACCES: "the command is not an executable file",
+        errno.ENOEXEC: "the command is not a program for this machine, and has no #! line",
+    }.get(number, f"the command could not be run: {os.strerror(number)}")
+
+
+@contextlib.contextmanager
+def starting_a_process() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise _cannot_start(error.strerror or str(error)) from None
+
+
+def _cannot_start(reason: str) -> MachineError:
+    return MachineError(
+        f"This machine could not start a process: {reason}. Lower --jobs, free some memory or "
+        "disk, or raise the limits that `ulimit -n` and `ulimit -u` show."
+    )
 
 
 def _for_each(processes: list[psutil.Process], act: Callable[[psutil.Process], None]) -> None:

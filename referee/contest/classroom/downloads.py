@@ -27,71 +27,13 @@ from referee.results.config import MAX_BOTS
 from referee.text import MIB, read_text, shortened
 from referee.times import parse_time
 
-METADATA_FILE = "submission_metadata.yml"
+_METADATA_FILE = "submission_metadata.yml"
 
+# Of Gradescope's metadata.
 _MAX_MIB = 64  # it also holds all that the autograder printed
 _MAX_DEPTH = 64
 _MAX_VALUES = 2_000_000
 _MAX_SUBMITTERS = 100
-
-
-class Submitter(NamedTuple):
-    """As a platform knows them. Any of these may be empty."""
-
-    name: str
-    id: str
-    email: str
-
-
-def read_metadata(path: Path, shown: str) -> dict[str, tuple[list[Submitter], str | None]]:
-    """By the name of the folder: its students and its time."""
-    document = _load(path, shown)
-    if not isinstance(document, dict):
-        raise InputError(f"{shown}: it lists no submissions. Export them again.")
-    found = {}
-    for folder, facts in document.items():
-        if not re.fullmatch(r"\w[\w .-]{0,200}", folder):
-            raise InputError(f"{shown}: {folder!r:.80} is no folder's name. Export it again.")
-        people = _field(facts, "submitters", list)[:_MAX_SUBMITTERS]
-        submitters = [
-            Submitter(*(_field(one, key, str)[:500].strip() for key in ("name", "sid", "email")))
-            for one in people
-        ]
-        at = _field(facts, "created_at", str)[:100]
-        if re.search(r"[ T]\d\d:[\d:.]+$", at):
-            at += "Z"  # in YAML, a time with no zone is UTC
-        found[folder] = submitters, parse_time(at, f"{shown}: {folder}'s time") if at else None
-    return found
-
-
-def _field(table: object, key: str, kind: type) -> Any:
-    """Ruby writes its keys with a colon before them."""
-    value = table.get(f":{key}", table.get(key)) if isinstance(table, dict) else None
-    return value if isinstance(value, kind) else kind()
-
-
-def _load(path: Path, shown: str) -> object:
-    require_extra("class", "yaml", f"{shown}: reading it")
-    import yaml
-
-    # This loader makes only text, lists and tables, and an alias costs it no copy.
-    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-    text, depth = read_text(path, _MAX_MIB), 0
-    try:
-        # First, since the loader's own recursion has no bound in some versions.
-        for number, event in enumerate(yaml.parse(text, loader)):
-            depth += isinstance(event, yaml.CollectionStartEvent)
-            depth -= isinstance(event, yaml.CollectionEndEvent)
-            if depth > _MAX_DEPTH or number > _MAX_VALUES:
-                raise InputError(
-                    f"{shown}: it passes the limit of {_MAX_DEPTH} levels or {_MAX_VALUES:,} "
-                    "values. Remove the autograder's results from it."
-                )
-        return yaml.load(text, loader)
-    except yaml.YAMLError as error:
-        problem = shortened(" ".join(str(error).split()), 300)
-        raise InputError(f"{shown}: not YAML ({problem}). Export it again.") from None
-
 
 MAX_DOWNLOAD_MIB = 4096  # unpacked
 MAX_DOWNLOAD_FILES = 200_000
@@ -105,6 +47,26 @@ _MOODLE = re.compile(
     r"(?P<name>.+)_(?P<number>\d+)_assignsubmission_(?P<kind>[a-z]+)_?(?P<file>.*)"
 )
 _REPEAT_MARK = re.compile(r"-\d{1,2}(?=\.\w+$)")
+
+_ADVICE = {
+    **dict.fromkeys(
+        [".rar", ".7z", ".tar", ".gz", ".tgz", ".bz2", ".xz"],
+        "is a kind of archive that referee does not open. Pack its files as a zip file",
+    ),
+    **dict.fromkeys(
+        [".c", ".cc", ".cpp", ".cxx", ".java", ".jar", ".rs", ".go", ".cs", ".kt", ".ts"],
+        "needs a bot.toml that says how to build and run it. Ask for the bot's whole folder",
+    ),
+    ".ipynb": "is a notebook. Ask for its code as a .py file",
+}
+
+
+class Submitter(NamedTuple):
+    """As a platform knows them. Any of these may be empty."""
+
+    name: str
+    id: str
+    email: str
 
 
 class HandIn(msgspec.Struct, kw_only=True):
@@ -138,10 +100,10 @@ def open_download(source: Path) -> Iterator[list[HandIn]]:
             download = _Download(stack.enter_context(scratch_folder()), source)
             _unpack(source, download.folder)
         try:
-            found = visible_entries(download.folder)
+            found = _visible_entries(download.folder)
             if len(found) == 1 and _is_wrapper(found[0], is_zip):
                 download = _Download(found[0], source / found[0].name)
-                found = visible_entries(download.folder)
+                found = _visible_entries(download.folder)
         except OSError as error:
             raise InputError(
                 f"{source}: {error.strerror}. Name the download, or the folder that holds a zip "
@@ -168,7 +130,54 @@ def hand_in_labelled(label: str, download: str | None) -> HandIn:
     return one
 
 
-def visible_entries(folder: Path) -> list[Path]:
+def is_stray(hand_in: HandIn) -> bool:
+    """Whether it is a loose file that nobody would mean as a bot, such as a report."""
+    suffix = hand_in.path.suffix.lower()
+    could_be = hand_in.path.is_dir() or suffix in (*BOT_SUFFIXES, *_ADVICE)
+    return not hand_in.platform and not could_be
+
+
+def pack_hand_in(hand_in: HandIn) -> Snapshot:
+    if hand_in.is_text:
+        raise InputError("Only text or a link was handed in, and no file.")
+    if not hand_in.files:
+        return _pack(hand_in.path, hand_in.path.name)
+    with scratch_folder() as scratch:
+        if sum(path.stat().st_size for path in hand_in.files.values()) > MAX_BYTES:
+            raise InputError(f"{hand_in.label}: larger than {SIZE_LIMIT}.")
+        for name, path in hand_in.files.items():
+            if name_problem(name) or path.is_symlink() or not path.is_file():
+                raise InputError(f"{path.name} is not an ordinary file with a usable name.")
+            shutil.copy(path, scratch / system_spelling(name))
+        return _pack(scratch, hand_in.label)
+
+
+def _pack(path: Path, label: str) -> Snapshot:
+    """A platform gives each student a folder, in which the bot is often a zip file."""
+    try:
+        files = _visible_entries(path) if path.is_dir() else [path]
+    except OSError as error:
+        raise InputError(f"{label}: cannot read it: {error.strerror}.") from None
+    zips = [file for file in files if file.suffix.lower() == ".zip" and not file.is_symlink()]
+    runnable = any(
+        file.is_dir()
+        or file.suffix.lower() in SCRIPT_SUFFIXES
+        or file.name.lower().startswith("bot.toml")
+        for file in files
+    )
+    if not runnable and len(zips) > 1:
+        names = ", ".join(file.name for file in zips[:10])
+        raise InputError(f"{label}: it holds several zip files: {names}. Keep only the bot's.")
+    if not runnable and zips and path.is_dir():
+        return take_snapshot(zips[0], f"{label}/{zips[0].name}")
+    if not runnable and not zips:
+        for file in files:
+            if advice := _ADVICE.get(file.suffix.lower()):
+                raise InputError(f"{file.name} {advice}.")
+    return take_snapshot(path, label)
+
+
+def _visible_entries(folder: Path) -> list[Path]:
     paths = sorted(folder.iterdir())
     return [path for path in paths if not path.name.startswith(".") and path.name not in _LITTER]
 
@@ -177,12 +186,12 @@ def _is_wrapper(path: Path, is_zip: bool) -> bool:
     if path.is_symlink() or not path.is_dir() or _MOODLE.fullmatch(path.name):
         return False
     is_bot = any((path / name).exists() for name in ("bot.toml", "bot.py", "bot.js"))
-    return (path / METADATA_FILE).is_file() or (is_zip and not is_bot)
+    return (path / _METADATA_FILE).is_file() or (is_zip and not is_bot)
 
 
 def _group(download: _Download, found: list[Path]) -> list[HandIn]:
-    if (metadata := download.folder / METADATA_FILE).is_file():
-        known = read_metadata(metadata, str(download.shown / METADATA_FILE))
+    if (metadata := download.folder / _METADATA_FILE).is_file():
+        known = _read_metadata(metadata, str(download.shown / _METADATA_FILE))
         paths = sorted({*found, *(download.folder / name for name in known)} - {metadata})
         hand_ins = list(map(download.hand_in, paths))
         for one in hand_ins:
@@ -256,61 +265,51 @@ def _require_bounded(source: Path, members: list[zipfile.ZipInfo]) -> None:
     raise InputError(f"{source}: {problem}. Unpack what you need yourself, and name the folder.")
 
 
-_ADVICE = {
-    **dict.fromkeys(
-        [".rar", ".7z", ".tar", ".gz", ".tgz", ".bz2", ".xz"],
-        "is a kind of archive that referee does not open. Pack its files as a zip file",
-    ),
-    **dict.fromkeys(
-        [".c", ".cc", ".cpp", ".cxx", ".java", ".jar", ".rs", ".go", ".cs", ".kt", ".ts"],
-        "needs a bot.toml that says how to build and run it. Ask for the bot's whole folder",
-    ),
-    ".ipynb": "is a notebook. Ask for its code as a .py file",
-}
+def _read_metadata(path: Path, shown: str) -> dict[str, tuple[list[Submitter], str | None]]:
+    """Of a Gradescope export. By the name of each folder: its students and its time."""
+    document = _load(path, shown)
+    if not isinstance(document, dict):
+        raise InputError(f"{shown}: it lists no submissions. Export them again.")
+    found = {}
+    for folder, facts in document.items():
+        if not re.fullmatch(r"\w[\w .-]{0,200}", folder):
+            raise InputError(f"{shown}: {folder!r:.80} is no folder's name. Export it again.")
+        people = _field(facts, "submitters", list)[:_MAX_SUBMITTERS]
+        submitters = [
+            Submitter(*(_field(one, key, str)[:500].strip() for key in ("name", "sid", "email")))
+            for one in people
+        ]
+        at = _field(facts, "created_at", str)[:100]
+        if re.search(r"[ T]\d\d:[\d:.]+$", at):
+            at += "Z"  # in YAML, a time with no zone is UTC
+        found[folder] = submitters, parse_time(at, f"{shown}: {folder}'s time") if at else None
+    return found
 
 
-def is_stray(hand_in: HandIn) -> bool:
-    """Whether it is a loose file that nobody would mean as a bot, such as a report."""
-    suffix = hand_in.path.suffix.lower()
-    could_be = hand_in.path.is_dir() or suffix in (*BOT_SUFFIXES, *_ADVICE)
-    return not hand_in.platform and not could_be
+def _field(table: object, key: str, kind: type) -> Any:
+    """Ruby writes its keys with a colon before them."""
+    value = table.get(f":{key}", table.get(key)) if isinstance(table, dict) else None
+    return value if isinstance(value, kind) else kind()
 
 
-def pack_hand_in(hand_in: HandIn) -> Snapshot:
-    if hand_in.is_text:
-        raise InputError("Only text or a link was handed in, and no file.")
-    if not hand_in.files:
-        return _pack(hand_in.path, hand_in.path.name)
-    with scratch_folder() as scratch:
-        if sum(path.stat().st_size for path in hand_in.files.values()) > MAX_BYTES:
-            raise InputError(f"{hand_in.label}: larger than {SIZE_LIMIT}.")
-        for name, path in hand_in.files.items():
-            if name_problem(name) or path.is_symlink() or not path.is_file():
-                raise InputError(f"{path.name} is not an ordinary file with a usable name.")
-            shutil.copy(path, scratch / system_spelling(name))
-        return _pack(scratch, hand_in.label)
+def _load(path: Path, shown: str) -> object:
+    require_extra("class", "yaml", f"{shown}: reading it")
+    import yaml
 
-
-def _pack(path: Path, label: str) -> Snapshot:
-    """A platform gives each student a folder, in which the bot is often a zip file."""
+    # This loader makes only text, lists and tables, and an alias costs it no copy.
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+    text, depth = read_text(path, _MAX_MIB), 0
     try:
-        files = visible_entries(path) if path.is_dir() else [path]
-    except OSError as error:
-        raise InputError(f"{label}: cannot read it: {error.strerror}.") from None
-    zips = [file for file in files if file.suffix.lower() == ".zip" and not file.is_symlink()]
-    runnable = any(
-        file.is_dir()
-        or file.suffix.lower() in SCRIPT_SUFFIXES
-        or file.name.lower().startswith("bot.toml")
-        for file in files
-    )
-    if not runnable and len(zips) > 1:
-        names = ", ".join(file.name for file in zips[:10])
-        raise InputError(f"{label}: it holds several zip files: {names}. Keep only the bot's.")
-    if not runnable and zips and path.is_dir():
-        return take_snapshot(zips[0], f"{label}/{zips[0].name}")
-    if not runnable and not zips:
-        for file in files:
-            if advice := _ADVICE.get(file.suffix.lower()):
-                raise InputError(f"{file.name} {advice}.")
-    return take_snapshot(path, label)
+        # First, since the loader's own recursion has no bound in some versions.
+        for number, event in enumerate(yaml.parse(text, loader)):
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            if depth > _MAX_DEPTH or number > _MAX_VALUES:
+                raise InputError(
+                    f"{shown}: it passes the limit of {_MAX_DEPTH} levels or {_MAX_VALUES:,} "
+                    "values. Remove the autograder's results from it."
+                )
+        return yaml.load(text, loader)
+    except yaml.YAMLError as error:
+        problem = shortened(" ".join(str(error).split()), 300)
+        raise InputError(f"{shown}: not YAML ({problem}). Export it again.") from None

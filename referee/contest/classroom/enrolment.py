@@ -28,42 +28,6 @@ lynx magpie marmot meerkat moose narwhal ocelot osprey otter panda pelican pengu
 raccoon tapir toucan turtle walrus wombat yak zebra"""
 
 
-def unused_aliases(store: Store, real_names: Iterable[str]) -> Iterator[str]:
-    return new_aliases(
-        {name.casefold() for name, _ in submissions.claimed_names(store)}, real_names
-    )
-
-
-def take_alias(store: Store, owner: str, unused: Iterator[str]) -> str:
-    """Make all that an owner has sent one bot, and leave no match under a name of their own."""
-    with store.transaction():
-        if not (alias := roster.alias_of(store, owner)):
-            roster.add_unclaimed(store, owner, alias := next(unused))
-        sent = reversed(submissions.list_submissions(store, owner))
-        names = dict.fromkeys(one.name for one in sent if one.name not in ("", alias))
-        for name in sorted(names, key=lambda name: bots.is_retired(store, name)):
-            # Two bots that have played, perhaps each other, cannot become one in hindsight.
-            rename_bot(store, owner, name, next(unused) if bots.find_bot(store, alias) else alias)
-        if names:
-            submissions.move_to_name(store, owner, alias)
-        return alias
-
-
-def new_aliases(taken: Collection[str], real_names: Iterable[str]) -> Iterator[str]:
-    """Endless, and in an order that nobody can work out. None holds a part of a real name."""
-    words = {plain(word) for name in real_names for word in re.split(r"[\W_]+", name)}
-    parts = [word for word in words if len(word) > 2]
-    adjectives, animals = (
-        [word for word in text.split() if not any(part in word for part in parts)] or ["bot"]
-        for text in (_ADJECTIVES, _ANIMALS)
-    )
-    pairs = list(map("-".join, product(adjectives, animals)))
-    for turn in count(1):
-        secrets.SystemRandom().shuffle(pairs)
-        names = (pair if turn == 1 else f"{pair}-{turn}" for pair in pairs)
-        yield from (name for name in names if name not in taken)
-
-
 class Enrolled(NamedTuple):
     student: Student
     token: str | None  # None if they have one already, or it was revoked
@@ -264,3 +228,39 @@ def _bring_back_bots(store: Store, owners: set[str], note: Callable[[str], None]
         bots.set_retired(store, aliases[owner], False)
         roster.set_deserted(store, owner, False)
         note(f"Brought back {aliases[owner]}, since {owner} is on the roster again.")
+
+
+def unused_aliases(store: Store, real_names: Iterable[str]) -> Iterator[str]:
+    return new_aliases(
+        {name.casefold() for name, _ in submissions.claimed_names(store)}, real_names
+    )
+
+
+def take_alias(store: Store, owner: str, unused: Iterator[str]) -> str:
+    """Make all that an owner has sent one bot, and leave no match under a name of their own."""
+    with store.transaction():
+        if not (alias := roster.alias_of(store, owner)):
+            roster.add_unclaimed(store, owner, alias := next(unused))
+        sent = reversed(submissions.list_submissions(store, owner))
+        names = dict.fromkeys(one.name for one in sent if one.name not in ("", alias))
+        for name in sorted(names, key=lambda name: bots.is_retired(store, name)):
+            # Two bots that have played, perhaps each other, cannot become one in hindsight.
+            rename_bot(store, owner, name, next(unused) if bots.find_bot(store, alias) else alias)
+        if names:
+            submissions.move_to_name(store, owner, alias)
+        return alias
+
+
+def new_aliases(taken: Collection[str], real_names: Iterable[str]) -> Iterator[str]:
+    """Endless, and in an order that nobody can work out. None holds a part of a real name."""
+    words = {plain(word) for name in real_names for word in re.split(r"[\W_]+", name)}
+    parts = [word for word in words if len(word) > 2]
+    adjectives, animals = (
+        [word for word in text.split() if not any(part in word for part in parts)] or ["bot"]
+        for text in (_ADJECTIVES, _ANIMALS)
+    )
+    pairs = list(map("-".join, product(adjectives, animals)))
+    for turn in count(1):
+        secrets.SystemRandom().shuffle(pairs)
+        names = (pair if turn == 1 else f"{pair}-{turn}" for pair in pairs)
+        yield from (name for name in names if name not in taken)

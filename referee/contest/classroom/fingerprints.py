@@ -42,15 +42,75 @@ _LAYOUT = frozenset(";,{}\\")
 _WORD_OR_SIGN = re.compile(r"\w+|\S")
 _NAME, _NUMBER, _STRING = "<name>", "<number>", "<string>"
 
+RUN = 20
+WINDOW = 4
+MOST_TOKENS = 100_000  # of a bot
+MOST_SECONDS = 5  # of CPU time for a bot: some text takes a lexer's patterns for ever
 
-def language_of(path: str) -> str | None:
-    return _BY_SUFFIX.get(PurePosixPath(path).suffix.lower())
+# A hash's lowest bits are the index of its language.
+LANGUAGE_MASK = np.uint64(7)
+FINGERPRINT = np.dtype([("hash", "u8"), ("file", "i4"), ("first", "i4"), ("last", "i4")])
+
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+
+MOST_FILE_BYTES = MIB // 4
+MOST_BOT_BYTES = MIB
+
+_BORROWED = re.compile(
+    r"(^|/)(vendor|node_modules|third_party|site-packages)/"
+    r"|(_pb2\.py|_pb2_grpc\.py|\.pb\.(go|cc|h)|\.min\.js|(^|/)json\.hpp)$"
+)
+
+
+class OwnSources(NamedTuple):
+    files: dict[str, str]
+    unread: list[str]  # the files that a limit cut short
+
+
+class Fingerprints(NamedTuple):
+    paths: list[str]
+    found: NDArray[np.void]  # in the order of the source, each with its file and its lines
+    unread: list[str]  # the files that a limit cut short
+
+
+def own_sources(members: Iterable[Member]) -> OwnSources:
+    """The smallest first, so that a table of weights crowds out no code."""
+    sources, room = OwnSources({}, []), MOST_BOT_BYTES
+    for member in sorted(members, key=lambda member: (member.size, member.name)):
+        if _is_own_source(member.name):
+            with member.open() as file:
+                content = file.read(min(room, MOST_FILE_BYTES))
+            room -= len(content)
+            sources.files[member.name] = decode(content)
+            if len(content) < member.size:
+                sources.unread.append(member.name)
+    return sources
+
+
+def take_fingerprints(files: Mapping[str, str], window: int = WINDOW) -> Fingerprints:
+    """Of source files by path. With a `window` of 1, every run of tokens is kept."""
+    paths, found, finished = list(files), [np.empty(0, FINGERPRINT)], 0
+    languages = [_language_of(path) or "" for path in paths]
+    for language in set(languages):
+        _lexer(language)  # so that no import is interrupted
+    room = MOST_TOKENS
+    try:
+        with _cpu_limit(MOST_SECONDS):
+            for number, (text, language) in enumerate(zip(files.values(), languages, strict=True)):
+                read = list(islice(tokens(text, language), room))
+                found.append(_winnow(read, text, number, language, window))
+                if not (room := room - len(read)):
+                    break
+                finished += 1
+    except TimeoutError:
+        pass
+    return Fingerprints(paths, np.concatenate(found), paths[finished:])
 
 
 def tokens(text: str, language: str) -> Iterator[tuple[int, str]]:
     """Each with its offset in the text."""
     last = None
-    for offset, kind, spelling in lexer(language).get_tokens_unprocessed(text + "\n"):
+    for offset, kind, spelling in _lexer(language).get_tokens_unprocessed(text + "\n"):
         stand_in = _stand_in(kind)
         if stand_in is None:
             for last in _WORD_OR_SIGN.findall(spelling):
@@ -61,7 +121,22 @@ def tokens(text: str, language: str) -> Iterator[tuple[int, str]]:
 
 
 @cache
-def lexer(language: str) -> Lexer:
+def starters_and_kits() -> dict[str, str]:
+    clients = shipped("clients")
+    paths = {path.relative_to(clients).as_posix(): path for path in sorted(clients.rglob("*"))}
+    return {
+        name: decode(path.read_bytes())
+        for name, path in paths.items()
+        if _language_of(name) and not _BORROWED.search(name)
+    }
+
+
+def _language_of(path: str) -> str | None:
+    return _BY_SUFFIX.get(PurePosixPath(path).suffix.lower())
+
+
+@cache
+def _lexer(language: str) -> Lexer:
     return get_lexer_by_name(language)
 
 
@@ -82,44 +157,6 @@ def _stand_in(kind: _TokenType) -> str | None:
 
 def _is(kind: _TokenType, *families: _TokenType) -> bool:
     return any(kind[: len(family)] == family for family in families)
-
-
-RUN = 20
-WINDOW = 4
-MOST_TOKENS = 100_000  # of a bot
-MOST_SECONDS = 5  # of CPU time for a bot: some text takes a lexer's patterns for ever
-
-# A hash's lowest bits are the index of its language.
-LANGUAGE_MASK = np.uint64(7)
-FINGERPRINT = np.dtype([("hash", "u8"), ("file", "i4"), ("first", "i4"), ("last", "i4")])
-
-_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
-
-
-class Fingerprints(NamedTuple):
-    paths: list[str]
-    found: NDArray[np.void]  # in the order of the source, each with its file and its lines
-    unread: list[str]  # the files that a limit cut short
-
-
-def take_fingerprints(files: Mapping[str, str], window: int = WINDOW) -> Fingerprints:
-    """Of source files by path. With a `window` of 1, every run of tokens is kept."""
-    paths, found, finished = list(files), [np.empty(0, FINGERPRINT)], 0
-    languages = [language_of(path) or "" for path in paths]
-    for language in set(languages):
-        lexer(language)  # so that no import is interrupted
-    room = MOST_TOKENS
-    try:
-        with _cpu_limit(MOST_SECONDS):
-            for number, (text, language) in enumerate(zip(files.values(), languages, strict=True)):
-                read = list(islice(tokens(text, language), room))
-                found.append(_winnow(read, text, number, language, window))
-                if not (room := room - len(read)):
-                    break
-                finished += 1
-    except TimeoutError:
-        pass
-    return Fingerprints(paths, np.concatenate(found), paths[finished:])
 
 
 def _winnow(
@@ -160,51 +197,12 @@ def _cpu_limit(seconds: float) -> Iterator[None]:
         signal.signal(signal.SIGVTALRM, before)
 
 
-MOST_FILE_BYTES = MIB // 4
-MOST_BOT_BYTES = MIB
-
-_BORROWED = re.compile(
-    r"(^|/)(vendor|node_modules|third_party|site-packages)/"
-    r"|(_pb2\.py|_pb2_grpc\.py|\.pb\.(go|cc|h)|\.min\.js|(^|/)json\.hpp)$"
-)
-
-
-class OwnSources(NamedTuple):
-    files: dict[str, str]
-    unread: list[str]  # the files that a limit cut short
-
-
-def own_sources(members: Iterable[Member]) -> OwnSources:
-    """The smallest first, so that a table of weights crowds out no code."""
-    sources, room = OwnSources({}, []), MOST_BOT_BYTES
-    for member in sorted(members, key=lambda member: (member.size, member.name)):
-        if _is_own_source(member.name):
-            with member.open() as file:
-                content = file.read(min(room, MOST_FILE_BYTES))
-            room -= len(content)
-            sources.files[member.name] = decode(content)
-            if len(content) < member.size:
-                sources.unread.append(member.name)
-    return sources
-
-
 def _is_own_source(path: str) -> bool:
     # A kit's files go by their paths, which every release of it has had.
     is_kit = f"/{path}".endswith(_kit_paths())
-    return bool(language_of(path)) and not is_kit and not _BORROWED.search(path)
+    return bool(_language_of(path)) and not is_kit and not _BORROWED.search(path)
 
 
 @cache
 def _kit_paths() -> tuple[str, ...]:
     return tuple(path[path.index("/kit/") :] for path in starters_and_kits() if "/kit/" in path)
-
-
-@cache
-def starters_and_kits() -> dict[str, str]:
-    clients = shipped("clients")
-    paths = {path.relative_to(clients).as_posix(): path for path in sorted(clients.rglob("*"))}
-    return {
-        name: decode(path.read_bytes())
-        for name, path in paths.items()
-        if language_of(name) and not _BORROWED.search(name)
-    }

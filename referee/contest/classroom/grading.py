@@ -33,86 +33,147 @@ from referee.tournament.series import Length, Lineup, Series
 
 DEFAULT_DEALS = 100
 
-
-def grading_config(
-    store: Store, file: Path | None, against: Sequence[str], flags: Mapping[str, Any]
-) -> TournamentConfig:
-    """The file's name, bots and report are those of its ladder or final, and are passed over."""
-    given = {"name": "grade", **flags, "bots": list(against)}
-    grading = find_grading(store, checked_flags(given)["name"])
-    # A mark is for a bot's choices, so its speed counts only if a race is asked for.
-    defaults = {"clock": grading.setting.clock if grading else "lockstep"}
-    config = read_config(file, given, store.path, is_contest=True, defaults=defaults)
-    # The few deals of a ladder's series would be far too few for a mark.
-    asked = config.deals if "deals" in flags or (config.deals or 0) > DEFAULT_DEALS else None
-    deals = asked or DEFAULT_DEALS
-    if grading:
-        _require_same_conditions(grading, config)
-        deals = _no_fewer(grading, asked, flags)
-        config = replace(config, seed=grading.seed)
-    elif "seed" not in flags:
-        _require_secret_seed(store, config)
-    unused = dict.fromkeys(("best_of", "first_to", "rounds", "max_matches", "report", "as_of"))
-    return replace(config, deals=deals, all_bots=False, keep_going=True, **unused)
+GradingTable = tuple[int, ...]  # a bot and then a baseline's copies; in a solo game, either alone
 
 
-def resumed_grading_config(store: Store, name: str, flags: Mapping[str, Any]) -> TournamentConfig:
-    grading = find_grading(store, name) or tournaments.get_tournament(store, name)
-    changeable = ("deals", "deadline", "jobs", "cluster", "start_ms", "wheelhouse", "sandbox_paths")
-    config = launch.resumed_config(grading, flags, changeable)
-    return replace(config, deals=_no_fewer(grading, config.deals, flags), keep_going=True)
-
-
-def find_grading(store: Store, name: str) -> Tournament | None:
-    if name not in tournaments.tournament_names(store):
-        return None
-    if (found := tournaments.get_tournament(store, name)).kind != "grade":
-        raise InputError(
-            f"{name!r} is a {found.kind_or_format}, not a grading. Choose another --name."
-        )
-    return found
-
-
-def _no_fewer(grading: Tournament, deals: int | None, flags: Mapping[str, Any]) -> int:
-    stored = grading.config.deals or 0
-    if "deals" in flags and (deals or 0) < stored:
-        raise InputError(
-            f"{grading.name!r} has {stored:,} deals, and --deals can only add to them. Leave it "
-            "out, or grade everyone afresh with another --name."
-        )
-    return max(stored, deals or 0)
-
-
-def _require_secret_seed(store: Store, config: TournamentConfig) -> None:
-    """A file's seed may have served an earlier grading or a final, and been published with it."""
-    for earlier in tournaments.list_tournaments(store):
-        if earlier.seed == config.seed and Disclosure(store).permit(earlier).seed:
-            raise InputError(
-                f"{config.file}: its seed is that of {earlier.name!r}, which may have been "
-                "published. Remove the seed, to grade on new deals."
-            )
-
-
-def _require_same_conditions(grading: Tournament, config: TournamentConfig) -> None:
-    def conditions(one: TournamentConfig) -> str:
-        return f"{one.game} {one.setting.label()} memory_mb={one.memory_mb}"
-
-    was = conditions(grading.config)
-    if config.seed is not None and str(config.seed) != grading.seed:
-        difference = "with another seed"
-    elif was != conditions(config):
-        difference = f"as {was}, and this is {conditions(config)}"
-    else:
-        return
-    raise InputError(
-        f"{grading.name!r} was played {difference}. Go on with --resume {grading.name}, or grade "
-        "everyone afresh with another --name."
-    )
+class Examinee(NamedTuple):
+    student: Student | None  # None without a roster
+    entry: FinalEntry
 
 
 class Baseline(NamedTuple):
     label: str
     copies: tuple[int, ...]  # an entrant for each seat that it fills
+
+
+class GradingRun:
+    def __init__(self, store: Store, config: TournamentConfig, note: Callable[[str], None]) -> None:
+        self._store, self._config, self._note = store, config, note
+        self.examinees = _examinees(store, config)
+        self.too_late: list[str] = []  # the versions that came after its release
+        grading = _find_grading(store, config.name or "grade")
+        if grading and grading.released_at:
+            graded = _GradingEntrants(store, grading).graded_versions()
+            self.examinees = [self._as_released(one, graded) for one in self.examinees]
+        self.baselines: list[Baseline] = []
+        self.entrants: dict[int, int] = {}  # by the id of a counted version
+        self.problems: dict[int, str] = {}  # by entrant: why it cannot play
+        self._to_play: list[Series] = []
+
+    def _as_released(self, examinee: Examinee, graded: Sequence[bots.StoredBot]) -> Examinee:
+        """With the version that was played, since a later one may have been made for its deals."""
+        entry = examinee.entry
+        if not entry.bot or entry.bot in graded:
+            return examinee
+        self.too_late.append(entry.bot.reference)
+        played = next((bot for bot in reversed(graded) if bot.name == entry.name), None)
+        remark = f"version {entry.bot.version} was not played, since the grading was released first"
+        return examinee._replace(entry=replace(entry, bot=played, submitted_at=None, remark=remark))
+
+    @contextmanager
+    def start(self) -> Iterator[Runner]:
+        """A baseline that cannot play is refused before anything is stored."""
+        store, config = self._store, self._config
+        plan = make_plan(store, replace(config, name=None), self._note)  # the name may be in use
+        opener = partial(launch.open_executor, config, store.path, self._note)
+        with closing(opener()) as executor:
+            try_out(plan, executor)
+            if broken := next((one for one in plan.candidates if one.problem), None):
+                raise InputError(f"--against: {broken.reference} cannot play. {broken.problem}")
+            empty = replace(plan, config=replace(config, kind="grade"), candidates=[])
+            grading = _find_grading(store, config.name or "grade") or store_plan(store, empty)
+            with tournaments.sole_runner(store, grading):
+                with store.transaction():
+                    grading = self._enter(tournaments.get_tournament(store, grading.name), plan)
+                runner = Runner(store, grading, executor, reopen=opener, keep_going=True)
+                with closing(runner):
+                    self._add_series(runner)
+                    self._drop_those_that_cannot_play(runner, executor)
+                    yield runner
+
+    def play(self, runner: Runner, _: TournamentConfig) -> Iterator[Progress]:
+        left, done = sum(one.needed() - one.played for one in self._to_play), 0
+        for progress in runner.play():
+            done += len(progress.saved)
+            yield progress._replace(share=min(1, done / left), text=f"{done:,}/{left:,} matches")
+        runner.finish()
+        self._note(f"Played {counted(done, 'new match', 'new matches')}.")
+
+    def _enter(self, grading: Tournament, plan: TournamentPlan) -> Tournament:
+        store, config = self._store, self._config
+        entrants = _GradingEntrants(store, grading)
+        against = {}
+        for one in plan.candidates:
+            bot = one.save(store)
+            against[entrants.baseline(bot, one.params)] = (bot, one.params)
+        self.baselines = list(map(Baseline, labels(list(against.values())), against))
+        for version in {one.entry.bot: None for one in self.examinees if one.entry.bot}:
+            number = self.entrants[version.id] = entrants.graded(version)
+            named = accepted_for(store, version.id, config.game)
+            candidate = playing(
+                stored_candidate(store, version, config.setting.rules), config.game, named=named
+            )
+            if candidate.problem:
+                self.problems[number] = candidate.problem
+        tournaments.update_config(
+            store,
+            grading,
+            bots=bots.references(against.values()),
+            baselines=entrants.copies,
+            deals=config.deals,
+            deadline=config.deadline,
+            rank_by="payoff" if grading.setting.by_payoff else "score",
+        )
+        return tournaments.get_tournament(store, grading.name)
+
+    def _add_series(self, runner: Runner) -> None:
+        """A table keeps the number that it had. Those of replaced versions are left as they are."""
+        store, grading = self._store, runner.tournament
+        lineup = read_lineup(store, grading, sandbox=True)
+        numbers = {one.entrants: one.number for one in tournaments.list_series(store, grading)}
+        unused = count(len(numbers) + 1)
+        with store.transaction():
+            for table in _tables_of(self.entrants.values(), self.baselines, self._config.players):
+                if table not in numbers:
+                    numbers[table] = next(unused)
+                deals = self._config.deals or DEFAULT_DEALS
+                runner.add([series := _grading_series(lineup, numbers[table], table, deals)])
+                if not series.finished:
+                    self._to_play.append(series)
+            finished_at = None if self._to_play else grading.finished_at
+            tournaments.update_tournament(
+                store, grading, planned_series=len(numbers), finished_at=finished_at
+            )
+
+    def _drop_those_that_cannot_play(self, runner: Runner, executor: Executor) -> None:
+        """No match is stored for them, so the next run tries them again."""
+        graded = set(self.entrants.values()) - self.problems.keys()
+        waiting = {
+            number: series.lineup.entrants[number]
+            for series in self._to_play
+            if (number := series.pairing.entrants[0]) in graded
+        }
+        if waiting:
+            self._note(f"Building and starting {counted(len(waiting), 'bot')}.")
+            tried = executor.prepare(list(waiting.values()))
+            self.problems |= {one.entrant: one.problem for one in tried if one.problem}
+        for series in self._to_play:
+            if series.pairing.entrants[0] in self.problems:
+                runner.drop(series)
+        self._to_play = [s for s in self._to_play if s.pairing.entrants[0] not in self.problems]
+
+
+def _examinees(store: Store, config: TournamentConfig) -> list[Examinee]:
+    """Those on the roster, in its order; or without one, whoever has a token or has handed in."""
+    deadlines = read_deadlines(store, config.deadline)
+    found = [Examinee(*one) for one in student_entries(store, deadlines)]
+    found = found or [Examinee(None, entry) for entry in list_entries(store, deadlines)]
+    if not found:
+        raise InputError(
+            f"{store.path} has nobody to grade. Enrol a class with `referee roster import`, or "
+            "take in hand-ins with `referee bot import`."
+        )
+    return found
 
 
 def too_late(grading: str, versions: Sequence[str]) -> InputError:
@@ -123,7 +184,7 @@ def too_late(grading: str, versions: Sequence[str]) -> InputError:
     )
 
 
-class GradingEntrants:
+class _GradingEntrants:
     """Use it in a transaction, and store `copies` as the grading's key `baselines`."""
 
     def __init__(self, store: Store, grading: Tournament) -> None:
@@ -168,10 +229,7 @@ class GradingEntrants:
         return number
 
 
-GradingTable = tuple[int, ...]  # a bot and then a baseline's copies; in a solo game, either alone
-
-
-def tables_of(
+def _tables_of(
     bots: Iterable[int], baselines: Sequence[Baseline], players: int
 ) -> list[GradingTable]:
     if players == 1:
@@ -179,7 +237,7 @@ def tables_of(
     return [(bot, *baseline.copies) for bot in bots for baseline in baselines]
 
 
-def grading_series(lineup: Lineup, number: int, table: GradingTable, deals: int) -> Series:
+def _grading_series(lineup: Lineup, number: int, table: GradingTable, deals: int) -> Series:
     if lineup.setting.players == 1:
         seating = solo(table, lineup.seed, "graded deal", wants_par=number == 1)
     else:
@@ -203,136 +261,77 @@ def _against_baseline(lineup: Lineup, table: GradingTable) -> SeatingPlan:
     return seating._replace(of_match=of_match)
 
 
-class Examinee(NamedTuple):
-    student: Student | None  # None without a roster
-    entry: FinalEntry
+def grading_config(
+    store: Store, file: Path | None, against: Sequence[str], flags: Mapping[str, Any]
+) -> TournamentConfig:
+    """The file's name, bots and report are those of its ladder or final, and are passed over."""
+    given = {"name": "grade", **flags, "bots": list(against)}
+    grading = _find_grading(store, checked_flags(given)["name"])
+    # A mark is for a bot's choices, so its speed counts only if a race is asked for.
+    defaults = {"clock": grading.setting.clock if grading else "lockstep"}
+    config = read_config(file, given, store.path, is_contest=True, defaults=defaults)
+    # The few deals of a ladder's series would be far too few for a mark.
+    asked = config.deals if "deals" in flags or (config.deals or 0) > DEFAULT_DEALS else None
+    deals = asked or DEFAULT_DEALS
+    if grading:
+        _require_same_conditions(grading, config)
+        deals = _no_fewer(grading, asked, flags)
+        config = replace(config, seed=grading.seed)
+    elif "seed" not in flags:
+        _require_secret_seed(store, config)
+    unused = dict.fromkeys(("best_of", "first_to", "rounds", "max_matches", "report", "as_of"))
+    return replace(config, deals=deals, all_bots=False, keep_going=True, **unused)
 
 
-class GradingRun:
-    def __init__(self, store: Store, config: TournamentConfig, note: Callable[[str], None]) -> None:
-        self._store, self._config, self._note = store, config, note
-        self.examinees = _examinees(store, config)
-        self.too_late: list[str] = []  # the versions that came after its release
-        grading = find_grading(store, config.name or "grade")
-        if grading and grading.released_at:
-            graded = GradingEntrants(store, grading).graded_versions()
-            self.examinees = [self._as_released(one, graded) for one in self.examinees]
-        self.baselines: list[Baseline] = []
-        self.entrants: dict[int, int] = {}  # by the id of a counted version
-        self.problems: dict[int, str] = {}  # by entrant: why it cannot play
-        self._to_play: list[Series] = []
-
-    def _as_released(self, examinee: Examinee, graded: Sequence[bots.StoredBot]) -> Examinee:
-        """With the version that was played, since a later one may have been made for its deals."""
-        entry = examinee.entry
-        if not entry.bot or entry.bot in graded:
-            return examinee
-        self.too_late.append(entry.bot.reference)
-        played = next((bot for bot in reversed(graded) if bot.name == entry.name), None)
-        remark = f"version {entry.bot.version} was not played, since the grading was released first"
-        return examinee._replace(entry=replace(entry, bot=played, submitted_at=None, remark=remark))
-
-    @contextmanager
-    def start(self) -> Iterator[Runner]:
-        """A baseline that cannot play is refused before anything is stored."""
-        store, config = self._store, self._config
-        plan = make_plan(store, replace(config, name=None), self._note)  # the name may be in use
-        opener = partial(launch.open_executor, config, store.path, self._note)
-        with closing(opener()) as executor:
-            try_out(plan, executor)
-            if broken := next((one for one in plan.candidates if one.problem), None):
-                raise InputError(f"--against: {broken.reference} cannot play. {broken.problem}")
-            empty = replace(plan, config=replace(config, kind="grade"), candidates=[])
-            grading = find_grading(store, config.name or "grade") or store_plan(store, empty)
-            with tournaments.sole_runner(store, grading):
-                with store.transaction():
-                    grading = self._enter(tournaments.get_tournament(store, grading.name), plan)
-                runner = Runner(store, grading, executor, reopen=opener, keep_going=True)
-                with closing(runner):
-                    self._add_series(runner)
-                    self._drop_those_that_cannot_play(runner, executor)
-                    yield runner
-
-    def play(self, runner: Runner, _: TournamentConfig) -> Iterator[Progress]:
-        left, done = sum(one.needed() - one.played for one in self._to_play), 0
-        for progress in runner.play():
-            done += len(progress.saved)
-            yield progress._replace(share=min(1, done / left), text=f"{done:,}/{left:,} matches")
-        runner.finish()
-        self._note(f"Played {counted(done, 'new match', 'new matches')}.")
-
-    def _enter(self, grading: Tournament, plan: TournamentPlan) -> Tournament:
-        store, config = self._store, self._config
-        entrants = GradingEntrants(store, grading)
-        against = {}
-        for one in plan.candidates:
-            bot = one.save(store)
-            against[entrants.baseline(bot, one.params)] = (bot, one.params)
-        self.baselines = list(map(Baseline, labels(list(against.values())), against))
-        for version in {one.entry.bot: None for one in self.examinees if one.entry.bot}:
-            number = self.entrants[version.id] = entrants.graded(version)
-            named = accepted_for(store, version.id, config.game)
-            candidate = playing(
-                stored_candidate(store, version, config.setting.rules), config.game, named=named
-            )
-            if candidate.problem:
-                self.problems[number] = candidate.problem
-        tournaments.update_config(
-            store,
-            grading,
-            bots=bots.references(against.values()),
-            baselines=entrants.copies,
-            deals=config.deals,
-            deadline=config.deadline,
-            rank_by="payoff" if grading.setting.by_payoff else "score",
-        )
-        return tournaments.get_tournament(store, grading.name)
-
-    def _add_series(self, runner: Runner) -> None:
-        """A table keeps the number that it had. Those of replaced versions are left as they are."""
-        store, grading = self._store, runner.tournament
-        lineup = read_lineup(store, grading, sandbox=True)
-        numbers = {one.entrants: one.number for one in tournaments.list_series(store, grading)}
-        unused = count(len(numbers) + 1)
-        with store.transaction():
-            for table in tables_of(self.entrants.values(), self.baselines, self._config.players):
-                if table not in numbers:
-                    numbers[table] = next(unused)
-                deals = self._config.deals or DEFAULT_DEALS
-                runner.add([series := grading_series(lineup, numbers[table], table, deals)])
-                if not series.finished:
-                    self._to_play.append(series)
-            finished_at = None if self._to_play else grading.finished_at
-            tournaments.update_tournament(
-                store, grading, planned_series=len(numbers), finished_at=finished_at
-            )
-
-    def _drop_those_that_cannot_play(self, runner: Runner, executor: Executor) -> None:
-        """No match is stored for them, so the next run tries them again."""
-        graded = set(self.entrants.values()) - self.problems.keys()
-        waiting = {
-            number: series.lineup.entrants[number]
-            for series in self._to_play
-            if (number := series.pairing.entrants[0]) in graded
-        }
-        if waiting:
-            self._note(f"Building and starting {counted(len(waiting), 'bot')}.")
-            tried = executor.prepare(list(waiting.values()))
-            self.problems |= {one.entrant: one.problem for one in tried if one.problem}
-        for series in self._to_play:
-            if series.pairing.entrants[0] in self.problems:
-                runner.drop(series)
-        self._to_play = [s for s in self._to_play if s.pairing.entrants[0] not in self.problems]
+def resumed_grading_config(store: Store, name: str, flags: Mapping[str, Any]) -> TournamentConfig:
+    grading = _find_grading(store, name) or tournaments.get_tournament(store, name)
+    changeable = ("deals", "deadline", "jobs", "cluster", "start_ms", "wheelhouse", "sandbox_paths")
+    config = launch.resumed_config(grading, flags, changeable)
+    return replace(config, deals=_no_fewer(grading, config.deals, flags), keep_going=True)
 
 
-def _examinees(store: Store, config: TournamentConfig) -> list[Examinee]:
-    """Those on the roster, in its order; or without one, whoever has a token or has handed in."""
-    deadlines = read_deadlines(store, config.deadline)
-    found = [Examinee(*one) for one in student_entries(store, deadlines)]
-    found = found or [Examinee(None, entry) for entry in list_entries(store, deadlines)]
-    if not found:
+def _find_grading(store: Store, name: str) -> Tournament | None:
+    if name not in tournaments.tournament_names(store):
+        return None
+    if (found := tournaments.get_tournament(store, name)).kind != "grade":
         raise InputError(
-            f"{store.path} has nobody to grade. Enrol a class with `referee roster import`, or "
-            "take in hand-ins with `referee bot import`."
+            f"{name!r} is a {found.kind_or_format}, not a grading. Choose another --name."
         )
     return found
+
+
+def _no_fewer(grading: Tournament, deals: int | None, flags: Mapping[str, Any]) -> int:
+    stored = grading.config.deals or 0
+    if "deals" in flags and (deals or 0) < stored:
+        raise InputError(
+            f"{grading.name!r} has {stored:,} deals, and --deals can only add to them. Leave it "
+            "out, or grade everyone afresh with another --name."
+        )
+    return max(stored, deals or 0)
+
+
+def _require_secret_seed(store: Store, config: TournamentConfig) -> None:
+    """A file's seed may have served an earlier grading or a final, and been published with it."""
+    for earlier in tournaments.list_tournaments(store):
+        if earlier.seed == config.seed and Disclosure(store).permit(earlier).seed:
+            raise InputError(
+                f"{config.file}: its seed is that of {earlier.name!r}, which may have been "
+                "published. Remove the seed, to grade on new deals."
+            )
+
+
+def _require_same_conditions(grading: Tournament, config: TournamentConfig) -> None:
+    def conditions(one: TournamentConfig) -> str:
+        return f"{one.game} {one.setting.label()} memory_mb={one.memory_mb}"
+
+    was = conditions(grading.config)
+    if config.seed is not None and str(config.seed) != grading.seed:
+        difference = "with another seed"
+    elif was != conditions(config):
+        difference = f"as {was}, and this is {conditions(config)}"
+    else:
+        return
+    raise InputError(
+        f"{grading.name!r} was played {difference}. Go on with --resume {grading.name}, or grade "
+        "everyone afresh with another --name."
+    )

@@ -21,11 +21,6 @@ from referee.text import counted, summary_of
 PAYOFF_FIGURES = ("payoff", "payoff_low", "payoff_high")
 
 
-class DealScore(NamedTuple):
-    mean: float  # of its matches, from 0 to 1
-    weight: float = 1  # the share of its matches that count
-
-
 class Mark(msgspec.Struct, frozen=True):
     score: float | None = None
     low: float | None = None  # with `high`, a 95% interval
@@ -36,6 +31,71 @@ class Mark(msgspec.Struct, frozen=True):
     payoff: float | None = None  # its mean score a match, in a game that is scored so
     payoff_low: float | None = None
     payoff_high: float | None = None
+
+
+class MarkRow(msgspec.Struct, frozen=True, kw_only=True):
+    name: str  # the student's; without a roster, the bot's
+    id: str | None = None
+    email: str | None = None
+    team: str | None = None
+    owner: str
+    alias: str | None = None
+    status: EntryStatus
+    version: int | None
+    submitted_at: str | None
+    against: dict[str, Mark]
+    remark: str | None
+
+
+def mark_sheet(store: Store, grading: Tournament, run: GradingRun) -> list[MarkRow]:
+    with store.snapshot():
+        marks = _read_marks(store, grading, {b.copies[0]: set(b.copies) for b in run.baselines})
+        set_aside = Counter(set_aside_by_entrant(store, grading))
+
+    def row(examinee: Examinee) -> MarkRow:
+        student, entry = examinee
+        number = run.entrants[entry.bot.id] if entry.bot else -1
+        problem = run.problems.get(number)
+        against = {
+            label: marks.get(
+                (number, copies[0]), _forfeited(grading.setting) if problem else Mark()
+            )
+            for label, copies in run.baselines
+        }
+        remarks = [entry.remark, *_remarks(problem, against, set_aside[number])]
+        cells = (student.facts() if student else {"name": entry.name, "owner": entry.owner}) | {
+            "status": entry.status,
+            "version": entry.bot and entry.bot.version,
+            "submitted_at": entry.submitted_at,
+            "against": against,
+            "remark": "; ".join(filter(None, remarks)) or None,
+        }
+        return msgspec.convert(cells, MarkRow)
+
+    return list(map(row, run.examinees))
+
+
+def _forfeited(setting: MatchConditions) -> Mark:
+    """As if it had a fault in every match."""
+    worst = setting.score_range and setting.score_range[setting.score_sign < 0]
+    return Mark(score=0, low=0, high=0, payoff=worst, payoff_low=worst, payoff_high=worst)
+
+
+def _remarks(problem: str | None, against: dict[str, Mark], set_aside: int) -> Iterator[str]:
+    if problem:
+        yield f"it cannot play ({summary_of(problem).removesuffix('.')})"
+    if faults := sum(mark.faults for mark in against.values()):
+        yield f"it had {counted(faults, 'fault')}"
+    for label, mark in against.items():
+        if mark.baseline_faults:
+            yield f"{label} had {counted(mark.baseline_faults, 'fault')}"
+    if set_aside:
+        yield f"the game failed on its move in {counted(set_aside, 'deal')}"
+
+
+class DealScore(NamedTuple):
+    mean: float  # of its matches, from 0 to 1
+    weight: float = 1  # the share of its matches that count
 
 
 def score_and_interval(deals: Mapping[DealScore, float]) -> tuple[float, float, float]:
@@ -53,7 +113,7 @@ def score_and_interval(deals: Mapping[DealScore, float]) -> tuple[float, float, 
     return score, max(0.0, min(score, centre - error)), min(1.0, max(score, centre + error))
 
 
-def read_marks(
+def _read_marks(
     store: Store, grading: Tournament, baselines: Mapping[int, Set[int]]
 ) -> dict[tuple[int, int], Mark]:
     """By the entrant numbers of bot and baseline. `baselines` has the copies of each."""
@@ -129,63 +189,3 @@ class _Markbook:
 
 def _around(mean: float, interval: tuple[float, float, float]) -> tuple[float, float, float]:
     return mean, min(mean, interval[1]), max(mean, interval[2])
-
-
-class MarkRow(msgspec.Struct, frozen=True, kw_only=True):
-    name: str  # the student's; without a roster, the bot's
-    id: str | None = None
-    email: str | None = None
-    team: str | None = None
-    owner: str
-    alias: str | None = None
-    status: EntryStatus
-    version: int | None
-    submitted_at: str | None
-    against: dict[str, Mark]
-    remark: str | None
-
-
-def mark_sheet(store: Store, grading: Tournament, run: GradingRun) -> list[MarkRow]:
-    with store.snapshot():
-        marks = read_marks(store, grading, {b.copies[0]: set(b.copies) for b in run.baselines})
-        set_aside = Counter(set_aside_by_entrant(store, grading))
-
-    def row(examinee: Examinee) -> MarkRow:
-        student, entry = examinee
-        number = run.entrants[entry.bot.id] if entry.bot else -1
-        problem = run.problems.get(number)
-        against = {
-            label: marks.get(
-                (number, copies[0]), _forfeited(grading.setting) if problem else Mark()
-            )
-            for label, copies in run.baselines
-        }
-        remarks = [entry.remark, *_remarks(problem, against, set_aside[number])]
-        cells = (student.facts() if student else {"name": entry.name, "owner": entry.owner}) | {
-            "status": entry.status,
-            "version": entry.bot and entry.bot.version,
-            "submitted_at": entry.submitted_at,
-            "against": against,
-            "remark": "; ".join(filter(None, remarks)) or None,
-        }
-        return msgspec.convert(cells, MarkRow)
-
-    return list(map(row, run.examinees))
-
-
-def _forfeited(setting: MatchConditions) -> Mark:
-    """As if it had a fault in every match."""
-    worst = setting.score_range and setting.score_range[setting.score_sign < 0]
-    return Mark(score=0, low=0, high=0, payoff=worst, payoff_low=worst, payoff_high=worst)
-
-
-def _remarks(problem: str | None, against: dict[str, Mark], set_aside: int) -> Iterator[str]:
-    if problem:
-        yield f"it cannot play ({summary_of(problem).removesuffix('.')})"
-    if faults := sum(mark.faults for mark in against.values()):
-        yield f"it had {counted(faults, 'fault')}"
-    for label, mark in against.items():
-        if mark.baseline_faults:
-            yield f"{label} had {counted(mark.baseline_faults, 'fault')}"
-    if set_aside:
-        yield f"the game failed on its move in {counted(set_aside, 'deal')}"

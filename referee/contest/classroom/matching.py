@@ -11,25 +11,6 @@ from referee.errors import InputError
 from referee.results.store.roster import Student
 
 
-def plain(text: str) -> str:
-    """Its letters and digits, in lower case and without accents."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text[:500]).casefold()))
-
-
-def id_key(text: str) -> str:
-    """A spreadsheet drops the zeros at the start of a number."""
-    return text.casefold().lstrip("0")
-
-
-def name_keys(name: str) -> set[str]:
-    """The ways to write a name as one word, with the family name first or last."""
-    words = re.split(r"[\s,]+", unicodedata.normalize("NFC", name))
-    turns = ["".join(words[start:] + words[:start]) for start in range(len(words))]
-    # Canvas may leave out a letter that has an accent.
-    spellings = (*turns, *(turn.encode("ascii", "ignore").decode() for turn in turns))
-    return set(map(plain, spellings)) - {""}
-
-
 class RosterIndex:
     def __init__(self, students: Sequence[Student]) -> None:
         self._by_id: dict[str, set[Student]] = defaultdict(set)
@@ -95,3 +76,22 @@ class RosterIndex:
 
     def _names(self, name: str) -> set[Student]:
         return self._by_name.get(plain(name), set())
+
+
+def plain(text: str) -> str:
+    """Its letters and digits, in lower case and without accents."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text[:500]).casefold()))
+
+
+def id_key(text: str) -> str:
+    """A spreadsheet drops the zeros at the start of a number."""
+    return text.casefold().lstrip("0")
+
+
+def name_keys(name: str) -> set[str]:
+    """The ways to write a name as one word, with the family name first or last."""
+    words = re.split(r"[\s,]+", unicodedata.normalize("NFC", name))
+    turns = ["".join(words[start:] + words[:start]) for start in range(len(words))]
+    # Canvas may leave out a letter that has an accent.
+    spellings = (*turns, *(turn.encode("ascii", "ignore").decode() for turn in turns))
+    return set(map(plain, spellings)) - {""}

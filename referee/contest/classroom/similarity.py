@@ -37,6 +37,26 @@ _MOST_REPEATS = 20  # of one fingerprint, among which a passage looks for its wa
 _Hashes = NDArray[np.uint64]
 
 
+class ComparedBot(msgspec.Struct, frozen=True):
+    name: str
+    version: int
+    digest: str
+    owner: str | None
+    students: list[str]
+
+    @property
+    def reference(self) -> str:
+        return f"{self.name}@{self.version}"
+
+    @property
+    def who(self) -> str:
+        return ", ".join(self.students) or self.owner or ""
+
+    def sources(self) -> dict[str, str]:
+        with snapshot_members(self.digest) as members:
+            return own_sources(members).files
+
+
 class Pair(NamedTuple):
     a: int
     b: int
@@ -114,47 +134,6 @@ class SourceComparison:
         ]
 
 
-def _common(hashes: Sequence[_Hashes], owners: Sequence[object]) -> _Hashes:
-    """Those that more than half of the owners who write in their language have."""
-    by_owner = defaultdict(list)
-    for own, owner in zip(hashes, owners, strict=True):
-        by_owner[owner].append(own)
-    held = [np.unique(_joined(each)) for each in by_owner.values()]
-    writers = np.bincount(_joined([np.unique(each & LANGUAGE_MASK) for each in held]).astype(int))
-    distinct, holders = np.unique(_joined(held), return_counts=True)
-    most = np.maximum(writers[distinct & LANGUAGE_MASK] / 2, LARGEST_RING)
-    return np.extract(holders > most, distinct)
-
-
-def _joined(hashes: Sequence[_Hashes]) -> _Hashes:
-    return np.concatenate([np.empty(0, np.uint64), *hashes])
-
-
-def _among(hashes: _Hashes, ordered: _Hashes) -> NDArray[np.bool_]:
-    """As `np.isin`, which would sort `ordered` again for each bot."""
-    return ordered.searchsorted(hashes) < ordered.searchsorted(hashes, "right")
-
-
-class ComparedBot(msgspec.Struct, frozen=True):
-    name: str
-    version: int
-    digest: str
-    owner: str | None
-    students: list[str]
-
-    @property
-    def reference(self) -> str:
-        return f"{self.name}@{self.version}"
-
-    @property
-    def who(self) -> str:
-        return ", ".join(self.students) or self.owner or ""
-
-    def sources(self) -> dict[str, str]:
-        with snapshot_members(self.digest) as members:
-            return own_sources(members).files
-
-
 def find_compared(store: Store, named: Sequence[str]) -> list[ComparedBot]:
     """Those named, then every other but the house's: the version that counts, or the last."""
     chosen = [bots.get_bot(store, reference) for reference in named]
@@ -195,6 +174,27 @@ def named_pair(compared: Sequence[ComparedBot], comparison: SourceComparison) ->
             return pair
     a, b = compared[0].reference, compared[1].reference
     raise InputError(f"{a} and {b} have one owner. Compare them with `referee bot diff`.")
+
+
+def _common(hashes: Sequence[_Hashes], owners: Sequence[object]) -> _Hashes:
+    """Those that more than half of the owners who write in their language have."""
+    by_owner = defaultdict(list)
+    for own, owner in zip(hashes, owners, strict=True):
+        by_owner[owner].append(own)
+    held = [np.unique(_joined(each)) for each in by_owner.values()]
+    writers = np.bincount(_joined([np.unique(each & LANGUAGE_MASK) for each in held]).astype(int))
+    distinct, holders = np.unique(_joined(held), return_counts=True)
+    most = np.maximum(writers[distinct & LANGUAGE_MASK] / 2, LARGEST_RING)
+    return np.extract(holders > most, distinct)
+
+
+def _joined(hashes: Sequence[_Hashes]) -> _Hashes:
+    return np.concatenate([np.empty(0, np.uint64), *hashes])
+
+
+def _among(hashes: _Hashes, ordered: _Hashes) -> NDArray[np.bool_]:
+    """As `np.isin`, which would sort `ordered` again for each bot."""
+    return ordered.searchsorted(hashes) < ordered.searchsorted(hashes, "right")
 
 
 def _fingerprints(bot: ComparedBot, warn: Callable[[str], None]) -> Fingerprints:

@@ -24,6 +24,12 @@ Arguments = TypeVarTuple("Arguments")
 
 _THREADS = 12
 
+CALLS_AT_ONCE = 100
+UPLOADS_AT_ONCE = 4
+
+_QUERIES_AT_ONCE = 2
+_LONGEST_MESSAGE = 2000  # bytes; clients drop a status that is longer than 8 KiB when escaped
+
 
 class StorePool:
     """Each thread keeps a connection: opening one costs more than most queries."""
@@ -60,13 +66,6 @@ class StorePool:
             store.rows("PRAGMA cache_size = 16")  # pages; any other's write empties it anyway
         kept: Store = self._own.store
         return kept
-
-
-CALLS_AT_ONCE = 100
-UPLOADS_AT_ONCE = 4
-
-_QUERIES_AT_ONCE = 2
-_LONGEST_MESSAGE = 2000  # bytes; clients drop a status that is longer than 8 KiB when escaped
 
 
 class _Share:

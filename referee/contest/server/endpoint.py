@@ -13,6 +13,16 @@ from referee.errors import InputError
 
 _ADDRESS = re.compile(r"(?:\[(?P<v6>[0-9A-Fa-f:.]+)\]|(?P<host>[\w.-]+)):(?P<port>\d{1,5})", re.A)
 
+_OPTIONS = {
+    "grpc.so_reuseport": 0,  # or a second server would silently share the port
+    "grpc.max_receive_message_length": 4 * PIECE_BYTES,
+    "grpc.max_concurrent_streams": 128,
+    # So that the calls of a laptop that has gone to sleep end, and its connection is closed.
+    "grpc.keepalive_time_ms": 60_000,
+    "grpc.max_connection_idle_ms": 300_000,
+    "grpc.http2.min_ping_interval_without_data_ms": 10_000,
+}
+
 
 class Address(NamedTuple):
     host: str
@@ -37,17 +47,6 @@ class Address(NamedTuple):
 
     def __str__(self) -> str:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
-
-
-_OPTIONS = {
-    "grpc.so_reuseport": 0,  # or a second server would silently share the port
-    "grpc.max_receive_message_length": 4 * PIECE_BYTES,
-    "grpc.max_concurrent_streams": 128,
-    # So that the calls of a laptop that has gone to sleep end, and its connection is closed.
-    "grpc.keepalive_time_ms": 60_000,
-    "grpc.max_connection_idle_ms": 300_000,
-    "grpc.http2.min_ping_interval_without_data_ms": 10_000,
-}
 
 
 class ServerEndpoint(NamedTuple):

@@ -37,95 +37,7 @@ _PROVEN_AFTER = 6
 _SUSPECT_SHARE = 0.1  # of its matches
 _MARGIN = 5  # failures, so that a few lucky matches among the others prove nothing
 
-
-class GameFailureCounts:
-    """Counts by entrant, since the server started."""
-
-    def __init__(self) -> None:
-        self._matches = self._failures = 0
-        self._seated = Counter[int]()
-        self._seated_at_failure = Counter[int]()
-        self._moved_at_failure = Counter[int]()
-
-    def add_match(self, entrants: Collection[int]) -> None:
-        self._matches += 1
-        self._seated.update(entrants)
-
-    def add_failure(self, entrants: Collection[int], movers: Collection[int]) -> None:
-        self.add_match(entrants)
-        self._failures += 1
-        self._seated_at_failure.update(entrants)
-        self._moved_at_failure.update(movers)
-
-    def is_suspect(self, entrant: int) -> bool:
-        """Its matches teach little, so the others should mostly play among themselves."""
-        caused = self._moved_at_failure[entrant]
-        return caused >= max(_SUSPECT_AFTER, _SUSPECT_SHARE * self._seated[entrant])
-
-    def proven(self) -> list[int]:
-        """Those on whose moves the game fails over twice as often as in matches without them."""
-        return [
-            entrant
-            for entrant, caused in self._moved_at_failure.items()
-            if caused >= _PROVEN_AFTER
-            and caused / self._seated[entrant] * (self._matches - self._seated[entrant])
-            >= 2 * (self._failures - self._seated_at_failure[entrant]) + _MARGIN
-        ]
-
-
 OUTCOMES_KEPT = 50_000
-
-
-class RunningRatings:
-    """The stored matches are read once, and again only if another tournament changes them."""
-
-    def __init__(self, store: Store, contest: Tournament) -> None:
-        self._store, self._contest = store, contest
-        self._system: str = contest.config.rating
-        self._throttle = Throttle(seconds=1, factor=10)
-        self._other_evidence: list[tuple[int, int]] | None = None
-        self.refit()
-
-    def of(self, player_id: int) -> Rating:
-        return self._estimates.get(player_id, Strength()).rating
-
-    def matches_of(self, player_id: int) -> int:
-        return self._evidence.matches[player_id]
-
-    def is_failing(self, player_id: int) -> bool:
-        return self._evidence.results.is_failing(player_id)
-
-    def add(self, deal: Sequence[PlayedMatch]) -> None:
-        """A deal that has just been stored, with player ids in its seats."""
-        self._evidence.add(list(deal))
-        self._stale = True
-
-    def keep_current(self) -> None:
-        if self._stale and self._throttle.due:
-            self.refit()
-
-    def mark_stale(self) -> None:
-        """Rank ranges are among the bots that are left, so they change when one goes."""
-        self._stale = True
-
-    def refit(self) -> None:
-        with self._throttle:
-            if other_evidence(self._store, self._contest) != self._other_evidence:
-                self._read_all()
-            setting_id, through = self._contest.setting_id, last_match_id(self._store)
-            self._estimates = save_setting_ratings(
-                self._store, setting_id, self._system, through, self._evidence
-            )
-        self._stale = False
-
-    def _read_all(self) -> None:
-        setting = self._contest.setting
-        self._evidence: Evidence = Evidence(setting, self._system, OUTCOMES_KEPT)
-        with self._store.snapshot():
-            self._other_evidence = other_evidence(self._store, self._contest)
-            for deal in setting_deals(self._store, self._contest.setting_id, setting, self._system):
-                self.add(deal)
-
 
 MATCHES_A_NEWCOMER = 1000  # played without a rest, by whichever bots they teach most about
 
@@ -313,3 +225,92 @@ class ContestLadder:
             winner = None if series.winner is None else labels[series.winner]
             bots = " v ".join(labels.values())
             log("series", number=series.number, bots=bots, matches=series.played, winner=winner)
+
+
+class RunningRatings:
+    """The stored matches are read once, and again only if another tournament changes them."""
+
+    def __init__(self, store: Store, contest: Tournament) -> None:
+        self._store, self._contest = store, contest
+        self._system: str = contest.config.rating
+        self._throttle = Throttle(seconds=1, factor=10)
+        self._other_evidence: list[tuple[int, int]] | None = None
+        self.refit()
+
+    def of(self, player_id: int) -> Rating:
+        return self._estimates.get(player_id, Strength()).rating
+
+    def matches_of(self, player_id: int) -> int:
+        return self._evidence.matches[player_id]
+
+    def is_failing(self, player_id: int) -> bool:
+        return self._evidence.results.is_failing(player_id)
+
+    def add(self, deal: Sequence[PlayedMatch]) -> None:
+        """A deal that has just been stored, with player ids in its seats."""
+        self._evidence.add(list(deal))
+        self._stale = True
+
+    def keep_current(self) -> None:
+        if self._stale and self._throttle.due:
+            self.refit()
+
+    def mark_stale(self) -> None:
+        """Rank ranges are among the bots that are left, so they change when one goes."""
+        self._stale = True
+
+    def refit(self) -> None:
+        with self._throttle:
+            if other_evidence(self._store, self._contest) != self._other_evidence:
+                self._read_all()
+            setting_id, through = self._contest.setting_id, last_match_id(self._store)
+            self._estimates = save_setting_ratings(
+                self._store, setting_id, self._system, through, self._evidence
+            )
+        self._stale = False
+
+    def _read_all(self) -> None:
+        setting = self._contest.setting
+        self._evidence: Evidence = Evidence(setting, self._system, OUTCOMES_KEPT)
+        with self._store.snapshot():
+            self._other_evidence = other_evidence(self._store, self._contest)
+            for deal in setting_deals(self._store, self._contest.setting_id, setting, self._system):
+                self.add(deal)
+
+
+class GameFailureCounts:
+    """Tells a bot that keeps making the game fail from a game that fails whoever plays it.
+
+    It counts by entrant, since the server started.
+    """
+
+    def __init__(self) -> None:
+        self._matches = self._failures = 0
+        self._seated = Counter[int]()
+        self._seated_at_failure = Counter[int]()
+        self._moved_at_failure = Counter[int]()
+
+    def add_match(self, entrants: Collection[int]) -> None:
+        self._matches += 1
+        self._seated.update(entrants)
+
+    def add_failure(self, entrants: Collection[int], movers: Collection[int]) -> None:
+        self.add_match(entrants)
+        self._failures += 1
+        self._seated_at_failure.update(entrants)
+        self._moved_at_failure.update(movers)
+
+    def is_suspect(self, entrant: int) -> bool:
+        """Its matches teach little, so the others should mostly play among themselves."""
+        caused = self._moved_at_failure[entrant]
+        return caused >= max(_SUSPECT_AFTER, _SUSPECT_SHARE * self._seated[entrant])
+
+    def proven(self) -> list[int]:
+        """Those on whose moves the game fails over twice as often as in matches without them."""
+        return [
+            entrant
+            for entrant, caused in self._moved_at_failure.items()
+            if caused >= _PROVEN_AFTER
+            and caused / self._seated[entrant] * (self._matches - self._seated[entrant])
+            >= 2 * (self._failures - self._seated_at_failure[entrant]) + _MARGIN
+        ]

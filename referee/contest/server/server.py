@@ -41,6 +41,14 @@ from referee.times import Throttle
 from referee.tournament.launch import jobs_of
 from referee.v1 import contest_pb2, contest_pb2_grpc
 
+SERVICE = contest_pb2.DESCRIPTOR.services_by_name["ContestService"].full_name
+
+_GRACE_SECONDS = 1  # for calls under way
+_THREAD_SECONDS = 10  # for the ladder's last ratings
+_M_ARENA_MAX = -8  # from glibc's malloc.h
+
+Announce = Callable[[Address, Tournament], None]
+
 
 class ServiceParts(NamedTuple):
     """The very ones that answer gRPC, so that a caller's limits count both ways in."""
@@ -53,36 +61,13 @@ class ServiceParts(NamedTuple):
 
 
 class Front(Protocol):
+    """A second way in to a contest, beside gRPC."""
+
     def start(self, parts: ServiceParts) -> None:
         """On the server's event loop."""
 
     async def stop(self) -> None:
         """Even if it never started."""
-
-
-def keep_report_current(
-    first: Store, contest: Tournament, folder: Path, stop: threading.Event
-) -> None:
-    from referee.results.viewer.report import write_report
-    from referee.results.viewer.report.folder import reserve_folder
-
-    published, throttle = None, Throttle(seconds=5, factor=20)
-    with reserve_folder(folder), Store(first.path, same_file_as=first) as store:
-        while not stop.wait(throttle.seconds_left):
-            try:
-                with throttle:
-                    if (data_version := store.value("PRAGMA data_version")) != published:
-                        write_report(store, folder, contest)
-                        published = data_version
-            except (RefereeError, OSError) as error:
-                log("report-postponed", error=error)
-
-
-SERVICE = contest_pb2.DESCRIPTOR.services_by_name["ContestService"].full_name
-
-_GRACE_SECONDS = 1  # for calls under way
-_THREAD_SECONDS = 10  # for the ladder's last ratings
-_M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
 class ServerOptions(NamedTuple):
@@ -95,9 +80,6 @@ class ServerOptions(NamedTuple):
     rest_seconds: float
     secrets: tuple[Path, ...]  # files to keep from bots
     front: Front | None
-
-
-Announce = Callable[[Address, Tournament], None]
 
 
 def serve(db: Path, config: TournamentConfig, options: ServerOptions, announce: Announce) -> None:
@@ -118,6 +100,24 @@ def serve(db: Path, config: TournamentConfig, options: ServerOptions, announce: 
 
     if asyncio.run(bind_and_run()) == signal.SIGINT:
         raise KeyboardInterrupt
+
+
+def _keep_report_current(
+    first: Store, contest: Tournament, folder: Path, stop: threading.Event
+) -> None:
+    from referee.results.viewer.report import write_report
+    from referee.results.viewer.report.folder import reserve_folder
+
+    published, throttle = None, Throttle(seconds=5, factor=20)
+    with reserve_folder(folder), Store(first.path, same_file_as=first) as store:
+        while not stop.wait(throttle.seconds_left):
+            try:
+                with throttle:
+                    if (data_version := store.value("PRAGMA data_version")) != published:
+                        write_report(store, folder, contest)
+                        published = data_version
+            except (RefereeError, OSError) as error:
+                log("report-postponed", error=error)
 
 
 def _use_one_heap() -> None:
@@ -161,7 +161,7 @@ class _Server:
             self._in_background("ladder", partial(self._play, opponents))
             if report := self._config.report:
                 publish = (self._store, self._contest, Path(report), self._stop)
-                self._in_background("report", partial(keep_report_current, *publish))
+                self._in_background("report", partial(_keep_report_current, *publish))
             ending = await self._wait_for_ending()
         finally:
             await self._shut_down(server)

@@ -24,23 +24,16 @@ from referee.results.store.order import leaderboard_figure, order_sentence
 from referee.results.store.ratings import Ranked
 from referee.rules.spec import GameSpec
 
-
-@cache
-def manual_sections(game: str) -> list[Markup]:
-    """The game's page, and then what all the games share. Empty if the manual has no such page."""
-    folder = shipped("docs") / "games"
-    if not (page := folder / f"{game}.md").is_file():
-        return []
-    own = page.read_text(encoding="utf-8").partition("\n")[2]  # without its title
-    shared = (folder / "README.md").read_text(encoding="utf-8").partition("\n## ")
-    markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
-    for link in ("link_open", "link_close"):  # the rest of the manual is not served
-        markdown.add_render_rule(link, lambda *_: "")
-    return [Markup(markdown.render(text)) for text in (own, "".join(shared[1:]))]
-
-
 _LATEST_MATCHES, _MATCHES_A_PAGE = 8, 50
 _STARTER_WAIT_SECONDS = 10
+
+_SUBMISSIONS_SHOWN = 100
+_LOGS_SHOWN = 10
+
+_WHY = {
+    "revoked": "Your token has been revoked, so you were signed out. Ask for another.",
+    "lost": "You were signed out, so nothing was submitted. Sign in, and upload it again.",
+}
 
 
 async def leaderboard(visit: Visit) -> list[Ranked]:
@@ -132,10 +125,6 @@ async def game(visit: Visit) -> Response:
     return StreamingResponse(whole(), 200, headers, "application/zip")
 
 
-_SUBMISSIONS_SHOWN = 100
-_LOGS_SHOWN = 10
-
-
 async def own_bots(visit: Visit) -> Response:
     sent = await visit.read(lambda seen: seen.submissions(0, None))
     records = await visit.site.summaries.own_records(visit.caller)
@@ -170,12 +159,6 @@ async def logs(visit: Visit) -> Response:
     bot, match = visit.request.query_params.get("bot", ""), visit.number("match")
     found = await visit.read(lambda seen: seen.logs(bot, match, _LOGS_SHOWN))
     return await visit.page("logs.html", bot=bot, logs=found[::-1])
-
-
-_WHY = {
-    "revoked": "Your token has been revoked, so you were signed out. Ask for another.",
-    "lost": "You were signed out, so nothing was submitted. Sign in, and upload it again.",
-}
 
 
 async def sign_in(request: Request) -> Response:
@@ -213,3 +196,17 @@ async def _token_in(request: Request) -> str:
     except (TimeoutError, HTTPException, ClientDisconnect):
         return ""
     return str(form.get("token", "")).strip()
+
+
+@cache
+def manual_sections(game: str) -> list[Markup]:
+    """The game's page, and then what all the games share. Empty if the manual has no such page."""
+    folder = shipped("docs") / "games"
+    if not (page := folder / f"{game}.md").is_file():
+        return []
+    own = page.read_text(encoding="utf-8").partition("\n")[2]  # without its title
+    shared = (folder / "README.md").read_text(encoding="utf-8").partition("\n## ")
+    markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
+    for link in ("link_open", "link_close"):  # the rest of the manual is not served
+        markdown.add_render_rule(link, lambda *_: "")
+    return [Markup(markdown.render(text)) for text in (own, "".join(shared[1:]))]

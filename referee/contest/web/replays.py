@@ -24,6 +24,59 @@ LARGE_FILES_A_VISITOR = 2
 
 _PIECE_BYTES = 64 * 1024
 
+LARGEST_REPLAY = 2 * MIB
+RENDER_SECONDS = 30
+WAITING = 32
+WAITING_A_VISITOR = 8
+
+
+class ReplayRenderer:
+    def __init__(self) -> None:
+        self._child: ChildProcess | None = None
+        self._turn = asyncio.Lock()
+        # Taken before a replay is read, so that only so many are ever in memory.
+        self.queue = ReplayPlaces(WAITING, WAITING_A_VISITOR)
+
+    async def render(self, match: int, text: str, logs: list[SeatLog]) -> str | None:
+        """None for a replay that is too large to show."""
+        if len(text) > LARGEST_REPLAY:
+            return None
+        async with self._turn:
+            child = self._child = self._child or ChildProcess(_render_for_parent)
+
+            def ask() -> str | None:
+                child.send((match, text, logs))
+                page: str | None = child.receive()
+                return page
+
+            try:
+                return await asyncio.wait_for(asyncio.to_thread(ask), RENDER_SECONDS)
+            except TimeoutError:
+                await self.stop()
+                return None
+            except BaseException:  # or the next request would get this one's answer
+                await self.stop()
+                raise
+
+    async def stop(self) -> None:
+        child, self._child = self._child, None
+        if child:
+            await asyncio.to_thread(child.stop)
+
+
+def _render_for_parent(parent: ParentProcess) -> None:
+    os.nice(10)
+    while True:
+        parent.send(_render(*parent.receive()))
+
+
+def _render(match: int, text: str, logs: list[SeatLog]) -> str | None:
+    try:
+        playbacks = play_back_for_all(text, f"match {match}", logs_by_seat(logs))
+    except InputError:  # it kept only the moves, and no visitor may set the game's code running
+        return None
+    return player_page(playbacks, f"match {match}", BackLink("Contest", "/"))
+
 
 class ReplayPlaces:
     def __init__(self, in_all: int, a_visitor: int) -> None:
@@ -62,57 +115,3 @@ class ReplayFile(Response):
                 piece = self.body[start : start + _PIECE_BYTES]
                 await send({"type": "http.response.body", "body": piece, "more_body": True})
             await send({"type": "http.response.body"})
-
-
-LARGEST_REPLAY = 2 * MIB
-RENDER_SECONDS = 30
-WAITING = 32
-WAITING_A_VISITOR = 8
-
-
-class ReplayRenderer:
-    def __init__(self) -> None:
-        self._child: ChildProcess | None = None
-        self._turn = asyncio.Lock()
-        # Taken before a replay is read, so that only so many are ever in memory.
-        self.queue = ReplayPlaces(WAITING, WAITING_A_VISITOR)
-
-    async def render(self, match: int, text: str, logs: list[SeatLog]) -> str | None:
-        """None for a replay that is too large to show."""
-        if len(text) > LARGEST_REPLAY:
-            return None
-        async with self._turn:
-            child = self._child = self._child or ChildProcess(render_for_parent)
-
-            def ask() -> str | None:
-                child.send((match, text, logs))
-                page: str | None = child.receive()
-                return page
-
-            try:
-                return await asyncio.wait_for(asyncio.to_thread(ask), RENDER_SECONDS)
-            except TimeoutError:
-                await self.stop()
-                return None
-            except BaseException:  # or the next request would get this one's answer
-                await self.stop()
-                raise
-
-    async def stop(self) -> None:
-        child, self._child = self._child, None
-        if child:
-            await asyncio.to_thread(child.stop)
-
-
-def render_for_parent(parent: ParentProcess) -> None:
-    os.nice(10)
-    while True:
-        parent.send(_render(*parent.receive()))
-
-
-def _render(match: int, text: str, logs: list[SeatLog]) -> str | None:
-    try:
-        playbacks = play_back_for_all(text, f"match {match}", logs_by_seat(logs))
-    except InputError:  # it kept only the moves, and no visitor may set the game's code running
-        return None
-    return player_page(playbacks, f"match {match}", BackLink("Contest", "/"))

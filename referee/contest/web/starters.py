@@ -103,7 +103,7 @@ class Starters:
         path = self._folder / f"{kit.name}.zip"
         try:
             async with self._fetching if kit.fetch else asyncio.Lock():
-                child = ChildProcess(make_for_parent)
+                child = ChildProcess(_make_for_parent)
                 try:
                     child.send((kit.name, self._setting, self._launching, path))
                     await asyncio.to_thread(child.receive)
@@ -117,7 +117,7 @@ class Starters:
         return path
 
 
-def make_for_parent(parent: ParentProcess) -> None:
+def _make_for_parent(parent: ParentProcess) -> None:
     language, setting, launching, path = parent.receive()
     with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
         bot = Path(scratch, f"{language}-bot")

@@ -1,7 +1,8 @@
 """Uploads from the form or from curl, whether a zip file, a folder or a source file.
 
-Starlette's own reader bounds neither a file's size nor the whole, and keeps up to 1 MiB of each
-file in memory. So the parts go straight from python-multipart into one file on disk.
+Starlette's own reader keeps each small file of a folder in memory and each large one open, so a few
+uploads could take the ladder's memory or descriptors. Here the parts go straight from
+python-multipart into one file on disk.
 """
 
 import asyncio
@@ -33,16 +34,51 @@ from referee.v1 import contest_pb2 as pb
 _FORM_BYTES = MAX_BYTES + 10 * MIB  # with the headers of its parts
 _NAME_BYTES = 1000
 
+WAIT_SECONDS = 300
 
-def require_length(request: Request, most: int) -> None:
-    """So that what says that it is too large need not be sent."""
-    if int(request.headers.get("content-length", 0)) > most:
-        raise Refusal("RESOURCE_EXHAUSTED", f"it is larger than {SIZE_LIMIT}.")
+
+async def submit(visit: Visit) -> Response:
+    request = visit.request
+    if request.headers.get("content-type", "").startswith("multipart/"):
+        raise Refusal("INVALID_ARGUMENT", "send the zip file as the body: --data-binary @bot.zip.")
+    _require_length(request, MAX_BYTES)
+
+    async def pieces() -> AsyncIterator[pb.SubmitBotRequest]:
+        yield pb.SubmitBotRequest(name=request.query_params.get("name", ""))
+        async for chunk in _body_of(request):
+            yield pb.SubmitBotRequest(chunk=chunk)
+
+    verdict = await visit.site.service.uploads.submit(visit.caller, pieces())
+    headers = {"location": f"/api/submissions/{verdict.id}", **UNCACHED}
+    return JSONResponse(_as_json(await _after_any_wait(visit, verdict)), 201, headers)
+
+
+async def submission(visit: Visit) -> Response:
+    verdict = await visit.read(lambda seen: seen.submission(visit.request.path_params["id"]))
+    return JSONResponse(_as_json(await _after_any_wait(visit, verdict)), headers=UNCACHED)
+
+
+async def submissions(visit: Visit) -> Response:
+    verdicts = await visit.read(lambda seen: seen.submissions(0, None))
+    return JSONResponse(list(map(_as_json, verdicts)), headers=UNCACHED)
+
+
+async def _after_any_wait(visit: Visit, verdict: Verdict) -> Verdict:
+    if "wait" in visit.request.query_params:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(WAIT_SECONDS):
+                async for _, news in follow_check(visit.caller, verdict.id):
+                    verdict = news
+    return verdict
+
+
+def _as_json(verdict: Verdict) -> dict[str, object]:
+    return to_fields(to_message(pb.Submission, verdict)) | {"progress": verdict.progress}
 
 
 async def form_pieces(request: Request, starters: Starters) -> AsyncGenerator[pb.SubmitBotRequest]:
     """While the form arrives they are empty, so that the limits on an upload's time apply."""
-    require_length(request, _FORM_BYTES)
+    _require_length(request, _FORM_BYTES)
     boundary = parse_options_header(request.headers.get("content-type"))[1].get(b"boundary")
     if not boundary:
         raise _invalid("this is not the upload form.")
@@ -65,6 +101,12 @@ async def form_pieces(request: Request, starters: Starters) -> AsyncGenerator[pb
         packed.seek(0)
         while chunk := await asyncio.to_thread(packed.read, PIECE_BYTES):
             yield pb.SubmitBotRequest(chunk=chunk)
+
+
+def _require_length(request: Request, most: int) -> None:
+    """So that what says that it is too large need not be sent."""
+    if int(request.headers.get("content-length", 0)) > most:
+        raise Refusal("RESOURCE_EXHAUSTED", f"it is larger than {SIZE_LIMIT}.")
 
 
 async def _complete(packed: IO[bytes], source: str, starters: Starters) -> None:
@@ -164,48 +206,6 @@ class _Form:
 
 def _invalid(problem: str) -> Refusal:
     return Refusal("INVALID_ARGUMENT", problem)
-
-
-WAIT_SECONDS = 300
-
-
-async def submit(visit: Visit) -> Response:
-    request = visit.request
-    if request.headers.get("content-type", "").startswith("multipart/"):
-        raise Refusal("INVALID_ARGUMENT", "send the zip file as the body: --data-binary @bot.zip.")
-    require_length(request, MAX_BYTES)
-
-    async def pieces() -> AsyncIterator[pb.SubmitBotRequest]:
-        yield pb.SubmitBotRequest(name=request.query_params.get("name", ""))
-        async for chunk in _body_of(request):
-            yield pb.SubmitBotRequest(chunk=chunk)
-
-    verdict = await visit.site.service.uploads.submit(visit.caller, pieces())
-    headers = {"location": f"/api/submissions/{verdict.id}", **UNCACHED}
-    return JSONResponse(_as_json(await _after_any_wait(visit, verdict)), 201, headers)
-
-
-async def submission(visit: Visit) -> Response:
-    verdict = await visit.read(lambda seen: seen.submission(visit.request.path_params["id"]))
-    return JSONResponse(_as_json(await _after_any_wait(visit, verdict)), headers=UNCACHED)
-
-
-async def submissions(visit: Visit) -> Response:
-    verdicts = await visit.read(lambda seen: seen.submissions(0, None))
-    return JSONResponse(list(map(_as_json, verdicts)), headers=UNCACHED)
-
-
-async def _after_any_wait(visit: Visit, verdict: Verdict) -> Verdict:
-    if "wait" in visit.request.query_params:
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(WAIT_SECONDS):
-                async for _, news in follow_check(visit.caller, verdict.id):
-                    verdict = news
-    return verdict
-
-
-def _as_json(verdict: Verdict) -> dict[str, object]:
-    return to_fields(to_message(pb.Submission, verdict)) | {"progress": verdict.progress}
 
 
 async def _body_of(request: Request) -> AsyncIterator[bytes]:

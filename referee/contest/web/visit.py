@@ -28,6 +28,12 @@ from referee.times import Throttle
 SESSION_SECONDS = 14 * 86_400
 SESSIONS_A_TOKEN = 20
 
+_SHOWN = 5  # losses, and faults of each kind
+
+T = TypeVar("T")
+
+CROSS_SITE = Refusal("PERMISSION_DENIED", "that form was not sent from this contest's pages.")
+
 
 class _Session(NamedTuple):
     token: str
@@ -35,6 +41,8 @@ class _Session(NamedTuple):
 
 
 class SessionStore:
+    """Who has signed in. A cookie holds a random key, and the token stays in memory here."""
+
     def __init__(self, port: int, has_tls: bool, public_origin: str | None) -> None:
         # Browsers share a host's cookies among its ports. With the prefix no other host can set it.
         self._cookie = f"{'__Host-' * has_tls}referee-{port}"
@@ -80,9 +88,6 @@ class SessionStore:
         return not origin or origin != request.headers.get("host")
 
 
-_SHOWN = 5  # losses, and faults of each kind
-
-
 class EntrantRecord(NamedTuple):
     """For its owner alone: a fault's detail quotes its log."""
 
@@ -93,6 +98,8 @@ class EntrantRecord(NamedTuple):
 
 
 class LadderSummaries:
+    """Figures that take a pass over the whole ladder. All visitors share one recent copy."""
+
     def __init__(self, contest: Tournament) -> None:
         self._contest = contest
         self._records: dict[int, EntrantRecord] = {}
@@ -129,11 +136,6 @@ class LadderSummaries:
             )
             for entrant, seats in outcomes.items()
         }
-
-
-T = TypeVar("T")
-
-CROSS_SITE = Refusal("PERMISSION_DENIED", "that form was not sent from this contest's pages.")
 
 
 class Site(NamedTuple):

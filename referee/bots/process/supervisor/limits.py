@@ -1,9 +1,5 @@
 """Whether the processes of a sandbox use more than they may.
 
-Their pages stay until the last piece of the mapping is gone, even after MADV_DONTNEED or a partial
-munmap, and Linux does not say how many there are. So a seccomp filter shows us the size of each
-mapping as it is made (seccomp_unotify(2)). While N of them exist, the N largest count in full.
-
 Memory is what the processes hold privately, with their page tables, and what the kernel holds for
 them: temporary files, shared mappings, and the buffers of pipes and sockets.
 """
@@ -18,14 +14,29 @@ import struct
 
 from .linux import SECCOMP_NEW_LISTENER, entries, install_filter, process_ids, read, total
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 RECEIVE, SEND = 0xC0502100, 0xC0182101  # SECCOMP_IOCTL_NOTIF_*
 REQUEST, RESPONSE = "=Q32xQ32x", "=QqiI"  # its id and second argument; id, value, error and flags
 CONTINUE = 1
 NAMES = (b"/dev/zero (deleted)", b"/anon_hugepage (deleted)", b"[anon_shmem:")  # in `maps`
 SIZES_KEPT = 1024
 
+BYTES_PER_FILE = 4096  # so that empty files are not free
+PIPE_BYTES = 16 * os.sysconf("SC_PAGE_SIZE")
+FREE_SOCKETS = 8  # a machine may be tuned to give each a buffer of many megabytes
+
 
 class SharedMappings:
+    """Anonymous shared mappings, of whose pages Linux gives no count.
+
+    The pages stay until the last piece of the mapping is gone, even after MADV_DONTNEED or a
+    partial munmap. So a seccomp filter shows us the size of each mapping as it is made
+    (seccomp_unotify(2)). While N of them exist, the N largest count in full.
+    """
+
     def __init__(self, seccomp: tuple[int, bytes] | None) -> None:
         self.listener: int | None = None
         """Readable when a process waits for `admit`."""
@@ -66,15 +77,6 @@ class SharedMappings:
             except OSError:
                 continue
         return sum(self._sizes[: len(inodes)]) + self._sizes[-1] * max(0, len(inodes) - SIZES_KEPT)
-
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-BYTES_PER_FILE = 4096  # so that empty files are not free
-PIPE_BYTES = 16 * os.sysconf("SC_PAGE_SIZE")
-FREE_SOCKETS = 8  # a machine may be tuned to give each a buffer of many megabytes
 
 
 def limit_passed(limits: "dict[str, Any]", mappings: SharedMappings, walk: bool) -> str | None:

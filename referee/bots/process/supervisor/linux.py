@@ -8,6 +8,14 @@ import sys
 
 PARENT, GROUP, USER_TICKS, SYSTEM_TICKS = 1, 2, 11, 12  # in `stat`, counting from the state
 
+PR_SET_PDEATHSIG, PR_SET_DUMPABLE, PR_SET_CHILD_SUBREAPER = 1, 4, 36
+SECCOMP_SET_MODE_FILTER, SECCOMP_NEW_LISTENER = 1, 8
+
+if sys.platform == "linux":
+    import ctypes
+
+    LIBC = ctypes.CDLL(None, use_errno=True)
+
 
 def process_ids() -> list[int]:
     names = os.listdir("/proc") if has_our_ids() else []
@@ -49,18 +57,9 @@ def entries(folder: str) -> list[os.DirEntry[str]]:
         return []
 
 
-PR_SET_PDEATHSIG, PR_SET_DUMPABLE, PR_SET_CHILD_SUBREAPER = 1, 4, 36
-SECCOMP_SET_MODE_FILTER, SECCOMP_NEW_LISTENER = 1, 8
-
-if sys.platform == "linux":
-    import ctypes
-
-    LIBC = ctypes.CDLL(None, use_errno=True)
-
-
 def prctl(option: int, value: int) -> None:
     if sys.platform == "linux":
-        checked(LIBC.prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0))))
+        _checked(LIBC.prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0))))
 
 
 def install_filter(call: int, program: bytes, flags: int) -> int:
@@ -68,10 +67,10 @@ def install_filter(call: int, program: bytes, flags: int) -> int:
     buffer = ctypes.create_string_buffer(program)
     sock_fprog = (ctypes.c_size_t * 2)(len(program) // 8, ctypes.addressof(buffer))
     numbers = map(ctypes.c_long, (call, SECCOMP_SET_MODE_FILTER, flags))
-    return checked(LIBC.syscall(*numbers, sock_fprog))
+    return _checked(LIBC.syscall(*numbers, sock_fprog))
 
 
-def checked(result: int) -> int:
+def _checked(result: int) -> int:
     if result < 0:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
     return result
