@@ -8,8 +8,8 @@ import msgspec
 import typer
 from msgspec.structs import replace
 
-from referee.arena.checks.game.check import GameCheck, check_game
-from referee.arena.checks.game.random_match import Happening
+from referee.arena.checks.game import GameCheck, check_game
+from referee.arena.checks.random_play import Happening
 from referee.bots.game_files import game_origin
 from referee.bots.house.snapshots import house_bots
 from referee.bots.starters import GAME_STARTERS, find_game_starter, write_game_starter

@@ -84,6 +84,8 @@ def unknown_game(reference: str, folder: Path = Path(), stored: Iterable[str] = 
 
 
 def _reads_as_path(reference: str) -> bool:
+    if reference.lower().startswith(openspiel.PREFIX):
+        return False
     has_slash = "/" in reference or "\\" in reference
     return has_slash or reference.startswith(".") or reference.lower().endswith(".py")
 

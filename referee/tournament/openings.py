@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from referee.arena.checks.game.before_play import outcome_file, probe_game
+from referee.arena.checks.before_play import outcome_file, probe_game
 from referee.arena.game_host import open_engine
 from referee.bots.cache import writing_the_cache
 from referee.bots.errors import GameBuildError

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from referee.arena.checks.game.check import check_game
+from referee.arena.checks.game import check_game
 from referee.games import GAMES
 from referee.games.loader import load_game
 from tests.match.open_games import NIM_FILE, OPEN_GAMES, nim_with, with_setup
@@ -60,6 +60,7 @@ BROKEN = {
         "def scores(self):  # here\n    return None if self.stones else [0, 1]",
         "scores must return a list",
     ),
+    "view raises": ("def view(self, seat):\n    1 / 0  # here", "ZeroDivisionError"),
     "view is not JSON": ("def view(self, seat):  # here\n    return {1, 2}", "set is not JSON"),
     "score is not JSON": (
         "def scores(self):  # here\n    return [0, float('nan')]",

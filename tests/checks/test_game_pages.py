@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from referee.arena.checks.game.check import check_game
+from referee.arena.checks.game import check_game
 from referee.bots.game_manifest import DECLARED_KEYS
 from referee.games.loader import load_game
 from referee.kit import Simulation

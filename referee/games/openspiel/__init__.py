@@ -17,7 +17,7 @@ def openspiel_game(name: str, digest: str = "") -> type[Game]:
     It is of today's edition, unless `digest` is that of the first.
     """
     _require_library()
-    from referee.games.openspiel.registry import find_type, game_class
+    from referee.games.openspiel.adapter import find_type, game_class
 
     edition = 1 if digest == edition_digest(1) else EDITION
     return game_class(find_type(name.removeprefix(PREFIX)).short_name, edition)
@@ -26,7 +26,7 @@ def openspiel_game(name: str, digest: str = "") -> type[Game]:
 def openspiel_games() -> list[type[Game]]:
     """All that fit, by name."""
     _require_library()
-    from referee.games.openspiel.registry import GAME_TYPES, game_class, misfit
+    from referee.games.openspiel.adapter import GAME_TYPES, game_class, misfit
 
     fitting = (name for name, kind in GAME_TYPES.items() if not misfit(kind))
     return [game_class(name, EDITION) for name in sorted(fitting)]
@@ -35,8 +35,7 @@ def openspiel_games() -> list[type[Game]]:
 def has_small_seed(name: str) -> bool:
     """Whether it draws its own chance, from the 31 bits that OpenSpiel takes as a seed."""
     _require_library()
-    from referee.games.openspiel.adapter import SEED_PARAMETERS
-    from referee.games.openspiel.registry import find_type
+    from referee.games.openspiel.adapter import SEED_PARAMETERS, find_type
 
     parameters = find_type(name.removeprefix(PREFIX)).parameter_specification
     return any(each in parameters for each in SEED_PARAMETERS)
@@ -48,9 +47,8 @@ def edition_digest(edition: int) -> str:
     from importlib.metadata import version
 
     release = version("open_spiel")
-    return hashlib.sha256(
-        (release if edition == 1 else f"{release}\0{edition}").encode()
-    ).hexdigest()
+    text = release if edition == 1 else f"{release}\0{edition}"
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def _require_library() -> None:

@@ -1,23 +1,35 @@
-"""One `Game` that plays any of OpenSpiel's. `registry.py` declares a subclass for each."""
+"""One `Game` that plays any of OpenSpiel's, and a subclass of it for each that fits."""
 
 import copy
 from collections import Counter
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, ClassVar, Self
 
 import pyspiel
 from msgspec.structs import replace
 
-from referee.games.openspiel import library, trial
-from referee.rules import Game
-from referee.rules.spec import LARGEST_PAYOFF, GameSpec
-from referee.text import counted
+from referee.errors import InputError, suggest
+from referee.games.openspiel import PREFIX, expert, library
+from referee.rules import Game, Option
+from referee.rules.spec import LARGEST_PAYOFF, MOST_SEATS, GameSpec
+from referee.text import counted, fold_key
 
-TENSOR_OPTION = "tensor"
+GAME_TYPES: dict[str, Any] = {kind.short_name: kind for kind in pyspiel.registered_games()}
+
 # Parameters that the referee sets, so they are no options.
-SEAT_PARAMETERS = ("players", "num_players", "numPlayers")
 SEED_PARAMETERS = ("rng_seed", "seed")
-COLOUR_PARAMETER = "ansi_color_output"
+_SEAT_PARAMETERS = ("players", "num_players", "numPlayers")
+_COLOUR_PARAMETER = "ansi_color_output"
+_SET_BY_REFEREE = (*_SEAT_PARAMETERS, *SEED_PARAMETERS, _COLOUR_PARAMETER)
+
+_TENSOR_OPTION = "tensor"
+# Left out, these follow from board_size, and not from the default that OpenSpiel lists. So ours is
+# -1, or to give the listed one could not be told from giving none.
+_FOLLOWING = {
+    **dict.fromkeys(("hex", "dark_hex", "dark_hex_ir"), ("num_rows", "num_cols")),
+    "quoridor": ("wall_count",),
+}
 
 
 class OpenSpielGame(Game):
@@ -27,7 +39,7 @@ class OpenSpielGame(Game):
 
     @classmethod
     def parameters(cls, players: int, options: Mapping[str, Any]) -> library.Parameters:
-        wanted = {**options, **dict.fromkeys(SEAT_PARAMETERS, players), COLOUR_PARAMETER: False}
+        wanted = {**options, **dict.fromkeys(_SEAT_PARAMETERS, players), _COLOUR_PARAMETER: False}
         # Defaults are left out, since some follow from other parameters, as hex's rows do.
         return tuple(
             (name, wanted[name])
@@ -37,7 +49,7 @@ class OpenSpielGame(Game):
 
     @classmethod
     def facts(cls, players: int, options: Mapping[str, Any]) -> library.Facts:
-        return trial.facts(cls.short_name, cls.parameters(players, options))
+        return library.facts(cls.short_name, cls.parameters(players, options))
 
     @classmethod
     def spec_with(cls, players: int | None, options: Mapping[str, Any]) -> GameSpec:
@@ -124,7 +136,7 @@ class OpenSpielGame(Game):
 
     def observation(self, seat: int) -> dict[str, Any]:
         seen = {"text": self.shown(seat, "string")}
-        if self.options.get(TENSOR_OPTION):
+        if self.options.get(_TENSOR_OPTION):
             seen["tensor"] = self.shown(seat, "tensor")
         return seen
 
@@ -161,3 +173,75 @@ def named_actions(state: Any, seat: int) -> dict[str, int]:
         name if name and uses[name] == 1 else f"{name} #{action}".lstrip(): action
         for name, action in zip(names, actions, strict=True)
     }
+
+
+def find_type(name: str) -> Any:
+    for kind in GAME_TYPES.values():
+        if fold_key(kind.short_name) == fold_key(name):
+            if reason := misfit(kind):
+                raise InputError(f"{PREFIX}{kind.short_name} cannot be played here: {reason}.")
+            return kind
+    hint = suggest(name[:80], GAME_TYPES)
+    if "(" in name:
+        hint = "Give its parameters with --option."
+    elif not hint.startswith("Did"):
+        hint = "`referee games --openspiel` lists them."
+    raise InputError(f"OpenSpiel has no game {name!r:.80}. {hint}")
+
+
+def misfit(kind: Any) -> str | None:
+    """Why the referee cannot run a game, if it cannot."""
+    if kind.dynamics == pyspiel.GameType.Dynamics.MEAN_FIELD:
+        return "it is a mean-field game, which has a population in place of seats"
+    if kind.action_structs_only:
+        return "it does not list its legal actions"
+    if not kind.default_loadable:
+        return "it is built from another game or from a file"
+    if kind.utility == pyspiel.GameType.Utility.IDENTICAL and kind.max_num_players > 1:
+        return "it is cooperative, so every seat gets the same score and none can be ranked"
+    return None
+
+
+@cache
+def game_class(name: str, edition: int) -> type[Game]:
+    kind = GAME_TYPES[name]
+    following = _FOLLOWING.get(name, ()) if edition > 1 else ()
+    defaults = kind.parameter_specification | dict.fromkeys(following, -1)
+    options = [
+        Option(parameter, default, meaning="-1 follows board_size" * (parameter in following))
+        for parameter, default in defaults.items()
+        # A match must not depend on a file, which may change, or be missing on a cluster.
+        if parameter not in _SET_BY_REFEREE and not parameter.endswith("_file")
+    ]
+    if kind.provides_observation_tensor or kind.provides_information_state_tensor:
+        options.append(Option(_TENSOR_OPTION, False, meaning="add the seat's tensor to its state"))
+    seats = range(kind.min_num_players, min(kind.max_num_players, MOST_SEATS) + 1)
+    declared = {
+        "__module__": __name__,
+        "__doc__": _describe(kind),
+        "name": PREFIX + name,
+        "title": kind.long_name,
+        "short_name": name,
+        "edition": edition,
+        "defaults": defaults,
+        "seats": seats,
+        "declared_options": options,
+        "simultaneous": library.is_simultaneous(kind),
+        "hidden_moves": library.hides_information(kind),
+        "score_name": "return",
+        "scoring": library.scoring(name),
+        "bots": {"expert": expert.play} if library.suits_mcts(kind) else {},
+    }
+    return type(name, (OpenSpielGame,), declared)
+
+
+def _describe(kind: Any) -> str:
+    expert_note = (
+        "The house bot expert is OpenSpiel's MCTS."
+        if library.suits_mcts(kind)
+        else "It has no expert: MCTS needs turns, nothing hidden, and scores only at the end."
+    )
+    return (
+        f"{kind.long_name}, as OpenSpiel plays it.\n\n"
+        f"OpenSpiel's documentation has the rules, and explains the options.\n{expert_note}"
+    )

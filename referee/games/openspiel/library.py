@@ -1,16 +1,25 @@
-"""Loading a game from OpenSpiel, and what its type says of it."""
+"""Loading a game from OpenSpiel, and what its type and its parameters say of it."""
 
+import json
 import re
+import signal
+import subprocess
+import sys
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import pyspiel
 
+from referee.errors import InputError
 from referee.rules.options import OptionValue
 from referee.rules.spec import Scoring
+from referee.text import shortened
 
 Parameters = tuple[tuple[str, OptionValue], ...]
 
+_CPU_SECONDS = 8  # not wall time, which a busy machine would use up
+_WALL_SECONDS = 120
+_MEMORY_BYTES = 2 << 30
 _Type = pyspiel.GameType
 # OpenSpiel does not say whether returns are graded. Its games of win, draw and loss have returns
 # from -1 to 1, and no others do, but for these. In a race of several, the winner takes all.
@@ -67,19 +76,69 @@ def shows_only_the_present(kind: Any) -> bool:
     return hides_information(kind) and not kind.provides_information_state_string
 
 
-def samples_own_chance(kind: Any) -> bool:
-    return bool(kind.chance_mode == _Type.ChanceMode.SAMPLED_STOCHASTIC)
-
-
 def is_simultaneous(kind: Any) -> bool:
     return bool(kind.dynamics == _Type.Dynamics.SIMULTANEOUS)
 
 
 def can_be_rebuilt(kind: Any) -> bool:
     """Whether a seat may have the history, and the history gives the position."""
-    return not hides_information(kind) and not samples_own_chance(kind)
+    samples_own_chance = kind.chance_mode == _Type.ChanceMode.SAMPLED_STOCHASTIC
+    return not hides_information(kind) and not samples_own_chance
 
 
 def suits_mcts(kind: Any) -> bool:
     scored_at_the_end = kind.reward_model == _Type.RewardModel.TERMINAL
     return can_be_rebuilt(kind) and not is_simultaneous(kind) and scored_at_the_end
+
+
+@lru_cache(maxsize=64)
+def facts(name: str, parameters: Parameters) -> Facts:
+    """Raises `InputError` if OpenSpiel cannot use these parameters.
+
+    It meets those with an exception, an exit, a crash or a huge allocation, so they are tried in a
+    child process: this module, as a script.
+    """
+    if not parameters:
+        return Facts.of(load(name, parameters))
+    command = [sys.executable, "-P", "-W", "ignore", "-m", __name__, name, json.dumps(parameters)]
+    try:
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_WALL_SECONDS
+        )
+    except subprocess.TimeoutExpired:
+        problem = f"it was still loading after {_WALL_SECONDS} s"
+    else:
+        # Of a bad FEN it only complains, and then plays on a board of whatever is in memory.
+        lines = done.stderr.decode(errors="replace").splitlines()
+        complaint = " ".join(line for line in lines if line and not line.startswith("Warning"))
+        if done.returncode == 0 and not complaint:
+            return Facts(*json.loads(done.stdout.splitlines()[-1]))
+        is_slow = sys.platform == "linux" and done.returncode == -signal.SIGXCPU
+        ending = f"it was still loading after {_CPU_SECONDS} s" if is_slow else "it crashed"
+        problem = complaint or ending
+    given = ", ".join(f"{parameter}={value}" for parameter, value in parameters)
+    problem = shortened(problem.removeprefix("OpenSpiel exception: "), 300)
+    raise InputError(f"OpenSpiel cannot play {name} with {shortened(given)}: {problem}")
+
+
+def _try(name: str, parameters: Parameters) -> None:
+    if sys.platform == "linux":
+        import resource
+
+        limits = {resource.RLIMIT_DATA: _MEMORY_BYTES, resource.RLIMIT_CPU: _CPU_SECONDS}
+        for kind, most in {**limits, resource.RLIMIT_CORE: 0}.items():
+            if not 0 <= (ceiling := resource.getrlimit(kind)[1]) <= most:
+                resource.setrlimit(kind, (most, ceiling))
+    try:
+        game = load(name, parameters)
+        game.new_initial_state().legal_actions(0)
+        found = Facts.of(game)
+    except pyspiel.SpielError:
+        sys.exit(1)  # it has printed the message itself
+    except Exception as error:
+        sys.exit(str(error))
+    print("\n" + json.dumps(found))
+
+
+if __name__ == "__main__":
+    _try(sys.argv[1], tuple(map(tuple, json.loads(sys.argv[2]))))

@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from referee.arena.arena import Arena
-from referee.arena.checks.game.check import check_game
+from referee.arena.checks.game import check_game
 from referee.arena.job import MatchJob
 from referee.games import GAMES
 from referee.games.loader import find_game, installed_spec

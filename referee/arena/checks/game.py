@@ -1,25 +1,43 @@
 """Checks a game by playing seeded random matches of it, each more than once."""
 
+import random
+import re
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 
 import msgspec
 from msgspec.structs import replace
 
-from referee.arena.checks.game.engines import engines_for
-from referee.arena.checks.game.random_match import Happening, RandomMatch
-from referee.arena.checks.game.repeats import play_again
+from referee.arena.checks.random_play import (
+    OTHER_PROCESS_CAUSES,
+    USUAL_CAUSES,
+    CheckEngines,
+    Happening,
+    RandomMatch,
+    engines_for,
+    failure_to_repeat,
+    first_difference,
+)
 from referee.arena.game_host import FoundGame
 from referee.arena.job import LaunchOptions
 from referee.errors import InputError
 from referee.games import GAMES
+from referee.match.actions import LONGEST_MOVE
 from referee.match.conditions import MatchConditions
+from referee.match.engine import Engine
 from referee.match.record import Result, Step
-from referee.match.tick_update import TickUpdate
+from referee.match.tick_update import RefusedMove, SeatMove, TickUpdate
 from referee.rules import Game
 from referee.rules.game import GameError, GameProblem
+from referee.rules.options import OptionValue
 
-USUAL_MATCHES = 50
-USUAL_MOVES = 5000  # a game of long matches gets fewer of them
+_USUAL_MATCHES = 50
+_USUAL_MOVES = 5000  # a game of long matches gets fewer of them
+
+_PLAYS_WITH_ODD_MOVES = 5
+_NONSENSE = ("", " ", "?", "-1", "0", "1.5", "nan", "999999", "a b c", "é", "²", "x" * LONGEST_MOVE)
+_TRIES_FOR_EACH_TICK = 3
 
 
 class GameFinding(msgspec.Struct, frozen=True):
@@ -79,11 +97,10 @@ def check_game(
     any_ended = False
     rules = game if isinstance(game, type) else game.declaration
     watcher = _Watcher(watch)
-    with engines_for(
-        rules, launching or LaunchOptions(), watcher.show if watch else None
-    ) as engines:
-        for count in range(matches or USUAL_MATCHES):
-            if not matches and check.moves >= USUAL_MOVES and count >= len(settings):
+    echo = watcher.show if watch else None
+    with engines_for(rules, launching or LaunchOptions(), echo) as engines:
+        for count in range(matches or _USUAL_MATCHES):
+            if not matches and check.moves >= _USUAL_MOVES and count >= len(settings):
                 break
             match = RandomMatch(settings[count % len(settings)], first_seed + count)
             check.matches += 1
@@ -99,7 +116,7 @@ def check_game(
                     if match.setting.rules.step_limit == Game.step_limit:
                         raise _never_ends(match.setting)
                 _require_in_range(match, played, found)
-                play_again(match, played, engines, is_first=not count)
+                _play_again(match, played, engines, is_first=not count)
             except GameError as error:
                 return replace(check, finding=_finding(error, match))
             if not check.notes and _lacks_scores(played):
@@ -172,3 +189,94 @@ def _finding(error: GameError, match: RandomMatch) -> GameFinding:
     problem, during = error.problem, error.problem.during()
     message = f"on {during}: {problem.message}" if during else problem.message
     return GameFinding(message, problem.place, problem.trace, match.seed, match.setting.players)
+
+
+class _OddMoveAccepted(Exception):
+    """The game took an odd move as legal, which it is free to do."""
+
+
+class _OddMoveEngine:
+    """Before each real move, offers the kinds that a confused bot sends.
+
+    As long as they are refused, nothing should change.
+    """
+
+    def __init__(self, engine: Engine, chance: random.Random) -> None:
+        self.declaration = engine.declaration
+        self.offered = SeatMove(0, "")  # the latest odd move
+        self.is_offering = False
+        self._engine = engine
+        self._chance = chance
+        self._made: list[str] = []
+        self._first_odd_move = chance.choice((0, 0, 1, 2, 4, 8, 16))
+
+    def start(self, players: int, options: Mapping[str, OptionValue], seed: str) -> TickUpdate:
+        return self._engine.start(players, options, seed)
+
+    def play(self, moves: Sequence[SeatMove], faulted: Sequence[int]) -> TickUpdate | RefusedMove:
+        if moves and len(self._made) >= self._first_odd_move:
+            for _ in range(_TRIES_FOR_EACH_TICK):
+                self._offer_odd_move(moves, faulted)
+        self._made += [each.move for each in moves]
+        return self._engine.play(moves, faulted)
+
+    def _offer_odd_move(self, moves: Sequence[SeatMove], faulted: Sequence[int]) -> None:
+        real = self._chance.choice(moves)
+        odd = SeatMove(real.seat, self._vary(real.move)[:LONGEST_MOVE])
+        if odd == real:
+            return
+        self.offered, self.is_offering = odd, True
+        answer = self._engine.play([odd if each is real else each for each in moves], faulted)
+        self.is_offering = False
+        if not isinstance(answer, RefusedMove):
+            raise _OddMoveAccepted
+
+    def _vary(self, move: str) -> str:
+        choice = self._chance.choice
+        nonsense, parts = choice(_NONSENSE), re.split(r"(\d+|[^\W\d]+)", move)
+        if len(parts) > 1 and choice((True, False)):
+            parts[choice(range(1, len(parts), 2))] = nonsense  # one of its words or numbers
+            return "".join(parts)
+        return choice([nonsense, choice(self._made or _NONSENSE), move[:-1], f"{move} {nonsense}"])
+
+
+def _play_again(
+    match: RandomMatch, first: Sequence[Happening], engines: CheckEngines, is_first: bool
+) -> None:
+    """In several ways, none of which may change the match."""
+
+    def compare(engine: Engine | None, usual_causes: str) -> None:
+        if problem := failure_to_repeat(match, first, engine, engines.tracing, usual_causes):
+            raise GameError(match.setting.game, problem)
+
+    a_second_later = time.monotonic() + 1
+    match._replace(seed=-match.seed).begin(engines.first)  # a match can be dropped at any point
+    compare(engines.first, USUAL_CAUSES)
+    if engines.second:
+        if is_first:  # so that a clock of whole seconds has moved on
+            time.sleep(max(0, a_second_later - time.monotonic()))
+        compare(engines.second, OTHER_PROCESS_CAUSES)
+    if engines.first and match.setting.rules.free_moves:
+        chance = random.Random(match.seed)
+        for _ in range(_PLAYS_WITH_ODD_MOVES):
+            with suppress(_OddMoveAccepted):  # from there on it is another match
+                _check_refusals(match, first, _OddMoveEngine(engines.first, chance))
+                break
+
+
+def _check_refusals(match: RandomMatch, first: Sequence[Happening], odd: _OddMoveEngine) -> None:
+    try:
+        difference = first_difference(first, match.play(odd))
+    except GameError as error:
+        problem = error.problem
+        if odd.is_offering:
+            problem = replace(problem, seats=(odd.offered.seat,), moves=(odd.offered.move,))
+        else:
+            problem = replace(problem, message=f"only after an illegal move, {problem.message}")
+        raise GameError(error.game, problem) from None
+    if difference:
+        message = (
+            f"an illegal move changes its state: {difference}. The second play also had moves "
+            f"that it refused, such as {odd.offered.move!r:.80}. Refuse a move before any change."
+        )
+        raise GameError(match.setting.game, GameProblem(message))

@@ -12,10 +12,16 @@ import msgspec
 from msgspec.structs import replace
 
 from referee import __version__
-from referee.arena.checks.game.difference import first_difference
-from referee.arena.checks.game.engines import CheckEngines, engines_for
-from referee.arena.checks.game.random_match import Happening, RandomMatch
-from referee.arena.checks.game.repeats import OTHER_PROCESS_CAUSES, USUAL_CAUSES, failure_to_repeat
+from referee.arena.checks.random_play import (
+    OTHER_PROCESS_CAUSES,
+    USUAL_CAUSES,
+    CheckEngines,
+    Happening,
+    RandomMatch,
+    engines_for,
+    failure_to_repeat,
+    first_difference,
+)
 from referee.arena.job import LaunchOptions
 from referee.bots.cache import cache_section, writing_the_cache
 from referee.files import written_whole

@@ -1,1 +1,0 @@
-"""`referee game check`: seeded random matches of a game, each played more than once."""
