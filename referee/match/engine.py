@@ -21,10 +21,11 @@ from referee.match.tick_update import (
     checked_seat,
 )
 from referee.rules import Game, IllegalAction
-from referee.rules import __file__ as _rules_file
 from referee.rules.game import GameError, GameProblem
 from referee.rules.options import OptionValue
 from referee.rules.spec import GameSpec
+
+_PACKAGE = Path(__file__).parents[1]
 
 
 class Engine(Protocol):
@@ -178,7 +179,8 @@ def _place(file: str, line: int | None, function: str) -> str:
 
 
 def _is_ours(file: str) -> bool:
-    return any(Path(file).is_relative_to(Path(ours).parent) for ours in (__file__, _rules_file))
+    """The rules of a built-in game count as a game's code, and not as the referee's."""
+    return Path(file).is_relative_to(_PACKAGE) and not Path(file).is_relative_to(_PACKAGE / "games")
 
 
 def _storable(text: str) -> str:
