@@ -154,8 +154,12 @@ def read_game(digest: str, place: Path, build: Callable[[], Program]) -> FoundGa
     answer = Description(manifest.declaration) if manifest.declaration else ask(None)
     assert answer.game
     _check_declared(answer.game, manifest, place)
-    bots = answer.game.bots if manifest.python else ()  # which are Python's functions
-    spec = replace(answer.game, source=GameSource(manifest.kind, digest), bots=bots)
+    spec = replace(
+        answer.game,
+        source=GameSource(manifest.kind, digest),
+        simultaneous=answer.game.simultaneous or answer.game.race,
+        bots=answer.game.bots if manifest.python else (),  # which are Python's functions
+    )
     return FoundGame(spec, spec_with)
 
 
