@@ -211,7 +211,8 @@ def test_far_more_jobs_than_cores_cause_no_timeouts(transport):
     os.sched_setaffinity(0, [min(cores)])
     try:
         with LocalExecutor(HOSTING, jobs=8) as executor:
-            batches = [[job(*seats, number=number, move_ms=100)] for number in range(8)]
+            short = {"options": {"deck_size": 25}, "move_ms": 100}
+            batches = [[job(*seats, number=number, **short)] for number in range(8)]
             results = results_of(executor, *batches)
     finally:
         os.sched_setaffinity(0, cores)

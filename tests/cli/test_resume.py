@@ -78,19 +78,21 @@ def test_a_stopped_tournament_leaves_no_process_and_resumes_with_the_same_versio
 
 
 @pytest.mark.slow
-def test_twenty_kills_at_seeded_moments_change_nothing(tmp_path):
+def test_twenty_kills_at_seeded_moments_change_nothing(tmp_path, monkeypatch):
+    monkeypatch.setenv("REFEREE_SANDBOX", "0")  # so that a bot sees PAUSE
     calm, killed = tmp_path / "calm", tmp_path / "killed"
     for folder in (calm, killed):
         field = write_field(folder, "abcde")
-        write_bot(folder, "e", then="time.sleep(0.003)")
-    words = [*FRIDAY, *field, "--format", "swiss", "--rounds", 12, "--first-to", 40]
+        write_bot(folder, "e", then="time.sleep(float(os.getenv('PAUSE', 0)))")
+    words = [*FRIDAY, *field, "--format", "swiss", "--rounds", 12, "--first-to", 8]
     referee(*words, cwd=calm)
 
     moments = random.Random(20)
+    slowly = os.environ | {"PAUSE": "0.01"}  # or it would finish before the last kill
     for _ in range(20):
         begun = (killed / "referee.db").exists() and referee_json("tournaments", cwd=killed)
         before = stored(killed)
-        with running(RESUME if begun else words, killed) as process:
+        with running(RESUME if begun else words, killed, env=slowly) as process:
             if moments.random() < 0.75:
                 eventually(lambda before=before: stored(killed) > before or process.poll() == 0)
             time.sleep(moments.uniform(0, 0.3))

@@ -29,9 +29,10 @@ RANDOM_PLAY = {
 }
 
 
-@pytest.mark.parametrize("count", [60, pytest.param(1000, marks=pytest.mark.slow)])
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "players"), RANDOM_PLAY)
-def test_random_play_gives_the_known_figures(name, players, count):
+def test_random_play_gives_the_known_figures(name, players):
+    count = 1000
     games = [begun(name, players, seed) for seed in range(count)]
     steps = [play_at_random(game, seed) for seed, game in enumerate(games)]
     best = min if GAMES[name].lower_wins else max

@@ -32,10 +32,10 @@ def solved(hand, size):
     return bool(grid)
 
 
-@pytest.mark.parametrize("count", [60, pytest.param(1000, marks=pytest.mark.slow)])
+@pytest.mark.slow
 @pytest.mark.parametrize("cards", [9, 10, 11])
-def test_the_solver_agrees_with_brute_force_on_3x3_with_and_without_spare_cards(cards, count):
-    answers = [(solved(hand, 3), brute_force(hand, 3)) for hand in hands(count, cards)]
+def test_the_solver_agrees_with_brute_force_on_3x3_with_and_without_spare_cards(cards):
+    answers = [(solved(hand, 3), brute_force(hand, 3)) for hand in hands(1000, cards)]
     assert set(answers) == {(True, True), (False, False)}
 
 

@@ -8,7 +8,7 @@ import pytest
 from referee.games import TIC_GAMES
 from tests.match.playing import new_match, play_randomly
 
-THEIR_MATCHES = 2000
+OUR_MATCHES, THEIR_MATCHES = 1000, 2000
 ADD_ONS = {"hand_size": 14, "gift_on": "yellow", "skip_on": "circle"}
 
 # Mean steps and their deviation; then how often first place is shared, seat 0 is first alone,
@@ -23,19 +23,17 @@ FIGURES = [
 ]
 
 
-@pytest.mark.parametrize("count", [120, pytest.param(1000, marks=pytest.mark.slow)])
+@pytest.mark.slow
 @pytest.mark.parametrize(("game", "players", "options", "mean", "deviation", "shares"), FIGURES)
-def test_random_play_gives_the_known_figures(
-    game, players, options, mean, deviation, shares, count
-):
+def test_random_play_gives_the_known_figures(game, players, options, mean, deviation, shares):
     steps, facts = [], []
-    for seed in range(count):
+    for seed in range(OUR_MATCHES):
         record = play_randomly(new_match(game, players, options, seed=seed), seed)
         ranks = record.result.ranks
         shared = ranks.count(1) > 1
         steps.append(len(record.steps))
         facts.append((shared, ranks[0] == 1 and not shared, record.result.reason == "out"))
-    error = 3.5 * sqrt(1 / count + 1 / THEIR_MATCHES)  # for each unit of deviation
+    error = 3.5 * sqrt(1 / OUR_MATCHES + 1 / THEIR_MATCHES)  # for each unit of deviation
     assert fmean(steps) == pytest.approx(mean, abs=error * deviation)
     assert stdev(steps) == pytest.approx(deviation, rel=1.5 * error)
     if players == 2:

@@ -88,10 +88,10 @@ def check_against_the_rules(record, turn):
         assert set(hand) == set(turn.view.hand if seat == me else guess.cards_in(seat))
 
 
-@pytest.mark.parametrize("examples", [12, pytest.param(100, marks=pytest.mark.slow)])
+@pytest.mark.slow
 @pytest.mark.parametrize("name", WITH_HIDDEN_HANDS)
-def test_the_rules_replay_all_that_a_seat_saw_on_a_guessed_deal(name, examples):
-    @settings(max_examples=examples)
+def test_the_rules_replay_all_that_a_seat_saw_on_a_guessed_deal(name):
+    @settings(max_examples=100)
     @given(settings_of(name, CLOCKS), seeds)
     def check(setting, seed):
         record, turns = play_erratically(setting, seed)

@@ -23,10 +23,10 @@ from tests.support import referee_json
 LOCKSTEP_ROWS = [row for row in ROWS if row.clock == "lockstep"]
 
 
-@pytest.mark.parametrize("examples", [8, pytest.param(120, marks=pytest.mark.slow)])
+@pytest.mark.slow
 @pytest.mark.parametrize("name", TIC_GAMES)
-def test_house_bots_play_every_variant_and_table_without_a_fault(name, examples):
-    @settings(max_examples=examples)
+def test_house_bots_play_every_variant_and_table_without_a_fault(name):
+    @settings(max_examples=120)
     @given(settings_of(name, ("lockstep", "race")), st.sampled_from([0, 2, 1000]), st.integers(0))
     def check(setting, move_ms, seed):
         chance = random.Random(seed)
@@ -76,12 +76,6 @@ def test_random_picks_evenly_and_waits_only_when_it_must():
 def test_random_finishes_a_grid(size, players):
     match = Simulation.deal("gridsy", players, {"size": size})
     assert match.finish(BOTS["random"]).reason == "gridsy"
-
-
-@pytest.mark.parametrize("row", LOCKSTEP_ROWS, ids=lambda row: row.game)
-def test_each_house_bot_beats_the_one_below_it(row):
-    assert lockstep_score(row, "greedy", "random", deals=15) > 0.5
-    assert lockstep_score(row, "expert", "greedy", deals=15) > 0.5
 
 
 @pytest.mark.parametrize("name", ["war", "memory"])

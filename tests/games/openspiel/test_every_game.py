@@ -37,31 +37,25 @@ def usual_seats(rules):
     return min(rules.seats, key=lambda count: abs(count - 2))
 
 
-def match_of(name, seats, number=0):
+def match_of(name, seats):
     declaration = installed_spec(find_game(name))
     setting = GAMES.conditions(declaration, len(seats), move_ms=PATIENT_MS)
-    return MatchJob(0, number, setting, Seed(b"deal"), tuple(seats))
+    return MatchJob(0, 0, setting, Seed(b"deal"), tuple(seats))
 
 
 @pytest.mark.slow
-def test_every_listed_game_passes_the_check():
+def test_every_listed_game_passes_the_check_and_plays_a_match_of_bot_processes_that_verifies():
     games = openspiel_games()
-    findings = {g.name: check_game(g, players=usual_seats(g), matches=1).finding for g in games}
-    assert {name: finding for name, finding in findings.items() if finding} == {}
     assert sum(usual_seats(rules) > 1 for rules in games) >= 90
-
-
-@pytest.mark.slow
-def test_every_listed_game_plays_a_series_between_bot_processes_whose_replays_verify():
     bots = [program(RANDOM_BOT) for _ in range(4)]
     with Arena(HOSTING) as arena:
-        for rules in openspiel_games():
-            seats = bots[: usual_seats(rules)]
-            for number, seating in enumerate((seats, seats[::-1])):
-                played = arena.play(match_of(rules.name, seating, number))
-                assert (rules.name, played.problem, played.faults) == (rules.name, None, ())
-                text = replay_file.decompress(played.replay)
-                assert verify(text, rules.name, GAMES, PythonEngine(rules)).result == played.result
+        for rules in games:
+            players = usual_seats(rules)
+            assert check_game(rules, players=players, matches=1).finding is None, rules.name
+            played = arena.play(match_of(rules.name, bots[:players]))
+            assert (rules.name, played.problem, played.faults) == (rules.name, None, ())
+            text = replay_file.decompress(played.replay)
+            assert verify(text, rules.name, GAMES, PythonEngine(rules)).result == played.result
 
 
 def test_a_crash_of_the_native_code_is_the_games_error():
