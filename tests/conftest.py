@@ -1,6 +1,8 @@
 import os
 import shutil
 import signal
+import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -27,22 +29,25 @@ for name in ("SIGINT", "SIGHUP"):
 # As the command line sets them, but before any test module loads these libraries.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
+# As if the environment were activated. Otherwise, under a version manager such as pyenv, each
+# worker would spend a tenth of a second on asking it for the real python.
+os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+
+@pytest.fixture(scope="session")
+def shared_folder(tmp_path_factory, worker_id):
+    """One for all the workers of a run, and for all runs that name it in TESTS_SHARED."""
+    own = tmp_path_factory.getbasetemp()
+    return Path(os.environ.get("TESTS_SHARED") or (own if worker_id == "master" else own.parent))
 
 
 @pytest.fixture(scope="session", autouse=True)
-def private_cache(tmp_path_factory, worker_id):
-    """Tests never touch the user's cache, database or server.
-
-    The workers of a run share one cache. So do all runs that name it in TESTS_CACHE.
-    """
-    own = tmp_path_factory.getbasetemp()
-    cache = (
-        os.environ.get("TESTS_CACHE") or (own if worker_id == "master" else own.parent) / "cache"
-    )
+def private_cache(shared_folder):
+    """Tests never touch the user's cache, database or server."""
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("REFEREE_")]:
             patch.delenv(name)
-        patch.setenv("REFEREE_CACHE", str(cache))
+        patch.setenv("REFEREE_CACHE", str(shared_folder / "cache"))
         if sandbox_problem():  # the tests that are about the sandbox are then skipped
             patch.setenv("REFEREE_SANDBOX", "0")
         yield

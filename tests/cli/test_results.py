@@ -14,8 +14,6 @@ from referee.match.verify import verify
 from tests.cli.bots import write_bot
 from tests.support import PATIENT, referee, referee_json
 
-pytestmark = pytest.mark.xdist_group("results")
-
 FORMULA, QUOTED, CRASHER = "=1+1", "O'Neil\"; DROP TABLE bots;--", "[red]漢字"
 TOURNAMENT = ["tournament", "--bot", "bots/*", "--game", "tic-a-long", "--deals", 3, "--seed", 1]
 TOURNAMENT += PATIENT

@@ -18,10 +18,10 @@ from referee.bots.starters import find_kit
 from referee.v1 import table_pb2
 from tests.arena.hosting import HOSTING, against_guest, descendants, entrant_at
 from tests.clients import open_match
-from tests.clients.toolchains import PROBES, USES_STARTERS, dead_proxy, words
+from tests.clients.toolchains import PROBES, dead_proxy, words
 from tests.support import ROOT, eventually
 
-pytestmark = USES_STARTERS
+pytestmark = pytest.mark.slow
 
 ACTIONS = [
     {"play": {"card": 354, "on": 352}},

@@ -7,10 +7,10 @@ import pytest
 from referee.bots.archive import MAX_BYTES
 from referee.bots.snapshot import take_snapshot
 from tests.bots.process.running import working_sandbox
-from tests.clients.toolchains import GAMES, LANGUAGES, USES_STARTERS, dead_proxy, faultless_matches
+from tests.clients.toolchains import GAMES, LANGUAGES, dead_proxy, faultless_matches
 from tests.support import referee
 
-pytestmark = USES_STARTERS
+pytestmark = pytest.mark.slow
 
 # Few matches, since starting six runtimes is what costs; and deadlines for a busy machine.
 USUAL = {"format": "knockout", "best_of": 1, "move_ms": 60_000, "start_ms": 120_000}

@@ -6,16 +6,12 @@ import socket
 from contextlib import contextmanager
 from pathlib import Path
 
-import pytest
-
 from referee.bots.starters import find_kit
 from tests.support import referee_json, require
 
 PROBES = Path(__file__).parent / "probes"
 GAMES = ("times-a-ticking", "gridsy", "tic-a-long", "go-ticking")
 LANGUAGES = ("python", "javascript", "go", "java", "rust", "cpp")
-# In one worker, so that each kit is fetched and built once.
-USES_STARTERS = [pytest.mark.slow, pytest.mark.xdist_group("kits")]
 
 
 def require_kit(language):

@@ -18,15 +18,16 @@ from tests.bots.making import folder_of
 from tests.bots.process.running import working_sandbox
 from tests.support import REFEREE, eventually, referee
 
+# It rests before each match, or a test's ladder would take a whole core for as long as it is up.
 PLAYER = """\
-import json, sys
+import json, sys, time; rest = 0.03
 {before}
 print('{{"hello": {{}}}}', flush=True)
 matches = 0
 for line in sys.stdin:
     message = json.loads(line)
     if "start" in message:
-        matches += 1
+        matches += 1; time.sleep(rest)
     if turn := message.get("turn"):
         {each_turn}
         print(json.dumps({{"id": turn["id"], "action": turn["legal"][0]}}), flush=True)

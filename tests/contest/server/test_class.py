@@ -11,7 +11,7 @@ from tests.contest.classroom.enrolling import enrolled
 from tests.contest.server.serving import PLAYER, Server, bearing, player, refused
 from tests.support import eventually, referee, referee_json
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("class")]
+pytestmark = pytest.mark.slow
 
 GAME = '''\
 from referee.rules import Game, Option

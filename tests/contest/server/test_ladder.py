@@ -160,8 +160,9 @@ def test_a_large_table_waits_for_enough_bots(tmp_path):
 
 
 def test_it_rests_once_its_bots_are_placed_and_keeps_only_their_latest_logs(tmp_path):
-    player(tmp_path / "talker", each_turn="print('hm', file=sys.stderr)")
-    keys = 'bots = ["talker", "sparring"]\ndeals = 50'
+    player(tmp_path / "talker", "rest = 0", each_turn="print('hm', file=sys.stderr)")
+    player(tmp_path / "quiet", "rest = 0")
+    keys = 'bots = ["talker", "quiet"]\ndeals = 50'
     with Server(tmp_path, "--rest", 3600, keys=keys, options="deck_size = 11") as server:
         eventually(lambda: server.count("matches") == 2 * MATCHES_A_NEWCOMER, seconds=600)
         server.run("tournaments")  # time enough to begin another series, were it not resting

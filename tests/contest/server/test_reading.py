@@ -26,7 +26,6 @@ from referee.v1 import contest_pb2 as pb
 from tests.contest.server.serving import Server, player, refused
 from tests.support import eventually, referee, referee_json, require
 
-pytestmark = pytest.mark.xdist_group("reading")
 SECRET = "my secret plan"
 
 

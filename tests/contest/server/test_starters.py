@@ -3,11 +3,11 @@
 import pytest
 
 from tests.clients.conftest import starter  # noqa: F401
-from tests.clients.toolchains import LANGUAGES, USES_STARTERS
+from tests.clients.toolchains import LANGUAGES
 from tests.contest.server.serving import Server
 from tests.support import eventually, referee
 
-pytestmark = USES_STARTERS
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")

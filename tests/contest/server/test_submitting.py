@@ -17,7 +17,6 @@ from tests.clients.toolchains import dead_proxy
 from tests.contest.server.serving import Server, bearing, player, refused, waiting_build
 from tests.support import eventually, referee, referee_json
 
-pytestmark = pytest.mark.xdist_group("submitting")
 AN_HOUR = 6
 
 

@@ -13,7 +13,7 @@ deadline = "2021-03-01T17:00Z"
 """
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def server(tmp_path_factory):
     """A class whose deadline has passed. Jane's bot prints her name, and crashes now and then."""
     home = tmp_path_factory.mktemp("web")

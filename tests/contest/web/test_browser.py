@@ -5,7 +5,7 @@ import pytest
 from tests.bots.making import folder_of
 from tests.contest.web.browsing import code
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("web")]
+pytestmark = pytest.mark.slow
 
 SIZES = {"laptop": {"width": 1280, "height": 800}, "phone": {"width": 375, "height": 740}}
 

@@ -13,7 +13,7 @@ from referee.bots.archive import MAX_FILES
 from tests.contest.web.browsing import GAME, bearing, code, visitor, zipped
 from tests.support import eventually, require
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("web")]
+pytestmark = pytest.mark.slow
 
 PRIVATE = re.compile("quixote|s7712345", re.IGNORECASE)
 
