@@ -1,8 +1,7 @@
-"""Every kit's starter, as `referee bot new` writes it."""
+"""Every kit's starter, as `referee bot new` writes it, sent to a contest."""
 
 import pytest
 
-from tests.clients.conftest import starter  # noqa: F401
 from tests.clients.toolchains import LANGUAGES
 from tests.contest.server.serving import Server
 from tests.support import eventually, referee
@@ -17,7 +16,7 @@ def server(tmp_path_factory):
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
-def test_a_starter_is_accepted_as_it_is_and_plays(language, starter, server, tmp_path):  # noqa: F811
+def test_a_starter_is_accepted_as_it_is_and_plays(language, starter, server, tmp_path):
     flags = ("--server", server.address, "--token", server.token("class"))
 
     done = referee("submit", starter(language), *flags, cwd=tmp_path)
