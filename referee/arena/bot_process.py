@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from msgspec.structs import replace
 
 from referee.arena.event_loop import EventLoop
-from referee.arena.job import KEPT_PROCESSES, Entrant, LaunchOptions, LogChunk, ProcessKey
+from referee.arena.job import KEPT_PROCESSES, Entrant, LaunchOptions, ProcessKey
 from referee.arena.pipes import READ_SIZE, BotLog, NonBlockingFile
 from referee.arena.session import BotSession
 from referee.arena.think_time import meter_for
@@ -21,6 +21,7 @@ from referee.bots.program import Program
 from referee.errors import MachineError
 from referee.match.live import Failure
 from referee.match.messages import Request, Start
+from referee.match.record import LogChunk
 from referee.text import printable
 
 _HAS_UNIX_SOCKETS = hasattr(socket, "AF_UNIX")

@@ -10,7 +10,7 @@ from referee.bots.cache import without_cache
 from referee.bots.process import Sandbox
 from referee.match.conditions import MatchConditions
 from referee.match.live import Failure
-from referee.match.record import Fault, Result
+from referee.match.record import Fault, LogChunk, Result
 from referee.rules.game import GameProblem
 from referee.seeds import Seed
 
@@ -56,11 +56,6 @@ class MatchJob(msgspec.Struct, frozen=True):
     keep: frozenset[int] = frozenset()  # entrants whose processes are the last to make room
     fresh: frozenset[int] = frozenset()  # entrants that get a new process for this match
     answers: bytes = b""  # from a broken match: its answers are given again, and no bot is started
-
-
-class LogChunk(msgspec.Struct, frozen=True):
-    turn: int  # the id of the turn that the bot was answering or had last answered; 0 before any
-    text: str
 
 
 class SeatReport(msgspec.Struct, frozen=True):

@@ -10,10 +10,10 @@ from collections import deque
 from collections.abc import Callable
 
 from referee.arena.event_loop import DescriptorSet
-from referee.arena.job import LogChunk
 from referee.bots.cache import without_cache
 from referee.bots.errors import with_output
 from referee.match.messages import MESSAGE_LIMIT
+from referee.match.record import LogChunk
 
 READ_SIZE = MESSAGE_LIMIT  # which is also what a pipe holds
 

@@ -51,6 +51,13 @@ class Fault(msgspec.Struct, frozen=True):
     detail: str = ""
 
 
+class LogChunk(msgspec.Struct, frozen=True):
+    """What a bot printed. It is stored beside the record, and is no part of a replay."""
+
+    turn: int  # the id of the turn that the bot was answering or had last answered; 0 before any
+    text: str
+
+
 class Result(msgspec.Struct, frozen=True):
     ranks: tuple[int, ...]
     scores: tuple[Score, ...]

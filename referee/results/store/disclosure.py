@@ -6,19 +6,17 @@ The commands that print to the organiser's own terminal, such as `matches` and `
 import re
 from collections.abc import Container
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
 from referee.errors import InputError
+from referee.match.record import LogChunk
 from referee.results.store import matches, roster
 from referee.results.store.database import Store
 from referee.results.store.tournaments import Tournament, get_tournament, list_tournaments
 from referee.text import summary_of
-
-if TYPE_CHECKING:
-    from referee.arena.job import LogChunk
 
 HELD_BACK = "Held back: bots still have this deal to play."
 _OWN_COPY = "For a copy that you keep to yourself, add --secrets."
@@ -156,7 +154,7 @@ class Disclosure:
         self.require_deal(match_id)
         return _FAULT_LINE.sub(disclosed, matches.replay_text(self._store, match_id))
 
-    def printed(self, match_id: int) -> "dict[int, list[LogChunk]]":
+    def printed(self, match_id: int) -> dict[int, list[LogChunk]]:
         """Bots' logs, by seat."""
         if not (self.logs and self.shows_deal(match_id)):
             return {}

@@ -13,13 +13,13 @@ import msgspec
 
 from referee.errors import InputError, suggest
 from referee.match.conditions import MatchConditions
-from referee.match.record import FaultKind
+from referee.match.record import FaultKind, LogChunk
 from referee.match.tick_update import Score
 from referee.results.store.database import Store, now
 from referee.results.store.tournaments import Tournament, get_tournament
 
 if TYPE_CHECKING:
-    from referee.arena.job import LogChunk, MatchResult
+    from referee.arena.job import MatchResult
 
 SeatOutcome = Literal["win", "draw", "loss"]
 MATCH_SCORE: dict[SeatOutcome, float] = {"win": 1.0, "draw": 0.5, "loss": 0.0}
@@ -309,10 +309,8 @@ def match_numbers(store: Store, tournament: Tournament) -> Cursor:
     return store.rows(sql, tournament.name)
 
 
-def match_logs(store: Store, match_id: int) -> "dict[int, list[LogChunk]]":
+def match_logs(store: Store, match_id: int) -> dict[int, list[LogChunk]]:
     """By seat."""
-    from referee.arena.job import LogChunk
-
     logs: dict[int, list[LogChunk]] = {}
     sql = "SELECT seat, turn, text FROM logs WHERE match_id = ? ORDER BY rowid"
     for seat, turn, text in store.rows(sql, match_id):

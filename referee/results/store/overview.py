@@ -5,8 +5,8 @@ from typing import Literal
 
 import msgspec
 
-from referee.arena.job import LogChunk
 from referee.errors import InputError
+from referee.match.record import LogChunk
 from referee.results.store.bots import get_bot
 from referee.results.store.database import Store
 from referee.results.store.matches import JOIN_BOTS, count_matches, get_match, match_logs

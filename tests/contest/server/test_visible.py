@@ -24,7 +24,7 @@ def test_a_forfeit_does_not_show_the_organisers_folders(tmp_path):
 
 def test_a_caller_who_waits_for_their_own_queries_keeps_nobody_from_a_place(tmp_path):
     async def visit():
-        callers, place = Authenticator(pool, False, ()), asyncio.Semaphore(1)
+        callers, place = Authenticator(pool, False), asyncio.Semaphore(1)
         async with callers.calling("", "a:1") as busy, callers.calling("", "b:1") as other:
             slow = [busy.run(lambda _: done.wait()) for _ in range(2)]
             waiting = asyncio.gather(*slow, busy.read(VisibleResults.latest_match_id, place))

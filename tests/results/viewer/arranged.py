@@ -6,10 +6,11 @@ import re
 from pathlib import Path
 from unittest import mock
 
-from referee.arena.job import LogChunk, MatchResult, Readiness, SeatReport
+from referee.arena.job import MatchResult, Readiness, SeatReport
 from referee.games.loader import load_game
 from referee.match.engine import PythonEngine
 from referee.match.live import Failure, Match, deal_header
+from referee.match.record import LogChunk
 from referee.match.replay_file import compress, write_replay
 from referee.results.store import Store
 from referee.results.store.tournaments import get_tournament, update_tournament
