@@ -25,7 +25,7 @@ _NS = 1_000_000_000
 _UNMETERED_NS = 20_000_000  # most answers come sooner, and then cost no reading of the meter
 _EXIT_NS = 3 * _NS  # how long one that has closed its output gets to print why, and exit
 _FRAME = re.compile(r'^ +File "(.*)", line (\d+) in (.*)$', re.MULTILINE)
-_PACKAGE = Path(__file__).parents[1]
+_NOT_GAME = ("referee/", "<")  # how a log names our own files, and Python's frozen ones
 _FLUSH = "If it did write one, end it with a newline and flush standard output"
 _ONE_LINE = "Answer each message with one line, and print anything else to standard error"
 
@@ -191,11 +191,7 @@ class ProcessEngine(ProgramEngine):
 
 def _place(dump: str) -> str:
     """In the game's file, from what `faulthandler` wrote."""
-    frames = [
-        frame
-        for frame in reversed(_FRAME.findall(dump))
-        if not (Path(frame[0]).is_relative_to(_PACKAGE) or frame[0].startswith("<"))
-    ]
+    frames = [frame for frame in _FRAME.findall(dump)[::-1] if not frame[0].startswith(_NOT_GAME)]
     if not frames:
         return ""
     file, line, function = [frame for frame in frames if frame[0] == frames[0][0]][-1]
