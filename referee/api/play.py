@@ -19,11 +19,7 @@ from referee.results.store.bots import is_guest
 from referee.results.store.matches import count_matches
 from referee.results.store.ratings import refresh_ratings
 from referee.results.store.rulings import excluded_entrants
-from referee.results.store.tournaments import (
-    Tournament,
-    get_tournament,
-    list_entrants,
-)
+from referee.results.store.tournaments import Tournament, get_tournament, list_entrants
 from referee.text import counted
 from referee.tournament import launch, runner
 from referee.tournament.comparison import (
@@ -35,6 +31,7 @@ from referee.tournament.comparison import (
 )
 from referee.tournament.comparison_result import Comparison
 from referee.tournament.entrants import find_candidates
+from referee.tournament.launch import Note
 from referee.tournament.plan import TournamentPlan, make_plan, series_config
 from referee.tournament.read_config import read_config
 from referee.tournament.runner import BrokenGameError, Runner, SavedFailure, SavedMatch
@@ -55,7 +52,6 @@ NOT_IN_A_COMPARISON = ("bots", "format", "rounds", "best_of", "first_to")
 Bot = str | Path
 Bots = Iterable[Bot] | Mapping[str, Bot]
 Keys = Mapping[str, Any]  # those that were given
-Note = Callable[[str], object]
 Play = Callable[[Runner, TournamentConfig], Iterator[runner.Progress]]
 
 _log = logging.getLogger("referee.api").info
@@ -214,12 +210,9 @@ class Run:
     """One call's database and callbacks, and the loop that plays for it."""
 
     def __init__(self, db: str | Path | None, progress: OnProgress | None, note: Note) -> None:
-        self.db = database(db)
-        self._progress, self._note = progress or (lambda _: None), note
+        self.db, self.note = database(db), note
+        self._progress = progress or (lambda _: None)
         self.resumed_by = ""  # the name to go on with, if not that of what is being played
-
-    def note(self, text: str) -> None:
-        self._note(text)
 
     def start(self, plan: TournamentPlan, play: Play) -> Tournament:
         _check_report(plan.config)

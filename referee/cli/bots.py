@@ -1,6 +1,7 @@
 """`referee bot new` and `check`, and the commands on a bot's stored versions."""
 
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -24,7 +25,14 @@ from referee.cli.authoring.versions import (
     stored_name,
 )
 from referee.cli.flags import SCHEDULE_FLAGS, Flags, with_flags
-from referee.cli.options import Db, Json, LocalDb, Sandboxed, game_names
+from referee.cli.options import (
+    Db,
+    Json,
+    LocalDb,
+    OneBot,
+    Sandboxed,
+    game_option,
+)
 from referee.cli.output import (
     command_line,
     note,
@@ -51,11 +59,6 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _BOT = "a stored version, a folder, a zip file or a single file."
 
 
-def _languages(incomplete: str) -> list[str]:
-    """For shell completion."""
-    return [kit.name for kit in KITS if kit.name.startswith(incomplete)]
-
-
 @app.command("bot new")
 def new(
     language: Annotated[
@@ -63,20 +66,14 @@ def new(
         typer.Argument(
             metavar="LANGUAGE",
             help="python, javascript, go, java, rust or cpp.",
-            autocompletion=_languages,
+            autocompletion=lambda: [kit.name for kit in KITS],
         ),
     ],
     folder: Annotated[
         Path, typer.Argument(metavar="DIR", help="Where to write it. The bot takes this name.")
     ],
     game: Annotated[
-        str | None,
-        typer.Option(
-            "--game",
-            metavar="GAME",
-            help="A starter for this game: a name, a file or a folder.",
-            autocompletion=game_names,
-        ),
+        str | None, game_option("A starter for this game: a name, a file or a folder.")
     ] = None,
     sandbox: Sandboxed = None,
     db: Db = DEFAULT_DB,
@@ -119,15 +116,9 @@ def new(
 @with_flags(without=(*SCHEDULE_FLAGS, "game"))
 def check(
     *,
-    bot: Annotated[str, typer.Argument(metavar="BOT", help="A folder, a file or a stored bot.")],
+    bot: OneBot,
     game: Annotated[
-        str | None,
-        typer.Option(
-            "--game",
-            metavar="GAME",
-            help="Only this game, which may be a file or a folder.",
-            autocompletion=game_names,
-        ),
+        str | None, game_option("Only this game, which may be a file or a folder.")
     ] = None,
     flags: Flags,
     db: Db = DEFAULT_DB,
@@ -151,7 +142,9 @@ def check(
         db, config, [game_origin(setting.rules) for setting in settings]
     )
     book = asked.book.openings if asked and asked.book else ()
-    found = check_bot(entrant, launching, note if as_json else _at_once, settings, book)
+    found = check_bot(
+        entrant, launching, note if as_json else partial(print, flush=True), settings, book
+    )
     trials = [_with_replay_saved(trial, entrant.digest) for trial in found.trials]
     if as_json:
         print_json(
@@ -171,10 +164,6 @@ def check(
             say(f"To give it the same turns again: {command_line(*words, db=db)}")
     if found.reason:
         raise typer.Exit(1)
-
-
-def _at_once(text: str) -> None:
-    print(text, flush=True)
 
 
 def _with_replay_saved(trial: Trial, digest: str) -> dict[str, Any]:

@@ -11,7 +11,7 @@ import typer
 from referee.bots.archive import unpack
 from referee.bots.cache import scratch_folder
 from referee.bots.snapshot import archive_path, take_snapshot
-from referee.cli.options import Db, Json, with_server
+from referee.cli.options import Db, Json, OneBot, with_server
 from referee.cli.output import command_line, note, path_to_type, print_json, print_table, say
 from referee.contest.server import Server
 from referee.contest.server.client import Client
@@ -117,7 +117,7 @@ def _verdict(one: Submission) -> str:
 @app.command()
 @with_server
 def submit(
-    bot: Annotated[str, typer.Argument(metavar="BOT", help="A folder, a file or a stored bot.")],
+    bot: OneBot,
     server: Server,
     name: Annotated[
         str | None, typer.Option("--name", metavar="NAME", help="Enter it under another name.")

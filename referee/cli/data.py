@@ -7,11 +7,7 @@ from typing import Annotated
 import typer
 
 from referee.bots.cache import SECTIONS, cache_entries, limit_mb, trim
-from referee.cli.options import (
-    Db,
-    Json,
-    TournamentName,
-)
+from referee.cli.options import Db, Json, TournamentName
 from referee.cli.output import print_json, print_table, say
 from referee.errors import InputError
 from referee.files import DEFAULT_DB, cache_folder
@@ -19,11 +15,7 @@ from referee.results.store import Store
 from referee.results.store.backup import back_up
 from referee.results.store.matches import count_matches
 from referee.results.store.ratings import refresh_setting
-from referee.results.store.tournaments import (
-    delete_tournament,
-    get_tournament,
-    sole_runner,
-)
+from referee.results.store.tournaments import delete_tournament, get_tournament, sole_runner
 from referee.text import MIB, counted
 
 app = typer.Typer()

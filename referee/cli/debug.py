@@ -1,6 +1,7 @@
 """`referee bot logs`, `rerun` and `play`: finding out what a bot did in a match."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Annotated
@@ -8,20 +9,23 @@ from typing import Annotated
 import typer
 from msgspec.structs import replace
 
-from referee.cli.authoring import rerun as rerunning
 from referee.cli.authoring.rerun import (
+    Recording,
     RerunTurn,
-    as_input_error,
+    bot_name,
+    choose_seat,
+    input_lines,
     play_on,
     read_kept_steps,
+    read_recording,
     recorded_bot,
-    settle_seat,
+    rerun_turns,
 )
 from referee.cli.authoring.versions import find_single_bot, stored_name
 from referee.cli.flags import SCHEDULE_FLAGS, Flags, with_flags
-from referee.cli.options import Db, Json, with_server
+from referee.cli.options import Db, Json, OneBot, RecordedGame, with_server
 from referee.cli.output import command_line, note, print_json, say
-from referee.cli.replay import fetch_replay, find_rules, rules_to_read
+from referee.cli.replay import fetch_replay, find_rules, open_replay
 from referee.contest.server import Server
 from referee.errors import InputError
 from referee.files import DEFAULT_DB, written_whole
@@ -29,8 +33,8 @@ from referee.games import GAMES
 from referee.match.actions import Action, action_to_json
 from referee.match.live import Failure
 from referee.match.record import Header
-from referee.match.replay_file import decompress
-from referee.match.verify import Replay, read_header
+from referee.match.replay_file import BadReplay, decompress
+from referee.match.verify import read_header
 from referee.results.config import TournamentConfig
 from referee.results.store import Store
 from referee.results.store.matches import earlier_matches
@@ -49,9 +53,6 @@ _RECORDED_FLAGS = (
     *("game", "options", "players", "clock", "tick_ms", "bank_ms"),
     *("scoring", "opening_moves", "openings"),
 )
-BotArgument = Annotated[
-    str, typer.Argument(metavar="BOT", help="A folder, a file or a stored bot.")
-]
 RecordedMatch = Annotated[
     str, typer.Argument(metavar="MATCH", help="A stored match's id, or a replay file.")
 ]
@@ -59,14 +60,6 @@ Seat = Annotated[
     int | None,
     typer.Option(
         metavar="N", help="The seat to take, from 0. [default: where a bot of its name sat]"
-    ),
-]
-Rules = Annotated[
-    str | None,
-    typer.Option(
-        "--game",
-        metavar="GAME",
-        help="The rules of a game that is not built in. [default: those in the database]",
     ),
 ]
 
@@ -130,7 +123,7 @@ def _print_logs(seats: Sequence[SeatLog]) -> None:
 @with_flags(without=_RECORDED_FLAGS)
 def rerun(
     *,
-    bot: BotArgument,
+    bot: OneBot,
     match: RecordedMatch,
     seat: Seat = None,
     every_turn: Annotated[bool, typer.Option("--all", help="Show every turn.")] = False,
@@ -142,7 +135,7 @@ def rerun(
         Path | None,
         typer.Option(metavar="FILE", help="Write what it reads as JSON lines, for gdb or perf."),
     ] = None,
-    game: Rules = None,
+    game: RecordedGame = None,
     flags: Flags,
     server: Server | None = None,
     db: Db = DEFAULT_DB,
@@ -156,23 +149,23 @@ def rerun(
     """
     source, header = _fetch_turns(match, db, server)
     setting = header.setting
-    is_in_its_files = setting.declaration and rerunning.bot_name(bot) in setting.rules.bots
+    is_in_its_files = setting.declaration and bot_name(bot) in setting.rules.bots
     if game or is_in_its_files:
         setting, _ = find_rules(setting, game, flags, db)
     config = flags_config(flags)
     entrant, launching = find_single_bot(db, bot, config, setting.rules)
     name = _name_at_the_table(entrant.label, match, server) if seat is None else entrant.label
 
-    def read(source: Source, seat: int | None) -> rerunning.Recording:
-        with rules_to_read(source.text, source.name, db, game, flags) as rules:
-            return rerunning.read_recording(source.text, source.name, seat, name, rules)
+    def read(source: Source, seat: int | None) -> Recording:
+        with _as_input_error(), open_replay(source, db, game, flags) as replay:
+            return read_recording(replay, source.name, choose_seat(replay.header, seat, name))
 
     recording = read(source, seat)
     before = _earlier_matches(match, recording.start.seat, db, server)
     if earlier and before is None:
         raise InputError("--earlier needs the id of a match in the local database. Leave it out.")
 
-    def first() -> Iterator[rerunning.Recording]:
+    def first() -> Iterator[Recording]:
         for number, its_seat in before if earlier and before else ():
             yield read(fetch_replay(str(number), db, None), its_seat)
 
@@ -180,9 +173,9 @@ def rerun(
     if save_input:
         with written_whole(save_input) as partial, partial.open("wb") as file:
             for one in chain(first(), [recording]):
-                file.writelines(rerunning.input_lines(entrant, one, move_ms))
+                file.writelines(input_lines(entrant, one, move_ms))
         note(f"Wrote its input to {save_input}.")
-    turns = rerunning.rerun(entrant, launching, recording, move_ms, first())
+    turns = rerun_turns(entrant, launching, recording, move_ms, first())
     differences = sum(turn.differs for turn in turns)
     if as_json:
         print_json(
@@ -208,7 +201,7 @@ def rerun(
 @with_flags(without=(*_RECORDED_FLAGS, "move_ms"))
 def play(
     *,
-    bot: BotArgument,
+    bot: OneBot,
     match: RecordedMatch,
     seat: Seat = None,
     step: Annotated[
@@ -221,7 +214,7 @@ def play(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the new match as a replay file.")
     ] = None,
-    game: Rules = None,
+    game: RecordedGame = None,
     flags: Flags,
     server: Server | None = None,
     db: Db = DEFAULT_DB,
@@ -232,13 +225,13 @@ def play(
     Example: referee bot play ./my-bot 12 --step 30 --out again.jsonl
     """
     source, header = _fetch_turns(match, db, server)
-    with as_input_error(), rules_to_read(source.text, source.name, db, game, flags) as rules:
-        kept = read_kept_steps(Replay(source.text, source.name, GAMES, rules), step)
+    with _as_input_error(), open_replay(source, db, game, flags) as replay:
+        kept = read_kept_steps(replay, step)
     setting, launching = find_rules(header.setting, game, flags, db)
     config = flags_config(flags)
     own, _ = find_single_bot(db, bot, config, setting.rules)
     name = _name_at_the_table(own.label, match, server) if seat is None else own.label
-    seat = settle_seat(header, seat, name)
+    seat = choose_seat(header, seat, name)
     seats = []
     for number in range(setting.players):
         entrant = own
@@ -268,6 +261,14 @@ def play(
         say(f"To watch it: {command_line('replay', out, db=db)}")
 
 
+@contextmanager
+def _as_input_error() -> Iterator[None]:
+    try:
+        yield
+    except BadReplay as damage:
+        raise InputError(str(damage)) from None
+
+
 def _fetch_turns(match: str, db: Path, server: Server | None) -> tuple[Source, Header]:
     try:
         source = fetch_replay(match, db, server)
@@ -277,7 +278,7 @@ def _fetch_turns(match: str, db: Path, server: Server | None) -> tuple[Source, H
             "talks to the bots itself, so its turns are not recorded. `referee bot logs` shows "
             "what a bot printed, and `referee replay` that referee's own log."
         ) from None
-    with as_input_error():
+    with _as_input_error():
         return source, read_header(source.text, source.name, GAMES)
 
 

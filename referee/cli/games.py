@@ -146,16 +146,15 @@ def _print_game(game: GameSpec, in_full: bool) -> None:
     say()
 
 
-def _languages(incomplete: str) -> list[str]:
-    """For shell completion."""
-    return [each.language for each in GAME_STARTERS if each.language.startswith(incomplete)]
-
-
 @app.command("game new")
 def new(
     language: Annotated[
         str,
-        typer.Argument(metavar="LANGUAGE", help="python or javascript.", autocompletion=_languages),
+        typer.Argument(
+            metavar="LANGUAGE",
+            help="python or javascript.",
+            autocompletion=lambda: [starter.language for starter in GAME_STARTERS],
+        ),
     ],
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write it.")],
     db: Db = DEFAULT_DB,

@@ -9,13 +9,7 @@ from typing import Annotated
 import typer
 
 from referee.api.results import find_matches
-from referee.cli.options import (
-    Db,
-    Json,
-    OneTournament,
-    Sandboxed,
-    with_server,
-)
+from referee.cli.options import Db, Json, OneTournament, Sandboxed, game_option, with_server
 from referee.cli.output import command_line, note, print_json, print_json_list, print_table, say
 from referee.contest.server import Server
 from referee.errors import RefereeError
@@ -36,10 +30,7 @@ def matches(
     bot: Annotated[
         str | None, typer.Option(metavar="NAME", help="Only this bot's matches.")
     ] = None,
-    game: Annotated[
-        str | None,
-        typer.Option("--game", metavar="GAME", help="Only this game, as NAME or NAME@VERSION."),
-    ] = None,
+    game: Annotated[str | None, game_option("Only this game, as NAME or NAME@VERSION.")] = None,
     faults: Annotated[
         bool, typer.Option("--faults", help="Show only the faults, with their details.")
     ] = False,

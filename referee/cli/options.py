@@ -64,35 +64,31 @@ LocalDb = Annotated[
 ]
 
 
-def expand_parameter(
-    call: Callable[..., None], name: str, flags: Sequence[inspect.Parameter]
-) -> Callable[..., None]:
-    """Have typer see `flags` in place of the parameter `name` of the command that `call` wraps."""
-    parameters: list[inspect.Parameter] = []
-    for own in inspect.signature(call).parameters.values():
-        parameters += flags if own.name == name else [own.replace(kind=own.KEYWORD_ONLY)]
-    call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    call.__annotations__ = {one.name: one.annotation for one in parameters}
-    return call
-
-
-def tournament_names(context: typer.Context, incomplete: str) -> list[str]:
+def tournament_names(context: typer.Context) -> list[str]:
     """For shell completion."""
     try:
         with Store(Path(context.params.get("db") or DEFAULT_DB)) as store:
-            names = tournaments.tournament_names(store)
+            return tournaments.tournament_names(store)
     except RefereeError:
         return []
-    return [name for name in names if name.startswith(incomplete)]
 
 
-def game_names(incomplete: str) -> list[str]:
+def game_names() -> list[str]:
     """For shell completion."""
-    return [name for name in GAMES if name.startswith(incomplete)]
+    return list(GAMES)
+
+
+def game_option(meaning: str) -> Any:
+    return typer.Option("--game", metavar="GAME", help=meaning, autocompletion=game_names)
 
 
 TournamentName = Annotated[
     str, typer.Argument(metavar="NAME", help="A tournament.", autocompletion=tournament_names)
+]
+OneBot = Annotated[str, typer.Argument(metavar="BOT", help="A folder, a file or a stored bot.")]
+RecordedGame = Annotated[
+    str | None,
+    game_option("The rules of a game that is not built in. [default: those in the database]"),
 ]
 OneTournament = Annotated[
     str | None,
@@ -164,3 +160,15 @@ def with_server(command: Callable[..., None]) -> Callable[..., None]:
 
     required = command.__annotations__["server"] is Server
     return expand_parameter(call, "server", [_REQUIRED if required else _OPTIONAL, *_CREDENTIALS])
+
+
+def expand_parameter(
+    call: Callable[..., None], name: str, flags: Sequence[inspect.Parameter]
+) -> Callable[..., None]:
+    """Have typer see `flags` in place of the parameter `name` of the command that `call` wraps."""
+    parameters: list[inspect.Parameter] = []
+    for own in inspect.signature(call).parameters.values():
+        parameters += flags if own.name == name else [own.replace(kind=own.KEYWORD_ONLY)]
+    call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    call.__annotations__ = {one.name: one.annotation for one in parameters}
+    return call

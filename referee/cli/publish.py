@@ -12,11 +12,9 @@ from referee.cli.authoring.training_data import decision_lines
 from referee.cli.flags import Flags
 from referee.cli.options import Db, Json, OneTournament, Sandboxed, WithLogs, WithSecrets
 from referee.cli.output import note, print_csv, print_json, say
-from referee.cli.replay import rules_to_read
+from referee.cli.replay import open_replay
 from referee.errors import InputError
 from referee.files import DEFAULT_DB, written_whole
-from referee.games import GAMES
-from referee.match.verify import Replay
 from referee.results.store import Store
 from referee.results.store.disclosure import Disclosure
 from referee.results.store.matches import (
@@ -27,6 +25,7 @@ from referee.results.store.matches import (
     require_known_bot,
 )
 from referee.results.store.tournaments import Tournament, get_tournament, list_entrants
+from referee.results.viewer.source import Source
 from referee.text import counted
 
 app = typer.Typer()
@@ -173,9 +172,9 @@ class _Export:
                 if match.id not in self._matches:
                     continue
                 seats = [seat for seat, label in enumerate(match.bots) if label in labels]
-                text, source = self._disclosure.replay(match.id), f"match {match.id}"
-                with rules_to_read(text, source, store.path, None, flags) as rules:
-                    for line in decision_lines(match, Replay(text, source, GAMES, rules), seats):
+                source = Source(f"match {match.id}", self._disclosure.replay(match.id), {})
+                with open_replay(source, store.path, None, flags) as replay:
+                    for line in decision_lines(match, replay, seats):
                         out.write(line)
                         written += 1
         return written

@@ -17,6 +17,7 @@ from referee.cli.flags import Flags
 from referee.cli.options import (
     Db,
     Json,
+    RecordedGame,
     Sandboxed,
     WithLogs,
     WithSecrets,
@@ -30,12 +31,11 @@ from referee.games import GAMES
 from referee.match.conditions import MatchConditions
 from referee.match.engine import Engine
 from referee.match.replay_file import BadReplay, read_replay_file
-from referee.match.verify import read_header, verify
+from referee.match.verify import Replay, read_header, verify
 from referee.results.store import Store
 from referee.results.store.disclosure import Disclosure, summary
 from referee.results.viewer import move_list
 from referee.results.viewer.frames import Playback, play_back, play_back_for_all
-from referee.results.viewer.move_list import step_as_json
 from referee.results.viewer.source import OutsideMatch, Source, match_id, stored
 from referee.results.viewer.words import verdict
 from referee.text import counted
@@ -67,14 +67,7 @@ def replay(
             metavar="N", help="Print the table after this step. 0 is the start, and -1 the end."
         ),
     ] = None,
-    game: Annotated[
-        str | None,
-        typer.Option(
-            "--game",
-            metavar="GAME",
-            help="The rules of a game that is not built in. [default: those in the database]",
-        ),
-    ] = None,
+    game: RecordedGame = None,
     logs: WithLogs = False,
     secrets: WithSecrets = False,
     sandbox: Sandboxed = None,
@@ -176,19 +169,17 @@ def _show_step(playback: Playback, step: int, as_json: bool) -> None:
         seen = "the match" if playback.watcher is None else f"seat {playback.watcher}'s view"
         raise InputError(f"{seen} has steps 0 to {count - 1}, so --step cannot be {step}.")
     if as_json:
-        print_json(step_as_json(playback, step % count))
+        print_json(move_list.step_as_json(playback, step % count))
     else:
         print_step(playback, step % count)
 
 
 def _show(playback: Playback, as_json: bool) -> None:
-    from referee.results.viewer.terminal import is_interactive
+    from referee.results.viewer.terminal import is_interactive, watch
 
     if as_json:
         print_json(move_list.as_json(playback))
     elif is_interactive():
-        from referee.results.viewer.terminal import watch
-
         watch(playback)
     else:
         say("\n".join(move_list.move_list(playback)))
@@ -234,13 +225,9 @@ def _open_rules(
 
 
 @contextmanager
-def rules_to_read(
-    text: str, source: str, db: Path, game: str | None, flags: Flags
-) -> Iterator[Engine | None]:
-    """None unless the replay keeps only the moves, and so cannot be read without them."""
-    header = read_header(text, source, GAMES)
-    if header.moves_only and header.setting.declaration:
-        with _open_rules(header.setting, game, flags, db) as engine:
-            yield engine
-    else:
-        yield None
+def open_replay(source: Source, db: Path, game: str | None, flags: Flags) -> Iterator[Replay]:
+    """Its rules are run only if it keeps the moves alone, and so cannot be read without them."""
+    header = read_header(source.text, source.name, GAMES)
+    needs_rules = header.moves_only and header.setting.declaration
+    with _open_rules(header.setting, game, flags, db) if needs_rules else nullcontext() as rules:
+        yield Replay(source.text, source.name, GAMES, rules)

@@ -15,7 +15,7 @@ from referee.cli.options import (
     Json,
     LocalDb,
     TournamentName,
-    game_names,
+    game_option,
     with_server,
 )
 from referee.cli.output import (
@@ -44,16 +44,8 @@ from referee.results.store.order import (
 )
 from referee.results.store.overview import Overview, overviews
 from referee.results.store.ratings import Ranked
-from referee.results.store.standings import (
-    AgainstPar,
-    Standing,
-    figure_notes,
-    repeats_note,
-)
-from referee.results.store.tournaments import (
-    Tournament,
-    get_tournament,
-)
+from referee.results.store.standings import AgainstPar, Standing, figure_notes, repeats_note
+from referee.results.store.tournaments import Tournament, get_tournament
 from referee.text import counted
 
 app = typer.Typer()
@@ -234,12 +226,7 @@ def _finished(standing: Standing) -> str:
 @app.command()
 @with_server
 def leaderboard(
-    game: Annotated[
-        str | None,
-        typer.Option(
-            "--game", metavar="GAME", help="Show only this game.", autocompletion=game_names
-        ),
-    ] = None,
+    game: Annotated[str | None, game_option("Show only this game.")] = None,
     all_versions: Annotated[
         bool,
         typer.Option("--all-versions", help="Also show older versions and retired bots."),

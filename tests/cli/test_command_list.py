@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 
 from referee.cli import app
 from tests.manual import COMMANDS
@@ -15,3 +17,16 @@ def test_help_lists_every_command_once_under_a_heading_and_cuts_none_short(tmp_p
 def test_a_command_is_listed_with_the_first_line_of_its_help():
     listed = {words: line for module in app.COMMANDS.values() for words, line in module.items()}
     assert listed == {words: one.help.partition("\n")[0] for words, one in COMMANDS.items()}
+
+
+def test_a_command_loads_only_its_own_module_and_needs_no_linux_for_that():
+    code = (  # psutil has its own code for each system
+        "import psutil, sys; from referee.cli import app\n"
+        "sys.modules.update(dict.fromkeys(['fcntl', 'pwd', 'resource', 'termios', 'tty']))\n"
+        "app.load_command('submit')\n"
+        "assert {'referee.cli.play', 'referee.api'}.isdisjoint(sys.modules)\n"
+        "for words in sys.argv[1:]: print(app.load_command(words).name)"
+    )
+    a_contestants = ["bot new", "bot check", "bot logs", "series", "leaderboard", "replay"]
+    loaded = subprocess.check_output([sys.executable, "-c", code, *a_contestants], text=True)
+    assert loaded.splitlines() == a_contestants

@@ -1,1 +1,1 @@
-"""A bot author's tools: start a bot, check it, and run it again on a recorded match."""
+"""What the commands for a bot's author do: keep versions, rerun a match, and seat a guest."""

@@ -17,7 +17,7 @@ from referee.bots.manifest import PYTHON
 from referee.bots.names import checked_name
 from referee.bots.process import Origin
 from referee.bots.snapshot import manifest_member, snapshot_of
-from referee.cli.authoring.human import Human, Left
+from referee.cli.authoring.human import Human, Quit
 from referee.errors import InputError
 from referee.match.live import deal_header
 from referee.results.config import TournamentConfig
@@ -40,17 +40,6 @@ from referee.tournament.series import Length, Series
 _STAND_IN = [PYTHON, "-c", "raise SystemExit('This is a seat for `referee series` only.')"]
 
 
-def guest_candidate(reference: str) -> Candidate:
-    """Stored under the seat's own spelling, so that it is never a version of the real NAME."""
-    name = HUMAN
-    if reference.lower() != HUMAN:
-        if not reference[len(ATTACH) :].strip():
-            raise InputError(f"{reference} needs a name for the bot, as in {ATTACH}my-bot.")
-        name = ATTACH + checked_name(reference[len(ATTACH) :], reference)
-    digest = snapshot_of([manifest_member(_STAND_IN)], name, name).digest
-    return Candidate(name, name, digest, origin=Origin.HOUSE)
-
-
 def practise(db: Path, config: TournamentConfig, console: Console) -> Tournament | None:
     """Returns the stored series, or None if the person left before a match was over."""
     config = msgspec.structs.replace(config, clock="lockstep", jobs=1, keep_going=False)
@@ -64,7 +53,7 @@ def practise(db: Path, config: TournamentConfig, console: Console) -> Tournament
             raise cannot_play(problems)
         with Store(db, create=True) as store, _stored(store, plan) as tournament:
             runner = Runner(store, tournament, executor, deal_by_deal=True)
-            with contextlib.suppress(Left):
+            with contextlib.suppress(Quit):
                 for progress in runner.play(_series(store, tournament, config)):
                     for match in progress.saved:
                         _announce(console, match)
@@ -75,12 +64,23 @@ def practise(db: Path, config: TournamentConfig, console: Console) -> Tournament
 
 
 def _plan(store: Store, config: TournamentConfig, console: Console) -> TournamentPlan:
-    guests = [guest_candidate(seat) for seat in config.bots if is_guest(seat)]
+    guests = [_guest_candidate(seat) for seat in config.bots if is_guest(seat)]
     bots = tuple(seat for seat in config.bots if not is_guest(seat))
     hosted = msgspec.structs.replace(config, kind="practice", bots=bots)
     plan = make_plan(store, hosted, lambda text: _tell(console, text))
     plan.candidates += guests
     return plan
+
+
+def _guest_candidate(reference: str) -> Candidate:
+    """Stored under the seat's own spelling, so that it is never a version of the real NAME."""
+    name = HUMAN
+    if reference.lower() != HUMAN:
+        if not reference[len(ATTACH) :].strip():
+            raise InputError(f"{reference} needs a name for the bot, as in {ATTACH}my-bot.")
+        name = ATTACH + checked_name(reference[len(ATTACH) :], reference)
+    digest = snapshot_of([manifest_member(_STAND_IN)], name, name).digest
+    return Candidate(name, name, digest, origin=Origin.HOUSE)
 
 
 def _guests(plan: TournamentPlan) -> dict[int, str]:

@@ -25,69 +25,6 @@ from referee.results.viewer.words import LONGEST_NAME, paragraphs_of
 from referee.rules import IllegalAction
 from referee.text import one_line, printable
 
-_CARDS = {spelling: card for card in DECK for spelling in (str(card), str(int(card)))}
-
-
-def number_mark(legal: Sequence[Action], free_moves: bool) -> str | None:
-    """What goes before a move's number in the list, so that it cannot be taken for a move.
-
-    None if the moves are small numbers themselves, which a second number would only confuse.
-    """
-    if free_moves:
-        return "#"
-    small = [bool(re.fullmatch(r"\d\d?", str(action))) for action in legal]
-    if any(small):
-        return None if all(str(action).isdigit() for action in legal) else "#"
-    numbers = {str(number) for number in range(1, len(legal) + 1)}
-    return "#" if any(str(action) in numbers for action in legal) else ""
-
-
-def read_move(typed: str, legal: Sequence[Action], free_moves: bool) -> Action:
-    """A move of an open game, as it is listed or by its number."""
-    mark = number_mark(legal, free_moves)
-    by_spelling = {f"#{number}": action for number, action in enumerate(legal, 1)}
-    if mark == "":
-        by_spelling |= {str(number): action for number, action in enumerate(legal, 1)}
-    by_spelling |= {str(action).strip(): action for action in legal}
-    if typed in by_spelling:
-        return by_spelling[typed]
-    if free_moves and typed:
-        if len(typed) > LONGEST_MOVE:
-            raise MalformedAction(f"a move has at most {LONGEST_MOVE:,} characters")
-        return Move(typed)
-    alike = [action for action in legal if str(action).casefold() == typed.casefold()]
-    if len(alike) == 1:
-        return alike[0]
-    numbers = "" if mark is None else f", or a number from {mark}1 to {mark}{len(legal)}"
-    raise MalformedAction(f"type one of the moves{numbers}")
-
-
-def read_action(typed: str, legal: Sequence[Action]) -> Action:
-    """From its number in the list, or from words such as `play 354 on 3-star-cyan`."""
-    if typed in (numbers := [str(number) for number in range(1, len(legal) + 1)]):
-        return legal[numbers.index(typed)]
-    if spoken := [action for action in legal if str(action) == typed]:
-        return spoken[0]
-    name, *words = re.split(r"[\s,]+", typed)
-    if name not in KINDS:
-        raise MalformedAction(f"type a number from 1 to {len(legal)}")
-    cards = [_card(word) for word in words if word not in ("on", "for")]
-    fields = KINDS[name].__struct_fields__
-    if fields == ("grid",):
-        return action_from_json({name: {"grid": cards}}, GAMES.typed_messages.actions)
-    if len(cards) != len(fields):
-        raise MalformedAction(f"type a number from 1 to {len(legal)}, or {name} with its cards")
-    return action_from_json(
-        {name: dict(zip(fields, cards, strict=True))}, GAMES.typed_messages.actions
-    )
-
-
-def _card(word: str) -> int:
-    if word not in _CARDS:
-        raise MalformedAction(f"{word[:20]!r} is not a card, such as 354 or {Card(354)}")
-    return int(_CARDS[word])
-
-
 _HOW_TO_CALL = "call and the cards of your grid, row by row"
 _HOW_TO_BLUFF = "play CARD on CARD (a bluff) or challenge CARD"
 _HOW_TO_PLAY = "Type a move's number in the list, or the move in words, such as play 354 on 352."
@@ -95,9 +32,10 @@ _HOW_TO_MOVE = "Type a move as it is listed, or its place in the list, such as #
 _FREE_MOVES = "The list has only examples. Type any move, but one that the game refuses is a fault."
 _COMMANDS = "help shows this, show draws the table again, and q quits."
 _MOST_LISTED = 300
+_CARDS = {spelling: card for card in DECK for spelling in (str(card), str(int(card)))}
 
 
-class Left(Exception):
+class Quit(Exception):
     """The person has stopped playing."""
 
 
@@ -132,7 +70,7 @@ class Human:
             is_move = any(typed == str(action) for action in self._turn.legal)
             match "" if is_move else typed.lower():
                 case "q" | "quit":
-                    raise Left
+                    raise Quit
                 case "help" | "?":
                     self._show_help()
                 case "show":
@@ -209,7 +147,7 @@ class Human:
         turn, start, console = self._turn, self._start, self._console
         if self._state is not None:
             self._show_state(self._state)
-            self._show_choices(number_mark(turn.legal, self._setting.rules.free_moves))
+            self._show_choices(_number_mark(turn.legal, self._setting.rules.free_moves))
             if self._setting.rules.free_moves:
                 self._say(_FREE_MOVES)
             return
@@ -236,3 +174,63 @@ class Human:
             self._console.print(Columns(numbered, padding=(0, 2), column_first=True))
         if len(legal) > most:
             self._say(f"… and {len(legal) - most:,} more.")
+
+
+def read_move(typed: str, legal: Sequence[Action], free_moves: bool) -> Action:
+    """A move of an open game, as it is listed or by its number."""
+    mark = _number_mark(legal, free_moves)
+    by_spelling = {f"#{number}": action for number, action in enumerate(legal, 1)}
+    if mark == "":
+        by_spelling |= {str(number): action for number, action in enumerate(legal, 1)}
+    by_spelling |= {str(action).strip(): action for action in legal}
+    if typed in by_spelling:
+        return by_spelling[typed]
+    if free_moves and typed:
+        if len(typed) > LONGEST_MOVE:
+            raise MalformedAction(f"a move has at most {LONGEST_MOVE:,} characters")
+        return Move(typed)
+    alike = [action for action in legal if str(action).casefold() == typed.casefold()]
+    if len(alike) == 1:
+        return alike[0]
+    numbers = "" if mark is None else f", or a number from {mark}1 to {mark}{len(legal)}"
+    raise MalformedAction(f"type one of the moves{numbers}")
+
+
+def _number_mark(legal: Sequence[Action], free_moves: bool) -> str | None:
+    """What goes before a move's number in the list, so that it cannot be taken for a move.
+
+    None if the moves are small numbers themselves, which a second number would only confuse.
+    """
+    if free_moves:
+        return "#"
+    small = [bool(re.fullmatch(r"\d\d?", str(action))) for action in legal]
+    if any(small):
+        return None if all(str(action).isdigit() for action in legal) else "#"
+    numbers = {str(number) for number in range(1, len(legal) + 1)}
+    return "#" if any(str(action) in numbers for action in legal) else ""
+
+
+def read_action(typed: str, legal: Sequence[Action]) -> Action:
+    """From its number in the list, or from words such as `play 354 on 3-star-cyan`."""
+    if typed in (numbers := [str(number) for number in range(1, len(legal) + 1)]):
+        return legal[numbers.index(typed)]
+    if spoken := [action for action in legal if str(action) == typed]:
+        return spoken[0]
+    name, *words = re.split(r"[\s,]+", typed)
+    if name not in KINDS:
+        raise MalformedAction(f"type a number from 1 to {len(legal)}")
+    cards = [_card(word) for word in words if word not in ("on", "for")]
+    fields = KINDS[name].__struct_fields__
+    if fields == ("grid",):
+        return action_from_json({name: {"grid": cards}}, GAMES.typed_messages.actions)
+    if len(cards) != len(fields):
+        raise MalformedAction(f"type a number from 1 to {len(legal)}, or {name} with its cards")
+    return action_from_json(
+        {name: dict(zip(fields, cards, strict=True))}, GAMES.typed_messages.actions
+    )
+
+
+def _card(word: str) -> int:
+    if word not in _CARDS:
+        raise MalformedAction(f"{word[:20]!r} is not a card, such as 354 or {Card(354)}")
+    return int(_CARDS[word])

@@ -3,7 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from typing import Any, TypeVar
 
 import msgspec
@@ -14,14 +14,11 @@ from referee.arena.session import Player, TimedAction
 from referee.bots.errors import BuildError
 from referee.bots.house.snapshots import house_bot_name
 from referee.errors import InputError, RefereeError
-from referee.games import GAMES
 from referee.match.actions import Action, Move, describe_illegal
 from referee.match.conditions import MatchConditions
-from referee.match.engine import Engine
 from referee.match.live import Failure
 from referee.match.messages import End, Start, TurnMessage
 from referee.match.record import Fault, Header, Record, Shuffle, Step
-from referee.match.replay_file import BadReplay
 from referee.match.verify import Asked, Replay
 from referee.match.wire.json_lines import encode_response
 from referee.results.store import Store
@@ -29,6 +26,9 @@ from referee.results.store.bots import find_bot
 from referee.rules import IllegalAction
 from referee.rules.game import Game, GameError, Shuffler
 from referee.seeds import Seed
+
+T = TypeVar("T")
+SeatAnswer = TimedAction | Failure
 
 
 class RecordedTurn(msgspec.Struct):
@@ -65,38 +65,19 @@ class RerunTurn(msgspec.Struct, frozen=True):
         return self.was is not None and self.was != self.now
 
 
-@contextmanager
-def as_input_error() -> Iterator[None]:
-    try:
-        yield
-    except BadReplay as damage:
-        raise InputError(str(damage)) from None
-
-
-def read_recording(
-    text: str, source: str, seat: int | None, name: str, rules: Engine | None = None
-) -> Recording:
-    """Without a `seat`, of the one that the bot called `name` had.
-
-    `rules` are needed only for a replay that keeps the moves alone.
-    """
+def read_recording(replay: Replay, source: str, seat: int) -> Recording:
     turns: list[RecordedTurn] = []
-    with as_input_error():
-        replay = Replay(text, source, GAMES, rules)
-        table = replay.table
-        seat = settle_seat(replay.header, seat, name)
-        for moment in replay.play():
-            if isinstance(moment, Asked):
-                if moment.seat == seat:
-                    game = (
-                        table.game.copy() if table.header.setting.hooks.applies_on_landing else None
-                    )
-                    turns.append(RecordedTurn(moment.turn, game))
-            elif moment.answers and moment.answers.seat == seat:
-                entry = moment.entry
-                turns[-1].answer = (
-                    Failure(entry.kind, entry.detail) if isinstance(entry, Fault) else entry.action
-                )
+    table = replay.table
+    for moment in replay.play():
+        if isinstance(moment, Asked):
+            if moment.seat == seat:
+                game = table.game.copy() if table.header.setting.hooks.applies_on_landing else None
+                turns.append(RecordedTurn(moment.turn, game))
+        elif moment.answers and moment.answers.seat == seat:
+            entry = moment.entry
+            turns[-1].answer = (
+                Failure(entry.kind, entry.detail) if isinstance(entry, Fault) else entry.action
+            )
     return Recording(source, table.start(seat), turns, table.end(seat), table.rules.free_moves)
 
 
@@ -105,7 +86,8 @@ def bot_name(label: str) -> str:
     return re.split("[@,#]", label)[0]
 
 
-def settle_seat(header: Header, seat: int | None, name: str) -> int:
+def choose_seat(header: Header, seat: int | None, name: str) -> int:
+    """Without a `seat`, the one that the bot called `name` had."""
     names = [bot_name(label) for label in header.bots]
     if seat is None and len(names) == 1:
         return 0
@@ -126,24 +108,7 @@ def input_lines(bot: Entrant, recording: Recording, move_ms: int) -> Iterator[by
     yield encode_response(recording.end)
 
 
-def _start(bot: Entrant, recording: Recording, move_ms: int) -> Start:
-    start = recording.start
-    return msgspec.structs.replace(start, move_ms=move_ms, params=bot.params or start.params)
-
-
-def _feed(process: Player, start: Start, recording: Recording) -> list[TimedAction | Failure]:
-    answers = []
-    process.start(start)
-    for recorded in recording.turns:
-        process.ask(recorded.turn)
-        answers.append(process.answer())
-        if isinstance(answers[-1], Failure):
-            break
-    process.end(recording.end)
-    return answers
-
-
-def rerun(
+def rerun_turns(
     bot: Entrant,
     launching: LaunchOptions,
     recording: Recording,
@@ -185,6 +150,23 @@ def rerun(
     ]
 
 
+def _start(bot: Entrant, recording: Recording, move_ms: int) -> Start:
+    start = recording.start
+    return msgspec.structs.replace(start, move_ms=move_ms, params=bot.params or start.params)
+
+
+def _feed(process: Player, start: Start, recording: Recording) -> list[TimedAction | Failure]:
+    answers = []
+    process.start(start)
+    for recorded in recording.turns:
+        process.ask(recorded.turn)
+        answers.append(process.answer())
+        if isinstance(answers[-1], Failure):
+            break
+    process.end(recording.end)
+    return answers
+
+
 def _judged(action: Action, recorded: RecordedTurn, recording: Recording) -> Action | Failure:
     if action == recorded.answer or action in recorded.turn.legal:
         return action
@@ -199,10 +181,6 @@ def _judged(action: Action, recorded: RecordedTurn, recording: Recording) -> Act
     except IllegalAction as rule:
         return Failure("illegal", describe_illegal(action, str(rule)))
     return action
-
-
-T = TypeVar("T")
-SeatAnswer = TimedAction | Failure
 
 
 class RecordedDeal(Seed, frozen=True):

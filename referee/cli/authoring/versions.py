@@ -27,6 +27,9 @@ from referee.tournament.entrants import Candidate, find_candidates
 from referee.tournament.game_choice import is_known, recorded_game_origin
 from referee.tournament.read_config import read_config
 
+_MOST_BYTES = MIB
+_MOST_LINES = 10_000  # difflib's time can grow with the square of this
+
 
 class Added(msgspec.Struct, frozen=True):
     name: str
@@ -42,6 +45,12 @@ class Exported(msgspec.Struct, frozen=True):
     digest: str
     folder: str
     files: int
+
+
+class FileChange(msgspec.Struct, frozen=True):
+    path: str
+    status: Literal["added", "removed", "changed"]
+    diff: str
 
 
 def add_bots(
@@ -96,16 +105,6 @@ def stored_name(store: Store, reference: str) -> str:
     if os.path.lexists(reference) and not bots.find_bot(store, reference):
         return take_snapshot(Path(reference)).name
     return reference
-
-
-_MOST_BYTES = MIB
-_MOST_LINES = 10_000  # difflib's time can grow with the square of this
-
-
-class FileChange(msgspec.Struct, frozen=True):
-    path: str
-    status: Literal["added", "removed", "changed"]
-    diff: str
 
 
 def changed_files(old_digest: str, new_digest: str) -> list[FileChange]:
