@@ -9,11 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from referee.games import GAMES
-from referee.games.classics.drawing import CARD_ROWS
+from referee.games.drawing import scene_class
 from referee.games.tic.cards import DECK
 from referee.match.live import Match, deal_header
 from referee.match.messages import read_json
 from referee.match.wire.json_lines import encode_response
+from referee.rules.game import snapshot
 from referee.seeds import Seed
 from tests.games.classics import begun, play_at_random
 
@@ -65,13 +66,13 @@ def public_cards(game, moves):
     return {card for pairs in game.laid for pair in pairs for card in pair}
 
 
-@pytest.mark.parametrize("name", CARD_ROWS)
+@pytest.mark.parametrize("name", ["war", "memory", "old-maid"])
 @settings(max_examples=12)
 @given(data=st.data(), seed=st.integers(0), chance=st.randoms(use_true_random=True))
 def test_no_seat_is_sent_or_drawn_a_card_that_it_has_not_seen(name, data, seed, chance):
     players = data.draw(st.sampled_from(GAMES[name].seats))
     match = dealt_match(name, players, seed)
-    game, options = match.table.engine.game, match.table.header.setting.options
+    game, setting = match.table.game, match.table.header.setting
     game.dealt = dict(getattr(game, "table", {}))
     seen, told, moves = [set() for _ in range(players)], [[] for _ in range(players)], []
 
@@ -79,8 +80,8 @@ def test_no_seat_is_sent_or_drawn_a_card_that_it_has_not_seen(name, data, seed, 
         sent = encode_response(message).decode()
         sent = re.sub(r'"(id|tick|stock|taken|scores)": ?(\d+|\[.*?\])', "", sent)  # no cards
         assert cards_in(sent) <= seen[seat]
-        told[seat] += [event.tell for event in message.events if event.action is None]
-        rows = CARD_ROWS[name]({seat: read_json(message.state_json)}, told[seat], options)
+        told[seat] += [event.tell_json for event in message.events if event.action is None]
+        rows = scene_class(setting)(setting, {seat: message.state_json}, told[seat]).rows
         assert {card for row in rows for card in row.cards if card} <= seen[seat]
 
     while True:
@@ -123,7 +124,9 @@ def test_the_card_that_an_old_maid_keeps_leaves_no_trace_in_the_takers_turn(seed
 
 
 def rows_of(game, seats, told=()):
-    rows = CARD_ROWS[game.name]({seat: game.view(seat) for seat in seats}, told, game.options)
+    setting = GAMES.conditions(game.name, game.players, game.options)
+    views = {seat: snapshot(game.view(seat)) for seat in seats}
+    rows = scene_class(setting)(setting, views, [*map(snapshot, told)]).rows
     return {(row.label, row.seat): row for row in rows}
 
 
