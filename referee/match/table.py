@@ -344,10 +344,10 @@ class Table:
 
     def result_of(self, scores: Sequence[Score], reason: str) -> Result:
         """Seats with a fault share the last place, whatever their scores."""
-        sign = 1 if self.rules.lower_is_better(len(scores)) else -1
-        if self.header.setting.by_payoff:
-            scores = payoffs(self.header.setting, scores, self._faulted)
-        pairs = zip(self._seats, scores, strict=True)
+        setting = self.header.setting
+        if setting.by_payoff:
+            scores = payoffs(setting, scores, self._faulted)
+        sign, pairs = -setting.score_sign, zip(self._seats, scores, strict=True)
         keys = [(1, 0) if seat.faulted else (0, sign * score) for seat, score in pairs]
         return Result(competition_ranks(keys), tuple(scores), reason)
 

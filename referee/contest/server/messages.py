@@ -9,6 +9,7 @@ from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
 
 from referee.match.conditions import MatchConditions
+from referee.match.wire.protobuf import whole_scores
 from referee.results.store.matches import MatchSummary
 from referee.results.store.overview import SeatLog
 from referee.v1 import contest_pb2 as pb
@@ -33,7 +34,7 @@ def summary_message(match: MatchSummary, setting: MatchConditions) -> pb.MatchSu
     others: dict[str, object] = {"bank_ms": setting.bank_ms}
     if not setting.hooks.typed_messages:
         others |= {
-            "scores": [round(max(-(2**31), min(score, 2**31 - 1))) for score in match.scores],
+            "scores": whole_scores(match.scores),
             "real_scores": match.scores,
             "options_json": msgspec.json.encode(setting.options).decode(),
             "game_version": setting.rules.source and setting.rules.source.version,

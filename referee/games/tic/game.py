@@ -86,9 +86,12 @@ class TicGame(Game):
         return action
 
     def copy(self) -> Self:
+        """A game's state is flat lists and sets, but for `hands`."""
         twin = copy.copy(self)
+        for name, value in vars(self).items():
+            if isinstance(value, (list, set)):
+                setattr(twin, name, value.copy())
         twin.hands = [hand.copy() for hand in self.hands]
-        twin.stock = self.stock.copy()
         return twin
 
     def hand_sizes(self) -> tuple[int, ...]:

@@ -1,6 +1,6 @@
 """Go Ticking: ask opponents for traits, and lay the Tics that the new cards make."""
 
-from typing import ClassVar, Self
+from typing import ClassVar
 
 from referee.games.tic.actions import Ask, Give, Outcome, Play, View
 from referee.games.tic.cards import DECK, HIDDEN, TRAITS, WITH_TRAIT, Card
@@ -138,11 +138,6 @@ class GoTicking(TicGame):
     def shown_to(self, watcher: int, seat: int, action: Action) -> Action | None:
         # A declined pair would betray that the drawn card made a Tic.
         return None if isinstance(action, Wait) else super().shown_to(watcher, seat, action)
-
-    def copy(self) -> Self:
-        twin = super().copy()
-        twin.pairs = self.pairs.copy()
-        return twin
 
     def retrace(self, turn: Turn, history: CardHistory) -> None:
         for seat in range(self.players):

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import cache
 from math import isqrt
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 from msgspec.structs import replace
 
@@ -142,12 +142,6 @@ class Gridsy(TicGame):
     def view(self, seat: int) -> View:
         hands = tuple(map(tuple, self.hands))
         return View(hands[seat], self.centre(), self.hand_sizes(), len(self.stock), (), (), hands)
-
-    def copy(self) -> Self:
-        twin = super().copy()
-        twin.row = self.row.copy()
-        twin.been_in_centre = self.been_in_centre.copy()
-        return twin
 
     def retrace(self, turn: Turn, history: CardHistory) -> None:
         self.hands = [list(hand) for hand in turn.view.open_hands]

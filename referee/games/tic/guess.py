@@ -204,14 +204,14 @@ class _RouteChooser:
                 raise ValueError("no deal fits this seat's history")
             self.random.shuffle(self.open)
             for at in self.open:
-                self._settle(at)
+                self._adjust_price(at)
             for card in DECK:
                 if clashes := self.guess.clashes(card):
                     for at in _bits(clashes):
                         self.toll[at] += 0.5
                     self._reroute(card)
 
-    def _settle(self, at: int) -> None:
+    def _adjust_price(self, at: int) -> None:
         """Change a move's price towards one that gives it exactly one card."""
         random, riders = self.random, self.guess.riders[at]
         if len(riders) == 1:

@@ -1,7 +1,7 @@
 """Tic-a-Long: shed cards in turn on one pile. A Tic earns another go."""
 
 from collections.abc import Iterable
-from typing import ClassVar, Self
+from typing import ClassVar
 
 from referee.games.tic.actions import DRAW, Draw, Give, Outcome, Play
 from referee.games.tic.cards import DECK, HIDDEN, TRAITS, Card
@@ -129,11 +129,6 @@ class TicALong(TicGame):
         if not all(self.hands):
             return "out"
         return "stalemate" if self.empty_draws > self.players else None
-
-    def copy(self) -> Self:
-        twin = super().copy()
-        twin.pile = self.pile.copy()
-        return twin
 
     def retrace(self, turn: Turn, history: CardHistory) -> None:
         covered = (step.action.on for step in turn.history if isinstance(step.action, Play))

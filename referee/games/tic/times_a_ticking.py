@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import compress, groupby
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple
 
 from referee.games.tic.actions import Challenge, Outcome, Play, View
 from referee.games.tic.cards import HIDDEN, TICS, Card
@@ -135,13 +135,6 @@ class TimesATicking(TicGame):
     def view(self, seat: int) -> View:
         hand = tuple(self.hands[seat])
         return View(hand, self.centre(), self.hand_sizes(), frozen=tuple(self.frozen))
-
-    def copy(self) -> Self:
-        twin = super().copy()
-        twin.piles = self.piles.copy()
-        twin.frozen = self.frozen.copy()
-        twin.been_in_centre = self.been_in_centre.copy()
-        return twin
 
     def retrace(self, turn: Turn, history: CardHistory) -> None:
         plays = [step.action for step in turn.history if isinstance(step.action, Play)]

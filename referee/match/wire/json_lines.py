@@ -36,7 +36,7 @@ _ANSWER_FORM = '{"id": 7, "action": {"wait": {}}}'
 _USUAL_ACTION_BYTES = 80  # longer ones are not worth remembering
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"  # which .NET and PowerShell put before their first line
 
-_encode = msgspec.json.Encoder(enc_hook=int).encode  # the hook is for cards
+_encode = msgspec.json.Encoder().encode
 
 
 def encode_response(message: Response) -> bytes:
