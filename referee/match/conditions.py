@@ -156,7 +156,7 @@ class GameRegistry(dict[str, type[Game]]):
             found = built_in
         elif built_in and built_in.typed_messages:  # bots know these by their names alone
             raise InputError(f"{rules.name} is the name of a built-in game. Choose another.")
-        settled = found.settle_options(players, options or {})
+        settled = found.complete_options(players, options or {})
         if rules.is_outside:  # which times its own bots
             clock, move_ms = "lockstep", 0  # so that flags with no effect split no ratings
         if not rules.race or players == 1:

@@ -187,13 +187,13 @@ class Game(ABC):
         Only a game of OpenSpiel differs from its declaration, in its seats and its scoring.
         """
         if players:
-            cls.settle_options(players, options)
+            cls.complete_options(players, options)
         return cls.declaration()
 
     @classmethod
-    def settle_options(cls, players: int, given: Mapping[str, object]) -> dict[str, OptionValue]:
+    def complete_options(cls, players: int, given: Mapping[str, object]) -> dict[str, OptionValue]:
         """Every option of this game, checked, with defaults for those not given."""
-        options = cls.declaration().settle_options(players, given)
+        options = cls.declaration().complete_options(players, given)
         try:
             cls.check_options(players, options)
         except ValueError as error:

@@ -114,7 +114,7 @@ class GameSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     def lower_is_better(self, players: int) -> bool:
         return self.solo_score[1] if self.solo_score and players == 1 else self.lower_wins
 
-    def settle_options(self, players: int, given: Mapping[str, object]) -> dict[str, OptionValue]:
+    def complete_options(self, players: int, given: Mapping[str, object]) -> dict[str, OptionValue]:
         """Every option of this game, checked, with defaults for those not given."""
         if players not in self.seats:
             noun = "players" if self.max_seats > 1 else "player"

@@ -87,7 +87,7 @@ def read_config(
     if "players" not in values:
         players = values["players"] = seats if seats in rules.seats else rules.usual_seats
         with contextlib.suppress(InputError):  # `_check_game` tells of those
-            settled = rules.settle_options(players, values["options"])
+            settled = rules.complete_options(players, values["options"])
             if game.spec_with(None, settled).max_seats == 1:
                 values["players"] = 1
     asked = TournamentConfig(
@@ -406,11 +406,11 @@ def _check_game(
     rules = game.declaration
     declared = {fold_key(option.name) for option in rules.options}
     with at_place(given["players"].place if "players" in given else config.file):
-        rules.settle_options(config.players, {})
+        rules.complete_options(config.players, {})
     for key, one in options.items():
         with at_place(one.place):
             if key in KEYS and key not in declared and one.place != "--option":
                 raise InputError(f"{key} is not a game's option. Move it above [options].")
-            rules.settle_options(config.players, {key: one.value})
+            rules.complete_options(config.players, {key: one.value})
     with at_place(next((one.place for one in options.values()), config.file)):
         return game.spec_with(config.players, config.setting.options)

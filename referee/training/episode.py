@@ -27,7 +27,7 @@ class Episodes:
     ) -> None:
         self.rules = rules
         self.players = rules.declaration().usual_seats if players is None else players
-        self._options = rules.settle_options(self.players, options or {})
+        self._options = rules.complete_options(self.players, options or {})
         self.encoding = encoding_for(rules, self.players, self._options)
         # By seat, for each that must act: the actions that it may take, by number.
         self.movers: dict[int, dict[int, Action]] = {}

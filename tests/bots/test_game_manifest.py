@@ -48,9 +48,9 @@ def test_a_program_declares_itself_in_its_file():
     assert (game.title, game.summary, list(game.seats)) == ("Nim", "Take stones.", [2, 3, 4])
     assert (game.race, game.simultaneous, game.tick_ms) == (True, True, 5)
     assert game.options[0].choices == Bounds(1, 999)
-    assert game.settle_options(2, {"komi": "7.5"}) == {"stones": 21, "komi": 7.5, "odds": 0.5}
+    assert game.complete_options(2, {"komi": "7.5"}) == {"stones": 21, "komi": 7.5, "odds": 0.5}
     with pytest.raises(InputError, match="odds cannot be"):
-        game.settle_options(2, {"odds": 0.3})
+        game.complete_options(2, {"odds": 0.3})
 
 
 @pytest.mark.parametrize(
@@ -145,4 +145,4 @@ def test_any_values_give_a_game_or_an_error_that_names_the_file(changed):
     except InputError as error:
         assert str(error).startswith("tron/game.toml: ")
     else:
-        assert manifest.declaration.settle_options(manifest.declaration.min_seats, {})
+        assert manifest.declaration.complete_options(manifest.declaration.min_seats, {})

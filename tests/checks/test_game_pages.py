@@ -55,7 +55,7 @@ def test_the_references_games_pass_the_check(tmp_path):
 
 
 def test_the_references_name_all_of_the_interface():
-    internal = {"declaration", "settle_options", "spec_with"}
+    internal = {"declaration", "complete_options", "spec_with"}
     # Only a built-in game has these.
     internal |= {"typed_messages", "applies_on_landing", "recorded_deck", "skips_forced_turns"}
     internal |= {"samples_at", "solo_par", "scene_class", "encoding_class"}

@@ -8,7 +8,7 @@ from referee.games.tic.cards import Card
 
 def begun(name, players=2, seed=0, **options):
     rules = GAMES[name]
-    return rules(players, rules.settle_options(players, options), str(seed))
+    return rules(players, rules.complete_options(players, options), str(seed))
 
 
 def hands(*numbers):

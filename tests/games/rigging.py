@@ -20,7 +20,7 @@ def dealt(name, players=2, first=(), **options):
     """A game whose deck starts with `first`. A reshuffle turns the pile over."""
     deck = cards(*first) + [card for card in DECK if card not in first]
     rules = TIC_GAMES[name]
-    game = rules(players, rules.settle_options(players, options), Shuffler(lambda _: deck))
+    game = rules(players, rules.complete_options(players, options), Shuffler(lambda _: deck))
     game.random = Shuffler(lambda pile: pile[::-1])
     return game
 

@@ -15,7 +15,9 @@ def test_an_unknown_game_gets_a_suggestion():
 
 
 def test_the_declared_seats_and_defaults_are_those_of_the_rules():
-    declared = {n: (g.seats[0], g.seats[-1], g.settle_options(2, {})) for n, g in TIC_GAMES.items()}
+    declared = {
+        n: (g.seats[0], g.seats[-1], g.complete_options(2, {})) for n, g in TIC_GAMES.items()
+    }
     assert declared == {
         "times-a-ticking": (2, 5, {"deck_size": 125, "catch": "referee"}),
         "gridsy": (1, 4, {"size": 4}),
@@ -26,7 +28,7 @@ def test_the_declared_seats_and_defaults_are_those_of_the_rules():
 
 def test_options_are_read_as_people_type_them():
     given = {"Hand-Size": "8", "gift_on": " Yellow", "skip_on": 3}
-    settled = TIC_GAMES["tic-a-long"].settle_options(2, given)
+    settled = TIC_GAMES["tic-a-long"].complete_options(2, given)
     assert settled == {"hand_size": 8, "gift_on": "yellow", "skip_on": "3"}
 
 
@@ -44,4 +46,4 @@ def test_options_are_read_as_people_type_them():
 )
 def test_a_bad_table_or_option_is_refused_with_advice(game, players, options, advice):
     with pytest.raises(InputError, match=advice):
-        TIC_GAMES[game].settle_options(players, options)
+        TIC_GAMES[game].complete_options(players, options)

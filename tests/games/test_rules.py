@@ -39,7 +39,7 @@ def test_a_setting_carries_the_declaration_as_plain_data():
     setting = GAMES.conditions(Knobs, options={"komi": 3})
     read = msgspec.json.decode(msgspec.json.encode(setting), type=MatchConditions)
     assert read == setting == pickle.loads(pickle.dumps(setting))
-    assert repr(read.rules.settle_options(2, {"komi": "3"})) == repr(setting.options)
+    assert repr(read.rules.complete_options(2, {"komi": "3"})) == repr(setting.options)
 
 
 def test_a_released_setting_keeps_the_label_that_it_is_stored_under():
@@ -119,7 +119,7 @@ def test_a_game_cannot_take_the_name_of_a_tic_game():
 
 @pytest.mark.parametrize("rules", [Auction, type("Local", (Auction,), {})])
 def test_a_copy_is_independent_and_has_the_same_chance(rules):
-    game = rules(2, rules.settle_options(2, {}), "seed")
+    game = rules(2, rules.complete_options(2, {}), "seed")
     twin = game.copy()
     twin.profit[0] = 7
     assert game.profit == [0, 0]

@@ -163,7 +163,7 @@ def test_a_game_that_does_not_fit_is_refused_with_the_reason(name, reason):
 )
 def test_parameters_that_openspiel_cannot_use_are_refused(name, players, options, reason):
     with pytest.raises(InputError, match=reason):
-        openspiel_game(name).settle_options(players, options)
+        openspiel_game(name).complete_options(players, options)
 
 
 def test_without_the_library_it_says_how_to_install_it(monkeypatch):
