@@ -23,7 +23,6 @@ def run_in_process(words, cwd, stdin):
             stack.enter_context(_redirected(number, file))
         stack.enter_context(chdir(cwd))
         stack.enter_context(patch.dict(os.environ))
-        stack.enter_context(patch.object(sys, "argv", ["referee", *words]))
         # The other cores are the other tests', and each further job would start the bots again.
         stack.enter_context(patch.object(os, "sched_getaffinity", lambda _: {0}, create=True))
         # With no handler a warning goes to standard error, and pytest has installed some.
@@ -32,7 +31,7 @@ def run_in_process(words, cwd, stdin):
         for number in (signal.SIGINT, signal.SIGTERM):
             stack.callback(signal.signal, number, signal.getsignal(number))
         with pytest.raises(SystemExit) as exited:
-            main()
+            main(words)
         stack.close()
         status = exited.value.code or 0
         return CompletedProcess(words, status, printed.read_text("utf-8"), said.read_text("utf-8"))

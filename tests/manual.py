@@ -1,9 +1,11 @@
 """Reading the manual's Markdown, and following it as a reader would."""
 
+import os
 import re
 import shlex
 import subprocess
 import sys
+from unittest.mock import patch
 
 from referee.cli import app
 from tests.clients.toolchains import dead_proxy
@@ -53,5 +55,5 @@ def run_as_shown(script, folder):
         assert program == "referee"
         command = COMMANDS.get(words[0]) or COMMANDS[" ".join(words[:2])]
         plays = "--start-ms" in flags_of(command) and "--resume" not in words
-        with dead_proxy() as env:
-            referee(*words, *PATIENT * plays, cwd=folder, env=env if plays else None)
+        with dead_proxy() as env, patch.dict(os.environ, env if plays else {}):
+            referee(*words, *PATIENT * plays, cwd=folder)

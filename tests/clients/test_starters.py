@@ -1,6 +1,8 @@
 """The six starters, as `referee bot new` writes them, at one table."""
 
 import json
+import os
+from unittest.mock import patch
 
 import pytest
 
@@ -45,8 +47,8 @@ def tournament_file(path, bots, options=(), **keys):
 
 
 def play(files, folder, *flags):
-    with dead_proxy() as env:
-        referee("tournament", *files, *flags, cwd=folder, env=env)
+    with dead_proxy() as env, patch.dict(os.environ, env):
+        referee("tournament", *files, *flags, cwd=folder)
     return faultless_matches(folder)
 
 

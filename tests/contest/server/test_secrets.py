@@ -91,11 +91,12 @@ def unzipped(data):
 
 
 class Class:
-    def __init__(self, tmp_path):
+    def __init__(self, tmp_path, monkeypatch):
         self.folder, self.out = folder_of(tmp_path / "class", FILES), tmp_path / "published"
-        self.env = {"REFEREE_CACHE": str(tmp_path / "cache"), "API_KEY": "hushvariable"}
-        self.run = partial(referee, cwd=self.folder, env=self.env)
-        self.json = partial(referee_json, cwd=self.folder, env=self.env)
+        monkeypatch.setenv("REFEREE_CACHE", str(tmp_path / "cache"))
+        monkeypatch.setenv("API_KEY", "hushvariable")
+        self.run = partial(referee, cwd=self.folder)
+        self.json = partial(referee_json, cwd=self.folder)
         places = [str(self.folder), str(tmp_path / "cache" / "builds")]
         prying = PRYING.format(places=places, marker=MARKER)
         self.pryer = PLAYER.format(before=prying, each_turn="matches > 2 or pry()")
@@ -168,9 +169,9 @@ def told_on_the_web(url, token, matches, names):
         yield unzipped(starter.content)
 
 
-def test_no_secret_reaches_a_bot_a_visitor_or_a_published_page(tmp_path):
+def test_no_secret_reaches_a_bot_a_visitor_or_a_published_page(tmp_path, monkeypatch):
     working_sandbox()
-    term = Class(tmp_path)
+    term = Class(tmp_path, monkeypatch)
     folder, run = term.folder, term.run
     manifest = 'run = "{python} bot.py"\ngames = ["bids"]'
     model = {"bot.py": talker("model").replace("!= 5", "!= -1"), "bot.toml": manifest}
@@ -186,7 +187,7 @@ def test_no_secret_reaches_a_bot_a_visitor_or_a_published_page(tmp_path):
     serve = f"--web 127.0.0.1:0 --starters python --report {term.out / 'ladder'}"
     leaks = {}
 
-    with Installation(REFEREE, folder, **term.env).serving(sam["token"], serve) as (ready, student):
+    with Installation(REFEREE, folder).serving(sam["token"], serve) as (ready, student):
         home = folder_of(tmp_path / "home", {"bot.py": talker("sam"), ".env": "KEY=hushown"})
         student.output(f"submit {home}")
         run("bot", "export", sam["alias"], tmp_path / "uploaded")
