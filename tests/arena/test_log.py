@@ -3,7 +3,10 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from referee import kit
 from referee.arena.pipes import LOG_LIMIT, BotLog
+from referee.files import cache_folder
+from referee.text import summary_of
 
 PIECES = st.sampled_from([b"\xff", b"a", "é".encode(), "🂡".encode(), b"\xf0\x9f"])
 
@@ -26,3 +29,12 @@ def test_a_row_counts_against_the_limit_however_short_its_text():
     for turn in range(10_000):
         log.add(turn, b".")
     assert [chunk.turn for chunk in log.take()] == list(range(10_000 - 1986, 10_000))
+
+
+def test_a_quoted_log_is_no_part_of_the_summary_and_names_no_folder_of_the_machine():
+    library = cache_folder() / "python" / "0a1b" / "numpy.py"
+    log = BotLog()
+    log.add(1, f'File "{kit.__file__}"\nFile "{library}"\n'.encode())
+    fault = "it ended." + log.quote()
+    assert summary_of(fault) == "it ended."
+    assert fault.endswith('File "referee/kit/__init__.py"\n  File "python/0a1b/numpy.py"')

@@ -33,7 +33,8 @@ def test_a_failed_build_shows_its_output_and_leaves_nothing(tmp_path):
     script = "mkdir -p a/b; chmod 0 a/b a; echo 'bot.c:3: missing ;' >&2; exit 2"
     digest = take_snapshot(building(tmp_path, script)).digest
     with pytest.raises(
-        BuildError, match=r"`sh build.sh`, failed: exit status 2.*\n  bot.c:3: miss"
+        BuildError,
+        match=r"`sh build.sh`, failed: exit status 2.\nIts output ended:\n  bot.c:3: miss",
     ):
         prepare(digest, sandbox=None)
     assert not any(path.is_dir() for path in cache_folder().glob(f"builds/{digest[:32]}*"))

@@ -107,3 +107,9 @@ def test_matches_that_were_played_before_the_roster_show_only_aliases(store, tmp
     final = referee_json("tournament", "--all-bots", *game, cwd=tmp_path)["standings"]
     assert {row["bot"] for row in final} == {jane.student.alias, sam.student.alias}
     referee("replay", "out/replays/1.jsonl", "--verify", cwd=tmp_path)
+
+
+def test_two_hand_ins_of_one_import_cannot_take_names_that_look_alike(store):
+    first, second = imported(store, "mine.py", "\uff4dine.py")
+    assert (first.status, second.status) == ("accepted", "rejected")
+    assert "'mine' belongs to someone else" in second.reason
