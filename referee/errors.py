@@ -1,6 +1,5 @@
 """The failures that reach a user as a message, never as a traceback."""
 
-import importlib.util
 from collections.abc import Iterable
 
 
@@ -39,6 +38,8 @@ def how_to_install(extra: str) -> str:
 
 def require_extra(extra: str, module: str, what: str, otherwise: str = "") -> None:
     """`what` needs `module`, which `extra` brings. `otherwise` says how to do without it."""
-    if not importlib.util.find_spec(module):
+    from importlib.util import find_spec  # not above, since every Python bot loads this module
+
+    if not find_spec(module):
         advice = f"{how_to_install(extra)}  {otherwise}".rstrip()
         raise InputError(f"{what} needs a library that is not installed. {advice}")

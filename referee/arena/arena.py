@@ -100,7 +100,7 @@ class Arena:
         try:
             return [self.play(job) for job in batch]
         except MachineError:  # the batch may come again, and no process is shown a deal twice
-            self._pool.kill([(each.id, job.process_slot) for job in batch for each in job.seats])
+            self._pool.kill(key for job in batch for key in job.processes)
             raise
 
     def play(self, job: MatchJob, guests: Mapping[int, Player] | None = None) -> MatchResult:
@@ -138,7 +138,7 @@ class Arena:
                     result = self._play(job, guests, is_last_try=tries >= _TRIES)
             finally:
                 if not result:  # they have seen the deal, and may be part-way through it
-                    self._pool.kill([(entrant.id, job.process_slot) for entrant in job.seats])
+                    self._pool.kill(job.processes)
         return result
 
     def park(self) -> None:

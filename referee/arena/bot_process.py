@@ -16,7 +16,7 @@ from referee.arena.think_time import meter_for
 from referee.arena.transports import GrpcEndpoint, GrpcTransport, JsonTransport, Transport
 from referee.bots.build import prepare
 from referee.bots.errors import BuildError
-from referee.bots.process import sandbox_advice
+from referee.bots.process.start import sandbox_advice
 from referee.bots.program import Program
 from referee.errors import MachineError
 from referee.match.live import Failure

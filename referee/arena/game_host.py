@@ -17,7 +17,7 @@ from referee.bots.errors import BuildError, GameBuildError
 from referee.bots.game_files import game_manifest, prepare_game
 from referee.bots.game_manifest import GameManifest, read_declaration
 from referee.bots.game_server import installed_command
-from referee.bots.process import spawn
+from referee.bots.process.start import spawn
 from referee.bots.program import Program
 from referee.errors import InputError, MachineError
 from referee.games import GAMES

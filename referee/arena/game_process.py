@@ -13,7 +13,9 @@ from referee.arena.job import as_authored
 from referee.arena.pipes import BotLog, NonBlockingFile
 from referee.arena.session import backstop_ms
 from referee.arena.think_time import meter_for
-from referee.bots.process import Sandbox, Supervised, sandbox_advice
+from referee.bots.process.sandbox import Sandbox
+from referee.bots.process.start import sandbox_advice
+from referee.bots.process.supervised import Supervised
 from referee.match.tick_update import RefusedMove, SeatMove, TickUpdate
 from referee.match.wire.game_program import ANSWER_LIMIT, ANSWER_SECONDS, ProgramEngine
 from referee.rules.game import GameError, GameProblem

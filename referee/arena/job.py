@@ -7,7 +7,7 @@ from typing import Protocol
 import msgspec
 
 from referee.bots.cache import without_cache
-from referee.bots.process import Sandbox
+from referee.bots.process.sandbox import Sandbox
 from referee.match.conditions import MatchConditions
 from referee.match.live import Failure
 from referee.match.record import Fault, LogChunk, Result
@@ -56,6 +56,10 @@ class MatchJob(msgspec.Struct, frozen=True):
     keep: frozenset[int] = frozenset()  # entrants whose processes are the last to make room
     fresh: frozenset[int] = frozenset()  # entrants that get a new process for this match
     answers: bytes = b""  # from a broken match: its answers are given again, and no bot is started
+
+    @property
+    def processes(self) -> list[ProcessKey]:
+        return [(entrant.id, self.process_slot) for entrant in self.seats]
 
 
 class SeatReport(msgspec.Struct, frozen=True):

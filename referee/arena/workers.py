@@ -30,7 +30,7 @@ class _Task:
         self.replies = replies
         self.passed_over = 0
         jobs = () if isinstance(request, Entrant) else request
-        self.needs = {(entrant.id, job.process_slot) for job in jobs for entrant in job.seats}
+        self.needs = {key for job in jobs for key in job.processes}
 
 
 class _WorkerSlot:

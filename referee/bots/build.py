@@ -29,7 +29,8 @@ from referee.bots.cache import (
 )
 from referee.bots.errors import BuildError, with_output
 from referee.bots.manifest import PYTHON, Manifest
-from referee.bots.process import Sandbox, spawn
+from referee.bots.process.sandbox import Sandbox
+from referee.bots.process.start import spawn
 from referee.bots.program import Program, adapt_files
 from referee.bots.python_env import (
     REQUIREMENTS_FILE,

@@ -11,7 +11,8 @@ from referee.bots.archive import MAX_BYTES, Member, name_of_file, name_problem, 
 from referee.bots.build import prepare
 from referee.bots.cache import writing_the_cache
 from referee.bots.game_manifest import GameManifest, parse_game_manifest
-from referee.bots.process import Origin, Sandbox
+from referee.bots.process.sandbox import Sandbox
+from referee.bots.process.start import Origin
 from referee.bots.program import Program
 from referee.bots.python_env import REQUIREMENTS_FILE
 from referee.bots.selection import IGNORE_FILE, Selection, file_member, ignore_rules

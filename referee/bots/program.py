@@ -20,7 +20,9 @@ from referee.bots.archive import name_of_file, system_spelling
 from referee.bots.cache import CachedFolder, survey
 from referee.bots.errors import BuildError, with_output
 from referee.bots.manifest import PYTHON, Manifest
-from referee.bots.process import Sandbox, Supervised, sandbox_advice, search_path, spawn
+from referee.bots.process.sandbox import Sandbox, search_path
+from referee.bots.process.start import sandbox_advice, spawn
+from referee.bots.process.supervised import Supervised
 from referee.bots.python_env import PythonEnvironment
 from referee.errors import MachineError, suggest
 from referee.text import MIB, printable

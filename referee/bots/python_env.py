@@ -16,7 +16,7 @@ import msgspec
 from referee.bots import undeclared_imports
 from referee.bots.cache import CachedFolder, lease, made_once
 from referee.bots.errors import BuildError, with_output
-from referee.bots.process import spawn
+from referee.bots.process.start import spawn
 from referee.errors import InputError, MachineError
 from referee.text import MIB, decode, printable
 

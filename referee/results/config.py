@@ -296,7 +296,8 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
     def launch_options(self, database: Path) -> "LaunchOptions":
         from referee.arena.job import LaunchOptions
         from referee.bots.game_files import game_origin
-        from referee.bots.process import Sandbox, is_confined
+        from referee.bots.process.sandbox import Sandbox
+        from referee.bots.process.start import is_confined
 
         secrets = (database, self.file, self.openings)
         hidden = [str(Path(path).resolve()) for path in secrets if path]

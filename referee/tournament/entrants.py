@@ -13,7 +13,7 @@ from referee.arena.job import Entrant
 from referee.bots.house import HOUSE_BOTS, house_snapshot
 from referee.bots.house.snapshots import house_bot_name, house_bot_snapshot, house_bots
 from referee.bots.names import split_params
-from referee.bots.process import Origin, is_confined
+from referee.bots.process.start import Origin, is_confined
 from referee.bots.snapshot import (
     BOT_SUFFIXES,
     Snapshot,

@@ -8,7 +8,7 @@ import msgspec
 
 from referee.arena.game_host import FoundGame, read_game
 from referee.bots.game_files import prepare_game, snapshot_game
-from referee.bots.process import Origin, check_confinement, is_confined
+from referee.bots.process.start import Origin, check_confinement, is_confined
 from referee.bots.program import Program
 from referee.errors import InputError
 from referee.games import GAMES, openspiel

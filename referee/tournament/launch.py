@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from referee.arena.job import Executor, MatchJob
 from referee.arena.play_out import opening_of
 from referee.bots.game_files import game_origin
-from referee.bots.process import Origin, check_confinement
+from referee.bots.process.start import Origin, check_confinement
 from referee.errors import InputError, require_extra
 from referee.results.config import MAX_BOTS, TournamentConfig
 from referee.results.store import Store, bots, tournaments

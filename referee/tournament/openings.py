@@ -14,7 +14,7 @@ from referee.arena.game_host import open_engine
 from referee.bots.cache import writing_the_cache
 from referee.bots.errors import GameBuildError
 from referee.bots.game_files import game_origin
-from referee.bots.process import check_confinement
+from referee.bots.process.start import check_confinement
 from referee.errors import InputError, MachineError
 from referee.match.actions import LONGEST_MOVE
 from referee.match.conditions import Book, MatchConditions, Opening

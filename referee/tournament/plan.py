@@ -10,7 +10,7 @@ import msgspec
 
 from referee.arena.job import Entrant, Executor
 from referee.bots.game_files import game_origin
-from referee.bots.process import Origin, check_confinement, is_confined
+from referee.bots.process.start import Origin, check_confinement, is_confined
 from referee.errors import InputError
 from referee.results.config import TournamentConfig
 from referee.results.store import Store, bots, games, tournaments

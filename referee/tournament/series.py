@@ -9,7 +9,7 @@ import msgspec
 
 from referee.arena.job import KEPT_PROCESSES, Entrant, MatchJob, MatchResult
 from referee.arena.play_out import with_opening
-from referee.bots.process import Origin
+from referee.bots.process.start import Origin
 from referee.match.conditions import MatchConditions, Opening
 from referee.match.live import Failure
 from referee.results.config import TournamentConfig

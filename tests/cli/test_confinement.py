@@ -6,7 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from referee.bots.process import Sandbox, sandbox_advice
+from referee.bots.process.sandbox import Sandbox
+from referee.bots.process.start import sandbox_advice
 from tests.bots.making import folder_of, zip_of
 from tests.bots.process.running import working_sandbox
 from tests.cli.authoring.authoring import submit

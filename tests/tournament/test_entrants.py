@@ -2,7 +2,7 @@ from itertools import permutations
 
 import pytest
 
-from referee.bots.process import Origin
+from referee.bots.process.start import Origin
 from referee.errors import InputError
 from referee.results.config import TournamentConfig
 from referee.results.store import Store, bots, submissions

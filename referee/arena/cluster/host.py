@@ -19,7 +19,7 @@ from referee.arena.job import Entrant, LaunchOptions, MatchJob, MatchResult, Rea
 from referee.arena.think_time import describe_clock
 from referee.arena.workers import LocalExecutor
 from referee.bots.errors import ArchiveLostError, GameBuildError
-from referee.bots.process import require_sandbox
+from referee.bots.process.start import require_sandbox
 from referee.bots.snapshot import install_archive
 from referee.errors import RefereeError
 

@@ -17,7 +17,8 @@ from referee.arena.outside.run import OUTPUT_LIMIT, RefereeRun, outside_seed, ru
 from referee.arena.pipes import BotLog
 from referee.bots.errors import BuildError
 from referee.bots.game_files import game_manifest
-from referee.bots.process import Sandbox, sandbox_advice
+from referee.bots.process.sandbox import Sandbox
+from referee.bots.process.start import sandbox_advice
 from referee.bots.program import Program
 from referee.errors import InputError
 from referee.match.conditions import MatchConditions

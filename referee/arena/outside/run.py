@@ -21,7 +21,8 @@ from referee.arena.event_loop import DescriptorSet, EventLoop
 from referee.arena.job import MatchJob
 from referee.arena.pipes import BotLog, NonBlockingFile
 from referee.bots.cache import cache_section, remove_folder
-from referee.bots.process import Supervised, spawn
+from referee.bots.process.start import spawn
+from referee.bots.process.supervised import Supervised
 from referee.bots.program import Program
 from referee.errors import MachineError
 from referee.match.record import REPLAY_LIMIT

@@ -70,7 +70,7 @@ def spawn(
     cwd = cwd.absolute()
     with starting_a_process():
         if os.name != "posix" and not sandbox:
-            from referee.bots.process.supervised import PortableProcess
+            from referee.bots.process.portable import PortableProcess
 
             return PortableProcess(argv, cwd, env)
         from referee.bots.process.posix import PosixProcess

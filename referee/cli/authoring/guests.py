@@ -15,7 +15,7 @@ from referee.arena.job import Entrant, MatchJob, MatchResult, Readiness
 from referee.arena.session import Player
 from referee.bots.manifest import PYTHON
 from referee.bots.names import checked_name
-from referee.bots.process import Origin
+from referee.bots.process.start import Origin
 from referee.bots.snapshot import manifest_member, snapshot_of
 from referee.cli.authoring.human import Human, Quit
 from referee.errors import InputError

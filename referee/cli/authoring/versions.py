@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from referee.arena.job import Entrant, LaunchOptions
 from referee.bots.archive import Member, digest_of, system_spelling
 from referee.bots.cache import scratch_folder
-from referee.bots.process import Origin, check_confinement, is_confined
+from referee.bots.process.start import Origin, check_confinement, is_confined
 from referee.bots.snapshot import manifest_of, snapshot_members, take_snapshot, unpack_snapshot
 from referee.bots.starters import copy_tree, refuse_clashes, writing_in
 from referee.errors import InputError

@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from referee.bots.names import default_name
-from referee.bots.process import Origin
+from referee.bots.process.start import Origin
 from referee.bots.snapshot import Snapshot
 from referee.contest.admission import (
     Refusal,

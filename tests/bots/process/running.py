@@ -7,8 +7,8 @@ import textwrap
 
 import psutil
 
-from referee.bots.process import Sandbox, spawn
-from referee.bots.process.start import sandbox_problem
+from referee.bots.process.sandbox import Sandbox
+from referee.bots.process.start import sandbox_problem, spawn
 from tests.support import require
 
 PATIENCE = 120

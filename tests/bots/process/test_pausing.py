@@ -4,7 +4,7 @@ import sys
 import psutil
 import pytest
 
-from referee.bots.process.supervised import PortableProcess
+from referee.bots.process.portable import PortableProcess
 from tests.bots.process.running import PATIENCE, alive, first_line, python, working_sandbox
 from tests.support import eventually
 

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from referee.bots.process import Sandbox, require_sandbox, spawn
+from referee.bots.process.sandbox import Sandbox
+from referee.bots.process.start import require_sandbox, spawn
 from referee.errors import InputError, MachineError
 from referee.files import cache_folder
 from tests.bots.process.running import PATIENCE, first_line, outcome, python, working_sandbox
@@ -278,7 +279,9 @@ def test_odd_paths_reach_the_command_whatever_the_locale(tmp_path):
     (folder / "model").write_text("weights")
     script = """if True:
         import pathlib, sys
-        from referee.bots.process import Sandbox, search_path, spawn
+        from referee.bots.process.sandbox import Sandbox
+        from referee.bots.process.sandbox import search_path
+        from referee.bots.process.start import spawn
         assert sys.getfilesystemencoding() == "iso8859-1"
         folder = pathlib.Path(sys.argv[1])
         for sandbox in (None, Sandbox(paths=(str(folder),))):

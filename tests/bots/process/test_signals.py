@@ -9,8 +9,9 @@ import time
 import psutil
 import pytest
 
-from referee.bots.process import posix, require_sandbox, sandbox
+from referee.bots.process import posix, sandbox
 from referee.bots.process.child import ChildProcess
+from referee.bots.process.start import require_sandbox
 from referee.bots.process.supervisor import descendants, linux
 from referee.errors import InputError
 from tests.bots.process import children

@@ -6,8 +6,8 @@ import sys
 import psutil
 import pytest
 
-from referee.bots.process import spawn
-from referee.bots.process.supervised import PortableProcess
+from referee.bots.process.portable import PortableProcess
+from referee.bots.process.start import spawn
 from referee.errors import MachineError
 from tests.bots.process.running import PATIENCE, alive, first_line, outcome, python, working_sandbox
 from tests.support import eventually
@@ -103,7 +103,7 @@ def test_an_exit_is_seen_though_children_hold_the_pipes_and_it_ends_them(tmp_pat
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
 def test_nothing_outlives_a_referee_that_is_killed(tmp_path, sandbox, number):
     script = (
-        "import sys, pathlib; from referee.bots.process import Sandbox;"
+        "import sys, pathlib; from referee.bots.process.sandbox import Sandbox;"
         "from tests.bots.process.running import first_line, python;"
         f"bot = python({CLINGING + 'time.sleep(600)'!r}, pathlib.Path({str(tmp_path)!r}), "
         f"{'Sandbox()' if sandbox else None}); print(first_line(bot), flush=True); input()"
@@ -120,7 +120,9 @@ def test_nothing_outlives_a_referee_that_is_killed(tmp_path, sandbox, number):
 def test_nothing_outlives_a_referee_that_dies_as_it_starts_the_sandbox(tmp_path):
     working_sandbox()
     script = (
-        "import os, pathlib; from referee.bots.process import Sandbox, posix, spawn;"
+        "import os, pathlib; from referee.bots.process import posix;"
+        "from referee.bots.process.sandbox import Sandbox;"
+        "from referee.bots.process.start import spawn;"
         # Its pipes close first: a real exit is often too slow to get there before bubblewrap.
         "posix.PosixProcess._send = lambda *_: (os.closerange(3, 256), os._exit(7));"
         "spawn(['true'], cwd=pathlib.Path.cwd(), env={}, sandbox=Sandbox())"
