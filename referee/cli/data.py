@@ -12,7 +12,7 @@ from referee.cli.output import print_json, print_table, say
 from referee.errors import InputError
 from referee.files import DEFAULT_DB, cache_folder
 from referee.results.store import Store
-from referee.results.store.backup import back_up
+from referee.results.store.database import back_up
 from referee.results.store.matches import count_matches
 from referee.results.store.ratings import refresh_setting
 from referee.results.store.tournaments import delete_tournament, get_tournament, sole_runner

@@ -24,9 +24,8 @@ from referee.contest.classroom.roster_file import read_roster
 from referee.errors import InputError
 from referee.files import DEFAULT_DB
 from referee.results.store import Store, roster
-from referee.results.store.entries import student_entries
 from referee.results.store.roster import Student, get_owner
-from referee.results.store.submissions import read_deadlines, set_deadline
+from referee.results.store.submissions import read_deadlines, set_deadline, student_entries
 from referee.text import counted
 from referee.times import parse_time
 from referee.tournament.read_config import read_config

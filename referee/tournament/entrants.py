@@ -28,11 +28,11 @@ from referee.match.live import Failure
 from referee.results.config import MAX_BOTS, TournamentConfig
 from referee.results.store import Store, bots, roster
 from referee.results.store.bots import StoredBot, current_bots
-from referee.results.store.entries import list_entries
 from referee.results.store.rulings import excluded_bot_ids
 from referee.results.store.submissions import (
     Deadlines,
     accepted_for,
+    list_entries,
     list_submissions,
     read_deadlines,
 )

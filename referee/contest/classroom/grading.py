@@ -17,9 +17,14 @@ from referee.errors import InputError
 from referee.results.config import TournamentConfig
 from referee.results.store import Store, bots, tournaments
 from referee.results.store.disclosure import Disclosure
-from referee.results.store.entries import FinalEntry, list_entries, student_entries
 from referee.results.store.roster import Student
-from referee.results.store.submissions import accepted_for, read_deadlines
+from referee.results.store.submissions import (
+    FinalEntry,
+    accepted_for,
+    list_entries,
+    read_deadlines,
+    student_entries,
+)
 from referee.results.store.tournaments import Tournament
 from referee.text import counted
 from referee.tournament import launch

@@ -12,9 +12,9 @@ from referee.contest.classroom.grading import Examinee, GradingRun
 from referee.match.conditions import MatchConditions
 from referee.results.ratings.intervals import Z95, Payoffs
 from referee.results.store import Store
-from referee.results.store.entries import EntryStatus
 from referee.results.store.evidence import Deal, Repeats, as_ranked, tournament_deals
 from referee.results.store.game_errors import set_aside_by_entrant
+from referee.results.store.submissions import EntryStatus
 from referee.results.store.tournaments import Tournament
 from referee.text import counted, summary_of
 

@@ -22,8 +22,7 @@ from referee.contest.classroom.fingerprints import (
 )
 from referee.errors import InputError
 from referee.results.store import Store, bots, roster
-from referee.results.store.entries import list_entries
-from referee.results.store.submissions import read_deadlines
+from referee.results.store.submissions import list_entries, read_deadlines
 from referee.text import shortened
 
 # A bot counts as having at least this many, so that a line or two cannot make a perfect match.

@@ -8,8 +8,7 @@ from referee.contest.checks import CheckPool, SubmissionCheck
 from referee.contest.classroom.downloads import open_download
 from referee.contest.classroom.hand_ins import import_hand_ins
 from referee.results.store import Store, bots, roster, rulings
-from referee.results.store.entries import student_entries
-from referee.results.store.submissions import read_deadlines
+from referee.results.store.submissions import read_deadlines, student_entries
 from referee.tournament.read_config import read_config
 from tests.bots.making import folder_of
 from tests.bots.process.running import working_sandbox

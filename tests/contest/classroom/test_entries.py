@@ -5,8 +5,7 @@ import pytest
 from referee.bots.snapshot import archive_path, take_snapshot
 from referee.contest.admission import OwnerLimits, Refusal, admit_upload
 from referee.results.store import Store, bots, rulings, submissions
-from referee.results.store.entries import student_entries
-from referee.results.store.submissions import Arrival, read_deadlines, set_deadline
+from referee.results.store.submissions import Arrival, read_deadlines, set_deadline, student_entries
 from referee.tournament.entrants import all_stored
 from referee.tournament.read_config import read_config
 from tests.contest.classroom.enrolling import enrolled

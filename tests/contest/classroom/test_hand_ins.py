@@ -13,8 +13,7 @@ from referee.contest.classroom.hand_ins import import_hand_ins
 from referee.contest.classroom.matching import RosterIndex
 from referee.errors import InputError
 from referee.results.store import Store, roster, submissions
-from referee.results.store.entries import student_entries
-from referee.results.store.submissions import Arrival, read_deadlines
+from referee.results.store.submissions import Arrival, read_deadlines, student_entries
 from referee.tournament.read_config import read_config
 from tests.bots.making import folder_of, zip_of
 from tests.bots.process.running import working_sandbox

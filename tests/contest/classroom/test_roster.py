@@ -13,8 +13,7 @@ from referee.contest.classroom.enrolment import new_aliases
 from referee.contest.classroom.roster_file import read_roster
 from referee.errors import InputError
 from referee.results.store import Store, bots, roster, rulings, submissions
-from referee.results.store.entries import student_entries
-from referee.results.store.submissions import read_deadlines
+from referee.results.store.submissions import read_deadlines, student_entries
 from tests.contest.classroom.enrolling import enrolled
 from tests.contest.server.serving import player
 from tests.support import referee, referee_json

@@ -7,7 +7,7 @@ import pytest
 from referee.errors import InputError, MachineError
 from referee.results.store import Store, roster
 from referee.results.store import database as database_module
-from referee.results.store.backup import back_up
+from referee.results.store.database import back_up
 from tests.support import referee_json
 
 

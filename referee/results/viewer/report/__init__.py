@@ -1,24 +1,59 @@
-"""The report: a static site about the tournaments in a database."""
+"""The report: a static site about the tournaments in a database, and the pages that it has."""
 
-from collections.abc import Iterator
+import json
+import re
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
+import msgspec
+
+from referee.bots.names import split_params
 from referee.errors import InputError
+from referee.games import GAMES, openspiel
+from referee.match.verify import read_header
 from referee.results.rows import Result
 from referee.results.store import Store
+from referee.results.store.bots import with_params
 from referee.results.store.disclosure import Disclosure
+from referee.results.store.games import game_reference
 from referee.results.store.matches import count_matches, replay_text
 from referee.results.store.report_queries import first_match, mean_steps
+from referee.results.store.standings import Standing
 from referee.results.store.tournaments import Tournament
-from referee.results.viewer.report.contents import overview_page, slug, tournament_pages
+from referee.results.viewer.frames import play_back_for_all
+from referee.results.viewer.html import BackLink, design_digest, player_page, render
+from referee.results.viewer.report import charts
 from referee.results.viewer.report.folder import Page, check_paths, publish
-from referee.results.viewer.report.summary import TournamentSummary
+from referee.results.viewer.report.summary import (
+    THINK_BANDS_US,
+    ReportedSeries,
+    TournamentSummary,
+    bracket,
+    swiss_rounds,
+)
+from referee.results.viewer.source import stored
 
 # Replays are most of a report's cost, and one of ordinary length costs as much as it has seats.
 _ORDINARY_STEPS = 150
 _BYTES_A_SEAT = 80_000  # an open game's pictures and views can make a short match a large one
 _SEATS_A_TOURNAMENT = 600
 _SEATS_A_SITE = 1200
+
+# A list of what may be published: other keys give the organiser's paths and addresses.
+# Only those that are set are shown. With `sandbox = false`, a reader would run these bots loose.
+_PUBLIC = (
+    *("bots", "players", "format", "best_of", "first_to", "deals", "rounds", "max_matches"),
+    *("rank_by", "title"),
+    *("clock", "move_ms", "bank_ms", "start_ms", "rating", "sandbox", "memory_mb"),
+)
+_FILE_ONLY = ("format", "rank_by", "title", "bots", "options")
+
+_INDEX_STANDINGS = 50
+_SERIES_A_PAGE = 120
 
 
 class Report(Result, frozen=True):
@@ -82,3 +117,171 @@ def _pages(store: Store, summaries: list[TournamentSummary]) -> Iterator[Page]:
     for summary, place in zip(summaries, places, strict=True):
         yield from tournament_pages(store, summary, place)
     yield overview_page(summaries, places)
+
+
+def tournament_pages(store: Store, summary: TournamentSummary, place: str) -> Iterator[Page]:
+    """Those that are linked to come first, and the index last. `place` is their folder."""
+    for match in sorted(summary.replays):
+        yield Page(
+            f"{place}replays/{match}.html",
+            partial(_replay_page, store, summary, match),
+            partial(_replay_inputs, store, summary, match),
+        )
+    links = _Links(summary)
+
+    def page(path: str, template: str, **values: Any) -> Page:
+        values |= {"summary": summary, "links": links, "nested": bool(place)}
+        return Page(place + path, partial(render, template, top="../" * path.count("/"), **values))
+
+    pages = range(0, len(summary.series), _SERIES_A_PAGE)
+    for number, first in enumerate(pages, 1):
+        shown = summary.series[first : first + _SERIES_A_PAGE]
+        yield page(
+            f"series/{number}.html", "series.html", shown=shown, page=number, pages=len(pages)
+        )
+    for row in summary.standing_of.values():
+        yield page(links.bots[row.entrant], "bot.html", bot=row, **_bot_values(summary, row))
+    if len(summary.standings) > _INDEX_STANDINGS:
+        scale = charts.bar_scale(summary.bars, summary.standings)
+        yield page("standings.html", "standings.html", scale=scale)
+    if summary.tournament.kind == "tune":
+        paths = charts.parameter_charts(store, summary.tournament)
+        yield page("index.html", "tuning.html", charts=paths, **_index_values(summary))
+    else:
+        yield page("index.html", "tournament.html", **_index_values(summary))
+
+
+def overview_page(summaries: Sequence[TournamentSummary], places: Sequence[str]) -> Page:
+    newest_first = list(zip(summaries, places, strict=True))[::-1]
+    return Page("index.html", partial(render, "overview.html", tournaments=newest_first))
+
+
+def slug(number: int, name: str) -> str:
+    """A file's name that is safe on any system. The number keeps it apart from others."""
+    return "-".join([str(number), *re.findall("[a-z0-9]+", name.lower()[:40])])
+
+
+class _Links:
+    """Addresses, from the tournament's own folder."""
+
+    def __init__(self, summary: TournamentSummary) -> None:
+        self.bots = {n: f"bots/{slug(n, row.bot)}.html" for n, row in summary.standing_of.items()}
+        self._meetings = cache(lambda entrant: _meetings(summary.series_of[entrant]))
+        self._pages = {s.stored.number: at // _SERIES_A_PAGE for at, s in enumerate(summary.series)}
+
+    def series(self, number: int) -> str:
+        return f"series/{self._pages[number] + 1}.html#series-{number}"
+
+    def meeting(self, entrant: int, opponent: int) -> str:
+        """Of the series between two who have met; or if there are several, of the list of them."""
+        only, *others = self._meetings(entrant)[opponent]
+        return f"{self.bots[entrant]}#against-{opponent}" if others else self.series(only)
+
+
+def _meetings(series: Sequence[ReportedSeries]) -> dict[int, list[int]]:
+    """By entrant, the numbers of those of these series in which it has played."""
+    numbers = defaultdict(list)
+    for one in series:
+        for entrant in one.stored.entrants if one.played else ():
+            numbers[entrant].append(one.stored.number)
+    return numbers
+
+
+def _index_values(summary: TournamentSummary) -> dict[str, Any]:
+    tournament, leaders = summary.tournament, summary.standings[:_INDEX_STANDINGS]
+    kept_going = bool(summary.set_aside) or any(one.forfeit for one in summary.entrants.values())
+    drawn = summary.series if tournament.has_rounds else []
+    return {
+        "leaders": leaders,
+        "scale": charts.bar_scale(summary.bars, leaders),
+        "chart": charts.chart(summary.history, leaders[:8]),
+        "bracket": bracket(drawn) if tournament.format == "knockout" else [],
+        "swiss": swiss_rounds(drawn, summary.ranks) if tournament.format == "swiss" else [],
+        "rerun": _rerun(tournament, with_seed=summary.permit.seed, keep_going=kept_going),
+    }
+
+
+def _bot_values(summary: TournamentSummary, row: Standing) -> dict[str, Any]:
+    met = summary.by_opponent.get(row.entrant, {})
+    return {
+        "chart": charts.chart(summary.history, [row]),
+        "opponents": [bot for bot in summary.standing_of if bot in met],
+        "meetings": _meetings(summary.series_of.get(row.entrant, [])),
+        "bands": THINK_BANDS_US,
+    }
+
+
+def _replay_inputs(store: Store, summary: TournamentSummary, match: int) -> str:
+    source = stored(store, match, summary.disclosure)
+    printed = msgspec.json.encode(source.logs)
+    return repr((design_digest(), summary.title, source.text, printed))
+
+
+def _replay_page(store: Store, summary: TournamentSummary, match: int) -> str:
+    source = stored(store, match, summary.disclosure)
+    if read_header(
+        source.text, source.name, GAMES
+    ).moves_only:  # only the game's code could show it
+        return render("too_large.html", summary=summary, match=match, top="../", nested=False)
+    playbacks = play_back_for_all(source.text, source.name, source.logs)
+    return player_page(playbacks, source.name, BackLink(summary.title, "../index.html"))
+
+
+def _rerun(tournament: Tournament, *, with_seed: bool, keep_going: bool) -> str:
+    """A tournament file; or for a comparison, a tuning or a grading, which have none, a command."""
+    setting, config = tournament.setting, tournament.config
+    is_installed = setting.game.startswith(openspiel.PREFIX)  # so it needs no stored version
+    keys: dict[str, Any] = {"game": setting.game if is_installed else game_reference(setting.rules)}
+    keys |= {key: value for key in _PUBLIC if (value := getattr(config, key))}
+    if tournament.kind in ("compare", "tune"):
+        keys |= {"elo0": config.elo0, "elo1": config.elo1}
+    keys |= {"seed": tournament.seed} if with_seed else {}
+    keys |= {"keep_going": True} if keep_going else {}
+    # Even where they are the game's own, since a later release may have other defaults.
+    if setting.by_payoff or setting.declaration:
+        keys["scoring"] = setting.scoring
+    if setting.book:
+        keys["openings"] = setting.book[:12]  # and not the organiser's path
+    elif setting.opening_moves or (
+        setting.declaration and not (setting.rules.race or setting.rules.is_outside)
+    ):
+        keys["opening_moves"] = setting.opening_moves
+    keys["options"] = setting.options
+    if setting.clock == "race":
+        keys["tick_ms"] = setting.tick_ms
+    if tournament.kind == "compare":
+        return _command(["referee", "compare", *keys["bots"][1::-1]], keys)
+    if tune := config.tune:
+        bot, fixed_params = split_params(config.bots[0])
+        start = {name: str(value) for name, value in tune.start.items()}
+        words = ["referee", "tune", with_params(bot, fixed_params | start)]
+        words += [f"--param={name}={span}" for name, span in tune.ranges.items()]
+        return _command(words + ["--restart"] * tune.restart, keys)
+    if tournament.kind == "grade":
+        fixed = ("sandbox", "rating", "keep_going")  # it has no such flags
+        flags = {key: value for key, value in keys.items() if key not in fixed}
+        return _command(["referee", "grade", "--name", "again"], flags, first_opponent=0)
+    if tournament.kind == "contest":
+        del keys["format"]
+    options = keys.pop("options")
+    lines = [f"{key} = {_toml(value)}" for key, value in keys.items()]
+    lines += ["", "[options]"] if options else []
+    return "\n".join([*lines, *(f"{_key(name)} = {_toml(options[name])}" for name in options)])
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _toml(name)
+
+
+def _toml(value: object) -> str:
+    # JSON spells these strings, numbers and lists as TOML does.
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _command(words: list[str], keys: dict[str, Any], first_opponent: int = 2) -> str:
+    words += [f"--against={bot}" for bot in keys["bots"][first_opponent:]]
+    words += [f"--option={name}={value}" for name, value in keys["options"].items()]
+    for key, value in keys.items():
+        if key not in _FILE_ONLY:
+            words.append(f"--{key.replace('_', '-')}" + ("" if value is True else f"={value}"))
+    return " \\\n  ".join([shlex.join(words[:4]), *map(shlex.quote, words[4:])])
