@@ -19,6 +19,12 @@ class MachineError(RefereeError):
     """The referee or its machine failed (disk full, a dead worker). Never a bot's loss."""
 
 
+def not_utf8(error: UnicodeEncodeError) -> InputError:
+    """For an argument's stray bytes, which fail on their way to be stored."""
+    text = error.object[max(0, error.start - 40) : error.end + 40]
+    return InputError(f"{text!r} is not UTF-8. Retype it, or rename what it names.")
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence to follow "unknown WORD.": the nearest known name, or else all of them."""
     import difflib

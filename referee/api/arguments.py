@@ -10,7 +10,7 @@ from typing import Annotated, Any, ParamSpec, TypeVar
 import msgspec
 
 from referee.contest.server import Server
-from referee.errors import InputError, RefereeError, suggest
+from referee.errors import InputError, RefereeError, not_utf8, suggest
 from referee.results.config import KEYS, keys_of
 from referee.rules import Game
 from referee.tournament.read_config import checked_flags
@@ -24,24 +24,27 @@ _BOTS = list[str], 'a list of bots, such as ["./my-bot", "greedy"]'
 _TYPES: dict[str, tuple[Any, str]] = {
     **dict.fromkeys(("new", "old", "bot"), _BOT),
     **dict.fromkeys(("against", "add"), _BOTS),
-    **dict.fromkeys(("db", "file", "folder"), (str, "a path")),
+    **dict.fromkeys(
+        ("db", "file", "folder"), (Annotated[str, msgspec.Meta(pattern=r"^[^\0]+$")], "a path")
+    ),
     "bots": (list[str] | dict[str, str], f"{_BOTS[1]}, or a dict from names to bots"),
     "game": (str, "the name or the path of a game"),
     "options": (dict[str, Any], 'a dict, such as {"catch": "players"}'),
     "params": (list[str] | dict[str, str], 'a dict of ranges, such as {"c": "0.1..3.0"}'),
     "replays": (Annotated[int, msgspec.Meta(ge=0)], "a whole number from 0 up"),
 }
-_SWITCHES = "all_bots keep_going sandbox restart all_versions faults set_aside logs secrets"
+_OTHER_FLAGS = (
+    "against add db resume elo0 elo1 restart server all-versions elo-against faults set-aside"
+)
 _KEYWORDS = {
     **{key.flags[0]: name for name, key in KEYS.items()},
-    **{f"--{name}": name for name in ("against", "add", "db", "resume", "elo0", "elo1", "server")},
-    **{f"--{name.replace('_', '-')}": f"{name}=True" for name in _SWITCHES.split()},
+    **{f"--{flag}": flag.replace("-", "_") for flag in _OTHER_FLAGS.split()},
     "--no-sandbox": "sandbox=False",
     "--param": "params",
-    "--elo-against": "elo_against",
 }
 # A command in backticks is for a shell, and keeps its flags.
 _FLAG = re.compile(r"`[^`\n]*`|(?<!\S)--[\w-]+")
+_SWITCH = re.compile(r"\b([Aa]dd|[Ww]ith) (all_bots|all_versions|keep_going|restart)\b")
 _EXAMPLE = re.compile(r"\b(as in|add|Use) (against|params|scoring) (\S*\w)(?=[.,](\s|$))")
 
 
@@ -55,7 +58,9 @@ def for_python(function: Callable[P, T], without: Collection[str] = ()) -> Calla
     def call(*args: Any, **kwargs: Any) -> Any:
         for name in kwargs:
             if name not in types and name not in keys:
-                hint = suggest(name, [*types, *keys])
+                hint = suggest(name, dict.fromkeys([*types, *keys]))
+                if keys and hint.startswith("Choose"):
+                    hint += f" A game's option goes in options={{{name!r}: …}}."
                 raise InputError(f"{function.__name__}() has no keyword {name!r}. {hint}")
         try:
             given = signature.bind(*args, **kwargs).arguments
@@ -77,6 +82,8 @@ def for_python(function: Callable[P, T], without: Collection[str] = ()) -> Calla
         except RefereeError as error:
             error.args = (_in_keywords(str(error)),)
             raise
+        except UnicodeEncodeError as error:
+            raise not_utf8(error) from None
 
     return call
 
@@ -120,8 +127,8 @@ def _plain(value: Any) -> Any:
 
 def _in_keywords(message: str) -> str:
     message = _FLAG.sub(lambda found: _KEYWORDS.get(found[0], found[0]), message)
-    message = _EXAMPLE.sub(_as_argument, message)
-    return re.sub(r"^(\w+)(=True)?: (?=\1 )", "", message)  # as in "deals: deals must be"
+    message = _EXAMPLE.sub(_as_argument, _SWITCH.sub(r"\g<0>=True", message))
+    return re.sub(r"^(\w+): (?=\1 )", "", message)  # as in "deals: deals must be"
 
 
 def _as_argument(example: re.Match[str]) -> str:

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from referee.cli.output import note, prepare_streams
-from referee.errors import InputError, RefereeError
+from referee.errors import InputError, RefereeError, not_utf8
 
 INTERRUPTED = 130
 
@@ -22,9 +22,8 @@ def main(args: Sequence[str] | None = None) -> None:
         sys.exit(INTERRUPTED)
     except RefereeError as error:
         _fail(str(error), error.exit_code)
-    except UnicodeEncodeError as error:  # an argument's stray bytes, on their way to be stored
-        text = error.object[max(0, error.start - 40) : error.end + 40]
-        _fail(f"{text!r} is not UTF-8. Retype it, or rename what it names.", InputError.exit_code)
+    except UnicodeEncodeError as error:
+        _fail(str(not_utf8(error)), InputError.exit_code)
     except BrokenPipeError:  # as in `referee matches | head`
         sys.exit(1)
     except OSError as error:
