@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from referee.arena.workers import available_cores
 from referee.bots.process.start import sandbox_problem
 from tests.support import require
 
@@ -32,6 +33,11 @@ os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
 # As if the environment were activated. Otherwise, under a version manager such as pyenv, each
 # worker would spend a tenth of a second on asking it for the real python.
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+
+def pytest_xdist_auto_num_workers():
+    """More than the cores, since many tests spend their time waiting for a deadline."""
+    return available_cores() * 3 // 2
 
 
 @pytest.fixture(scope="session")
