@@ -19,7 +19,7 @@ import msgspec
 from referee.errors import InputError, suggest
 from referee.games import GAMES, openspiel
 from referee.rules import Game
-from referee.rules.spec import GameSource, GameSpec
+from referee.rules.spec import OPENSPIEL_PREFIX, GameSource, GameSpec
 from referee.text import printable, read_text, shortened
 from referee.toml import parse_toml
 
@@ -84,7 +84,7 @@ def unknown_game(reference: str, folder: Path = Path(), stored: Iterable[str] = 
 
 
 def _reads_as_path(reference: str) -> bool:
-    if reference.lower().startswith(openspiel.PREFIX):
+    if reference.lower().startswith(OPENSPIEL_PREFIX):
         return False
     has_slash = "/" in reference or "\\" in reference
     return has_slash or reference.startswith(".") or reference.lower().endswith(".py")
@@ -108,8 +108,8 @@ def plugins() -> dict[str, "EntryPoint"]:
 
 def find_installed(name: str, digest: str = "") -> type[Game] | None:
     """A plug-in or a game of OpenSpiel. For the latter, `digest` can pick an earlier edition."""
-    if name.lower().startswith(openspiel.PREFIX):
-        return openspiel.openspiel_game(name[len(openspiel.PREFIX) :].strip(), digest)
+    if name.lower().startswith(OPENSPIEL_PREFIX):
+        return openspiel.openspiel_game(name[len(OPENSPIEL_PREFIX) :].strip(), digest)
     entry = plugins().get(name)
     return _load_plugin(entry) if entry else None
 
@@ -118,7 +118,7 @@ def installed_spec(game: type[Game]) -> GameSpec:
     """Unless the game is built in, its source has a digest that changes when its code does."""
     if game.name in GAMES:
         return game.declaration()
-    if game.name.startswith(openspiel.PREFIX):
+    if game.name.startswith(OPENSPIEL_PREFIX):
         source = GameSource("openspiel", openspiel.edition_digest(vars(game)["edition"]))
     else:
         package = plugins()[game.name].dist

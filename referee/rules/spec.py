@@ -34,6 +34,9 @@ def check_score_range(scores: ScoreRange | None) -> None:
         )
 
 
+OPENSPIEL_PREFIX = "openspiel:"  # of the name of a game that comes from OpenSpiel
+
+
 class GameSource(msgspec.Struct, frozen=True):
     """Where the code of a game that is not built in comes from."""
 

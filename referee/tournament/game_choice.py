@@ -26,7 +26,7 @@ from referee.results.config import TournamentConfig
 from referee.results.store import Store, games
 from referee.results.store.contests import has_contestants
 from referee.results.store.tournaments import list_tournaments
-from referee.rules.spec import GameSpec
+from referee.rules.spec import OPENSPIEL_PREFIX, GameSpec
 
 _DEFAULTS = TournamentConfig()
 
@@ -73,7 +73,7 @@ def known_games(store: Store, note: Callable[[str], None]) -> list[GameSpec]:
 
 def is_known(store: Store, name: str) -> bool:
     """Whether it is built in, installed or stored."""
-    installed = name in GAMES or name in plugins() or name.startswith(openspiel.PREFIX)
+    installed = name in GAMES or name in plugins() or name.startswith(OPENSPIEL_PREFIX)
     return installed or games.find_stored_game(store, name) is not None
 
 

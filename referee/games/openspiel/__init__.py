@@ -5,8 +5,8 @@ from functools import cache
 
 from referee.errors import require_extra
 from referee.rules import Game
+from referee.rules.spec import OPENSPIEL_PREFIX
 
-PREFIX = "openspiel:"
 EDITION = 2
 """Of the adapter. It is part of a game's version, so that a stored match keeps its rules."""
 
@@ -20,7 +20,7 @@ def openspiel_game(name: str, digest: str = "") -> type[Game]:
     from referee.games.openspiel.adapter import find_type, game_class
 
     edition = 1 if digest == edition_digest(1) else EDITION
-    return game_class(find_type(name.removeprefix(PREFIX)).short_name, edition)
+    return game_class(find_type(name.removeprefix(OPENSPIEL_PREFIX)).short_name, edition)
 
 
 def openspiel_games() -> list[type[Game]]:
@@ -37,7 +37,7 @@ def has_small_seed(name: str) -> bool:
     _require_library()
     from referee.games.openspiel.adapter import SEED_PARAMETERS, find_type
 
-    parameters = find_type(name.removeprefix(PREFIX)).parameter_specification
+    parameters = find_type(name.removeprefix(OPENSPIEL_PREFIX)).parameter_specification
     return any(each in parameters for each in SEED_PARAMETERS)
 
 

@@ -10,9 +10,9 @@ import pyspiel
 from msgspec.structs import replace
 
 from referee.errors import InputError, suggest
-from referee.games.openspiel import PREFIX, expert, library
+from referee.games.openspiel import expert, library
 from referee.rules import Game, Option
-from referee.rules.spec import LARGEST_PAYOFF, MOST_SEATS, GameSpec
+from referee.rules.spec import LARGEST_PAYOFF, MOST_SEATS, OPENSPIEL_PREFIX, GameSpec
 from referee.text import counted, fold_key
 
 GAME_TYPES: dict[str, Any] = {kind.short_name: kind for kind in pyspiel.registered_games()}
@@ -179,7 +179,9 @@ def find_type(name: str) -> Any:
     for kind in GAME_TYPES.values():
         if fold_key(kind.short_name) == fold_key(name):
             if reason := misfit(kind):
-                raise InputError(f"{PREFIX}{kind.short_name} cannot be played here: {reason}.")
+                raise InputError(
+                    f"{OPENSPIEL_PREFIX}{kind.short_name} cannot be played here: {reason}."
+                )
             return kind
     hint = suggest(name[:80], GAME_TYPES)
     if "(" in name:
@@ -219,7 +221,7 @@ def game_class(name: str, edition: int) -> type[Game]:
     declared = {
         "__module__": __name__,
         "__doc__": _describe(kind),
-        "name": PREFIX + name,
+        "name": OPENSPIEL_PREFIX + name,
         "title": kind.long_name,
         "short_name": name,
         "edition": edition,

@@ -13,7 +13,7 @@ import msgspec
 
 from referee.bots.names import split_params
 from referee.errors import InputError
-from referee.games import GAMES, openspiel
+from referee.games import GAMES
 from referee.match.verify import read_header
 from referee.results.rows import Result
 from referee.results.store import Store
@@ -36,6 +36,7 @@ from referee.results.viewer.report.summary import (
     swiss_rounds,
 )
 from referee.results.viewer.source import stored
+from referee.rules.spec import OPENSPIEL_PREFIX
 
 # Replays are most of a report's cost, and one of ordinary length costs as much as it has seats.
 _ORDINARY_STEPS = 150
@@ -230,7 +231,7 @@ def _replay_page(store: Store, summary: TournamentSummary, match: int) -> str:
 def _rerun(tournament: Tournament, *, with_seed: bool, keep_going: bool) -> str:
     """A tournament file; or for a comparison, a tuning or a grading, which have none, a command."""
     setting, config = tournament.setting, tournament.config
-    is_installed = setting.game.startswith(openspiel.PREFIX)  # so it needs no stored version
+    is_installed = setting.game.startswith(OPENSPIEL_PREFIX)  # so it needs no stored version
     keys: dict[str, Any] = {"game": setting.game if is_installed else game_reference(setting.rules)}
     keys |= {key: value for key in _PUBLIC if (value := getattr(config, key))}
     if tournament.kind in ("compare", "tune"):
