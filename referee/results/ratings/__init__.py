@@ -4,17 +4,11 @@ This file has a rating, and the counted results that `fit` makes ratings from. I
 quick: only `fit`, `models` and `ranks` load numpy.
 """
 
-import math
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 import msgspec
-
-if TYPE_CHECKING:
-    from referee.results.ratings.ranks import FittedRatings
-
 
 Placings = tuple[tuple[int, ...], tuple[int, ...]]  # players by seat, competition ranks by seat
 
@@ -75,32 +69,3 @@ def by_player(seated: Sequence[int], ranks: Sequence[int]) -> Placings:
         taken[player].append(place + (places.count(place) - 1) / 2)
     means = [sum(own) / len(own) for own in taken.values()]
     return tuple(taken), tuple(1 + sum(other < mean for other in means) for mean in means)
-
-
-class RatingTracker(Tally):
-    """Past `outcomes_kept` different outcomes, it keeps only their ratings, as priors."""
-
-    def __init__(
-        self,
-        draw_probability: float,
-        system: str,
-        priors: Mapping[int, Rating] | None = None,
-        outcomes_kept: float = math.inf,
-    ) -> None:
-        super().__init__()
-        self._draw_probability, self._system = draw_probability, system
-        self._priors, self._outcomes_kept = priors, outcomes_kept
-
-    @property
-    def is_full(self) -> bool:
-        """The next `fit` makes room."""
-        return len(self.outcomes) > self._outcomes_kept
-
-    def fit(self) -> "FittedRatings":
-        from referee.results.ratings.fit import rate
-
-        ratings = rate(self, self._draw_probability, self._system, self._priors)
-        if self.is_full:
-            self._priors = dict(ratings)
-            self.outcomes.clear()
-        return ratings

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from referee.match.conditions import MatchConditions
 from referee.match.record import competition_ranks
-from referee.results.ratings import CLASSIC, Rating, RatingTracker, Tally
+from referee.results.ratings import CLASSIC, Rating, Tally
 from referee.results.ratings.intervals import Interval, Payoffs
+from referee.results.ratings.tracker import RatingTracker
 from referee.results.store.database import Store
 from referee.results.store.matches import PlayedMatch, read_played
 from referee.results.store.tournaments import UNRATED, Tournament

@@ -8,7 +8,8 @@ from collections.abc import Sequence, Set
 from itertools import permutations
 
 from referee.errors import InputError
-from referee.results.ratings import CLASSIC, RatingTracker
+from referee.results.ratings import CLASSIC
+from referee.results.ratings.tracker import RatingTracker
 from referee.seeds import Seed
 from referee.tournament.formats import Format, FormatSetup, Pairing, SeriesResult
 
