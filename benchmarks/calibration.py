@@ -40,8 +40,7 @@ from referee.match.conditions import MatchConditions
 from referee.match.live import deal_header
 from referee.match.messages import Bot, End, Start, TurnMessage
 from referee.match.record import Header
-from referee.results.ratings.intervals import expected_score
-from referee.results.ratings.sprt import PayoffTest
+from referee.results.ratings.inference import PayoffTest, expected_score
 from referee.seeds import Seed
 from referee.tournament.comparison import DEFAULT_DEALS, Question
 from referee.tournament.comparison_series import CompareScore, Sides, compare_series, matches_a_deal

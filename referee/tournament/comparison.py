@@ -8,7 +8,7 @@ import msgspec
 
 from referee.errors import InputError
 from referee.results.config import TournamentConfig
-from referee.results.ratings import sprt
+from referee.results.ratings.inference import FEWEST_UNBOUNDED_DEALS, UPPER, PayoffTest
 from referee.results.store import Store
 from referee.results.store.evidence import by_deal
 from referee.results.store.game_errors import count_set_aside
@@ -191,11 +191,11 @@ def play_comparison(runner: Runner, config: TournamentConfig) -> Iterator[Progre
 def _test_progress(score: CompareScore, unit: str) -> tuple[float, str]:
     """It is as far along as the nearer of its ends: a bound of the test, or the last match."""
     test = score.test
-    share = min(abs(test.llr) / sprt.UPPER, 1)
-    if isinstance(test, sprt.PayoffTest):
-        share = min(share, score.deals / sprt.FEWEST_UNBOUNDED_DEALS)
+    share = min(abs(test.llr) / UPPER, 1)
+    if isinstance(test, PayoffTest):
+        share = min(share, score.deals / FEWEST_UNBOUNDED_DEALS)
     share = 1 if test.verdict != "undecided" else max(share, score.played / score.limit)
     elo, low, high = (round(elo) for elo in test.estimate)
-    evidence = f"LLR {test.llr:+.2f} of ±{sprt.UPPER:.2f}"
+    evidence = f"LLR {test.llr:+.2f} of ±{UPPER:.2f}"
     text = f"{score.played:,} matches, {elo:+} {unit} ({low:+} to {high:+}), {evidence}"
     return min(share, 1), text

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from referee.results.ratings.sprt import FEWEST_UNBOUNDED_DEALS, PayoffTest, SprtVerdict
+from referee.results.ratings.inference import FEWEST_UNBOUNDED_DEALS, PayoffTest, SprtVerdict
 from referee.results.rows import Result, html_table
 from referee.results.store import Store
 from referee.results.store.bots import with_params

@@ -7,8 +7,12 @@ from statistics import fmean
 from typing import NamedTuple
 
 from referee.match.conditions import MatchConditions
-from referee.results.ratings.intervals import Payoffs
-from referee.results.ratings.sprt import FEWEST_UNBOUNDED_DEALS, PayoffTest, SequentialTest
+from referee.results.ratings.inference import (
+    FEWEST_UNBOUNDED_DEALS,
+    Payoffs,
+    PayoffTest,
+    SequentialTest,
+)
 from referee.results.store.evidence import Deal, Repeats
 from referee.results.store.matches import PlayedMatch
 from referee.seeds import Seed

@@ -10,7 +10,7 @@ import msgspec
 
 from referee.contest.classroom.grading import Examinee, GradingRun
 from referee.match.conditions import MatchConditions
-from referee.results.ratings.intervals import Z95, Payoffs
+from referee.results.ratings.inference import Z95, Payoffs
 from referee.results.store import Store
 from referee.results.store.evidence import Deal, Repeats, as_ranked, tournament_deals
 from referee.results.store.game_errors import set_aside_by_entrant

@@ -6,13 +6,13 @@ Arrays have a row for each finishing place, best first, and a column for each ma
 import math
 from collections.abc import Callable
 from itertools import combinations
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from referee.results.ratings import BETA, CLASSIC
-from referee.results.ratings.intervals import elo_of
+from referee.results.ratings.inference import elo_of
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -28,20 +28,10 @@ class Derivatives(NamedTuple):
     coupling: Floats  # the mixed second derivative, for each two places in `combinations` order
 
 
-class Model(Protocol):
-    longest_order: int  # the most players whose finishing order `ordered` takes whole
-
-    def ordered(self, mean: Floats, variance: Floats) -> Derivatives: ...
-
-    def drawn(self, mean: Floats, variance: Floats) -> Derivatives: ...
-
-    def expected_score(self, lead: Floats) -> Floats: ...
-
-
 class TrueSkill:
     """Herbrich, Minka and Graepel, "TrueSkill: A Bayesian Skill Rating System" (2006)."""
 
-    longest_order = 8
+    longest_order = 8  # the most players whose finishing order `ordered` takes whole
     _SWEEPS = 3
 
     def __init__(self, draw_probability: float) -> None:
@@ -117,15 +107,18 @@ class OpenSkill:
         return _between_two((score - expected) / spread, expected * (1 - expected) / spread**2)
 
 
+Model = TrueSkill | OpenSkill
+
 MODELS: dict[str, Callable[[float], Model]] = {
     "trueskill": TrueSkill,
+    CLASSIC: TrueSkill,  # whose rank ranges come from the fit, which knows who met whom
     "openskill": lambda draw_probability: OpenSkill(),  # a draw is half a win, however rare
 }
 
 
 def elo_difference(lead: float, draw_probability: float, system: str) -> float:
     """The Elo of the score that so much more μ is expected to bring, head to head."""
-    model = MODELS["trueskill" if system == CLASSIC else system](draw_probability)
+    model = MODELS[system](draw_probability)
     return elo_of(float(model.expected_score(np.array([lead]))[0]))
 
 

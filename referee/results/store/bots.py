@@ -214,17 +214,13 @@ def keep_archive(store: Store, digest: str) -> None:
         shutil.copyfileobj(source, blob)
 
 
-def checked_note(text: str) -> str:
-    if len(text) > _LONGEST_NOTE:
-        raise InputError(f"a note has at most {_LONGEST_NOTE:,} characters. Shorten it.")
-    return text.strip().encode(errors="replace").decode()
-
-
 def set_note(store: Store, bot_id: int, text: str) -> None:
     """An empty one removes it."""
+    if len(text) > _LONGEST_NOTE:
+        raise InputError(f"a note has at most {_LONGEST_NOTE:,} characters. Shorten it.")
     with store.transaction():
         store.rows("DELETE FROM bot_notes WHERE bot_id = ?", bot_id)
-        if note := checked_note(text):
+        if note := text.strip().encode(errors="replace").decode():
             store.insert("bot_notes", {"bot_id": bot_id, "note": note})
 
 

@@ -11,12 +11,13 @@ import stat
 import sys
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import cached_property
 from itertools import count, takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from referee.errors import InputError, MachineError
 from referee.files import APPLICATION_ID, written_whole
@@ -25,6 +26,7 @@ from referee.results.store import locks
 if TYPE_CHECKING:
     from sqlite_utils import Database
 
+T = TypeVar("T")
 
 _DAMAGED = "the file is damaged or was cut short. Copy it again, or restore it from a backup."
 
@@ -182,6 +184,13 @@ class Store:
         """The first column of every row."""
         return [row[0] for row in self.rows(sql, *values)]
 
+    def grouped(self, make: Callable[..., T], sql: str, *values: object) -> dict[Any, list[T]]:
+        """By the first column, what `make` makes of the others."""
+        groups = defaultdict(list)
+        for key, *fields in self.rows(sql, *values):
+            groups[key].append(make(*fields))
+        return groups
+
     def write(self, sql: str, *values: object) -> sqlite3.Cursor:
         with self.transaction():
             return self.rows(sql, *values)
@@ -218,11 +227,9 @@ class Store:
         finally:
             self.connection.rollback()
 
-    @contextmanager
-    def snapshot(self) -> Iterator[None]:
+    def snapshot(self) -> AbstractContextManager[None]:
         """Reads that agree with each other while a tournament is writing."""
-        with self.transaction("DEFERRED"):
-            yield
+        return self.transaction("DEFERRED")
 
     def copy_to(self, target: sqlite3.Connection) -> None:
         """The whole database as it is at one moment. Writers go on meanwhile."""

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from referee.match.conditions import MatchConditions
 from referee.match.record import competition_ranks
 from referee.results.ratings import CLASSIC, Rating, Tally
-from referee.results.ratings.intervals import Interval, Payoffs
+from referee.results.ratings.inference import Interval, Payoffs
 from referee.results.ratings.tracker import RatingTracker
 from referee.results.store.database import Store
 from referee.results.store.matches import PlayedMatch, read_played
@@ -122,12 +122,20 @@ class Repeats:
 
 
 class Strength(NamedTuple):
-    """What the matches say of one bot."""
+    """What the matches say of one bot. `entrants` and `ratings` have these columns."""
 
-    rating: Rating = Rating()
-    payoff: Interval | None = None  # in a game of payoffs
+    mu: float = Rating().mu
+    sigma: float = Rating().sigma
+    best_rank: int | None = None
+    worst_rank: int | None = None
+    payoff: float | None = None  # in a game of payoffs
+    payoff_low: float | None = None
+    payoff_high: float | None = None
     repeats: int = 0  # those of its matches that narrow no interval
-    rank_range: tuple[int, int] | None = None
+
+    @property
+    def rating(self) -> Rating:
+        return Rating(self.mu, self.sigma)
 
 
 class Evidence:
@@ -140,10 +148,10 @@ class Evidence:
     def __init__(self, setting: MatchConditions, system: str, kept: float = math.inf) -> None:
         self.setting, self._repeats = setting, Repeats(setting, kept)
         draws, self._classic = setting.rules.draw_probability, None
-        if system == CLASSIC:  # whose rank ranges come from the fit, which knows who met whom
+        if system == CLASSIC:
             from referee.results.ratings.classic import ClassicTrueSkill
 
-            self._classic, system = ClassicTrueSkill(draws), "trueskill"
+            self._classic = ClassicTrueSkill(draws)
         self.results = RatingTracker(draws, system, outcomes_kept=kept)
         self.matches, self._held = Counter[int](), Counter[int]()
         self._totals, self._seats = defaultdict[int, float](float), Counter[int]()
@@ -190,20 +198,18 @@ class Evidence:
     def estimates(self, among: Container[int] | None = None) -> dict[int, Strength]:
         """Of all who have a match that counts. Only those `among` are ranked, if that is given."""
         ratings, payoffs = self.ratings(), self.payoffs()
-        ranked = [player for player in self.matches if among is None or player in among]
+        found = {}
+        for player in self.matches:
+            rating = ratings.get(player, Rating())
+            found[player] = Strength(rating.mu, rating.sigma, repeats=self._held[player])
+        for player, (mean, low, high) in payoffs.items():
+            found[player] = found[player]._replace(payoff=mean, payoff_low=low, payoff_high=high)
+        ranked = {player: one for player, one in found.items() if among is None or player in among}
         if self.setting.by_payoff:
-            ranges = payoff_ranges({one: payoffs[one] for one in ranked}, self.setting)
-        else:
-            ranges = ratings.rank_ranges(ranked)
-        return {
-            player: Strength(
-                ratings.get(player, Rating()),
-                payoffs.get(player),
-                self._held[player],
-                ranges.get(player),
-            )
-            for player in self.matches
-        }
+            return found | with_payoff_ranges(ranked, self.setting)
+        for player, (best, worst) in ratings.rank_ranges(ranked).items():
+            found[player] = found[player]._replace(best_rank=best, worst_rank=worst)
+        return found
 
     def _players(self, deal: Deal) -> list[int]:
         """Each once for each match that counts. Payoffs count even if every seat has a fault."""
@@ -232,17 +238,21 @@ def _scores_by_player(deal: Deal, setting: MatchConditions) -> dict[int, list[fl
     return scores
 
 
-def payoff_ranges(
-    payoffs: Mapping[int, Interval], setting: MatchConditions
-) -> dict[int, tuple[int, int]]:
-    """The best and worst rank of each: it could pass any bot whose interval meets its own."""
-    sign = setting.score_sign
-    ends = {player: sorted((sign * one.low, sign * one.high)) for player, one in payoffs.items()}
-    lows, highs = (sorted(pair[end] for pair in ends.values()) for end in (0, 1))
-    return {
-        player: (1 + len(ends) - bisect_right(lows, high), len(ends) - bisect_left(highs, low))
-        for player, (low, high) in ends.items()
+def with_payoff_ranges(
+    estimates: Mapping[int, Strength], setting: MatchConditions
+) -> dict[int, Strength]:
+    """Ranked among themselves: each could pass any bot whose interval meets its own."""
+    sign, ranked = setting.score_sign, dict(estimates)
+    ends = {
+        player: sorted((sign * one.payoff_low, sign * one.payoff_high))
+        for player, one in estimates.items()
+        if one.payoff_low is not None and one.payoff_high is not None
     }
+    lows, highs = (sorted(pair[end] for pair in ends.values()) for end in (0, 1))
+    for player, (low, high) in ends.items():
+        best, worst = 1 + len(ends) - bisect_right(lows, high), len(ends) - bisect_left(highs, low)
+        ranked[player] = ranked[player]._replace(best_rank=best, worst_rank=worst)
+    return ranked
 
 
 def as_ranked(deal: Sequence[PlayedMatch], setting: MatchConditions) -> Sequence[PlayedMatch]:

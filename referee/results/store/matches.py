@@ -311,11 +311,8 @@ def match_numbers(store: Store, tournament: Tournament) -> Cursor:
 
 def match_logs(store: Store, match_id: int) -> dict[int, list[LogChunk]]:
     """By seat."""
-    logs: dict[int, list[LogChunk]] = {}
     sql = "SELECT seat, turn, text FROM logs WHERE match_id = ? ORDER BY rowid"
-    for seat, turn, text in store.rows(sql, match_id):
-        logs.setdefault(seat, []).append(LogChunk(turn, text))
-    return logs
+    return store.grouped(LogChunk, sql, match_id)
 
 
 class Overhead(NamedTuple):

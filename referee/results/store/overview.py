@@ -7,16 +7,10 @@ import msgspec
 
 from referee.errors import InputError
 from referee.match.record import LogChunk
+from referee.results.store import tournaments
 from referee.results.store.bots import get_bot
 from referee.results.store.database import Store
 from referee.results.store.matches import JOIN_BOTS, count_matches, get_match, match_logs
-from referee.results.store.tournaments import (
-    Tournament,
-    count_entrants,
-    count_finished_series,
-    is_running,
-    list_tournaments,
-)
 
 
 class Overview(msgspec.Struct, frozen=True, kw_only=True):
@@ -50,19 +44,19 @@ class SeatLog(msgspec.Struct, frozen=True):
 
 def overviews(store: Store) -> list[Overview]:
     with store.snapshot():
-        return [_overview(store, tournament) for tournament in list_tournaments(store)]
+        return [_overview(store, one) for one in tournaments.list_tournaments(store)]
 
 
-def _overview(store: Store, one: Tournament) -> Overview:
-    series = count_finished_series(store, one)
-    running = not one.finished_at and is_running(store, one)
+def _overview(store: Store, one: tournaments.Tournament) -> Overview:
+    series = tournaments.count_finished_series(store, one)
+    running = not one.finished_at and tournaments.is_running(store, one)
     return Overview(
         name=one.name,
         game=one.setting.game,
         setting=one.setting.label(),
         format=one.kind_or_format,
         is_series=one.kind == "practice" or (one.format, one.planned_series) == ("round-robin", 1),
-        bots=count_entrants(store, one),
+        bots=tournaments.count_entrants(store, one),
         series=series,
         planned_series=max(series, one.planned_series),
         matches=count_matches(store, one),

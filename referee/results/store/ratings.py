@@ -1,40 +1,25 @@
 """Ratings: derived from the stored matches, and kept so that readers need not derive them."""
 
 import json
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable
 from itertools import groupby
 from operator import itemgetter
 from sqlite3 import Row
-from typing import Any
 
 import msgspec
 
 from referee.games import GAMES
 from referee.match.conditions import MatchConditions
 from referee.results.ratings import CLASSIC, Rating
-from referee.results.ratings.intervals import Interval
+from referee.results.store import evidence
 from referee.results.store.database import Store
-from referee.results.store.evidence import (
-    AS_SCHEDULED,
-    Deal,
-    Evidence,
-    Strength,
-    payoff_ranges,
-    setting_deals,
-    tournament_deals,
-)
+from referee.results.store.evidence import Deal, Evidence, Strength, setting_deals, tournament_deals
 from referee.results.store.game_errors import set_aside_by_player
 from referee.results.store.games import game_filter
 from referee.results.store.matches import count_matches, last_match_id
 from referee.results.store.order import leaderboard_figure, ranked
 from referee.results.store.tournaments import Tournament, get_setting, update_tournament
 from referee.rules import Game
-
-# Of both `entrants` and `ratings`, and fields of the rows of both tables of bots.
-_ESTIMATED = (
-    *("mu", "sigma", "best_rank", "worst_rank"),
-    *("payoff", "payoff_low", "payoff_high", "repeats"),
-)
 
 
 class Ranked(msgspec.Struct, frozen=True, kw_only=True):
@@ -61,27 +46,15 @@ class Ranked(msgspec.Struct, frozen=True, kw_only=True):
     lower_is_better: bool = False  # of its payoff
 
 
-def as_columns(estimate: Strength) -> dict[str, Any]:
-    rating, payoff, repeats, ranks = estimate
-    values = rating.mu, rating.sigma, *(ranks or [None] * 2), *(payoff or [None] * 3), repeats
-    return dict(zip(_ESTIMATED, values, strict=True))
-
-
 def _as_stored(row: Row) -> Strength:
-    payoff = Interval(row["payoff"], row["payoff_low"], row["payoff_high"])
-    return Strength(
-        Rating(row["mu"], row["sigma"]),
-        None if row["payoff"] is None else payoff,
-        row["repeats"],
-        row["best_rank"] and (row["best_rank"], row["worst_rank"]),
-    )
+    return Strength._make(row[column] for column in Strength._fields)
 
 
 def weigh(deals: Iterable[Deal], setting: MatchConditions, system: str) -> Evidence:
-    evidence = Evidence(setting, system)
+    weighed = Evidence(setting, system)
     for deal in deals:
-        evidence.add(deal)
-    return evidence
+        weighed.add(deal)
+    return weighed
 
 
 def refresh_ratings(store: Store, *tournaments: Tournament, system: str | None = None) -> None:
@@ -98,13 +71,13 @@ def _refresh_entrants(store: Store, tournament: Tournament) -> None:
         rated = _rate_entrants(store, tournament)
     with store.transaction():
         # A ruling may have left one with no match.
-        blank = dict.fromkeys(_ESTIMATED) | {"repeats": 0}
-        sql = f"""UPDATE entrants SET {", ".join(f"{name} = :{name}" for name in _ESTIMATED)}
+        blank = dict.fromkeys(Strength._fields) | {"repeats": 0}
+        sql = f"""UPDATE entrants SET {", ".join(f"{name} = :{name}" for name in blank)}
             WHERE tournament_id = {tournament.id:d}"""
         store.connection.execute(sql, blank)
         store.write_many(
             f"{sql} AND number = :number",
-            [as_columns(one) | {"number": number} for number, one in rated.items()],
+            [one._asdict() | {"number": number} for number, one in rated.items()],
         )
         update_tournament(store, tournament, rated_matches=matches)
 
@@ -113,24 +86,18 @@ def refresh_setting(store: Store, setting_id: int, system: str | None = None) ->
     system = system or store.value("SELECT rating_system FROM settings WHERE id = ?", setting_id)
     with store.snapshot():
         through = last_match_id(store)
-        evidence = _weigh_setting(store, setting_id, system)
-    save_setting_ratings(store, setting_id, system, through, evidence)
+        weighed = _weigh_setting(store, setting_id, system)
+    save_setting_ratings(store, setting_id, system, through, weighed)
 
 
 def save_setting_ratings(
-    store: Store, setting_id: int, system: str, through: int, evidence: Evidence
+    store: Store, setting_id: int, system: str, through: int, weighed: Evidence
 ) -> dict[int, Strength]:
     """`through` is the id of the last match that they reflect."""
-    estimates = evidence.estimates(_latest(store, evidence.matches))
-    sign = evidence.setting.score_sign
+    estimates = weighed.estimates(_latest(store, weighed.matches))
+    sign = weighed.setting.score_sign
     rows = [
-        (
-            setting_id,
-            player,
-            evidence.matches[player],
-            one.payoff and sign * one.payoff.mean,
-            *as_columns(one).values(),
-        )
+        (setting_id, player, weighed.matches[player], one.payoff and sign * one.payoff, *one)
         for player, one in estimates.items()
     ]
     with store.transaction():
@@ -141,8 +108,8 @@ def save_setting_ratings(
             *(system, through, setting_id, through),
         ).rowcount:
             store.rows("DELETE FROM ratings WHERE setting_id = ?", setting_id)
-            columns = ", ".join(["setting_id, player_id, matches, signed_payoff", *_ESTIMATED])
-            store.insert_many("ratings", columns, rows)
+            columns = ["setting_id", "player_id", "matches", "signed_payoff", *Strength._fields]
+            store.insert_many("ratings", ", ".join(columns), rows)
     return estimates
 
 
@@ -155,22 +122,15 @@ def entrant_estimates(store: Store, tournament: Tournament) -> dict[int, Strengt
     return {row["number"]: _as_stored(row) for row in store.rows(sql, tournament.id)}
 
 
-def with_payoff_ranges(
-    estimates: Mapping[int, Strength], setting: MatchConditions
-) -> dict[int, Strength]:
-    """Ranked among themselves, which takes no pass over the matches."""
-    ranges = payoff_ranges({n: one.payoff for n, one in estimates.items() if one.payoff}, setting)
-    return {n: one._replace(rank_range=ranges.get(n)) for n, one in estimates.items()}
-
-
 def _rate_entrants(store: Store, tournament: Tournament) -> dict[int, Strength]:
-    is_rated = tournament.is_rated
-    if not is_rated and not tournament.setting.by_payoff:
+    if not tournament.is_rated and not tournament.setting.by_payoff:
         return {}
     system = tournament.config.rating
-    deals = tournament_deals(store, tournament, AS_SCHEDULED if system == CLASSIC else "deal")
+    order = evidence.AS_SCHEDULED if system == CLASSIC else "deal"
+    deals = tournament_deals(store, tournament, order)
     estimates = weigh(deals, tournament.setting, system).estimates()
-    return {n: one if is_rated else one._replace(rating=Rating()) for n, one in estimates.items()}
+    no_rating = {} if tournament.is_rated else msgspec.structs.asdict(Rating())
+    return {number: one._replace(**no_rating) for number, one in estimates.items()}
 
 
 def _weigh_setting(store: Store, setting_id: int, system: str) -> Evidence:
@@ -227,13 +187,13 @@ def _ranked(
     system = system or first["rating_system"]
     setting = get_setting(store, first["setting_id"])
     rated = {player: _as_stored(row) for player, row in stored.items()}
-    is_usual = shown == {player for player, one in rated.items() if one.rank_range}
+    is_usual = shown == {player for player, one in rated.items() if one.best_rank}
     if system != first["rating_system"] or not (is_usual or setting.by_payoff):
         # Only the usual view is stored.
         rated = _weigh_setting(store, first["setting_id"], system).estimates(shown)
     rated = {player: rated[player] for player in stored if player in shown and player in rated}
     if setting.by_payoff:
-        rated = with_payoff_ranges(rated, setting)
+        rated = evidence.with_payoff_ranges(rated, setting)
     figure = leaderboard_figure(setting)
     set_aside = set_aside_by_player(store, first["setting_id"])
     rows = [
@@ -249,7 +209,7 @@ def _ranked(
             rating=system,
             set_aside=set_aside[player],
             lower_is_better=figure.lower_is_better,
-            **as_columns(one),
+            **one._asdict(),
         )
         for player, one in rated.items()
     ]

@@ -134,17 +134,12 @@ def fault_counts(store: Store, tournament: Tournament) -> dict[int, dict[str, in
 
 def first_faults(store: Store, tournament: Tournament, most: int) -> dict[int, list[FaultBrief]]:
     """By entrant, `most` of each kind."""
-    faults = defaultdict(list)
-    for entrant, *fault in store.rows(
-        f"""SELECT entrant, match_id, seat, fault, fault_detail FROM (
+    sql = f"""SELECT entrant, match_id, seat, fault, fault_detail FROM (
             SELECT match_id, seat, series, number,
                 row_number() OVER (PARTITION BY entrant, fault ORDER BY series, number) AS nth
             FROM {_SEATS} WHERE tournament_id = ? AND fault IS NOT NULL
-        ) JOIN seats USING (match_id, seat) WHERE nth <= ? ORDER BY series, number""",
-        *(tournament.id, most),
-    ):
-        faults[entrant].append(FaultBrief(*fault))
-    return faults
+        ) JOIN seats USING (match_id, seat) WHERE nth <= ? ORDER BY series, number"""
+    return store.grouped(FaultBrief, sql, tournament.id, most)
 
 
 def worst_losses(store: Store, tournament: Tournament, most: int) -> dict[int, list[Loss]]:
@@ -163,17 +158,12 @@ def worst_losses(store: Store, tournament: Tournament, most: int) -> dict[int, l
                 SELECT min(seat) FROM seats WHERE match_id = id AND rank = 1
             )
             WHERE tournament_id = ?1 AND seats.outcome = 'loss' AND seats.fault IS NULL"""
-    worst = defaultdict(list)
-    for entrant, *loss in store.rows(
-        f"""SELECT entrant, id, score, best, winner, gave_up FROM (
+    sql = f"""SELECT entrant, id, score, best, winner, gave_up FROM (
             SELECT *, row_number() OVER (
                 PARTITION BY entrant ORDER BY gave_up DESC, abs(score - best) DESC, series, number
             ) AS nth FROM ({losses})
-        ) WHERE nth <= ?2 ORDER BY nth""",
-        *(tournament.id, most),
-    ):
-        worst[entrant].append(Loss(*loss))
-    return worst
+        ) WHERE nth <= ?2 ORDER BY nth"""
+    return store.grouped(Loss, sql, tournament.id, most)
 
 
 def solo_attempts(store: Store, tournament: Tournament, deals: int) -> list[Attempt]:
@@ -230,16 +220,11 @@ def matches_by_breadth(store: Store, tournament: Tournament, *, latest_first: bo
     )
 
 
-def mean_steps(store: Store, tournament: Tournament) -> float:
-    sql = "SELECT avg(steps) FROM matches WHERE tournament_id = ?"
-    return float(store.value(sql, tournament.id) or 0)
-
-
-def first_match(store: Store, tournament: Tournament) -> int | None:
-    """Of those that were played to their end."""
-    sql = "SELECT min(id) FROM matches WHERE tournament_id = ? AND reason != 'fault'"
-    found: int | None = store.value(sql, tournament.id)
-    return found
+def extent(store: Store, tournament: Tournament) -> tuple[int, float, int | None]:
+    """How many matches it has, their mean number of steps, and the first that ran to its end."""
+    sql = """SELECT count(*), coalesce(avg(steps), 0), min(id) FILTER (WHERE reason != 'fault')
+        FROM matches WHERE tournament_id = ?"""
+    return tuple(store.row(sql, tournament.id))
 
 
 def last_played_at(store: Store, tournament: Tournament) -> str | None:

@@ -5,14 +5,13 @@ from collections import Counter, defaultdict
 import msgspec
 
 from referee.match.tick_update import Score
-from referee.results.ratings.intervals import Interval
 from referee.results.store.contests import in_play, retired_names
 from referee.results.store.database import Store
-from referee.results.store.evidence import Strength, as_ranked, tournament_deals
+from referee.results.store.evidence import Strength, as_ranked, tournament_deals, with_payoff_ranges
 from referee.results.store.game_errors import set_aside_by_entrant
 from referee.results.store.matches import UNFINISHED
 from referee.results.store.order import ranked, ranked_by, standings_order
-from referee.results.store.ratings import as_columns, entrant_estimates, with_payoff_ranges
+from referee.results.store.ratings import entrant_estimates
 from referee.results.store.rulings import counted_series, excluded_entrants
 from referee.results.store.tournaments import StoredEntrant, Tournament, list_entrants
 from referee.text import counted
@@ -92,7 +91,8 @@ def standings(store: Store, tournament: Tournament) -> list[Standing]:
         set_aside = set_aside_by_entrant(store, tournament)
         baseline, level = _baseline(store, tournament, entrants)
         if baseline and tournament.setting.by_payoff and baseline.number in estimates:
-            as_its_equal = estimates[baseline.number]._replace(payoff=Interval(level, level, level))
+            own = estimates[baseline.number]
+            as_its_equal = own._replace(payoff=level, payoff_low=level, payoff_high=level)
             estimates[baseline.number] = as_its_equal
             estimates = with_payoff_ranges(estimates, tournament.setting)
     # One that has not played yet could pass any of the others.
@@ -101,7 +101,8 @@ def standings(store: Store, tournament: Tournament) -> list[Standing]:
     table = []
     for entrant in entrants:
         estimate, counts = estimates.get(entrant.number, Strength()), counts_of[entrant.number]
-        best, worst = estimate.rank_range or (1, len(entrants) - unknown)
+        best = estimate.best_rank or 1
+        worst = estimate.worst_rank + unknown if estimate.worst_rank else len(entrants)
         matches = counts["win"] + counts["draw"] + counts["loss"]
         score, par = counts["win"] + counts["draw"] / 2, pars.get(entrant.number, AgainstPar())
         mean_score = None
@@ -134,7 +135,7 @@ def standings(store: Store, tournament: Tournament) -> list[Standing]:
                 mean_score=mean_score,
                 rounds=int(entrant.placing) if is_knockout and entrant.placing >= 0 else None,
                 conservative=estimate.rating.conservative,
-                **as_columns(estimate._replace(rank_range=(best, worst + unknown))),
+                **estimate._replace(best_rank=best, worst_rank=worst)._asdict(),
             )
         )
     return ranked(standings_order(tournament), table)

@@ -304,17 +304,12 @@ def list_entrants(store: Store, tournament: Tournament) -> list[StoredEntrant]:
         WHERE tournament_id = ? ORDER BY number""",
         tournament.id,
     )
-    return [
-        msgspec.convert(
-            {
-                **row,
-                "params": json.loads(row["params"]),
-                "seeding": Rating(row["seeding_mu"], row["seeding_sigma"]),
-            },
-            StoredEntrant,
-        )
-        for row in rows
-    ]
+    return list(map(_entrant, rows))
+
+
+def _entrant(row: Row) -> StoredEntrant:
+    params, seeding = json.loads(row["params"]), Rating(row["seeding_mu"], row["seeding_sigma"])
+    return msgspec.convert({**row, "params": params, "seeding": seeding}, StoredEntrant)
 
 
 def list_series(
@@ -354,11 +349,6 @@ def save_path(store: Store, tournament: Tournament, points: Iterable[PathPoint])
 
 def read_paths(store: Store, tournament: Tournament) -> dict[str, list[PathPoint]]:
     """By parameter."""
-    paths: dict[str, list[PathPoint]] = {}
-    for row in store.rows(
-        """SELECT matches, parameter, value, answer FROM tuning_steps
-        WHERE tournament_id = ? ORDER BY matches""",
-        tournament.id,
-    ):
-        paths.setdefault(row["parameter"], []).append(PathPoint(*row))
-    return paths
+    sql = """SELECT parameter, matches, parameter, value, answer FROM tuning_steps
+        WHERE tournament_id = ? ORDER BY matches"""
+    return store.grouped(PathPoint, sql, tournament.id)

@@ -16,18 +16,8 @@ from referee import __version__, games
 from referee.errors import InputError
 from referee.games.drawing import Scene, scene_class
 from referee.match.actions import Action
+from referee.results.viewer import words
 from referee.results.viewer.frames import Frame, Playback, ShownStep
-from referee.results.viewer.words import (
-    conditions,
-    effects_text,
-    game_title,
-    paragraphs_of,
-    reach,
-    score_name,
-    seat_names,
-    told_text,
-    verdict,
-)
 from referee.text import (
     counted,
     figure_text,
@@ -54,7 +44,7 @@ def player_page(playbacks: Sequence[Playback], title: str, back: BackLink | None
     The frames go in as data, and the page's script only draws them.
     """
     header, result = playbacks[0].header, playbacks[0].result
-    setting, names = header.setting, seat_names(header)
+    setting, names = header.setting, words.seat_names(header)
     scene = scene_class(setting)
     parts = _Parts(scene)
     data = {
@@ -62,9 +52,9 @@ def player_page(playbacks: Sequence[Playback], title: str, back: BackLink | None
         "stage": scene.stage,
         "start": scene.start,
         "names": names,
-        "scoreName": score_name(header),
+        "scoreName": words.score_name(header),
         "ranks": result.ranks,
-        "verdict": verdict(header, result),
+        "verdict": words.verdict(header, result),
         "simultaneous": setting.rules.race and setting.players > 1,
         "tickMs": setting.tick_ms if setting.clock == "race" else 0,
         "views": [_view(playback, parts, alone=len(playbacks) == 1) for playback in playbacks],
@@ -76,10 +66,10 @@ def player_page(playbacks: Sequence[Playback], title: str, back: BackLink | None
     return render(
         "player.html",
         title=title,
-        game=game_title(header),
+        game=words.game_title(header),
         has_cards=scene.stage != "sheets",
         names=names,
-        conditions=conditions(header),
+        conditions=words.conditions(header),
         watchers=[playback.watcher for playback in playbacks],
         back=back,
         data=Markup(json),
@@ -122,7 +112,7 @@ class _Parts:
 
 def _view(playback: Playback, parts: _Parts, *, alone: bool) -> dict[str, Any]:
     """Each frame lists only what differs from the one before."""
-    changes, names = [], seat_names(playback.header)
+    changes, names = [], words.seat_names(playback.header)
     before: dict[str, object] = {}
     for frame in playback.frames:
         now = _flat(frame, parts, names)
@@ -144,7 +134,7 @@ def _flat(frame: Frame, parts: _Parts, names: Sequence[str]) -> dict[str, object
         "logs": [(seat, printable(text)) for seat, text in frame.logs],
         "move": frame.move and _move(frame.move, parts, names),
         "inside": frame.move and _inside(frame.move, parts),
-        "told": [told_text(each, len(names)) for each in frame.told],
+        "told": [words.told_text(each, len(names)) for each in frame.told],
         "sealed": frame.sealed,
         **frame.scene.for_page(parts.number),
     }
@@ -159,7 +149,7 @@ def _move(move: ShownStep, parts: _Parts, names: Sequence[str]) -> dict[str, obj
     if move.is_opening:
         shown["opening"] = True
     if move.comment.effects:
-        shown["effects"] = effects_text(move, names)
+        shown["effects"] = words.effects_text(move, names)
     link = move.comment.link
     return shown | ({"link": link} if link else {"remark": move.comment.remark})
 
@@ -195,8 +185,8 @@ def environment() -> jinja2.Environment:
         inline=_inline,
         script_hash=_script_hash,
         counted=counted,
-        reach=reach,
-        paragraphs_of=paragraphs_of,
+        reach=words.reach,
+        paragraphs_of=words.paragraphs_of,
         version=__version__,
     )
     made.filters.update(

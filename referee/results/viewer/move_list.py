@@ -5,15 +5,8 @@ from typing import Any
 
 from referee.match.actions import action_to_json
 from referee.match.messages import read_json
+from referee.results.viewer import words
 from referee.results.viewer.frames import Playback, ShownStep
-from referee.results.viewer.words import (
-    conditions,
-    game_title,
-    score_name,
-    seat_names,
-    told_text,
-    verdict,
-)
 from referee.text import one_line, score_text, think_time_text
 
 _LONGEST_DETAIL = 4000
@@ -21,10 +14,10 @@ _LONGEST_DETAIL = 4000
 
 def move_list(playback: Playback) -> Iterator[str]:
     header, result = playback.header, playback.result
-    names = seat_names(header)
+    names = words.seat_names(header)
     width = max(map(len, [*names, "bot"]))
-    yield f"{game_title(header)}: {' vs '.join(names)}"
-    yield " ".join(conditions(header))
+    yield f"{words.game_title(header)}: {' vs '.join(names)}"
+    yield " ".join(words.conditions(header))
     if playback.watcher is not None:
         yield f"As seat {playback.watcher} saw it."
     yield ""
@@ -37,18 +30,19 @@ def move_list(playback: Playback) -> Iterator[str]:
             what = _sentence(move) + move.comment.aftermath
             yield f"{step:4}  {frame.tick:5}  {who}  {_think_time(move):>8}  {what}"
         for told in frame.told:
-            yield f"{step:4}  {frame.tick:5}  {'':{width + 16}}  {told_text(told, len(names))}"
+            news = words.told_text(told, len(names))
+            yield f"{step:4}  {frame.tick:5}  {'':{width + 16}}  {news}"
     yield ""
     if playback.frames[-1].scene.lists_end:
         yield from playback.frames[-1].scene.as_text(names)
         yield ""
-    heading = score_name(header)
+    heading = words.score_name(header)
     yield f"rank  seat  {'bot':{width}}  {heading}"
     for seat in sorted(range(len(names)), key=result.ranks.__getitem__):
         score = score_text(result.scores[seat]).rjust(len(heading))
         yield f"{result.ranks[seat]:4}  {seat:4}  {names[seat]:{width}}  {score}"
     yield ""
-    ending, reason = verdict(header, result), one_line(result.reason, _LONGEST_DETAIL)
+    ending, reason = words.verdict(header, result), one_line(result.reason, _LONGEST_DETAIL)
     yield ending if ending.endswith(f"; {reason}.") else f"{ending} Reason: {reason}."
 
 

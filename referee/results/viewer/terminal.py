@@ -12,14 +12,8 @@ from rich.console import Console
 from rich.text import Text
 
 from referee.games.drawing import scene_class
+from referee.results.viewer import words
 from referee.results.viewer.frames import Frame, Playback, ShownStep
-from referee.results.viewer.words import (
-    effects_text,
-    game_title,
-    seat_names,
-    told_text,
-    verdict,
-)
 from referee.text import counted, one_line, printable, think_time_text
 
 SPEEDS = (0.25, 0.5, 1, 2, 4, 8, 16)
@@ -44,7 +38,7 @@ class TerminalPlayer:
         self.playing = False
         self._speed = SPEEDS.index(1)
         self._last = len(playback.frames) - 1
-        self._names = seat_names(playback.header)
+        self._names = words.seat_names(playback.header)
         self._scene_class = scene_class(playback.header.setting)
 
     @property
@@ -101,7 +95,7 @@ class TerminalPlayer:
     def _title(self) -> Text:
         watcher = self.playback.watcher
         seen = "" if watcher is None else f", as seat {watcher} saw it"
-        title = game_title(self.playback.header)
+        title = words.game_title(self.playback.header)
         return Text.assemble((title, "bold"), f"{seen}: {' vs '.join(self._names)}")
 
     def _headline(self, move: ShownStep | None) -> Text:
@@ -117,7 +111,7 @@ class TerminalPlayer:
         if move.outcome and move.outcome != "ok":
             line.append(f"  {one_line(move.outcome, 200)}", "bold red")
         if move.comment.effects:
-            line.append(f"  {effects_text(move, self._names)}", "yellow")
+            line.append(f"  {words.effects_text(move, self._names)}", "yellow")
         if move.is_opening:
             line.append("  the referee's opening", "dim")
         elif move.auto or move.think_us is not None:
@@ -129,14 +123,14 @@ class TerminalPlayer:
     def _verdict(self) -> Text:
         if self.step < self._last:
             return Text()
-        return Text(verdict(self.playback.header, self.playback.result), "bold green")
+        return Text(words.verdict(self.playback.header, self.playback.result), "bold green")
 
     def _details(self, frame: Frame, width: int) -> Iterator[Text]:
         move = frame.move
         if move and move.fault:
             yield from (Text(line, "red") for line in _wrapped(move.fault.detail, width))
         for told in frame.told:
-            yield from map(Text, _wrapped(told_text(told, len(self._names)), width))
+            yield from map(Text, _wrapped(words.told_text(told, len(self._names)), width))
         for seat, text in frame.logs:
             for line in _wrapped(text, width - 7)[-_LOG_LINES:]:
                 yield Text.assemble((f"log {seat}  ", "dim"), line)

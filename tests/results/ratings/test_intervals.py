@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from referee.results.ratings.intervals import Payoffs
+from referee.results.ratings.inference import Payoffs
 
 scores = st.integers(-1000, 1000) | st.floats(-1e12, 1e12) | st.just(0.1)
 

@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from referee.results.ratings.intervals import estimate
-from referee.results.ratings.sprt import (
+from referee.results.ratings.inference import (
     FEWEST_UNBOUNDED_DEALS,
     LOWER,
     UPPER,
     PayoffTest,
     SequentialTest,
     _chance_to_end_higher,
+    estimate,
     log_likelihood_ratio,
 )
 

@@ -190,7 +190,7 @@ def test_a_range_by_payoff_holds_the_true_rank(spread):
             scores = tuple(costs[bot] + lots.expovariate(1) for bot in seated)
             deals.append([PlayedMatch(1, deal, "out", seated, (1, 2), scores, (None, None))])
         for bot, strength in weigh(deals, PAYOFF, "openskill").estimates().items():
-            best, worst = strength.rank_range
+            best, worst = strength.best_rank, strength.worst_rank
             held.append(best <= bot + 1 <= worst)
             sure += worst - best < 4
     assert fmean(held) >= 0.95
@@ -238,6 +238,10 @@ def test_a_solo_deal_keeps_its_par_when_a_match_is_voided(db, subject):
     assert whole.solo.par == sum(int(par.lstrip("≥")) for par in before)
 
 
+def ranks_and_repeats(estimates):
+    return [(one.best_rank, one.worst_rank, one.repeats) for one in estimates.values()]
+
+
 def mirrored(deal, game):
     """Bot 0 wins from both seats."""
     return [
@@ -253,12 +257,10 @@ def mirrored(deal, game):
 def test_a_repeated_game_narrows_no_range_until_the_bots_play_another(setting, system):
     deals = [mirrored(deal, game=0) for deal in range(50)]
     same = weigh(deals, setting, system)
-    assert [(one.rank_range, one.repeats) for one in same.estimates().values()] == [
-        ((1, 2), 98)
-    ] * 2
+    assert ranks_and_repeats(same.estimates()) == [(1, 2, 98)] * 2
     assert same.matches[0] == 100
     varied = weigh([*deals, mirrored(50, game=1)], setting, system).estimates()
-    assert [(one.rank_range, one.repeats) for one in varied.values()] == [((1, 1), 0), ((2, 2), 0)]
+    assert ranks_and_repeats(varied) == [(1, 1, 0), (2, 2, 0)]
     unknown = [[match._replace(fingerprint=None) for match in mirrored(0, 0)]] * 51
     assert varied == weigh(unknown, setting, system).estimates()
 

@@ -20,8 +20,8 @@ from referee.results.store import Store
 from referee.results.store.bots import with_params
 from referee.results.store.disclosure import Disclosure
 from referee.results.store.games import game_reference
-from referee.results.store.matches import count_matches, replay_text
-from referee.results.store.report_queries import first_match, mean_steps
+from referee.results.store.matches import replay_text
+from referee.results.store.report_queries import extent
 from referee.results.store.standings import Standing
 from referee.results.store.tournaments import Tournament
 from referee.results.viewer.frames import play_back_for_all
@@ -97,11 +97,12 @@ def _default_caps(store: Store, tournaments: list[Tournament]) -> dict[int, int]
     """Equal shares of the site, and what a small tournament leaves goes to the larger ones."""
     costs, needs = {}, {}
     for one in tournaments:
-        costs[one.id] = one.setting.players * max(mean_steps(store, one) / _ORDINARY_STEPS, 1)
+        matches, mean_steps, match = extent(store, one)
+        costs[one.id] = one.setting.players * max(mean_steps / _ORDINARY_STEPS, 1)
         has_positions = not (one.setting.hooks.recorded_deck or one.setting.rules.is_outside)
-        if has_positions and (match := first_match(store, one)):
+        if has_positions and match:
             costs[one.id] = max(costs[one.id], len(replay_text(store, match)) / _BYTES_A_SEAT)
-        needs[one.id] = costs[one.id] * count_matches(store, one)
+        needs[one.id] = costs[one.id] * matches
     caps, left = {}, float(_SEATS_A_SITE)
     for done, id_ in enumerate(sorted(needs, key=needs.__getitem__)):
         share = min(left / (len(needs) - done), _SEATS_A_TOURNAMENT)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from referee.bots.names import Range
 from referee.results.ratings import Rating
-from referee.results.ratings.intervals import Interval
+from referee.results.ratings.inference import Interval
 from referee.results.store import Store
 from referee.results.store.evidence import AS_PLAYED, Evidence, tournament_deals
 from referee.results.store.standings import Standing
