@@ -4,7 +4,7 @@ import json
 import re
 import shlex
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -22,19 +22,12 @@ from referee.results.store.disclosure import Disclosure
 from referee.results.store.games import game_reference
 from referee.results.store.matches import replay_text
 from referee.results.store.report_queries import extent
-from referee.results.store.standings import Standing
-from referee.results.store.tournaments import Tournament
+from referee.results.store.tournaments import Tournament, read_paths
 from referee.results.viewer.frames import play_back_for_all
 from referee.results.viewer.html import BackLink, design_digest, player_page, render
-from referee.results.viewer.report import charts
+from referee.results.viewer.report.charts import chart
 from referee.results.viewer.report.folder import Page, check_paths, publish
-from referee.results.viewer.report.summary import (
-    THINK_BANDS_US,
-    ReportedSeries,
-    TournamentSummary,
-    bracket,
-    swiss_rounds,
-)
+from referee.results.viewer.report.summary import TournamentSummary, bracket, swiss_rounds
 from referee.results.viewer.source import stored
 from referee.rules.spec import OPENSPIEL_PREFIX
 
@@ -113,15 +106,16 @@ def _default_caps(store: Store, tournaments: list[Tournament]) -> dict[int, int]
 
 def _pages(store: Store, summaries: list[TournamentSummary]) -> Iterator[Page]:
     if len(summaries) == 1:
-        yield from tournament_pages(store, summaries[0], "")
+        yield from _tournament_pages(store, summaries[0], "")
         return
-    places = [f"tournaments/{slug(a.tournament.id, a.tournament.name)}/" for a in summaries]
+    places = [f"tournaments/{_slug(a.tournament.id, a.tournament.name)}/" for a in summaries]
     for summary, place in zip(summaries, places, strict=True):
-        yield from tournament_pages(store, summary, place)
-    yield overview_page(summaries, places)
+        yield from _tournament_pages(store, summary, place)
+    newest_first = list(zip(summaries, places, strict=True))[::-1]
+    yield Page("index.html", partial(render, "overview.html", tournaments=newest_first))
 
 
-def tournament_pages(store: Store, summary: TournamentSummary, place: str) -> Iterator[Page]:
+def _tournament_pages(store: Store, summary: TournamentSummary, place: str) -> Iterator[Page]:
     """Those that are linked to come first, and the index last. `place` is their folder."""
     for match in sorted(summary.replays):
         yield Page(
@@ -142,23 +136,27 @@ def tournament_pages(store: Store, summary: TournamentSummary, place: str) -> It
             f"series/{number}.html", "series.html", shown=shown, page=number, pages=len(pages)
         )
     for row in summary.standing_of.values():
-        yield page(links.bots[row.entrant], "bot.html", bot=row, **_bot_values(summary, row))
+        over_time = chart(summary.history, [row])
+        yield page(links.bots[row.entrant], "bot.html", bot=row, chart=over_time)
     if len(summary.standings) > _INDEX_STANDINGS:
-        scale = charts.bar_scale(summary.bars, summary.standings)
-        yield page("standings.html", "standings.html", scale=scale)
-    if summary.tournament.kind == "tune":
-        paths = charts.parameter_charts(store, summary.tournament)
-        yield page("index.html", "tuning.html", charts=paths, **_index_values(summary))
-    else:
-        yield page("index.html", "tournament.html", **_index_values(summary))
+        yield page("standings.html", "standings.html")
+    tournament, leaders = summary.tournament, summary.standings[:_INDEX_STANDINGS]
+    if tournament.kind == "tune":
+        paths = read_paths(store, tournament)
+        yield page("index.html", "tuning.html", paths=paths, rerun=_rerun(summary))
+        return
+    yield page(
+        "index.html",
+        "tournament.html",
+        leaders=leaders,
+        chart=chart(summary.history, leaders[:8]),
+        bracket=bracket(summary.series) if tournament.format == "knockout" else [],
+        swiss=swiss_rounds(summary.series, summary.ranks) if tournament.format == "swiss" else [],
+        rerun=_rerun(summary),
+    )
 
 
-def overview_page(summaries: Sequence[TournamentSummary], places: Sequence[str]) -> Page:
-    newest_first = list(zip(summaries, places, strict=True))[::-1]
-    return Page("index.html", partial(render, "overview.html", tournaments=newest_first))
-
-
-def slug(number: int, name: str) -> str:
+def _slug(number: int, name: str) -> str:
     """A file's name that is safe on any system. The number keeps it apart from others."""
     return "-".join([str(number), *re.findall("[a-z0-9]+", name.lower()[:40])])
 
@@ -167,8 +165,8 @@ class _Links:
     """Addresses, from the tournament's own folder."""
 
     def __init__(self, summary: TournamentSummary) -> None:
-        self.bots = {n: f"bots/{slug(n, row.bot)}.html" for n, row in summary.standing_of.items()}
-        self._meetings = cache(lambda entrant: _meetings(summary.series_of[entrant]))
+        self.bots = {n: f"bots/{_slug(n, row.bot)}.html" for n, row in summary.standing_of.items()}
+        self.meetings = cache(partial(_meetings, summary))
         self._pages = {s.stored.number: at // _SERIES_A_PAGE for at, s in enumerate(summary.series)}
 
     def series(self, number: int) -> str:
@@ -176,41 +174,17 @@ class _Links:
 
     def meeting(self, entrant: int, opponent: int) -> str:
         """Of the series between two who have met; or if there are several, of the list of them."""
-        only, *others = self._meetings(entrant)[opponent]
+        only, *others = self.meetings(entrant)[opponent]
         return f"{self.bots[entrant]}#against-{opponent}" if others else self.series(only)
 
 
-def _meetings(series: Sequence[ReportedSeries]) -> dict[int, list[int]]:
-    """By entrant, the numbers of those of these series in which it has played."""
+def _meetings(summary: TournamentSummary, entrant: int) -> dict[int, list[int]]:
+    """By opponent, the numbers of the series in which they have played each other."""
     numbers = defaultdict(list)
-    for one in series:
-        for entrant in one.stored.entrants if one.played else ():
-            numbers[entrant].append(one.stored.number)
+    for one in summary.series_of[entrant]:
+        for opponent in one.stored.entrants if one.played else ():
+            numbers[opponent].append(one.stored.number)
     return numbers
-
-
-def _index_values(summary: TournamentSummary) -> dict[str, Any]:
-    tournament, leaders = summary.tournament, summary.standings[:_INDEX_STANDINGS]
-    kept_going = bool(summary.set_aside) or any(one.forfeit for one in summary.entrants.values())
-    drawn = summary.series if tournament.has_rounds else []
-    return {
-        "leaders": leaders,
-        "scale": charts.bar_scale(summary.bars, leaders),
-        "chart": charts.chart(summary.history, leaders[:8]),
-        "bracket": bracket(drawn) if tournament.format == "knockout" else [],
-        "swiss": swiss_rounds(drawn, summary.ranks) if tournament.format == "swiss" else [],
-        "rerun": _rerun(tournament, with_seed=summary.permit.seed, keep_going=kept_going),
-    }
-
-
-def _bot_values(summary: TournamentSummary, row: Standing) -> dict[str, Any]:
-    met = summary.by_opponent.get(row.entrant, {})
-    return {
-        "chart": charts.chart(summary.history, [row]),
-        "opponents": [bot for bot in summary.standing_of if bot in met],
-        "meetings": _meetings(summary.series_of.get(row.entrant, [])),
-        "bands": THINK_BANDS_US,
-    }
 
 
 def _replay_inputs(store: Store, summary: TournamentSummary, match: int) -> str:
@@ -221,24 +195,25 @@ def _replay_inputs(store: Store, summary: TournamentSummary, match: int) -> str:
 
 def _replay_page(store: Store, summary: TournamentSummary, match: int) -> str:
     source = stored(store, match, summary.disclosure)
-    if read_header(
-        source.text, source.name, GAMES
-    ).moves_only:  # only the game's code could show it
+    header = read_header(source.text, source.name, GAMES)
+    if header.moves_only:  # only the game's code could show it
         return render("too_large.html", summary=summary, match=match, top="../", nested=False)
     playbacks = play_back_for_all(source.text, source.name, source.logs)
     return player_page(playbacks, source.name, BackLink(summary.title, "../index.html"))
 
 
-def _rerun(tournament: Tournament, *, with_seed: bool, keep_going: bool) -> str:
+def _rerun(summary: TournamentSummary) -> str:
     """A tournament file; or for a comparison, a tuning or a grading, which have none, a command."""
+    tournament = summary.tournament
     setting, config = tournament.setting, tournament.config
     is_installed = setting.game.startswith(OPENSPIEL_PREFIX)  # so it needs no stored version
     keys: dict[str, Any] = {"game": setting.game if is_installed else game_reference(setting.rules)}
     keys |= {key: value for key in _PUBLIC if (value := getattr(config, key))}
     if tournament.kind in ("compare", "tune"):
         keys |= {"elo0": config.elo0, "elo1": config.elo1}
-    keys |= {"seed": tournament.seed} if with_seed else {}
-    keys |= {"keep_going": True} if keep_going else {}
+    keys |= {"seed": tournament.seed} if summary.permit.seed else {}
+    if summary.set_aside or any(one.forfeit for one in summary.entrants.values()):
+        keys["keep_going"] = True
     # Even where they are the game's own, since a later release may have other defaults.
     if setting.by_payoff or setting.declaration:
         keys["scoring"] = setting.scoring

@@ -1,17 +1,16 @@
-"""The report's charts: ratings or payoffs over time, and the path of each tuned parameter."""
+"""The report's charts: ratings or payoffs over time."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from math import ceil, floor, log10
 from statistics import fmean
 from typing import NamedTuple
 
-from referee.bots.names import Range
 from referee.results.ratings import Rating
 from referee.results.ratings.inference import Interval
 from referee.results.store import Store
 from referee.results.store.evidence import AS_PLAYED, Evidence, tournament_deals
 from referee.results.store.standings import Standing
-from referee.results.store.tournaments import Tournament, read_paths
+from referee.results.store.tournaments import Tournament
 from referee.results.viewer.words import reach
 
 # Each point is a fit of all the results so far, which takes longer the more matches there are.
@@ -83,10 +82,6 @@ class Scale(NamedTuple):
         return round(100 * (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]), 1)
 
 
-def bar_scale(bars: dict[int, Interval], standings: Sequence[Standing]) -> Scale:
-    return Scale.covering([end for row in standings for end in bars.get(row.entrant, ())])
-
-
 class ChartLine(NamedTuple):
     standing: Standing
     path: str  # SVG points, in a square of side 100
@@ -135,43 +130,3 @@ def _kept_apart(places: list[float], gap: float) -> list[float]:
     tops = [min(max(fmean(run), 0), lowest) for run in runs for _ in run]
     moved = {index: round(tops[nth] + nth * gap, 1) for nth, index in enumerate(order)}
     return [moved[index] for index in range(len(places))]
-
-
-class ParameterChart(NamedTuple):
-    name: str
-    span: Range
-    start: float
-    answer: float
-    matches: int  # at its right end
-    levels: dict[float, float]  # values, with their heights from the bottom in per cent
-    value_path: str  # SVG points, in a square of side 100
-    answer_path: str
-
-
-def parameter_charts(store: Store, tournament: Tournament) -> list[ParameterChart]:
-    tune, paths = tournament.config.tune, read_paths(store, tournament)
-    assert tune
-    charts = []
-    for name, span in tune.ranges.items():
-        start, path = tune.start[name], paths.get(name, [])
-        matches = tournament.config.max_matches or 1
-        across = [100 * point.matches / matches for point in path]
-        levels = (span.rounded(span.at(quarter / 4)) for quarter in range(5))
-        charts.append(
-            ParameterChart(
-                name=name,
-                span=span,
-                start=start,
-                answer=span.rounded(path[-1].answer) if path else start,
-                matches=matches,
-                levels={level: round(100 * span.position(level), 1) for level in levels},
-                value_path=_points(span, across, (point.value for point in path)),
-                answer_path=_points(span, across, (point.answer for point in path)),
-            )
-        )
-    return charts
-
-
-def _points(span: Range, across: Iterable[float], values: Iterable[float]) -> str:
-    pairs = zip(across, values, strict=True)
-    return " ".join(f"{x:.1f},{100 - 100 * span.position(value):.1f}" for x, value in pairs)

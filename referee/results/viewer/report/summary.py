@@ -14,11 +14,10 @@ from referee.results.store.matches import count_matches
 from referee.results.store.order import order_sentence, payoff_figure, standings_order
 from referee.results.store.report_queries import MatchBrief
 from referee.results.store.rulings import CountedSeries, counted_series
-from referee.results.store.standings import figure_notes, standings, still_playing
+from referee.results.store.standings import Standing, figure_notes, standings, still_playing
 from referee.results.store.tournaments import Tournament, list_entrants
-from referee.results.viewer.report.charts import BarsAt, bars_over_time, final_bars
+from referee.results.viewer.report.charts import BarsAt, Scale, bars_over_time, final_bars
 
-THINK_BANDS_US = (100, 300, 1000, 3000, 10_000, 30_000, 100_000, 300_000, 1_000_000)
 _SOLO_DEALS = 30
 _WORST_LOSSES = 5
 _FAULTS_OF_A_KIND = 5
@@ -36,6 +35,8 @@ class ReportedSeries(NamedTuple):
 
 
 class TournamentSummary:
+    think_bands_us = (100, 300, 1000, 3000, 10_000, 30_000, 100_000, 300_000, 1_000_000)
+
     def __init__(
         self, store: Store, tournament: Tournament, disclosure: Disclosure, most_replays: int
     ) -> None:
@@ -70,7 +71,7 @@ class TournamentSummary:
             for one, met in (self.by_opponent if self.by_payoff else {}).items()
             for other, tally in met.items()
         }
-        self.thinking = queries.thinking(store, tournament, THINK_BANDS_US)
+        self.thinking = queries.thinking(store, tournament, self.think_bands_us)
         self.fault_counts = queries.fault_counts(store, tournament)
         self.faults = queries.first_faults(store, tournament, _FAULTS_OF_A_KIND)
         self.losses = queries.worst_losses(store, tournament, _WORST_LOSSES)
@@ -124,6 +125,9 @@ class TournamentSummary:
         for stored in counted_series(store, self.tournament):
             if stored.number in played or self.tournament.has_rounds:
                 yield ReportedSeries(stored, *played.get(stored.number, (0, [])))
+
+    def bar_scale(self, rows: Sequence[Standing]) -> Scale:
+        return Scale.covering([end for row in rows for end in self.bars.get(row.entrant, ())])
 
     @property
     def has_medals(self) -> bool:
