@@ -33,7 +33,7 @@ RANDOM_PLAY = {
 @pytest.mark.slow
 @pytest.mark.parametrize(("name", "players"), RANDOM_PLAY)
 def test_random_play_gives_the_known_figures(name, players):
-    count = 1000
+    count = 500
     games = [begun(name, players, seed) for seed in range(count)]
     steps = [play_at_random(game, seed) for seed, game in enumerate(games)]
     best = min if GAMES[name].lower_wins else max

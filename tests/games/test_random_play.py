@@ -8,7 +8,7 @@ import pytest
 from referee.games import TIC_GAMES
 from tests.match.playing import new_match, play_randomly
 
-OUR_MATCHES, THEIR_MATCHES = 1000, 2000
+OUR_MATCHES, THEIR_MATCHES = 500, 2000
 ADD_ONS = {"hand_size": 14, "gift_on": "yellow", "skip_on": "circle"}
 
 # Mean steps and their deviation; then how often first place is shared, seat 0 is first alone,

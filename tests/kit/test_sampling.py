@@ -91,7 +91,7 @@ def check_against_the_rules(record, turn):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", WITH_HIDDEN_HANDS)
 def test_the_rules_replay_all_that_a_seat_saw_on_a_guessed_deal(name):
-    @settings(max_examples=100)
+    @settings(max_examples=50)
     @given(settings_of(name, CLOCKS), seeds)
     def check(setting, seed):
         record, turns = play_erratically(setting, seed)

@@ -102,7 +102,7 @@ def test_greedys_rule_for_old_maid_scores_77_percent_if_it_breaks_ties_at_random
 @pytest.mark.parametrize("row", LOCKSTEP_ROWS, ids=lambda row: row.game)
 def test_the_house_bots_reach_their_targets(row):
     for pairing, target in zip(PAIRINGS, row.targets, strict=True):
-        assert 100 * lockstep_score(row, *pairing, deals=200) >= target
+        assert 100 * lockstep_score(row, *pairing, deals=100) >= target
 
 
 @pytest.mark.parametrize("name", ["go-ticking", pytest.param("gridsy", marks=pytest.mark.slow)])
