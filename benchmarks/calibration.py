@@ -40,18 +40,19 @@ from referee.match.conditions import MatchConditions
 from referee.match.live import deal_header
 from referee.match.messages import Bot, End, Start, TurnMessage
 from referee.match.record import Header
+from referee.results.config import TournamentConfig
 from referee.results.ratings.inference import PayoffTest, expected_score
 from referee.seeds import Seed
-from referee.tournament.comparison import DEFAULT_DEALS, Question
-from referee.tournament.comparison_series import CompareScore, Sides, compare_series, matches_a_deal
+from referee.tournament.comparison import DEFAULT_DEALS
+from referee.tournament.comparison_series import CompareScore, Sides, matches_a_deal
 from referee.tournament.read_config import read_config
 from referee.tournament.series import Lineup, Series
 
 MOST_WRONG, LEAST_HELD = 0.06, 0.935
 
 NEW, OLD, OPPONENT = range(3)
-_QUESTION = Question("new", "old")  # for its default bounds
-_BOUNDS = (_QUESTION.elo0, _QUESTION.elo1)
+_DEFAULTS = TournamentConfig()
+_BOUNDS = (_DEFAULTS.elo0, _DEFAULTS.elo1)
 
 Deal = dict[tuple[int, ...], MatchResult]  # by who sat in each seat: NEW, OLD or an OPPONENT
 
@@ -148,7 +149,7 @@ def _comparison(setting: MatchConditions, seed: str) -> tuple[Series, CompareSco
     entrants = {n: Entrant(n, f"bot{n}", 1, "") for n in (NEW, OLD, *opponents)}
     limit = DEFAULT_DEALS * matches_a_deal(setting.players, bool(opponents))
     score = CompareScore(Sides(NEW, OLD, opponents), setting, *_BOUNDS, limit)
-    return compare_series(Lineup(setting, Seed(seed.encode()), entrants), score), score
+    return score.series(Lineup(setting, Seed(seed.encode()), entrants)), score
 
 
 def _roles(job: MatchJob, is_swapped: bool = False) -> tuple[int, ...]:

@@ -17,7 +17,7 @@ from referee.results.store import Store
 from referee.results.store.report_queries import Thinking, thinking
 from referee.results.store.tournaments import get_tournament, list_entrants
 from referee.text import counted, figure_text, think_time_text
-from referee.tournament.comparison_result import Comparison
+from referee.tournament.comparison import Comparison
 from referee.tournament.series import MOST_SET_ASIDE
 from referee.tournament.tuning import Tuned
 

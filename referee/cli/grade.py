@@ -9,7 +9,6 @@ from typing import Annotated, ClassVar
 import msgspec
 import typer
 
-from referee.api.play import Run
 from referee.cli.flags import SCHEDULE_FLAGS, Flags, PlayingCommand, Resume, with_flags
 from referee.cli.options import Csv, Db, Excel, Json
 from referee.cli.output import (
@@ -39,6 +38,7 @@ from referee.results.store.submissions import read_deadlines
 from referee.results.store.tournaments import update_tournament
 from referee.text import counted, interval_texts
 from referee.times import parse_time
+from referee.tournament.launch import Run
 from referee.tournament.read_config import read_config
 
 app = typer.Typer()
@@ -179,11 +179,10 @@ def grade(
             config = grading_config(store, file, against or (), flags)
         else:
             config = resumed_grading_config(store, resume, flags)
-        marking = GradingRun(store, config, run.note)
+        marking = GradingRun(run, store, config)
         if marking.too_late and resume is None:
             raise too_late(str(config.name), marking.too_late)
-        with marking.start() as runner:
-            grading = run.follow(runner, config, marking.play)
+        grading = marking.play()
         sheet = mark_sheet(store, grading, marking)
         if read_deadlines(store, config.deadline).is_open():
             note("Warning: a deadline or an extension is still open, so more bots may come.")

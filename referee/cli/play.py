@@ -27,6 +27,7 @@ from referee.results.store.matches import list_matches
 from referee.results.store.tournaments import get_tournament
 from referee.text import counted, duration
 from referee.tournament.estimate import Estimate, estimate
+from referee.tournament.launch import Run
 from referee.tournament.plan import TournamentPlan, series_config
 
 app = typer.Typer()
@@ -72,7 +73,7 @@ def tournament(
     if bot := next(filter(_looks_like_a_bot, files), None):
         raise InputError(f"{bot} is not a tournament file. To enter a bot, put --bot before it.")
     with Display(db) as display:
-        run = play.Run(db, **display.callbacks)
+        run = Run(db, **display.callbacks)
         played = _play(run, play.plan_tournaments(run, files, flags), dry_run, as_json)
     if play.is_demo(files, flags) and played and not as_json:
         _say_what_to_try(db, played[0].name)
@@ -123,12 +124,12 @@ def series(
         _with_guests(db, config, as_json)
     else:
         with Display(db) as display:
-            run = play.Run(db, **display.callbacks)
+            run = Run(db, **display.callbacks)
             _play(run, [play.plan_series(run, seats, flags)], dry_run, as_json)
 
 
 def _play(
-    run: play.Run, plans: Sequence[TournamentPlan], dry_run: bool, as_json: bool
+    run: Run, plans: Sequence[TournamentPlan], dry_run: bool, as_json: bool
 ) -> list[Standings]:
     """Print each one's standings when it ends, or one JSON value when all have."""
     estimates: list[Estimate] = []

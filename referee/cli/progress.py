@@ -7,13 +7,12 @@ import time
 from pathlib import Path
 from typing import Any, Self
 
-from referee.api.play import Progress
 from referee.arena.think_time import describe_clock
 from referee.cli.output import command_line, note, wants_colour
 from referee.errors import MachineError, RefereeError
 from referee.results.store.database import DatabaseLostError
 from referee.text import duration, printable
-from referee.tournament.runner import BrokenGameError, SavedFailure
+from referee.tournament.runner import BrokenGameError, Progress, SavedFailure
 
 _FIRST_LINE_SECONDS = 2
 _LONGEST_SILENCE_SECONDS = 60

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence, Set
+from functools import partial
 from math import gcd
 from statistics import fmean
 from typing import NamedTuple
@@ -46,29 +47,6 @@ def matches_a_deal(players: int, against_others: bool) -> int:
     return 2 * players if against_others else 2
 
 
-def _cycle(sides: Sides, seats: int) -> int:
-    opponents = len(sides.opponents)
-    tables = opponents // gcd(opponents, seats - 1) if opponents else 1
-    return tables * matches_a_deal(seats, bool(opponents))
-
-
-def _in_turn(sides: Sides, seats: int, seed: Seed) -> SeatingPlan:
-    """NEW and then OLD takes a deal, alone or from every seat against the same opponents."""
-    new, old, opponents = sides
-    deal_length = matches_a_deal(seats, bool(opponents))
-
-    def of_match(index: int) -> SeatedDeal:
-        deal_number, slot = divmod(index, deal_length)
-        deal = seed.derive("compared deal", deal_number)
-        side, rotation = divmod(slot, seats)
-        turns = range(deal_number * (seats - 1), (deal_number + 1) * (seats - 1))
-        table = [(new, old)[side], *(opponents[turn % len(opponents)] for turn in turns)]
-        order = deal.shuffled(table, "seating")  # the same for both sides: it goes by position
-        return SeatedDeal(rotated(order, rotation), deal, slot, wants_par=seats == 1 and side == 0)
-
-    return SeatingPlan(of_match, deal_length, _cycle(sides, seats))
-
-
 class CompareScore:
     """A `StopRule` that scores each deal for NEW, and stops when the test is decided.
 
@@ -90,6 +68,8 @@ class CompareScore:
         self.deals = 0  # that count
         self.deal_length = matches_a_deal(seats, bool(sides.opponents))
         self.limit = limit - limit % self.deal_length
+        others = len(sides.opponents)
+        self._cycle = self.deal_length * (others // gcd(others, seats - 1) if others else 1)
         # At two steps a point, so that a draw is a whole one.
         self._steps = 2 * self.deal_length * (seats - 1) if seats > 1 else 2
         self.places = SequentialTest(elo0, elo1, self._steps, indirect=bool(sides.opponents))
@@ -114,11 +94,19 @@ class CompareScore:
         most = FEWEST_UNBOUNDED_DEALS if self._setting.by_payoff else _MOST_REPEATS
         return self._repeats.held >= most
 
+    def series(self, lineup: Lineup) -> Series:
+        everyone = tuple(sorted((self.sides.new, self.sides.old, *self.sides.opponents)))
+        seating = mirrored(everyone, lineup.seed, 1)
+        if self._seats == 1 or self.sides.opponents:
+            of_match = partial(self._in_turn, lineup.seed)
+            seating = SeatingPlan(of_match, self.deal_length, self._cycle)
+        return Series(lineup, 1, 1, Pairing(everyone), seating, self)
+
     def needed(self, played: int, points: Points) -> int:
         if self.test.verdict != "undecided" or self.is_exhausted:
             return played
         if self.sides.opponents:
-            return min(self.limit, played + _CYCLES_AHEAD * _cycle(self.sides, self._seats))
+            return min(self.limit, played + _CYCLES_AHEAD * self._cycle)
         return self.limit
 
     def count(self, deal: Deal) -> None:
@@ -136,6 +124,17 @@ class CompareScore:
         if self._setting.by_payoff:
             return fmean(self._gains(deal))
         return 2 * (sum(steps for steps, _ in self._showings(deal)) / self._steps) - 1
+
+    def _in_turn(self, seed: Seed, index: int) -> SeatedDeal:
+        """NEW and then OLD takes a deal, alone or from every seat against the same opponents."""
+        (new, old, opponents), seats = self.sides, self._seats
+        deal_number, slot = divmod(index, self.deal_length)
+        deal = seed.derive("compared deal", deal_number)
+        side, rotation = divmod(slot, seats)
+        turns = range(deal_number * (seats - 1), (deal_number + 1) * (seats - 1))
+        table = [(new, old)[side], *(opponents[turn % len(opponents)] for turn in turns)]
+        order = deal.shuffled(table, "seating")  # the same for both sides: it goes by position
+        return SeatedDeal(rotated(order, rotation), deal, slot, wants_par=seats == 1 and side == 0)
 
     def _weigh(self, deal: Deal) -> None:
         self.places.add(sum(steps for steps, _ in self._showings(deal)))
@@ -191,15 +190,6 @@ class CompareScore:
             steps += 1 + ahead
             margin += ahead * abs(match.scores[seat] - match.scores[other])
         return steps, margin
-
-
-def compare_series(lineup: Lineup, score: CompareScore) -> Series:
-    sides, seats = score.sides, lineup.setting.players
-    everyone = tuple(sorted((sides.new, sides.old, *sides.opponents)))
-    seating = mirrored(everyone, lineup.seed, 1)
-    if seats == 1 or sides.opponents:
-        seating = _in_turn(sides, seats, lineup.seed)
-    return Series(lineup, 1, 1, Pairing(everyone), seating, score)
 
 
 def _solo_showing(new: PlayedMatch, old: PlayedMatch, lower_is_better: bool) -> tuple[int, float]:

@@ -183,7 +183,7 @@ def _named(store: Store, bot: str, folder: Path, game: GameSpec) -> Candidate:
     if house := house_bot_name(bot, game):
         return _of_snapshot(store, house, house_bot_snapshot(house, game), game)
     if stored := bots.find_bot(store, bot):
-        return stored_candidate(store, stored, game)
+        return _stored_candidate(store, stored, game, bool(stored.in_bulk))
     if set(bot) & set("*?"):
         raise InputError(f"no bot matches {folder / bot}. Check the pattern.")
     names = [*house_bots(game), *bots.bot_names(store), *_neighbours(bot, folder)]
@@ -200,11 +200,15 @@ def _neighbours(bot: str, folder: Path) -> list[str]:
     return [name for name in sorted(names) if _could_be_a_bot(folder / name)]
 
 
-def stored_candidate(
-    store: Store, stored: bots.StoredBot, game: GameSpec, in_bulk: bool = False
-) -> Candidate:
+def unnamed_candidate(store: Store, stored: StoredBot, game: GameSpec) -> Candidate:
+    """One that enters with all the others, so that nobody chose it for this game."""
+    candidate = _stored_candidate(store, stored, game, in_bulk=True)
+    return playing(candidate, game.name, named=accepted_for(store, stored.id, game.name))
+
+
+def _stored_candidate(store: Store, stored: StoredBot, game: GameSpec, in_bulk: bool) -> Candidate:
     bots.restore_archive(store, stored.digest)
-    origin = _origin(store, stored.name, stored.digest, game, in_bulk or bool(stored.in_bulk))
+    origin = _origin(store, stored.name, stored.digest, game, in_bulk)
     return Candidate(stored.reference, stored.name, stored.digest, {}, stored, origin)
 
 
@@ -287,12 +291,7 @@ def all_stored(
     entered = {(one.name, one.digest) for one in named if not one.params}
     found = []
     for bot in sorted(stored, key=lambda bot: bot.name):
-        accepted = accepted_for(store, bot.id, config.game)
-        candidate = playing(
-            stored_candidate(store, bot, config.setting.rules, in_bulk=True),
-            config.game,
-            named=accepted,
-        )
+        candidate = unnamed_candidate(store, bot, config.setting.rules)
         if candidate.problem:
             note(f"Leaving out {candidate.reference}, which does not play {config.game}.")
         elif (bot.name, bot.digest) not in entered:

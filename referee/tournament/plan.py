@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from referee.arena.game_host import build_game
 from referee.arena.job import Entrant, Executor
 from referee.bots.game_files import game_origin
 from referee.bots.process.start import Origin, check_confinement, is_confined
@@ -91,6 +92,7 @@ def make_plan(
     _refuse_problems(plan)
     with at_place(config.file):
         check_places(store, config, origins)
+    check_report(config)
     if is_guessable(seed) and (config.sandbox or origins & {Origin.BULK, Origin.SUBMITTED}):
         note("Warning: a bot could guess this seed, and so the deals. Leave it out in a contest.")
     return plan
@@ -107,9 +109,19 @@ def check_places(store: Store, config: TournamentConfig, origins: Collection[Ori
     check_confinement(config.launch_options(store.path).sandbox, config.sandbox, origins)
 
 
+def check_report(config: TournamentConfig) -> None:
+    if config.report:
+        from referee.results.viewer.report.folder import check_folder  # it loads jinja2
+
+        check_folder(Path(config.report))
+
+
 def try_out(plan: TournamentPlan, executor: Executor) -> None:
     """Build and start every bot, so that one that cannot play is known before the first match."""
-    _build_game(plan.config, plan.database)
+    config = plan.config
+    # So that a version that cannot be built is never stored. A cluster's workers build theirs.
+    if config.setting.rules.archive and not config.cluster:
+        build_game(config.setting.rules, config.launch_options(plan.database))
     problems = {one.entrant: one.problem for one in executor.prepare(plan.entrants())}
     plan.candidates = [
         msgspec.structs.replace(one, problem=one.problem or problems[number])
@@ -119,26 +131,22 @@ def try_out(plan: TournamentPlan, executor: Executor) -> None:
     _refuse_problems(plan)
 
 
-def _build_game(config: TournamentConfig, database: Path) -> None:
-    """So that a version that cannot be built is never stored. A cluster's workers build theirs."""
-    if config.setting.rules.archive and not config.cluster:
-        from referee.arena.game_host import build_game
-
-        build_game(config.setting.rules, config.launch_options(database))
+def require_ready(
+    executor: Executor, entrants: Sequence[Entrant], config: TournamentConfig
+) -> None:
+    tried = zip(entrants, executor.prepare(entrants), strict=True)
+    _refuse({one.label: ready.problem for one, ready in tried if ready.problem}, config)
 
 
 def _refuse_problems(plan: TournamentPlan) -> None:
-    problems = {one.reference: one.problem for one in plan.candidates if one.problem}
-    if problems and not plan.config.keep_going:
-        with at_place(plan.config.file):
-            raise cannot_play(problems)
+    with at_place(plan.config.file):
+        _refuse({one.reference: one.problem for one in plan.candidates if one.problem}, plan.config)
 
 
-def cannot_play(problems: dict[str, str]) -> InputError:
-    lines = [f"{bot} cannot play. {problem}" for bot, problem in problems.items()]
-    return InputError(
-        "\n".join([*lines, "Nothing was played. With --keep-going such a bot forfeits."])
-    )
+def _refuse(problems: Mapping[str, str], config: TournamentConfig) -> None:
+    if problems and not config.keep_going:
+        lines = "".join(f"{bot} cannot play. {problem}\n" for bot, problem in problems.items())
+        raise InputError(f"{lines}Nothing was played. With --keep-going such a bot forfeits.")
 
 
 def store_plan(store: Store, plan: TournamentPlan) -> Tournament:

@@ -2,24 +2,21 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from itertools import count
 from typing import NamedTuple
 
 from referee.arena.job import Executor, MatchResult
 from referee.bots.errors import ArchiveLostError
 from referee.errors import InputError, RefereeError
-from referee.results.store import Store
+from referee.results.config import TournamentConfig
+from referee.results.store import Store, tournaments
 from referee.results.store.bots import restore_archive
 from referee.results.store.database import now
 from referee.results.store.game_errors import BrokenMatch, add_game_error, set_aside_in_series
 from referee.results.store.games import restore_game
 from referee.results.store.matches import PlayedMatch, add_matches, last_match_id, series_matches
 from referee.results.store.ratings import refresh_ratings
-from referee.results.store.tournaments import (
-    Tournament,
-    list_series,
-    save_series,
-    update_tournament,
-)
+from referee.results.store.tournaments import Tournament
 from referee.rules.game import GameError
 from referee.times import Throttle
 from referee.tournament.dispatch import Dispatcher
@@ -33,28 +30,16 @@ _MOST_RESTORES = 3  # of lost archives, with no match played in between
 class SavedMatch(NamedTuple):
     id: int
     series: Series
+    labels: list[str]  # by seat
     played: PlayedMatch
     result: MatchResult
-
-    @property
-    def labels(self) -> list[str]:
-        """By seat."""
-        return [self.series.lineup.entrants[number].label for number in self.played.entrants]
 
 
 class SavedFailure(NamedTuple):
     id: int  # in `game_errors`
-    series: Series
+    labels: list[str]  # by seat
     match: BrokenMatch
-
-    @property
-    def labels(self) -> list[str]:
-        """By seat."""
-        return [self.series.lineup.entrants[number].label for number in self.match.entrants]
-
-    @property
-    def error(self) -> GameError:
-        return GameError(self.series.lineup.setting.game, self.match.problem)
+    error: GameError
 
 
 class BrokenGameError(RefereeError):
@@ -66,11 +51,17 @@ class BrokenGameError(RefereeError):
 
 
 class Progress(NamedTuple):
-    saved: Sequence[SavedMatch]  # since the last progress
-    rated: bool  # the stored ratings have just been brought up to date
+    """Reported once a run is stored, then a few times a second, and once when it is over."""
+
+    name: str  # to resume it by
+    tournament: Tournament  # what is being played, which in a tuning may be its closing comparison
+    sandbox: bool | None  # as it was asked for, which holds for this run only
     share: float = 0  # of the whole, from 0 to 1
     text: str = ""
-    set_aside: Sequence[SavedFailure] = ()  # since the last progress
+    saved: Sequence[SavedMatch] = ()  # since the last report
+    set_aside: Sequence[SavedFailure] = ()
+    rated: bool = False  # the stored ratings have just been brought up to date
+    finished: bool = False
 
 
 class Runner:
@@ -82,23 +73,22 @@ class Runner:
 
     `reopen` gives new workers, should the cache be emptied under the old ones.
 
-    A game that fails raises `BrokenGameError`, or with `keep_going` has its deal set aside.
+    `config` is that of this run. A game that fails raises `BrokenGameError`, or with its
+    `keep_going` has its deal set aside.
     """
 
     def __init__(
         self,
         store: Store,
         tournament: Tournament,
+        config: TournamentConfig,
         executor: Executor,
-        *,
         reopen: Callable[[], Executor] | None = None,
+        *,
         deal_by_deal: bool = False,
-        keep_going: bool = False,
     ) -> None:
-        self.store, self.tournament = store, tournament
-        self.series_done = 0
-        self.just_set_aside: list[SavedFailure] = []  # stored by the latest `save`
-        self._keep_going = keep_going
+        self.store, self.tournament, self.config = store, tournament, config
+        self.begun = Progress(tournament.name, tournament, config.sandbox)
         self._unsaved_failures: list[tuple[Series, BrokenMatch]] = []
         self._executor, self._deal_by_deal = executor, deal_by_deal
         self._reopen, self._restores = reopen, 0
@@ -108,33 +98,26 @@ class Runner:
         self._rating = Throttle(seconds=5, factor=20, due=False)
         self._ratings_are_stale = False
 
-    def series_played(self) -> float:
-        """`series_done`, with a fraction for each that is under way."""
-        begun = self._dispatcher.begun.values()
-        return self.series_done + sum(series.played / series.needed() for series in begun)
-
     def play(self, wave: Sequence[Series] = ()) -> Iterator[Progress]:
         """These series, and any that were added before. Yields a few times a second."""
-        if wave:
-            self.add(wave)
+        self.add(wave)
         save_at = time.monotonic()
         while self._unfinished:
             self.advance(max(0, save_at - time.monotonic()))
             if time.monotonic() < save_at and self._unfinished and not self._deal_by_deal:
                 continue
-            saved = self.save()
+            progress = self.save()
             if self._ratings_are_stale and self._rating.due:
                 with self._rating:  # which also times what the caller does with new ratings
                     self._rate()
-                    yield Progress(saved, rated=True, set_aside=self.just_set_aside)
+                    yield progress._replace(rated=True)
             else:
-                yield Progress(saved, rated=False, set_aside=self.just_set_aside)
+                yield progress
             save_at = time.monotonic() + _SAVE_SECONDS
 
     def add(self, wave: Sequence[Series]) -> None:
         """Each goes on from whatever is stored of it."""
         restore(self.store, self.tournament, wave)
-        self.series_done += sum(series.finished and not series.pairing.bye for series in wave)
         self.enqueue(wave)
 
     def enqueue(self, wave: Sequence[Series]) -> None:
@@ -160,7 +143,7 @@ class Runner:
                 self._count(result)
         self._dispatcher.hand_out()  # so that they play while we save
 
-    def save(self) -> list[SavedMatch]:
+    def save(self) -> Progress:
         """Store the matches that have been counted."""
         ready = {}
         for series, matches in list(self._unsaved.items()):
@@ -172,26 +155,30 @@ class Runner:
                 del matches[:whole]
             if not matches:
                 del self._unsaved[series]
-        failures, self._unsaved_failures, self.just_set_aside = self._unsaved_failures, [], []
+        failures, self._unsaved_failures = self._unsaved_failures, []
         if not ready and not failures:
-            return []
+            return self.begun
         with self.store.transaction():
-            first_id = last_match_id(self.store) + 1
+            ids = count(last_match_id(self.store) + 1)
             add_matches(self.store, self.tournament, [m for some in ready.values() for m in some])
-            for series, broken in failures:
-                error_id = add_game_error(self.store, self.tournament, broken, set_aside=True)
-                self.just_set_aside.append(SavedFailure(error_id, series, broken))
-                ready.setdefault(series, [])
-            save_series(self.store, self.tournament, [series.stored() for series in ready])
+            set_aside = [self._save_failure(*failure) for failure in failures]
+            changed = dict.fromkeys([*ready, *(series for series, _ in failures)])
+            tournaments.save_series(
+                self.store, self.tournament, [series.stored() for series in changed]
+            )
         self._ratings_are_stale = True
-        saved = ((series, *match) for series in ready for match in ready[series])
-        return [SavedMatch(match_id, *match) for match_id, match in enumerate(saved, first_id)]
+        saved = [
+            SavedMatch(next(ids), series, series.lineup.labels(played.entrants), played, result)
+            for series in ready
+            for played, result in ready[series]
+        ]
+        return self.begun._replace(saved=saved, set_aside=set_aside)
 
     def finish(self) -> None:
         self._executor.finish()
         self.close()
         self._rate()
-        update_tournament(self.store, self.tournament, finished_at=now())
+        tournaments.update_tournament(self.store, self.tournament, finished_at=now())
 
     def interrupt(self) -> None:
         """What is not stored is dropped: the signal that stops us may have killed bots first."""
@@ -225,16 +212,19 @@ class Runner:
         unsaved = self._unsaved.setdefault(series, [])
         unsaved += series.accept(result)
         while broken := series.broken:
-            if not self._keep_going:
+            if not self.config.keep_going:
                 self.save()
                 self.interrupt()
-                error_id = add_game_error(self.store, self.tournament, broken, set_aside=False)
-                raise BrokenGameError(SavedFailure(error_id, series, broken))
+                raise BrokenGameError(self._save_failure(series, broken))
             self._unsaved_failures.append((series, broken))
             unsaved += series.set_aside(broken)
         if series.finished:
             self._dispatcher.remove(self._unfinished.pop(series.number))
-            self.series_done += 1
+
+    def _save_failure(self, series: Series, broken: BrokenMatch) -> SavedFailure:
+        id_ = add_game_error(self.store, self.tournament, broken, set_aside=self.config.keep_going)
+        error = GameError(self.tournament.setting.game, broken.problem)
+        return SavedFailure(id_, series.lineup.labels(broken.entrants), broken, error)
 
     def _rate(self) -> None:
         if self.tournament.is_rated:
@@ -246,7 +236,7 @@ def restore(store: Store, tournament: Tournament, wave: Sequence[Series]) -> Non
     """Have each series count what is stored of it, and store those that are new."""
     new = []
     for series in wave:
-        found = list(list_series(store, tournament, series.number, 1))
+        found = list(tournaments.list_series(store, tournament, series.number, 1))
         if not found or found[0].number != series.number:
             new.append(series.stored())
             continue
@@ -257,4 +247,4 @@ def restore(store: Store, tournament: Tournament, wave: Sequence[Series]) -> Non
             )
         set_aside = set_aside_in_series(store, tournament, series.number)
         series.recount(series_matches(store, tournament, series.number), set_aside)
-    save_series(store, tournament, new)
+    tournaments.save_series(store, tournament, new)

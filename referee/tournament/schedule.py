@@ -1,7 +1,7 @@
 """Following a format from wave to wave. Resuming is the same, over the stored results."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from itertools import count
 from typing import Any
@@ -11,21 +11,12 @@ from msgspec.structs import replace
 from referee.errors import InputError
 from referee.results.config import TournamentConfig
 from referee.results.ratings import Rating, Tally
-from referee.results.store import Store, rulings
+from referee.results.store import Store, rulings, tournaments
 from referee.results.store.database import now
 from referee.results.store.evidence import add_evidence, by_deal
 from referee.results.store.matches import count_matches, series_matches
 from referee.results.store.ratings import refresh_ratings
-from referee.results.store.tournaments import (
-    StoredSeries,
-    Tournament,
-    get_tournament,
-    is_running,
-    list_entrants,
-    list_series,
-    save_placings,
-    update_tournament,
-)
+from referee.results.store.tournaments import StoredSeries, Tournament
 from referee.seeds import Seed
 from referee.text import counted
 from referee.tournament.entrants import read_lineup
@@ -34,6 +25,7 @@ from referee.tournament.formats.knockout import Knockout
 from referee.tournament.formats.ladder import Ladder
 from referee.tournament.formats.round_robin import Gauntlet, RoundRobin, Solo
 from referee.tournament.formats.swiss import Swiss
+from referee.tournament.launch import Run, add_late_entrants, resumed_config
 from referee.tournament.plan import TournamentPlan, random_seed
 from referee.tournament.read_config import at_place
 from referee.tournament.runner import Progress, Runner, restore
@@ -54,28 +46,48 @@ def planned_format(plan: TournamentPlan) -> Format:
         return _format(plan.config, ratings, Seed(plan.seed.encode()), plan.numbers[0])
 
 
-def play_schedule(runner: Runner, config: TournamentConfig) -> Iterator[Progress]:
+def resume_tournament(
+    run: Run, name: str, flags: Mapping[str, Any], late: Sequence[str] = ()
+) -> None:
+    with Store(run.db) as store:
+        stored = tournaments.get_tournament(store, name)
+        if stored.kind == "practice":
+            raise InputError(f"{name!r} had a guest, so it cannot be resumed. Start a new series.")
+        if stored.kind != "tournament":
+            raise InputError(f"{name!r} is a {stored.kind}, not a tournament or a series.")
+        config = resumed_config(stored, flags)
+        if late:
+            add_late_entrants(store, stored, config, late, run.note)
+        if count_matches(store, stored, counted=True) < count_matches(store, stored):
+            follow_rulings(store, stored)  # a run may have ended before it had followed them
+            refresh_ratings(store, stored)
+        if (stored := tournaments.get_tournament(store, name)).finished_at:
+            run.note(f"{name} is already finished.")
+        else:
+            run.resume(store, stored, config, play_schedule)
+
+
+def play_schedule(runner: Runner) -> Iterator[Progress]:
     """A ruling that is made meanwhile is followed from the next wave on."""
-    store, tournament = runner.store, runner.tournament
+    store, tournament, config = runner.store, runner.tournament, runner.config
     lineup = read_lineup(store, tournament, config.sandbox)
     matches, is_over = count_matches(store, tournament), False
     while not is_over:
         schedule = _Schedule(store, tournament, lineup)
         planned = schedule.format.planned_series()
-        update_tournament(store, tournament, planned_series=planned)
+        tournaments.update_tournament(store, tournament, planned_series=planned)
         for due in schedule.waves():
-            runner.series_done = schedule.series_done
             runner.enqueue(due)
             for progress in runner.play():
                 matches += len(progress.saved)
-                share, text = _series_progress(runner, planned, matches, config.max_matches)
+                share, text = schedule.progress(due, planned, matches)
                 yield progress._replace(share=share, text=text)
             is_ruled = any(series.number in schedule.remainders for series in due)
             if is_ruled or schedule.rulings != rulings.rulings_version(store):
                 break  # what the rulings leave must be read again
         else:
             is_over = True
-    update_tournament(store, tournament, planned_series=schedule.series_done)
+    tournaments.update_tournament(store, tournament, planned_series=schedule.series_done)
     runner.finish()
     if schedule.rulings != rulings.rulings_version(store):
         follow_rulings(store, tournament)
@@ -85,26 +97,28 @@ def play_schedule(runner: Runner, config: TournamentConfig) -> Iterator[Progress
 def follow_rulings(store: Store, tournament: Tournament) -> None:
     """Bring its points or its bracket up to date, and reopen it if that leaves series to play."""
     with store.transaction():
-        tournament = get_tournament(store, tournament.name)
+        tournament = tournaments.get_tournament(store, tournament.name)
         if not tournament.format:
             return
-        if is_running(store, tournament) and not tournament.finished_at:
+        if tournaments.is_running(store, tournament) and not tournament.finished_at:
             return  # its runner does so
         if tournament.has_rounds:
             lineup = Lineup(tournament.setting, Seed(tournament.seed.encode()), {})
             schedule = _Schedule(store, tournament, lineup)
             is_open = bool(list(schedule.waves(draws_rounds=False)))
             planned = schedule.format.planned_series() if is_open else schedule.series_done
-            update_tournament(store, tournament, planned_series=planned)
+            tournaments.update_tournament(store, tournament, planned_series=planned)
         else:
             series = rulings.counted_series(store, tournament)
             is_open = any(not one.finished and not one.struck for one in series)
         # A seed may have been published if it has finished, now or before a late entrant came.
         is_exposed = tournament.config.late_entrants and not rulings.late_seed(store, tournament)
         if is_open and (tournament.finished_at or is_exposed):
-            update_tournament(store, tournament, finished_at=None, late_seed=random_seed())
+            tournaments.update_tournament(
+                store, tournament, finished_at=None, late_seed=random_seed()
+            )
         elif tournament.has_rounds and not is_open and not tournament.finished_at:
-            update_tournament(store, tournament, finished_at=now())
+            tournaments.update_tournament(store, tournament, finished_at=now())
 
 
 def new_series(
@@ -154,7 +168,7 @@ class _Schedule:
             self.rulings = rulings.rulings_version(store)
             self._excluded = frozenset(rulings.excluded_entrants(store, tournament))
             self.remainders = rulings.remainders(store, tournament)
-            entrants = list_entrants(store, tournament)
+            entrants = tournaments.list_entrants(store, tournament)
             if seed := rulings.late_seed(store, tournament):
                 seeds = dict.fromkeys(range(len(entrants)), Seed(seed.encode()))
                 lineup = replace(lineup, late_seeds=seeds)
@@ -171,7 +185,7 @@ class _Schedule:
         self._entrants = range(len(entrants))
         self._stored = defaultdict[int, list[StoredSeries]](list)  # by wave
         if not isinstance(self.format, FixedFormat):
-            for series in list_series(store, tournament):
+            for series in tournaments.list_series(store, tournament):
                 self._stored[series.wave].append(series)
         self._redraws = isinstance(self.format, Knockout) and self.rulings > 0
         last = max((wave[-1].number for wave in self._stored.values()), default=0)
@@ -209,6 +223,16 @@ class _Schedule:
             self._save_placings()
         for number in self._stored if self._redraws else ():  # rounds that there are no longer
             rulings.strike_all_but(self._store, self._tournament, number, ())
+
+    def progress(self, due: Sequence[Series], planned: int, matches: int) -> tuple[float, str]:
+        """While `due` is being played. A series that is under way counts for a part of one."""
+        if budget := self._config.max_matches:
+            return matches / budget, f"{matches:,}/{budget:,} matches"
+        done = self.series_done + sum(one.finished for one in due)
+        parts = sum(one.played / one.needed() for one in due if one.played and not one.finished)
+        total = max(planned, done)
+        text = f"{done:,}/{total:,} series, {counted(matches, 'match', 'matches')}"
+        return min(1, (done + parts) / total), text
 
     def _pairings(self, wave: int) -> Sequence[Pairing]:
         """A round stands once it is drawn, unless it is a knockout's and there are rulings."""
@@ -280,14 +304,4 @@ class _Schedule:
 
     def _save_placings(self) -> None:
         placings = [(n, self.format.placing(n), self.format.tie_break(n)) for n in self._entrants]
-        save_placings(self._store, self._tournament, placings)
-
-
-def _series_progress(
-    runner: Runner, planned: int, matches: int, budget: int | None
-) -> tuple[float, str]:
-    if budget:
-        return matches / budget, f"{matches:,}/{budget:,} matches"
-    total = max(planned, runner.series_done)
-    text = f"{runner.series_done:,}/{total:,} series, {counted(matches, 'match', 'matches')}"
-    return min(1, runner.series_played() / total), text
+        tournaments.save_placings(self._store, self._tournament, placings)

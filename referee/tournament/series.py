@@ -45,6 +45,9 @@ class Lineup(msgspec.Struct, frozen=True):
     late_seeds: Mapping[int, Seed] = {}  # of those that came when `seed` may have been known
     book: Sequence[Opening] = ()  # that of the setting
 
+    def labels(self, numbers: Iterable[int]) -> list[str]:
+        return [self.entrants[number].label for number in numbers]
+
 
 class StopRule(Protocol):
     def count(self, deal: Deal) -> None:

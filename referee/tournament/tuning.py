@@ -5,39 +5,24 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from typing import Any
 
-import msgspec
+from msgspec.structs import replace
 
 from referee.bots.names import MAX_RANGES, Range, parse_range, split_params
 from referee.bots.snapshot import manifest_of
 from referee.errors import InputError, RefereeError
 from referee.results.config import TournamentConfig, TuningConfig
 from referee.results.rows import Result, html_table
-from referee.results.store import Store
+from referee.results.store import Store, tournaments
 from referee.results.store.bots import with_params
 from referee.results.store.evidence import Deal
-from referee.results.store.tournaments import (
-    PathPoint,
-    Tournament,
-    list_tournaments,
-    save_path,
-    unused_name,
-    update_config,
-    update_tournament,
-)
+from referee.results.store.tournaments import PathPoint, Tournament
 from referee.seeds import Seed
 from referee.text import shortened
-from referee.tournament.comparison import (
-    Question,
-    new_score,
-    plan_comparison,
-    recounted,
-    stored_comparison,
-)
-from referee.tournament.comparison_result import Comparison
-from referee.tournament.comparison_series import compare_series
+from referee.tournament import comparison
+from referee.tournament.comparison import Comparison
 from referee.tournament.entrants import find_candidates, read_lineup
-from referee.tournament.launch import Note
-from referee.tournament.plan import TournamentPlan, make_plan
+from referee.tournament.launch import Run, resumed_config, update_report
+from referee.tournament.plan import TournamentPlan, check_report, make_plan
 from referee.tournament.read_config import read_config
 from referee.tournament.runner import Progress, Runner
 from referee.tournament.seating import SeatedDeal, deal_id
@@ -50,15 +35,6 @@ _HOPELESS_DEALS = 8  # at the start, in all of which both probes had a fault
 _SHOWN_VALUES = 4
 
 _EDGE = 0.05  # of a range: a mean of positions seldom reaches the very end
-
-
-class TuneRequest(msgspec.Struct, frozen=True):
-    bot: str
-    params: Sequence[str] = ()  # NAME=RANGE, or a NAME from the bot's [tune]
-    against: Sequence[str] = ()
-    restart: bool = False
-    elo0: float = 0.0  # with elo1, for the closing comparison
-    elo1: float = 20.0
 
 
 class Tuned(Result, frozen=True):
@@ -81,25 +57,32 @@ class Tuned(Result, frozen=True):
 
 
 def plan_tuning(
-    store: Store, asked: TuneRequest, flags: Mapping[str, Any], note: Note
+    run: Run,
+    bots: Sequence[str],
+    params: Sequence[str],
+    restart: bool,
+    bounds: Mapping[str, float],
+    flags: Mapping[str, Any],
 ) -> TournamentPlan:
-    """The bot enters twice, once for each probe of a deal, with its other parameters."""
-    setting = read_config(None, {**flags, "bots": [asked.bot]}, store.path).setting
-    found, *others = find_candidates(store, [asked.bot], game=setting.rules)
+    """The first of `bots` enters twice, once for each probe of a deal, with its other parameters.
+
+    Each of `params` is NAME=RANGE, or a NAME from its [tune]. `bounds` are for its check.
+    """
+    tuned, *against = bots
+    setting = read_config(None, {**flags, "bots": [tuned]}, run.db).setting
+    with Store(run.db) as store:
+        found, *others = find_candidates(store, [tuned], game=setting.rules)
     if others:
-        raise InputError(f"{asked.bot} is {len(others) + 1} bots. Name one to tune.")
-    bot, given = split_params(asked.bot)
-    ranges = _ranges(asked.params, manifest_of(found.digest).tune, bot)
+        raise InputError(f"{tuned} is {len(others) + 1} bots. Name one to tune.")
+    bot, given = split_params(tuned)
+    ranges = _ranges(params, manifest_of(found.digest).tune, bot)
     start = {name: _start(name, span, given.get(name)) for name, span in ranges.items()}
-    against = asked.against
     if setting.players > 2 and not against:
         against = [with_params(bot, _as_text(start) | given)]
     probe = with_params(bot, {name: given[name] for name in given if name not in ranges})
     budget = {} if "deals" in flags else {"max_matches": _DEFAULT_MATCHES}
-    question = Question(probe, probe, against, asked.elo0, asked.elo1)
-    plan = plan_comparison(store, question, {**budget, **flags}, note)
-    tune = TuningConfig(bot, ranges, start, asked.restart)
-    plan.config = msgspec.structs.replace(plan.config, kind="tune", tune=tune)
+    plan = comparison.plan_comparison(run, [probe, probe, *against], bounds, {**budget, **flags})
+    plan.config = replace(plan.config, kind="tune", tune=TuningConfig(bot, ranges, start, restart))
     return plan
 
 
@@ -142,7 +125,7 @@ def _start(name: str, span: Range, given: str | None) -> int | float:
     if span.whole and not value.is_integer():
         raise InputError(
             f"{place}: the range {span} has only whole numbers. For all numbers, write it as "
-            f"{msgspec.structs.replace(span, whole=False)}."
+            f"{replace(span, whole=False)}."
         )
     return int(value) if span.whole else value
 
@@ -157,7 +140,7 @@ class _Probes:
         assert tournament.config.tune
         self.tune = tune = tournament.config.tune
         self._seed = Seed(tournament.seed.encode())
-        self._score = new_score(store, tournament)
+        self._score = comparison.new_score(store, tournament)
         self.deal_length, self.limit = self._score.deal_length, self._score.limit
         largest_lead = 0 if tournament.setting.by_payoff else 1
         self.spsa = Spsa(tune.ranges, tune.start, self.limit // self.deal_length, largest_lead)
@@ -172,7 +155,7 @@ class _Probes:
         return self._faulty_deals >= _HOPELESS_DEALS
 
     def series(self, lineup: Lineup) -> Series:
-        plain, sides = compare_series(lineup, self._score), self._score.sides
+        plain, sides = self._score.series(lineup), self._score.sides
 
         def of_match(index: int) -> SeatedDeal:
             seats = plain.seating.of_match(index)
@@ -221,32 +204,59 @@ class _Probes:
         return [1 if bits >> index & 1 else -1 for index in range(count)]
 
 
-def play_tuning(runner: Runner, config: TournamentConfig) -> Iterator[Progress]:
-    store, tournament = runner.store, runner.tournament
-    update_tournament(store, tournament, planned_series=1)
+def play_tuning(runner: Runner) -> Iterator[Progress]:
+    store, tournament, config = runner.store, runner.tournament, runner.config
+    tournaments.update_tournament(store, tournament, planned_series=1)
     probes, stored_steps = _Probes(store, tournament), 0
     for progress in runner.play([probes.series(read_lineup(store, tournament, config.sandbox))]):
         if points := probes.path(stored_steps):
-            save_path(store, tournament, points)
+            tournaments.save_path(store, tournament, points)
             stored_steps = len(probes.spsa.path)
         values = [f"{name}={value}" for name, value in probes.spsa.answer().items()]
         shown = " ".join(values[:_SHOWN_VALUES]) + (" …" if values[_SHOWN_VALUES:] else "")
         text = f"{probes.played:,} of {probes.limit:,} matches, {shown}"
         yield progress._replace(share=probes.played / probes.limit, text=text)
-    save_path(store, tournament, probes.path(stored_steps))
+    tournaments.save_path(store, tournament, probes.path(stored_steps))
     runner.finish()
 
 
-def find_check(store: Store, tuning: Tournament) -> Tournament | None:
-    checks = (one for one in list_tournaments(store) if one.config.checks == tuning.id)
-    return next(checks, None)
+def finish_tuning(run: Run, name: str, flags: Mapping[str, Any]) -> Tuned:
+    """Whatever is left of it, and then of its check. The finding is also stored, for the report."""
+    with Store(run.db) as store:
+        tuning = tournaments.get_tournament(store, name)
+        if tuning.kind != "tune":
+            raise InputError(
+                f"{name!r} is a {tuning.kind_or_format}, not a tuning. "
+                "`referee tournaments` lists them."
+            )
+        check_report(config := resumed_config(tuning, flags))
+        if not tuning.finished_at:
+            tuning = run.resume(store, tuning, config, play_tuning)
+        probes = comparison.recounted(_Probes(store, tuning), store, tuning)
+        run.resumed_by = name
+        check = comparison.summarise(store, _check(run, store, tuning, config, probes))
+        tune, values = probes.tune, probes.spsa.answer()
+        notes = list(_notes(tune, values, probes.spsa.shows_effect, check))
+        if (tuning.config.finding, list(tuning.config.notes)) != (check.sentence(), notes):
+            tournaments.update_config(store, tuning, finding=check.sentence(), notes=notes)
+        update_report(store, tuning, config)
+    _, fixed = split_params(tuning.config.bots[0])
+    entrant = with_params(tune.bot, fixed | _as_text(values))
+    return Tuned(name, values, tune.start, entrant, probes.played, check, notes)
 
 
-def plan_check(
-    store: Store, tuning: Tournament, config: TournamentConfig, note: Note
-) -> TournamentPlan:
-    """An ordinary comparison, of at most as many matches as the tuning."""
-    probes = recounted(_Probes(store, tuning), store, tuning)
+def _check(
+    run: Run, store: Store, tuning: Tournament, config: TournamentConfig, probes: _Probes
+) -> Tournament:
+    """Play an ordinary comparison, of at most as many matches as the tuning."""
+    announcement = "Comparing the tuned values with the start, on fresh deals."
+    for check in tournaments.list_tournaments(store):
+        if check.config.checks == tuning.id:
+            if check.finished_at:
+                return check
+            run.note(announcement)
+            config = replace(config, max_matches=None, report=None)
+            return run.resume(store, check, config, comparison.play_comparison)
     if probes.is_hopeless:
         raise InputError(
             f"{tuning.name} has stopped: both probes had a fault in each of its first deals. Mend "
@@ -262,10 +272,10 @@ def plan_check(
     bot, fixed = split_params(tuning.config.bots[0])
     new, old = (with_params(bot, fixed | _as_text(values)) for values in sides)
     names = (f"{tuning.name}-check{f'-{n}' if n > 1 else ''}" for n in count(1))
-    config = msgspec.structs.replace(
+    config = replace(
         config,
         kind="compare",
-        name=unused_name(store, names),
+        name=tournaments.unused_name(store, names),
         bots=(old, new, *tuning.config.bots[2:]),
         seed=f"0x{Seed(tuning.seed.encode()).derive('check').key[:16].hex()}",
         report=None,
@@ -274,20 +284,9 @@ def plan_check(
         finding=None,
         notes=(),
     )
-    return make_plan(store, config, note)
-
-
-def conclude(store: Store, tuning: Tournament, check: Tournament) -> Tuned:
-    """Its finding and notes are also stored, for the report."""
-    probes = recounted(_Probes(store, tuning), store, tuning)
-    tune = probes.tune
-    values, comparison = probes.spsa.answer(), stored_comparison(store, check)
-    notes = list(_notes(tune, values, probes.spsa.shows_effect, comparison))
-    if (tuning.config.finding, list(tuning.config.notes)) != (comparison.sentence(), notes):
-        update_config(store, tuning, finding=comparison.sentence(), notes=notes)
-    _, fixed = split_params(tuning.config.bots[0])
-    entrant = with_params(tune.bot, fixed | _as_text(values))
-    return Tuned(tuning.name, values, tune.start, entrant, probes.played, comparison, notes)
+    plan = make_plan(store, config, run.note)
+    run.note(announcement)
+    return run.start(plan, comparison.play_comparison)
 
 
 def _notes(

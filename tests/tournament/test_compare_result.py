@@ -1,6 +1,6 @@
 import pytest
 
-from referee.tournament.comparison_result import Comparison
+from referee.tournament.comparison import Comparison
 
 STOPPED = "though the test stopped short of its verdict"
 

@@ -6,7 +6,7 @@ from referee.arena.job import Entrant
 from referee.games import GAMES
 from referee.results.store.matches import PlayedMatch
 from referee.seeds import Seed
-from referee.tournament.comparison_series import CompareScore, Sides, compare_series
+from referee.tournament.comparison_series import CompareScore, Sides
 from referee.tournament.series import Lineup
 from tests.tournament.tables import play_out, result_of
 
@@ -22,7 +22,7 @@ def comparison(seats=2, opponents=0, limit=10_000):
         entrants={n: Entrant(n, f"bot{n}", 1, "") for n in range(2 + opponents)},
     )
     score = CompareScore(sides, lineup.setting, 0, 20, limit)
-    return compare_series(lineup, score), score
+    return score.series(lineup), score
 
 
 def by_luck(job):

@@ -30,7 +30,7 @@ from referee.results.viewer.words import verdict
 from referee.text import printable, score_text
 from referee.tournament.entrants import Candidate, read_lineup
 from referee.tournament.formats import Pairing
-from referee.tournament.plan import TournamentPlan, cannot_play, make_plan, store_plan
+from referee.tournament.plan import TournamentPlan, make_plan, require_ready, store_plan
 from referee.tournament.runner import Runner, SavedMatch
 from referee.tournament.schedule import new_series
 from referee.tournament.seating import unmirrored
@@ -47,12 +47,9 @@ def practise(db: Path, config: TournamentConfig, console: Console) -> Tournament
         plan = _plan(store, config, console)
     guests = _guests(plan)
     with _GuestExecutor(Arena(config.launch_options(db)), console, guests) as executor:
-        hosted = {one.id: one for one in plan.entrants() if one.id not in guests}
-        tried = executor.prepare(list(hosted.values()))
-        if problems := {hosted[one.entrant].label: one.problem for one in tried if one.problem}:
-            raise cannot_play(problems)
+        require_ready(executor, [one for one in plan.entrants() if one.id not in guests], config)
         with Store(db, create=True) as store, _stored(store, plan) as tournament:
-            runner = Runner(store, tournament, executor, deal_by_deal=True)
+            runner = Runner(store, tournament, config, executor, deal_by_deal=True)
             with contextlib.suppress(Quit):
                 for progress in runner.play(_series(store, tournament, config)):
                     for match in progress.saved:

@@ -3,8 +3,8 @@
 A grading is one stored tournament. Every run adds the series that it lacks, and plays what is left.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
 from functools import partial
 from itertools import chain, count
 from pathlib import Path
@@ -20,7 +20,6 @@ from referee.results.store.disclosure import Disclosure
 from referee.results.store.roster import Student
 from referee.results.store.submissions import (
     FinalEntry,
-    accepted_for,
     list_entries,
     read_deadlines,
     student_entries,
@@ -28,11 +27,12 @@ from referee.results.store.submissions import (
 from referee.results.store.tournaments import Tournament
 from referee.text import counted
 from referee.tournament import launch
-from referee.tournament.entrants import labels, playing, read_lineup, stored_candidate
+from referee.tournament.entrants import labels, read_lineup, unnamed_candidate
 from referee.tournament.formats import Pairing
+from referee.tournament.launch import Run
 from referee.tournament.plan import TournamentPlan, make_plan, store_plan, try_out
 from referee.tournament.read_config import checked_flags, read_config
-from referee.tournament.runner import Progress, Runner
+from referee.tournament.runner import Progress, Runner, restore
 from referee.tournament.seating import SeatedDeal, SeatingPlan, mirrored, solo
 from referee.tournament.series import Length, Lineup, Series
 
@@ -46,24 +46,18 @@ class Examinee(NamedTuple):
     entry: FinalEntry
 
 
-class Baseline(NamedTuple):
-    label: str
-    copies: tuple[int, ...]  # an entrant for each seat that it fills
-
-
 class GradingRun:
-    def __init__(self, store: Store, config: TournamentConfig, note: Callable[[str], None]) -> None:
-        self._store, self._config, self._note = store, config, note
+    def __init__(self, run: Run, store: Store, config: TournamentConfig) -> None:
+        self._run, self._store, self._config = run, store, config
         self.examinees = _examinees(store, config)
         self.too_late: list[str] = []  # the versions that came after its release
         grading = _find_grading(store, config.name or "grade")
         if grading and grading.released_at:
             graded = _GradingEntrants(store, grading).graded_versions()
             self.examinees = [self._as_released(one, graded) for one in self.examinees]
-        self.baselines: list[Baseline] = []
+        self.baselines: dict[str, tuple[int, ...]] = {}  # by label: an entrant a seat
         self.entrants: dict[int, int] = {}  # by the id of a counted version
         self.problems: dict[int, str] = {}  # by entrant: why it cannot play
-        self._to_play: list[Series] = []
 
     def _as_released(self, examinee: Examinee, graded: Sequence[bots.StoredBot]) -> Examinee:
         """With the version that was played, since a later one may have been made for its deals."""
@@ -75,13 +69,11 @@ class GradingRun:
         remark = f"version {entry.bot.version} was not played, since the grading was released first"
         return examinee._replace(entry=replace(entry, bot=played, submitted_at=None, remark=remark))
 
-    @contextmanager
-    def start(self) -> Iterator[Runner]:
+    def play(self) -> Tournament:
         """A baseline that cannot play is refused before anything is stored."""
-        store, config = self._store, self._config
-        plan = make_plan(store, replace(config, name=None), self._note)  # the name may be in use
-        opener = partial(launch.open_executor, config, store.path, self._note)
-        with closing(opener()) as executor:
+        run, store, config = self._run, self._store, self._config
+        plan = make_plan(store, replace(config, name=None), run.note)  # the name may be in use
+        with closing(launch.open_executor(config, store.path, run.note)) as executor:
             try_out(plan, executor)
             if broken := next((one for one in plan.candidates if one.problem), None):
                 raise InputError(f"--against: {broken.reference} cannot play. {broken.problem}")
@@ -90,19 +82,17 @@ class GradingRun:
             with tournaments.sole_runner(store, grading):
                 with store.transaction():
                     grading = self._enter(tournaments.get_tournament(store, grading.name), plan)
-                runner = Runner(store, grading, executor, reopen=opener, keep_going=True)
-                with closing(runner):
-                    self._add_series(runner)
-                    self._drop_those_that_cannot_play(runner, executor)
-                    yield runner
+                due = self._playable(self._unfinished_series(grading), executor)
+                return run.follow(store, grading, config, executor, partial(self._play, due))
 
-    def play(self, runner: Runner, _: TournamentConfig) -> Iterator[Progress]:
-        left, done = sum(one.needed() - one.played for one in self._to_play), 0
+    def _play(self, due: Sequence[Series], runner: Runner) -> Iterator[Progress]:
+        left, done = sum(one.needed() - one.played for one in due), 0
+        runner.enqueue(due)
         for progress in runner.play():
             done += len(progress.saved)
             yield progress._replace(share=min(1, done / left), text=f"{done:,}/{left:,} matches")
         runner.finish()
-        self._note(f"Played {counted(done, 'new match', 'new matches')}.")
+        self._run.note(f"Played {counted(done, 'new match', 'new matches')}.")
 
     def _enter(self, grading: Tournament, plan: TournamentPlan) -> Tournament:
         store, config = self._store, self._config
@@ -111,15 +101,11 @@ class GradingRun:
         for one in plan.candidates:
             bot = one.save(store)
             against[entrants.baseline(bot, one.params)] = (bot, one.params)
-        self.baselines = list(map(Baseline, labels(list(against.values())), against))
+        self.baselines = dict(zip(labels(list(against.values())), against, strict=True))
         for version in {one.entry.bot: None for one in self.examinees if one.entry.bot}:
             number = self.entrants[version.id] = entrants.graded(version)
-            named = accepted_for(store, version.id, config.game)
-            candidate = playing(
-                stored_candidate(store, version, config.setting.rules), config.game, named=named
-            )
-            if candidate.problem:
-                self.problems[number] = candidate.problem
+            if problem := unnamed_candidate(store, version, config.setting.rules).problem:
+                self.problems[number] = problem
         tournaments.update_config(
             store,
             grading,
@@ -131,41 +117,43 @@ class GradingRun:
         )
         return tournaments.get_tournament(store, grading.name)
 
-    def _add_series(self, runner: Runner) -> None:
+    def _unfinished_series(self, grading: Tournament) -> list[Series]:
         """A table keeps the number that it had. Those of replaced versions are left as they are."""
-        store, grading = self._store, runner.tournament
+        store, deals = self._store, self._config.deals or DEFAULT_DEALS
         lineup = read_lineup(store, grading, sandbox=True)
         numbers = {one.entrants: one.number for one in tournaments.list_series(store, grading)}
-        unused = count(len(numbers) + 1)
+        due = []
         with store.transaction():
-            for table in _tables_of(self.entrants.values(), self.baselines, self._config.players):
-                if table not in numbers:
-                    numbers[table] = next(unused)
-                deals = self._config.deals or DEFAULT_DEALS
-                runner.add([series := _grading_series(lineup, numbers[table], table, deals)])
+            for table in self._tables():
+                number = numbers.setdefault(table, len(numbers) + 1)
+                restore(store, grading, [series := _grading_series(lineup, number, table, deals)])
                 if not series.finished:
-                    self._to_play.append(series)
-            finished_at = None if self._to_play else grading.finished_at
+                    due.append(series)
+            finished_at = None if due else grading.finished_at
             tournaments.update_tournament(
                 store, grading, planned_series=len(numbers), finished_at=finished_at
             )
+        return due
 
-    def _drop_those_that_cannot_play(self, runner: Runner, executor: Executor) -> None:
-        """No match is stored for them, so the next run tries them again."""
+    def _tables(self) -> list[GradingTable]:
+        graded, baselines = self.entrants.values(), self.baselines.values()
+        if self._config.players == 1:
+            return [*baselines, *((bot,) for bot in graded)]
+        return [(bot, *copies) for bot in graded for copies in baselines]
+
+    def _playable(self, due: Sequence[Series], executor: Executor) -> list[Series]:
+        """No match is stored for a bot that cannot play, so the next run tries it again."""
         graded = set(self.entrants.values()) - self.problems.keys()
         waiting = {
             number: series.lineup.entrants[number]
-            for series in self._to_play
+            for series in due
             if (number := series.pairing.entrants[0]) in graded
         }
         if waiting:
-            self._note(f"Building and starting {counted(len(waiting), 'bot')}.")
+            self._run.note(f"Building and starting {counted(len(waiting), 'bot')}.")
             tried = executor.prepare(list(waiting.values()))
             self.problems |= {one.entrant: one.problem for one in tried if one.problem}
-        for series in self._to_play:
-            if series.pairing.entrants[0] in self.problems:
-                runner.drop(series)
-        self._to_play = [s for s in self._to_play if s.pairing.entrants[0] not in self.problems]
+        return [series for series in due if series.pairing.entrants[0] not in self.problems]
 
 
 def _examinees(store: Store, config: TournamentConfig) -> list[Examinee]:
@@ -232,14 +220,6 @@ class _GradingEntrants:
             self._store, self._grading, number, label, player, entry_order=number
         )
         return number
-
-
-def _tables_of(
-    bots: Iterable[int], baselines: Sequence[Baseline], players: int
-) -> list[GradingTable]:
-    if players == 1:
-        return [*(baseline.copies for baseline in baselines), *((bot,) for bot in bots)]
-    return [(bot, *baseline.copies) for bot in bots for baseline in baselines]
 
 
 def _grading_series(lineup: Lineup, number: int, table: GradingTable, deals: int) -> Series:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from statistics import fmean
 from typing import NamedTuple
 
@@ -49,19 +49,15 @@ class MarkRow(msgspec.Struct, frozen=True, kw_only=True):
 
 def mark_sheet(store: Store, grading: Tournament, run: GradingRun) -> list[MarkRow]:
     with store.snapshot():
-        marks = _read_marks(store, grading, {b.copies[0]: set(b.copies) for b in run.baselines})
+        marks = _read_marks(store, grading, run.baselines)
         set_aside = Counter(set_aside_by_entrant(store, grading))
 
     def row(examinee: Examinee) -> MarkRow:
         student, entry = examinee
         number = run.entrants[entry.bot.id] if entry.bot else -1
         problem = run.problems.get(number)
-        against = {
-            label: marks.get(
-                (number, copies[0]), _forfeited(grading.setting) if problem else Mark()
-            )
-            for label, copies in run.baselines
-        }
+        unplayed = _forfeited(grading.setting) if problem else Mark()
+        against = {label: marks.get((number, label), unplayed) for label in run.baselines}
         remarks = [entry.remark, *_remarks(problem, against, set_aside[number])]
         cells = (student.facts() if student else {"name": entry.name, "owner": entry.owner}) | {
             "status": entry.status,
@@ -114,13 +110,13 @@ def score_and_interval(deals: Mapping[DealScore, float]) -> tuple[float, float, 
 
 
 def _read_marks(
-    store: Store, grading: Tournament, baselines: Mapping[int, Set[int]]
-) -> dict[tuple[int, int], Mark]:
-    """By the entrant numbers of bot and baseline. `baselines` has the copies of each."""
-    books: dict[tuple[int, int], _Markbook] = {}
+    store: Store, grading: Tournament, baselines: Mapping[str, Sequence[int]]
+) -> dict[tuple[int, str], Mark]:
+    """By the bot's entrant number and the baseline's label. `baselines` has the copies of each."""
+    books: dict[tuple[int, str], _Markbook] = {}
     for deal in tournament_deals(store, grading):
         for baseline, copies in baselines.items():
-            for bot, matches in _meetings(deal, copies).items():
+            for bot, matches in _meetings(deal, set(copies)).items():
                 if (bot, baseline) not in books:
                     books[bot, baseline] = _Markbook(bot, grading.setting)
                 books[bot, baseline].add(matches)

@@ -9,6 +9,8 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import closing, suppress
 from itertools import groupby
 
+from msgspec.structs import replace
+
 from referee.arena.job import Executor
 from referee.contest.server.log import log
 from referee.contest.server.participants import LadderField, Opponents
@@ -76,17 +78,13 @@ class ContestLadder:
 
     def run(self, open_executor: Callable[[], Executor], stop: threading.Event) -> None:
         """Until `stop`. It outlasts the machine's failures, none of which is a bot's loss."""
+        store, contest, config = self._store, self._contest, replace(self._config, keep_going=True)
         while not stop.is_set():
             try:
                 with closing(open_executor()) as executor:
                     self._recover(executor)
                     runner = Runner(
-                        self._store,
-                        self._contest,
-                        executor,
-                        reopen=open_executor,
-                        deal_by_deal=True,
-                        keep_going=True,
+                        store, contest, config, executor, open_executor, deal_by_deal=True
                     )
                     with closing(runner):
                         while not stop.is_set():
@@ -119,9 +117,9 @@ class ContestLadder:
         if self._participants.refresh():
             self._follow_participants(runner)
         if not stop.is_set():  # whatever stops the server may have killed the bots first
-            saved = runner.save()
-            self._record_failures(runner.just_set_aside)
-            self._record(saved)
+            progress = runner.save()
+            self._record_failures(progress.set_aside)
+            self._record(progress.saved)
             self._bench_breakers(runner)
         self._ratings.keep_current()
 
@@ -200,13 +198,13 @@ class ContestLadder:
                 self._participants.bench(number)
                 self._follow_participants(runner)
 
-    def _record_failures(self, failures: list[SavedFailure]) -> None:
+    def _record_failures(self, failures: Sequence[SavedFailure]) -> None:
         self._owed = max(0, self._owed - len(failures))
         for failure in failures:
             self._game_failures.add_failure(failure.match.entrants, failure.match.movers)
             log("set-aside", id=failure.id, bots=" v ".join(failure.labels), error=failure.error)
 
-    def _record(self, saved: list[SavedMatch]) -> None:
+    def _record(self, saved: Sequence[SavedMatch]) -> None:
         self._owed = max(0, self._owed - len(saved))
         for _, deal in groupby(saved, lambda match: match.played.deal):
             self._ratings.add([self._participants.by_player(match.played) for match in deal])

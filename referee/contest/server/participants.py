@@ -5,7 +5,6 @@ import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from itertools import count
-from pathlib import Path
 
 import msgspec
 
@@ -48,10 +47,6 @@ def plan_contest(
     )
     config = msgspec.structs.replace(config, **unused, bots=opponents, sandbox=True)
     plan = make_plan(store, msgspec.structs.replace(config, name=None), note)
-    if config.report:
-        from referee.results.viewer.report.folder import check_folder
-
-        check_folder(Path(config.report))
     with closing(open_executor(config, store.path, note)) as executor:
         try_out(plan, executor)
     for candidate in plan.candidates:

@@ -98,12 +98,8 @@ def play(db, bots=3, **flags):
     rules = load_game(Path(flags["game"])) if flags.get("game", "").endswith(".py") else None
     with Store(db) as store:
         plan = make_plan(store, settings, print)
-    with (
-        mock.patch.object(launch, "open_executor", return_value=InProcess(rules)),
-        launch.start(plan, print) as runner,
-    ):
-        list(play_schedule(runner, settings))
-        return get_tournament(runner.store, runner.tournament.name)
+    with mock.patch.object(launch, "open_executor", return_value=InProcess(rules)):
+        return launch.Run(db, print).start(plan, play_schedule)
 
 
 def cut_short(db, tournament, series, matches):
