@@ -23,9 +23,6 @@ if TYPE_CHECKING:
 FILE_VERSION = 1
 MAX_BOTS = 1000
 DEFAULT_BEST_OF = 5
-DEFAULT_SOLO_DEALS = 20
-DEFAULT_PAYOFF_DEALS = 50
-LENGTH_KEYS = ("best_of", "first_to", "deals")
 OPEN_KEYS = ("scoring", "opening_moves", "tick_ms")  # where not given, only the setting stores them
 
 FormatName = Literal["round-robin", "swiss", "knockout", "gauntlet", "ladder"]
@@ -270,7 +267,6 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def setting(self) -> "MatchConditions":
-
         game, times = self.declaration or self.game, (self.tick_ms, self.move_ms, self.bank_ms)
         scoring = self.scoring, self.score_range
         setting = GAMES.conditions(game, self.players, self.options, self.clock, *times, *scoring)

@@ -26,7 +26,7 @@ from referee.tournament.entrants import find_candidates, read_lineup
 from referee.tournament.launch import RESUME_KEYS, Run, resumed_config
 from referee.tournament.plan import TournamentPlan, make_plan
 from referee.tournament.read_config import checked_flags, read_config
-from referee.tournament.runner import Progress, Runner
+from referee.tournament.runner import Progress, Runner, restore
 from referee.tournament.series import MOST_SET_ASIDE, StopRule
 
 DEFAULT_DEALS = 10_000
@@ -308,7 +308,7 @@ def play_comparison(runner: Runner) -> Iterator[Progress]:
         tournament = tournaments.get_tournament(store, tournament.name)
     score = new_score(store, tournament)
     lineup = read_lineup(store, tournament, config.sandbox)
-    for progress in runner.play([score.series(lineup)]):
+    for progress in runner.play(restore(store, tournament, [score.series(lineup)])):
         share, text = _test_progress(score, _UNITS[lineup.setting.scoring])
         yield progress._replace(share=share, text=text)
     store_finding(store, tournament)

@@ -4,10 +4,12 @@ import glob
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from referee.arena.job import Entrant
 from referee.bots.house import HOUSE_BOTS, house_snapshot
@@ -26,16 +28,9 @@ from referee.errors import InputError, suggest
 from referee.games import DEFAULT_GAME, GAMES
 from referee.match.live import Failure
 from referee.results.config import MAX_BOTS, TournamentConfig
-from referee.results.store import Store, bots, roster
-from referee.results.store.bots import StoredBot, current_bots
+from referee.results.store import Store, bots, roster, submissions
+from referee.results.store.bots import StoredBot
 from referee.results.store.rulings import excluded_bot_ids
-from referee.results.store.submissions import (
-    Deadlines,
-    accepted_for,
-    list_entries,
-    list_submissions,
-    read_deadlines,
-)
 from referee.results.store.tournaments import Tournament, list_entrants, stored_book
 from referee.rules.spec import GameSpec
 from referee.seeds import Seed
@@ -53,13 +48,13 @@ class Candidate(msgspec.Struct, frozen=True):
     name: str
     digest: str
     params: dict[str, str] = {}
-    stored: bots.StoredBot | None = None  # if it was named as a stored version
+    stored: StoredBot | None = None  # if it was named as a stored version
     origin: Origin = Origin.BULK
     problem: str | None = None  # why it cannot play
     left_out: tuple[str, ...] = ()  # of its snapshot
     label: str | None = None  # if the user chose one
 
-    def save(self, store: Store) -> bots.StoredBot:
+    def save(self, store: Store) -> StoredBot:
         """Files that were named by their path become the latest version of their bot."""
         in_bulk = self.origin is Origin.BULK
         return self.stored or bots.add_bot(store, self.name, self.digest, in_bulk=in_bulk)
@@ -103,15 +98,12 @@ def find_candidates(
         found += [(str(one.path), params, one) for one in paths] or [(bot, params, None)]
         if len(found) > MAX_BOTS:
             raise InputError(f"{bot} takes the entrants past the limit of {MAX_BOTS:,} bots.")
-    known: dict[tuple[str, _BotPath | None], Candidate] = {}
-    for bot, _, path in found:
-        if (bot, path) not in known:
-            known[bot, path] = (
-                _at_path(store, path, game, keep_going)
-                if path
-                else _named(store, bot, folder, game)
-            )
-    return [msgspec.structs.replace(known[bot, path], params=params) for bot, params, path in found]
+
+    @cache  # a bot that enters with many parameters has one snapshot
+    def candidate(bot: str, path: _BotPath | None) -> Candidate:
+        return _at_path(store, path, game, keep_going) if path else _named(store, bot, folder, game)
+
+    return [replace(candidate(bot, path), params=params) for bot, params, path in found]
 
 
 def _paths(store: Store, bot: str, folder: Path, note: Callable[[str], None]) -> Iterator[_BotPath]:
@@ -153,19 +145,13 @@ def _at_path(store: Store, found: _BotPath, game: GameSpec, keep_going: bool) ->
 def _of_snapshot(
     store: Store, reference: str, snapshot: Snapshot, game: GameSpec, in_bulk: bool = False
 ) -> Candidate:
-    same = bots.find_version(store, snapshot.name, snapshot.digest)
+    name, digest = snapshot.name, snapshot.digest
+    same = bots.find_version(store, name, digest)
     handed_in = same if same and same.owner is not None else None
     if not handed_in:
-        bots.require_name_free(store, snapshot.name, None)
-    return Candidate(
-        reference,
-        snapshot.name,
-        snapshot.digest,
-        {},
-        handed_in,
-        _origin(store, snapshot.name, snapshot.digest, game, in_bulk),
-        left_out=snapshot.left_out,
-    )
+        bots.require_name_free(store, name, None)
+    origin = _origin(store, name, digest, game, in_bulk)
+    return Candidate(reference, name, digest, {}, handed_in, origin, left_out=snapshot.left_out)
 
 
 def _origin(store: Store, name: str, digest: str, game: GameSpec, in_bulk: bool) -> Origin:
@@ -203,7 +189,9 @@ def _neighbours(bot: str, folder: Path) -> list[str]:
 def unnamed_candidate(store: Store, stored: StoredBot, game: GameSpec) -> Candidate:
     """One that enters with all the others, so that nobody chose it for this game."""
     candidate = _stored_candidate(store, stored, game, in_bulk=True)
-    return playing(candidate, game.name, named=accepted_for(store, stored.id, game.name))
+    return playing(
+        candidate, game.name, named=submissions.accepted_for(store, stored.id, game.name)
+    )
 
 
 def _stored_candidate(store: Store, stored: StoredBot, game: GameSpec, in_bulk: bool) -> Candidate:
@@ -218,7 +206,7 @@ def playing(candidate: Candidate, game: str, *, named: bool = True) -> Candidate
     if candidate.problem or manifest.plays(game, named=named):
         return candidate
     problem = f"It plays only {', '.join(manifest.games)}. Add {game} to games in its bot.toml."
-    return msgspec.structs.replace(candidate, problem=problem)
+    return replace(candidate, problem=problem)
 
 
 def draw_numbers(candidates: Sequence[Candidate], seed: Seed) -> list[int]:
@@ -233,7 +221,7 @@ def draw_numbers(candidates: Sequence[Candidate], seed: Seed) -> list[int]:
     return sorted(range(len(candidates)), key=order.__getitem__)
 
 
-def labels(entered: Sequence[tuple[bots.StoredBot, dict[str, str]]]) -> list[str]:
+def labels(entered: Sequence[tuple[StoredBot, dict[str, str]]]) -> list[str]:
     """The plain name where that is enough, and else whatever tells its bearers apart."""
     bearers = Counter(bot.name for bot, _ in entered)
     versions = Counter(name for name, _ in {(bot.name, bot.version) for bot, _ in entered})
@@ -262,7 +250,7 @@ def read_lineup(store: Store, tournament: Tournament, sandbox: bool | None) -> L
         origins[one.number] = origin = _origin(store, one.name, one.digest, game, bool(one.in_bulk))
         bot = Candidate(one.label, one.label, one.digest, one.params, origin=origin)
         entrant = bot.entrant(one.number, game, sandbox)
-        entrants[one.number] = msgspec.structs.replace(entrant, version=one.version)
+        entrants[one.number] = replace(entrant, version=one.version)
         if one.forfeit:
             absent[one.number] = Failure("crash", f"forfeited: {one.forfeit}")
         if one.late_seed:
@@ -279,7 +267,7 @@ def all_stored(
 
     Where there are owners it is one bot for each, and none of the organiser's.
     """
-    deadlines = read_deadlines(store, config.as_of or config.deadline)
+    deadlines = submissions.read_deadlines(store, config.as_of or config.deadline)
     house = (*HOUSE_BOTS, *config.setting.rules.bots)
     stored = list(_counted(store, config.as_of, deadlines, house, note))
     when = f" as of {deadlines.general}" if deadlines.general else ""
@@ -307,7 +295,7 @@ def all_stored(
 def _counted(
     store: Store,
     as_of: str | None,
-    deadlines: Deadlines,
+    deadlines: submissions.Deadlines,
     house: Sequence[str],
     note: Callable[[str], None],
 ) -> Iterator[StoredBot]:
@@ -315,10 +303,10 @@ def _counted(
     students: dict[str, list[str]] = {}
     for student in roster.list_students(store):
         students.setdefault(student.owner, []).append(student.name)
-    entries = list_entries(store, deadlines)
+    entries = submissions.list_entries(store, deadlines)
     # With no deadline, all that can be late is a platform's mark.
     fit = [one for one in entries if one.bot and (one.status == "on time" or not deadlines.general)]
-    order = {(one.name, one.digest): n for n, one in enumerate(list_submissions(store))}
+    order = {(one.name, one.digest): n for n, one in enumerate(submissions.list_submissions(store))}
     fit.sort(key=lambda one: order.get((one.name, one.bot.digest if one.bot else ""), -1))
     chosen = {entry.owner: entry for entry in fit}
     outdated = {(entry.owner, entry.name) for entry in fit if entry is not chosen[entry.owner]}
@@ -335,7 +323,7 @@ def _counted(
             note(f"Leaving out {who}: {entry.remark}.")
     contestants = {entry.owner for entry in entries}
     excluded = excluded_bot_ids(store)
-    for bot in current_bots(store, as_of):
+    for bot in bots.current_bots(store, as_of):
         if bot.owner in contestants or (bot.owner is None and bot.name in house):
             continue
         if bot.id in excluded:

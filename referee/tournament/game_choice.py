@@ -11,16 +11,7 @@ from referee.bots.game_files import prepare_game, snapshot_game
 from referee.bots.process.start import Origin, check_confinement, is_confined
 from referee.bots.program import Program
 from referee.errors import InputError
-from referee.games import GAMES, openspiel
-from referee.games.loader import (
-    GAME_FILE,
-    find_installed,
-    installed_class,
-    installed_spec,
-    locate_game,
-    plugins,
-    unknown_game,
-)
+from referee.games import GAMES, loader, openspiel
 from referee.match.conditions import MatchConditions
 from referee.results.config import TournamentConfig
 from referee.results.store import Store, games
@@ -44,9 +35,9 @@ def choose_game(
     Its files are then in the cache. Nothing is stored, so a new version is numbered 0.
     `config` says how its code is run, to learn what it declares.
     """
-    found = locate_game(reference, folder)
+    found = loader.locate_game(reference, folder)
     if isinstance(found, type):
-        game = FoundGame(installed_spec(found), found.spec_with)
+        game = FoundGame(loader.installed_spec(found), found.spec_with)
     # A folder of bots or results may well have the name of their game.
     elif not (found and _is_game(found)) and (stored := games.find_stored_game(store, reference)):
         game = _from_store(store, stored, config)
@@ -55,14 +46,16 @@ def choose_game(
         beside = [store.path, Path(config.file or store.path)] if is_contest else []
         game = _read(store, snapshot_game(found, beside), found, config)
     else:
-        raise unknown_game(reference, folder, (one.name for one in games.stored_games(store)))
+        raise loader.unknown_game(
+            reference, folder, (one.name for one in games.stored_games(store))
+        )
     return game._replace(declaration=games.as_stored(store, game.declaration))
 
 
 def known_games(store: Store, note: Callable[[str], None]) -> list[GameSpec]:
     """Built in, installed, then stored: each as its bare name means it."""
     known = {name: game.declaration() for name, game in GAMES.items()}
-    for name in sorted(plugins()):
+    for name in sorted(loader.plugins()):
         try:
             known[name] = choose_game(store, name).declaration
         except InputError as error:
@@ -73,7 +66,7 @@ def known_games(store: Store, note: Callable[[str], None]) -> list[GameSpec]:
 
 def is_known(store: Store, name: str) -> bool:
     """Whether it is built in, installed or stored."""
-    installed = name in GAMES or name in plugins() or name.startswith(OPENSPIEL_PREFIX)
+    installed = name in GAMES or name in loader.plugins() or name.startswith(OPENSPIEL_PREFIX)
     return installed or games.find_stored_game(store, name) is not None
 
 
@@ -115,8 +108,10 @@ def runnable_setting(
         if game.name != setting.game:
             raise InputError(f"--game: this is a match of {setting.game}, not of {game.name}.")
         was = setting.rules.source
-        if was and not game.archive and (installed := find_installed(game.name, was.digest)):
-            game = games.as_stored(store, installed_spec(installed))  # the edition that played it
+        if was and not game.archive and (installed := loader.find_installed(game.name, was.digest)):
+            game = games.as_stored(
+                store, loader.installed_spec(installed)
+            )  # the edition that played it
     elif not setting.declaration:
         return setting
     elif game_id := games.game_id(store, setting.declaration):
@@ -134,12 +129,12 @@ def make_ready(store: Store, game: GameSpec) -> None:
     if game.archive:
         games.restore_game(store, game)
     elif game.source:
-        installed_class(game)
+        loader.installed_class(game)
 
 
 def _from_store(store: Store, game: GameSpec, config: TournamentConfig) -> FoundGame:
     if not game.archive:
-        return FoundGame(game, installed_class(game).spec_with)
+        return FoundGame(game, loader.installed_class(game).spec_with)
     games.restore_game(store, game)
     label = Path(games.game_reference(game))
     return _read(store, game.archive, label, config)._replace(declaration=game)
@@ -156,4 +151,4 @@ def _read(store: Store, digest: str, place: Path, config: TournamentConfig) -> F
 
 
 def _is_game(path: Path) -> bool:
-    return path.suffix.lower() == ".py" or os.path.isfile(path / GAME_FILE)  # noqa: PTH113
+    return path.suffix.lower() == ".py" or os.path.isfile(path / loader.GAME_FILE)  # noqa: PTH113

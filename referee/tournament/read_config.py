@@ -19,11 +19,8 @@ from referee.games.loader import built_in_game
 from referee.match.conditions import MatchConditions
 from referee.results.config import (
     DEFAULT_BEST_OF,
-    DEFAULT_PAYOFF_DEALS,
-    DEFAULT_SOLO_DEALS,
     FILE_VERSION,
     KEYS,
-    LENGTH_KEYS,
     MAX_BOTS,
     OPEN_KEYS,
     TournamentConfig,
@@ -39,8 +36,11 @@ from referee.tournament.game_choice import choose_game, require_fit_for_contesta
 _TYPES = {field.name: field.type for field in msgspec.structs.fields(TournamentConfig)}
 _MAX_NAME_LENGTH = 100
 _DASK_PORT = 8786
+_DEFAULT_SOLO_DEALS = 20
+_DEFAULT_PAYOFF_DEALS = 50
 
 _NO_DATABASE = Path(os.devnull)
+_LENGTH_KEYS = ("best_of", "first_to", "deals")
 _OPENING_KEYS = ("opening_moves", "openings")
 
 
@@ -68,7 +68,7 @@ def read_config(
     """
     flags = {**flags, "sandbox": True} if is_contest else flags
     given, options = _read_file(file) if file else ({}, {})
-    for rivals in (LENGTH_KEYS, _OPENING_KEYS):
+    for rivals in (_LENGTH_KEYS, _OPENING_KEYS):
         if any(key in flags for key in rivals):
             given = {key: one for key, one in given.items() if key not in rivals}
     replaced = {"bots": given["bots"]} if "bots" in given and "bots" in flags else {}
@@ -76,25 +76,20 @@ def read_config(
     options |= {
         fold_key(k): _SourcedValue(v, "--option") for k, v in flags.get("options", {}).items()
     }
-    values = {**defaults, **_checked_values(given)}
+    values = {**defaults, **_checked_values(given), "file": str(file) if file else None}
     values["options"] = {key: one.value for key, one in options.items()}
     named = given.get("game", _SourcedValue(DEFAULT_GAME, ""))
     with at_place(named.place):
-        asked = TournamentConfig(**values, file=str(file) if file else None)
-        game = _choose_game(database, asked, named.folder, is_contest)
+        game = _choose_game(database, TournamentConfig(**values), named.folder, is_contest)
     rules = game.declaration
-    values["game"] = rules.name
+    values |= {"game": rules.name, "declaration": rules if rules.source else None}
     if "players" not in values:
         players = values["players"] = seats if seats in rules.seats else rules.usual_seats
         with contextlib.suppress(InputError):  # `_check_game` tells of those
             settled = rules.complete_options(players, values["options"])
             if game.spec_with(None, settled).max_seats == 1:
                 values["players"] = 1
-    asked = TournamentConfig(
-        **{key: value for key, value in values.items() if key not in _OPENING_KEYS},
-        declaration=rules if rules.source else None,
-        file=asked.file,
-    )
+    asked = TournamentConfig(**{key: values[key] for key in values if key not in _OPENING_KEYS})
     spec = _check_game(asked, game, given, options)
     values["options"] = asked.setting.options
     opening_place = _check_openings(asked.setting, values, given)
@@ -110,8 +105,6 @@ def read_config(
     bots = given.get("bots", _SourcedValue((), ""))
     config = TournamentConfig(
         **values,
-        declaration=rules if rules.source else None,
-        file=str(file) if file else None,
         replaced_bots=len(_checked_values(replaced).get("bots", ())),
         bots_folder=str(bots.folder),
         bots_place=bots.place if "bots" not in flags else "",
@@ -309,10 +302,10 @@ def _path(folder: Path, path: str) -> str:
 
 def _choose_length(values: dict[str, Any], given: Mapping[str, _SourcedValue]) -> None:
     if values.get("players") == 1:
-        for key in [key for key in values if not KEYS[key].solo]:
-            del values[key]
-        values.setdefault("deals", DEFAULT_SOLO_DEALS)
-    lengths = [key for key in LENGTH_KEYS if key in values]
+        for key in [key for key in KEYS if not KEYS[key].solo]:
+            values.pop(key, None)
+        values.setdefault("deals", _DEFAULT_SOLO_DEALS)
+    lengths = [key for key in _LENGTH_KEYS if key in values]
     if len(lengths) > 1:
         raise InputError(
             f"{given[lengths[1]].place}: {' and '.join(lengths)} each set the length of a series. "
@@ -324,7 +317,7 @@ def _choose_length(values: dict[str, Any], given: Mapping[str, _SourcedValue]) -
         # To count wins, or to stop within a deal, would not weigh the scores fairly.
         _, longest = TournamentConfig(**values).series_length
         del values[lengths[0] if lengths else "best_of"]
-        values["deals"] = -(-longest // values["players"]) if lengths else DEFAULT_PAYOFF_DEALS
+        values["deals"] = -(-longest // values["players"]) if lengths else _DEFAULT_PAYOFF_DEALS
 
 
 def _choose_rank_by(values: dict[str, Any], given: Mapping[str, _SourcedValue]) -> None:

@@ -98,8 +98,8 @@ class Runner:
         self._rating = Throttle(seconds=5, factor=20, due=False)
         self._ratings_are_stale = False
 
-    def play(self, wave: Sequence[Series] = ()) -> Iterator[Progress]:
-        """These series, and any that were added before. Yields a few times a second."""
+    def play(self, wave: Sequence[Series]) -> Iterator[Progress]:
+        """Unfinished series, as `restore` returns them. Yields a few times a second."""
         self.add(wave)
         save_at = time.monotonic()
         while self._unfinished:
@@ -116,15 +116,8 @@ class Runner:
             save_at = time.monotonic() + _SAVE_SECONDS
 
     def add(self, wave: Sequence[Series]) -> None:
-        """Each goes on from whatever is stored of it."""
-        restore(self.store, self.tournament, wave)
-        self.enqueue(wave)
-
-    def enqueue(self, wave: Sequence[Series]) -> None:
-        """Series that have been through `restore`."""
-        unfinished = {series.number: series for series in wave if not series.finished}
-        self._unfinished |= unfinished
-        self._dispatcher.add(unfinished.values())
+        self._unfinished |= {series.number: series for series in wave}
+        self._dispatcher.add(wave)
 
     def drop(self, series: Series) -> None:
         """Play no more of it, and forget those of its matches that are not stored."""
@@ -232,8 +225,8 @@ class Runner:
         self._ratings_are_stale = False
 
 
-def restore(store: Store, tournament: Tournament, wave: Sequence[Series]) -> None:
-    """Have each series count what is stored of it, and store those that are new."""
+def restore(store: Store, tournament: Tournament, wave: Sequence[Series]) -> list[Series]:
+    """Have each count what is stored of it, store the new ones, and return the unfinished."""
     new = []
     for series in wave:
         found = list(tournaments.list_series(store, tournament, series.number, 1))
@@ -248,3 +241,4 @@ def restore(store: Store, tournament: Tournament, wave: Sequence[Series]) -> Non
         set_aside = set_aside_in_series(store, tournament, series.number)
         series.recount(series_matches(store, tournament, series.number), set_aside)
     tournaments.save_series(store, tournament, new)
+    return [series for series in wave if not series.finished]

@@ -77,8 +77,7 @@ def play_schedule(runner: Runner) -> Iterator[Progress]:
         planned = schedule.format.planned_series()
         tournaments.update_tournament(store, tournament, planned_series=planned)
         for due in schedule.waves():
-            runner.enqueue(due)
-            for progress in runner.play():
+            for progress in runner.play(due):
                 matches += len(progress.saved)
                 share, text = schedule.progress(due, planned, matches)
                 yield progress._replace(share=share, text=text)

@@ -24,7 +24,7 @@ from referee.tournament.entrants import find_candidates, read_lineup
 from referee.tournament.launch import Run, resumed_config, update_report
 from referee.tournament.plan import TournamentPlan, check_report, make_plan
 from referee.tournament.read_config import read_config
-from referee.tournament.runner import Progress, Runner
+from referee.tournament.runner import Progress, Runner, restore
 from referee.tournament.seating import SeatedDeal, deal_id
 from referee.tournament.series import MOST_SET_ASIDE, Lineup, Points, Series
 from referee.tournament.spsa import Spsa, Values
@@ -208,7 +208,8 @@ def play_tuning(runner: Runner) -> Iterator[Progress]:
     store, tournament, config = runner.store, runner.tournament, runner.config
     tournaments.update_tournament(store, tournament, planned_series=1)
     probes, stored_steps = _Probes(store, tournament), 0
-    for progress in runner.play([probes.series(read_lineup(store, tournament, config.sandbox))]):
+    series = probes.series(read_lineup(store, tournament, config.sandbox))
+    for progress in runner.play(restore(store, tournament, [series])):
         if points := probes.path(stored_steps):
             tournaments.save_path(store, tournament, points)
             stored_steps = len(probes.spsa.path)

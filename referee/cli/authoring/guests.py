@@ -31,7 +31,7 @@ from referee.text import printable, score_text
 from referee.tournament.entrants import Candidate, read_lineup
 from referee.tournament.formats import Pairing
 from referee.tournament.plan import TournamentPlan, make_plan, require_ready, store_plan
-from referee.tournament.runner import Runner, SavedMatch
+from referee.tournament.runner import Runner, SavedMatch, restore
 from referee.tournament.schedule import new_series
 from referee.tournament.seating import unmirrored
 from referee.tournament.series import Length, Series
@@ -110,7 +110,7 @@ def _series(store: Store, tournament: Tournament, config: TournamentConfig) -> l
     if config.players == 1:
         wave = [new_series(lineup, one + 1, 1, Pairing((one,)), length) for one in everyone]
     tournaments.update_tournament(store, tournament, planned_series=len(wave))
-    return wave
+    return restore(store, tournament, wave)
 
 
 class _GuestExecutor(contextlib.ExitStack):

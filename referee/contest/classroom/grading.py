@@ -29,7 +29,6 @@ from referee.text import counted
 from referee.tournament import launch
 from referee.tournament.entrants import labels, read_lineup, unnamed_candidate
 from referee.tournament.formats import Pairing
-from referee.tournament.launch import Run
 from referee.tournament.plan import TournamentPlan, make_plan, store_plan, try_out
 from referee.tournament.read_config import checked_flags, read_config
 from referee.tournament.runner import Progress, Runner, restore
@@ -47,7 +46,7 @@ class Examinee(NamedTuple):
 
 
 class GradingRun:
-    def __init__(self, run: Run, store: Store, config: TournamentConfig) -> None:
+    def __init__(self, run: launch.Run, store: Store, config: TournamentConfig) -> None:
         self._run, self._store, self._config = run, store, config
         self.examinees = _examinees(store, config)
         self.too_late: list[str] = []  # the versions that came after its release
@@ -87,8 +86,7 @@ class GradingRun:
 
     def _play(self, due: Sequence[Series], runner: Runner) -> Iterator[Progress]:
         left, done = sum(one.needed() - one.played for one in due), 0
-        runner.enqueue(due)
-        for progress in runner.play():
+        for progress in runner.play(due):
             done += len(progress.saved)
             yield progress._replace(share=min(1, done / left), text=f"{done:,}/{left:,} matches")
         runner.finish()
@@ -126,9 +124,7 @@ class GradingRun:
         with store.transaction():
             for table in self._tables():
                 number = numbers.setdefault(table, len(numbers) + 1)
-                restore(store, grading, [series := _grading_series(lineup, number, table, deals)])
-                if not series.finished:
-                    due.append(series)
+                due += restore(store, grading, [_grading_series(lineup, number, table, deals)])
             finished_at = None if due else grading.finished_at
             tournaments.update_tournament(
                 store, grading, planned_series=len(numbers), finished_at=finished_at

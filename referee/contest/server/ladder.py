@@ -30,7 +30,7 @@ from referee.times import Throttle
 from referee.tournament.formats import Pairing
 from referee.tournament.formats.ladder import Meetings
 from referee.tournament.formats.matchmaking import most_informative_pairings
-from referee.tournament.runner import Runner, SavedFailure, SavedMatch
+from referee.tournament.runner import Runner, SavedFailure, SavedMatch, restore
 from referee.tournament.seating import mirrored, solo
 from referee.tournament.series import Length, Lineup, Series
 
@@ -111,7 +111,7 @@ class ContestLadder:
 
     def _step(self, runner: Runner, capacity: int, stop: threading.Event) -> None:
         while len(self._playing) < capacity and (series := self._next_series()):
-            runner.add([series])
+            runner.add(restore(self._store, self._contest, [series]))
             self._playing.append(series)
         runner.advance(_LOOK_SECONDS)
         if self._participants.refresh():

@@ -91,7 +91,6 @@ class Ladder(Format):
         self._meetings = Meetings()
 
     def next_wave(self) -> Sequence[Pairing]:
-
         from referee.tournament.formats.matchmaking import most_informative_pairings  # numpy
 
         setup, field = self.setup, self.setup.eligible

@@ -50,7 +50,6 @@ class RoundRobin(FixedFormat):
 
     def _balanced(self, round_number: int) -> Iterator[tuple[int, ...]]:
         """Stand the bots in a circle and turn each pattern of seats all the way round it."""
-
         size = self.setup.size
         circle = self.setup.seed.shuffled(range(size), "circle", round_number)
         for pattern in _even_patterns(size, self.setup.players, self._patterns()):
