@@ -3,6 +3,7 @@
 Loading a file runs it, with all the rights of this process.
 """
 
+import builtins
 import hashlib
 import inspect
 import os
@@ -10,6 +11,8 @@ import sys
 import traceback
 from collections.abc import Collection, Iterable, Mapping
 from functools import cache
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
@@ -36,7 +39,7 @@ WAYS_TO_RUN = (
     'match = "…" for an outside referee.'
 )
 
-_game_folders: list[str] = []  # that we have put on `sys.path`, the latest first
+_MODULE_PREFIX = "referee_game_"
 
 
 def locate_game(reference: str, folder: Path = Path()) -> type[Game] | Path | None:
@@ -189,13 +192,13 @@ def rules_file(document: Mapping[str, Any], files: Collection[str], source: str)
 def load_game(path: Path, folder: Path | None = None) -> type[Game]:
     """The file's one `Game` class. A file that has not changed is run only once.
 
-    With the game's `folder`, it can import the modules there and those beside it.
+    With the game's `folder`, it can import the modules there and those beside it. They go into a
+    package of its own, so that no `board` of a script or of another game can hide its `board`.
     """
     source, file = read_text(path, limit_mib=8), str(path.resolve())
     key = hashlib.sha256(f"{file}\0{source}".encode(errors="replace")).hexdigest()
-    name = f"referee_game_{key[:16]}"
+    name = _MODULE_PREFIX + key[:16]
     folders = [str(each.resolve()) for each in (path.parent, folder)] if folder else []
-    _import_first_from(folders)
     module = sys.modules.get(name) or _run(source, path, name, folders)
     games = {
         each
@@ -214,31 +217,6 @@ def load_game(path: Path, folder: Path | None = None) -> type[Game]:
     return game
 
 
-def _import_first_from(folders: list[str]) -> None:
-    """They come before installed packages, but a game's random.py must hide nothing of Python's."""
-    own = [each for each in dict.fromkeys(folders) if each in _game_folders or each not in sys.path]
-    if own == _game_folders[: len(own)]:
-        return
-    earlier = [each for each in _game_folders if each not in own]
-    _forget_modules_in(earlier)
-    others = [each for each in sys.path if each not in _game_folders]
-    _game_folders[:] = own + earlier
-    at = next((n for n, each in enumerate(others) if each.endswith("-packages")), len(others))
-    sys.path[:] = others[:at] + _game_folders + others[at:]
-
-
-def _forget_modules_in(folders: list[str]) -> None:
-    """A script may load two games that each have a board.py."""
-    stale = set()
-    for name, module in list(sys.modules.items()):
-        top, spec = name.partition(".")[0], inspect.getattr_static(module, "__spec__", None)
-        places = tuple(f"{folder}{os.sep}{top}" for folder in folders)
-        if top != "referee" and spec and str(spec.origin).startswith(places):
-            stale.add(top)
-    for name in [name for name in sys.modules if name.partition(".")[0] in stale]:
-        del sys.modules[name]
-
-
 def _run(source: str, path: Path, name: str, folders: list[str]) -> ModuleType:
     # Not by `importlib`, which would write a __pycache__ beside a game of one file.
     module = sys.modules[name] = ModuleType(name)
@@ -246,6 +224,9 @@ def _run(source: str, path: Path, name: str, folders: list[str]) -> ModuleType:
     module.__package__ = f"{name}_folder"  # for `from . import board`
     package = sys.modules[module.__package__] = ModuleType(module.__package__)
     package.__path__ = folders
+    vars(module)["__builtins__"] = _builtins_of(package.__name__)
+    if _GameModuleLoader not in sys.meta_path:
+        sys.meta_path.insert(0, _GameModuleLoader)
     try:
         exec(compile(source, file, "exec"), vars(module))
     except (Exception, SystemExit) as error:
@@ -260,3 +241,48 @@ def _run(source: str, path: Path, name: str, folders: list[str]) -> ModuleType:
         place = f"{path}, line {lines[-1]}" if lines else path
         raise InputError(printable(f"{place}: {problem}")) from None
     return module
+
+
+def _builtins_of(package: str) -> dict[str, Any]:
+    """With these, `import board` in a game means `from . import board`, if it has such a module."""
+
+    def game_import(
+        name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+    ) -> ModuleType:
+        top = name.partition(".")[0]
+        if level or not _is_own_module(top, *sys.modules[package].__path__):
+            return __import__(name, globals, locals, fromlist, level)
+        module = __import__(f"{package}.{name}", fromlist=fromlist)
+        return module if fromlist else sys.modules[f"{package}.{top}"]
+
+    return {**vars(builtins), "__import__": game_import}
+
+
+@cache
+def _is_own_module(name: str, *folders: str) -> bool:
+    """It comes before installed packages, but a game's random.py must hide nothing of Python's."""
+    if name == "referee" or name in sys.stdlib_module_names:
+        return False
+    if not (own := PathFinder.find_spec(name, folders)):
+        return False
+    # A folder of data hides nothing, and a script beside the game shares its modules.
+    usual = find_spec(name)
+    return not usual or own.origin not in (None, usual.origin)
+
+
+class _GameModuleLoader(SourceFileLoader):
+    """Finds the modules in a game's package, and runs them with the game's `import`."""
+
+    @classmethod
+    def find_spec(cls, name: str, path: Any, target: object = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path) if name.startswith(_MODULE_PREFIX) else None
+        if spec and isinstance(spec.loader, SourceFileLoader):
+            spec.loader = cls(name, spec.loader.path)
+        return spec
+
+    def exec_module(self, module: ModuleType) -> None:
+        vars(module)["__builtins__"] = _builtins_of(self.name.partition(".")[0])
+        super().exec_module(module)
+
+    def set_data(self, *_: object, **__: object) -> None:
+        """Writes no __pycache__ among the game's files."""

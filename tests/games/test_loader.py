@@ -1,5 +1,6 @@
 """Finding a game's class for this process, as `Simulation` and training do."""
 
+import subprocess
 import sys
 
 import pytest
@@ -51,6 +52,35 @@ def test_two_games_each_import_their_own_modules(tmp_path, imports):
         return find_game(nim_in(tmp_path / word, imports, files)).title
 
     assert [title(word) for word in "aba"] == ["a", "b", "a"]
+
+
+@pytest.mark.parametrize("script_imports_first", [True, False])
+def test_a_script_and_a_game_each_get_their_own_board(tmp_path, script_imports_first):
+    nim_in(tmp_path / "g", "from board import WORD", {"src/board.py": "WORD = 'game'"})
+    (tmp_path / "board.py").write_text("WORD = 'script'")
+    steps = ["import board", "game = Simulation.deal('g').game"]
+    first, second = steps if script_imports_first else reversed(steps)
+    script = f"from referee.kit import Simulation\n{first}\n{second}\nprint(game.title, board.WORD)"
+    assert subprocess.check_output([sys.executable, "-c", script]).split() == [b"game", b"script"]
+
+
+def test_an_import_in_a_method_gets_the_games_module_after_another_game_has_loaded(tmp_path):
+    late = "def WORD():\n    import board\n    return board.WORD\nlate, WORD = WORD, 'x'"
+    games = [
+        find_game(nim_in(tmp_path / word, late, {"src/board.py": f"WORD = {word!r}"}))
+        for word in "ab"
+    ]
+    assert [sys.modules[game.__module__].late() for game in games] == ["a", "b"]
+
+
+def test_a_script_beside_a_game_shares_its_modules(tmp_path):
+    folder = nim_in(tmp_path / "g", "from board import WORD", {"src/board.py": "WORD = 'a'"})
+    script = (
+        "import board; from referee.kit import Simulation; board.WORD = 'shared'; "
+        "print(Simulation.deal('nim.py').game.title)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=folder / "src")
+    assert printed.strip() == b"shared"
 
 
 def test_its_modules_hide_installed_packages_but_not_pythons(tmp_path, monkeypatch):
