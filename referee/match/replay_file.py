@@ -152,7 +152,9 @@ def _header_line(header: Header) -> _HeaderLine:
         line = replace(line, format=3, opening_moves=setting.opening_moves, opening=setting.opening)
     if header.deck:
         return replace(line, deck=header.deck)
-    return replace(line, game_seed=header.game_seed, declaration=setting.rules)
+    # The house bots of a built-in game are the referee's, and no part of its rules.
+    declaration = setting.declaration or replace(setting.rules, bots=())
+    return replace(line, game_seed=header.game_seed, declaration=declaration)
 
 
 def read_replay_file(path: Path) -> str:

@@ -1,5 +1,6 @@
 """What holds for War, Memory and Old Maid alike."""
 
+import json
 import re
 from math import sqrt
 from statistics import mean, stdev
@@ -11,8 +12,9 @@ from hypothesis import strategies as st
 from referee.games import GAMES
 from referee.games.drawing import scene_class
 from referee.games.tic.cards import DECK
-from referee.match.live import Match, deal_header
+from referee.match.live import Failure, Match, deal_header
 from referee.match.messages import read_json
+from referee.match.replay_file import write_replay
 from referee.match.wire.json_lines import encode_response
 from referee.rules.game import snapshot
 from referee.seeds import Seed
@@ -147,3 +149,12 @@ def test_memory_is_drawn_with_the_cards_of_this_turn_face_up():
     ]
     game.apply(0, "2")
     assert rows_of(game, [0], told)["table", None].cards[:4] == [0, 0, game.table[2], 0]
+
+
+@pytest.mark.parametrize("name", ["war", "memory", "old-maid"])
+def test_a_replay_declares_the_rules_and_not_the_house_bots(name):
+    deal = Seed(b"1")
+    match = Match(deal_header(GAMES.conditions(name), deal, "ab"), deal, {0: Failure("crash", "")})
+    header = json.loads(write_replay(match.record()).splitlines()[0])["header"]
+    assert header["declaration"]["name"] == name
+    assert "bots" not in header["declaration"]
