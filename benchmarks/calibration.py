@@ -36,9 +36,10 @@ from referee.files import shipped
 from referee.games.loader import find_game
 from referee.kit import Move
 from referee.kit.seat import SeatMemory
+from referee.kit.simulation import Bot
 from referee.match.conditions import MatchConditions
 from referee.match.live import deal_header
-from referee.match.messages import Bot, End, Start, TurnMessage
+from referee.match.messages import End, Start, TurnMessage
 from referee.match.record import Header
 from referee.results.config import TournamentConfig
 from referee.results.ratings.inference import PayoffTest, expected_score

@@ -8,8 +8,7 @@ from benchmarks.statistics_world import Figure
 from referee.bots.house import greedy, uniform
 from referee.games import TIC_GAMES
 from referee.kit import Action, Turn
-from referee.kit.simulation import Simulation
-from referee.match.messages import Bot
+from referee.kit.simulation import Bot, Simulation
 
 _MIRRORED_DEALS = 1000
 

@@ -7,13 +7,14 @@ from referee.games.tic.cards import DECK, TRAITS, Card
 from referee.games.tic.grid_solver import OutOfBudget, solve_grid
 from referee.kit.connection import run
 from referee.match.actions import Action, Move, Wait
-from referee.match.messages import End, Event, Start, Turn
+from referee.match.messages import End, Event, Start
 from referee.rules import IllegalAction
 
 if TYPE_CHECKING:
-    from referee.kit.simulation import Simulation
+    from referee.kit.simulation import Simulation, Turn
     from referee.match.record import Result
 else:
+    from referee.match.messages import Turn
 
     def __getattr__(name: str) -> type:
         """These load the whole table, which a bot that does not search can start without."""

@@ -7,31 +7,24 @@ import os
 import reprlib
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import closing, contextmanager
 from types import FunctionType
-from typing import Any, BinaryIO, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from referee.games import GAMES
 from referee.kit.seat import SeatMemory
 from referee.match.actions import Action, MalformedAction, Move, action_from_json
-from referee.match.messages import (
-    Answer,
-    Bot,
-    End,
-    Hello,
-    Request,
-    Response,
-    Start,
-    Turn,
-    TurnMessage,
-)
+from referee.match.messages import Answer, End, Hello, Request, Response, Start, TurnMessage
+
+if TYPE_CHECKING:
+    from referee.kit.simulation import Bot
 
 _Connection = tuple[Iterator[Response | None], Callable[[Request], object]]
 _Setup = Callable[[], object]
 
 
 def run(
-    play: Bot,
+    play: "Bot",
     *,
     setup: Callable[[], object] | None = None,
     on_start: Callable[[Start], object] | None = None,
@@ -44,7 +37,15 @@ def run(
     around each match, and their time is charged to the next action. `transport="json"` uses
     standard input and output, which is quicker; `print` still goes to the log.
     """
-    connect = _choose(transport)
+    if transport not in ("grpc", "json"):
+        raise SystemExit(f'transport is {transport!r}. Set it to "grpc" or "json".')
+    if not os.environ.get("REFEREE_ADDRESS"):
+        raise SystemExit(
+            "This is a bot: the referee starts it, and sets REFEREE_ADDRESS for it. Try:\n"
+            f"  referee bot check {sys.argv[0]}\n"
+            f"  referee series {sys.argv[0]} greedy"
+        )
+    connect = _grpc if transport == "grpc" else _json_lines
     atexit.register(_skip_last_collection)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)  # so that a print is logged under its turn
@@ -61,29 +62,18 @@ def run(
                 on_end(message)
 
 
-def _samples(turn: Turn, count: int) -> Iterator[object]:
+def _samples(turn: Any, count: int) -> Iterator[object]:
     from referee.kit.simulation import samples  # a bot that does not search starts without a table
 
     return samples(turn, count)
-
-
-def _choose(transport: str) -> Callable[[_Setup], AbstractContextManager[_Connection]]:
-    if transport not in ("grpc", "json"):
-        raise SystemExit(f'transport is {transport!r}. Set it to "grpc" or "json".')
-    if not os.environ.get("REFEREE_ADDRESS"):
-        raise SystemExit(
-            "This is a bot: the referee starts it, and sets REFEREE_ADDRESS for it. Try:\n"
-            f"  referee bot check {sys.argv[0]}\n"
-            f"  referee series {sys.argv[0]} greedy"
-        )
-    return _grpc if transport == "grpc" else _json_lines
 
 
 @contextmanager
 def _json_lines(setup: _Setup) -> Iterator[_Connection]:
     from referee.match.wire.json_lines import decode_response, encode_request
 
-    with _take_standard_output() as output:
+    with os.fdopen(os.dup(1), "wb") as output:
+        os.dup2(2, 1)  # so that prints go to standard error, even those made from C
         setup()
 
         def send(request: Request) -> None:
@@ -91,13 +81,6 @@ def _json_lines(setup: _Setup) -> Iterator[_Connection]:
             output.flush()
 
         yield (decode_response(line, GAMES) for line in sys.stdin.buffer), send
-
-
-def _take_standard_output() -> BinaryIO:
-    """Keep it for messages, and send prints to standard error, even those made from C."""
-    output = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
-    return output
 
 
 @contextmanager

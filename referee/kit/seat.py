@@ -2,7 +2,7 @@
 
 import copy
 from random import Random
-from typing import Self
+from typing import Any, Self
 
 from referee.games.tic.actions import View
 from referee.match.messages import Event, Sampler, Start, Turn, TurnMessage, read_json
@@ -18,7 +18,8 @@ class SeatMemory:
         self._history = history or []
         self.random = Random(start.seed)
 
-    def take(self, turn: TurnMessage) -> Turn:
+    def take(self, turn: TurnMessage) -> Any:
+        """As a `kit.Turn`, whose type cannot be named from here."""
         self._history = self._history + turn.events  # a new list: a bot may keep its old turns
         return Turn(
             turn.id,

@@ -1,25 +1,42 @@
 """A match played in this process, under the referee's own rules."""
 
+from __future__ import annotations
+
 import copy
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 from random import Random
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from msgspec.structs import replace
 
 from referee.games import GAMES
 from referee.games.loader import GameReference, find_game
 from referee.kit.seat import SeatMemory
+from referee.match import messages
 from referee.match.actions import Action, Move, Wait
 from referee.match.conditions import MatchConditions
 from referee.match.engine import PythonEngine
 from referee.match.live import Match, deal_header
-from referee.match.messages import Bot, Turn, TurnMessage, read_json
+from referee.match.messages import TurnMessage, read_json
 from referee.match.record import Fault, Header, Result
 from referee.rules import Game, IllegalAction
 from referee.rules.game import snapshot
 from referee.seeds import Seed
+
+if TYPE_CHECKING:
+    from referee.games.tic.actions import View
+
+    class Turn(messages.Turn, frozen=True):
+        """`kit.Turn` as editors see it. The class itself lies below `View` and `Simulation`."""
+
+        view: View
+
+        def samples(self, count: int) -> Iterator[Simulation]:
+            """Matches that stand at this turn, with hidden cards that fit all the seat has seen."""
+
+
+Bot = Callable[["Turn"], Action]
 
 
 class Simulation:
@@ -147,7 +164,7 @@ class Simulation:
         self.turns = {seat: self._seats[seat].take(turn) for seat, turn in turns.items()}
 
 
-def samples(turn: Turn, count: int) -> Iterator[Simulation]:
+def samples(turn: messages.Turn, count: int) -> Iterator[Simulation]:
     """The work of `turn.samples`."""
     start, rules = turn.start, GAMES.get(turn.start.game, Game)
     seats, times = range(start.players), (start.tick_ms, start.move_ms)
@@ -168,48 +185,28 @@ def samples(turn: Turn, count: int) -> Iterator[Simulation]:
         )
 
 
-def _play_at_random(game: Game, steps_left: Sequence[int], random: Random) -> str:
+def _play_at_random(game: Game, steps_left: list[int], random: Random) -> str:
     """Play `game` out, with all its chance drawn from `random`, and return why it ended.
 
     It runs on the rules alone: no turn, event or record is built.
     """
     game.random = random
-    stopped = (_race if game.race else _take_turns)(game, list(steps_left), random)
-    return stopped or game.reason() or "finished"
-
-
-def _take_turns(game: Game, steps_left: list[int], random: Random) -> str | None:
     while movers := game.movers():
-        if 0 in steps_left:
+        if not game.race and 0 in steps_left:
             return "limit"
-        moves = [(seat, random.choice(game.legal(seat))) for seat in movers]
-        _play_tick(game, moves, steps_left, random)
-    return None
-
-
-def _race(game: Game, steps_left: list[int], random: Random) -> str | None:
-    while movers := game.movers():
-        moves = [
-            (seat, random.choice(legal))
-            for seat in movers
-            if steps_left[seat] and (legal := _without_wait(game.legal(seat)))
-        ]
+        moves = []
+        for seat in movers:
+            legal = game.legal(seat)
+            if game.race and isinstance(legal[-1], Wait):
+                legal = legal[:-1]
+            if legal and steps_left[seat]:
+                moves.append((seat, random.choice(legal)))
         if not moves:
             return "limit" if 0 in steps_left else "stalemate"
-        _play_tick(game, moves, steps_left, random)
-    return None
-
-
-def _without_wait(legal: Sequence[object]) -> Sequence[object]:
-    return legal[:-1] if isinstance(legal[-1], Wait) else legal
-
-
-def _play_tick(
-    game: Game, moves: list[tuple[int, object]], steps_left: list[int], random: Random
-) -> None:
-    if len(moves) > 1:
-        random.shuffle(moves)
-    for seat, move in moves:
-        game.apply(seat, move)
-        steps_left[seat] -= 1
-    game.resolve()
+        if len(moves) > 1:
+            random.shuffle(moves)
+        for seat, move in moves:
+            game.apply(seat, move)
+            steps_left[seat] -= 1
+        game.resolve()
+    return game.reason() or "finished"

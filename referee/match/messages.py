@@ -88,7 +88,7 @@ class ProtocolError(Exception):
 
 
 class Turn(msgspec.Struct, frozen=True):
-    """A turn as a bot in Python receives it."""
+    """A turn as a bot in Python receives it. The kit gives editors its exact types."""
 
     id: int
     tick: int
@@ -109,7 +109,6 @@ class Turn(msgspec.Struct, frozen=True):
         return self.sampler(self, count)
 
 
-Bot = Callable[[Turn], Action]
 Sampler = Callable[[Turn, int], Iterator[Any]]
 
 

@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, SupportsIndex
 from referee.errors import InputError, how_to_install
 from referee.games.encoding import Encoding, Observation, encoding_for
 from referee.games.loader import GameReference, find_game
+from referee.kit.simulation import Bot
 from referee.match.actions import Action
-from referee.match.messages import Bot, Turn
+from referee.match.messages import Turn
 from referee.rules.options import OptionValue
 from referee.training.episode import Episodes
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from referee.bots.house import uniform
 from referee.errors import InputError, suggest
 from referee.games.encoding import Observation
-from referee.match.messages import Bot
+from referee.kit.simulation import Bot
 from referee.rules import Game
 from referee.training.episode import Episodes
 

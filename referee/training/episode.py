@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from referee.errors import InputError
 from referee.games.encoding import Observation, encoding_for
 from referee.kit import Simulation, Turn
+from referee.kit.simulation import Bot
 from referee.match.actions import Action
-from referee.match.messages import Bot
 from referee.rules import Game, IllegalAction
 
 ILLEGAL_SOLO_REWARD = -1000.0  # a solo reward is a score, which may well be below -1

@@ -14,6 +14,7 @@ from referee.kit import Draw, IllegalAction, Move, Simulation, Wait
 from tests.games.rigging import settings_of
 from tests.kit.live import erratic, play_live, told
 from tests.match.open_games import NIM_FILE, Auction, Nim
+from tests.support import ROOT
 
 
 @pytest.mark.parametrize("name", TIC_GAMES)
@@ -156,3 +157,23 @@ def test_a_playout_stops_at_the_step_limit():
     match = Simulation.deal(ShortNim)
     match.step({0: "1"})
     assert match.playout(Random(1)).reason == match.finish(lambda turn: "1").reason == "limit"
+
+
+@pytest.mark.slow
+def test_a_type_checker_knows_the_view_and_the_samples_of_a_turn(tmp_path):
+    bot = """
+from typing import assert_type
+from referee.kit import Action, Simulation, Turn, View, run
+
+def play(turn: Turn) -> Action:
+    assert_type(turn.view, View)
+    for sample in turn.samples(1):
+        assert_type(sample, Simulation)
+        assert_type(sample.turns[0], Turn)
+        sample.finish(play)
+    return turn.legal[0]
+
+run(play)
+"""
+    (file := tmp_path / "bot.py").write_text(bot)
+    subprocess.run([sys.executable, "-m", "mypy", file], check=True, cwd=ROOT)

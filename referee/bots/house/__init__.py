@@ -1,6 +1,7 @@
 """The bots that come with the referee. They are snapshotted and run like anyone else's."""
 
 import re
+from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -9,7 +10,8 @@ from referee.bots.manifest import PYTHON
 from referee.bots.snapshot import Snapshot, manifest_member, script_members, snapshot_of
 from referee.errors import InputError, suggest
 from referee.games import GAMES
-from referee.match.messages import Bot
+from referee.match.actions import Action
+from referee.match.messages import Turn
 from referee.rules.game import Strategy
 
 HOUSE_BOTS = ("random", "greedy", "expert")
@@ -34,7 +36,7 @@ if __name__ == "__main__":
 """
 
 
-def load_strategies(name: str) -> dict[str, Bot]:
+def load_strategies(name: str) -> dict[str, Callable[[Turn], Action]]:
     """A house bot's function for each built-in game."""
     return {game: each.load() for game, each in _strategies(name).items()}
 
