@@ -85,7 +85,7 @@ def test_every_command_confines_a_game_unless_it_is_told_not_to(tmp_path):
         assert got_loose(tmp_path, *words, "--no-sandbox", status=status), words
 
 
-def test_a_flag_overrides_the_file_and_both_override_the_variable(folder):
+def test_a_flag_overrides_the_file_and_both_override_the_variable(folder, monkeypatch):
     working_sandbox()
     for key, flags, variable, is_loose in [
         ("", [], "0", True),
@@ -94,8 +94,8 @@ def test_a_flag_overrides_the_file_and_both_override_the_variable(folder):
         ("sandbox = false", ["--sandbox"], "", False),
     ]:
         (folder / "t.toml").write_text(f'bots = ["entries/*", "random"]\n{key}')
-        env = {"REFEREE_SANDBOX": variable}
-        assert got_loose(folder, "tournament", "t.toml", *ONE, *flags, env=env) == is_loose
+        monkeypatch.setenv("REFEREE_SANDBOX", variable)
+        assert got_loose(folder, "tournament", "t.toml", *ONE, *flags) == is_loose
     wrong = referee(
         "bot", "check", "entries/ada", cwd=folder, env={"REFEREE_SANDBOX": "x"}, status=2
     )

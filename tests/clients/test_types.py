@@ -9,10 +9,16 @@ from tests.support import ROOT
 
 
 @pytest.mark.parametrize(
-    "files", ["javascript/kit/index.d.ts", "rust/kit/src/*json.rs", "cpp/kit/referee.cpp"]
+    "files",
+    [
+        ["javascript/kit/index.d.ts"],
+        ["rust/kit/src/json.rs", "rust/kit/src/open_game.rs"],
+        ["cpp/kit/referee.cpp"],
+    ],
+    ids=lambda files: files[0],
 )
 def test_types_written_by_hand_name_every_field_of_the_protocol(files):
-    written = {word for path in (ROOT / "clients").glob(files) for word in words(path.read_text())}
+    written = {word for file in files for word in words((ROOT / "clients" / file).read_text())}
     written |= {field for field, key in GRPC_NAMES.items() if key in written}
     messages = dict(table_pb2.DESCRIPTOR.message_types_by_name)
     for envelope in ("PlayRequest", "PlayResponse", "Hello"):

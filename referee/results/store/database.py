@@ -41,7 +41,7 @@ _CAUSES = {
 
 SCHEMA = Path(__file__).with_name("schema")
 
-_OLDEST_SQLITE = (3, 32)  # for iif
+OLDEST_SQLITE = (3, 32)  # for iif. Tested by .ci/old-sqlite
 _BUSY_SECONDS = 60
 _QUIET_SECONDS = 2  # of waiting for a lock, before the user is told
 
@@ -342,10 +342,10 @@ def _statements(script: Path) -> Iterator[str]:
 
 
 def _require_usable(path: Path) -> None:
-    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
         raise MachineError(
             f"this Python has SQLite {sqlite3.sqlite_version}, and referee needs "
-            f"{'.'.join(map(str, _OLDEST_SQLITE))} or later. Use a Python from uv or conda-forge."
+            f"{'.'.join(map(str, OLDEST_SQLITE))} or later. Use a Python from uv or conda-forge."
         )
     if str(path) == ":memory:" and not path.exists():
         raise InputError("--db :memory: is not supported: referee needs a file. Name one instead.")
