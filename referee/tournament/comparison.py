@@ -329,16 +329,16 @@ def _test_progress(score: CompareScore, unit: str) -> tuple[float, str]:
 
 
 def summarise(store: Store, tournament: Tournament) -> Comparison:
-    series = recounted(new_score(store, tournament), store, tournament)
+    score = recounted(new_score(store, tournament), store, tournament)
     entrants = {entrant.number: entrant for entrant in tournaments.list_entrants(store, tournament)}
-    (new, old, opponents), test = series.sides, series.test
+    (new, old, opponents), test = score.sides, score.test
     elo, low, high = test.estimate
     ours, theirs = entrants[new], entrants[old]
     caused = set_aside_by_entrant(store, tournament)
     solo = None
     if tournament.setting.players == 1:
-        solo = {"new": _solo(store, tournament, series, new)}
-        solo["old"] = _solo(store, tournament, series, old)
+        solo = {"new": _solo(store, tournament, score, new)}
+        solo["old"] = _solo(store, tournament, score, old)
     return Comparison(
         name=tournament.name,
         new=ours.label,
@@ -348,26 +348,26 @@ def summarise(store: Store, tournament: Tournament) -> Comparison:
         same_bot=(ours.digest, ours.params) == (theirs.digest, theirs.params),
         against=sorted(entrants[opponent].label for opponent in opponents),
         verdict=test.verdict,
-        obstacle=_obstacle(store, tournament, series),
-        matches=series.deals * series.deal_length,
-        different_matches=len(series.games),
-        deals=series.deals,
-        struck_deals=len(series.struck),
-        wins=series.record[1],
-        draws=series.record[0],
-        losses=series.record[-1],
-        score=series.places.score,
+        obstacle=_obstacle(store, tournament, score),
+        matches=score.deals * score.deal_length,
+        different_matches=len(score.games),
+        deals=score.deals,
+        struck_deals=len(score.struck),
+        wins=score.record[1],
+        draws=score.record[0],
+        losses=score.record[-1],
+        score=score.places.score,
         elo=elo,
         elo_low=low,
         elo_high=high,
         llr=test.llr,
         elo0=tournament.config.elo0,
         elo1=tournament.config.elo1,
-        counts=series.places.counts,
+        counts=score.places.counts,
         faults={
-            "new": series.faults[new],
-            "old": series.faults[old],
-            "opponents": sum(series.faults[opponent] for opponent in opponents),
+            "new": score.faults[new],
+            "old": score.faults[old],
+            "opponents": sum(score.faults[opponent] for opponent in opponents),
         },
         solo=solo,
         set_aside={
@@ -375,41 +375,41 @@ def summarise(store: Store, tournament: Tournament) -> Comparison:
             "new": caused[new],
             "old": caused[old],
         },
-        worst_deals=_bad_deals(store, tournament, series),
-        **_payoffs(series),
+        worst_deals=_bad_deals(store, tournament, score),
+        **_payoffs(score),
     )
 
 
-def _payoffs(series: CompareScore) -> dict[str, Any]:
-    if not isinstance(test := series.test, PayoffTest):
+def _payoffs(score: CompareScore) -> dict[str, Any]:
+    if not isinstance(test := score.test, PayoffTest):
         return {}
     figures: dict[str, Any] = {"scoring": "payoff"}
-    for name, interval in ("payoff", series.payoffs.interval(test.margins)), ("gain", test.gain):
+    for name, interval in ("payoff", score.payoffs.interval(test.margins)), ("gain", test.gain):
         figures |= zip((name, f"{name}_low", f"{name}_high"), interval or (), strict=False)
     return figures
 
 
-def _obstacle(store: Store, tournament: Tournament, series: CompareScore) -> Obstacle | None:
-    if series.test.verdict != "undecided":
+def _obstacle(store: Store, tournament: Tournament, score: CompareScore) -> Obstacle | None:
+    if score.test.verdict != "undecided":
         return None
     if excluded_entrants(store, tournament):
         return "excluded"
-    if series.only_repeats:
+    if score.only_repeats:
         return "repeats"
-    return "no range" if isinstance(series.test, PayoffTest) and series.test.is_too_short else None
+    return "no range" if isinstance(score.test, PayoffTest) and score.test.is_too_short else None
 
 
-def _solo(store: Store, tournament: Tournament, series: CompareScore, entrant: int) -> SoloSummary:
+def _solo(store: Store, tournament: Tournament, score: CompareScore, entrant: int) -> SoloSummary:
     played = series_matches(store, tournament, 1)
-    own = (one for one in played if one.entrants == (entrant,) and one.deal not in series.struck)
+    own = (one for one in played if one.entrants == (entrant,) and one.deal not in score.struck)
     rules = tournament.setting.rules
     scores = [match.scores[0] for match in own if not match.solo_key(rules.lower_is_better(1))[0]]
     return SoloSummary(len(scores), fmean(scores) if scores else None, rules.score_name(1))
 
 
-def _bad_deals(store: Store, tournament: Tournament, series: CompareScore) -> list[BadDeal]:
-    ids, length = [match.id for match in list_matches(store, tournament)], series.deal_length
+def _bad_deals(store: Store, tournament: Tournament, score: CompareScore) -> list[BadDeal]:
+    ids, length = [match.id for match in list_matches(store, tournament)], score.deal_length
     return [
-        BadDeal(deal, score, ids[match - 1], ids[(deal - 1) * length : deal * length])
-        for score, _, deal, match in series.setbacks
+        BadDeal(deal, share, ids[match - 1], ids[(deal - 1) * length : deal * length])
+        for share, _, deal, match in score.setbacks
     ]

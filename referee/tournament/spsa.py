@@ -22,7 +22,7 @@ _LONGEST_MOVE = _RADIUS  # in one step
 _FALSE_ALARMS = 0.01  # how often parameters that do nothing may seem to matter
 
 
-class SpsaStep(NamedTuple):
+class _Step(NamedTuple):
     deals: int  # played by its end
     current: dict[str, float]
     answer: dict[str, float]  # were the tuning to end here; not yet rounded
@@ -47,7 +47,7 @@ class Spsa:
         self._pull = [0.0] * len(ranges)  # the leads times the directions, summed in this step
         self._total_pull = [0.0] * len(ranges)
         self._squared_leads = 0.0
-        self.path = [SpsaStep(0, dict(start), dict(start))]
+        self.path = [_Step(0, dict(start), dict(start))]
 
     @property
     def step_end(self) -> int:
@@ -95,7 +95,7 @@ class Spsa:
         steps = len(sums) - 1
         early, late = steps // 2, steps - steps // 2
         mean = [(total - first) / late for total, first in zip(sums[-1], sums[early], strict=True)]
-        self.path.append(SpsaStep(self.played, self._values(self._position), self._values(mean)))
+        self.path.append(_Step(self.played, self._values(self._position), self._values(mean)))
 
     def _pull_is_beyond_luck(self) -> bool:
         """A chi-squared test, in Wilson and Hilferty's approximation.

@@ -147,15 +147,14 @@ class _Markbook:
     def __init__(self, bot: int, setting: MatchConditions) -> None:
         self._bot, self._setting, self._repeats = bot, setting, Repeats(setting)
         self._all, self._informative = _Figures(setting), _Figures(setting)
-        self._counts = Counter[str]()
+        self._matches = self._faults = self._baseline_faults = 0
 
     def add(self, deal: Deal) -> None:
         for match in as_ranked(deal, self._setting):
             faults = dict(zip(match.entrants, match.faults, strict=True))
-            own = bool(faults.pop(self._bot))
-            self._counts.update(
-                matches=1, faults=int(own), baseline_faults=int(any(faults.values()))
-            )
+            self._matches += 1
+            self._faults += bool(faults.pop(self._bot))
+            self._baseline_faults += any(faults.values())
         self._weigh(deal, self._all)
         for informative in self._repeats.sift(deal):
             self._weigh(informative, self._informative)
@@ -163,11 +162,10 @@ class _Markbook:
     def mark(self) -> Mark:
         score = score_and_interval(self._all.scores)[0]
         figures = _around(score, score_and_interval(self._informative.scores))
+        score, low, high = (round(one, 4) for one in figures)
         payoff, interval = self._all.payoffs.interval(), self._informative.payoffs.interval()
-        payoffs = _around(payoff.mean, interval) if payoff and interval else (None,) * 3
-        fields = dict(zip(PAYOFF_FIGURES, payoffs, strict=True))
-        fields |= zip(("score", "low", "high"), (round(one, 4) for one in figures), strict=True)
-        return msgspec.convert({**fields, **self._counts}, Mark)
+        payoffs = _around(payoff.mean, interval) if payoff and interval else ()
+        return Mark(score, low, high, self._matches, self._faults, self._baseline_faults, *payoffs)
 
     def _weigh(self, deal: Deal, figures: _Figures) -> None:
         """A match's score is the share of the baseline's seats that it beat; half for a tie."""
