@@ -93,6 +93,7 @@ COMMANDS = {
         "cache": "Show the cache of built bots, or make it smaller.",
     },
 }
+DECLARED: dict[str, typer.Typer] = {}  # by `@command`, as these modules load
 _GROUPS = {
     "bot": "Write, check, store and debug bots.\n\nExample: referee bot new python my-bot",
     "game": "Write and check a game of your own.\n\nExample: referee game new python my-game",
@@ -136,9 +137,8 @@ def build_app() -> TyperGroup:
 def load_command(words: str) -> Any:  # typer keeps click's types private
     """The real command that `words`, such as "bot new", name."""
     module = next(module for module, summaries in COMMANDS.items() if words in summaries)
-    app = typer.Typer(rich_markup_mode=None)
-    app.add_typer(importlib.import_module(f"referee.cli.{module}").app)
-    return typer.main.get_group(app).commands[words]
+    importlib.import_module(f"referee.cli.{module}")
+    return typer.main.get_command(DECLARED[words])
 
 
 class _LazyGroup(TyperGroup):

@@ -14,53 +14,25 @@ from referee.bots.cache import cache_section, writing_the_cache
 from referee.bots.game_files import game_origin
 from referee.bots.starters import describe_game, find_kit, write_starter
 from referee.bots.starters.kits import KITS
-from referee.cli.authoring.versions import (
-    add_bots,
-    changed_files,
-    claimed_settings,
-    export_bot,
-    files_digest,
-    find_single_bot,
-    game_launch_options,
-    stored_name,
-)
-from referee.cli.flags import SCHEDULE_FLAGS, Flags, with_flags
-from referee.cli.options import (
-    Db,
-    Json,
-    LocalDb,
-    OneBot,
-    Sandboxed,
-    game_option,
-)
-from referee.cli.output import (
-    command_line,
-    note,
-    path_to_type,
-    print_json,
-    print_table,
-    sandbox_flag,
-    say,
-    wants_colour,
-)
+from referee.cli.authoring import versions
+from referee.cli.command import SCHEDULE_FLAGS, Flags, Invocation, command
+from referee.cli.options import OneBot, Sandboxed, game_option
+from referee.cli.output import note, path_to_type, print_json, sandbox_flag, say, wants_colour
 from referee.errors import InputError
-from referee.files import DEFAULT_DB
 from referee.match.replay_file import decompress
 from referee.results.store import Store, bots
-from referee.results.store.bots import notes_by_version
 from referee.results.store.overview import matches_by_version
 from referee.text import counted, printable
 from referee.tournament.read_config import flags_config, read_config
-
-app = typer.Typer()
 
 _MOST_LEFT_OUT = 20
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _BOT = "a stored version, a folder, a zip file or a single file."
 
 
-@app.command("bot new")
+@command("bot new")
 def new(
+    cli: Invocation,
     language: Annotated[
         str,
         typer.Argument(
@@ -76,8 +48,6 @@ def new(
         str | None, game_option("A starter for this game: a name, a file or a folder.")
     ] = None,
     sandbox: Sandboxed = None,
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """Write a starter bot for the four TIC games, or for --game.
 
@@ -89,40 +59,33 @@ def new(
     kit = find_kit(language)
     game_flag, opponents, introduction = [], ["greedy"], None
     if game is not None:
-        config = read_config(None, {"game": game, "sandbox": sandbox}, db, plays=False)
-        launching = game_launch_options(db, config, [game_origin(config.declaration)])
+        config = read_config(None, {"game": game, "sandbox": sandbox}, cli.db, plays=False)
+        launching = versions.game_launch_options(cli.db, config, [game_origin(config.declaration)])
         introduction = describe_game(config.setting, open_engine(config.setting.rules, launching))
         game_flag, opponents = ["--game", game], ["random"] * (config.players - 1)
         game_flag += sandbox_flag(sandbox)
     write_starter(kit, folder, note, introduction)
     bot = path_to_type(folder)
     commands = [
-        command_line("bot", "check", bot, *game_flag, db=db),
-        command_line("series", bot, *opponents, *game_flag, db=db),
+        cli.command_line("bot", "check", bot, *game_flag),
+        cli.command_line("series", bot, *opponents, *game_flag),
     ]
     edit = folder / kit.starter
-    if as_json:
-        print_json(
-            {"language": kit.name, "folder": str(folder), "edit": str(edit), "next": commands}
-        )
-        return
-    say(f"Wrote a {kit.title} bot. The function to change is in {edit}.")
-    say("\nNext, check it and play a series:")
-    for command in commands:
-        say(f"  {command}")
+    told = {"language": kit.name, "folder": str(folder), "edit": str(edit), "next": commands}
+    wrote = f"Wrote a {kit.title} bot. The function to change is in {edit}."
+    steps = "\n  ".join(["Next, check it and play a series:", *commands])
+    cli.show(told, f"{wrote}\n\n{steps}")
 
 
-@app.command("bot check")
-@with_flags(without=(*SCHEDULE_FLAGS, "game"))
+@command("bot check", without=(*SCHEDULE_FLAGS, "game"))
 def check(
+    cli: Invocation,
     *,
     bot: OneBot,
     game: Annotated[
         str | None, game_option("Only this game, which may be a file or a folder.")
     ] = None,
     flags: Flags,
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """Build a bot, and try it against house bots in each game that it claims.
 
@@ -131,22 +94,22 @@ def check(
 
     Example: referee bot check ./my-bot
     """
-    asked = read_config(None, {**flags, "game": game}, db) if game else None
+    asked = read_config(None, {**flags, "game": game}, cli.db) if game else None
     named = asked.setting if asked else None
     if "openings" in flags and not asked:
         raise InputError("--openings belongs to one game. Name it with --game.")
     config = flags_config(flags)
-    entrant, _ = find_single_bot(db, bot, config, named.rules if named else None)
-    settings = [named] if named else claimed_settings(db, entrant, flags, note)
-    launching = game_launch_options(
-        db, config, [game_origin(setting.rules) for setting in settings]
+    entrant = versions.find_single_bot(cli.db, bot, config, named.rules if named else None)
+    settings = [named] if named else versions.claimed_settings(cli.db, entrant, flags, note)
+    launching = versions.game_launch_options(
+        cli.db, config, [game_origin(setting.rules) for setting in settings]
     )
     book = asked.book.openings if asked and asked.book else ()
     found = check_bot(
-        entrant, launching, note if as_json else partial(print, flush=True), settings, book
+        entrant, launching, note if cli.as_json else partial(print, flush=True), settings, book
     )
     trials = [_with_replay_saved(trial, entrant.digest) for trial in found.trials]
-    if as_json:
+    if cli.as_json:
         print_json(
             {
                 "bot": entrant.label,
@@ -161,7 +124,7 @@ def check(
         if fault := next((trial["fault"] for trial in trials if trial["fault"]), None):
             words = ["bot", "rerun", bot, fault["replay"], "--seat", fault["seat"]]
             words += sandbox_flag(flags.get("sandbox"))
-            say(f"To give it the same turns again: {command_line(*words, db=db)}")
+            say(f"To give it the same turns again: {cli.command_line(*words)}")
     if found.reason:
         raise typer.Exit(1)
 
@@ -178,8 +141,9 @@ def _with_replay_saved(trial: Trial, digest: str) -> dict[str, Any]:
     return fields
 
 
-@app.command("bot add")
+@command("bot add")
 def add(
+    cli: Invocation,
     paths: Annotated[
         list[str], typer.Argument(metavar="BOT", help="A folder, a zip file or a single file.")
     ],
@@ -187,8 +151,6 @@ def add(
         str | None,
         typer.Option("--note", metavar="TEXT", help="What is new in it. `bot list` shows this."),
     ] = None,
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """Store a version of a bot, and say which files were left out of it.
 
@@ -197,8 +159,8 @@ def add(
 
     Example: referee bot add ./my-bot
     """
-    added = add_bots(db, paths, note, version_note)
-    if as_json:
+    added = versions.add_bots(cli.db, paths, note, version_note)
+    if cli.as_json:
         print_json(added if len(added) > 1 else added[0])
         return
     for bot in added:
@@ -210,15 +172,15 @@ def add(
             say(f"  Left out: {len(bot.left_out) - _MOST_LEFT_OUT:,} more, which --json lists")
 
 
-@app.command("bot list")
-def list_bots(db: LocalDb = DEFAULT_DB, as_json: Json = False) -> None:
+@command("bot list", local=True)
+def list_bots(cli: Invocation) -> None:
     """List the stored bots, a line for each version.
 
     Example: referee bot list
     """
-    with Store(db) as store, store.snapshot():
+    with Store(cli.db) as store, store.snapshot():
         stored = bots.list_bots(store)
-        played, notes = matches_by_version(store), notes_by_version(store)
+        played, notes = matches_by_version(store), bots.notes_by_version(store)
     rows = [
         {
             "name": bot.name,
@@ -233,25 +195,23 @@ def list_bots(db: LocalDb = DEFAULT_DB, as_json: Json = False) -> None:
         }
         for bot in stored
     ]
-    if as_json:
-        print_json(rows)
-    elif not rows:
-        say(
-            f"No bot is stored yet. Store one with: {command_line('bot', 'add', './my-bot', db=db)}"
-        )
-    else:
-        header = ["bot", "version", "matches", "added", "digest", "status", *["note"] * bool(notes)]
-        lines = []
-        for bot in stored:
-            status = ["latest"] * bot.is_latest + ["retired"] * bot.retired
-            status += [f"from {bot.owner}"] if bot.owner else []
-            cells = (bot.name, bot.version, played.get(bot.id, 0), bot.added_at, bot.digest[:12])
-            lines.append((*cells, ", ".join(status), *[notes.get(bot.id, "")] * bool(notes)))
-        print_table(header, lines, left={"bot", "added", "digest", "status", "note"})
+    header = ["bot", "version", "matches", "added", "digest", "status", *["note"] * bool(notes)]
+    lines = (_version_cells(row)[: len(header)] for row in rows)
+    hint = cli.command_line("bot", "add", "./my-bot")
+    advice = f"No bot is stored yet. Store one with: {hint}"
+    cli.show_table(rows, header, lines, right=["version", "matches"], if_none=advice)
 
 
-@app.command("bot note")
+def _version_cells(row: dict[str, Any]) -> list[object]:
+    status = [word for word in ("latest", "retired") if row[word]]
+    status += [f"from {row['owner']}"] if row["owner"] else []
+    cells = [row[key] for key in ("name", "version", "matches", "added_at")]
+    return [*cells, row["digest"][:12], ", ".join(status), row["note"] or ""]
+
+
+@command("bot note")
 def note_on_bot(
+    cli: Invocation,
     bot: Annotated[str, typer.Argument(metavar="BOT", help="NAME, or NAME@VERSION.")],
     text: Annotated[
         str | None,
@@ -259,38 +219,34 @@ def note_on_bot(
             metavar="[TEXT]", help='The new note, or "" to remove it. Leave it out to see the note.'
         ),
     ] = None,
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """Write a note on a stored version, which `bot list` shows.
 
     Example: referee bot note my-bot@2 "Searches two moves deeper"
     """
-    with Store(db) as store:
-        stored = bots.get_bot(store, stored_name(store, bot))
+    with Store(cli.db) as store:
+        stored = bots.get_bot(store, versions.stored_name(store, bot))
         if text is not None:
             bots.set_note(store, stored.id, text)
         written = bots.notes_by_version(store).get(stored.id)
-    if as_json:
-        print_json({"name": stored.name, "version": stored.version, "note": written})
-    else:
-        say(f"{stored.reference}: {written}" if written else f"{stored.reference} has no note.")
+    in_words = f"{stored.reference}: {written}" if written else f"{stored.reference} has no note."
+    cli.show({"name": stored.name, "version": stored.version, "note": written}, in_words)
 
 
-@app.command("bot diff")
+@command("bot diff")
 def diff(
+    cli: Invocation,
     old: Annotated[str, typer.Argument(metavar="A", help=f"The old bot: {_BOT}")],
     new: Annotated[str, typer.Argument(metavar="B", help=f"The new bot: {_BOT}")],
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """Show what changed between two versions of a bot, as a unified diff.
 
     Example: referee bot diff my-bot@1 ./my-bot
     """
-    with Store(db) as store:
-        changes = changed_files(files_digest(store, old), files_digest(store, new))
-    if as_json:
+    with Store(cli.db) as store:
+        before, after = versions.files_digest(store, old), versions.files_digest(store, new)
+        changes = versions.changed_files(before, after)
+    if cli.as_json:
         print_json(changes)
         return
     if not changes:
@@ -301,12 +257,11 @@ def diff(
             print(typer.style(line, _COLOURS.get(line[:1])) if coloured else line)
 
 
-@app.command("bot export")
+@command("bot export")
 def export(
+    cli: Invocation,
     bot: Annotated[str, typer.Argument(metavar="BOT", help="NAME, or NAME@VERSION.")],
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write its files.")],
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """Write the files of a stored version into a folder.
 
@@ -314,20 +269,16 @@ def export(
 
     Example: referee bot export my-bot@2 old-bot
     """
-    exported = export_bot(db, bot, folder)
-    if as_json:
-        print_json(exported)
-    else:
-        files = counted(exported.files, "file")
-        say(f"Wrote {exported.name}@{exported.version} to {folder}: {files}.")
+    exported = versions.export_bot(cli.db, bot, folder)
+    files = counted(exported.files, "file")
+    cli.show(exported, f"Wrote {exported.name}@{exported.version} to {folder}: {files}.")
 
 
-@app.command("bot retire")
+@command("bot retire")
 def retire(
+    cli: Invocation,
     name: Annotated[str, typer.Argument(metavar="NAME", help="A stored bot.")],
     undo: Annotated[bool, typer.Option("--undo", help="Bring it back.")] = False,
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """Take a bot off the ladder and the leaderboard, and out of --all-bots.
 
@@ -335,9 +286,8 @@ def retire(
 
     Example: referee bot retire my-bot
     """
-    with Store(db) as store:
+    with Store(cli.db) as store:
         bots.set_retired(store, name, not undo)
-    if as_json:
-        print_json({"name": name, "retired": not undo})
-    else:
-        say(f"{name} is back." if undo else f"Retired {name}.")
+    cli.show(
+        {"name": name, "retired": not undo}, f"{name} is back." if undo else f"Retired {name}."
+    )

@@ -2,17 +2,16 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Annotated
 
 import typer
 
 from referee.api import play
-from referee.cli.flags import Flags, PlayingCommand, Resume, with_flags
-from referee.cli.options import Db, Json
-from referee.cli.output import command_line, print_json, print_table, say
+from referee.cli.command import Flags, Invocation, command
+from referee.cli.options import Resume
+from referee.cli.output import print_table, say
 from referee.cli.progress import Display
 from referee.errors import InputError
-from referee.files import DEFAULT_DB
 from referee.results.store import Store
 from referee.results.store.report_queries import Thinking, thinking
 from referee.results.store.tournaments import get_tournament, list_entrants
@@ -21,30 +20,21 @@ from referee.tournament.comparison import Comparison
 from referee.tournament.series import MOST_SET_ASIDE
 from referee.tournament.tuning import Tuned
 
-app = typer.Typer()
+_LENGTH_FLAGS = "--format --rounds --best-of --first-to --dry-run"
 
 
-class _CompareCommand(PlayingCommand):
-    refused: ClassVar = {
+@command(
+    "compare",
+    without=play.NOT_IN_A_COMPARISON,
+    refused={
         "--bot --all-bots --as-of": "Name NEW and OLD first, and any opponents after --against.",
-        "--format --rounds --best-of --first-to --dry-run": (
-            "It plays until its test is decided. To bound that, use --max-matches or --deals."
-        ),
-    }
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """Read `--against a b` as `--against a --against b`, so that a glob can follow it."""
-        spelled: list[str] = []
-        for word in args:
-            if spelled[-2:-1] == ["--against"] and not word.startswith("-"):
-                spelled.append("--against")
-            spelled.append(word)
-        return super().parse_args(ctx, spelled)
-
-
-@app.command(cls=_CompareCommand)
-@with_flags(without=play.NOT_IN_A_COMPARISON)
+        _LENGTH_FLAGS: "It plays until its test is decided. To bound that, use --max-matches or "
+        "--deals.",
+    },
+    greedy="--against",
+)
 def compare(
+    cli: Invocation,
     *,
     new: Annotated[str | None, typer.Argument(metavar="NEW", help="The bot to test.")] = None,
     old: Annotated[
@@ -65,8 +55,6 @@ def compare(
     ] = None,
     flags: Flags,
     resume: Resume = None,
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """Play until it is clear whether NEW is stronger than OLD.
 
@@ -78,20 +66,17 @@ def compare(
     if resume is None and old is None:
         raise InputError("name two bots first, as in: referee compare NEW OLD [--against BOT...]")
     flags |= {"against": against or (), "elo0": elo0, "elo1": elo1}
-    with Display(db, "compare") as display:
-        result = play.compare(new, old, resume=resume, db=db, **display.callbacks, **flags)
-    if as_json:
-        print_json(result)
-    else:
-        _print_comparison(result, db)
+    with Display(cli.db, "compare") as display:
+        result = play.compare(new, old, resume=resume, db=cli.db, **display.callbacks, **flags)
+    cli.show(result, lambda: _print_comparison(cli, result))
 
 
-def _print_comparison(result: Comparison, db: Path) -> None:
+def _print_comparison(cli: Invocation, result: Comparison) -> None:
     (new, old), faults = result.names(), result.faults
     say(f"\n{result.headline()}\n{result.sentence()}\n")
     deals = counted(result.deals, "deal")
     if result.struck_deals:
-        listing = command_line("rulings", db=db)
+        listing = cli.command_line("rulings")
         say(f"Rulings have taken out {counted(result.struck_deals, 'deal')}. Why: {listing}")
     if not result.deals and result.struck_deals:
         return
@@ -109,31 +94,31 @@ def _print_comparison(result: Comparison, db: Path) -> None:
             "" if solo.mean_score is None else f" (mean {solo.score_name}: {solo.mean_score:.2f})"
         )
         say(f"{bot} finished {counted(solo.finished, 'deal')}{mean}.")
-    for bot, time in zip((new, old), _think_times(result, db), strict=True):
+    for bot, time in zip((new, old), _think_times(result, cli.db), strict=True):
         if time.moves:
             mean, slowest = map(think_time_text, (time.total_us / time.moves, time.slowest_us))
             say(f"{bot} thought for {mean} a move on average, and {slowest} at most.")
     others = f", opponents {faults['opponents']:,}" if result.against else ""
     say(f"Faults: {new} {faults['new']:,}, {old} {faults['old']:,}{others}.")
     if any(faults.values()):
-        say(f"  {command_line('matches', '--tournament', result.name, '--faults', db=db)}")
+        say(f"  {cli.command_line('matches', '--tournament', result.name, '--faults')}")
     if (aside := result.set_aside)["all"]:
         say(
             f"The game failed in {counted(aside['all'], 'deal')}, set aside: {aside['new']} on "
             f"a move of {new}, {aside['old']} on one of {old}. {MOST_SET_ASIDE} end a comparison."
         )
-        say(f"  {command_line('matches', '--tournament', result.name, '--set-aside', db=db)}")
+        say(f"  {cli.command_line('matches', '--tournament', result.name, '--set-aside')}")
     if result.deals:
         flawless = "won every deal" if result.payoff is None else "was behind in no deal"
         say(f"The deals where {new} did worst:" if result.worst_deals else f"{new} {flawless}.")
     for bad in result.worst_deals:
         twins = ", ".join(str(match) for match in bad.matches if match != bad.match)
-        replay = command_line("replay", bad.match, db=db)
+        replay = cli.command_line("replay", bad.match)
         behind = f"behind by {figure_text(-bad.score)} a match"
         score = f"scored {bad.score:.0%}" if result.payoff is None else behind
         say(f"  {replay}  # deal {bad.deal}, {score}; same deal in {twins}")
     if result.is_open():
-        say(f"To play on: {command_line('compare', '--resume', result.name, db=db)}")
+        say(f"To play on: {cli.command_line('compare', '--resume', result.name)}")
 
 
 def _think_times(result: Comparison, db: Path) -> list[Thinking]:
@@ -145,18 +130,17 @@ def _think_times(result: Comparison, db: Path) -> list[Thinking]:
     return [times.get(numbers[label], Thinking()) for label in (result.new, result.old)]
 
 
-class _TuneCommand(_CompareCommand):
-    refused: ClassVar = {
+@command(
+    "tune",
+    without=play.NOT_IN_A_COMPARISON,
+    refused={
         "--bot --all-bots --as-of": "Name BOT first, and any opponents after --against.",
-        "--format --rounds --best-of --first-to --dry-run": (
-            "To set its length, use --max-matches or --deals."
-        ),
-    }
-
-
-@app.command(cls=_TuneCommand)
-@with_flags(without=play.NOT_IN_A_COMPARISON)
+        _LENGTH_FLAGS: "To set its length, use --max-matches or --deals.",
+    },
+    greedy="--against",
+)
 def tune(
+    cli: Invocation,
     *,
     bot: Annotated[
         str | None,
@@ -198,8 +182,6 @@ def tune(
     ] = None,
     flags: Flags,
     resume: Resume = None,
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """Find good values for a bot's parameters by playing.
 
@@ -211,21 +193,20 @@ def tune(
     if resume is None and bot is None:
         raise InputError("name a bot first, as in: referee tune BOT --param c=0.1..3.0")
     flags |= {"against": against or (), "restart": restart, "elo0": elo0, "elo1": elo1}
-    with Display(db, "tune") as display:
-        result = play.tune(bot, params or (), resume=resume, db=db, **display.callbacks, **flags)
-    if as_json:
-        print_json(result)
-    else:
-        _print_tuned(result, db)
+    with Display(cli.db, "tune") as display:
+        result = play.tune(
+            bot, params or (), resume=resume, db=cli.db, **display.callbacks, **flags
+        )
+    cli.show(result, lambda: _print_tuned(cli, result))
 
 
-def _print_tuned(result: Tuned, db: Path) -> None:
+def _print_tuned(cli: Invocation, result: Tuned) -> None:
     say(f"\n{result.name}, after {counted(result.matches, 'match', 'matches')}:")
     rows = (list(row.values()) for row in result.rows())
-    print_table(["parameter", "start", "tuned"], rows, left={"parameter"})
+    print_table(["parameter", "start", "tuned"], rows, right=["start", "tuned"])
     say(f"\n{result.check.headline()}\n{result.check.sentence()}")
     if result.check.is_open():
-        say(f"To compare further: {command_line('compare', '--resume', result.check.name, db=db)}")
+        say(f"To compare further: {cli.command_line('compare', '--resume', result.check.name)}")
     for text in result.notes:
         say(f"\n{text}")
     say(f"\nThe tuned entrant: {shlex.quote(result.entrant)}")

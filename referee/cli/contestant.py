@@ -11,29 +11,25 @@ import typer
 from referee.bots.archive import unpack
 from referee.bots.cache import scratch_folder
 from referee.bots.snapshot import archive_path, take_snapshot
-from referee.cli.options import Db, Json, OneBot, with_server
-from referee.cli.output import command_line, note, path_to_type, print_json, print_table, say
+from referee.cli.command import Invocation, command
+from referee.cli.options import OneBot
+from referee.cli.output import command_line, note, path_to_type, print_json, say
 from referee.contest.server import Server
 from referee.contest.server.client import Client
 from referee.contest.server.messages import optional, to_fields
 from referee.errors import InputError, RefereeError
-from referee.files import DEFAULT_DB
 from referee.results.store import Store
 from referee.text import duration, summary_of
 from referee.v1.contest_pb2 import Submission
 
-app = typer.Typer()
 
-
-@app.command()
-@with_server
+@command("contest")
 def contest(
+    cli: Invocation,
     server: Server,
     download: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Save the game in this new folder.")
     ] = None,
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """Show a contest's game and your deadline, or download its game.
 
@@ -43,7 +39,7 @@ def contest(
         facts = client.contest()
         if download:
             _download(client, download)
-    if as_json:
+    if cli.as_json:
         print_json(to_fields(facts))
         return
     say(f"{facts.title or facts.name}: {facts.game}, {facts.setting}")
@@ -67,16 +63,14 @@ def _download(client: Client, folder: Path) -> None:
         unpack(scratch / "game.zip", folder, f"the game from {client.address}")
 
 
-@app.command()
-@with_server
+@command("submissions")
 def submissions(
+    cli: Invocation,
     server: Server,
     number: Annotated[
         int | None,
         typer.Argument(metavar="ID", help="Show this submission's whole check and verdict."),
     ] = None,
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """List what you have sent to a contest, or read one verdict again.
 
@@ -85,28 +79,24 @@ def submissions(
     _require_token(server)
     with server.connect() as client:
         if number is not None:
-            _show_one(client, number, as_json)
+            _show_one(cli, client, number)
             return
         sent = list(client.submissions())
-    if as_json:
-        print_json(list(map(to_fields, sent)))
-    elif not sent:
-        hint = command_line("submit", "./my-bot", *_server_flag(server))
-        say(f"You have sent nothing yet. Send a bot with: {hint}")
-    else:
-        rows = ([one.id, one.submitted_at, _verdict(one).partition("\n")[0]] for one in sent)
-        print_table(["id", "arrived", "verdict"], rows, left=["arrived", "verdict"])
+    header = ["id", "arrived", "verdict"]
+    rows = ([one.id, one.submitted_at, _verdict(one).partition("\n")[0]] for one in sent)
+    hint = command_line("submit", "./my-bot", *_server_flag(server))
+    advice = f"You have sent nothing yet. Send a bot with: {hint}"
+    cli.show_table(list(map(to_fields, sent)), header, rows, right=["id"], if_none=advice)
 
 
-def _show_one(client: Client, number: int, as_json: bool) -> None:
+def _show_one(cli: Invocation, client: Client, number: int) -> None:
     if not 0 < number < 2**63:
         raise InputError(f"you have no submission {number}.")
     lines: list[str] = []
-    done = client.follow(Submission(id=number, status="pending"), lines.append if as_json else say)
-    if as_json:
-        print_json(to_fields(done) | {"progress": "\n".join(lines)})
-    else:
-        say(f"Submission {done.id} arrived at {done.submitted_at}: {_verdict(done)}")
+    report = lines.append if cli.as_json else say
+    done = client.follow(Submission(id=number, status="pending"), report)
+    in_words = f"Submission {done.id} arrived at {done.submitted_at}: {_verdict(done)}"
+    cli.show(to_fields(done) | {"progress": "\n".join(lines)}, in_words)
 
 
 def _verdict(one: Submission) -> str:
@@ -114,16 +104,14 @@ def _verdict(one: Submission) -> str:
     return text + ", late" * one.late + (f". {one.reason}" if one.reason else "")
 
 
-@app.command()
-@with_server
+@command("submit")
 def submit(
+    cli: Invocation,
     bot: OneBot,
     server: Server,
     name: Annotated[
         str | None, typer.Option("--name", metavar="NAME", help="Enter it under another name.")
     ] = None,
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """Send a bot to a contest, and follow its build and check.
 
@@ -133,7 +121,7 @@ def submit(
     """
     _require_token(server)
     with server.connect() as client:
-        own_name, digest, left_out = _packed(db, bot)
+        own_name, digest, left_out = _packed(cli.db, bot)
         for path in left_out:
             note(f"Left out: {path}")
         name, archive = name or own_name, archive_path(digest)
@@ -147,7 +135,7 @@ def submit(
                 note(_describe_deadline(contest.deadline, contest.now))
             sent = client.submit(name, archive)
         except RefereeError as refusal:
-            if as_json:
+            if cli.as_json:
                 print_json(
                     {"accepted": False, "name": name, "version": None, "reason": str(refusal)}
                 )
@@ -158,7 +146,7 @@ def submit(
         shown: list[str] = []
         done = client.follow(sent, partial(_show, shown))
     accepted = done.status == "accepted"
-    if as_json:
+    if cli.as_json:
         fields = {field: optional(done, field) for field in ("version", "reason")}
         fields |= {"late": done.late, "deadline": optional(contest, "deadline")}
         print_json({"accepted": accepted, "name": done.name, **fields})

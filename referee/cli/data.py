@@ -7,10 +7,11 @@ from typing import Annotated
 import typer
 
 from referee.bots.cache import SECTIONS, cache_entries, limit_mb, trim
-from referee.cli.options import Db, Json, TournamentName
+from referee.cli.command import Invocation, command
+from referee.cli.options import TournamentName
 from referee.cli.output import print_json, print_table, say
 from referee.errors import InputError
-from referee.files import DEFAULT_DB, cache_folder
+from referee.files import cache_folder
 from referee.results.store import Store
 from referee.results.store.database import back_up
 from referee.results.store.matches import count_matches
@@ -18,15 +19,12 @@ from referee.results.store.ratings import refresh_setting
 from referee.results.store.tournaments import delete_tournament, get_tournament, sole_runner
 from referee.text import MIB, counted
 
-app = typer.Typer()
 
-
-@app.command()
+@command("backup")
 def backup(
+    cli: Invocation,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Where to write the copy.")],
     force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """Copy the whole database to a file, also while a server or a tournament is running.
 
@@ -34,25 +32,21 @@ def backup(
 
     Example: referee backup friday.db
     """
-    back_up(db, file, replace=force)
-    if as_json:
-        print_json({"file": str(file), "bytes": file.stat().st_size})
-    else:
-        say(f"Copied {db} to {file}.")
+    back_up(cli.db, file, replace=force)
+    cli.show({"file": str(file), "bytes": file.stat().st_size}, f"Copied {cli.db} to {file}.")
 
 
-@app.command()
+@command("delete")
 def delete(
+    cli: Invocation,
     name: TournamentName,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """Remove a tournament and its matches, and rate the bots without them.
 
     Example: referee delete demo-1
     """
-    with Store(db) as store:
+    with Store(cli.db) as store:
         tournament = get_tournament(store, name)
         with sole_runner(store, tournament):
             matches = count_matches(store, tournament)
@@ -62,10 +56,7 @@ def delete(
             with store.transaction():
                 delete_tournament(store, tournament)
                 refresh_setting(store, tournament.setting_id)
-    if as_json:
-        print_json({"deleted": name, "matches": matches})
-    else:
-        say(f"Deleted {what}.")
+    cli.show({"deleted": name, "matches": matches}, f"Deleted {what}.")
 
 
 def _confirm(question: str) -> None:
@@ -78,8 +69,9 @@ def _confirm(question: str) -> None:
         raise typer.Abort
 
 
-@app.command()
+@command("cache")
 def cache(
+    cli: Invocation,
     trim_to: Annotated[
         int | None,
         typer.Option(
@@ -89,8 +81,6 @@ def cache(
             help="Remove what was used longest ago, until the cache is this small.",
         ),
     ] = None,
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """Show the cache of built bots, or make it smaller.
 
@@ -106,7 +96,7 @@ def cache(
     total = sum(entry.size for entry in entries)
     in_use = sum(entry.size for entry in entries if entry.in_use)
     freed = sum(entry.size for entry in removed)
-    if as_json:
+    if cli.as_json:
         print_json(
             {
                 "folder": str(cache_folder()),
@@ -127,7 +117,7 @@ def cache(
     if in_use:
         say(f"Running referees are using {_mb(in_use)} MB.")
     if rows := [[SECTIONS[name], len(of), _mb(sum(of))] for name, of in sizes.items() if of]:
-        print_table(["kind", "entries", "MB"], rows, left=["kind"])
+        print_table(["kind", "entries", "MB"], rows, right=["entries", "MB"])
 
 
 def _mb(size: int) -> str:

@@ -9,26 +9,16 @@ from typing import Annotated
 import typer
 from msgspec.structs import replace
 
-from referee.cli.authoring.rerun import (
-    Recording,
-    RerunTurn,
-    bot_name,
-    choose_seat,
-    input_lines,
-    play_on,
-    read_kept_steps,
-    read_recording,
-    recorded_bot,
-    rerun_turns,
-)
+from referee.cli.authoring import rerun
+from referee.cli.authoring.rerun import Recording, RerunTurn
 from referee.cli.authoring.versions import find_single_bot, stored_name
-from referee.cli.flags import SCHEDULE_FLAGS, Flags, with_flags
-from referee.cli.options import Db, Json, OneBot, RecordedGame, with_server
-from referee.cli.output import command_line, note, print_json, say
+from referee.cli.command import SCHEDULE_FLAGS, Flags, Invocation, command
+from referee.cli.options import OneBot, RecordedGame
+from referee.cli.output import note, print_json, say
 from referee.cli.replay import fetch_replay, find_rules, open_replay
 from referee.contest.server import Server
 from referee.errors import InputError
-from referee.files import DEFAULT_DB, written_whole
+from referee.files import written_whole
 from referee.games import GAMES
 from referee.match.actions import Action, action_to_json
 from referee.match.live import Failure
@@ -43,8 +33,6 @@ from referee.results.viewer.source import OutsideMatch, Source, match_id
 from referee.results.viewer.words import verdict
 from referee.text import counted, score_text
 from referee.tournament.read_config import flags_config
-
-app = typer.Typer()
 
 _SHOWN = 10
 # What the match settles, and so no flag may.
@@ -64,9 +52,9 @@ Seat = Annotated[
 ]
 
 
-@app.command("bot logs")
-@with_server
+@command("bot logs")
 def logs(
+    cli: Invocation,
     name: Annotated[
         str, typer.Argument(metavar="NAME", help="A stored bot, or NAME@VERSION for one version.")
     ],
@@ -76,8 +64,6 @@ def logs(
         typer.Option(metavar="N", min=1, max=10_000, help="Show the latest N logs."),
     ] = 20,
     server: Server | None = None,
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """Show what a bot printed, and its faults, by match and turn.
 
@@ -87,9 +73,9 @@ def logs(
         with server.connect() as client:
             found = client.logs(name, match, last)
     else:
-        with Store(db) as store, store.snapshot():
+        with Store(cli.db) as store, store.snapshot():
             found = bot_logs(store, stored_name(store, name), match, last)
-    if as_json:
+    if cli.as_json:
         print_json(found)
     elif not found:
         say(f"{name} has printed nothing in any stored match, and has had no fault.")
@@ -118,10 +104,9 @@ def _print_logs(seats: Sequence[SeatLog]) -> None:
             say("  It printed nothing.")
 
 
-@app.command("bot rerun")
-@with_server
-@with_flags(without=_RECORDED_FLAGS)
-def rerun(
+@command("bot rerun", without=_RECORDED_FLAGS)
+def rerun_bot(
+    cli: Invocation,
     *,
     bot: OneBot,
     match: RecordedMatch,
@@ -138,8 +123,6 @@ def rerun(
     game: RecordedGame = None,
     flags: Flags,
     server: Server | None = None,
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """Give a bot one seat's turns from a recorded match, and show where its answers differ.
 
@@ -147,37 +130,39 @@ def rerun(
 
     Example: referee bot rerun ./my-bot 12 --seat 0
     """
-    source, header = _fetch_turns(match, db, server)
+    source, header = _fetch_turns(match, cli.db, server)
     setting = header.setting
-    is_in_its_files = setting.declaration and bot_name(bot) in setting.rules.bots
+    is_in_its_files = setting.declaration and rerun.bot_name(bot) in setting.rules.bots
     if game or is_in_its_files:
-        setting, _ = find_rules(setting, game, flags, db)
+        setting, _ = find_rules(setting, game, flags, cli.db)
     config = flags_config(flags)
-    entrant, launching = find_single_bot(db, bot, config, setting.rules)
+    entrant = find_single_bot(cli.db, bot, config, setting.rules)
     name = _name_at_the_table(entrant.label, match, server) if seat is None else entrant.label
 
     def read(source: Source, seat: int | None) -> Recording:
-        with _as_input_error(), open_replay(source, db, game, flags) as replay:
-            return read_recording(replay, source.name, choose_seat(replay.header, seat, name))
+        with _as_input_error(), open_replay(source, cli.db, game, flags) as replay:
+            return rerun.read_recording(
+                replay, source.name, rerun.choose_seat(replay.header, seat, name)
+            )
 
     recording = read(source, seat)
-    before = _earlier_matches(match, recording.start.seat, db, server)
+    before = _earlier_matches(match, recording.start.seat, cli.db, server)
     if earlier and before is None:
         raise InputError("--earlier needs the id of a match in the local database. Leave it out.")
 
     def first() -> Iterator[Recording]:
         for number, its_seat in before if earlier and before else ():
-            yield read(fetch_replay(str(number), db, None), its_seat)
+            yield read(fetch_replay(str(number), cli.db, None), its_seat)
 
     move_ms = flags.get("move_ms") or recording.start.move_ms or TournamentConfig().move_ms
     if save_input:
         with written_whole(save_input) as partial, partial.open("wb") as file:
             for one in chain(first(), [recording]):
-                file.writelines(input_lines(entrant, one, move_ms))
+                file.writelines(rerun.input_lines(entrant, one, move_ms))
         note(f"Wrote its input to {save_input}.")
-    turns = rerun_turns(entrant, launching, recording, move_ms, first())
+    turns = rerun.rerun_turns(entrant, config.launch_options(cli.db), recording, move_ms, first())
     differences = sum(turn.differs for turn in turns)
-    if as_json:
+    if cli.as_json:
         print_json(
             {
                 "bot": entrant.label,
@@ -196,10 +181,9 @@ def rerun(
         say(_about_earlier(before))
 
 
-@app.command("bot play")
-@with_server
-@with_flags(without=(*_RECORDED_FLAGS, "move_ms"))
+@command("bot play", without=(*_RECORDED_FLAGS, "move_ms"))
 def play(
+    cli: Invocation,
     *,
     bot: OneBot,
     match: RecordedMatch,
@@ -217,37 +201,35 @@ def play(
     game: RecordedGame = None,
     flags: Flags,
     server: Server | None = None,
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """Play the deal of a recorded match again, with a bot in one seat. Nothing is stored.
 
     Example: referee bot play ./my-bot 12 --step 30 --out again.jsonl
     """
-    source, header = _fetch_turns(match, db, server)
-    with _as_input_error(), open_replay(source, db, game, flags) as replay:
-        kept = read_kept_steps(replay, step)
-    setting, launching = find_rules(header.setting, game, flags, db)
+    source, header = _fetch_turns(match, cli.db, server)
+    with _as_input_error(), open_replay(source, cli.db, game, flags) as replay:
+        kept = rerun.read_kept_steps(replay, step)
+    setting, launching = find_rules(header.setting, game, flags, cli.db)
     config = flags_config(flags)
-    own, _ = find_single_bot(db, bot, config, setting.rules)
+    own = find_single_bot(cli.db, bot, config, setting.rules)
     name = _name_at_the_table(own.label, match, server) if seat is None else own.label
-    seat = choose_seat(header, seat, name)
+    seat = rerun.choose_seat(header, seat, name)
     seats = []
     for number in range(setting.players):
         entrant = own
         if number != seat:
-            with Store(db) as store:
-                reference = against or recorded_bot(store, header, number, setting)
-            entrant, _ = find_single_bot(db, reference, config, setting.rules)
+            with Store(cli.db) as store:
+                reference = against or rerun.recorded_bot(store, header, number, setting)
+            entrant = find_single_bot(cli.db, reference, config, setting.rules)
         if header.params and (number == seat or not against):
             entrant = replace(entrant, params=entrant.params or header.params[number])
         seats.append(entrant)
-    played = play_on(kept, setting, seats, launching)
+    played = rerun.play_on(kept, setting, seats, launching)
     if out:
         with written_whole(out) as partial:
             partial.write_bytes(decompress(played.replay).encode())
     was, now, names = kept.record.result, played.result, tuple(one.label for one in seats)
-    if as_json:
+    if cli.as_json:
         told = {"bot": own.label, "seat": seat, "step": step, "bots": names}
         print_json(told | {"was": was, "now": now, "faults": played.faults})
         return
@@ -258,7 +240,7 @@ def play(
     for fault in played.faults:
         say(f"Fault by {names[fault.seat]} ({fault.kind}): {fault.detail}")
     if out:
-        say(f"To watch it: {command_line('replay', out, db=db)}")
+        say(f"To watch it: {cli.command_line('replay', out)}")
 
 
 @contextmanager

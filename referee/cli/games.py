@@ -14,11 +14,10 @@ from referee.bots.game_files import game_origin
 from referee.bots.house.snapshots import house_bots
 from referee.bots.starters import GAME_STARTERS, find_game_starter, write_game_starter
 from referee.cli.authoring.versions import game_launch_options
-from referee.cli.flags import Flags, with_flags
-from referee.cli.options import Db, Json, Sandboxed, game_names
-from referee.cli.output import command_line, note, path_to_type, print_json, sandbox_flag, say
+from referee.cli.command import Flags, Invocation, command
+from referee.cli.options import Sandboxed, game_names
+from referee.cli.output import note, path_to_type, print_json, sandbox_flag, say
 from referee.errors import InputError
-from referee.files import DEFAULT_DB
 from referee.games import TIC_GAMES
 from referee.games.openspiel import openspiel_games
 from referee.match.record import Fault, Result, Step
@@ -33,8 +32,6 @@ from referee.text import counted, shortened
 from referee.tournament.game_choice import choose_game, known_games
 from referee.tournament.read_config import flags_config
 
-app = typer.Typer()
-
 _ORIGINS = {
     "python": "in Python",
     "program": "a program",
@@ -45,8 +42,9 @@ _ORIGINS = {
 _FLAGS = ("options", "sandbox", "sandbox_paths", "memory_mb", "wheelhouse")
 
 
-@app.command()
+@command("games")
 def games(
+    cli: Invocation,
     name: Annotated[
         str | None,
         typer.Argument(
@@ -57,8 +55,6 @@ def games(
         bool, typer.Option("--openspiel", help="List OpenSpiel's games instead.")
     ] = False,
     sandbox: Sandboxed = None,
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """List the games, with their seats and options.
 
@@ -69,15 +65,15 @@ def games(
     """
     if name is not None and openspiel:
         raise InputError("--openspiel lists them all. For one, run `referee games openspiel:NAME`.")
-    with Store(db) as store:
+    with Store(cli.db) as store:
         if name is None:
             listed = _from_openspiel() if openspiel else known_games(store, note)
         else:
             config = TournamentConfig(sandbox=sandbox)
             listed = [choose_game(store, name, config=config).declaration]
-    if as_json and name is not None:
+    if cli.as_json and name is not None:
         print_json(_as_json(listed[0]) | {"rules": listed[0].rules_text})
-    elif as_json:
+    elif cli.as_json:
         print_json(list(map(_as_json, listed)))
     elif openspiel:
         say("\n".join(map(_heading, listed)))
@@ -138,16 +134,14 @@ def _print_game(game: GameSpec, in_full: bool) -> None:
     for option in game.options:
         default = str(option.default).lower() if type(option.default) is bool else option.default
         say(f"  --option {option.name}={default}")
-        say(
-            f"      {option.meaning} ({option.allowed})"
-            if option.meaning
-            else f"      {option.allowed}"
-        )
+        meaning = f"{option.meaning} ({option.allowed})" if option.meaning else option.allowed
+        say(f"      {meaning}")
     say()
 
 
-@app.command("game new")
+@command("game new")
 def new(
+    cli: Invocation,
     language: Annotated[
         str,
         typer.Argument(
@@ -157,8 +151,6 @@ def new(
         ),
     ],
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write it.")],
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """Write a small game that works, to change into your own.
 
@@ -171,24 +163,20 @@ def new(
     write_game_starter(starter, folder)
     game = path_to_type(folder)
     commands = [
-        command_line("game", "check", game, db=db),
-        command_line("series", *starter.house_bots, "--game", game, db=db),
-        command_line("bot", "new", starter.language, "my-bot", "--game", game, db=db),
+        cli.command_line("game", "check", game),
+        cli.command_line("series", *starter.house_bots, "--game", game),
+        cli.command_line("bot", "new", starter.language, "my-bot", "--game", game),
     ]
     edit = folder / starter.rules_file
-    if as_json:
-        paths = {"folder": str(folder), "edit": str(edit)}
-        print_json({"language": starter.language, **paths, "next": commands})
-        return
-    say(f"Wrote the game {starter.title}. Its rules are in {edit}.")
-    say("\nNext, check it, play a series, and start a bot for it:")
-    for command in commands:
-        say(f"  {command}")
+    told = {"language": starter.language, "folder": str(folder), "edit": str(edit)}
+    wrote = f"Wrote the game {starter.title}. Its rules are in {edit}."
+    steps = "\n  ".join(["Next, check it, play a series, and start a bot for it:", *commands])
+    cli.show(told | {"next": commands}, f"{wrote}\n\n{steps}")
 
 
-@app.command("game check")
-@with_flags(without=tuple(key for key in KEYS if key not in _FLAGS))
+@command("game check", without=tuple(key for key in KEYS if key not in _FLAGS))
 def check(
+    cli: Invocation,
     *,
     game: Annotated[
         str,
@@ -209,8 +197,6 @@ def check(
         typer.Option(min=1, metavar="N", help="Play the match of this seed, and show its moves."),
     ] = None,
     flags: Flags,
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """Play random matches of a game, to find its mistakes before bots do.
 
@@ -221,10 +207,10 @@ def check(
     Example: referee game check ./my-game
     """
     config = flags_config(flags)
-    with Store(db) as store:
+    with Store(cli.db) as store:
         rules = choose_game(store, game, config=config)
-    launching = game_launch_options(db, config, [game_origin(rules.declaration)])
-    shows_moves = seed and not matches and not as_json
+    launching = game_launch_options(cli.db, config, [game_origin(rules.declaration)])
+    shows_moves = seed and not matches and not cli.as_json
     found = check_game(
         rules,
         launching,
@@ -239,11 +225,9 @@ def check(
         words = ["game", "check", game, "--seed", finding.seed, "--players", finding.players]
         for key, value in flags.get("options", {}).items():
             words += ["--option", f"{key}={value}"]
-        again = command_line(*words, *sandbox_flag(config.sandbox), db=db)
-    if as_json:
-        print_json({**msgspec.structs.asdict(found), "passed": not finding, "again": again})
-    else:
-        _report(found, again)
+        again = cli.command_line(*words, *sandbox_flag(config.sandbox))
+    told = msgspec.structs.asdict(found) | {"passed": not finding, "again": again}
+    cli.show(told, lambda: _report(found, again))
     if finding:
         raise typer.Exit(1)
 

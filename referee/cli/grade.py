@@ -4,34 +4,20 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 import msgspec
 import typer
 
-from referee.cli.flags import SCHEDULE_FLAGS, Flags, PlayingCommand, Resume, with_flags
-from referee.cli.options import Csv, Db, Excel, Json
-from referee.cli.output import (
-    command_line,
-    note,
-    print_csv,
-    print_json,
-    print_table,
-    require_one_format,
-    say,
-)
+from referee.cli.command import SCHEDULE_FLAGS, Flags, Invocation, command
+from referee.cli.options import Resume
+from referee.cli.output import note, print_counts, print_csv, print_table, say
 from referee.cli.progress import Display
+from referee.contest.classroom import grading
 from referee.contest.classroom.downloads import is_stray, open_download
-from referee.contest.classroom.grading import (
-    GradingRun,
-    grading_config,
-    resumed_grading_config,
-    too_late,
-)
 from referee.contest.classroom.hand_ins import Imported, import_hand_ins, require_places
 from referee.contest.classroom.marks import PAYOFF_FIGURES, Mark, MarkRow, mark_sheet
 from referee.errors import InputError
-from referee.files import DEFAULT_DB
 from referee.results.store import Store
 from referee.results.store.database import now
 from referee.results.store.submissions import read_deadlines
@@ -41,14 +27,12 @@ from referee.times import parse_time
 from referee.tournament.launch import Run
 from referee.tournament.read_config import read_config
 
-app = typer.Typer()
-
 _FIGURES = ("score", "low", "high", "matches")
 
 
-@app.command("bot import")
-@with_flags(without=(*(key for key in SCHEDULE_FLAGS if key != "jobs"), "sandbox"))
+@command("bot import", without=(*(key for key in SCHEDULE_FLAGS if key != "jobs"), "sandbox"))
 def import_(
+    cli: Invocation,
     *,
     folder: Annotated[
         Path,
@@ -68,8 +52,6 @@ def import_(
         ),
     ] = None,
     flags: Flags,
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """Take in a class's hand-ins as submitted bots.
 
@@ -82,16 +64,16 @@ def import_(
 
     Example: referee bot import hand-ins --game tic-a-long
     """
-    config, at = read_config(file, flags, db, is_contest=True), at and parse_time(at, "--at")
+    config, at = read_config(file, flags, cli.db, is_contest=True), at and parse_time(at, "--at")
     any_game = not file and not flags.keys() & {"game", "options", "players", "clock", "tick_ms"}
     results = []
     with open_download(folder) as hand_ins:
         if all(map(is_stray, hand_ins)):
             raise InputError(f"{folder} holds no zip file, folder or script. Check the path.")
-        require_places(db, config)
-        with Store(db, create=True) as store:
+        require_places(cli.db, config)
+        with Store(cli.db, create=True) as store:
             for result in import_hand_ins(store, hand_ins, config, any_game=any_game, at=at):
-                (note if as_json else say)(_describe(result))
+                (note if cli.as_json else say)(_describe(result))
                 sys.stdout.flush()
                 results.append(result)
     if undated := sum(
@@ -102,10 +84,7 @@ def import_(
             "To give a time, import it with --at."
         )
     counts = Counter(result.status for result in results)
-    if as_json:
-        print_json(results)
-    else:
-        say(f"\n{', '.join(f'{count:,} {status}' for status, count in sorted(counts.items()))}.")
+    cli.show(results, lambda: print_counts(sorted(counts.items())))
     if counts["rejected"]:
         raise typer.Exit(1)
 
@@ -118,22 +97,21 @@ def _describe(result: Imported) -> str:
     return f"{line}: " + result.reason.replace("\n", "\n" + " " * 11) if result.reason else line
 
 
-class _Grade(PlayingCommand):
-    refused: ClassVar = {
-        "--bot --all-bots": "It plays every owner's bot. Name the baselines with --against.",
-        "--as-of": "Use --deadline.",
-        "--best-of --first-to --rounds --max-matches": "Everyone plays the same --deals.",
-    }
-
-
-@app.command(cls=_Grade)
-@with_flags(
+@command(
+    "grade",
     without=(
         *("bots", "format", "best_of", "first_to", "rounds", "max_matches"),
         *("rating", "keep_going", "sandbox", "report"),
-    )
+    ),
+    refused={
+        "--bot --all-bots": "It plays every owner's bot. Name the baselines with --against.",
+        "--as-of": "Use --deadline.",
+        "--best-of --first-to --rounds --max-matches": "Everyone plays the same --deals.",
+    },
+    csv=True,
 )
 def grade(
+    cli: Invocation,
     *,
     file: Annotated[
         Path | None,
@@ -152,10 +130,6 @@ def grade(
             help="With --resume, let its matches be published. It then takes no more bots.",
         ),
     ] = False,
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
-    as_csv: Csv = False,
-    excel: Excel = False,
 ) -> None:
     """Play each student's bot against baselines, and print a row of scores for each student.
 
@@ -164,7 +138,6 @@ def grade(
 
     Example: referee grade contest.toml --against random --against greedy --deals 200 --csv
     """
-    require_one_format(as_json, as_csv, excel)
     if resume is not None and (file or against):
         raise InputError(
             "--resume takes its settings from the database. Give it no file or --against."
@@ -173,32 +146,30 @@ def grade(
         raise InputError("--release goes with --resume NAME, once you have checked the marks.")
     if resume is None and not against:
         raise InputError("name a baseline for the bots to play, as in --against greedy.")
-    with Display(db, "grade") as display, Store(db) as store:
-        run = Run(db, **display.callbacks)
+    with Display(cli.db, "grade") as display, Store(cli.db) as store:
+        run = Run(cli.db, **display.callbacks)
         if resume is None:
-            config = grading_config(store, file, against or (), flags)
+            config = grading.grading_config(store, file, against or (), flags)
         else:
-            config = resumed_grading_config(store, resume, flags)
-        marking = GradingRun(run, store, config)
+            config = grading.resumed_grading_config(store, resume, flags)
+        marking = grading.GradingRun(run, store, config)
         if marking.too_late and resume is None:
-            raise too_late(str(config.name), marking.too_late)
-        grading = marking.play()
-        sheet = mark_sheet(store, grading, marking)
+            raise grading.too_late(str(config.name), marking.too_late)
+        stored = marking.play()
+        sheet = mark_sheet(store, stored, marking)
         if read_deadlines(store, config.deadline).is_open():
             note("Warning: a deadline or an extension is still open, so more bots may come.")
-        if release and not grading.released_at:
-            update_tournament(store, grading, released_at=now())
-        if release or grading.released_at:
-            note(f"{grading.name} is released: its matches are public, and it takes no more bots.")
+        if release and not stored.released_at:
+            update_tournament(store, stored, released_at=now())
+        if release or stored.released_at:
+            note(f"{stored.name} is released: its matches are public, and it takes no more bots.")
         else:
-            command = command_line("grade", "--resume", grading.name, "--release", db=db)
-            note(f"Its matches are secret. When no more bots will come, release them: {command}")
-    if as_json:
-        print_json(sheet)
-    elif as_csv or excel:
-        _print_marks_csv(sheet, grading.setting.by_payoff, excel)
+            hint = cli.command_line("grade", "--resume", stored.name, "--release")
+            note(f"Its matches are secret. When no more bots will come, release them: {hint}")
+    if cli.as_csv:
+        _print_marks_csv(sheet, stored.setting.by_payoff, cli.excel)
     else:
-        _print_marks(sheet, grading.setting.by_payoff)
+        cli.show(sheet, lambda: _print_marks(sheet, stored.setting.by_payoff))
 
 
 def _print_marks_csv(sheet: Sequence[MarkRow], by_payoff: bool, excel: bool) -> None:
@@ -220,9 +191,8 @@ def _print_marks(sheet: Sequence[MarkRow], by_payoff: bool) -> None:
         [one.name, one.owner, one.status, *map(cell, one.against.values()), one.remark or ""]
         for one in sheet
     )
-    print_table(header, rows, left=header)
-    counts = Counter(one.status for one in sheet)
-    say(f"\n{', '.join(f'{count:,} {status}' for status, count in counts.most_common())}.")
+    print_table(header, rows)
+    print_counts(Counter(one.status for one in sheet).most_common())
     figure = "A bot that is as strong as a baseline scores 50%."
     if by_payoff:
         figure = "Each figure is the bot's payoff: its mean score a match."

@@ -16,7 +16,6 @@ from typing import IO, Any, TextIO
 
 import msgspec
 
-from referee.errors import InputError
 from referee.files import default_database
 from referee.text import printable
 
@@ -80,18 +79,23 @@ def print_json_list(values: Iterable[object]) -> None:
 
 
 def print_table(
-    header: Sequence[str], rows: Iterable[Sequence[object]], *, left: Collection[str] = ()
+    header: Sequence[str], rows: Iterable[Sequence[object]], right: Collection[str] = ()
 ) -> None:
-    """Aligned columns, to the right but for those named in `left`. No line is wrapped or cut."""
+    """Aligned columns, to the left but for those named in `right`. No line is wrapped or cut."""
     lines = [list(header), *([_one_line(cell) for cell in row] for row in rows)]
     widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         cells = []
         for name, width, cell in zip(header, widths, line, strict=True):
             padding = " " * (width - _width(cell))
-            cells.append(cell + padding if name in left else padding + cell)
+            cells.append(padding + cell if name in right else cell + padding)
         text = "  ".join(cells).rstrip()
         print(f"\x1b[1m{text}\x1b[0m" if line is lines[0] and wants_colour(sys.stdout) else text)
+
+
+def print_counts(counts: Iterable[tuple[str, int]]) -> None:
+    """How many of the rows above have each status."""
+    say(f"\n{', '.join(f'{count:,} {status}' for status, count in counts)}.")
 
 
 def _one_line(cell: object) -> str:
@@ -104,12 +108,6 @@ def _width(text: str) -> int:
     from rich.cells import cell_len
 
     return cell_len(text)
-
-
-def require_one_format(as_json: bool, as_csv: bool, excel: bool) -> None:
-    if as_json and (as_csv or excel):
-        other = "--csv" if as_csv else "--excel"
-        raise InputError(f"--json and {other} cannot be used together. Choose one.")
 
 
 def print_csv(

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 import typer
 
@@ -13,13 +13,12 @@ from referee.api.results import Standings, standings
 from referee.bots.house import HOUSE_BOTS
 from referee.bots.house.snapshots import house_bots
 from referee.bots.snapshot import BOT_SUFFIXES
-from referee.cli.flags import DryRun, Flags, PlayingCommand, Resume, with_flags
-from referee.cli.options import Db, Json
-from referee.cli.output import command_line, print_json, say, wants_colour
+from referee.cli.command import Flags, Invocation, command
+from referee.cli.options import Resume
+from referee.cli.output import print_json, say, wants_colour
 from referee.cli.progress import Display
 from referee.cli.standings import print_standings
 from referee.errors import InputError
-from referee.files import DEFAULT_DB
 from referee.results.config import TournamentConfig
 from referee.results.store import Store
 from referee.results.store.bots import is_guest
@@ -30,14 +29,15 @@ from referee.tournament.estimate import Estimate, estimate
 from referee.tournament.launch import Run
 from referee.tournament.plan import TournamentPlan, series_config
 
-app = typer.Typer()
-
+DryRun = Annotated[
+    bool, typer.Option("--dry-run", help="Play nothing, but estimate the matches and the time.")
+]
 _UNPLAYED: dict[str, object] = {"name": None, "matches": 0, "standings": []}
 
 
-@app.command()
-@with_flags()
+@command("tournament")
 def tournament(
+    cli: Invocation,
     *,
     files: Annotated[
         list[Path] | None,
@@ -50,8 +50,6 @@ def tournament(
         typer.Option(metavar="BOT", help="With --resume, add a late entrant to a round robin."),
     ] = None,
     dry_run: DryRun = False,
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """Play a tournament and print its standings.
 
@@ -65,31 +63,31 @@ def tournament(
             raise InputError(
                 "--resume takes its settings from the database. Give it no file or --dry-run."
             )
-        _resume(db, resume, flags, add or [], as_json)
+        _resume(cli, resume, flags, add or [])
         return
     if add:
         raise InputError("--add goes with --resume NAME. In a new tournament, use --bot.")
     files = files or []
     if bot := next(filter(_looks_like_a_bot, files), None):
         raise InputError(f"{bot} is not a tournament file. To enter a bot, put --bot before it.")
-    with Display(db) as display:
-        run = Run(db, **display.callbacks)
-        played = _play(run, play.plan_tournaments(run, files, flags), dry_run, as_json)
-    if play.is_demo(files, flags) and played and not as_json:
-        _say_what_to_try(db, played[0].name)
+    with Display(cli.db) as display:
+        run = Run(cli.db, **display.callbacks)
+        played = _play(cli, run, play.plan_tournaments(run, files, flags), dry_run)
+    if play.is_demo(files, flags) and played and not cli.as_json:
+        _say_what_to_try(cli, played[0].name)
 
 
-class _SeriesCommand(PlayingCommand):
-    refused: ClassVar = {
+@command(
+    "series",
+    without=play.NOT_IN_A_SERIES,
+    refused={
         "--format --rounds --max-matches --all-bots --as-of": (
             "Set its length with --best-of, --first-to or --deals, or use `referee tournament`."
         )
-    }
-
-
-@app.command(cls=_SeriesCommand)
-@with_flags(without=play.NOT_IN_A_SERIES)
+    },
+)
 def series(
+    cli: Invocation,
     *,
     seats: Annotated[
         list[str] | None,
@@ -98,8 +96,6 @@ def series(
     flags: Flags,
     resume: Resume = None,
     dry_run: DryRun = False,
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """Play one series between some bots.
 
@@ -114,59 +110,54 @@ def series(
             raise InputError(
                 "--resume takes its settings from the database. Give it no bot or --dry-run."
             )
-        _resume(db, resume, flags, [], as_json)
+        _resume(cli, resume, flags, [])
     elif guests := [seat for seat in seats if is_guest(seat)]:
-        config = series_config(db, seats, flags)
+        config = series_config(cli.db, seats, flags)
         if dry_run or config.report or config.cluster:
             raise InputError(
                 f"--dry-run, --report and --cluster do not go with the seat {guests[0]}."
             )
-        _with_guests(db, config, as_json)
+        _with_guests(cli, config)
     else:
-        with Display(db) as display:
-            run = Run(db, **display.callbacks)
-            _play(run, [play.plan_series(run, seats, flags)], dry_run, as_json)
+        with Display(cli.db) as display:
+            run = Run(cli.db, **display.callbacks)
+            _play(cli, run, [play.plan_series(run, seats, flags)], dry_run)
 
 
 def _play(
-    run: Run, plans: Sequence[TournamentPlan], dry_run: bool, as_json: bool
+    cli: Invocation, run: Run, plans: Sequence[TournamentPlan], dry_run: bool
 ) -> list[Standings]:
     """Print each one's standings when it ends, or one JSON value when all have."""
-    estimates: list[Estimate] = []
-    played: list[Standings] = []
     if dry_run:
         with Store(run.db) as store:
             estimates = [estimate(store, plan) for plan in plans]
-        if not as_json:
-            say("\n\n".join(map(_describe, estimates)))
-    else:
-        for result in play.play_tournaments(run, plans):
-            played.append(result)
-            if not as_json:
-                _show(run.db, result)
-    if as_json:
-        shown = estimates or played
-        print_json(shown if len(plans) > 1 else shown[0])
+        in_words = "\n\n".join(map(_describe, estimates))
+        cli.show(estimates if len(plans) > 1 else estimates[0], in_words)
+        return []
+    played = []
+    for result in play.play_tournaments(run, plans):
+        played.append(result)
+        if not cli.as_json:
+            _show(cli, result)
+    if cli.as_json:
+        print_json(played if len(plans) > 1 else played[0])
     return played
 
 
-def _resume(db: Path, name: str, flags: Flags, late: Sequence[str], as_json: bool) -> None:
-    with Store(db) as store:
+def _resume(cli: Invocation, name: str, flags: Flags, late: Sequence[str]) -> None:
+    with Store(cli.db) as store:
         kind = get_tournament(store, name).kind
     if kind in ("compare", "tune", "grade", "contest"):
         words = ("serve",) if kind == "contest" else (kind, "--resume", name)
-        raise InputError(f"{name!r} goes on with: {command_line(*words, db=db)}")
-    with Display(db) as display:
-        result = play.tournament(resume=name, add=late, db=db, **display.callbacks, **flags)
-    if as_json:
-        print_json(result)
-    else:
-        _show(db, result)
+        raise InputError(f"{name!r} goes on with: {cli.command_line(*words)}")
+    with Display(cli.db) as display:
+        result = play.tournament(resume=name, add=late, db=cli.db, **display.callbacks, **flags)
+    cli.show(result, lambda: _show(cli, result))
 
 
-def _show(db: Path, result: Standings) -> None:
+def _show(cli: Invocation, result: Standings) -> None:
     say()
-    with Store(db) as store:
+    with Store(cli.db) as store:
         stored = get_tournament(store, result.name)
         print_standings(store, stored, result)
     if report := stored.config.report:
@@ -188,21 +179,18 @@ def _describe(plan: Estimate) -> str:
     return "\n".join([heading, size, f"Entrants: {'; '.join(plan.entrants)}", time])
 
 
-def _with_guests(db: Path, config: TournamentConfig, as_json: bool) -> None:
+def _with_guests(cli: Invocation, config: TournamentConfig) -> None:
     from rich.console import Console
 
     from referee.cli.authoring.guests import practise
 
-    coloured = wants_colour(sys.stderr if as_json else sys.stdout)
-    console = Console(stderr=as_json, color_system="auto" if coloured else None)
-    series = practise(db, config, console)
-    result = series and standings(series.name, db=db)
-    if as_json:
-        print_json(result or _UNPLAYED)
-    elif result:
-        _show(db, result)
+    coloured = wants_colour(sys.stderr if cli.as_json else sys.stdout)
+    console = Console(stderr=cli.as_json, color_system="auto" if coloured else None)
+    if series := practise(cli.db, config, console):
+        result = standings(series.name, db=cli.db)
+        cli.show(result, lambda: _show(cli, result))
     else:
-        say("No match was finished, so none is stored.")
+        cli.show(_UNPLAYED, "No match was finished, so none is stored.")
 
 
 def _looks_like_a_bot(path: Path) -> bool:
@@ -211,8 +199,8 @@ def _looks_like_a_bot(path: Path) -> bool:
     return path.is_dir() or path.suffix.lower() in BOT_SUFFIXES or path.name == "bot.toml"
 
 
-def _say_what_to_try(db: Path, name: str) -> None:
-    with Store(db) as store:
+def _say_what_to_try(cli: Invocation, name: str) -> None:
+    with Store(cli.db) as store:
         demo = get_tournament(store, name)
         # A bye or a short ladder can leave a bot without a match.
         found = chain(list_matches(store, demo, bot="expert"), list_matches(store, demo))
@@ -221,6 +209,6 @@ def _say_what_to_try(db: Path, name: str) -> None:
     rival = "greedy" if "greedy" in house_bots(demo.setting.rules) else "random"
     say("\nTry next:")
     if match:
-        say(f"  Watch a match:  {command_line('replay', match.id, db=db)}")
-    say(f"  Write a bot:    {command_line('bot', 'new', 'python', 'my-bot', *game, db=db)}")
-    say(f"  Play it:        {command_line('series', 'my-bot', rival, *game, db=db)}")
+        say(f"  Watch a match:  {cli.command_line('replay', match.id)}")
+    say(f"  Write a bot:    {cli.command_line('bot', 'new', 'python', 'my-bot', *game)}")
+    say(f"  Play it:        {cli.command_line('series', 'my-bot', rival, *game)}")

@@ -9,33 +9,25 @@ import typer
 
 from referee.api import results
 from referee.cli.authoring.training_data import decision_lines
-from referee.cli.flags import Flags
-from referee.cli.options import Db, Json, OneTournament, Sandboxed, WithLogs, WithSecrets
-from referee.cli.output import note, print_csv, print_json, say
+from referee.cli.command import Flags, Invocation, command
+from referee.cli.options import OneTournament, Sandboxed, WithLogs, WithSecrets
+from referee.cli.output import note, print_csv
 from referee.cli.replay import open_replay
 from referee.errors import InputError
-from referee.files import DEFAULT_DB, written_whole
-from referee.results.store import Store
+from referee.files import written_whole
+from referee.results.store import Store, matches
 from referee.results.store.disclosure import Disclosure
-from referee.results.store.matches import (
-    list_matches,
-    match_ids,
-    match_numbers,
-    outside_log,
-    require_known_bot,
-)
 from referee.results.store.tournaments import Tournament, get_tournament, list_entrants
 from referee.results.viewer.source import Source
 from referee.text import counted
-
-app = typer.Typer()
 
 _NUMBERS_FILE = "numbers.csv"
 _TURNS_FILE = "turns.jsonl"
 
 
-@app.command()
+@command("report")
 def report(
+    cli: Invocation,
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write the site.")],
     tournament: OneTournament = None,
     logs: WithLogs = False,
@@ -49,24 +41,22 @@ def report(
             help="The most replays of a tournament. Default: up to 300 at two seats.",
         ),
     ] = None,
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """Write standings, ratings and replays as a static site, DIR/index.html.
 
     Example: referee report site --tournament friday
     """
-    written = results.report(folder, tournament, logs=logs, secrets=secrets, replays=replays, db=db)
-    if as_json:
-        print_json(written)
-    else:
-        tournaments = counted(written.tournaments, "tournament")
-        replays_of = f"{written.replays:,} of {counted(written.matches, 'replay')}"
-        say(f"Wrote {written.index}: {tournaments}, with {replays_of}. Open it in a browser.")
+    written = results.report(
+        folder, tournament, logs=logs, secrets=secrets, replays=replays, db=cli.db
+    )
+    tournaments = counted(written.tournaments, "tournament")
+    contents = f"{tournaments}, with {written.replays:,} of {counted(written.matches, 'replay')}"
+    cli.show(written, f"Wrote {written.index}: {contents}. Open it in a browser.")
 
 
-@app.command()
+@command("export")
 def export(
+    cli: Invocation,
     folder: Annotated[
         Path | None,
         typer.Argument(metavar="DIR", help="The folder to write to. It is made if it is missing."),
@@ -81,8 +71,6 @@ def export(
     logs: WithLogs = False,
     secrets: WithSecrets = False,
     sandbox: Sandboxed = None,
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """Write each match as a replay file, DIR/ID.jsonl.
 
@@ -94,11 +82,11 @@ def export(
     """
     if bot is not None and not turns:
         raise InputError("--bot goes with --turns. Add that, or leave it out.")
-    if folder is None and (as_json or not turns):
+    if folder is None and (cli.as_json or not turns):
         raise InputError("name a folder to write to, as in: referee export DIR")
-    with Store(db) as store, store.snapshot():
+    with Store(cli.db) as store, store.snapshot():
         only = None if tournament is None else get_tournament(store, tournament)
-        require_known_bot(store, bot)
+        matches.require_known_bot(store, bot)
         chosen = _Export(store, only, Disclosure(store, logs=logs, secrets=secrets))
         if folder is None:
             chosen.write_turns(bot, sys.stdout.buffer, {"sandbox": sandbox})
@@ -119,10 +107,7 @@ def export(
             has_numbers = chosen.write_numbers(folder)
             numbers = f" and {_NUMBERS_FILE}" if has_numbers else ""
             summary = f"{counted(written, 'replay')}{numbers} to {folder}"
-    if as_json:
-        print_json({"folder": str(folder), "turns" if turns else "matches": written})
-    else:
-        say(f"Wrote {summary}.")
+    cli.show({"folder": str(folder), "turns" if turns else "matches": written}, f"Wrote {summary}.")
 
 
 class _Export:
@@ -133,7 +118,7 @@ class _Export:
         self._tournaments = disclosure.tournaments(only)
         self._matches: dict[int, Tournament] = {}  # by id
         for tournament in self._tournaments:
-            played = match_ids(store, tournament)
+            played = matches.match_ids(store, tournament)
             shown = list(filter(disclosure.permit(tournament).shows_deal, played))
             self._matches |= dict.fromkeys(shown, tournament)
             if held := len(played) - len(shown):
@@ -147,7 +132,7 @@ class _Export:
         written = 0
         for match, tournament in self._matches.items():
             if tournament.setting.rules.is_outside:
-                name, content = f"{match}.log", outside_log(self._store, match)
+                name, content = f"{match}.log", matches.outside_log(self._store, match)
             else:
                 name, content = f"{match}.jsonl", self._disclosure.replay(match).encode()
             if content:
@@ -168,7 +153,7 @@ class _Export:
                 continue
             entrants = list_entrants(store, tournament)
             labels = {one.label for one in entrants if bot in (None, one.name, one.label)}
-            for match in list_matches(store, tournament, bot=bot):
+            for match in matches.list_matches(store, tournament, bot=bot):
                 if match.id not in self._matches:
                     continue
                 seats = [seat for seat, label in enumerate(match.bots) if label in labels]
@@ -181,7 +166,9 @@ class _Export:
 
     def write_numbers(self, folder: Path) -> bool:
         """Returns whether there were any."""
-        stored = chain.from_iterable(match_numbers(self._store, one) for one in self._tournaments)
+        stored = chain.from_iterable(
+            matches.match_numbers(self._store, one) for one in self._tournaments
+        )
         rows = (dict(row) for row in stored if row["match_id"] in self._matches)
         if (first := next(rows, None)) is None:
             return False

@@ -13,20 +13,11 @@ from referee.arena.game_host import open_engine
 from referee.arena.job import LaunchOptions
 from referee.bots.game_files import game_origin
 from referee.cli.authoring.versions import game_launch_options
-from referee.cli.flags import Flags
-from referee.cli.options import (
-    Db,
-    Json,
-    RecordedGame,
-    Sandboxed,
-    WithLogs,
-    WithSecrets,
-    with_server,
-)
+from referee.cli.command import Flags, Invocation, command
+from referee.cli.options import RecordedGame, Sandboxed, WithLogs, WithSecrets
 from referee.cli.output import note, print_json, say
 from referee.contest.server import Server
 from referee.errors import InputError
-from referee.files import DEFAULT_DB
 from referee.games import GAMES
 from referee.match.conditions import MatchConditions
 from referee.match.engine import Engine
@@ -42,12 +33,10 @@ from referee.text import counted
 from referee.tournament.game_choice import recorded_game_origin, runnable_setting
 from referee.tournament.read_config import flags_config
 
-app = typer.Typer()
 
-
-@app.command()
-@with_server
+@command("replay")
 def replay(
+    cli: Invocation,
     match: Annotated[
         str, typer.Argument(metavar="ID|FILE", help="A stored match's id, or a replay file.")
     ],
@@ -72,8 +61,6 @@ def replay(
     secrets: WithSecrets = False,
     sandbox: Sandboxed = None,
     server: Server | None = None,
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """Watch a match, list its moves, or check it against the rules.
 
@@ -88,19 +75,19 @@ def replay(
         raise InputError("--logs and --secrets go with --html. A terminal shows everything.")
     disclosure = partial(Disclosure, logs=logs, secrets=secrets) if html else None
     try:
-        source = fetch_replay(match, db, server, disclosure)
+        source = fetch_replay(match, cli.db, server, disclosure)
     except OutsideMatch as outside:
         if verify or html or step is not None or seat is not None:
             raise
-        _show_log(outside, as_json)
+        _show_log(outside, cli.as_json)
         return
     try:
         header = read_header(source.text, source.name, GAMES)
         needs_rules = bool(game or (header.setting.declaration and (verify or header.moves_only)))
-        opened = _open_rules(header.setting, game, {"sandbox": sandbox}, db)
+        opened = _open_rules(header.setting, game, {"sandbox": sandbox}, cli.db)
         with opened if needs_rules else nullcontext() as rules:
             if verify and not html:
-                _verify(source, rules, as_json)
+                _verify(cli, source, rules)
                 return
             if html and seat is None:
                 playbacks = play_back_for_all(source.text, source.name, source.logs, rules)
@@ -109,27 +96,28 @@ def replay(
     except BadReplay as damage:
         if not verify:
             raise InputError(str(damage)) from None
-        if as_json:
+        if cli.as_json:
             print_json({"verified": False, "line": damage.line, "problem": damage.problem})
         raise
     if html:
+        from referee.results.viewer.html import player_page, save_page  # it loads jinja2
+
         if not logs:
             _leave_out_logs(playbacks)
-        verified = needs_rules or not header.setting.declaration
-        _write_page(playbacks, Path(source.name).name, html, verified, as_json)
+        save_page(player_page(playbacks, Path(source.name).name), html)
+        told = {"html": str(html), "verified": needs_rules or not header.setting.declaration}
+        cli.show(told, f"Wrote {html}. Open it in a browser.")
     elif step is not None:
-        _show_step(playbacks[0], step, as_json)
+        _show_step(playbacks[0], step, cli.as_json)
     else:
-        _show(playbacks[0], as_json)
+        _show(playbacks[0], cli.as_json)
 
 
-def _verify(source: Source, rules: Engine | None, as_json: bool) -> None:
+def _verify(cli: Invocation, source: Source, rules: Engine | None) -> None:
     record = verify(source.text, source.name, GAMES, rules)
-    if as_json:
-        print_json({"verified": True, "steps": len(record.steps), "result": record.result})
-    else:
-        steps = counted(len(record.steps), "step")
-        say(f"{source.name}: verified, {steps}. {verdict(record.header, record.result)}")
+    told = {"verified": True, "steps": len(record.steps), "result": record.result}
+    steps = counted(len(record.steps), "step")
+    cli.show(told, f"{source.name}: verified, {steps}. {verdict(record.header, record.result)}")
 
 
 def _leave_out_logs(playbacks: list[Playback]) -> None:
@@ -138,18 +126,6 @@ def _leave_out_logs(playbacks: list[Playback]) -> None:
         frame.logs = []
         if frame.move and (fault := frame.move.fault):
             frame.move = replace(frame.move, fault=replace(fault, detail=summary(fault.detail)))
-
-
-def _write_page(
-    playbacks: list[Playback], title: str, path: Path, verified: bool, as_json: bool
-) -> None:
-    from referee.results.viewer.html import player_page, save_page
-
-    save_page(player_page(playbacks, title), path)
-    if as_json:
-        print_json({"html": str(path), "verified": verified})
-    else:
-        say(f"Wrote {path}. Open it in a browser.")
 
 
 def _show_log(match: OutsideMatch, as_json: bool) -> None:

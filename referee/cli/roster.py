@@ -9,20 +9,11 @@ from typing import Annotated
 
 import typer
 
-from referee.cli.options import Csv, Db, Excel, Json, LocalDb
-from referee.cli.output import (
-    command_line,
-    note,
-    print_csv,
-    print_json,
-    print_table,
-    require_one_format,
-    say,
-)
+from referee.cli.command import Invocation, command
+from referee.cli.output import note, print_counts, print_csv, print_json, print_table
 from referee.contest.classroom.enrolment import enrol
 from referee.contest.classroom.roster_file import read_roster
 from referee.errors import InputError
-from referee.files import DEFAULT_DB
 from referee.results.store import Store, roster
 from referee.results.store.roster import Student, get_owner
 from referee.results.store.submissions import read_deadlines, set_deadline, student_entries
@@ -30,13 +21,12 @@ from referee.text import counted
 from referee.times import parse_time
 from referee.tournament.read_config import read_config
 
-app = typer.Typer()
-
 Owner = Annotated[str, typer.Argument(metavar="NAME", help="The contestant or team that owns it.")]
 
 
-@app.command("roster import")
+@command("roster import", csv=True)
 def import_(
+    cli: Invocation,
     file: Annotated[
         Path, typer.Argument(metavar="FILE", help="A CSV or xlsx file with a row for each student.")
     ],
@@ -47,10 +37,6 @@ def import_(
     replace: Annotated[
         bool, typer.Option("--replace", help="Remove the students whom the file does not list.")
     ] = False,
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
-    as_csv: Csv = False,
-    excel: Excel = False,
 ) -> None:
     """Enrol students, and print them as CSV with an owner, an alias and a token.
 
@@ -59,17 +45,13 @@ def import_(
 
     Example: referee roster import students.csv
     """
-    require_one_format(as_json, as_csv, excel)
     listed = read_roster(file, team_column, note)
-    with Store(db, create=True) as store, store.transaction():  # no token without its file
+    with Store(cli.db, create=True) as store, store.transaction():  # no token without its file
         enrolled = enrol(store, listed, replace, note)
         rows = [student.facts() | {"token": token} for student, token in enrolled]
         if new := [row for row in rows if row["token"]]:
-            note(f"The new tokens are in {_save_tokens(new, db.parent, excel)}.")
-    if as_json:
-        print_json(rows)
-    else:
-        print_csv(list(rows[0]), rows, excel)
+            note(f"The new tokens are in {_save_tokens(new, cli.db.parent, cli.excel)}.")
+    cli.show(rows, lambda: print_csv(list(rows[0]), rows, cli.excel))
     owners = counted(len({row["owner"] for row in rows}), "owner")
     note(f"{counted(len(rows), 'student')}, {owners}, {counted(len(new), 'new token')}.")
 
@@ -86,16 +68,13 @@ def _save_tokens(rows: list[dict[str, str | None]], folder: Path, excel: bool) -
     return path
 
 
-@app.command("roster list")
+@command("roster list", local=True, csv=True)
 def list_students(
+    cli: Invocation,
     file: Annotated[
         Path | None,
         typer.Argument(metavar="FILE.toml", help="A tournament file with the deadline."),
     ] = None,
-    db: LocalDb = DEFAULT_DB,
-    as_json: Json = False,
-    as_csv: Csv = False,
-    excel: Excel = False,
 ) -> None:
     """Show who has handed in what, and which version counts.
 
@@ -103,9 +82,8 @@ def list_students(
 
     Example: referee roster list
     """
-    require_one_format(as_json, as_csv, excel)
-    deadline = read_config(file, {}, db, plays=False).deadline if file else None
-    with Store(db) as store, store.snapshot():
+    deadline = read_config(file, {}, cli.db, plays=False).deadline if file else None
+    with Store(cli.db) as store, store.snapshot():
         entries = student_entries(store, read_deadlines(store, deadline))
     rows = [
         {
@@ -118,23 +96,23 @@ def list_students(
         }
         for student, entry in entries
     ]
-    if as_json:
+    if cli.as_json:
         print_json(rows)
     elif not rows:
-        hint = command_line("roster", "import", "students.csv", db=db)
+        hint = cli.command_line("roster", "import", "students.csv")
         note(f"There is no roster. Make one with: {hint}")
-    elif as_csv or excel:
-        print_csv(list(rows[0]), rows, excel)
+    elif cli.as_csv:
+        print_csv(list(rows[0]), rows, cli.excel)
     else:
         shown = [key for key in rows[0] if key not in ("id", "email", "team")]
         header = [key for key in shown if any(row[key] for row in rows)]
-        print_table(header, ([row[key] or "" for key in header] for row in rows), left=header)
-        counts = Counter(entry.status for _, entry in entries)
-        say(f"\n{', '.join(f'{count:,} {status}' for status, count in counts.most_common())}.")
+        print_table(header, ([row[key] or "" for key in header] for row in rows))
+        print_counts(Counter(entry.status for _, entry in entries).most_common())
 
 
-@app.command("roster extend")
+@command("roster extend")
 def extend(
+    cli: Invocation,
     who: Annotated[
         str,
         typer.Argument(
@@ -145,8 +123,6 @@ def extend(
         str | None, typer.Argument(metavar="TIME", help="Such as 2031-03-08T17:00+01:00.")
     ] = None,
     undo: Annotated[bool, typer.Option("--undo", help="Take the extension back.")] = False,
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """Give one student, or their team, a later deadline.
 
@@ -157,72 +133,56 @@ def extend(
     if (time is None) != undo:
         raise InputError("give either the new deadline, such as 2031-03-08T17:00, or --undo.")
     due = None if time is None else parse_time(time, "TIME")
-    with Store(db) as store:
+    with Store(cli.db) as store:
         owner, general = get_owner(store, who), read_deadlines(store).general
         set_deadline(store, owner, due)
     if due and general and due <= general:
         note(f"Warning: everyone has until {general}, which is no earlier.")
-    if as_json:
-        print_json({"owner": owner, "deadline": due})
-    else:
-        say(f"{owner} has until {due}." if due else f"{owner} has no extension.")
+    cli.show(
+        {"owner": owner, "deadline": due},
+        f"{owner} has until {due}." if due else f"{owner} has no extension.",
+    )
 
 
-@app.command("token add")
-def add_token(name: Owner, db: Db = DEFAULT_DB, as_json: Json = False) -> None:
+@command("token add")
+def add_token(cli: Invocation, name: Owner) -> None:
     """Make a token and print it. Only its hash is stored, so it cannot be shown again.
 
     Example: referee token add team-1
     """
     owner = roster.checked_owner(name)
-    with Store(db, create=True) as store:
+    with Store(cli.db, create=True) as store:
         owner, student = _meant(store, owner)
         if (aliases := roster.aliases(store)) and owner not in aliases:
             note(f"Warning: {owner} is not on the roster, so others see that name and their bots'.")
         if any(one.owner == owner and not one.revoked_at for one in roster.list_tokens(store)):
             note(f"{owner} has a token already. Both work, and both own the same bots.")
         secret = roster.add_token(store, owner, student.id if student else None)
-    if as_json:
-        print_json({"owner": owner, "token": secret})
-    else:
-        say(secret)
+    cli.show({"owner": owner, "token": secret}, secret)
 
 
-@app.command("token list")
-def list_tokens(db: Db = DEFAULT_DB, as_json: Json = False) -> None:
+@command("token list")
+def list_tokens(cli: Invocation) -> None:
     """List who has been given a token.
 
     Example: referee token list
     """
-    with Store(db) as store:
+    with Store(cli.db) as store:
         found = roster.list_tokens(store)
-    if as_json:
-        print_json(found)
-    elif not found:
-        say(f"There are no tokens. Make one with: {command_line('token', 'add', 'NAME', db=db)}")
-    else:
-        header = [
-            "owner",
-            "added",
-            "status",
-            "id",
-            *["student"] * any(one.student for one in found),
-        ]
-        rows = (
-            [
-                one.owner,
-                one.added_at,
-                f"revoked {one.revoked_at}" if one.revoked_at else "active",
-                one.id,
-                one.student or "",
-            ][: len(header)]
-            for one in found
-        )
-        print_table(header, rows, left=header)
+    header = ["owner", "added", "status", "id", *["student"] * any(one.student for one in found)]
+    rows = (_token_row(token)[: len(header)] for token in found)
+    advice = f"There are no tokens. Make one with: {cli.command_line('token', 'add', 'NAME')}"
+    cli.show_table(found, header, rows, if_none=advice)
 
 
-@app.command("token revoke")
+def _token_row(token: roster.StoredToken) -> list[object]:
+    status = f"revoked {token.revoked_at}" if token.revoked_at else "active"
+    return [token.owner, token.added_at, status, token.id, token.student or ""]
+
+
+@command("token revoke")
 def revoke(
+    cli: Invocation,
     name: Owner,
     token_id: Annotated[
         int | None,
@@ -230,8 +190,6 @@ def revoke(
             "--id", metavar="N", help="Only the token with this id in `referee token list`."
         ),
     ] = None,
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """Revoke all of an owner's tokens, or one.
 
@@ -241,16 +199,15 @@ def revoke(
     Example: referee token revoke team-1
     """
     owner = roster.checked_owner(name)
-    with Store(db) as store:
+    with Store(cli.db) as store:
         owner, student = _meant(store, owner)
         if student and student.team and token_id is None:
             revoked = roster.revoke_students_tokens(store, student.id)
         else:
             revoked = roster.revoke_tokens(store, owner, token_id)
-    if as_json:
-        print_json({"owner": owner, "revoked": revoked})
-    else:
-        say(f"Revoked {counted(revoked, 'token')} of {owner}.")
+    cli.show(
+        {"owner": owner, "revoked": revoked}, f"Revoked {counted(revoked, 'token')} of {owner}."
+    )
 
 
 def _meant(store: Store, name: str) -> tuple[str, Student | None]:

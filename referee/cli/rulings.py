@@ -4,25 +4,17 @@ from typing import Annotated
 
 import typer
 
-from referee.cli.options import Json, LocalDb
-from referee.cli.output import command_line, print_json, print_table, say
-from referee.files import DEFAULT_DB
-from referee.results.store import Store
+from referee.cli.command import Invocation, command
+from referee.cli.output import command_line, print_json, say
+from referee.results.store import Store, rulings
 from referee.results.store.matches import get_match
-from referee.results.store.rulings import (
-    Subject,
-    counted_series,
-    excluded_entrants,
-    list_rulings,
-    owner_or_bot,
-)
+from referee.results.store.rulings import Subject
 from referee.results.store.tournaments import Tournament, list_entrants
 from referee.text import counted
 from referee.tournament.rulings import awaits_resume, rule
 
 _MOST_LISTED = 10
 
-app = typer.Typer()
 
 Why = Annotated[
     str | None, typer.Option(metavar="TEXT", help="The reason, which is kept with the time.")
@@ -30,15 +22,14 @@ Why = Annotated[
 Undo = Annotated[bool, typer.Option("--undo", help="Count the matches again.")]
 
 
-@app.command()
+@command("exclude", local=True)
 def exclude(
+    cli: Invocation,
     who: Annotated[
         str, typer.Argument(metavar="OWNER|BOT", help="An owner, a bot's NAME or NAME@VERSION.")
     ],
     why: Why = None,
     undo: Undo = False,
-    db: LocalDb = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """Take an owner's or a bot's matches out of standings, ratings and reports.
 
@@ -47,17 +38,16 @@ def exclude(
 
     Example: referee exclude my-bot --why "copied from another entry"
     """
-    with Store(db) as store:
-        _rule(store, owner_or_bot(store, who), why, undo, as_json)
+    with Store(cli.db) as store:
+        _rule(cli, store, rulings.owner_or_bot(store, who), why, undo)
 
 
-@app.command()
+@command("void", local=True)
 def void(
+    cli: Invocation,
     match: Annotated[int, typer.Argument(metavar="MATCH", help="Its id, from `referee matches`.")],
     why: Why = None,
     undo: Undo = False,
-    db: LocalDb = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """Take one match out of standings, ratings and reports.
 
@@ -65,14 +55,14 @@ def void(
 
     Example: referee void 12 --why "the machine was overloaded"
     """
-    with Store(db) as store:
-        _rule(store, Subject(match_id=get_match(store, match).id), why, undo, as_json)
+    with Store(cli.db) as store:
+        _rule(cli, store, Subject(match_id=get_match(store, match).id), why, undo)
 
 
-def _rule(store: Store, subject: Subject, why: str | None, undo: bool, as_json: bool) -> None:
+def _rule(cli: Invocation, store: Store, subject: Subject, why: str | None, undo: bool) -> None:
     matches, tournaments = rule(store, subject, why, undo)
     names = [one.name for one in tournaments]
-    if as_json:
+    if cli.as_json:
         to_resume = [one.name for one in tournaments if awaits_resume(store, one)]
         counts = {"undone": undo, "matches": matches, "tournaments": names, "to_resume": to_resume}
         print_json(subject._asdict() | counts)
@@ -91,8 +81,9 @@ def print_struck(store: Store, tournament: Tournament) -> None:
     name = tournament.name
     if tournament.has_rounds:
         labels = {one.number: one.label for one in list_entrants(store, tournament)}
-        labels |= dict.fromkeys(excluded_entrants(store, tournament), "(excluded)")
-        struck = [s for s in counted_series(store, tournament) if s.struck and len(s.entrants) > 1]
+        labels |= dict.fromkeys(rulings.excluded_entrants(store, tournament), "(excluded)")
+        played = rulings.counted_series(store, tournament)
+        struck = [series for series in played if series.struck and len(series.entrants) > 1]
         struck.sort(key=lambda series: series.wave)
         if struck:
             some = f", of which the last {_MOST_LISTED} are" if len(struck) > _MOST_LISTED else ""
@@ -106,22 +97,17 @@ def print_struck(store: Store, tournament: Tournament) -> None:
         say(f"{state}. To play on: {command_line('tournament', '--resume', name, db=store.path)}")
 
 
-@app.command()
-def rulings(db: LocalDb = DEFAULT_DB, as_json: Json = False) -> None:
+@command("rulings", local=True)
+def list_rulings(cli: Invocation) -> None:
     """List what has been excluded or voided, when and why.
 
     Example: referee rulings
     """
-    with Store(db) as store:
-        found = list_rulings(store)
-    if as_json:
-        print_json(found)
-    elif found:
-        header = ["what", "when", "why", "undone"]
-        rows = (
-            [one.subject, one.made_at, one.reason, f"{one.undone_at or ''} {one.undo_reason or ''}"]
-            for one in found
-        )
-        print_table(header, rows, left=header)
-    else:
-        say("Nothing has been excluded or voided.")
+    with Store(cli.db) as store:
+        found = rulings.list_rulings(store)
+    header = ["what", "when", "why", "undone"]
+    rows = (
+        [one.subject, one.made_at, one.reason, f"{one.undone_at or ''} {one.undo_reason or ''}"]
+        for one in found
+    )
+    cli.show_table(found, header, rows, if_none="Nothing has been excluded or voided.")

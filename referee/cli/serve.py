@@ -7,24 +7,19 @@ from typing import Annotated
 
 import typer
 
-from referee.cli.flags import Flags, with_flags
-from referee.cli.options import Db, Json
-from referee.cli.output import print_json, say
+from referee.cli.command import Flags, Invocation, command
 from referee.contest.admission import OwnerLimits
 from referee.contest.server import server
 from referee.contest.server.endpoint import Address, ServerEndpoint
 from referee.contest.server.log import NoteHandler, log
 from referee.errors import InputError
-from referee.files import DEFAULT_DB
 from referee.results.store.tournaments import Tournament
 from referee.tournament.read_config import read_config
 
-app = typer.Typer()
 
-
-@app.command()
-@with_flags(without=("format", "rounds", "max_matches", "sandbox", "cluster"))
+@command("serve", without=("format", "rounds", "max_matches", "sandbox", "cluster"))
 def serve(
+    cli: Invocation,
     *,
     context: typer.Context,
     file: Annotated[
@@ -79,8 +74,6 @@ def serve(
         typer.Option(metavar="SECONDS", min=0, help="The pause between series when no bot is new."),
     ] = 10,
     flags: Flags,
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """Run a contest: take contestants' bots, and play them on a ladder until it is stopped.
 
@@ -108,12 +101,11 @@ def serve(
         facts = {"address": str(address), "tls": tls, "contest": contest.name, "game": setting.game}
         url = front.url if front else None
         log("listening", **facts, setting=setting.label(), web=url)
-        if as_json:
-            print_json(facts | {"web": url} if url else facts)
+        in_words = f"Listening on {address}{' with TLS' * tls}. Ctrl-C stops the contest."
+        if url:
+            cli.show(facts | {"web": url}, f"{in_words}\nIts pages are at {url}")
         else:
-            say(f"Listening on {address}{' with TLS' * tls}. Ctrl-C stops the contest.")
-            if url:
-                say(f"Its pages are at {url}")
+            cli.show(facts, in_words)
         sys.stdout.flush()
 
     options = server.ServerOptions(
@@ -125,4 +117,4 @@ def serve(
         secrets=(tls_key,) if tls_key else (),
         front=front,
     )
-    server.serve(db, read_config(file, flags, db, is_contest=True), options, announce)
+    server.serve(cli.db, read_config(file, flags, cli.db, is_contest=True), options, announce)

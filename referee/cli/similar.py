@@ -6,30 +6,20 @@ from typing import Annotated
 
 import typer
 
-from referee.cli.options import Db, Json
-from referee.cli.output import command_line, note, print_json, print_json_list, print_table, say
-from referee.contest.classroom.similarity import (
-    ComparedBot,
-    LineRange,
-    Pair,
-    Passage,
-    SourceComparison,
-    compare_sources,
-    find_compared,
-    named_pair,
-)
-from referee.files import DEFAULT_DB
+from referee.cli.command import Invocation, command
+from referee.cli.output import note, print_json_list, print_table, say
+from referee.contest.classroom import similarity
+from referee.contest.classroom.similarity import ComparedBot, LineRange, Pair, Passage
 from referee.results.store import Store
 from referee.text import counted, shortened
-
-app = typer.Typer()
 
 _SHOWN = 20
 _CAUTION = "A match is a lead and no proof."
 
 
-@app.command("bot similar")
+@command("bot similar")
 def similar(
+    cli: Invocation,
     show: Annotated[
         tuple[str, str] | None,
         typer.Option(metavar="A B", help="Print the passages that these two bots share."),
@@ -44,8 +34,6 @@ def similar(
             min=1, metavar="N", help=f"At most this many pairs or passages ({_SHOWN}; --json: all)."
         ),
     ] = None,
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
 ) -> None:
     """Rank pairs of different owners' bots by the source code that they share.
 
@@ -54,24 +42,22 @@ def similar(
 
     Example: referee bot similar
     """
-    with Store(db) as store, store.snapshot():
-        bots = find_compared(store, show or ())
-    comparison = compare_sources(bots, ignore or (), note)
-    limit = limit or (None if as_json else _SHOWN)
+    with Store(cli.db) as store, store.snapshot():
+        bots = similarity.find_compared(store, show or ())
+    comparison = similarity.compare_sources(bots, ignore or (), note)
+    limit = limit or (None if cli.as_json else _SHOWN)
     if show:
-        pair = named_pair(bots, comparison)
+        pair = similarity.named_pair(bots, comparison)
         passages = comparison.passages(pair.a, pair.b)
-        if as_json:
-            print_json([_row(bots, pair) | {"passages": passages[:limit]}])
-        else:
-            _print_passages(bots[pair.a], bots[pair.b], pair, passages, limit)
-    elif as_json:
+        told = [_row(bots, pair) | {"passages": passages[:limit]}]
+        cli.show(told, lambda: _print_passages(bots, pair, passages, limit))
+    elif cli.as_json:
         print_json_list(_row(bots, pair) for pair in comparison.pairs()[:limit])
     elif pairs := [pair for pair in comparison.pairs()[:limit] if pair.similarity]:
         _print_pairs(bots, pairs, comparison)
         words = ["--show", bots[pairs[0].a].reference, bots[pairs[0].b].reference]
         words += [f"--ignore={path}" for path in ignore or ()]
-        say(f"\n{_CAUTION} Read the passages: {command_line('bot', 'similar', *words, db=db)}")
+        say(f"\n{_CAUTION} Read the passages: {cli.command_line('bot', 'similar', *words)}")
     else:
         say(f"No two owners share any code of their own, among {counted(len(bots), 'stored bot')}.")
 
@@ -89,24 +75,21 @@ def _row(bots: Sequence[ComparedBot], pair: Pair) -> dict[str, object]:
 
 
 def _print_pairs(
-    bots: Sequence[ComparedBot], pairs: Sequence[Pair], comparison: SourceComparison
+    bots: Sequence[ComparedBot], pairs: Sequence[Pair], comparison: similarity.SourceComparison
 ) -> None:
     rows = []
-    for a, b, similarity in pairs:
+    for a, b, shared in pairs:
         longest = comparison.passages(a, b)[0]
         places = f"{_place(longest.a)} and {_place(longest.b)}"
-        rows.append((f"{similarity:.0%}", _label(bots[a]), _label(bots[b]), places))
+        rows.append((f"{shared:.0%}", _label(bots[a]), _label(bots[b]), places))
     header = ["shared", "bot", "other bot", "longest passage"]
-    print_table(header, rows, left=header[1:])
+    print_table(header, rows, right=["shared"])
 
 
 def _print_passages(
-    a: ComparedBot,
-    b: ComparedBot,
-    pair: Pair,
-    passages: Sequence[Passage],
-    limit: int | None,
+    bots: Sequence[ComparedBot], pair: Pair, passages: Sequence[Passage], limit: int | None
 ) -> None:
+    a, b = bots[pair.a], bots[pair.b]
     found = counted(len(passages), "passage")
     say(f"{_label(a)} and {_label(b)} share {pair.similarity:.0%}, in {found}. {_CAUTION}")
     sources = [{path: text.split("\n") for path, text in bot.sources().items()} for bot in (a, b)]

@@ -1,6 +1,7 @@
 """`referee tournaments`, `standings` and `leaderboard`, and their tables."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import groupby
 from operator import attrgetter
 from typing import Annotated, Any
@@ -8,47 +9,20 @@ from typing import Annotated, Any
 import typer
 
 from referee.api import results
-from referee.cli.options import (
-    Csv,
-    Db,
-    Excel,
-    Json,
-    LocalDb,
-    TournamentName,
-    game_option,
-    with_server,
-)
-from referee.cli.output import (
-    command_line,
-    print_csv,
-    print_json,
-    print_table,
-    require_one_format,
-    say,
-)
+from referee.cli.command import Invocation, command
+from referee.cli.options import TournamentName, game_option
+from referee.cli.output import command_line, print_csv, print_table, say
 from referee.cli.rulings import print_struck
 from referee.contest.server import Server
-from referee.files import DEFAULT_DB
-from referee.results.store import Store
+from referee.results.store import Store, order
 from referee.results.store.bots import with_params
 from referee.results.store.matches import count_matches
-from referee.results.store.order import (
-    LOWEST_PAYOFF,
-    PAYOFF,
-    RATING,
-    SERIES,
-    SHARE,
-    Criterion,
-    order_sentence,
-    standings_order,
-)
+from referee.results.store.order import PAYOFF, RATING, SERIES, SHARE, Criterion
 from referee.results.store.overview import Overview, overviews
 from referee.results.store.ratings import Ranked
 from referee.results.store.standings import AgainstPar, Standing, figure_notes, repeats_note
 from referee.results.store.tournaments import Tournament, get_tournament
 from referee.text import counted
-
-app = typer.Typer()
 
 Columns = dict[str, Callable[[Standing], object]]
 _RATING_LEGEND = (
@@ -61,24 +35,18 @@ _PAYOFF_LEGEND = (
 _SET_ASIDE_LEGEND = "aside: deals left unrated because the game failed on this bot's move."
 
 
-@app.command()
-def tournaments(db: LocalDb = DEFAULT_DB, as_json: Json = False) -> None:
+@command("tournaments", local=True)
+def tournaments(cli: Invocation) -> None:
     """List the stored tournaments and their progress.
 
     Example: referee tournaments
     """
-    with Store(db) as store:
+    with Store(cli.db) as store:
         found = overviews(store)
-    if as_json:
-        print_json(found)
-    elif not found:
-        say(f"{db} has no tournaments yet. To play one: {command_line('tournament', db=db)}")
-    else:
-        print_table(
-            ["name", "game", "format", "bots", "series", "matches", "status", "started"],
-            map(_row, found),
-            left=["name", "game", "format", "status", "started"],
-        )
+    counts = ["bots", "series", "matches"]
+    header = ["name", "game", "format", *counts, "status", "started"]
+    advice = f"{cli.db} has no tournaments yet. To play one: {cli.command_line('tournament')}"
+    cli.show_table(found, header, map(_row, found), right=counts, if_none=advice)
 
 
 def _row(one: Overview) -> list[object]:
@@ -87,29 +55,19 @@ def _row(one: Overview) -> list[object]:
     return [one.name, one.game, kind, one.bots, progress, one.matches, one.status, one.started_at]
 
 
-@app.command()
-def standings(
-    name: TournamentName,
-    db: LocalDb = DEFAULT_DB,
-    as_json: Json = False,
-    as_csv: Csv = False,
-    excel: Excel = False,
-) -> None:
+@command("standings", local=True, csv=True)
+def standings(cli: Invocation, name: TournamentName) -> None:
     """Show one tournament's standings, counting only its own matches.
 
     Example: referee standings friday --csv > friday.csv
     """
-    require_one_format(as_json, as_csv, excel)
-    result = results.standings(name, db=db)
-    if as_json:
-        print_json(result)
-        return
-    with Store(db) as store:
+    result = results.standings(name, db=cli.db)
+    with Store(cli.db) as store:
         tournament = get_tournament(store, name)
-        if as_csv or excel:
-            _print_standings_csv(result, tournament.setting.players == 1, excel)
+        if cli.as_csv:
+            _print_standings_csv(result, tournament.setting.players == 1, cli.excel)
         else:
-            print_standings(store, tournament, result)
+            cli.show(result, lambda: print_standings(store, tournament, result))
 
 
 def _print_standings_csv(result: results.Standings, is_solo: bool, excel: bool) -> None:
@@ -146,8 +104,8 @@ def print_standings(store: Store, tournament: Tournament, result: results.Standi
     say(f"{tournament.name}: {tournament.setting.rules.title}, {kind}, {played}\n")
     columns = _columns(tournament, table, with_set_aside=set_aside > 0)
     rows = ([cell(standing) for cell in columns.values()] for standing in table)
-    print_table(list(columns), rows, left=["bot"])
-    say(f"\n{order_sentence(standings_order(tournament))}")
+    print_table(list(columns), rows, right=columns.keys() - {"bot"})
+    say(f"\n{order.order_sentence(order.standings_order(tournament))}")
     if tournament.setting.by_payoff:
         say(_PAYOFF_LEGEND)
     if not tournament.is_rated:
@@ -158,11 +116,9 @@ def print_standings(store: Store, tournament: Tournament, result: results.Standi
         say("par: the best mean that there is, in the deals that it finished.")
     for note in figure_notes(store, tournament, table):
         say(note)
+    list_matches = partial(command_line, "matches", "--tournament", tournament.name, db=store.path)
     if any(standing.faults for standing in table):
-        listing = command_line(
-            "matches", "--tournament", tournament.name, "--faults", db=store.path
-        )
-        say(f"To see the faults: {listing}")
+        say(f"To see the faults: {list_matches('--faults')}")
     if any(standing.retired for standing in table):
         say("A retired bot's matches still count here. `referee exclude` takes them out.")
     if uncounted:
@@ -170,26 +126,23 @@ def print_standings(store: Store, tournament: Tournament, result: results.Standi
         say(f"Rulings have taken out {counted(uncounted, 'match', 'matches')}. Why: {listing}")
     print_struck(store, tournament)
     if set_aside:
-        listing = command_line(
-            "matches", "--tournament", tournament.name, "--set-aside", db=store.path
-        )
         say(f"The game failed in {counted(set_aside, 'deal')}. {_SET_ASIDE_LEGEND}")
-        say(f"To see them: {listing}")
+        say(f"To see them: {list_matches('--set-aside')}")
 
 
 def _columns(tournament: Tournament, table: list[Standing], *, with_set_aside: bool) -> Columns:
     """The figure that orders the table comes first, and tie-breaks follow the counts."""
-    setting, order = tournament.setting, standings_order(tournament)
+    setting, figures = tournament.setting, order.standings_order(tournament)
     columns: Columns = {"rank": lambda one: one.rank, "bot": _name}
 
-    def show(*figures: Criterion) -> None:
-        for figure in figures:
+    def show(*chosen: Criterion) -> None:
+        for figure in chosen:
             columns[figure.heading] = (shown := figure.among(table)).cell
             if figure.key == PAYOFF.key:
                 columns["interval"] = shown.interval
 
-    keys = [figure.key for figure in order]
-    show(*order[: keys.index(PAYOFF.key) + 1 if PAYOFF.key in keys else 1])
+    keys = [figure.key for figure in figures]
+    show(*figures[: keys.index(PAYOFF.key) + 1 if PAYOFF.key in keys else 1])
     if setting.by_payoff and PAYOFF.key not in keys:
         show(PAYOFF)
     if setting.players == 1:
@@ -205,12 +158,12 @@ def _columns(tournament: Tournament, table: list[Standing], *, with_set_aside: b
     columns["faults"] = lambda one: one.faults
     if setting.players > 1 and not setting.by_payoff:
         columns.setdefault(SHARE.heading, SHARE.cell)
-    show(*order[1:])
+    show(*figures[1:])
     if with_set_aside:
         columns["aside"] = lambda one: one.set_aside
     if not tournament.is_rated and not setting.by_payoff:
         return columns
-    if RATING in order or not setting.by_payoff:
+    if RATING in figures or not setting.by_payoff:
         columns |= {"mu": lambda one: f"{one.mu:.2f}", "sigma": lambda one: f"{one.sigma:.2f}"}
     return columns | {"range": lambda one: _rank_range(one.best_rank, one.worst_rank)}
 
@@ -223,9 +176,9 @@ def _finished(standing: Standing) -> str:
     return f"{standing.solo.finished if standing.solo else 0}/{standing.matches}"
 
 
-@app.command()
-@with_server
+@command("leaderboard", csv=True)
 def leaderboard(
+    cli: Invocation,
     game: Annotated[str | None, game_option("Show only this game.")] = None,
     all_versions: Annotated[
         bool,
@@ -245,33 +198,26 @@ def leaderboard(
         ),
     ] = None,
     server: Server | None = None,
-    db: Db = DEFAULT_DB,
-    as_json: Json = False,
-    as_csv: Csv = False,
-    excel: Excel = False,
 ) -> None:
     """Rank the bots in each setting, by all their stored matches.
 
     Example: referee leaderboard --game gridsy --elo-against greedy
     """
-    require_one_format(as_json, as_csv, excel)
     board = results.leaderboard(
         game,
         all_versions=all_versions,
         rating=rating,
         elo_against=elo_against,
         server=server,
-        db=db,
+        db=cli.db,
     )
-    if as_json:
-        print_json(board.rows())
-    elif as_csv or excel:
+    if cli.as_csv:
         columns = list(Ranked.__struct_fields__)
         if elo_against is not None:
             columns.insert(columns.index("rating") + 1, "elo")
-        print_csv(columns, map(_with_params_as_text, board.rows()), excel)
+        print_csv(columns, map(_with_params_as_text, board.rows()), cli.excel)
     else:
-        _print_tables(board, elo_against)
+        cli.show(board.rows(), lambda: _print_tables(board, elo_against))
 
 
 def _print_tables(board: Sequence[Ranked], elo_against: str | None) -> None:
@@ -282,13 +228,14 @@ def _print_tables(board: Sequence[Ranked], elo_against: str | None) -> None:
     for (game, setting), group in groupby(board, attrgetter("game", "setting")):
         rows = list(group)
         by_payoff = rows[0].payoff is not None
-        payoff = LOWEST_PAYOFF if rows[0].lower_is_better else PAYOFF
+        payoff = order.LOWEST_PAYOFF if rows[0].lower_is_better else PAYOFF
         figure = (payoff if by_payoff else RATING).among(rows)
         legends[by_payoff] = _PAYOFF_LEGEND if by_payoff else _RATING_LEGEND
         lines = [_cells(row, figure, with_set_aside) for row in rows]
         say(f"{game} {setting}")
-        print_table(list(lines[0]), (list(line.values()) for line in lines), left=["bot"])
-        say(order_sentence([figure]))
+        header = list(lines[0])
+        print_table(header, (list(line.values()) for line in lines), right=set(header) - {"bot"})
+        say(order.order_sentence([figure]))
         if repeating := sum(row.repeats > 0 for row in rows):
             say(repeats_note(repeating))
         say()

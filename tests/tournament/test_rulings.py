@@ -10,6 +10,7 @@ import pytest
 
 from referee import api
 from referee.cli import rulings
+from referee.cli.command import Invocation
 from referee.games.loader import load_game
 from referee.results.store import Store
 from referee.results.store.disclosure import Disclosure
@@ -72,11 +73,11 @@ class Event:
         return [m for m in self.matches(series) if m.ranks[m.bots.index(label)] < max(m.ranks)]
 
     def exclude(self, entrant, undo=False):
-        rulings.exclude(f"b{entrant}", "copied", undo, self.db)
+        rulings.exclude(Invocation(self.db), f"b{entrant}", "copied", undo)
 
     def void(self, matches, undo=False):
         for match in matches:
-            rulings.void(match.id, "overload", undo, self.db)
+            rulings.void(Invocation(self.db), match.id, "overload", undo)
 
     def resume(self, executor=None):
         executor = executor or InProcess(load_game(DARTS))

@@ -148,7 +148,7 @@ def _lines(member: Member | None) -> list[str] | None:
 
 def find_single_bot(
     db: Path, reference: str, config: TournamentConfig, game: GameSpec | None = None
-) -> tuple[Entrant, LaunchOptions]:
+) -> Entrant:
     """It may be a house bot of `game`, which is then trusted no more than that game."""
     game = game or GAMES[DEFAULT_GAME].declaration()
     with Store(db) as store:
@@ -157,9 +157,8 @@ def find_single_bot(
             bot = replace(bot, origin=recorded_game_origin(store, game))
     if others:
         raise InputError(f"{reference} matches {len(others) + 1} bots. Name one.")
-    launching = config.launch_options(db)
-    check_confinement(launching.sandbox, config.sandbox, [bot.origin])
-    return bot.entrant(0, game, config.sandbox), launching
+    check_confinement(config.launch_options(db).sandbox, config.sandbox, [bot.origin])
+    return bot.entrant(0, game, config.sandbox)
 
 
 def game_launch_options(

@@ -9,6 +9,7 @@ from statistics import fmean
 import pytest
 
 from referee import api
+from referee.cli.command import Invocation
 from referee.cli.standings import leaderboard as leaderboard_command
 from referee.cli.standings import print_standings
 from referee.contest.server.messages import from_message, to_message
@@ -149,7 +150,7 @@ def test_every_table_is_ordered_by_the_figures_that_it_shows_and_names(
         index = report(db, db.parent / "site", replays=0)["index.html"]
         assert_ordered_as_it_says(page_rows(index), words_of(index))
         assert [row["rank"] for row in rows] == in_json
-    leaderboard_command.__wrapped__(db=db)
+    leaderboard_command(Invocation(db))
     assert_ordered_as_it_says(terminal_rows(text := capsys.readouterr().out), text)
 
 

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import pytest
 
+from referee.cli.command import Invocation
 from referee.cli.publish import report as report_command
 from referee.errors import InputError
 from referee.results.store import Store
@@ -169,7 +170,7 @@ def test_the_command_holds_the_folder_while_it_writes(db, tmp_path, monkeypatch)
         "referee.results.viewer.report.publish", lambda folder, _: check_folder(folder)
     )
     with pytest.raises(InputError, match="another run"):
-        report_command(tmp_path / "new" / "site", db=db)
+        report_command(Invocation(db), tmp_path / "new" / "site")
     assert not (tmp_path / "new").exists()
 
 
