@@ -11,14 +11,12 @@ from rich.text import Text
 
 from referee.arena.session import TimedAction
 from referee.errors import RefereeError
-from referee.games import GAMES
 from referee.games.drawing import scene_class
-from referee.games.tic.actions import KINDS
-from referee.games.tic.cards import DECK, Card
+from referee.games.tic.actions import read_action
 from referee.games.tic.drawing import draw_card
 from referee.kit.seat import SeatMemory
 from referee.kit.simulation import samples
-from referee.match.actions import LONGEST_MOVE, Action, MalformedAction, Move, action_from_json
+from referee.match.actions import LONGEST_MOVE, Action, MalformedAction, Move
 from referee.match.conditions import MatchConditions
 from referee.match.messages import End, Event, Start, TurnMessage
 from referee.results.viewer.words import LONGEST_NAME, paragraphs_of
@@ -32,7 +30,6 @@ _HOW_TO_MOVE = "Type a move as it is listed, or its place in the list, such as #
 _FREE_MOVES = "The list has only examples. Type any move, but one that the game refuses is a fault."
 _COMMANDS = "help shows this, show draws the table again, and q quits."
 _MOST_LISTED = 300
-_CARDS = {spelling: card for card in DECK for spelling in (str(card), str(int(card)))}
 
 
 class Quit(Exception):
@@ -208,29 +205,3 @@ def _number_mark(legal: Sequence[Action], free_moves: bool) -> str | None:
         return None if all(str(action).isdigit() for action in legal) else "#"
     numbers = {str(number) for number in range(1, len(legal) + 1)}
     return "#" if any(str(action) in numbers for action in legal) else ""
-
-
-def read_action(typed: str, legal: Sequence[Action]) -> Action:
-    """From its number in the list, or from words such as `play 354 on 3-star-cyan`."""
-    if typed in (numbers := [str(number) for number in range(1, len(legal) + 1)]):
-        return legal[numbers.index(typed)]
-    if spoken := [action for action in legal if str(action) == typed]:
-        return spoken[0]
-    name, *words = re.split(r"[\s,]+", typed)
-    if name not in KINDS:
-        raise MalformedAction(f"type a number from 1 to {len(legal)}")
-    cards = [_card(word) for word in words if word not in ("on", "for")]
-    fields = KINDS[name].__struct_fields__
-    if fields == ("grid",):
-        return action_from_json({name: {"grid": cards}}, GAMES.typed_messages.actions)
-    if len(cards) != len(fields):
-        raise MalformedAction(f"type a number from 1 to {len(legal)}, or {name} with its cards")
-    return action_from_json(
-        {name: dict(zip(fields, cards, strict=True))}, GAMES.typed_messages.actions
-    )
-
-
-def _card(word: str) -> int:
-    if word not in _CARDS:
-        raise MalformedAction(f"{word[:20]!r} is not a card, such as 354 or {Card(354)}")
-    return int(_CARDS[word])

@@ -1,12 +1,14 @@
 """The typed actions and the view of the TIC games, and how they are written."""
 
+import re
+from collections.abc import Sequence
 from typing import Any, Literal, Self, get_args
 
 import msgspec
 from msgspec.structs import asdict
 
 from referee.games.tic.cards import DECK, HIDDEN, Card
-from referee.match.actions import Action, Move, Wait
+from referee.match.actions import Action, MalformedAction, Move, Wait, action_from_json
 from referee.rules.game import TypedMessages
 from referee.text import printable
 
@@ -70,6 +72,30 @@ KINDS: dict[str, type[Action]] = {
     kind.__name__.lower(): kind
     for kind in (Play, Challenge, Swap, Call, Draw, Give, Ask, Wait, Move)
 }
+
+
+def read_action(typed: str, legal: Sequence[Action]) -> Action:
+    """As a person types it: its number in the list, or words such as `play 354 on 3-star-cyan`."""
+    for number, action in enumerate(legal, 1):
+        if typed in (str(number), str(action)):
+            return action
+    name, *words = re.split(r"[\s,]+", typed)
+    if name not in KINDS:
+        raise MalformedAction(f"type a number from 1 to {len(legal)}")
+    cards = [_read_card(word) for word in words if word not in ("on", "for")]
+    fields = KINDS[name].__struct_fields__
+    if fields == ("grid",):
+        return action_from_json({name: {"grid": cards}}, KINDS)
+    if len(cards) != len(fields):
+        raise MalformedAction(f"type a number from 1 to {len(legal)}, or {name} with its cards")
+    return action_from_json({name: dict(zip(fields, cards, strict=True))}, KINDS)
+
+
+def _read_card(word: str) -> int:
+    for card in DECK:
+        if word in (str(card), str(int(card))):
+            return int(card)
+    raise MalformedAction(f"{word[:20]!r} is not a card, such as 354 or {Card(354)}")
 
 
 class View(msgspec.Struct, frozen=True):

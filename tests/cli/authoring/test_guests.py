@@ -10,8 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from referee.cli.authoring.human import read_action
-from referee.games.tic.actions import DRAW, Call, Challenge, Play
+from referee.games.tic.actions import DRAW, Call, Challenge, Play, read_action
 from referee.games.tic.cards import Card
 from referee.games.tic.grid_solver import solve_grid
 from referee.match.actions import WAIT, MalformedAction
