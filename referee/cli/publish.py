@@ -1,28 +1,36 @@
-"""`referee report` and `export`: files for others to read."""
+"""`referee report` and `export`: files for others to read, and training data."""
 
 import sys
+from collections.abc import Collection, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import IO, Annotated
 
+import msgspec
 import typer
 
 from referee.api import results
-from referee.cli.authoring.training_data import decision_lines
 from referee.cli.command import Flags, Invocation, command
 from referee.cli.options import OneTournament, Sandboxed, WithLogs, WithSecrets
 from referee.cli.output import note, print_csv
 from referee.cli.replay import open_replay
 from referee.errors import InputError
 from referee.files import written_whole
+from referee.match.actions import encode_action
+from referee.match.record import Step
+from referee.match.verify import Landed, Replay
+from referee.match.wire.json_lines import encode_response
 from referee.results.store import Store, matches
 from referee.results.store.disclosure import Disclosure
+from referee.results.store.matches import MatchSummary
 from referee.results.store.tournaments import Tournament, get_tournament, list_entrants
 from referee.results.viewer.source import Source
 from referee.text import counted
 
 _NUMBERS_FILE = "numbers.csv"
 _TURNS_FILE = "turns.jsonl"
+_read_message = msgspec.json.Decoder(dict[str, dict[str, msgspec.Raw]]).decode
+_encode = msgspec.json.Encoder(enc_hook=int).encode  # the hook is for cards
 
 
 @command("report")
@@ -159,16 +167,15 @@ class _Export:
                 seats = [seat for seat, label in enumerate(match.bots) if label in labels]
                 source = Source(f"match {match.id}", self._disclosure.replay(match.id), {})
                 with open_replay(source, store.path, None, flags) as replay:
-                    for line in decision_lines(match, replay, seats):
+                    for line in _decision_lines(match, replay, seats):
                         out.write(line)
                         written += 1
         return written
 
     def write_numbers(self, folder: Path) -> bool:
         """Returns whether there were any."""
-        stored = chain.from_iterable(
-            matches.match_numbers(self._store, one) for one in self._tournaments
-        )
+        numbers = (matches.match_numbers(self._store, one) for one in self._tournaments)
+        stored = chain.from_iterable(numbers)
         rows = (dict(row) for row in stored if row["match_id"] in self._matches)
         if (first := next(rows, None)) is None:
             return False
@@ -178,3 +185,35 @@ class _Export:
         ):
             print_csv(list(first), chain([first], rows), file=out)
         return True
+
+
+def _decision_lines(match: MatchSummary, replay: Replay, seats: Collection[int]) -> Iterator[bytes]:
+    """Each has the turn as a JSON bot gets it. Forced steps and faults are not decisions."""
+    about = {seat: _about_seat(match, replay, seat) for seat in seats}
+    for moment in replay.play():
+        if not isinstance(moment, Landed) or not moment.answers:
+            continue
+        if isinstance(step := moment.entry, Step) and step.seat in seats:
+            turn = _read_message(encode_response(moment.answers.turn))["turn"]
+            choice = {"action": encode_action(step.action), "outcome": step.outcome}
+            yield _encode(about[step.seat] | {"turn": turn.pop("id")} | turn | choice) + b"\n"
+
+
+def _about_seat(match: MatchSummary, replay: Replay, seat: int) -> dict[str, object]:
+    start, rank = replay.table.start(seat), match.ranks[seat]
+    has_fault = any(fault.seat == seat for fault in match.faults)
+    result = "loss" if has_fault or rank > 1 else "win" if match.ranks.count(1) == 1 else "draw"
+    return {
+        "match": match.id,
+        "game": start.game,
+        "players": start.players,
+        "options": start.options,
+        "seat": seat,
+        "bot": match.bots[seat],
+        "version": match.versions[seat],
+        "params": start.params,
+        "result": result,
+        "rank": rank,
+        "score": match.scores[seat],
+        "reason": match.reason,
+    }
