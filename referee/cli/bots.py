@@ -288,6 +288,5 @@ def retire(
     """
     with Store(cli.db) as store:
         bots.set_retired(store, name, not undo)
-    cli.show(
-        {"name": name, "retired": not undo}, f"{name} is back." if undo else f"Retired {name}."
-    )
+    in_words = f"{name} is back." if undo else f"Retired {name}."
+    cli.show({"name": name, "retired": not undo}, in_words)

@@ -2,7 +2,7 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -23,13 +23,18 @@ from referee.tournament.tuning import Tuned
 _LENGTH_FLAGS = "--format --rounds --best-of --first-to --dry-run"
 
 
+def _elo(meaning: str, default: int) -> Any:
+    return typer.Option(metavar="ELO", help=f"{meaning} [default: {default}]")
+
+
 @command(
     "compare",
     without=play.NOT_IN_A_COMPARISON,
     refused={
         "--bot --all-bots --as-of": "Name NEW and OLD first, and any opponents after --against.",
-        _LENGTH_FLAGS: "It plays until its test is decided. To bound that, use --max-matches or "
-        "--deals.",
+        _LENGTH_FLAGS: (
+            "It plays until its test is decided. To bound that, use --max-matches or --deals."
+        ),
     },
     greedy="--against",
 )
@@ -44,15 +49,8 @@ def compare(
         list[str] | None,
         typer.Option(metavar="BOT...", help="Have both play these bots, instead of each other."),
     ] = None,
-    elo0: Annotated[
-        float | None,
-        typer.Option(
-            metavar="ELO", help="A gain this small does not count as stronger. [default: 0]"
-        ),
-    ] = None,
-    elo1: Annotated[
-        float | None, typer.Option(metavar="ELO", help="The smallest gain to find. [default: 20]")
-    ] = None,
+    elo0: Annotated[float | None, _elo("A gain this small does not count as stronger.", 0)] = None,
+    elo1: Annotated[float | None, _elo("The smallest gain to find.", 20)] = None,
     flags: Flags,
     resume: Resume = None,
 ) -> None:
@@ -66,8 +64,8 @@ def compare(
     if resume is None and old is None:
         raise InputError("name two bots first, as in: referee compare NEW OLD [--against BOT...]")
     flags |= {"against": against or (), "elo0": elo0, "elo1": elo1}
-    with Display(cli.db, "compare") as display:
-        result = play.compare(new, old, resume=resume, db=cli.db, **display.callbacks, **flags)
+    with Display(cli, "compare") as display:
+        result = play.compare(new, old, resume=resume, **display.arguments, **flags)
     cli.show(result, lambda: _print_comparison(cli, result))
 
 
@@ -168,18 +166,8 @@ def tune(
             help="Start the bot anew for each match, if it reads its parameters only once.",
         ),
     ] = False,
-    elo0: Annotated[
-        float | None,
-        typer.Option(
-            metavar="ELO", help="As in `compare`, for the closing comparison. [default: 0]"
-        ),
-    ] = None,
-    elo1: Annotated[
-        float | None,
-        typer.Option(
-            metavar="ELO", help="As in `compare`, for the closing comparison. [default: 20]"
-        ),
-    ] = None,
+    elo0: Annotated[float | None, _elo("As in `compare`, for the closing comparison.", 0)] = None,
+    elo1: Annotated[float | None, _elo("As in `compare`, for the closing comparison.", 20)] = None,
     flags: Flags,
     resume: Resume = None,
 ) -> None:
@@ -193,10 +181,8 @@ def tune(
     if resume is None and bot is None:
         raise InputError("name a bot first, as in: referee tune BOT --param c=0.1..3.0")
     flags |= {"against": against or (), "restart": restart, "elo0": elo0, "elo1": elo1}
-    with Display(cli.db, "tune") as display:
-        result = play.tune(
-            bot, params or (), resume=resume, db=cli.db, **display.callbacks, **flags
-        )
+    with Display(cli, "tune") as display:
+        result = play.tune(bot, params or (), resume=resume, **display.arguments, **flags)
     cli.show(result, lambda: _print_tuned(cli, result))
 
 

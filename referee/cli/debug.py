@@ -137,16 +137,14 @@ def rerun_bot(
         setting, _ = find_rules(setting, game, flags, cli.db)
     config = flags_config(flags)
     entrant = find_single_bot(cli.db, bot, config, setting.rules)
-    name = _name_at_the_table(entrant.label, match, server) if seat is None else entrant.label
+    seat = _choose_seat(header, seat, entrant.label, match, server)
 
-    def read(source: Source, seat: int | None) -> Recording:
+    def read(source: Source, seat: int) -> Recording:
         with _as_input_error(), open_replay(source, cli.db, game, flags) as replay:
-            return rerun.read_recording(
-                replay, source.name, rerun.choose_seat(replay.header, seat, name)
-            )
+            return rerun.read_recording(replay, source.name, seat)
 
     recording = read(source, seat)
-    before = _earlier_matches(match, recording.start.seat, cli.db, server)
+    before = _earlier_matches(match, seat, cli.db, server)
     if earlier and before is None:
         raise InputError("--earlier needs the id of a match in the local database. Leave it out.")
 
@@ -166,7 +164,7 @@ def rerun_bot(
         print_json(
             {
                 "bot": entrant.label,
-                "seat": recording.start.seat,
+                "seat": seat,
                 "recorded_turns": len(recording.turns),
                 "earlier_matches": None if before is None else [number for number, _ in before],
                 "differences": differences,
@@ -174,7 +172,7 @@ def rerun_bot(
             }
         )
         return
-    say(f"{entrant.label} in seat {recording.start.seat} of {source.name} ({recording.start.game})")
+    say(f"{entrant.label} in seat {seat} of {source.name} ({recording.start.game})")
     _print_turns(turns, every_turn)
     say(_summary(turns, len(recording.turns)))
     if turns and turns[-1].is_fault_gone and not earlier and before != []:
@@ -212,8 +210,7 @@ def play(
     setting, launching = find_rules(header.setting, game, flags, cli.db)
     config = flags_config(flags)
     own = find_single_bot(cli.db, bot, config, setting.rules)
-    name = _name_at_the_table(own.label, match, server) if seat is None else own.label
-    seat = rerun.choose_seat(header, seat, name)
+    seat = _choose_seat(header, seat, own.label, match, server)
     seats = []
     for number in range(setting.players):
         entrant = own
@@ -264,12 +261,24 @@ def _fetch_turns(match: str, db: Path, server: Server | None) -> tuple[Source, H
         return source, read_header(source.text, source.name, GAMES)
 
 
-def _name_at_the_table(label: str, match: str, server: Server | None) -> str:
-    """In a server's matches, a student's bot sat under their alias."""
-    if not server or match_id(match) is None:
-        return label
-    with server.connect() as client:
-        return client.contest().alias or label
+def _choose_seat(
+    header: Header, seat: int | None, name: str, match: str, server: Server | None
+) -> int:
+    """Without a `seat`, the one that the bot called `name` had."""
+    if seat is None and server and match_id(match) is not None:
+        with server.connect() as client:  # there, a student's bot sat under their alias
+            name = client.contest().alias or name
+    names = [rerun.bot_name(label) for label in header.bots]
+    if seat is None and len(names) == 1:
+        return 0
+    if seat is None and names.count(name) == 1:
+        return names.index(name)
+    if seat is None or not 0 <= seat < len(header.bots):
+        seats = ", ".join(f"{number} ({bot})" for number, bot in enumerate(header.bots))
+        had = "several seats" if name in names else "no seat"
+        why = f"{name} had {had}, so " if seat is None else ""
+        raise InputError(f"{why}choose a seat of this match with --seat: {seats}.")
+    return seat
 
 
 def _earlier_matches(

@@ -146,8 +146,8 @@ def grade(
         raise InputError("--release goes with --resume NAME, once you have checked the marks.")
     if resume is None and not against:
         raise InputError("name a baseline for the bots to play, as in --against greedy.")
-    with Display(cli.db, "grade") as display, Store(cli.db) as store:
-        run = Run(cli.db, **display.callbacks)
+    with Display(cli, "grade") as display, Store(cli.db) as store:
+        run = Run(**display.arguments)
         if resume is None:
             config = grading.grading_config(store, file, against or (), flags)
         else:

@@ -70,8 +70,8 @@ def tournament(
     files = files or []
     if bot := next(filter(_looks_like_a_bot, files), None):
         raise InputError(f"{bot} is not a tournament file. To enter a bot, put --bot before it.")
-    with Display(cli.db) as display:
-        run = Run(cli.db, **display.callbacks)
+    with Display(cli) as display:
+        run = Run(**display.arguments)
         played = _play(cli, run, play.plan_tournaments(run, files, flags), dry_run)
     if play.is_demo(files, flags) and played and not cli.as_json:
         _say_what_to_try(cli, played[0].name)
@@ -119,8 +119,8 @@ def series(
             )
         _with_guests(cli, config)
     else:
-        with Display(cli.db) as display:
-            run = Run(cli.db, **display.callbacks)
+        with Display(cli) as display:
+            run = Run(**display.arguments)
             _play(cli, run, [play.plan_series(run, seats, flags)], dry_run)
 
 
@@ -150,8 +150,8 @@ def _resume(cli: Invocation, name: str, flags: Flags, late: Sequence[str]) -> No
     if kind in ("compare", "tune", "grade", "contest"):
         words = ("serve",) if kind == "contest" else (kind, "--resume", name)
         raise InputError(f"{name!r} goes on with: {cli.command_line(*words)}")
-    with Display(cli.db) as display:
-        result = play.tournament(resume=name, add=late, db=cli.db, **display.callbacks, **flags)
+    with Display(cli) as display:
+        result = play.tournament(resume=name, add=late, **display.arguments, **flags)
     cli.show(result, lambda: _show(cli, result))
 
 
@@ -186,8 +186,8 @@ def _with_guests(cli: Invocation, config: TournamentConfig) -> None:
 
     coloured = wants_colour(sys.stderr if cli.as_json else sys.stdout)
     console = Console(stderr=cli.as_json, color_system="auto" if coloured else None)
-    if series := practise(cli.db, config, console):
-        result = standings(series.name, db=cli.db)
+    if name := practise(cli.db, config, console):
+        result = standings(name, db=cli.db)
         cli.show(result, lambda: _show(cli, result))
     else:
         cli.show(_UNPLAYED, "No match was finished, so none is stored.")

@@ -4,11 +4,11 @@ import os
 import signal
 import sys
 import time
-from pathlib import Path
 from typing import Any, Self
 
 from referee.arena.think_time import describe_clock
-from referee.cli.output import command_line, note, wants_colour
+from referee.cli.command import Invocation
+from referee.cli.output import note, wants_colour
 from referee.errors import MachineError, RefereeError
 from referee.results.store.database import DatabaseLostError
 from referee.text import duration, printable
@@ -22,15 +22,14 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 class Display:
     """While it is open SIGTERM stops a run just as Ctrl-C does."""
 
-    def __init__(self, database: Path, command: str = "tournament") -> None:
-        self._database, self._command = database, command
+    def __init__(self, cli: Invocation, command: str = "tournament") -> None:
+        self._cli, self._command = cli, command
         self._running: str | None = None  # the name to resume it by
         self._flags: list[str] = []
         self._bar: _ProgressBar | None = None
         self._first: tuple[float, float] | None = None  # a time, and the share done by then
         self._next_line = 0.0
-        self._faults_told: set[tuple[str, str]] = set()
-        self._failures_told: set[str] = set()  # by the place in the game's code
+        self._told: set[object] = set()  # what the warnings of this run were about
 
     def __enter__(self) -> Self:
         self._handlers = {number: signal.signal(number, _stop) for number in _STOP_SIGNALS}
@@ -43,7 +42,7 @@ class Display:
             signal.signal(number, handler)
         if stopped is None or isinstance(error, DatabaseLostError):
             return
-        resume = command_line(self._command, "--resume", stopped, *self._flags, db=self._database)
+        resume = self._cli.command_line(self._command, "--resume", stopped, *self._flags)
         advice = f"The matches played so far are stored. To finish: {resume}"
         if isinstance(error, KeyboardInterrupt):
             note(f"\nInterrupted. {advice}")
@@ -57,9 +56,9 @@ class Display:
             raise MachineError(f"{error}\nNo bot is charged with this. {advice}") from error
 
     @property
-    def callbacks(self) -> dict[str, Any]:
-        """For the API's functions."""
-        return {"progress": self._progress, "note": self._note}
+    def arguments(self) -> dict[str, Any]:
+        """For a `Run`, or the API's functions."""
+        return {"db": self._cli.db, "progress": self._progress, "note": self._note}
 
     def _note(self, text: str) -> None:
         (self._bar.print if self._bar else note)(text)
@@ -76,8 +75,7 @@ class Display:
         """It is stored, so from now on it can be resumed."""
         tournament = begun.tournament
         self._flags = ["--no-sandbox"] if begun.sandbox is False else []
-        self._running, self._first, self._faults_told = begun.name, None, set()
-        self._failures_told = set()
+        self._running, self._first, self._told = begun.name, None, set()
         self._next_line = time.monotonic() + _FIRST_LINE_SECONDS
         note(f"Playing {tournament.name}: {tournament.setting.game} {tournament.setting.label()}")
         if caveat := describe_clock():
@@ -86,8 +84,7 @@ class Display:
             self._bar = _ProgressBar()
 
     def _update(self, progress: Progress) -> None:
-        self._tell_of_new_faults(progress)
-        self._tell_of_new_failures(progress)
+        self._warn(progress)
         now = time.monotonic()
         self._first = self._first or (now, progress.share)
         elapsed, gained = now - self._first[0], progress.share - self._first[1]
@@ -106,23 +103,22 @@ class Display:
             self._bar.close()
             self._bar = None
 
-    def _tell_of_new_faults(self, progress: Progress) -> None:
+    def _warn(self, progress: Progress) -> None:
+        """Once for each bot's kind of fault, and for each place where the game's code fails."""
         for match in progress.saved:
             for fault in match.result.faults:
                 label = match.labels[fault.seat]
-                if (label, fault.kind) not in self._faults_told:
-                    self._faults_told.add((label, fault.kind))
+                if (label, fault.kind) not in self._told:
+                    self._told.add((label, fault.kind))
                     self._note(f"Fault by {label} ({fault.kind}): {fault.detail}")
-
-    def _tell_of_new_failures(self, progress: Progress) -> None:
         for failure in progress.set_aside:
-            if (place := failure.match.problem.place) not in self._failures_told:
-                self._failures_told.add(place)
+            if (place := failure.match.problem.place) not in self._told:
+                self._told.add(place)
                 self._note(f"A deal is set aside: {self._describe(failure)}")
 
     def _describe(self, failure: SavedFailure, trace: str = "") -> str:
         seats = ", ".join(f"{seat} {label}" for seat, label in enumerate(failure.labels))
-        again = command_line("reproduce", failure.id, *self._flags, db=self._database)
+        again = self._cli.command_line("reproduce", failure.id, *self._flags)
         lines = [
             str(failure.error),
             trace.rstrip(),

@@ -138,10 +138,8 @@ def extend(
         set_deadline(store, owner, due)
     if due and general and due <= general:
         note(f"Warning: everyone has until {general}, which is no earlier.")
-    cli.show(
-        {"owner": owner, "deadline": due},
-        f"{owner} has until {due}." if due else f"{owner} has no extension.",
-    )
+    in_words = f"{owner} has until {due}." if due else f"{owner} has no extension."
+    cli.show({"owner": owner, "deadline": due}, in_words)
 
 
 @command("token add")
@@ -205,9 +203,8 @@ def revoke(
             revoked = roster.revoke_students_tokens(store, student.id)
         else:
             revoked = roster.revoke_tokens(store, owner, token_id)
-    cli.show(
-        {"owner": owner, "revoked": revoked}, f"Revoked {counted(revoked, 'token')} of {owner}."
-    )
+    in_words = f"Revoked {counted(revoked, 'token')} of {owner}."
+    cli.show({"owner": owner, "revoked": revoked}, in_words)
 
 
 def _meant(store: Store, name: str) -> tuple[str, Student | None]:

@@ -40,8 +40,8 @@ from referee.tournament.series import Length, Series
 _STAND_IN = [PYTHON, "-c", "raise SystemExit('This is a seat for `referee series` only.')"]
 
 
-def practise(db: Path, config: TournamentConfig, console: Console) -> Tournament | None:
-    """Returns the stored series, or None if the person left before a match was over."""
+def practise(db: Path, config: TournamentConfig, console: Console) -> str | None:
+    """Returns the stored series' name, or None if the person left before a match was over."""
     config = msgspec.structs.replace(config, clock="lockstep", jobs=1, keep_going=False)
     with Store(db) as store:
         plan = _plan(store, config, console)
@@ -54,10 +54,7 @@ def practise(db: Path, config: TournamentConfig, console: Console) -> Tournament
                 for progress in runner.play(_series(store, tournament, config)):
                     for match in progress.saved:
                         _announce(console, match)
-            if not count_matches(store, tournament):
-                return None
-    with Store(db) as store:
-        return tournaments.get_tournament(store, tournament.name)
+            return tournament.name if count_matches(store, tournament) else None
 
 
 def _plan(store: Store, config: TournamentConfig, console: Console) -> TournamentPlan:

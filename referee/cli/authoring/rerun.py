@@ -86,21 +86,6 @@ def bot_name(label: str) -> str:
     return re.split("[@,#]", label)[0]
 
 
-def choose_seat(header: Header, seat: int | None, name: str) -> int:
-    """Without a `seat`, the one that the bot called `name` had."""
-    names = [bot_name(label) for label in header.bots]
-    if seat is None and len(names) == 1:
-        return 0
-    if seat is None and names.count(name) == 1:
-        return names.index(name)
-    if seat is None or not 0 <= seat < len(header.bots):
-        seats = ", ".join(f"{number} ({bot})" for number, bot in enumerate(header.bots))
-        had = "several seats" if name in names else "no seat"
-        why = f"{name} had {had}, so " if seat is None else ""
-        raise InputError(f"{why}choose a seat of this match with --seat: {seats}.")
-    return seat
-
-
 def input_lines(bot: Entrant, recording: Recording, move_ms: int) -> Iterator[bytes]:
     """All that a JSON-lines bot would read."""
     yield encode_response(_start(bot, recording, move_ms))
@@ -155,7 +140,7 @@ def _start(bot: Entrant, recording: Recording, move_ms: int) -> Start:
     return msgspec.structs.replace(start, move_ms=move_ms, params=bot.params or start.params)
 
 
-def _feed(process: Player, start: Start, recording: Recording) -> list[TimedAction | Failure]:
+def _feed(process: Player, start: Start, recording: Recording) -> list[SeatAnswer]:
     answers = []
     process.start(start)
     for recorded in recording.turns:
