@@ -13,8 +13,6 @@ COMMANDS = {
     "play": {
         "tournament": "Play a tournament and print its standings.",
         "series": "Play one series between some bots.",
-    },
-    "compare": {
         "compare": "Play until it is clear whether NEW is stronger than OLD.",
         "tune": "Find good values for a bot's parameters by playing.",
     },
