@@ -183,7 +183,7 @@ class Arena:
         reports = [_report(times, ready.get(seat)) for seat, times in enumerate(think_times)]
         for seat, bot in bots.items():
             bot.descriptors.pause()
-            has_faulted = seat in unstarted or match.table.has_faulted(seat)
+            has_faulted = seat in unstarted or seat in match.table.faulted
             if has_faulted and _is_excused(hosted[seat], bot, is_last_try):
                 return None
             if has_faulted or bot.failure:

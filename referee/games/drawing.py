@@ -73,7 +73,7 @@ class Scene:
     def at(cls, table: Table, watcher: int | None, told: Sequence[msgspec.Raw]) -> Self:
         views = {seat: view for seat, view in enumerate(table.states) if watcher in (None, seat)}
         picture = table.position.picture if watcher is None else None
-        return cls(table.header.setting, views, told, table.scores(), picture)
+        return cls(table.header.setting, views, told, table.scores, picture)
 
     def lay_out(self, told: Sequence[msgspec.Raw]) -> None:
         """Work out what to draw from the views, and from all that one of their seats was told."""

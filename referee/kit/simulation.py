@@ -18,7 +18,7 @@ from referee.match.actions import Action, Move, Wait
 from referee.match.conditions import MatchConditions
 from referee.match.engine import PythonEngine
 from referee.match.live import Match, deal_header
-from referee.match.messages import TurnMessage, read_json
+from referee.match.messages import read_json
 from referee.match.record import Fault, Header, Result
 from referee.rules import Game, IllegalAction
 from referee.rules.game import snapshot
@@ -172,13 +172,12 @@ def samples(turn: messages.Turn, count: int) -> Iterator[Simulation]:
         start.game, start.players, start.options, "lockstep", *times, built_in=rules
     )
     params = tuple(start.params if seat == start.seat else {} for seat in seats)
-    sent = TurnMessage(turn.id, turn.tick, turn.view, turn.events, turn.legal, turn.last_think_us)
     earlier = {start.seat: turn.history[: len(turn.history) - len(turn.events)]}
     for sample in islice(rules.samples_at(turn), max(count, 0)):
         seeds = tuple(turn.random.getrandbits(31) for _ in seats)
         header = Header(setting, ("",) * len(seats), tuple(rules.recorded_deck), (), seeds, params)
         match = Match(header, Seed(turn.random.randbytes(16)))
-        match.table.resume(sample, start.seat, sent)
+        match.table.resume(sample, turn)
         yield Simulation(
             match,
             [SeatMemory(match.table.start(seat), samples, earlier.get(seat)) for seat in seats],

@@ -77,7 +77,7 @@ class Match:
         self._landings: dict[int, tuple[int, Action | Failure, int]] = {}  # tick, what, think time
         for seat, failure in sorted((absent or {}).items()):
             self.table.fault(seat, *failure)
-        if self.table.ends_by_fault():
+        if self.table.ends_by_fault:
             self.table.close_tick()
 
     def copy(self, chance: Seed | None = None) -> Self:

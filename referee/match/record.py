@@ -1,6 +1,7 @@
 """All that happened in a match: enough, with the rules, to check it or to show it."""
 
 import hashlib
+from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from typing import Any, Literal
 
@@ -114,7 +115,5 @@ def payoffs(
 
 def competition_ranks(keys: Sequence[Any]) -> tuple[int, ...]:
     """Places such as 1, 1, 3. A lower key is better."""
-    first_place: dict[Any, int] = {}
-    for place, key in enumerate(sorted(keys), 1):
-        first_place.setdefault(key, place)
-    return tuple(first_place[key] for key in keys)
+    ordered = sorted(keys)
+    return tuple(bisect_left(ordered, key) + 1 for key in keys)

@@ -36,7 +36,7 @@ from msgspec.structs import replace
 
 from referee.match.actions import LONGEST_MOVE, WAIT, Action, Move, Wait, describe_illegal
 from referee.match.engine import Engine, PythonEngine
-from referee.match.messages import End, Event, Start, TurnMessage
+from referee.match.messages import End, Event, Start, Turn, TurnMessage
 from referee.match.record import (
     REPLAY_LIMIT,
     Entry,
@@ -72,7 +72,6 @@ class _SeatState(msgspec.Struct):
     bank_us: int
     heard: list[Event] = []  # not yet sent
     asleep_on: object = None  # the view
-    faulted: bool = False
     steps: int = 0
     think_us: int = 0  # of its last answer
     ticks_seen: int = 0
@@ -96,15 +95,17 @@ class Table:
         self.result: Result | None = None
         self.unanswered: dict[int, tuple[int, TurnMessage]] = {}  # by seat: when asked, and what
         self.states = [NO_VIEW] * setting.players  # by seat: its latest view
+        self.scores: Sequence[Score] = [0] * setting.players  # after the tick that closed last
+        self.opening = setting.opening  # what is left of it
+        self.faulted: tuple[int, ...] = ()
+        self.ends_by_fault = False
         self._is_typed = bool(setting.hooks.typed_messages)
         self._applies_on_landing = setting.hooks.applies_on_landing
         self._skips_forced_turns = setting.hooks.skips_forced_turns(setting.options)
         self._seats = [_SeatState(setting.bank_ms * 1000) for _ in range(setting.players)]
         self._landed: list[_LandedMove] = []  # in this tick
-        self._faulted: tuple[int, ...] = ()
+        self._has_too_few_seats = False
         self._faults_told = 0
-        self._opening = setting.opening  # what is left of it
-        self._scores: Sequence[Score] = [0] * setting.players
         self._recorded_bytes = 0
         if header.deck:
             deck = Shuffler(lambda _: list(header.deck))
@@ -133,8 +134,8 @@ class Table:
             twin.game.random = Shuffler(twin._record_shuffle)
         return twin
 
-    def resume(self, sample: Sample, index: int, turn: TurnMessage) -> None:
-        """Stand where `sample` does, just before the seat `index` gets `turn`."""
+    def resume(self, sample: Sample, turn: Turn) -> None:
+        """Stand where `sample` does, just before its seat gets `turn`."""
         self._take_up(sample.game)
         for step in sample.steps:
             self.tick = step.tick
@@ -142,7 +143,7 @@ class Table:
         for sleeper in sample.asleep:
             self._seats[sleeper].asleep_on = sample.game.view(sleeper)
         self.tick = turn.tick
-        seat = self._seats[index]
+        seat = self._seats[turn.start.seat]
         seat.turns, seat.think_us, seat.heard = turn.id - 1, turn.last_think_us, list(turn.events)
 
     # What seats are told
@@ -165,7 +166,7 @@ class Table:
     def open_turns(self) -> dict[int, TurnMessage]:
         """Give a turn to each free seat that must act."""
         turns = {}
-        for mover in () if self._opening else self.position.turns:
+        for mover in () if self.opening else self.position.turns:
             if mover.seat not in self.unanswered and self._can_act(mover):
                 turns[mover.seat] = self._ask(mover)
         return turns
@@ -232,24 +233,17 @@ class Table:
         """The most think time for the seat's open turn; 0 if there is no deadline."""
         return self.unanswered[seat][1].deadline_ms(self.header.setting.move_ms)
 
-    def is_in_opening(self) -> bool:
-        """Whether the steps of this tick are those of the opening."""
-        return bool(self._opening)
-
-    def has_faulted(self, seat: int) -> bool:
-        return self._seats[seat].faulted
-
     def steps_left(self) -> list[int]:
         return [self.rules.step_limit - seat.steps for seat in self._seats]
 
     def forced_actions(self) -> dict[int, Action]:
         """What the referee must still do in this tick for movers that it does not ask."""
         turns = self.position.turns
-        if self.rules.race or len(self._landed) == len(turns) or self.ends_by_fault():
+        if self.rules.race or len(self._landed) == len(turns) or self.ends_by_fault:
             return {}
-        actions = self._opening_moves() if self._opening else {}
+        actions = self._opening_moves() if self.opening else {}
         for turn in turns:
-            if turn.seat in self._faulted or self._is_skipped(turn):
+            if turn.seat in self.faulted or self._is_skipped(turn):
                 actions.setdefault(turn.seat, self._legal(turn)[0])
         for landed in self._landed:
             actions.pop(landed.seat, None)
@@ -257,10 +251,10 @@ class Table:
 
     def _opening_moves(self) -> dict[int, Action]:
         turns = self.position.turns
-        moves = {turn.seat: move for turn, move in zip(turns, self._opening, strict=False)}
+        moves = {turn.seat: move for turn, move in zip(turns, self.opening, strict=False)}
         is_listed = all(moves.get(turn.seat) in turn.legal for turn in turns)
         if len(moves) < len(turns) or not (is_listed or self.rules.free_moves):
-            raise self._error(f"its opening cannot go on with {self._opening[0]!r:.80}")
+            raise self._error(f"its opening cannot go on with {self.opening[0]!r:.80}")
         return {seat: Move(move) for seat, move in moves.items()}
 
     def _is_skipped(self, mover: MoverTurn) -> bool:
@@ -268,7 +262,7 @@ class Table:
 
     def _can_act(self, mover: MoverTurn) -> bool:
         seat = self._seats[mover.seat]
-        is_retired = seat.faulted or seat.steps >= self.rules.step_limit
+        is_retired = mover.seat in self.faulted or seat.steps >= self.rules.step_limit
         return not (is_retired or mover.state == seat.asleep_on or self._is_skipped(mover))
 
     # What lands
@@ -288,8 +282,10 @@ class Table:
 
     def fault(self, index: int, kind: FaultKind, detail: str) -> None:
         self.unanswered.pop(index, None)
-        self._seats[index].faulted = True
-        self._faulted = tuple(sorted({*self._faulted, index}))
+        self.faulted = tuple(sorted({*self.faulted, index}))
+        self._has_too_few_seats = len(self._seats) - len(self.faulted) <= 1
+        # Payoffs are played out, or a fault could dodge a loss.
+        self.ends_by_fault = self._has_too_few_seats and not self.header.setting.by_payoff
         self.entries.append(Fault(self.tick, index, kind, detail))
 
     def _require_listed(self, index: int, action: Action) -> None:
@@ -297,7 +293,7 @@ class Table:
             if action != (forced := self.forced_actions().get(index)):
                 raise IllegalAction(
                     f"the opening has {forced} here"
-                    if self._opening
+                    if self.opening
                     else "the referee plays the first legal move for a seat with a fault"
                 )
         elif action not in self.unanswered[index][1].legal:
@@ -329,30 +325,19 @@ class Table:
         else:
             self._play_sealed_moves()
         end = self.position.end
-        if reason := "fault" if self.ends_by_fault() else end.reason if end else self._standstill():
-            reason = "fault" if self._has_too_few_seats() else reason
-            self.result = self.result_of(self._scores, reason)
+        if reason := "fault" if self.ends_by_fault else end.reason if end else self._standstill():
+            reason = "fault" if self._has_too_few_seats else reason
+            self.result = self.result_of(self.scores, reason)
         self.tick += 1
-
-    def scores(self) -> Sequence[Score]:
-        """After the tick that closed last."""
-        return self._scores
-
-    def ends_by_fault(self) -> bool:
-        """Payoffs are played out, or a fault could dodge a loss."""
-        return self._has_too_few_seats() and not self.header.setting.by_payoff
 
     def result_of(self, scores: Sequence[Score], reason: str) -> Result:
         """Seats with a fault share the last place, whatever their scores."""
         setting = self.header.setting
         if setting.by_payoff:
-            scores = payoffs(setting, scores, self._faulted)
-        sign, pairs = -setting.score_sign, zip(self._seats, scores, strict=True)
-        keys = [(1, 0) if seat.faulted else (0, sign * score) for seat, score in pairs]
+            scores = payoffs(setting, scores, self.faulted)
+        sign, pairs = -setting.score_sign, enumerate(scores)
+        keys = [(1, 0) if seat in self.faulted else (0, sign * score) for seat, score in pairs]
         return Result(competition_ranks(keys), tuple(scores), reason)
-
-    def _has_too_few_seats(self) -> bool:
-        return bool(self._faulted) and len(self._seats) - len(self._faulted) <= 1
 
     def _standstill(self) -> str | None:
         if self.rules.race and (self.unanswered or any(map(self._can_act, self.position.turns))):
@@ -363,7 +348,7 @@ class Table:
         return "stalemate" if self.rules.race else None
 
     def _play_sealed_moves(self) -> None:
-        while self.position.end is None and not self.ends_by_fault():
+        while self.position.end is None and not self.ends_by_fault:
             moves = [
                 SeatMove(each.seat, each.action.text)
                 for each in self._landed
@@ -371,7 +356,7 @@ class Table:
             ]
             # For payoffs no seat drops out, since a game might let it leave its losses behind.
             # Nor does one in the opening, which must be the same in every seating.
-            dropped = () if self.header.setting.by_payoff or self._opening else self._faulted
+            dropped = () if self.header.setting.by_payoff or self.opening else self.faulted
             if not moves and self._faults_told == len(dropped):
                 self._unseal(TickUpdate())
                 break
@@ -383,13 +368,10 @@ class Table:
                 self._refuse(answer)
                 continue
             self._faults_told = len(dropped)
-            self._opening = self._opening[len(moves) :]
+            self.opening = self.opening[len(moves) :]
             self._take(answer)
-            if self.unanswered:  # one that has left the movers loses its move in flight
-                movers = {mover.seat for mover in answer.turns}
-                self.unanswered = {
-                    seat: self.unanswered[seat] for seat in self.unanswered if seat in movers
-                }
+            for seat in self.unanswered.keys() - (mover.seat for mover in answer.turns):
+                del self.unanswered[seat]  # one that has left the movers loses its move in flight
             break
         self._landed = []
 
@@ -407,10 +389,10 @@ class Table:
             raise self._blame(GameProblem(problem, seats=(refused.seat,)))
         self.fault(refused.seat, "illegal", describe_illegal(landed.action, refused.why))
         place = self._landed.index(landed)
-        instead = (
-            [] if self.rules.race else [_LandedMove(landed.seat, landed.turn.legal[0], 0, None)]
-        )
-        self._landed[place : place + 1] = instead
+        if self.rules.race:
+            del self._landed[place]
+        else:
+            self._landed[place] = _LandedMove(landed.seat, landed.turn.legal[0], 0, None)
 
     def _take(self, position: TickUpdate) -> None:
         self.position = position
@@ -421,7 +403,7 @@ class Table:
         for mover in position.turns:
             self.states[mover.seat] = mover.state
         if scores := position.end.scores if position.end else position.scores:
-            self._scores = scores
+            self.scores = scores
             if self.header.setting.by_payoff and max(map(abs, scores)) > LARGEST_PAYOFF:
                 raise self._blame(GameProblem(f"a payoff must lie within ±{LARGEST_PAYOFF:g}"))
         if self.header.keeps_positions:
@@ -468,10 +450,8 @@ class Table:
         """Add whose moves were being applied: all that bots chose, unless the game says which."""
         chosen = [each for each in self._landed if each.turn and each.action != WAIT]
         chosen = [each for each in chosen if each.seat in problem.seats or not problem.seats]
-        seats, moves = (
-            tuple(each.seat for each in chosen),
-            tuple(str(each.action) for each in chosen),
-        )
+        seats = tuple(each.seat for each in chosen)
+        moves = tuple(str(each.action) for each in chosen)
         return GameError(self.rules.name, replace(problem, seats=seats, moves=moves))
 
 

@@ -1,6 +1,6 @@
 """Playing a replay again on the table, to check it or to show it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NoReturn
 
@@ -93,10 +93,9 @@ class Replay:
         if rules is None and (needs_rules or header.moves_only):
             rules = self._built_in_rules()
         setting = self._setting_under(rules) if rules else header.setting
-        self._has_rules = rules is not None
         if rules and (setting.opening_moves or setting.opening):
             self._check_opening(rules, setting)
-        self._engine = _RecordedEngine(setting.rules, rules, header.moves_only)
+        self._engine = _RecordedEngine(setting.rules, rules, header.moves_only, self._refuse)
         if header.keeps_positions:
             self._take_position(self._next_line())
         with self._checking():
@@ -129,9 +128,8 @@ class Replay:
     def _built_in_rules(self) -> Engine:
         setting = self.header.setting
         if setting.declaration:
-            why = (
-                "keeps only the moves, so it" if self.header.moves_only else "cannot be checked: it"
-            )
+            moves_only = self.header.moves_only
+            why = "keeps only the moves, so it" if moves_only else "cannot be checked: it"
             raise InputError(
                 f"{self._source} {why} needs the rules of {setting.game}. Name them with --game."
             )
@@ -167,11 +165,8 @@ class Replay:
     def _checking(self) -> Iterator[None]:
         try:
             yield
-        except _Disagreement as error:
-            lines = [n for n, landed in self._unchecked if landed.entry.seat == error.seat]
-            raise BadReplay(self._source, max(lines or [self._line_number]), str(error)) from None
         except GameError as error:
-            if self._has_rules:
+            if self._engine.rules:
                 raise
             self._refuse(error.problem.message)
 
@@ -180,10 +175,6 @@ class Replay:
             self._refuse(f"the rules call for no {LINE_KEYS[type(line)]} here")
         self._engine.recorded = line
         self._entries.append(line)
-
-    def _is_absence(self, fault: Fault) -> bool:
-        """A fault before any step, from a bot that forfeited or never started."""
-        return fault.tick == 0 and fault.kind != "illegal"
 
     def _advance_to(self, tick: int) -> Iterator[Asked | Landed]:
         table, setting = self.table, self.table.header.setting
@@ -210,7 +201,7 @@ class Replay:
 
     def _close_tick(self) -> Iterator[Landed]:
         table = self.table
-        must_act = table.header.setting.clock != "race" and not table.ends_by_fault()
+        must_act = table.header.setting.clock != "race" and not table.ends_by_fault
         if must_act and (missing := table.unanswered or table.forced_actions()):
             self._refuse(f"seat {min(missing)} has no step in tick {table.tick}")
         before = len(table.entries)
@@ -236,7 +227,7 @@ class Replay:
             self._land_fault(entry, asked)
         else:
             entry = self._land_step(entry, asked)
-        is_opening = isinstance(entry, Step) and table.is_in_opening()
+        is_opening = isinstance(entry, Step) and bool(table.opening)
         self._unchecked.append((number, Landed(entry, asked, is_opening)))
         if self.header.setting.hooks.applies_on_landing:
             yield from self._check_outcomes(before)
@@ -253,9 +244,10 @@ class Replay:
             yield landed if number == unchecked[-1][0] else replace(landed, is_sealed=True)
 
     def _land_fault(self, fault: Fault, asked: Asked | None) -> None:
-        if self.table.has_faulted(fault.seat):
+        if fault.seat in self.table.faulted:
             self._refuse(f"seat {fault.seat} already has a fault")
-        if asked is None and not self._is_absence(fault):
+        is_absence = fault.tick == 0 and fault.kind != "illegal"  # it forfeited, or never started
+        if asked is None and not is_absence:
             self._refuse(f"seat {fault.seat} has no turn to answer in tick {fault.tick}")
         if asked and fault.kind == "timeout" and fault.tick and self.header.setting.move_ms:
             self._check_landing(fault, asked, self.table.deadline_ms(fault.seat) * 1000)
@@ -313,52 +305,45 @@ class Replay:
             self._refuse("the file ends before the match's result. Is it cut short?")
         return line
 
-    def _refuse(self, problem: str) -> NoReturn:
-        raise BadReplay(self._source, self._line_number, problem)
+    def _refuse(self, problem: str, seat: int | None = None) -> NoReturn:
+        """The replay is wrong at this seat's step, or else at its latest line."""
+        lines = [number for number, landed in self._unchecked if landed.entry.seat == seat]
+        raise BadReplay(self._source, max(lines, default=self._line_number), problem) from None
 
 
-class _Disagreement(Exception):
-    """The replay is wrong at its latest line, or else at this seat's step."""
-
-    def __init__(self, problem: str, seat: int | None = None) -> None:
-        super().__init__(problem)
-        self.seat = seat
-
-
-class _RecordedEngine:
+class _RecordedEngine(msgspec.Struct):
     """An `Engine` for a replay. Set `recorded` to each position of the file before it is due."""
 
-    def __init__(self, declaration: GameSpec, rules: Engine | None, moves_only: bool) -> None:
-        self.declaration = declaration
-        self.recorded: TickUpdate | None = None
-        self._rules = rules
-        self._moves_only = moves_only
-        self._players = 0
+    declaration: GameSpec
+    rules: Engine | None
+    moves_only: bool
+    refuse: Callable[..., NoReturn]
+    recorded: TickUpdate | None = None
+    players: int = 0
 
     def start(self, players: int, options: Mapping[str, OptionValue], seed: str) -> TickUpdate:
-        self._players = players
-        return self._answer(self._rules.start(players, options, seed) if self._rules else None, 0)
+        self.players = players
+        return self._answer(self.rules.start(players, options, seed) if self.rules else None, 0)
 
     def play(self, moves: Sequence[SeatMove], faulted: Sequence[int]) -> TickUpdate:
-        true = self._rules.play(moves, faulted) if self._rules else None
+        true = self.rules.play(moves, faulted) if self.rules else None
         if isinstance(true, RefusedMove):
-            raise _Disagreement(f"the game refuses the move: {true.why}", true.seat)
+            self.refuse(f"the game refuses the move: {true.why}", true.seat)
         return self._answer(true, len(moves))
 
     def _answer(self, true: TickUpdate | None, move_count: int) -> TickUpdate:
-        if true and self._moves_only:
+        if true and self.moves_only:
             return true
         recorded, self.recorded = self.recorded, None
         if recorded is None:
-            raise _Disagreement("a position must come here")
+            self.refuse("a position must come here")
         try:
-            check_position(recorded, self._players, move_count)
+            check_position(recorded, self.players, move_count)
         except InvalidGameOutput as nonsense:
-            raise _Disagreement(f"the position is wrong: {nonsense}") from None
+            self.refuse(f"the position is wrong: {nonsense}")
         for part in TickUpdate.__struct_fields__ if true else ():
-            found, expected = (
-                msgspec.json.encode(getattr(each, part)) for each in (recorded, true)
-            )
+            found = msgspec.json.encode(getattr(recorded, part))
+            expected = msgspec.json.encode(getattr(true, part))
             if found != expected and msgspec.json.decode(found) != msgspec.json.decode(expected):
-                raise _Disagreement(f"the position's {part} should be {expected.decode()[:500]}")
+                self.refuse(f"the position's {part} should be {expected.decode()[:500]}")
         return true or recorded

@@ -1,5 +1,6 @@
 """Go Ticking: ask opponents for traits, and lay the Tics that the new cards make."""
 
+from functools import cache
 from typing import ClassVar
 
 from referee.games.tic.actions import Ask, Give, Outcome, Play, View
@@ -12,6 +13,11 @@ from referee.rules import IllegalAction, Option
 from referee.rules.game import Strategy
 
 HAND_SIZE = 8
+
+
+@cache  # since listing them is most of what a match costs the rules
+def _asks(seat: int, players: int) -> tuple[Ask, ...]:
+    return tuple(Ask(other, trait) for other in range(players) if other != seat for trait in TRAITS)
 
 
 class GoTicking(TicGame):
@@ -51,8 +57,7 @@ class GoTicking(TicGame):
     def legal(self, seat: int) -> list[Action]:
         hand = self.hands[seat]
         if not self.wanted:
-            others = [other for other in range(self.players) if other != seat]
-            return [Ask(other, trait) for other in others for trait in TRAITS]
+            return list(_asks(seat, self.players))
         if (new := self.new_card) is None:
             return [Give(card, self.asker) for card in hand if self.wanted in card.traits]
         pairs: list[Action] = [Play(card, new) for card in hand if card.is_tic(new)]

@@ -1,6 +1,7 @@
 """Tic-a-Long: shed cards in turn on one pile. A Tic earns another go."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import ClassVar
 
 from referee.games.tic.actions import DRAW, Draw, Give, Outcome, Play
@@ -11,6 +12,11 @@ from referee.match.actions import WAIT, Action, Wait
 from referee.match.messages import Event, Turn
 from referee.rules import IllegalAction, Option
 from referee.rules.game import Strategy
+
+
+@cache  # since listing plays is most of what a match costs the rules
+def _sharing(top: Card, traits: int) -> frozenset[Card]:
+    return frozenset(card for card in DECK if card.shared(top) >= traits)
 
 
 class TicALong(TicGame):
@@ -44,8 +50,7 @@ class TicALong(TicGame):
 
     def playable(self, seat: int, cards: Iterable[Card]) -> list[Card]:
         needed = 2 if len(self.hands[seat]) == 1 and not self.after_tic else 1
-        top = self.pile[-1]
-        return [card for card in cards if card.shared(top) >= needed]
+        return list(filter(_sharing(self.pile[-1], needed).__contains__, cards))
 
     def legal(self, seat: int) -> list[Action]:
         hand = self.hands[seat]
