@@ -109,19 +109,20 @@ class Simulation:
             raise ValueError(f"seats {list(self.turns)} must act now, not {list(actions)}")
         answers = {}
         for seat, action in actions.items():
-            if isinstance(action, str) and not self.game.typed_messages:
-                action = Move(action)
-            if not isinstance(action, Action):
+            if isinstance(action, Action):
+                answers[seat] = action
+            elif isinstance(action, str) and not self.game.typed_messages:
+                answers[seat] = Move(action)
+            else:
                 raise TypeError(f"seat {seat} answered {action!r}, which is not an action")
-            answers[seat] = action
-        entries = self._match.table.entries
-        before = len(entries)
+        table = self._match.table
+        before, faulted = len(table.entries), table.faulted
         for seat, action in answers.items():
             self._match.answer(seat, action)
         self._advance()
-        for entry in entries[before:]:
-            if isinstance(entry, Fault):
-                raise IllegalAction(f"seat {entry.seat} may not {entry.detail}")
+        if table.faulted != faulted:
+            fault = next(entry for entry in table.entries[before:] if isinstance(entry, Fault))
+            raise IllegalAction(f"seat {fault.seat} may not {fault.detail}")
 
     def finish(self, bots: Bot | Sequence[Bot]) -> Result:
         """Play to the end, with one bot in every seat or with a bot for each."""

@@ -126,9 +126,11 @@ class Match:
         if not self._landings:
             return
         table = self.table
-        if table.tick or not self._has_absences:  # whose faults have landed in tick 0
-            table.tick = min([landing[0] for landing in self._landings.values()])
-        seats = [seat for seat, landing in self._landings.items() if landing[0] == table.tick]
+        seats = list(self._landings)
+        if self._setting.clock == "race":  # or else all land at once
+            if table.tick or not self._has_absences:  # whose faults have landed in tick 0
+                table.tick = min([landing[0] for landing in self._landings.values()])
+            seats = [seat for seat in seats if self._landings[seat][0] == table.tick]
         if len(seats) > 1:
             order = self._deal.shuffled(range(self._setting.players), "order", table.tick)
             seats.sort(key=order.index)

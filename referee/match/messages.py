@@ -27,7 +27,7 @@ class Start(msgspec.Struct, frozen=True, omit_defaults=True):
     bank_ms: int = 0
 
 
-class Event(msgspec.Struct, frozen=True, omit_defaults=True):
+class Event(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """A seat's step, or else something that an open game tells this seat: then `action` is None."""
 
     tick: int

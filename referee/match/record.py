@@ -32,7 +32,7 @@ class Header(msgspec.Struct, frozen=True):
         return not (self.moves_only or self.deck)
 
 
-class Step(msgspec.Struct, frozen=True):
+class Step(msgspec.Struct, frozen=True, gc=False):  # a match has many, and none is in a cycle
     tick: int
     seat: int
     action: Action

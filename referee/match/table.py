@@ -29,7 +29,7 @@ A built-in game may depart from this in four ways, which `Game` explains: `typed
 
 import copy
 from collections.abc import Callable, Sequence
-from typing import Self, cast
+from typing import Any, Self
 
 import msgspec
 from msgspec.structs import replace
@@ -99,6 +99,7 @@ class Table:
         self.opening = setting.opening  # what is left of it
         self.faulted: tuple[int, ...] = ()
         self.ends_by_fault = False
+        self._by_payoff, self._keeps_positions = setting.by_payoff, header.keeps_positions
         self._is_typed = bool(setting.hooks.typed_messages)
         self._applies_on_landing = setting.hooks.applies_on_landing
         self._skips_forced_turns = setting.hooks.skips_forced_turns(setting.options)
@@ -207,19 +208,23 @@ class Table:
         return turn
 
     def _legal(self, mover: MoverTurn) -> list[Action]:
+        listed: Sequence[Any] = mover.legal
         if self._is_typed:
-            return cast("list[Action]", [*mover.legal])
-        return [*map(Move, mover.legal), WAIT] if self.rules.race else [*map(Move, mover.legal)]
+            return [*listed]
+        return [*map(Move, listed), WAIT] if self.rules.race else [*map(Move, listed)]
 
     def _announce(self, steps: Sequence[Step], tells: Sequence[Tell] = ()) -> None:
         """Give each seat its part of the news."""
         for step in steps:
             self._seats[step.seat].steps += 1
+        shown_to = self.game.shown_to if self._is_typed else self.shown_to  # which is quicker
         for index, seat in enumerate(self._seats):
             tick, heard = self.tick if self.rules.race else seat.ticks_seen, seat.heard
             before = len(heard)
             for step in steps:
-                if (shown := self.shown_to(index, step.seat, step.action)) is not None:
+                is_own = step.seat == index
+                shown = step.action if is_own else shown_to(index, step.seat, step.action)
+                if shown is not None:
                     heard.append(Event(tick, step.seat, shown, step.outcome))
             for tell in tells:
                 if tell.seat == index:
@@ -269,51 +274,47 @@ class Table:
 
     def land(self, index: int, action: Action, think_us: int) -> None:
         """Take a seat's action in this tick. Raises `IllegalAction` with nothing changed."""
+        _, turn = self.unanswered.get(index, (0, None))
         if self._applies_on_landing:
             place = len(self.entries)  # before any shuffle that the action leads to
             outcome = self.game.apply(index, action) or "ok"
-            step = Step(self.tick, index, action, outcome, index not in self.unanswered, think_us)
+            step = Step(self.tick, index, action, outcome, turn is None, think_us)
             self.entries.insert(place, step)
             self._announce([step])
         else:
-            self._require_listed(index, action)
-        turn = self._take_answer(index, action, think_us)
+            self._require_listed(index, action, turn)
         self._landed.append(_LandedMove(index, action, think_us, turn))
+        if turn:
+            del self.unanswered[index]
+            seat = self._seats[index]
+            seat.think_us = think_us
+            if seat.bank_us:
+                overtime_us = max(0, think_us - self.header.setting.move_ms * 1000)
+                seat.bank_us = max(0, seat.bank_us - overtime_us)
+            if self.rules.race and isinstance(action, Wait):
+                seat.asleep_on = turn.state_json or turn.view
 
     def fault(self, index: int, kind: FaultKind, detail: str) -> None:
         self.unanswered.pop(index, None)
         self.faulted = tuple(sorted({*self.faulted, index}))
         self._has_too_few_seats = len(self._seats) - len(self.faulted) <= 1
         # Payoffs are played out, or a fault could dodge a loss.
-        self.ends_by_fault = self._has_too_few_seats and not self.header.setting.by_payoff
+        self.ends_by_fault = self._has_too_few_seats and not self._by_payoff
         self.entries.append(Fault(self.tick, index, kind, detail))
 
-    def _require_listed(self, index: int, action: Action) -> None:
-        if index not in self.unanswered:
+    def _require_listed(self, index: int, action: Action, turn: TurnMessage | None) -> None:
+        if turn is None:
             if action != (forced := self.forced_actions().get(index)):
                 raise IllegalAction(
                     f"the opening has {forced} here"
                     if self.opening
                     else "the referee plays the first legal move for a seat with a fault"
                 )
-        elif action not in self.unanswered[index][1].legal:
+        elif action not in turn.legal:
             if not (self.rules.free_moves and isinstance(action, Move)):
                 raise IllegalAction("it is not among the legal moves of the turn")
             if len(action.text) > LONGEST_MOVE:
                 raise IllegalAction(f"a move has at most {LONGEST_MOVE:,} characters")
-
-    def _take_answer(self, index: int, action: Action, think_us: int) -> TurnMessage | None:
-        """Charge the seat for its answer, and return the turn that it answers, if it had one."""
-        if index not in self.unanswered:
-            return None
-        seat, (_, turn) = self._seats[index], self.unanswered.pop(index)
-        seat.think_us = think_us
-        if seat.bank_us:
-            overtime_us = max(0, think_us - self.header.setting.move_ms * 1000)
-            seat.bank_us = max(0, seat.bank_us - overtime_us)
-        if self.rules.race and isinstance(action, Wait):
-            seat.asleep_on = turn.state_json or turn.view
-        return turn
 
     # The end of a tick, and of the match
 
@@ -356,7 +357,7 @@ class Table:
             ]
             # For payoffs no seat drops out, since a game might let it leave its losses behind.
             # Nor does one in the opening, which must be the same in every seating.
-            dropped = () if self.header.setting.by_payoff or self.opening else self.faulted
+            dropped = () if self._by_payoff or self.opening else self.faulted
             if not moves and self._faults_told == len(dropped):
                 self._unseal(TickUpdate())
                 break
@@ -404,9 +405,9 @@ class Table:
             self.states[mover.seat] = mover.state
         if scores := position.end.scores if position.end else position.scores:
             self.scores = scores
-            if self.header.setting.by_payoff and max(map(abs, scores)) > LARGEST_PAYOFF:
+            if self._by_payoff and max(map(abs, scores)) > LARGEST_PAYOFF:
                 raise self._blame(GameProblem(f"a payoff must lie within ±{LARGEST_PAYOFF:g}"))
-        if self.header.keeps_positions:
+        if self._keeps_positions:
             self._record(position)
 
     def _take_up(self, game: Game) -> None:
@@ -430,7 +431,7 @@ class Table:
         self.entries.append(position)
         self._recorded_bytes += len(_encode(position))
         if self._recorded_bytes > REPLAY_LIMIT:  # no replay could hold them, so free the memory
-            self.header = replace(self.header, moves_only=True)
+            self.header, self._keeps_positions = replace(self.header, moves_only=True), False
             self.entries = [entry for entry in self.entries if not isinstance(entry, TickUpdate)]
 
     def _record_shuffle(self, cards: list[int]) -> list[int]:

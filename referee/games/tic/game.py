@@ -74,7 +74,7 @@ class TicGame(Game):
         return True
 
     def scores(self) -> list[int]:
-        return [len(hand) for hand in self.hands]
+        return list(map(len, self.hands))
 
     def view(self, seat: int) -> View:
         return View(tuple(self.hands[seat]), self.centre(), self.hand_sizes(), len(self.stock))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cache
+from itertools import product, starmap
 from math import isqrt
 from typing import Any, ClassVar
 
@@ -72,7 +73,7 @@ class Gridsy(TicGame):
     def legal(self, seat: int) -> list[Action]:
         if self.solo:
             return [DRAW, WAIT] if self.stock else [WAIT]
-        return [*(Swap(give, take) for give in self.hands[seat] for take in self.row), WAIT]
+        return [*starmap(Swap, product(self.hands[seat], self.row)), WAIT]
 
     @classmethod
     def skips_forced_turns(cls, options: Mapping[str, Any]) -> bool:

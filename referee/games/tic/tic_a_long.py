@@ -50,7 +50,8 @@ class TicALong(TicGame):
 
     def playable(self, seat: int, cards: Iterable[Card]) -> list[Card]:
         needed = 2 if len(self.hands[seat]) == 1 and not self.after_tic else 1
-        return list(filter(_sharing(self.pile[-1], needed).__contains__, cards))
+        fitting = _sharing(self.pile[-1], needed)
+        return [card for card in cards if card in fitting]
 
     def legal(self, seat: int) -> list[Action]:
         hand = self.hands[seat]
@@ -79,9 +80,9 @@ class TicALong(TicGame):
         self.require_held(seat, card)
         if on != self.pile[-1]:
             raise IllegalAction(f"the top of the pile is {self.pile[-1]}")
-        if card.is_nic(on):
-            raise IllegalAction("a card must make a Single or a Tic with the top of the pile")
         if not self.playable(seat, [card]):
+            if card.is_nic(on):
+                raise IllegalAction("a card must make a Single or a Tic with the top of the pile")
             raise IllegalAction("a last card must be a Tic, or a Single that follows a Tic")
         hand = self.hands[seat]
         hand.remove(card)
