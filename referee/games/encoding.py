@@ -10,7 +10,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from referee.errors import InputError
 from referee.games import GAMES
@@ -18,6 +18,7 @@ from referee.match.actions import WAIT, Action, Move
 from referee.match.messages import Turn
 from referee.rules import Game
 
+Numbers = NDArray[np.float32]
 Observation = dict[str, NDArray[Any]]
 
 
@@ -36,7 +37,7 @@ class Encoding(ABC):
         """Those that the seat may take, by number."""
 
     @abstractmethod
-    def features(self, turn: Turn) -> ArrayLike:
+    def features(self, turn: Turn) -> Numbers:
         """Numbers from -1 to 1, always in one shape. A seat that is not moving has no `legal`."""
 
     def observe(self, turn: Turn, actions: Mapping[int, Action]) -> Observation:
@@ -86,7 +87,7 @@ class _DeclaredEncoding(Encoding):
             problem = f"the legal move {str(error.args[0])!r:.80} is missing from all_moves"
             raise InputError(f"{self._rules.name}: {problem}. Add it there.") from None
 
-    def features(self, turn: Turn) -> ArrayLike:
+    def features(self, turn: Turn) -> Numbers:
         values = np.asarray(self._encode(turn), np.float32)
         self._shape = self._shape or values.shape
         if not values.ndim or not values.size:

@@ -16,7 +16,6 @@ from referee.kit.simulation import Bot
 from referee.match.actions import Action
 from referee.match.messages import Turn
 from referee.rules.options import OptionValue
-from referee.training.episode import Episodes
 
 if TYPE_CHECKING:
     from referee.training.environments import AecEnv, GymEnv, ParallelEnv
@@ -30,9 +29,9 @@ def aec_env(
 ) -> "AecEnv":
     """A PettingZoo environment in which the seats act one at a time."""
     _require("pettingzoo")
-    from referee.training.environments import AecEnv
+    from referee.training.environments import AecEnv, Episodes
 
-    return AecEnv(Episodes(find_game(game), players, options))
+    return AecEnv(Episodes(game, players, options))
 
 
 def parallel_env(
@@ -40,9 +39,9 @@ def parallel_env(
 ) -> "ParallelEnv":
     """A PettingZoo environment in which all seats act at each step."""
     _require("pettingzoo")
-    from referee.training.environments import ParallelEnv
+    from referee.training.environments import Episodes, ParallelEnv
 
-    return ParallelEnv(Episodes(find_game(game), players, options))
+    return ParallelEnv(Episodes(game, players, options))
 
 
 def gym_env(
@@ -59,13 +58,13 @@ def gym_env(
     in turn.
     """
     _require("gymnasium")
-    from referee.training.environments import GymEnv
+    from referee.training.environments import Episodes, GymEnv
 
     if isinstance(opponents, str) or callable(opponents):
         opponents = [opponents]
     if players is None and len(opponents) != 1:
         players = len(opponents) + 1
-    return GymEnv(Episodes(find_game(game), players, options), opponents, seat)
+    return GymEnv(Episodes(game, players, options), opponents, seat)
 
 
 def _require(package: str) -> None:

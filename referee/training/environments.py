@@ -1,5 +1,6 @@
 """The PettingZoo and Gymnasium environments."""
 
+import operator
 import random
 from collections.abc import Mapping, Sequence
 from itertools import cycle
@@ -9,29 +10,129 @@ import gymnasium
 import numpy as np
 import pettingzoo
 from gymnasium import Space, spaces
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from referee.bots.house import uniform
 from referee.errors import InputError, suggest
-from referee.games.encoding import Observation
+from referee.games.encoding import Observation, encoding_for
+from referee.games.loader import GameReference, find_game
+from referee.kit import Simulation, Turn
 from referee.kit.simulation import Bot
-from referee.rules import Game
-from referee.training.episode import Episodes
+from referee.match.actions import Action
+from referee.rules import IllegalAction
+
+_Infos = dict[str, dict[str, Any]]
+_Report = tuple[dict[str, Observation], dict[str, float], dict[str, bool], dict[str, bool], _Infos]
+
+_ILLEGAL_SOLO_REWARD = -1000.0  # a solo reward is a score, which may well be below -1
+_MOST_DEALS = 1000
 
 
-def observation_space(episodes: Episodes) -> spaces.Space[Any]:
-    example = episodes.observe(0)
-    return spaces.Dict(
-        observation=spaces.Box(-1, 1, example["observation"].shape, np.float32),
-        action_mask=spaces.Box(0, 1, example["action_mask"].shape, np.int8),
-    )
+class Episodes:
+    """What all three kinds of environment share: `lockstep` matches, as numbers in and out."""
+
+    def __init__(
+        self, game: GameReference, players: int | None, options: Mapping[str, object] | None
+    ) -> None:
+        self.rules = rules = find_game(game)
+        self.players = rules.declaration().usual_seats if players is None else players
+        self._options = rules.complete_options(self.players, options or {})
+        self.encoding = encoding_for(rules, self.players, self._options)
+        # By seat, for each that must act: the actions that it may take, by number.
+        self.movers: dict[int, dict[int, Action]] = {}
+        self.info: dict[str, Any] = {}  # how the match ended
+        self.deal(random.Random(0))
+
+    def deal(self, chance: random.Random, bots: Mapping[int, Bot] | None = None) -> None:
+        """Begin a match, in which `bots` play their seats.
+
+        One that is over before any other seat has had a choice is dealt again.
+        """
+        self._bots = bots or {}
+        for _ in range(_MOST_DEALS):
+            seed = chance.getrandbits(128)
+            self.match = Simulation.deal(self.rules, self.players, self._options, seed=seed)
+            self._latest: dict[int, Turn] = {}
+            self._advance()
+            if self.movers:
+                return
+        raise InputError(f"{_MOST_DEALS} matches of {self.rules.name} gave the learner no turn.")
+
+    def step(self, choices: Mapping[int, SupportsIndex]) -> None:
+        """Make a choice for each mover. One that its mask forbids loses the match at once."""
+        if not self.movers:
+            raise RuntimeError("The match is over. Call reset().")
+        chosen = {seat: operator.index(choices[seat]) for seat in self.movers}
+        if offenders := [seat for seat in chosen if chosen[seat] not in self.movers[seat]]:
+            penalty = -1.0 if self.players > 1 else _ILLEGAL_SOLO_REWARD
+            self.rewards = [penalty if seat in offenders else 0.0 for seat in range(self.players)]
+            self.movers, self.info = {}, {"reason": "illegal"}
+            return
+        self._play({seat: self.movers[seat][number] for seat, number in chosen.items()})
+        self._advance()
+
+    def observe(self, seat: int) -> Observation:
+        if seat in self.movers:
+            return self.encoding.observe(self._latest[seat], self.movers[seat])
+        return self.encoding.observe(self._idle_turn(seat), {})
+
+    def observation_space(self) -> Space[Any]:
+        example = self.observe(0)
+        return spaces.Dict(
+            observation=spaces.Box(-1, 1, example["observation"].shape, np.float32),
+            action_mask=spaces.Box(0, 1, example["action_mask"].shape, np.int8),
+        )
+
+    def action_space(self) -> Space[Any]:
+        return spaces.Discrete(self.encoding.action_count)
+
+    def _play(self, actions: Mapping[int, Action]) -> None:
+        try:
+            self.match.step(actions, lambda turn: self._bots[turn.start.seat](turn))
+        except IllegalAction:
+            if not self.rules.free_moves:  # where no mask can tell, and the seat has a fault
+                raise
+
+    def _advance(self) -> None:
+        """Let the bots play, until another seat must act or the match is over."""
+        match = self.match
+        self._latest |= match.turns
+        while match.turns and match.turns.keys() <= self._bots.keys():
+            self._play({})
+            self._latest |= match.turns
+        self.movers = {
+            seat: self.encoding.actions(turn)
+            for seat, turn in match.turns.items()
+            if seat not in self._bots
+        }
+        self.rewards, self.info = [0.0] * self.players, {}
+        if not (result := match.result):
+            return
+        self.info = {"reason": result.reason, "ranks": result.ranks, "scores": result.scores}
+        if self.players > 1:
+            self.rewards = [_share_beaten(rank, result.ranks) for rank in result.ranks]
+        elif result.reason == "fault":
+            self.rewards = [_ILLEGAL_SOLO_REWARD]
+        else:
+            sign = -1.0 if self.rules.declaration().lower_is_better(1) else 1.0
+            self.rewards = [sign * result.scores[0]]
+
+    def _idle_turn(self, seat: int) -> Turn:
+        """Its view as it is now, and the events up to its last turn."""
+        if not (turn := self._latest.get(seat)):
+            other = next(iter(self._latest.values()))
+            start = replace(other.start, seat=seat, seed=0)
+            turn = Turn(0, 0, other.view, [], [], 0, start, [], random.Random(0))
+        view = self.match.view(seat)
+        if self.rules.typed_messages:
+            return replace(turn, legal=[], view=view)
+        return replace(turn, legal=[], state=view)
 
 
-def action_space(episodes: Episodes) -> spaces.Space[Any]:
-    return spaces.Discrete(episodes.encoding.action_count)
-
-
-Infos = dict[str, dict[str, Any]]
+def _share_beaten(rank: int, ranks: tuple[int, ...]) -> float:
+    """Less the share that beat it: 1 for a win, and -1 for last place alone."""
+    return sum((other > rank) - (other < rank) for other in ranks) / (len(ranks) - 1)
 
 
 class _SeatsAsAgents:
@@ -43,8 +144,8 @@ class _SeatsAsAgents:
         self.agents: list[str] = []
         self._episodes, self._chance = episodes, random.Random()
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
-        self.observation_spaces = {agent: observation_space(episodes) for agent in self._seats}
-        self.action_spaces = {agent: action_space(episodes) for agent in self._seats}
+        self.observation_spaces = {agent: episodes.observation_space() for agent in self._seats}
+        self.action_spaces = {agent: episodes.action_space() for agent in self._seats}
 
     def observation_space(self, agent: str) -> Space[Any]:
         return self.observation_spaces[agent]
@@ -53,7 +154,7 @@ class _SeatsAsAgents:
         return self.action_spaces[agent]
 
     def render(self) -> str:
-        return self._episodes.picture() or ""
+        return self._episodes.match.game.picture() or ""
 
     def close(self) -> None:
         """It holds nothing but memory."""
@@ -64,7 +165,7 @@ class _SeatsAsAgents:
         self._episodes.deal(self._chance)
         self.agents = self.possible_agents.copy()
 
-    def _outcome(self) -> tuple[dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+    def _outcome(self) -> tuple[dict[str, float], dict[str, bool], dict[str, bool], _Infos]:
         """The rewards, terminations, truncations and infos."""
         episodes = self._episodes
         return (
@@ -112,23 +213,19 @@ class ParallelEnv(_SeatsAsAgents, pettingzoo.ParallelEnv):  # type: ignore[misc]
 
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[dict[str, Observation], Infos]:
+    ) -> tuple[dict[str, Observation], _Infos]:
         self._deal(seed)
         observations, *_, infos = self._report()
         return observations, infos
 
-    def step(
-        self, actions: Mapping[str, SupportsIndex]
-    ) -> tuple[dict[str, Observation], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+    def step(self, actions: Mapping[str, SupportsIndex]) -> _Report:
         movers = self._episodes.movers
         self._episodes.step({seat: actions[self.possible_agents[seat]] for seat in movers})
         if not self._episodes.movers:
             self.agents = []
         return self._report()
 
-    def _report(
-        self,
-    ) -> tuple[dict[str, Observation], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+    def _report(self) -> _Report:
         rewards, terminations, truncations, infos = self._outcome()
         observations = {agent: self._episodes.observe(seat) for agent, seat in self._seats.items()}
         for agent, seat in self._seats.items():
@@ -148,9 +245,9 @@ class GymEnv(gymnasium.Env[Observation, SupportsIndex]):
         if players > 1 and not 0 < len(opponents) < players:
             raise InputError(f"{players} seats take 1 to {players - 1} opponents.")
         self._episodes, self._fixed_seat, self._seat = episodes, seat, 0
-        self._opponents = [_find_opponent(opponent, episodes.rules) for opponent in opponents]
-        self.observation_space = observation_space(episodes)
-        self.action_space = action_space(episodes)
+        self._opponents = list(map(self._find_opponent, opponents))
+        self.observation_space = episodes.observation_space()
+        self.action_space = episodes.action_space()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -172,14 +269,14 @@ class GymEnv(gymnasium.Env[Observation, SupportsIndex]):
         """Where sb3-contrib's MaskablePPO looks for the mask."""
         return self._episodes.observe(self._seat)["action_mask"].astype(np.bool_)
 
-
-def _find_opponent(opponent: str | Bot, rules: type[Game]) -> Bot:
-    if callable(opponent):
-        return opponent
-    house = {"random": uniform.play, **rules.bots}
-    if opponent not in house:
-        raise InputError(
-            f"{rules.name} has no house bot {opponent!r}. {suggest(str(opponent), house)} For a "
-            "bot of your own, give its function."
-        )
-    return house[opponent]
+    def _find_opponent(self, opponent: str | Bot) -> Bot:
+        if callable(opponent):
+            return opponent
+        rules = self._episodes.rules
+        house = {"random": uniform.play, **rules.bots}
+        if opponent not in house:
+            raise InputError(
+                f"{rules.name} has no house bot {opponent!r}. {suggest(str(opponent), house)} For "
+                "a bot of your own, give its function."
+            )
+        return house[opponent]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -36,9 +37,13 @@ if __name__ == "__main__":
 """
 
 
-def load_strategies(name: str) -> dict[str, Callable[[Turn], Action]]:
-    """A house bot's function for each built-in game."""
-    return {game: each.load() for game, each in _strategies(name).items()}
+def house_function(name: str) -> Callable[[Turn], Action]:
+    """It plays every built-in game. Its strategies load now, and not in a turn's think time."""
+    return partial(_play, {game: each.load() for game, each in _strategies(name).items()})
+
+
+def _play(strategies: dict[str, Callable[[Turn], Action]], turn: Turn) -> Action:
+    return strategies[turn.start.game](turn)
 
 
 def house_snapshot(name: str) -> Snapshot:

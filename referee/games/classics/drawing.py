@@ -112,25 +112,19 @@ class OldMaidScene(_RowsScene):
 
 
 def _draw_row(row: _Row, width: int) -> Iterator[Text]:
+    cells = [_card(row, place) for place in range(len(row.cards))]
     if row.columns:
-        yield from _places(row, width)
+        cells = [Text.assemble((f"{place:3} ", "dim"), cell) for place, cell in enumerate(cells)]
+        per_line = max(1, min(row.columns, width // 8))
+        for at in range(0, len(cells), per_line):
+            yield Text().join(cells[at : at + per_line])
         return
-    cards = [_card(row, place) for place in range(len(row.cards))]
-    if row.stacked and cards:
-        cards = [Text.assemble(cards[-1], (f"{len(cards)} in all", "dim"))]
+    if row.stacked and cells:
+        cells = [Text.assemble(cells[-1], (f"{len(cells)} in all", "dim"))]
     per_line = max(1, (width - _ROW_LABEL) // 4)
-    for at in range(0, max(len(cards), 1), per_line):
+    for at in range(0, max(len(cells), 1), per_line):
         label = f"   {'' if at else row.label}".ljust(_ROW_LABEL + 1)
-        yield Text.assemble((label, "dim"), *cards[at : at + per_line])
-
-
-def _places(row: _Row, width: int) -> Iterator[Text]:
-    cells = [
-        Text.assemble((f"{place:3} ", "dim"), _card(row, place)) for place in range(len(row.cards))
-    ]
-    per_line = max(1, min(row.columns, width // 8))
-    for at in range(0, len(cells), per_line):
-        yield Text().join(cells[at : at + per_line])
+        yield Text.assemble((label, "dim"), *cells[at : at + per_line])
 
 
 def _card(row: _Row, place: int) -> Text:

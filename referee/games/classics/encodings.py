@@ -4,16 +4,9 @@ from collections.abc import Mapping
 from itertools import combinations
 from typing import Any
 
-from referee.games.encoding import Encoding
-from referee.games.tic.encodings import (
-    CARDS,
-    PLACES,
-    Numbers,
-    by_seat,
-    card_set,
-    joined,
-    trait_flags,
-)
+from referee.games.classics.strategies import cards_seen
+from referee.games.encoding import Encoding, Numbers
+from referee.games.tic.encodings import CARDS, PLACES, by_seat, card_set, joined, trait_flags
 from referee.match.actions import Action
 from referee.match.messages import Turn
 
@@ -45,8 +38,7 @@ class MemoryEncoding(Encoding):
 
     def features(self, turn: Turn) -> Numbers:
         state, places = turn.state, range(self.action_count)
-        told = (event.tell for event in turn.history if event.action is None)
-        seen, left = {each["place"]: each["card"] for each in told}, set(state["places"])
+        seen, left = cards_seen(turn), set(state["places"])
         return joined(
             trait_flags([seen.get(place) if place in left else None for place in places]),
             [place in left for place in places],

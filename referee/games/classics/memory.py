@@ -1,10 +1,10 @@
 """Memory, with the TIC cards: a game that tells its seats what it will not show again."""
 
-from typing import Any, ClassVar
+from typing import Any
 
+from referee.games.classics import house_strategies
 from referee.games.tic.cards import DECK, Card, has_tic
 from referee.rules import Game, Option
-from referee.rules.game import Strategy
 
 IDLE_TURNS_A_SEAT = 10
 
@@ -23,10 +23,7 @@ class Memory(Game):
     score_name = "pairs"
     draw_probability = 0.15
     declared_options = (Option("cards", 30, range(10, 126), "cards on the table"),)
-    bots: ClassVar = {
-        "greedy": Strategy("referee.games.classics.strategies", "greedy_memory"),
-        "expert": Strategy("referee.games.classics.strategies", "expert_memory"),
-    }
+    bots = house_strategies("memory")
     scene_class = "referee.games.classics.drawing:MemoryScene"
     encoding_class = "referee.games.classics.encodings:MemoryEncoding"
 

@@ -1,11 +1,11 @@
 """Old Maid, with the TIC cards: a game of hidden moves and chance."""
 
 from itertools import combinations
-from typing import Any, ClassVar
+from typing import Any
 
+from referee.games.classics import house_strategies
 from referee.games.tic.cards import DECK, HIDDEN, Card, has_tic
 from referee.rules import Game, Option
-from referee.rules.game import Strategy
 
 IDLE_OFFERS_A_SEAT = 10
 
@@ -25,10 +25,7 @@ class OldMaid(Game):
     lower_wins = True
     score_name = "cards left"
     declared_options = (Option("hand_size", 12, range(1, 21), "cards each; seat 0 has one more"),)
-    bots: ClassVar = {
-        "greedy": Strategy("referee.games.classics.strategies", "greedy_old_maid"),
-        "expert": Strategy("referee.games.classics.strategies", "expert_old_maid"),
-    }
+    bots = house_strategies("old_maid")
     scene_class = "referee.games.classics.drawing:OldMaidScene"
     encoding_class = "referee.games.classics.encodings:OldMaidEncoding"
 

@@ -1,11 +1,11 @@
 """War, with the TIC cards: a game of sealed moves."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any
 
+from referee.games.classics import house_strategies
 from referee.games.tic.cards import DECK, Card
 from referee.rules import Game, Option
-from referee.rules.game import Strategy
 
 HAND = 5
 
@@ -25,10 +25,7 @@ class War(Game):
     simultaneous = True
     score_name = "cards taken"
     declared_options = (Option("deck_size", 125, range(12, 126), "cards in play"),)
-    bots: ClassVar = {
-        "greedy": Strategy("referee.games.classics.strategies", "greedy_war"),
-        "expert": Strategy("referee.games.classics.strategies", "expert_war"),
-    }
+    bots = house_strategies("war")
     scene_class = "referee.games.classics.drawing:WarScene"
     encoding_class = "referee.games.classics.encodings:WarEncoding"
 

@@ -31,19 +31,13 @@ _Effects = Iterator[tuple[int, str]]
 _RELATIONS: tuple[_Relation, ...] = ("Nic", "Single", "Tic", "Tic")
 _CARDS = {str(card): card for card in DECK}
 _GLYPHS = dict(zip(SHAPES, "●☾▲■★", strict=True))
-_STYLES = dict(
-    zip(
-        COLOURS,
-        (
-            "#ffffff on #7a4fd6",
-            "#000000 on #45c9e8",
-            "#000000 on #f7dc3e",
-            "#000000 on #f5922e",
-            "#ffffff on #cc2936",
-        ),
-        strict=True,
-    )
-)
+_STYLES = {
+    "violet": "#ffffff on #7a4fd6",
+    "cyan": "#000000 on #45c9e8",
+    "yellow": "#000000 on #f7dc3e",
+    "orange": "#000000 on #f5922e",
+    "red": "#ffffff on #cc2936",
+}
 _BOX = ("╭───╮", "│", "╰───╯")
 _HEAVY_BOX = ("┏━━━┓", "┃", "┗━━━┛")
 _CELL = 4  # a card and the gap after it
@@ -62,12 +56,8 @@ def draw_card(card: Card) -> Text:
 class CardScene(Scene):
     """Of any game that is played with these cards."""
 
-    legend = "  ".join(
-        (
-            " ".join(f"{glyph}{shape}" for shape, glyph in _GLYPHS.items()),
-            " ".join(colour.capitalize() for colour in COLOURS),
-        )
-    )
+    legend = " ".join(f"{glyph}{shape}" for shape, glyph in _GLYPHS.items())
+    legend += "  " + " ".join(colour.capitalize() for colour in COLOURS)
     reasons: ClassVar = {
         "out": "a hand is empty",
         "deck_out": "the stock ran out",
@@ -140,9 +130,7 @@ class HandsScene(CardScene):
 
     @classmethod
     def at(cls, table: Table, watcher: int | None, told: Sequence[msgspec.Raw]) -> Self:
-        game = (
-            table.game
-        )  # which changes with each step, where the table's states wait for the tick
+        game = table.game  # which changes with each step, where `states` wait for the tick
         views = {seat: game.view(seat) for seat in range(game.players) if watcher in (None, seat)}
         return cls(table.header.setting, views, told, game.scores())
 

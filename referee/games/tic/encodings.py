@@ -4,18 +4,15 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 import numpy as np
-from numpy.typing import NDArray
 
-from referee.games.encoding import Encoding
+from referee.games.encoding import Encoding, Numbers
 from referee.games.tic.actions import Ask, Call, Challenge, Draw, Give, Play, Swap
 from referee.games.tic.cards import DECK, TRAITS
 from referee.games.tic.grid_solver import OutOfBudget, solve_grid
+from referee.games.tic.times_a_ticking import PILES
 from referee.match.actions import WAIT, Action
 from referee.match.messages import Turn
 
-Numbers = NDArray[np.float32]
-
-_PILES = 5
 _SOLVER_BUDGET = 1000
 
 CARDS = len(DECK)
@@ -60,7 +57,7 @@ def _plays(turn: Turn) -> list[Play]:
 class TimesATickingEncoding(Encoding):
     @property
     def action_count(self) -> int:
-        return CARDS * _PILES + _PILES + 1
+        return CARDS * PILES + PILES + 1
 
     def actions(self, turn: Turn) -> dict[int, Action]:
         centre, can_bluff = turn.view.centre, self.options["catch"] == "players"
@@ -68,9 +65,9 @@ class TimesATickingEncoding(Encoding):
         if can_bluff and not turn.view.frozen[turn.start.seat]:
             plays = [Play(card, top) for card in turn.view.hand for top in centre]
         actions: dict[int, Action] = {self.action_count - 1: WAIT}
-        actions |= {PLACES[play.card] * _PILES + centre.index(play.on): play for play in plays}
+        actions |= {PLACES[play.card] * PILES + centre.index(play.on): play for play in plays}
         if can_bluff:
-            actions |= {CARDS * _PILES + pile: Challenge(top) for pile, top in enumerate(centre)}
+            actions |= {CARDS * PILES + pile: Challenge(top) for pile, top in enumerate(centre)}
         return actions
 
     def features(self, turn: Turn) -> Numbers:

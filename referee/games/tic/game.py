@@ -13,7 +13,7 @@ from referee.games.tic.guess import FACE_UP, STOCK, CardHistory, Guess, first_gu
 from referee.match.actions import Action, Wait
 from referee.match.messages import Event, Turn
 from referee.rules import Game, IllegalAction
-from referee.rules.game import Sample, Shuffler
+from referee.rules.game import Sample, Shuffler, Strategy
 
 
 class TicGame(Game):
@@ -137,6 +137,11 @@ class TicGame(Game):
                 hand[:] = guess.cards_in(seat)
         game.stock = turn.random.sample(guess.cards_in(STOCK), len(game.stock))
         return game
+
+
+def house_strategies(function: str) -> dict[str, Strategy]:
+    """For a game's `bots`: the function of this name in greedy.py and in expert.py."""
+    return {bot: Strategy(f"referee.games.tic.{bot}", function) for bot in ("greedy", "expert")}
 
 
 def _all_steps(turn: Turn, guess: Guess) -> list[Event]:

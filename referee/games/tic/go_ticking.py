@@ -1,16 +1,14 @@
 """Go Ticking: ask opponents for traits, and lay the Tics that the new cards make."""
 
 from functools import cache
-from typing import ClassVar
 
 from referee.games.tic.actions import Ask, Give, Outcome, Play, View
 from referee.games.tic.cards import DECK, HIDDEN, TRAITS, WITH_TRAIT, Card
-from referee.games.tic.game import TicGame
+from referee.games.tic.game import TicGame, house_strategies
 from referee.games.tic.guess import FACE_UP, STOCK, CardHistory
 from referee.match.actions import WAIT, Action, Wait
 from referee.match.messages import Turn
 from referee.rules import IllegalAction, Option
-from referee.rules.game import Strategy
 
 HAND_SIZE = 8
 
@@ -32,10 +30,7 @@ class GoTicking(TicGame):
     draw_probability = 0.08
     lower_wins = False
     score_name = "pairs"
-    bots: ClassVar = {
-        "greedy": Strategy("referee.games.tic.greedy", "go_ticking"),
-        "expert": Strategy("referee.games.tic.expert", "go_ticking"),
-    }
+    bots = house_strategies("go_ticking")
     scene_class = "referee.games.tic.drawing:GoTickingScene"
     encoding_class = "referee.games.tic.encodings:GoTickingEncoding"
 

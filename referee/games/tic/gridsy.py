@@ -4,19 +4,18 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import product, starmap
 from math import isqrt
-from typing import Any, ClassVar
+from typing import Any
 
 from msgspec.structs import replace
 
 from referee.games.tic.actions import DRAW, Call, Draw, Outcome, Swap, View
 from referee.games.tic.cards import Card
-from referee.games.tic.game import TicGame
+from referee.games.tic.game import TicGame, house_strategies
 from referee.games.tic.grid_solver import OutOfBudget, solve_grid
 from referee.games.tic.guess import STOCK, CardHistory
 from referee.match.actions import WAIT, Action, Wait
 from referee.match.messages import Turn
 from referee.rules import IllegalAction, Option
-from referee.rules.game import Strategy
 from referee.rules.spec import GameSpec
 
 PAR_BUDGET = 200_000  # of the solver's nodes, for each number of draws
@@ -44,10 +43,7 @@ class Gridsy(TicGame):
     draw_probability = 0.3
     lower_wins = False
     score_name = "grids"
-    bots: ClassVar = {
-        "greedy": Strategy("referee.games.tic.greedy", "gridsy"),
-        "expert": Strategy("referee.games.tic.expert", "gridsy"),
-    }
+    bots = house_strategies("gridsy")
     scene_class = "referee.games.tic.drawing:GridsyScene"
     encoding_class = "referee.games.tic.encodings:GridsyEncoding"
 

@@ -2,16 +2,14 @@
 
 from collections.abc import Iterable
 from functools import cache
-from typing import ClassVar
 
 from referee.games.tic.actions import DRAW, Draw, Give, Outcome, Play
 from referee.games.tic.cards import DECK, HIDDEN, TRAITS, Card
-from referee.games.tic.game import TicGame
+from referee.games.tic.game import TicGame, house_strategies
 from referee.games.tic.guess import FACE_UP, STOCK, CardHistory
 from referee.match.actions import WAIT, Action, Wait
 from referee.match.messages import Event, Turn
 from referee.rules import IllegalAction, Option
-from referee.rules.game import Strategy
 
 
 @cache  # since listing plays is most of what a match costs the rules
@@ -30,10 +28,7 @@ class TicALong(TicGame):
         Option("skip_on", "", ("", *TRAITS), "a Single with this trait skips the next seat"),
     )
     draw_probability = 0.01
-    bots: ClassVar = {
-        "greedy": Strategy("referee.games.tic.greedy", "tic_a_long"),
-        "expert": Strategy("referee.games.tic.expert", "tic_a_long"),
-    }
+    bots = house_strategies("tic_a_long")
     scene_class = "referee.games.tic.drawing:TicALongScene"
     encoding_class = "referee.games.tic.encodings:TicALongEncoding"
 

@@ -3,16 +3,15 @@
 from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import compress, groupby
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 from referee.games.tic.actions import Challenge, Outcome, Play, View
 from referee.games.tic.cards import HIDDEN, TICS, Card
-from referee.games.tic.game import TicGame
+from referee.games.tic.game import TicGame, house_strategies
 from referee.games.tic.guess import FACE_UP, STOCK, CardHistory
 from referee.match.actions import WAIT, Action, Wait
 from referee.match.messages import Event, Turn
 from referee.rules import IllegalAction, Option
-from referee.rules.game import Strategy
 
 PILES = 5
 TICS_TO_THAW = 5
@@ -43,10 +42,7 @@ class TimesATicking(TicGame):
     race = simultaneous = True
     tick_ms = 5
     draw_probability = 0.15
-    bots: ClassVar = {
-        "greedy": Strategy("referee.games.tic.greedy", "times_a_ticking"),
-        "expert": Strategy("referee.games.tic.expert", "times_a_ticking"),
-    }
+    bots = house_strategies("times_a_ticking")
     scene_class = "referee.games.tic.drawing:HandsScene"
     encoding_class = "referee.games.tic.encodings:TimesATickingEncoding"
 
