@@ -124,9 +124,7 @@ def installed_spec(game: type[Game]) -> GameSpec:
     if game.name.startswith(OPENSPIEL_PREFIX):
         source = GameSource("openspiel", openspiel.edition_digest(vars(game)["edition"]))
     else:
-        package = plugins()[game.name].dist
-        release = package.version if package else ""
-        source = GameSource("plugin", _digest(release.encode(), code_digest(game).encode()))
+        source = GameSource("plugin", _plugin_digest(game))
     return msgspec.structs.replace(game.declaration(), source=source)
 
 
@@ -146,16 +144,15 @@ def installed_class(spec: GameSpec) -> type[Game]:
     return game
 
 
-def code_digest(game: type[Game]) -> str:
-    """Of the files that define an installed class and its house bots, edited in place or not."""
+def _plugin_digest(game: type[Game]) -> str:
+    """Of its release, and of the files of its class and house bots, edited in place or not."""
     owners = [*game.__mro__[: game.__mro__.index(Game)], *game.bots.values()]
     modules = filter(None, map(inspect.getmodule, owners))
     files = dict.fromkeys(getattr(module, "__file__", None) for module in modules)
-    return _digest(*(Path(file).read_bytes() for file in files if file and Path(file).is_file()))
-
-
-def _digest(*parts: bytes) -> str:
-    return hashlib.sha256(b"\0".join(parts)).hexdigest()
+    texts = [Path(file).read_bytes() for file in files if file and Path(file).is_file()]
+    code = hashlib.sha256(b"\0".join(texts)).hexdigest()
+    package = plugins()[game.name].dist
+    return hashlib.sha256(f"{package.version if package else ''}\0{code}".encode()).hexdigest()
 
 
 def _load_plugin(entry: "EntryPoint") -> type[Game]:

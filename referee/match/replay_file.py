@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
 
 import msgspec
+from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
 from referee.errors import InputError, RefereeError
@@ -52,7 +53,7 @@ class _HeaderLine(msgspec.Struct):
     format: Annotated[int, msgspec.Meta(ge=1)]
     game: str
     bots: tuple[str, ...]
-    deck: tuple[int, ...] | msgspec.UnsetType = msgspec.UNSET
+    deck: tuple[int, ...] | UnsetType = UNSET
     clock: Clock = "race"
     options: Annotated[dict[str, OptionValue], msgspec.Meta(max_length=MOST_OPTIONS)] = {}
     move_ms: _NonNegative = 0
@@ -60,19 +61,15 @@ class _HeaderLine(msgspec.Struct):
     versions: tuple[int, ...] = ()
     seeds: tuple[int, ...] = ()
     params: tuple[dict[str, str], ...] = ()
-    bank_ms: _NonNegative | msgspec.UnsetType = msgspec.UNSET
-    game_seed: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{32}\Z")] | msgspec.UnsetType = (
-        msgspec.UNSET
-    )
-    moves_only: bool | msgspec.UnsetType = msgspec.UNSET
-    declaration: Any = msgspec.UNSET
-    scoring: Scoring | msgspec.UnsetType = msgspec.UNSET
-    score_range: ScoreRange | msgspec.UnsetType = msgspec.UNSET
-    opening_moves: OpeningMoves | msgspec.UnsetType = msgspec.UNSET
-    openings: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{12}\Z")] | msgspec.UnsetType = (
-        msgspec.UNSET
-    )
-    opening: Opening | msgspec.UnsetType = msgspec.UNSET
+    bank_ms: _NonNegative | UnsetType = UNSET
+    game_seed: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{32}\Z")] | UnsetType = UNSET
+    moves_only: bool | UnsetType = UNSET
+    declaration: Any = UNSET
+    scoring: Scoring | UnsetType = UNSET
+    score_range: ScoreRange | UnsetType = UNSET
+    opening_moves: OpeningMoves | UnsetType = UNSET
+    openings: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{12}\Z")] | UnsetType = UNSET
+    opening: Opening | UnsetType = UNSET
 
 
 class _StepLine(msgspec.Struct, omit_defaults=True):
@@ -140,11 +137,11 @@ def _header_line(header: Header) -> _HeaderLine:
         versions=header.versions,
         seeds=header.seeds,
         params=header.params,
-        bank_ms=setting.bank_ms or msgspec.UNSET,
-        moves_only=header.moves_only or msgspec.UNSET,
+        bank_ms=setting.bank_ms or UNSET,
+        moves_only=header.moves_only or UNSET,
     )
     if setting.by_payoff:
-        score_range = setting.score_range or msgspec.UNSET
+        score_range = setting.score_range or UNSET
         line = replace(line, format=3, scoring="payoff", score_range=score_range)
     if setting.book:
         line = replace(line, format=3, openings=setting.book[:12], opening=setting.opening)
@@ -242,9 +239,8 @@ def _read_header(fields: dict[str, Any], games: GameRegistry) -> Header:
         )
     line = _convert(fields, _HeaderLine, "clock")
     players = len(line.bots)
-    game = (
-        _read_declaration(line, games) if line.format > 1 and line.declaration else line.game[:200]
-    )
+    is_declared = line.format > 1 and line.declaration
+    game = _read_declaration(line, games) if is_declared else line.game[:200]
     bank_ms = line.bank_ms or 0 if line.format > 1 else 0
     check_score_range(score_range := line.score_range or None)
     times = line.clock, line.tick_ms, line.move_ms, bank_ms

@@ -218,9 +218,15 @@ def game_class(name: str, edition: int) -> type[Game]:
     if kind.provides_observation_tensor or kind.provides_information_state_tensor:
         options.append(Option(_TENSOR_OPTION, False, meaning="add the seat's tensor to its state"))
     seats = range(kind.min_num_players, min(kind.max_num_players, MOST_SEATS) + 1)
+    expert_note = (
+        "The house bot expert is OpenSpiel's MCTS."
+        if library.suits_mcts(kind)
+        else "It has no expert: MCTS needs turns, nothing hidden, and scores only at the end."
+    )
     declared = {
         "__module__": __name__,
-        "__doc__": _describe(kind),
+        "__doc__": f"{kind.long_name}, as OpenSpiel plays it.\n\n"
+        f"OpenSpiel's documentation has the rules, and explains the options.\n{expert_note}",
         "name": OPENSPIEL_PREFIX + name,
         "title": kind.long_name,
         "short_name": name,
@@ -235,15 +241,3 @@ def game_class(name: str, edition: int) -> type[Game]:
         "bots": {"expert": expert.play} if library.suits_mcts(kind) else {},
     }
     return type(name, (OpenSpielGame,), declared)
-
-
-def _describe(kind: Any) -> str:
-    expert_note = (
-        "The house bot expert is OpenSpiel's MCTS."
-        if library.suits_mcts(kind)
-        else "It has no expert: MCTS needs turns, nothing hidden, and scores only at the end."
-    )
-    return (
-        f"{kind.long_name}, as OpenSpiel plays it.\n\n"
-        f"OpenSpiel's documentation has the rules, and explains the options.\n{expert_note}"
-    )
