@@ -26,8 +26,7 @@ from referee.match.engine import Engine, PythonEngine
 from referee.match.wire.game_program import Description, describe
 from referee.rules import Game
 from referee.rules.game import GameError
-from referee.rules.options import OptionValue
-from referee.rules.spec import GameSource, GameSpec
+from referee.rules.spec import GameSource, GameSpec, OptionValue
 from referee.text import printable
 
 LOAD_SECONDS = 20

@@ -19,8 +19,7 @@ from referee.bots.process.supervised import Supervised
 from referee.match.tick_update import RefusedMove, SeatMove, TickUpdate
 from referee.match.wire.game_program import ANSWER_LIMIT, ANSWER_SECONDS, ProgramEngine
 from referee.rules.game import GameError, GameProblem
-from referee.rules.options import OptionValue
-from referee.rules.spec import GameSpec
+from referee.rules.spec import GameSpec, OptionValue
 from referee.text import MIB, printable
 
 _NS = 1_000_000_000

@@ -18,8 +18,7 @@ from referee.bots.manifest import (
 )
 from referee.errors import InputError, suggest
 from referee.games.loader import GAME_FILE, WAYS_TO_RUN, rules_file
-from referee.rules.options import Option
-from referee.rules.spec import MOST_OPENING_MOVES, MOST_SEATS, GameSpec
+from referee.rules.spec import MOST_OPENING_MOVES, MOST_SEATS, GameSpec, Option
 from referee.text import fold_key, shortened
 
 _RESULT_FORMATS = ("scores", "json")

@@ -26,8 +26,7 @@ from referee.results.config import KEYS, TournamentConfig
 from referee.results.store import Store
 from referee.results.store.games import game_reference
 from referee.rules import Option
-from referee.rules.options import Bounds
-from referee.rules.spec import GameSource, GameSpec
+from referee.rules.spec import Bounds, GameSource, GameSpec
 from referee.text import counted, shortened
 from referee.tournament.game_choice import choose_game, known_games
 from referee.tournament.read_config import flags_config

@@ -11,8 +11,7 @@ import msgspec
 
 from referee.errors import InputError, suggest
 from referee.rules import Game
-from referee.rules.options import OptionValue
-from referee.rules.spec import GameSpec, ScoreRange, Scoring
+from referee.rules.spec import GameSpec, OptionValue, ScoreRange, Scoring
 
 Clock = Literal["race", "lockstep"]
 Opening = tuple[str, ...]

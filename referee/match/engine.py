@@ -22,8 +22,7 @@ from referee.match.tick_update import (
 )
 from referee.rules import Game, IllegalAction
 from referee.rules.game import GameError, GameProblem
-from referee.rules.options import OptionValue
-from referee.rules.spec import GameSpec
+from referee.rules.spec import GameSpec, OptionValue
 
 _PACKAGE = Path(__file__).parents[1]
 

@@ -9,7 +9,7 @@ import msgspec
 from referee.match.actions import Action
 from referee.match.conditions import Clock
 from referee.match.tick_update import Score
-from referee.rules.options import OptionValue
+from referee.rules.spec import OptionValue
 
 MESSAGE_LIMIT = 64 * 1024  # of what a bot sends
 

@@ -15,11 +15,11 @@ from referee.match.actions import MalformedAction, action_from_json, encode_acti
 from referee.match.conditions import Clock, GameRegistry, Opening
 from referee.match.record import REPLAY_LIMIT, Entry, Fault, Header, Record, Result, Shuffle, Step
 from referee.match.tick_update import TickUpdate, check_value_count
-from referee.rules.options import OptionValue
 from referee.rules.spec import (
     MOST_OPTIONS,
     GameSpec,
     OpeningMoves,
+    OptionValue,
     ScoreRange,
     Scoring,
     check_score_range,

@@ -24,8 +24,7 @@ from referee.match.tick_update import (
 )
 from referee.rules import IllegalAction
 from referee.rules.game import GameError
-from referee.rules.options import OptionValue
-from referee.rules.spec import GameSpec
+from referee.rules.spec import GameSpec, OptionValue
 
 
 class Asked(msgspec.Struct, frozen=True):

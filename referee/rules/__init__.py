@@ -1,6 +1,6 @@
 """What a game's author imports. `Game` says how to write one."""
 
 from referee.rules.game import Game, IllegalAction
-from referee.rules.options import Option
+from referee.rules.spec import Option
 
 __all__ = ["Game", "IllegalAction", "Option"]

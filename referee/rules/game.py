@@ -16,8 +16,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import msgspec
 
 from referee.errors import InputError, RefereeError
-from referee.rules.options import Option, OptionValue
-from referee.rules.spec import GameSpec, ScoreRange, Scoring
+from referee.rules.spec import GameSpec, Option, OptionValue, ScoreRange, Scoring
 from referee.seeds import Seed, SeededRandom
 from referee.text import printable
 

@@ -15,7 +15,7 @@ from referee.games.loader import GameReference, find_game
 from referee.kit.simulation import Bot
 from referee.match.actions import Action
 from referee.match.messages import Turn
-from referee.rules.options import OptionValue
+from referee.rules.spec import OptionValue
 
 if TYPE_CHECKING:
     from referee.training.environments import AecEnv, GymEnv, ParallelEnv

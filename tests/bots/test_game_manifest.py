@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from referee.bots.game_manifest import parse_game_manifest
 from referee.errors import InputError
-from referee.rules.options import Bounds
+from referee.rules.spec import Bounds
 
 PROGRAM = """name = "nim"
 run = "node nim.js"

@@ -30,7 +30,7 @@ from referee.match.record import Result, Step
 from referee.match.tick_update import RefusedMove, SeatMove, TickUpdate
 from referee.rules import Game
 from referee.rules.game import GameError, GameProblem
-from referee.rules.options import OptionValue
+from referee.rules.spec import OptionValue
 
 _USUAL_MATCHES = 50
 _USUAL_MOVES = 5000  # a game of long matches gets fewer of them

@@ -14,7 +14,7 @@ from referee.match.engine import PythonEngine
 from referee.match.tick_update import InvalidGameOutput, RefusedMove, SeatMove, Shown, TickUpdate
 from referee.rules import Game, IllegalAction
 from referee.rules.game import GameError, GameProblem
-from referee.rules.options import OptionValue
+from referee.rules.spec import OptionValue
 
 _CLOCKS = {"time", "monotonic", "perf_counter", "process_time", "now", "today", "utcnow"}
 

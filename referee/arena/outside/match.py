@@ -26,7 +26,7 @@ from referee.match.live import Failure
 from referee.match.record import Fault, Result, competition_ranks, payoffs
 from referee.match.tick_update import InvalidGameOutput, Score, plain_score, unrounded
 from referee.rules.game import GameProblem
-from referee.rules.options import finite_number
+from referee.rules.spec import finite_number
 from referee.text import MIB, counted, printable
 
 _MOST_NUMBERS = 1000  # of a match, and of each seat

@@ -26,7 +26,7 @@ from referee.bots.process.supervised import Supervised
 from referee.bots.program import Program
 from referee.errors import MachineError
 from referee.match.record import REPLAY_LIMIT
-from referee.rules.options import OptionValue
+from referee.rules.spec import OptionValue
 from referee.text import MIB
 
 OUTPUT_LIMIT = 8 * MIB

@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 import pyspiel
 
 from referee.errors import InputError
-from referee.rules.options import OptionValue
-from referee.rules.spec import Scoring
+from referee.rules.spec import OptionValue, Scoring
 from referee.text import shortened
 
 Parameters = tuple[tuple[str, OptionValue], ...]

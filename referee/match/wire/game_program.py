@@ -24,8 +24,7 @@ from referee.match.tick_update import (
 )
 from referee.rules import Game
 from referee.rules.game import GameError, GameProblem
-from referee.rules.options import OptionValue
-from referee.rules.spec import GameSpec
+from referee.rules.spec import GameSpec, OptionValue
 from referee.text import MIB
 
 ANSWER_LIMIT = 32 * MIB  # room for a full turn and a view for each of eight seats, and a picture
