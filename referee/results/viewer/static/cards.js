@@ -13,12 +13,9 @@ function fill(node, attributes, children) {
 const html = (tag, classes, ...children) =>
   fill(document.createElement(tag), classes ? { class: classes } : {}, children);
 
+const SVG = document.querySelector("svg").namespaceURI;
 const svg = (tag, attributes, ...children) =>
-  fill(
-    document.createElementNS(document.querySelector("svg").namespaceURI, tag),
-    attributes,
-    children,
-  );
+  fill(document.createElementNS(SVG, tag), attributes, children);
 
 const tag = (kind, text) => html("span", `tag ${kind}`, text);
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
@@ -39,16 +36,12 @@ function drawCard(card, shared = []) {
     return svg("svg", { ...frame, class: "card down", "aria-hidden": true }, lattice);
   }
   const [number, shape, colour] = traitsOf(card);
-  const trait = (name, word, [x, y, width, height, rx], ...marks) =>
-    svg(
-      "g",
-      {
-        class: shared.includes(word) ? `${name} shared` : shared.length ? `${name} unshared` : name,
-      },
-      shared.includes(word) && svg("rect", { class: "halo", x, y, width, height, rx }),
-      ...marks,
-      shared.includes(word) && svg("rect", { class: "ring", x, y, width, height, rx }),
-    );
+  function trait(name, word, [x, y, width, height, rx], ...marks) {
+    if (!shared.includes(word))
+      return svg("g", { class: shared.length ? `${name} unshared` : name }, ...marks);
+    const box = (kind) => svg("rect", { class: kind, x, y, width, height, rx });
+    return svg("g", { class: `${name} shared` }, box("halo"), ...marks, box("ring"));
+  }
   const label = `${number}-${shape}-${colour}`;
   return svg(
     "svg",

@@ -11,13 +11,7 @@ const HANDS = {
   },
 
   fit(frames, fits) {
-    drawTable(frames[0]);
-    for (const seat of match.names.keys()) {
-      drawHand(
-        seat,
-        fullest(frames, ({ hands }) => hands[seat].length),
-      );
-    }
+    drawFullest(frames, match.names.keys(), (seat, { hands }) => hands[seat], drawHand);
     // Long hands would be unreadable if they overlapped, so the page scrolls instead.
     const { columns, hands } = frames[0];
     fitCards(columns ? 6 : 3.7, fits, !columns && hands[0].length < 15);

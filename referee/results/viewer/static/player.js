@@ -59,7 +59,7 @@ function seek(wanted) {
 function showView(next, at) {
   view = next;
   step = at;
-  document.body.classList.remove("no-view");
+  byId("no-view").hidden = true;
   byId("view").selectedIndex = views.indexOf(view);
   byId("scrub").max = lastStep();
   drawMoves(view.frames, addressOf);
@@ -70,13 +70,8 @@ function showView(next, at) {
 function switchView(index) {
   const [next, kept] = [views[index % views.length], place];
   if (next === view) return;
-  showView(
-    next,
-    Math.max(
-      next.order.findLastIndex((order) => order <= kept),
-      0,
-    ),
-  );
+  const at = next.order.findLastIndex((order) => order <= kept);
+  showView(next, Math.max(at, 0));
   place = kept;
 }
 
@@ -132,7 +127,7 @@ function followAddress() {
 /** Another view in its place would show cards that the link was meant to hide. */
 function showNoView() {
   view = undefined;
-  document.body.classList.add("no-view");
+  byId("no-view").hidden = false;
   byId("view").selectedIndex = -1;
 }
 

@@ -3,14 +3,9 @@ const ROWS = {
   setUp: (seats) => seatAround(seats),
 
   fit(frames, fits) {
-    drawTable(frames[0]);
-    for (const seat of [undefined, ...match.names.keys()]) {
-      const cards = (frame) => rowsOf(seat, frame).flatMap((row) => (row.stacked ? [] : row.cards));
-      drawRows(
-        seat,
-        fullest(frames, (frame) => cards(frame).length),
-      );
-    }
+    const spread = (seat, frame) =>
+      rowsOf(seat, frame).flatMap((row) => (row.stacked ? [] : row.cards));
+    drawFullest(frames, [undefined, ...match.names.keys()], spread, drawRows);
     fitCards(3.7, fits, true);
   },
 

@@ -62,7 +62,14 @@ function fitCards(largestRem, fits, mayOverlap) {
   });
 }
 
-const fullest = (frames, size) => frames.reduce((a, b) => (size(b) > size(a) ? b : a));
+/** Draws each place as it is in the frame where it holds the most cards. */
+function drawFullest(frames, places, cardsIn, draw) {
+  drawTable(frames[0]);
+  for (const place of places) {
+    const fuller = (a, b) => (cardsIn(place, b).length > cardsIn(place, a).length ? b : a);
+    draw(place, frames.reduce(fuller));
+  }
+}
 
 function drawTable(frame) {
   stage().draw(frame);

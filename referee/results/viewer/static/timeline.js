@@ -17,7 +17,6 @@ const MARK_OF_OUTCOME = new Map([
   ["ok", "ok"],
   ["too_slow", "slow"],
 ]);
-const DASHES = ["", "7 3", "2 3", "9 3 2 3"];
 
 let axis;
 
@@ -42,6 +41,10 @@ function show(figure, height, children) {
   figure.style.height = `${height}px`;
   figure.replaceChildren(...children, svg("path", { class: "cursor", d: `M0 0v${height}` }));
 }
+
+const keyEntry = (width, sample, name) =>
+  html("span", "", svg("svg", { viewBox: `0 0 ${width} 12` }, sample), name);
+const scoreLine = (seat, d) => svg("path", { class: `score hue-${seat} dash-${seat % 4}`, d });
 
 function seatLabel(seat, y) {
   const name = [...match.names[seat]];
@@ -86,7 +89,7 @@ function drawLanes(view) {
     const [name, shape] = MARKS[kind];
     const isSpan = kind === "frozen" || kind === "thinking";
     const sample = svg("path", { class: `mark-${kind}`, d: shape(isSpan ? 16 : 8, 6, 3.5, 0) });
-    return html("span", "", svg("svg", { viewBox: "0 0 16 12" }, sample), name);
+    return keyEntry(16, sample, name);
   });
   const length =
     counted(view.frames.at(-1).tick, "tick") + (match.tickMs ? ` of ${match.tickMs} ms` : "");
@@ -110,22 +113,12 @@ function drawChart(frames) {
   const lines = seats.map((seat) => {
     const steps = frames.map((frame) => `H${axis.x(frame.tick)}V${y(frame.scores[seat])}`);
     const d = `M${axis.left} ${y(frames[0].scores[seat])}${steps.join("")}`;
-    return svg("path", { class: `score hue-${seat}`, d, "stroke-dasharray": DASHES[seat % 4] });
+    return scoreLine(seat, d);
   });
   show(byId("chart"), height, [...scale, ...lines]);
-  const key = seats.map((seat) => {
-    const sample = svg("path", {
-      class: "score",
-      d: "M0 6h18",
-      "stroke-dasharray": DASHES[seat % 4],
-    });
-    return html(
-      "span",
-      `hue-${seat}`,
-      svg("svg", { viewBox: "0 0 18 12" }, sample),
-      seatLabel(seat, 0).textContent,
-    );
-  });
+  const key = seats.map((seat) =>
+    keyEntry(18, scoreLine(seat, "M0 6h18"), seatLabel(seat, 0).textContent),
+  );
   byId("chart-key").replaceChildren(...key);
 }
 
