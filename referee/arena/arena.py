@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from referee.arena.bot_process import BotPool, BotProcess
 from referee.arena.event_loop import EventLoop
-from referee.arena.game_host import GameHost
+from referee.arena.game_host import ProcessEngine
 from referee.arena.job import (
     Entrant,
     LaunchOptions,
@@ -30,6 +30,7 @@ from referee.match.engine import Engine
 from referee.match.live import Failure, Match, deal_header
 from referee.match.record import Record
 from referee.rules.game import GameError
+from referee.rules.spec import GameSpec
 
 _TRIES = 3  # at a match or a start that a lost build has spoiled
 _ADVICE = {
@@ -50,7 +51,7 @@ class Arena:
             self._loop = EventLoop()
         self._launching = launching
         self._pool = BotPool(launching, self._loop)
-        self._games = GameHost(launching, self._loop)
+        self._game: ProcessEngine | None = None  # the one that was played last
 
     @property
     def held(self) -> set[ProcessKey]:
@@ -63,7 +64,7 @@ class Arena:
                 with _as_machine_error():
                     self._pool.build(entrant)
                 return Readiness(entrant.id)
-            self._pool.adopt(entrant, bot := self._try_out(entrant))
+            self._pool.adopt(bot := self._try_out(entrant))
             return Readiness(entrant.id, start_up_ms=bot.start_up_ms)
         except BuildError as error:
             return Readiness(entrant.id, str(error), missing_tool=error.missing_tool)
@@ -93,7 +94,7 @@ class Arena:
                 if not failure:
                     stopping.pop_all()
                     return bot
-                if not _is_excused(entrant, bot, is_last_try=tries >= _TRIES):
+                if not _is_excused(bot, is_last_try=tries >= _TRIES):
                     raise BuildError(f"It did not start: {failure.detail}")
 
     def play_batch(self, batch: Sequence[MatchJob]) -> list[MatchResult]:
@@ -125,7 +126,7 @@ class Arena:
         if not (result.problem and result.answers):  # an outside referee shows no moves
             return bool(result.problem)
         again = self._play_whole(replace(job, answers=result.answers), {})
-        self._games.discard()
+        self._drop_game()
         return not again.problem
 
     def _play_whole(self, job: MatchJob, guests: Mapping[int, Player]) -> MatchResult:
@@ -169,14 +170,16 @@ class Arena:
         answers = RecordedAnswers(absent)
         try:
             spec = job.setting.declaration  # which a built-in game lacks: it runs here
-            match = _deal(job, absent, self._games.engine_for(spec) if spec else None)
+            match = _deal(job, absent, self._engine_for(spec) if spec else None)
             think_times = play_out(match, ready, visitors, self._loop, answers)
         except AnswersExhausted:
             return MatchResult.unfinished(job, None)
         except GameError as error:
             logs = [_report([], ready.get(seat)).log for seat in range(len(job.seats))]
             self._pool.kill([(each.id, job.process_slot) for each in hosted.values()])
-            if not self._games.discard() and not is_last_try:
+            was_whole = not self._game or self._game.is_whole()
+            self._drop_game()
+            if not was_whole and not is_last_try:
                 return None
             seconds = time.perf_counter() - began
             return MatchResult.unfinished(job, error.problem, answers.encode(), logs, seconds)
@@ -184,14 +187,26 @@ class Arena:
         for seat, bot in bots.items():
             bot.descriptors.pause()
             has_faulted = seat in unstarted or seat in match.table.faulted
-            if has_faulted and _is_excused(hosted[seat], bot, is_last_try):
+            if has_faulted and _is_excused(bot, is_last_try):
                 return None
             if has_faulted or bot.failure:
-                self._pool.kill([(hosted[seat].id, job.process_slot)])
+                self._pool.kill([(bot.entrant.id, job.process_slot)])
         return _result(job, match.record(), reports, began)
 
+    def _engine_for(self, spec: GameSpec) -> Engine:
+        if not self._game or self._game.declaration != spec:
+            self._drop_game()
+            self._game = ProcessEngine(spec, self._launching, self._loop)
+        return self._game
+
+    def _drop_game(self) -> None:
+        game, self._game = self._game, None
+        if game:
+            game.close()
+
     def close(self) -> None:
-        with contextlib.closing(self._loop), contextlib.closing(self._games):
+        with contextlib.closing(self._loop), contextlib.ExitStack() as closing:
+            closing.callback(self._drop_game)
             self._pool.dismiss(self.held).close()
 
     def __enter__(self) -> Self:
@@ -201,16 +216,16 @@ class Arena:
         self.close()
 
 
-def _is_excused(entrant: Entrant, bot: BotProcess, is_last_try: bool) -> bool:
+def _is_excused(bot: BotProcess, is_last_try: bool) -> bool:
     """Whether the referee or its machine may have caused this bot's failure."""
     if bot.lost_connection_to_parking():  # not twice: the next process is new
         return True
     if bot.program.is_whole():
         return False
-    if is_last_try and entrant.sandboxed:  # outside the sandbox it can delete its own files
+    if is_last_try and bot.entrant.sandboxed:  # outside the sandbox it can delete its own files
         raise MachineError(
-            f"The build of {entrant.label} was damaged {_TRIES} times in a row. Stop whatever is "
-            f"deleting files in {bot.program.folder.parent}, or set REFEREE_CACHE."
+            f"The build of {bot.entrant.label} was damaged {_TRIES} times in a row. Stop whatever "
+            f"is deleting files in {bot.program.folder.parent}, or set REFEREE_CACHE."
         )
     return not is_last_try
 

@@ -7,8 +7,7 @@ from typing import Self
 import msgspec
 
 from referee.arena.event_loop import EventLoop
-from referee.arena.session import BotSession, TimedAction
-from referee.arena.transports import GrpcEndpoint
+from referee.arena.session import BotSession, GrpcEndpoint, TimedAction
 from referee.match.live import Failure
 from referee.match.messages import End, Start, TurnMessage
 
@@ -21,7 +20,7 @@ class AttachedBot(BotSession):
 
     def __init__(self) -> None:
         super().__init__(EventLoop())
-        self._endpoint = GrpcEndpoint(self.descriptors, self, loopback=True)
+        self._endpoint = GrpcEndpoint(self, loopback=True)
         self.address, self.token = self._endpoint.address, self._endpoint.token
         self._background = contextlib.ExitStack()
 

@@ -1,19 +1,16 @@
 """Running bots: a process with its log and faults, and the pool that keeps them between matches."""
 
-import contextlib
 import socket
 import time
 from collections.abc import Iterable, Mapping, Set
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 from msgspec.structs import replace
 
 from referee.arena.event_loop import EventLoop
 from referee.arena.job import KEPT_PROCESSES, Entrant, LaunchOptions, ProcessKey
-from referee.arena.pipes import READ_SIZE, BotLog, NonBlockingFile
-from referee.arena.session import BotSession
-from referee.arena.think_time import meter_for
-from referee.arena.transports import GrpcEndpoint, GrpcTransport, JsonTransport, Transport
+from referee.arena.pipes import EXIT_SECONDS, READ_SIZE, BotLog, WatchedProcess
+from referee.arena.session import BotSession, GrpcEndpoint, GrpcTransport, JsonTransport, Transport
 from referee.bots.build import prepare
 from referee.bots.errors import BuildError
 from referee.bots.process.start import sandbox_advice
@@ -25,7 +22,6 @@ from referee.match.record import LogChunk
 from referee.text import printable
 
 _HAS_UNIX_SOCKETS = hasattr(socket, "AF_UNIX")
-_EXIT_NS = 3_000_000_000  # how long a bot that has hung up gets to print why, and exit
 _DISMISSED_SECONDS = 0.25
 _LONGEST_FINISH_SECONDS = 5  # for work that parking cut short
 _LONGEST_STARVED_SECONDS = 10  # that a dismissed bot may wait for a core
@@ -36,32 +32,25 @@ _FLUSH = "end each message with a newline and flush standard output"
 class BotProcess(BotSession):
     """Starts at once. Call `await_hello`, use it as a `Player` until it fails, and `stop` it."""
 
-    def __init__(self, program: Program, loop: EventLoop, start_ms: int) -> None:
+    def __init__(self, entrant: Entrant, program: Program, loop: EventLoop, start_ms: int) -> None:
         super().__init__(loop)
-        self.program = program
+        self.entrant, self.program = entrant, program
         self._log = BotLog()
         self._matches = 0
-        self._exited = self._parked = self._just_resumed = False
+        self._parked = self._just_resumed = False
         self._dismissed_at = self._seconds_to_exit = 0.0
-        with contextlib.ExitStack() as undo:
-            self._endpoint = GrpcEndpoint(self.descriptors, self, loopback=not _HAS_UNIX_SOCKETS)
+        with ExitStack() as undo:
+            self._endpoint = GrpcEndpoint(self, loopback=not _HAS_UNIX_SOCKETS)
             undo.callback(self._endpoint.close)
             env = {"REFEREE_ADDRESS": self._endpoint.address, "REFEREE_TOKEN": self._endpoint.token}
-            self._process = process = undo.enter_context(program.start(env, self._endpoint.folder))
-            undo.callback(self.descriptors.pause)
-            self._endpoint.supervisor = process.pid
-            self._meter = meter_for(process.pid)
-            undo.callback(self._meter.close)
-            self._json = JsonTransport(
-                process.stdin, process.stdout, self.descriptors, self, self._print
+            self._command = program.start(env, self._endpoint.folder)
+            self._process = WatchedProcess(
+                self._command, self.descriptors, self._receive, self._print, self._on_exit
             )
-            undo.callback(self._json.output.close)
-            undo.callback(self._json.close)
-            # Read after standard output, so that a traceback ends the log.
-            self._errors = NonBlockingFile.of_pipe(process.stderr, self.descriptors, self._print)
-            undo.callback(self._errors.close)
-            self.descriptors.add(process.exit_fd, self._on_exit)
-            self._undo = undo.pop_all()
+            undo.pop_all()
+        self._endpoint.supervisor = self._command.pid
+        self._meter = self._process.meter
+        self._json = JsonTransport(self._process, self, self._print)
         self._expect(start_ms)
 
     def start(self, start: Start) -> None:
@@ -78,7 +67,7 @@ class BotProcess(BotSession):
 
     def take_log(self) -> tuple[LogChunk, ...]:
         """What it has printed since the last call."""
-        self._read_output()
+        self._process.read()
         self.turn = 0
         return self._log.take()
 
@@ -88,13 +77,13 @@ class BotProcess(BotSession):
             self._parked = True
             if self._transport:
                 self._transport.read()  # leave no ping unanswered
-            self._process.pause()
+            self._command.pause()
 
     def resume(self) -> None:
         """Before each match but the first. It may show that the bot has failed since the last."""
         self._just_resumed, self._parked = self._parked, False
         if self._just_resumed:
-            self._process.resume()
+            self._command.resume()
             self._meter.note_pause()
         self.descriptors.resume()
         self._loop.catch_up()
@@ -115,23 +104,23 @@ class BotProcess(BotSession):
         """Close its stream, which asks it to exit."""
         if self._transport and not self.failure:
             self._meter.charge(0)
-            self._process.resume()
+            self._command.resume()
             to_finish = min(self._move_ms / 1000, _LONGEST_FINISH_SECONDS) if self._parked else 0
             self._dismissed_at = time.monotonic()
             self._seconds_to_exit = _DISMISSED_SECONDS + to_finish
             self._transport.close()
-            self._json.close()
-            self._process.close_stdin()
+            self._process.close_input()
 
     def stop(self) -> None:
         """Kill it. One that was dismissed first has a moment to exit by itself."""
         self._stop_waiting()
         try:
-            while self._may_still_exit() and not self._process.wait(_LOOK_SECONDS):
+            while self._may_still_exit() and not self._command.wait(_LOOK_SECONDS):
                 pass
         finally:
             self._seconds_to_exit = 0
-            self._undo.close()
+            with closing(self._endpoint):
+                self._process.close()
             self.on_error("it was stopped")
 
     def on_hello(self, transport: Transport) -> bool:
@@ -149,21 +138,18 @@ class BotProcess(BotSession):
             return False
         return spent < allowed or not self._meter.is_over(int(spent * 1e9), int(allowed * 1e9))
 
+    def _receive(self, data: bytes) -> None:
+        self._json.receive(data)
+
     def _print(self, text: bytes) -> None:
-        self._log.add(self.turn, text)
+        self._log.add(text, self.turn)
         if len(text) > READ_SIZE // 2:  # it may have been held up by a full pipe, which is on us
             self._excused_ns += self._loop.held_up
 
-    def _read_output(self) -> None:
-        self._json.read()
-        self._errors.read()
-
     def _on_exit(self) -> None:
-        self._exited = True
-        self.descriptors.remove(self._process.exit_fd)
         if self._transport:
             self._transport.read()  # an answer that it sent first still counts
-        self._read_output()
+        self._process.read()
         self.on_hang_up("it ended")
 
     def _explain(self) -> Failure:
@@ -172,14 +158,12 @@ class BotProcess(BotSession):
         The log starts on the second line, so that others can be shown the first alone.
         """
         kind, what = super()._explain()
-        give_up_at = self._loop.now() + _EXIT_NS
-        while self.has_hung_up and not self._exited and self._loop.now() < give_up_at:
-            self._loop.wait()
-        self._read_output()
+        ending = self.has_hung_up and self._process.await_end(EXIT_SECONDS)
+        self._process.read()
         unfinished = self._json.log_the_rest()
-        if self.has_hung_up and self._exited:
-            what = f"it ended ({self._process.exit_description()})"
-            what += f" during turn {self.turn}" if self._transport else " before it said hello"
+        if ending:
+            when = f"during turn {self.turn}" if self._transport else "before it said hello"
+            what = f"{ending} {when}"
         advice = self._advice(kind == "timeout", unfinished)
         self.stop()
         log = self._log.quote()
@@ -199,14 +183,14 @@ class BotProcess(BotSession):
             return f"If it did write one, {_FLUSH}; if it is slow, raise move_ms. "
         if timed_out:
             return "Make it think less, between turns too, or raise move_ms. "
-        if self._process.exit_code == 0 and self.has_hung_up:
+        if self._command.exit_code == 0 and self.has_hung_up:
             return "A bot plays match after match: exit only when the referee's messages end. "
         return ""
 
     def _start_up_advice(self) -> str:
         if self.refusal:
             return f"The nearest thing to one was refused: {self.refusal}. "
-        if self.has_hung_up and self._process.exit_code != 0:
+        if self.has_hung_up and self._command.exit_code != 0:
             return "Run the command in the bot's folder to see it fail. "
         slow = "" if self.has_hung_up else " If it is slow to start, raise start_ms."
         return (
@@ -219,7 +203,7 @@ class BotPool:
     def __init__(self, launching: LaunchOptions, loop: EventLoop) -> None:
         self._launching = launching
         self._loop = loop
-        self.kept: dict[ProcessKey, tuple[Entrant, BotProcess]] = {}  # the longest unused first
+        self.kept: dict[ProcessKey, BotProcess] = {}  # the longest unused first
 
     def build(self, entrant: Entrant) -> Program:
         """Raises `BuildError`."""
@@ -229,15 +213,14 @@ class BotPool:
 
     def launch(self, entrant: Entrant) -> BotProcess:
         """A new process, which is the caller's to stop. Raises `BuildError`."""
-        return BotProcess(self.build(entrant), self._loop, self._launching.start_ms)
+        return BotProcess(entrant, self.build(entrant), self._loop, self._launching.start_ms)
 
-    def adopt(self, entrant: Entrant, bot: BotProcess) -> None:
+    def adopt(self, bot: BotProcess) -> None:
         """Keep a process that has only said hello. If it is one too many, `trim` ends it."""
-        if (entrant.id, 0) in self.kept:
-            bot.stop()
-        else:
+        if self.kept.setdefault((bot.entrant.id, 0), bot) is bot:
             bot.descriptors.pause()
-            self.kept[entrant.id, 0] = (entrant, bot)
+        else:
+            bot.stop()
 
     def trim(self) -> None:
         self.kill(list(self.kept)[KEPT_PROCESSES:])
@@ -249,19 +232,19 @@ class BotPool:
 
         All other processes are parked. So a bot that plays match after match never is.
         """
-        seated = {(each.id, slot) for each in entrants.values()}
+        keys = {seat: (each.id, slot) for seat, each in entrants.items()}
+        seated = set(keys.values())
         self.park(self.kept.keys() - seated)
         missing = {seat: each for seat, each in entrants.items() if not self._resume(each, slot)}
         excess = len(self.kept) + len(missing) - max(KEPT_PROCESSES, len(entrants))
         spare = sorted(self.kept, key=lambda key: (key in seated, key[0] in keep))
         with self.dismiss(spare[: max(0, excess)]):
             failures = self._start(missing, slot)
-        keys = {seat: (each.id, slot) for seat, each in entrants.items()}
-        return {seat: self.kept[key][1] for seat, key in keys.items() if key in self.kept}, failures
+        return {seat: self.kept[key] for seat, key in keys.items() if key in self.kept}, failures
 
     def park(self, keys: Iterable[ProcessKey]) -> None:
         for key in keys:
-            self.kept[key][1].park()
+            self.kept[key].park()
 
     def dismiss(self, keys: Iterable[ProcessKey]) -> ExitStack:
         """Ask them to exit. Closing the stack sees to it that they have."""
@@ -275,7 +258,7 @@ class BotPool:
             self._hand_over(keys, stopping)
 
     def _hand_over(self, keys: Iterable[ProcessKey], stopping: ExitStack) -> list[BotProcess]:
-        bots = [self.kept.pop(key)[1] for key in keys if key in self.kept]
+        bots = [self.kept.pop(key) for key in keys if key in self.kept]
         for bot in bots:
             stopping.callback(bot.stop)
         return bots
@@ -285,8 +268,9 @@ class BotPool:
         key = (entrant.id, slot)
         if key not in self.kept:
             return False
-        owner, bot = self.kept[key] = self.kept.pop(key)
+        bot = self.kept[key] = self.kept.pop(key)
         bot.resume()
+        owner = bot.entrant
         # Its params may have changed, but they reach it with each `start`.
         if (owner.digest, owner.sandboxed) != (entrant.digest, entrant.sandboxed) or bot.failure:
             self.kill([key])
@@ -297,11 +281,11 @@ class BotPool:
         failures = {}
         for seat, entrant in entrants.items():
             try:
-                self.kept[entrant.id, slot] = (entrant, self.launch(entrant))
+                self.kept[entrant.id, slot] = self.launch(entrant)
             except BuildError as error:
                 failures[seat] = build_failure(entrant, error)
         for seat, entrant in entrants.items():
-            if seat not in failures and (failure := self.kept[entrant.id, slot][1].await_hello()):
+            if seat not in failures and (failure := self.kept[entrant.id, slot].await_hello()):
                 failures[seat] = failure
         return failures
 

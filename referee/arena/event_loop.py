@@ -65,6 +65,11 @@ class EventLoop:
             for check in tuple(self.deadlines):
                 check()
 
+    def wait_until(self, is_done: Callable[[], object], seconds: float) -> None:
+        give_up_at = self.now() + seconds * 1e9
+        while not is_done() and self.now() < give_up_at:
+            self.wait()
+
     def catch_up(self) -> None:
         """Handle what has already come."""
         for key, _ in self.selector.select(0):
@@ -118,7 +123,7 @@ class DescriptorSet:
     """One bot's descriptors, which are polled only while it is at the table."""
 
     def __init__(self, loop: EventLoop) -> None:
-        self._selector = loop.selector
+        self.loop = loop
         self._wanted: dict[int, tuple[int, Handler]] = {}
         self._paused = False
 
@@ -126,20 +131,20 @@ class DescriptorSet:
         self.remove(descriptor)
         self._wanted[descriptor] = (events, handler)
         if not self._paused:
-            self._selector.register(descriptor, events, handler)
+            self.loop.selector.register(descriptor, events, handler)
 
     def remove(self, descriptor: int) -> None:
         if self._wanted.pop(descriptor, None) and not self._paused:
-            self._selector.unregister(descriptor)
+            self.loop.selector.unregister(descriptor)
 
     def pause(self) -> None:
         if not self._paused:
             self._paused = True
             for descriptor in self._wanted:
-                self._selector.unregister(descriptor)
+                self.loop.selector.unregister(descriptor)
 
     def resume(self) -> None:
         if self._paused:
             self._paused = False
             for descriptor, (events, handler) in self._wanted.items():
-                self._selector.register(descriptor, events, handler)
+                self.loop.selector.register(descriptor, events, handler)

@@ -39,6 +39,10 @@ class LaunchOptions(msgspec.Struct, frozen=True):
     sandbox_game: bool = False  # whether a game that is not built in is confined too
 
     @property
+    def game_sandbox(self) -> Sandbox | None:
+        return self.sandbox if self.sandbox_game else None
+
+    @property
     def wheelhouse_path(self) -> Path | None:
         return Path(self.wheelhouse) if self.wheelhouse else None
 

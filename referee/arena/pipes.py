@@ -1,6 +1,5 @@
-"""Pipes and sockets that never block the referee, and the log of what a bot prints."""
+"""Pipes and sockets that never block the referee, a process behind them, and its log."""
 
-import contextlib
 import io
 import os
 import selectors
@@ -8,12 +7,20 @@ import socket
 import threading
 from collections import deque
 from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from typing import Self
 
 from referee.arena.event_loop import DescriptorSet
+from referee.arena.think_time import meter_for
 from referee.bots.cache import without_cache
 from referee.bots.errors import with_output
+from referee.bots.process.supervised import Supervised
 from referee.match.messages import MESSAGE_LIMIT
 from referee.match.record import LogChunk
+
+Receiver = Callable[[bytes], None]
+
+EXIT_SECONDS = 3  # how long a process that has hung up gets to print why, and exit
 
 READ_SIZE = MESSAGE_LIMIT  # which is also what a pipe holds
 
@@ -24,14 +31,58 @@ _ROW_BYTES = 32  # what each further chunk costs in the database, beyond its tex
 _QUOTED_LINES = 15
 
 
+class WatchedProcess:
+    """A bot, a game or an outside referee, with its pipes and its end in the loop's care."""
+
+    def __init__(
+        self,
+        command: Supervised,
+        descriptors: DescriptorSet,
+        on_output: Receiver,
+        on_errors: Receiver,
+        on_exit: Callable[[], None] | None = None,
+    ) -> None:
+        """It takes over `command`. With no `on_exit`, what that wrote last is read as it ends."""
+        self.command, self.has_exited = command, False
+        self._descriptors, self._on_exit = descriptors, on_exit or self.read
+        with ExitStack() as undo:
+            undo.enter_context(command)
+            undo.callback(descriptors.pause)
+            self.meter = undo.enter_context(closing(meter_for(command.pid)))
+            self.input = self._watch(command.stdin, None, undo)
+            self.output = self._watch(command.stdout, on_output, undo)
+            self.errors = self._watch(command.stderr, on_errors, undo)
+            descriptors.add(command.exit_fd, self._note_exit)
+            self.close = undo.pop_all().close
+
+    def read(self) -> None:
+        self.output.read()
+        self.errors.read()  # last, so that a traceback ends the log
+
+    def close_input(self) -> None:
+        self.input.close()
+        self.command.close_stdin()
+
+    def await_end(self, seconds: float) -> str | None:
+        """How it ended, or None if it has not in that time."""
+        self._descriptors.loop.wait_until(lambda: self.has_exited, seconds)
+        return f"it ended ({self.command.exit_description()})" if self.has_exited else None
+
+    def _watch(self, pipe: int, receive: Receiver | None, undo: ExitStack) -> "NonBlockingFile":
+        file = NonBlockingFile.of_pipe(pipe, self._descriptors, receive)
+        return undo.enter_context(closing(file))
+
+    def _note_exit(self) -> None:
+        self.has_exited = True
+        self._descriptors.remove(self.command.exit_fd)
+        self._on_exit()
+
+
 class NonBlockingFile:
     """Gives what arrives to `receive`, and then `b""` once. What it cannot write yet, it keeps."""
 
     def __init__(
-        self,
-        file: io.RawIOBase,
-        descriptors: DescriptorSet,
-        receive: Callable[[bytes], None] | None,
+        self, file: io.RawIOBase, descriptors: DescriptorSet, receive: Receiver | None
     ) -> None:
         self.unsent = bytearray()
         self._file = file
@@ -42,16 +93,14 @@ class NonBlockingFile:
 
     @classmethod
     def of_socket(
-        cls, end: socket.socket, descriptors: DescriptorSet, receive: Callable[[bytes], None] | None
-    ) -> "NonBlockingFile":
+        cls, end: socket.socket, descriptors: DescriptorSet, receive: Receiver | None
+    ) -> Self:
         with end:  # it stays open until the file is closed too
             end.setblocking(False)
             return cls(end.makefile("rwb", buffering=0), descriptors, receive)
 
     @classmethod
-    def of_pipe(
-        cls, pipe: int, descriptors: DescriptorSet, receive: Callable[[bytes], None] | None
-    ) -> "NonBlockingFile":
+    def of_pipe(cls, pipe: int, descriptors: DescriptorSet, receive: Receiver | None) -> Self:
         """To read from if there is a `receive`, else to write to. The pipe stays the caller's."""
         if not CAN_WAIT_ON_PIPES:
             return cls.of_socket(_bridge(pipe, reading=bool(receive)), descriptors, receive)
@@ -115,7 +164,7 @@ def _bridge(pipe: int, reading: bool) -> socket.socket:
     file = io.FileIO(os.dup(pipe), "r" if reading else "w")
 
     def copy() -> None:
-        with contextlib.suppress(OSError), theirs, file:
+        with suppress(OSError), theirs, file:
             while data := file.read(READ_SIZE) if reading else theirs.recv(READ_SIZE):
                 (theirs.sendall if reading else file.write)(data)
 
@@ -128,7 +177,7 @@ class BotLog:
         self._chunks: deque[tuple[int, bytearray]] = deque()
         self._size = 0
 
-    def add(self, turn: int, text: bytes) -> None:
+    def add(self, text: bytes, turn: int = 0) -> None:
         if not text:
             return
         chunks = self._chunks
@@ -156,6 +205,6 @@ class BotLog:
         """All that is kept, which is then forgotten."""
         valid = BotLog()  # trimmed again, since the stand-in for a byte that is not UTF-8 takes 3
         for turn, text in self._chunks:
-            valid.add(turn, without_cache(text.decode(errors="replace")).encode())
+            valid.add(without_cache(text.decode(errors="replace")).encode(), turn)
         self._chunks, self._size = deque(), 0
         return tuple(LogChunk(turn, text.decode(errors="ignore")) for turn, text in valid._chunks)

@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Self, cast
+from typing import Any, Self, cast
 
 from referee.arena.job import Entrant, LaunchOptions, MatchJob, MatchResult, ProcessKey, Readiness
 from referee.bots.process.child import STOP_SECONDS, ChildFailed, ChildProcess, ParentProcess
@@ -25,24 +25,26 @@ _PARK_AFTER_SECONDS = 0.05  # of having nothing to play
 
 
 class _Task:
-    def __init__(self, request: _Request, replies: SimpleQueue[_Reply]) -> None:
+    def __init__(self, request: _Request, replies: SimpleQueue[_Reply] | None = None) -> None:
         self.request = request
-        self.replies = replies
+        self.replies = replies or SimpleQueue()
         self.passed_over = 0
         jobs = () if isinstance(request, Entrant) else request
         self.needs = {key for job in jobs for key in job.processes}
 
+    def result(self) -> Any:
+        if isinstance(reply := self.replies.get(), RefereeError):
+            raise reply
+        return reply
 
-class _WorkerSlot:
-    """A place for one worker, and the thread that waits on it."""
+
+class _Worker:
+    """A place for one process that keeps an arena, and for the thread that waits on it."""
 
     def __init__(self) -> None:
-        self.worker: _Worker | None = None
+        self.process: ChildProcess | None = None
+        self.held: set[ProcessKey] = set()  # the bots that it has running
         self.inbox: SimpleQueue[_Task | None] = SimpleQueue()
-
-    def starts_for(self, task: _Task) -> int:
-        """How many bot processes it would have to start."""
-        return len(task.needs - self.worker.held if self.worker else task.needs)
 
 
 class LocalExecutor:
@@ -52,35 +54,24 @@ class LocalExecutor:
 
     def __init__(self, launching: LaunchOptions, jobs: int) -> None:
         self._launching = launching
-        self._jobs = jobs
+        self.capacity = jobs
         self._lock = threading.Lock()
         self._queue: deque[_Task] = deque()
-        self._slots: list[_WorkerSlot] = []
-        self._idle: list[_WorkerSlot] = []
+        self._workers: list[_Worker] = []
+        self._idle: list[_Worker] = []
         self._finished: SimpleQueue[_Reply] = SimpleQueue()
         self._error: RefereeError | None = None
         self._closed = False
 
-    @property
-    def capacity(self) -> int:
-        return self._jobs
-
     def prepare(self, entrants: Sequence[Entrant]) -> list[Readiness]:
-        tasks = [_Task(entrant, SimpleQueue()) for entrant in entrants]
+        tasks = [_Task(entrant) for entrant in entrants]
         self._enqueue(tasks, first=True)
-        readiness = []
-        for task in tasks:
-            if isinstance(reply := task.replies.get(), RefereeError):
-                raise reply
-            readiness.append(cast(Readiness, reply))
-        return readiness
+        return [task.result() for task in tasks]
 
     def play(self, batch: Sequence[MatchJob]) -> list[MatchResult]:
         """Wait for this one batch, which `collect` does not see."""
-        self._enqueue([task := _Task(list(batch), SimpleQueue())], first=False)
-        if isinstance(reply := task.replies.get(), RefereeError):
-            raise reply
-        return cast(list[MatchResult], reply)
+        self._enqueue([task := _Task(list(batch))], first=False)
+        return cast(list[MatchResult], task.result())
 
     def submit(self, batch: Sequence[MatchJob]) -> None:
         self._enqueue([_Task(list(batch), self._finished)], first=False)
@@ -103,27 +94,27 @@ class LocalExecutor:
     def finish(self) -> None:
         with self._lock:
             self._closed = True
-            workers = [slot.worker for slot in self._idle if slot.worker]
-        for worker in workers:
-            worker.send(None)  # it dismisses its bots, and exits once they have
+            processes = [worker.process for worker in self._idle if worker.process]
+        for process in processes:
+            process.send(None)  # it dismisses its bots, and exits once they have
         give_up_at = time.monotonic() + _FINISH_SECONDS
-        for worker in workers:
-            worker.await_exit(give_up_at)
+        for process in processes:
+            process.await_exit(give_up_at)
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
-            slots, self._slots = self._slots, []
+            workers, self._workers = self._workers, []
             while self._queue:
                 self._queue.pop().replies.put(_stopped())
-        workers = [worker for slot in slots if (worker := slot.worker)]
-        for slot in slots:
-            slot.inbox.put(None)
+        processes = [process for worker in workers if (process := worker.process)]
         for worker in workers:
-            worker.dismiss()
+            worker.inbox.put(None)
+        for process in processes:
+            process.dismiss()
         kill_at = time.monotonic() + STOP_SECONDS
-        for worker in workers:
-            worker.reap(kill_at)
+        for process in processes:
+            process.reap(kill_at)
 
     def __enter__(self) -> Self:
         return self
@@ -142,78 +133,66 @@ class LocalExecutor:
             self._hand_out()
 
     def _hand_out(self) -> None:
-        while self._queue and (self._idle or self._add_slot()):
+        while self._queue and (self._idle or self._add_worker()):
             oldest = self._queue[0]
             choices = itertools.islice(
                 self._queue, 1 if oldest.passed_over >= _CHOICES else _CHOICES
             )
-            slot, task = min(
-                ((slot, task) for task in choices for slot in self._idle),
-                key=lambda pair: pair[0].starts_for(pair[1]),
+            worker, task = min(
+                ((worker, task) for task in choices for worker in self._idle),
+                key=lambda pair: len(pair[1].needs - pair[0].held),  # the bots to be started
             )
             oldest.passed_over += 1
             self._queue.remove(task)
-            self._idle.remove(slot)
-            slot.inbox.put(task)
+            self._idle.remove(worker)
+            worker.inbox.put(task)
 
-    def _add_slot(self) -> bool:
-        if len(self._slots) >= self._jobs:
+    def _add_worker(self) -> bool:
+        if len(self._workers) >= self.capacity:
             return False
-        slot = _WorkerSlot()
+        worker = _Worker()
         try:
-            threading.Thread(target=self._drive, args=(slot,), daemon=True).start()
+            threading.Thread(target=self._drive, args=(worker,), daemon=True).start()
         except RuntimeError:
             raise MachineError("This machine can start no more threads. Lower --jobs.") from None
-        self._slots.append(slot)
-        self._idle.append(slot)
+        self._workers.append(worker)
+        self._idle.append(worker)
         return True
 
-    def _drive(self, slot: _WorkerSlot) -> None:
-        while task := slot.inbox.get():
-            if isinstance(reply := self._attempt(slot, task.request), _WorkerDied):
-                reply = self._attempt(slot, task.request)
+    def _drive(self, worker: _Worker) -> None:
+        while task := worker.inbox.get():
+            reply = self._call(worker, task.request)
             with self._lock:
-                self._idle.append(slot)
+                self._idle.append(worker)
                 task.replies.put(reply)
                 self._hand_out()
 
-    def _attempt(self, slot: _WorkerSlot, request: _Request) -> _Reply:
-        with self._lock:  # so that `close` misses no worker
-            if self._closed:
-                return _stopped()
+    def _call(self, worker: _Worker, request: _Request) -> _Reply:
+        """If its process dies, a new one gets a second try."""
+        for _ in range(2):
             try:
-                worker = slot.worker = slot.worker or _Worker(self._launching)
+                process = self._process_of(worker)
+                process.send(request)
+                reply, worker.held = process.receive()
+                return cast(_Reply, reply)
+            except ChildFailed as failure:
+                worker.process, worker.held, cause = None, set(), failure
             except MachineError as error:
                 return error
-        reply = worker.call(request)
-        if isinstance(reply, _WorkerDied):
-            slot.worker = None
-        return reply
+        return MachineError(f"A worker process failed twice at the same task: {cause}")
+
+    def _process_of(self, worker: _Worker) -> ChildProcess:
+        with self._lock:  # so that `close` misses no process
+            if self._closed:
+                raise _stopped()
+            if not worker.process:
+                worker.process = ChildProcess(_serve)
+                worker.process.send(self._launching)
+            return worker.process
 
 
 def _stopped() -> MachineError:
     return MachineError("The workers have been stopped.")
-
-
-class _WorkerDied(MachineError):
-    """It ended without a reply."""
-
-
-class _Worker(ChildProcess):
-    """The coordinator's handle on a process that keeps one arena."""
-
-    def __init__(self, launching: LaunchOptions) -> None:
-        super().__init__(_serve)
-        self.held: set[ProcessKey] = set()
-        self.send(launching)
-
-    def call(self, request: _Request) -> _Reply:
-        self.send(request)
-        try:
-            reply, self.held = self.receive()
-        except ChildFailed as cause:
-            return _WorkerDied(f"A worker process failed twice at the same task: {cause}")
-        return cast(_Reply, reply)
 
 
 def _serve(coordinator: ParentProcess) -> None:

@@ -10,7 +10,7 @@ import msgspec
 import psutil
 import pytest
 
-from referee.arena import bot_process, cpu_time, pipes, transports
+from referee.arena import bot_process, cpu_time, pipes, session
 from referee.arena.arena import Arena
 from referee.arena.attach import AttachedBot
 from referee.arena.session import TimedAction
@@ -198,7 +198,7 @@ def test_a_failure_of_the_machine_gets_advice_only_where_it_fits(number, ending,
     def fail(**_):
         raise OSError(number, os.strerror(number), "/scratch")
 
-    monkeypatch.setattr(transports, "tempfile", SimpleNamespace(gettempdir=str, mkdtemp=fail))
+    monkeypatch.setattr(session, "tempfile", SimpleNamespace(gettempdir=str, mkdtemp=fail))
     with pytest.raises(MachineError) as raised:
         play(bot(), GUEST)
     assert str(raised.value).endswith(ending)

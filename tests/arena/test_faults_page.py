@@ -76,7 +76,7 @@ def test_every_phrase_in_the_table_has_its_mistake():
 @pytest.mark.parametrize("phrase", MISTAKES)
 def test_a_mistake_gets_the_phrase_that_a_reader_would_look_up(phrase, monkeypatch):
     if phrase == "it closed its":
-        monkeypatch.setattr(bot_process, "_EXIT_NS", 0)
+        monkeypatch.setattr(bot_process, "EXIT_SECONDS", 0)
     monkeypatch.setattr(session, "BACKLOG_LIMIT", 100_000)
     mistake = dict(MISTAKES[phrase])
     start_ms, move_ms = (mistake.pop(limit, PATIENT_MS) for limit in ("start_ms", "move_ms"))

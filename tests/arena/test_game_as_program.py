@@ -3,7 +3,7 @@
 import msgspec
 import pytest
 
-from referee.arena import game_process
+from referee.arena import game_host
 from referee.arena.arena import Arena
 from referee.arena.game_host import open_engine
 from referee.arena.workers import LocalExecutor
@@ -63,7 +63,7 @@ def test_a_program_that_exits_after_each_match_is_started_again():
 )
 def test_a_broken_program_is_quoted_and_ended(monkeypatch, code, message):
     if "no answer" in message:
-        monkeypatch.setattr(game_process, "ANSWER_SECONDS", 1)
+        monkeypatch.setattr(game_host, "ANSWER_SECONDS", 1)
     game = program_nim(f"def on_moves(moves): print('last words', file=sys.stderr); {code}")
     before = descendants()
     with Arena(HOSTING) as arena:

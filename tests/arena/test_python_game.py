@@ -4,7 +4,7 @@ import msgspec
 import psutil
 import pytest
 
-from referee.arena import game_process
+from referee.arena import game_host
 from referee.arena.arena import Arena
 from referee.arena.workers import LocalExecutor
 from referee.bots.cache import remove_folder
@@ -81,7 +81,7 @@ def test_a_game_that_ends_or_hangs_its_process_loses_only_that_match(
 def test_a_game_that_ends_or_hangs_its_process_once_loses_no_match(
     pair, monkeypatch, tmp_path, code
 ):
-    monkeypatch.setattr(game_process, "ANSWER_SECONDS", 2)
+    monkeypatch.setattr(game_host, "ANSWER_SECONDS", 2)
     mark = repr(str(tmp_path / "failed"))
     game = breaking_at_two_stones(f"if not os.path.exists({mark}): os.mkdir({mark}); {code}")
     with Arena(HOSTING) as arena:

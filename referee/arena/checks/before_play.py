@@ -12,16 +12,7 @@ import msgspec
 from msgspec.structs import replace
 
 from referee import __version__
-from referee.arena.checks.random_play import (
-    OTHER_PROCESS_CAUSES,
-    USUAL_CAUSES,
-    CheckEngines,
-    Happening,
-    RandomMatch,
-    engines_for,
-    failure_to_repeat,
-    first_difference,
-)
+from referee.arena.checks.random_play import CheckEngines, Happening, RandomMatch, engines_for
 from referee.arena.job import LaunchOptions
 from referee.bots.cache import cache_section, writing_the_cache
 from referee.files import written_whole
@@ -88,15 +79,15 @@ def _moves(played: Sequence[Happening]) -> int:
 
 def _require_repeats(plays: _PlayedMatches, engines: CheckEngines) -> None:
     """Backwards, so that each match follows others than it did the first time."""
-    tries = [(play, engines.first, USUAL_CAUSES) for play in plays[:1]]
+    tries = [(play, engines.first) for play in plays[:1]]
     if plays and engines.second:
-        tries += [(play, engines.second, OTHER_PROCESS_CAUSES) for play in reversed(plays)]
+        tries += [(play, engines.second) for play in reversed(plays)]
     next_second = int(time.time()) + 1
-    for count, ((match, played), engine, causes) in enumerate(tries, 1):
+    for count, ((match, played), engine) in enumerate(tries, 1):
         if count == len(tries) > 1:  # so that a clock of whole seconds has moved on
             time.sleep(min(1, max(0, next_second - time.time())))
         try:
-            problem = failure_to_repeat(match, played, engine, engines.tracing, causes)
+            problem = engines.failure_to_repeat(match, played, engine)
         except GameError:
             return
         if problem:
@@ -111,7 +102,7 @@ def _may_need_no_opening(plays: _PlayedMatches, engines: CheckEngines) -> bool:
     if rules.race or rules.simultaneous or rules.free_moves:
         return True
     return any(len(position.turns) > 1 for position in positions) or any(
-        first_difference(played, match._replace(deal="other").play(engines.first))
+        match._replace(deal="other").difference_from(played, engines.first)
         for match, played in plays
     )
 

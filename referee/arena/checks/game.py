@@ -9,16 +9,7 @@ from contextlib import suppress
 import msgspec
 from msgspec.structs import replace
 
-from referee.arena.checks.random_play import (
-    OTHER_PROCESS_CAUSES,
-    USUAL_CAUSES,
-    CheckEngines,
-    Happening,
-    RandomMatch,
-    engines_for,
-    failure_to_repeat,
-    first_difference,
-)
+from referee.arena.checks.random_play import CheckEngines, Happening, RandomMatch, engines_for
 from referee.arena.game_host import FoundGame
 from referee.arena.job import LaunchOptions
 from referee.errors import InputError
@@ -245,17 +236,17 @@ def _play_again(
 ) -> None:
     """In several ways, none of which may change the match."""
 
-    def compare(engine: Engine | None, usual_causes: str) -> None:
-        if problem := failure_to_repeat(match, first, engine, engines.tracing, usual_causes):
+    def compare(engine: Engine | None) -> None:
+        if problem := engines.failure_to_repeat(match, first, engine):
             raise GameError(match.setting.game, problem)
 
     a_second_later = time.monotonic() + 1
     match._replace(seed=-match.seed).begin(engines.first)  # a match can be dropped at any point
-    compare(engines.first, USUAL_CAUSES)
+    compare(engines.first)
     if engines.second:
         if is_first:  # so that a clock of whole seconds has moved on
             time.sleep(max(0, a_second_later - time.monotonic()))
-        compare(engines.second, OTHER_PROCESS_CAUSES)
+        compare(engines.second)
     if engines.first and match.setting.rules.free_moves:
         chance = random.Random(match.seed)
         for _ in range(_PLAYS_WITH_ODD_MOVES):
@@ -266,7 +257,7 @@ def _play_again(
 
 def _check_refusals(match: RandomMatch, first: Sequence[Happening], odd: _OddMoveEngine) -> None:
     try:
-        difference = first_difference(first, match.play(odd))
+        difference = match.difference_from(first, odd)
     except GameError as error:
         problem = error.problem
         if odd.is_offering:

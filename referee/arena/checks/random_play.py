@@ -30,12 +30,12 @@ Happening = Entry | Result
 
 _PROBED_TICKS = 20  # of a game with no engine, whose races run to thousands of ticks
 
-USUAL_CAUSES = (
+_USUAL_CAUSES = (
     "Draw all chance from the seed, read no clock, and keep nothing from one match to the next."
 )
-OTHER_PROCESS_CAUSES = (
+_OTHER_PROCESS_CAUSES = (
     "The second play was in another process. Sort a set or a hash table before you use its order. "
-    + USUAL_CAUSES
+    + _USUAL_CAUSES
 )
 
 
@@ -63,6 +63,16 @@ class RandomMatch(NamedTuple):
         """Play a few moves, and leave the match unfinished."""
         for _ in islice(self._ticks(engine), 5):
             pass
+
+    def difference_from(self, first: Iterable[Happening], engine: Engine | None) -> str | None:
+        """Where a new play departs from `first`, which is an earlier one or the start of one."""
+        moves = 0
+        for one, other in zip(first, self.play(engine), strict=False):
+            if one != other:
+                when = f"after {counted(moves, 'move')}" if moves else "at the start"
+                return f"{when}, {_describe('', _as_json(one), _as_json(other))}"
+            moves += isinstance(one, Step)
+        return None
 
     def _ticks(self, engine: Engine | None) -> Iterator[Match]:
         setting, deal = self.setting, Seed(f"{self.deal} {self.seed}".encode())
@@ -94,6 +104,20 @@ class CheckEngines(NamedTuple):
     first: Engine | None = None  # None if the table applies the game's moves itself
     second: Engine | None = None  # in another process
     tracing: Engine | None = None  # of a game in Python
+
+    def failure_to_repeat(
+        self, match: RandomMatch, first: Sequence[Happening], engine: Engine | None
+    ) -> GameProblem | None:
+        if not (difference := match.difference_from(first, engine)):
+            return None
+        cause = GameProblem(_USUAL_CAUSES if engine is self.first else _OTHER_PROCESS_CAUSES)
+        try:
+            if self.tracing:
+                list(islice(match.play(self.tracing), len(first)))
+        except GameError as error:
+            cause = error.problem
+        message = f"it does not repeat from its seed: {difference}. {cause.message}"
+        return GameProblem(message, cause.place)
 
 
 @contextlib.contextmanager
@@ -127,40 +151,6 @@ def engines_for(
 
 def _served_by(engine: type[Engine]) -> dict[str, str]:
     return {ENGINE_VARIABLE: f"{engine.__module__}:{engine.__name__}"}
-
-
-def failure_to_repeat(
-    match: RandomMatch,
-    first: Sequence[Happening],
-    engine: Engine | None,
-    tracing: Engine | None,
-    usual_causes: str,
-) -> GameProblem | None:
-    """`first` is an earlier play of the match, or the start of one."""
-    if not (difference := first_difference(first, match.play(engine))):
-        return None
-    cause = _traced_cause(match, tracing, len(first)) or GameProblem(usual_causes)
-    message = f"it does not repeat from its seed: {difference}. {cause.message}"
-    return GameProblem(message, cause.place)
-
-
-def _traced_cause(match: RandomMatch, tracing: Engine | None, length: int) -> GameProblem | None:
-    try:
-        if tracing:
-            list(islice(match.play(tracing), length))
-    except GameError as error:
-        return error.problem
-    return None
-
-
-def first_difference(first: Iterable[Happening], second: Iterable[Happening]) -> str | None:
-    moves = 0
-    for one, other in zip(first, second, strict=False):
-        if one != other:
-            when = f"after {counted(moves, 'move')}" if moves else "at the start"
-            return f"{when}, {_describe('', _as_json(one), _as_json(other))}"
-        moves += isinstance(one, Step)
-    return None
 
 
 def _as_json(entry: Happening) -> Any:

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import dask.config
 from distributed import Client
 
+from referee.arena.cluster.host import Reservation
 from referee.arena.cluster.pool import WorkerPool
 from referee.arena.job import Entrant, LaunchOptions, MatchJob, MatchResult, Readiness
 from referee.arena.workers import jobs_for
@@ -50,11 +51,12 @@ class ClusterExecutor:
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
 
-        def jobs_on(threads: int) -> int:
-            return min(jobs, threads) if jobs else jobs_for(threads, players)
+        def reserve(threads: int) -> Reservation:
+            at_once = min(jobs, threads) if jobs else jobs_for(threads, players)
+            return Reservation(launching, at_once)
 
         try:
-            self._pool = WorkerPool(self._start(self._connect()).result(), launching, jobs_on, note)
+            self._pool = WorkerPool(self._start(self._connect()).result(), reserve, note)
             self._following = self._start(self._follow())
             workers = self._finish(self._pool.assemble(CONNECT_SECONDS))
         except BaseException:

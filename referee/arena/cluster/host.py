@@ -11,6 +11,7 @@ import threading
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from uuid import uuid4
 
 import msgspec
 
@@ -40,9 +41,10 @@ LOADED_RELEASE = release()
 class Reservation(msgspec.Struct, frozen=True):
     """One coordinator's use of one worker."""
 
-    key: str  # of a Dask future, which the scheduler drops when the coordinator is gone
     launching: LaunchOptions
     jobs: int
+    # Of a Dask future, which the scheduler drops when the coordinator is gone.
+    key: str = msgspec.field(default_factory=lambda: f"referee-reservation-{uuid4().hex}")
 
 
 class WorkerService:

@@ -16,15 +16,7 @@ import msgspec
 from distributed import Client
 
 from referee.arena.cluster.host import LOADED_RELEASE, Reservation, WorkerService, serve
-from referee.arena.job import (
-    KEPT_PROCESSES,
-    Entrant,
-    LaunchOptions,
-    MatchJob,
-    MatchResult,
-    ProcessKey,
-    Readiness,
-)
+from referee.arena.job import KEPT_PROCESSES, Entrant, MatchJob, MatchResult, ProcessKey, Readiness
 from referee.bots.errors import ArchiveLostError, GameBuildError
 from referee.bots.snapshot import archive_path
 from referee.errors import InputError, MachineError
@@ -52,14 +44,9 @@ class _WorkerLost(Exception):
 
 class _RemoteWorker:
     def __init__(
-        self,
-        client: Client,
-        address: str,
-        launching: LaunchOptions,
-        jobs: int,
-        uploads: asyncio.Semaphore,
+        self, client: Client, address: str, reservation: Reservation, uploads: asyncio.Semaphore
     ) -> None:
-        self.address, self.jobs = address, jobs
+        self.address, self.jobs = address, reservation.jobs
         self.checked = False
         self.problem: str | None = None
         """Why it was given up, once it has been."""
@@ -69,7 +56,7 @@ class _RemoteWorker:
         self.held: list[ProcessKey] = []
         """The bots that it has most likely kept running, the longest unused first."""
         self._client, self._uploads = client, uploads
-        self._reservation = Reservation(f"referee-reservation-{uuid4().hex}", launching, jobs)
+        self._reservation = reservation
         self._trials: dict[str, asyncio.Lock] = {}
         self._calls: set[asyncio.Future[Any]] = set()
         # Looked up by name on the worker, so that the scheduler needs no referee of its own.
@@ -156,23 +143,14 @@ def _reply_to(call: asyncio.Future[bytes | str]) -> bytes | str:
 
 
 class WorkerPool:
-    """`jobs_for` says how many matches a worker with so many threads plays at once."""
+    """`reserve` says what to ask of a worker with so many threads."""
 
     def __init__(
-        self,
-        client: Client,
-        launching: LaunchOptions,
-        jobs_for: Callable[[int], int],
-        note: Callable[[str], None],
+        self, client: Client, reserve: Callable[[int], Reservation], note: Callable[[str], None]
     ) -> None:
         self.capacity = 0
         self.workers: dict[str, _RemoteWorker] = {}
-        self._client, self._launching, self._jobs_for, self._note = (
-            client,
-            launching,
-            jobs_for,
-            note,
-        )
+        self._client, self._reserve, self._note = client, reserve, note
         self._uploads = asyncio.Semaphore(_UPLOADS)
         self._joining: set[asyncio.Task[None]] = set()
         self._working: dict[str, Entrant] = {}  # by digest: those that have started somewhere
@@ -188,8 +166,8 @@ class WorkerPool:
                 self.workers[address].give_up(_LEFT)
                 self._report(self.workers.pop(address))
             for address in threads.keys() - self.workers.keys():
-                jobs = self._jobs_for(threads[address])
-                worker = _RemoteWorker(self._client, address, self._launching, jobs, self._uploads)
+                reservation = self._reserve(threads[address])
+                worker = _RemoteWorker(self._client, address, reservation, self._uploads)
                 self.workers[address] = worker
                 self._joining.add(joining := asyncio.create_task(self._admit(worker)))
                 joining.add_done_callback(self._joining.remove)

@@ -137,7 +137,7 @@ def _payoffs(
 
 
 def _problem(message: str, run: RefereeRun) -> GameProblem:
-    (output := BotLog()).add(0, run.output)
+    (output := BotLog()).add(run.output)
     quotes = (output.quote("Its standard output"), run.errors.quote("Its standard error"))
     return GameProblem(printable(message), trace=printable("".join(quotes).lstrip()))
 

@@ -19,10 +19,9 @@ from typing import NamedTuple
 
 from referee.arena.event_loop import DescriptorSet, EventLoop
 from referee.arena.job import MatchJob
-from referee.arena.pipes import BotLog, NonBlockingFile
+from referee.arena.pipes import BotLog, NonBlockingFile, WatchedProcess
 from referee.bots.cache import cache_section, remove_folder
 from referee.bots.process.start import spawn
-from referee.bots.process.supervised import Supervised
 from referee.bots.program import Program
 from referee.errors import MachineError
 from referee.match.record import REPLAY_LIMIT
@@ -78,19 +77,16 @@ def run_referee(
         (log := folder / "written" / "log").parent.mkdir()
         paths = [folder / f"bot{seat + 1}" for seat in range(len(job.seats))]
         with contextlib.ExitStack() as undo:
-            undo.callback(descriptors.pause)
-            launchers = []
-            for seat, path in enumerate(paths):
-                launchers.append(
-                    _Launcher(path, bots.get(seat), job.seats[seat].params, descriptors)
-                )
-                undo.callback(launchers[-1].close)
+            logs = [
+                _write_launcher(path, bots.get(seat), job.seats[seat].params, descriptors, undo)
+                for seat, path in enumerate(paths)
+            ]
             words = game.argv(game.manifest.run)
             argv = fill_in(
                 words, list(map(str, paths)), outside_seed(job), str(log), job.setting.options
             )
             shown = [path for bot in bots.values() for path in (bot.folder, *bot.readable())]
-            process = spawn(
+            started = spawn(
                 argv,
                 cwd=game.folder,
                 env={**game.inherited(), **game.variables()},
@@ -99,31 +95,19 @@ def run_referee(
                 writable=[log.parent],
                 occupants=len(paths) + 1,
             )
-            undo.enter_context(process).close_stdin()
-            for pipe, receive in (
-                (process.stdout, keep),
-                (process.stderr, lambda text: errors.add(0, text)),
-            ):
-                undo.callback((file := NonBlockingFile.of_pipe(pipe, descriptors, receive)).close)
-                undo.callback(file.read)
-            failure = _await_end(process, seconds, descriptors, loop)
-        logs = [launcher.log for launcher in launchers]
+            process = WatchedProcess(started, descriptors, keep, errors.add)
+            undo.callback(process.close)
+            process.close_input()
+            failure = _await_end(process, seconds)
         return RefereeRun(failure, bytes(output), errors, _read_log(log), logs)
 
 
-def _await_end(
-    process: Supervised, seconds: float, descriptors: DescriptorSet, loop: EventLoop
-) -> str | None:
-    ended: list[bool] = []
-    descriptors.add(process.exit_fd, lambda: ended.append(True))
-    give_up_at = loop.now() + seconds * 1e9
-    while not ended and loop.now() < give_up_at:
-        loop.wait()
-    descriptors.remove(process.exit_fd)
-    if not ended:
+def _await_end(process: WatchedProcess, seconds: float) -> str | None:
+    ending = process.await_end(seconds)
+    process.read()
+    if not ending:
         return f"it had not finished after {seconds:g} s. If it is only slow, raise match_seconds."
-    ending = process.exit_description()
-    return None if process.exit_code == 0 else f"it ended ({ending})."
+    return None if process.command.exit_code == 0 else f"{ending}."
 
 
 def _read_log(path: Path) -> bytes:
@@ -187,41 +171,32 @@ def _match_folder() -> Iterator[Path]:
         remove_folder(folder)
 
 
-class _Launcher:
-    """Writes the script at `path`. With no `program`, as for a forfeit, it exits at once."""
+def _write_launcher(
+    path: Path,
+    program: Program | None,
+    params: Mapping[str, str],
+    descriptors: DescriptorSet,
+    undo: contextlib.ExitStack,
+) -> BotLog:
+    """With no `program`, as for a forfeit, it exits at once. Its log is whole after `undo`."""
+    log, errors, copy = BotLog(), path.with_suffix(".errors"), path.with_suffix(".copy")
+    command = shlex.join(_command(program, params)) if program else "false"
+    folder = shlex.quote(str(program.folder.absolute()) if program else "/")
+    tee = shlex.join([str(Path(sys.executable).resolve()), "-I", "-S", "-c", _TEE])
+    script = _SCRIPT.format(tee=tee, errors=errors, copy=copy, folder=folder, command=command)
+    path.write_bytes(os.fsencode(script))
+    path.chmod(0o700)
+    uncopied = _open_fifo(errors, os.O_RDONLY, undo)
+    # For writing too, so that it does not end before the bot has started.
+    copied = NonBlockingFile.of_pipe(_open_fifo(copy, os.O_RDWR, undo), descriptors, log.add)
 
-    def __init__(
-        self,
-        path: Path,
-        program: Program | None,
-        params: Mapping[str, str],
-        descriptors: DescriptorSet,
-    ) -> None:
-        self.log = BotLog()
-        errors, copy = path.with_suffix(".errors"), path.with_suffix(".copy")
-        command = shlex.join(_command(program, params)) if program else "false"
-        folder = shlex.quote(str(program.folder.absolute()) if program else "/")
-        tee = shlex.join([str(Path(sys.executable).resolve()), "-I", "-S", "-c", _TEE])
-        script = _SCRIPT.format(tee=tee, errors=errors, copy=copy, folder=folder, command=command)
-        path.write_bytes(os.fsencode(script))
-        path.chmod(0o700)
-        with contextlib.ExitStack() as undo:
-            self._errors = _open_fifo(errors, os.O_RDONLY, undo)
-            # For writing too, so that it does not end before the bot has started.
-            pipe = _open_fifo(copy, os.O_RDWR, undo)
-            self._copy = NonBlockingFile.of_pipe(pipe, descriptors, self._print)
-            undo.callback(self._copy.close)
-            self._undo = undo.pop_all()
+    @undo.callback
+    def take_the_rest() -> None:
+        with contextlib.closing(copied), contextlib.suppress(BlockingIOError):
+            copied.read()
+            log.add(os.read(uncopied, 1 << 20))
 
-    def close(self) -> None:
-        """Once the match's processes are gone: also takes what had yet to be copied."""
-        with self._undo:
-            self._copy.read()
-            with contextlib.suppress(BlockingIOError):
-                self._print(os.read(self._errors, 1 << 20))
-
-    def _print(self, text: bytes) -> None:
-        self.log.add(0, text)
+    return log
 
 
 def _command(program: Program, params: Mapping[str, str]) -> list[str]:

@@ -22,7 +22,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from referee.bots.process.supervised import describe_exit, kill_group, starting_a_process
-from referee.bots.process.supervisor.descendants import CAN_PEEK, has_ended, send
+from referee.bots.process.supervisor.descendants import CAN_PEEK, has_ended
 from referee.errors import MachineError, RefereeError
 from referee.text import printable
 
@@ -98,11 +98,6 @@ class ChildProcess:
             if not CAN_PEEK:
                 return self._process.poll() is None
             return self.exit_code is None and not has_ended(self.pid)
-
-    def send_signal(self, number: int) -> None:
-        with self._reaping:
-            if self.exit_code is None:
-                send(self.pid, number)
 
     def kill(self) -> None:
         """With its group. Its bots are in others, and their supervisors then end them."""

@@ -95,7 +95,6 @@ def test_a_workers_group_is_signalled_before_it_is_reaped_and_never_after(sent):
     worker.dismiss()
     worker.reap(time.monotonic() + 120)
     assert sent == [(-worker.pid, signal.SIGKILL)]
-    worker.send_signal(signal.SIGUSR1)
     worker.stop()
     assert len(sent) == 1
 
