@@ -4,7 +4,6 @@ import contextlib
 import errno
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Self
 
 from msgspec.structs import replace
 
@@ -43,7 +42,7 @@ _ADVICE = {
 }
 
 
-class Arena:
+class Arena(contextlib.AbstractContextManager["Arena"]):
     """Use it from the thread that made it. A failure that is no bot's raises `MachineError`."""
 
     def __init__(self, launching: LaunchOptions) -> None:
@@ -64,24 +63,16 @@ class Arena:
                 with _as_machine_error():
                     self._pool.build(entrant)
                 return Readiness(entrant.id)
-            self._pool.adopt(bot := self._try_out(entrant))
+            self._pool.adopt(bot := self.alone(entrant))
             return Readiness(entrant.id, start_up_ms=bot.start_up_ms)
         except BuildError as error:
             return Readiness(entrant.id, str(error), missing_tool=error.missing_tool)
 
-    @contextlib.contextmanager
-    def alone(self, entrant: Entrant) -> Iterator[BotProcess]:
+    def alone(self, entrant: Entrant) -> BotProcess:
         """A fresh process that has said hello, to be fed turns as a `Player`, or `BuildError`.
 
         Its deadline is the `move_ms` of the `start` that it is given; `take_log` has its output.
         """
-        bot = self._try_out(entrant)
-        try:
-            yield bot
-        finally:
-            bot.stop()
-
-    def _try_out(self, entrant: Entrant) -> BotProcess:
         self._pool.trim()
         self.park()
         tries = 0
@@ -89,7 +80,7 @@ class Arena:
             tries += 1
             with contextlib.ExitStack() as stopping:
                 with _as_machine_error():
-                    stopping.callback((bot := self._pool.launch(entrant)).stop)
+                    bot = stopping.enter_context(self._pool.launch(entrant))
                     failure = bot.await_hello()
                 if not failure:
                     stopping.pop_all()
@@ -208,9 +199,6 @@ class Arena:
         with contextlib.closing(self._loop), contextlib.ExitStack() as closing:
             closing.callback(self._drop_game)
             self._pool.dismiss(self.held).close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

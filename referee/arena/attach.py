@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Iterator
-from typing import Self
 
 import msgspec
 
@@ -12,7 +11,7 @@ from referee.match.live import Failure
 from referee.match.messages import End, Start, TurnMessage
 
 
-class AttachedBot(BotSession):
+class AttachedBot(BotSession, contextlib.AbstractContextManager["AttachedBot"]):
     """A `Player` with no deadline. Show `address` and `token`; `await_hello` before each match.
 
     The token is good for one stream at a time, so a bot that was restarted can attach again.
@@ -63,9 +62,6 @@ class AttachedBot(BotSession):
         yield
         if self._transport:
             self._background.enter_context(self._loop.in_background(until=lambda: self.failure))
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self._background.close()

@@ -3,7 +3,7 @@
 import socket
 import time
 from collections.abc import Iterable, Mapping, Set
-from contextlib import ExitStack, closing
+from contextlib import AbstractContextManager, ExitStack, closing
 
 from msgspec.structs import replace
 
@@ -29,7 +29,7 @@ _LOOK_SECONDS = 0.02
 _FLUSH = "end each message with a newline and flush standard output"
 
 
-class BotProcess(BotSession):
+class BotProcess(BotSession, AbstractContextManager["BotProcess"]):
     """Starts at once. Call `await_hello`, use it as a `Player` until it fails, and `stop` it."""
 
     def __init__(self, entrant: Entrant, program: Program, loop: EventLoop, start_ms: int) -> None:
@@ -123,6 +123,9 @@ class BotProcess(BotSession):
                 self._process.close()
             self.on_error("it was stopped")
 
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
     def on_hello(self, transport: Transport) -> bool:
         if not super().on_hello(transport):
             return False
@@ -209,7 +212,7 @@ class BotPool:
         """Raises `BuildError`."""
         confined = replace(self._launching.sandbox, is_required=entrant.submitted)
         sandbox = confined if entrant.sandboxed else None
-        return prepare(entrant.digest, sandbox=sandbox, wheelhouse=self._launching.wheelhouse_path)
+        return prepare(entrant.digest, sandbox=sandbox, wheelhouse=self._launching.wheelhouse)
 
     def launch(self, entrant: Entrant) -> BotProcess:
         """A new process, which is the caller's to stop. Raises `BuildError`."""
@@ -258,10 +261,7 @@ class BotPool:
             self._hand_over(keys, stopping)
 
     def _hand_over(self, keys: Iterable[ProcessKey], stopping: ExitStack) -> list[BotProcess]:
-        bots = [self.kept.pop(key) for key in keys if key in self.kept]
-        for bot in bots:
-            stopping.callback(bot.stop)
-        return bots
+        return [stopping.enter_context(self.kept.pop(key)) for key in keys if key in self.kept]
 
     def _resume(self, entrant: Entrant, slot: int) -> bool:
         """Whether it has a process that has neither ended nor spoken since its last match."""

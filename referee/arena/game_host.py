@@ -259,7 +259,7 @@ def build_game(spec: GameSpec, launching: LaunchOptions) -> Program:
     assert spec.source
     digest, sandbox = spec.source.digest, launching.game_sandbox
     try:
-        return prepare_game(digest, sandbox=sandbox, wheelhouse=launching.wheelhouse_path)
+        return prepare_game(digest, sandbox=sandbox, wheelhouse=launching.wheelhouse)
     except BuildError as error:
         if error.missing_tool:
             raise MachineError(f"This machine cannot run {spec.name}. {error}") from None

@@ -1,7 +1,6 @@
 """A match to play and what came of it, as plain data that can cross to any worker."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Protocol
 
 import msgspec
@@ -41,10 +40,6 @@ class LaunchOptions(msgspec.Struct, frozen=True):
     @property
     def game_sandbox(self) -> Sandbox | None:
         return self.sandbox if self.sandbox_game else None
-
-    @property
-    def wheelhouse_path(self) -> Path | None:
-        return Path(self.wheelhouse) if self.wheelhouse else None
 
 
 class MatchJob(msgspec.Struct, frozen=True):

@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any, Self, cast
+from typing import Any, cast
 
 from referee.arena.job import Entrant, LaunchOptions, MatchJob, MatchResult, ProcessKey, Readiness
 from referee.bots.process.child import STOP_SECONDS, ChildFailed, ChildProcess, ParentProcess
@@ -47,7 +47,7 @@ class _Worker:
         self.inbox: SimpleQueue[_Task | None] = SimpleQueue()
 
 
-class LocalExecutor:
+class LocalExecutor(contextlib.AbstractContextManager["LocalExecutor"]):
     """An `Executor`. Any thread may `prepare`, `play` or `submit`; one at a time may `collect`."""
 
     batch_seconds = 0.1
@@ -115,9 +115,6 @@ class LocalExecutor:
         kill_at = time.monotonic() + STOP_SECONDS
         for process in processes:
             process.reap(kill_at)
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

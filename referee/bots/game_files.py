@@ -57,9 +57,7 @@ def game_origin(game: GameSpec | None) -> Origin:
     return Origin.OWN if game and game.archive else Origin.HOUSE
 
 
-def prepare_game(
-    digest: str, *, sandbox: Sandbox | None, wheelhouse: Path | None = None
-) -> Program:
+def prepare_game(digest: str, *, sandbox: Sandbox | None, wheelhouse: str | None = None) -> Program:
     """Unpacked and built. Raises as `prepare` does for a bot."""
     manifest = game_manifest(digest).program
     return prepare(digest, sandbox=sandbox, wheelhouse=wheelhouse, game=manifest)

@@ -3,25 +3,18 @@
 import re
 from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 
-from referee.bots.manifest import (
-    PYTHON,
-    Manifest,
-    manifest_document,
-    member_name,
-    read_command,
-    read_env,
-    read_paths,
-)
+from referee.bots import manifest
+from referee.bots.manifest import PYTHON, Manifest, member_name
 from referee.errors import InputError, suggest
 from referee.games.loader import GAME_FILE, WAYS_TO_RUN, rules_file
 from referee.rules.spec import MOST_OPENING_MOVES, MOST_SEATS, GameSpec, Option
 from referee.text import fold_key, shortened
 
-_RESULT_FORMATS = ("scores", "json")
+_LONGEST_MATCH_SECONDS = 86_400
 
 _TEXT, _TRUTH, _COUNT = "text in quotes", "true or false", "a whole number from 1 up"
 _PLAIN = {
@@ -33,18 +26,19 @@ _PLAIN = {
     "score_range": "the lowest and the highest score, such as [-10, 10]",
     "opening_moves": f"a whole number from 0 to {MOST_OPENING_MOVES:,}",
 }
+_OUTSIDE = {
+    "result": '"scores" or "json"',
+    "match_seconds": f"a number above 0 and up to {_LONGEST_MATCH_SECONDS:,}",
+}
 DECLARED_KEYS = (*_PLAIN, "seats", "options")
 
 _FIELDS = {"rules": "rules_text", "score_name": "score"}  # where `GameSpec` has another name
-_TYPES = {field.name: field.type for field in msgspec.structs.fields(GameSpec)}
 _OPTION_KEYS = ("default", "min", "max", "choices", "meaning")
 
 _KINDS = {"python": "python", "run": "program", "match": "outside"}  # by the key that makes one
-_OUTSIDE_KEYS = ("result", "match_seconds")
 _RESTATED_KEYS = ("name", "seats")
-_KEYS = (*_KINDS, "build", "env", "public", *_OUTSIDE_KEYS, *DECLARED_KEYS)
+_KEYS = (*_KINDS, "build", "env", "public", *_OUTSIDE, *DECLARED_KEYS)
 _PLACEHOLDER = re.compile(r"\{(bot\d+|bots(?::[^{}]*)?|seed|log|python)\}|(?<!\$)\{(\w+)\}")
-_LONGEST_MATCH_SECONDS = 86_400
 
 
 class GameManifest(msgspec.Struct, frozen=True, kw_only=True):
@@ -54,22 +48,22 @@ class GameManifest(msgspec.Struct, frozen=True, kw_only=True):
     python: str = ""  # the file with the `Game` class
     stated: dict[str, Any] = {}  # the `name` and `seats` that the file gives for such a class
     public: frozenset[str] = frozenset()  # the files that contestants may have
-    result: str = "scores"
-    match_seconds: float = 600
+    result: Literal["scores", "json"] = "scores"
+    match_seconds: Annotated[float, msgspec.Meta(gt=0, le=_LONGEST_MATCH_SECONDS)] = 600
 
 
 def parse_game_manifest(data: bytes, source: str, files: Collection[str]) -> GameManifest:
     """`files` are the names of those in its folder."""
-    document = manifest_document(data, source, _KEYS)
+    document = manifest.manifest_document(data, source, _KEYS)
     ways = [key for key in _KINDS if key in document]
     if len(ways) > 1:
         raise InputError(f"{source}: {' and '.join(ways)} each say how to run the game. Keep one.")
     way = ways[0] if ways else "python"
-    for key in _OUTSIDE_KEYS:
+    for key in _OUTSIDE:
         if key in document and way != "match":
             raise InputError(f"{source}: {key} is for an outside referee. Add match, or remove it.")
-    build = read_command(document.get("build", ""), "build", source)
-    env = read_env(document.get("env", {}), source, _KEYS)
+    build = manifest.read_command(document.get("build", ""), "build", source)
+    env = manifest.read_env(document.get("env", {}), source, _KEYS)
     declared = [key for key in DECLARED_KEYS if key in document]
     if way == "python":
         file = rules_file(document, files, source)
@@ -86,23 +80,18 @@ def parse_game_manifest(data: bytes, source: str, files: Collection[str]) -> Gam
             stated={key: document[key] for key in declared},
             public=_public_files(document, [file], source, files),
         )
-    if not (run := read_command(document[way], way, source)):
+    if not (run := manifest.read_command(document[way], way, source)):
         raise InputError(f"{source}: {way} is empty. {WAYS_TO_RUN}")
-    program = Manifest(run=run, build=build, env=env)
     public = _public_files(document, run, source, files)
-    if way == "run" and not declared:
-        return GameManifest(kind="program", program=program, public=public)
-    declaration = read_declaration(document, source)
-    if way == "run":
-        return GameManifest(kind="program", program=program, declaration=declaration, public=public)
-    _check_placeholders(run, declaration, source)
+    declaration = read_declaration(document, source) if declared or way == "match" else None
+    if declaration and way == "match":
+        _check_placeholders(run, declaration, source)
     return GameManifest(
-        kind="outside",
-        program=program,
+        kind=_KINDS[way],
+        program=Manifest(run=run, build=build, env=env),
         declaration=declaration,
         public=public,
-        result=_result_format(document.get("result", "scores"), source),
-        match_seconds=_seconds(document.get("match_seconds", 600), source),
+        **_read_fields(document, _OUTSIDE, GameManifest, source),
     )
 
 
@@ -112,7 +101,7 @@ def _public_files(
     """The first file that its command names has the rules. Any later one may be secret data."""
     rules = [name for name in map(member_name, command) if name in files][:1]
     public = {GAME_FILE, *rules}
-    for path in read_paths(document, "public", source):
+    for path in manifest.read_paths(document, "public", source):
         entry = member_name(path).rstrip("/")
         inside = "" if entry in ("", ".") and path.strip() else f"{entry}/"
         found = {n for n in files if n == entry or n.startswith(inside) or fnmatchcase(n, entry)}
@@ -150,36 +139,15 @@ def _check_placeholders(words: tuple[str, ...], declaration: GameSpec, source: s
         raise InputError(f"{source}: match starts no {{{missing[0]}}}. Add it, or use {{bots}}.")
 
 
-def _result_format(value: object, source: str) -> str:
-    if (word := str(value).strip().lower()) not in _RESULT_FORMATS:
-        raise InputError(f'{source}: result must be "scores" or "json", not {value!r:.80}.')
-    return word
-
-
-def _seconds(value: Any, source: str) -> float:
-    try:
-        seconds = msgspec.convert(value, float, strict=False)
-    except msgspec.ValidationError:
-        seconds = 0
-    if not 0 < seconds <= _LONGEST_MATCH_SECONDS:
-        raise InputError(
-            f"{source}: match_seconds must be a number above 0 and up to "
-            f"{_LONGEST_MATCH_SECONDS:,}, not {value!r:.80}."
-        )
-    return seconds
-
-
 def read_declaration(document: dict[str, Any], source: str) -> GameSpec:
+    if "name" not in document:
+        raise InputError(f'{source}: the game has no name. Add one, such as name = "nim".')
+    fields = _read_fields(document, _PLAIN, GameSpec, source)
+    fields["rules_text"] = fields.get("rules_text", "").strip()
+    fields.setdefault("title", fields["name"].replace("-", " ").replace("_", " ").title())
+    fields.setdefault("summary", fields["rules_text"].partition("\n")[0])
+    fields["simultaneous"] = fields.get("simultaneous") or fields.get("race", False)
     try:
-        if "name" not in document:
-            raise InputError('the game has no name. Add one, such as name = "nim".')
-        fields = {
-            _FIELDS.get(key, key): _plain(key, document[key]) for key in _PLAIN if key in document
-        }
-        fields["rules_text"] = fields.get("rules_text", "").strip()
-        fields.setdefault("title", fields["name"].replace("-", " ").replace("_", " ").title())
-        fields.setdefault("summary", fields["rules_text"].partition("\n")[0])
-        fields["simultaneous"] = fields.get("simultaneous") or fields.get("race", False)
         fewest, most = _seats(document.get("seats", 2))
         options = _options(document.get("options", {}))
         return GameSpec(min_seats=fewest, max_seats=most, options=options, **fields)
@@ -187,13 +155,21 @@ def read_declaration(document: dict[str, Any], source: str) -> GameSpec:
         raise InputError(f"{source}: {error}") from None
 
 
-def _plain(key: str, value: object) -> Any:
-    if key == "scoring" and isinstance(value, str):
-        value = value.strip().lower()
-    try:
-        return msgspec.convert(value, _TYPES[_FIELDS.get(key, key)], strict=False)
-    except msgspec.ValidationError:
-        raise InputError(f"{key} must be {_PLAIN[key]}, not {value!r:.80}.") from None
+def _read_fields(
+    document: dict[str, Any], expected: dict[str, str], struct: type[msgspec.Struct], source: str
+) -> dict[str, Any]:
+    """Those of the `expected` keys that it has, each as the type of its field in `struct`."""
+    types, fields = {field.name: field.type for field in msgspec.structs.fields(struct)}, {}
+    for key in (key for key in expected if key in document):
+        name, value = _FIELDS.get(key, key), document[key]
+        if key in ("scoring", "result") and isinstance(value, str):
+            value = value.strip().lower()
+        try:
+            fields[name] = msgspec.convert(value, types[name], strict=False)
+        except msgspec.ValidationError:
+            problem = f"{key} must be {expected[key]}, not {document[key]!r:.80}"
+            raise InputError(f"{source}: {problem}.") from None
+    return fields
 
 
 def _seats(value: object) -> tuple[int, int]:
@@ -229,7 +205,7 @@ def _option(name: str, table: Any) -> Option:
         table = {"default": table}
     keys = {fold_key(key): value for key, value in table.items()}
     for key in keys:
-        if key in (*DECLARED_KEYS, "run", "build", "public", "match", "result", "match_seconds"):
+        if key in (*DECLARED_KEYS, "run", "build", "public", "match", *_OUTSIDE):
             raise InputError(f"{key} is inside {place}. Move it above the first line in brackets.")
         if key not in _OPTION_KEYS:
             key = shortened(key)

@@ -23,7 +23,7 @@ from referee.bots.manifest import PYTHON, Manifest
 from referee.bots.process.sandbox import Sandbox, search_path
 from referee.bots.process.start import sandbox_advice, spawn
 from referee.bots.process.supervised import Supervised
-from referee.bots.python_env import PythonEnvironment
+from referee.bots.python_env import interpreter_in, kit_folders
 from referee.errors import MachineError, suggest
 from referee.text import MIB, printable
 
@@ -41,14 +41,13 @@ _FULL_DISK_BYTES = 16 * MIB
 class Program(msgspec.Struct, frozen=True):
     manifest: Manifest
     folder: Path
-    python: PythonEnvironment | None
+    python: CachedFolder | None  # the environment behind `{python}`
     sandbox: Sandbox | None
     files: CachedFolder | None = None  # none while it is being built
 
     def is_whole(self) -> bool:
         """False if the cache has lost any of it since `prepare`, so that a fault is not its own."""
-        parts = (self.files, self.python.files if self.python else None)
-        return all(part.is_whole() for part in parts if part)
+        return all(part.is_whole() for part in (self.files, self.python) if part)
 
     @property
     def command(self) -> str:
@@ -115,11 +114,11 @@ class Program(msgspec.Struct, frozen=True):
         _check_command(_local_words(words, self.folder), key, self.folder, search)
 
     def argv(self, words: Sequence[str]) -> list[str]:
-        interpreter = str(self.python.interpreter) if self.python else PYTHON
+        interpreter = str(interpreter_in(self.python.path)) if self.python else PYTHON
         return [word.replace(PYTHON, interpreter) for word in _local_words(words, self.folder)]
 
     def readable(self) -> tuple[Path, ...]:
-        return self.python.readable if self.python else ()
+        return (self.python.path, *kit_folders()) if self.python else ()
 
     def variables(self) -> dict[str, str]:
         """Those that `run` gets beside the inherited ones."""

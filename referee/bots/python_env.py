@@ -11,8 +11,6 @@ import sysconfig
 import tempfile
 from pathlib import Path
 
-import msgspec
-
 from referee.bots import undeclared_imports
 from referee.bots.cache import CachedFolder, lease, made_once
 from referee.bots.errors import BuildError, with_output
@@ -50,22 +48,9 @@ _MACHINE_TROUBLE = re.compile(
 )
 
 
-class PythonEnvironment(msgspec.Struct, frozen=True):
-    files: CachedFolder
-
-    @property
-    def interpreter(self) -> Path:
-        return _interpreter(self.files.path)
-
-    @property
-    def readable(self) -> tuple[Path, ...]:
-        """What a sandboxed bot must see to use it."""
-        return (self.files.path, *_kit_folders())
-
-
 def python_environment(
     requirements: bytes, *, bot_folder: Path | None, wheelhouse: Path | None
-) -> PythonEnvironment:
+) -> CachedFolder:
     """Bots that name the same packages share one.
 
     Only with a `bot_folder`, which says that the bot is trusted, may `requirements` hold more than
@@ -93,7 +78,7 @@ def python_environment(
         _compile_kit(target)
 
     lease(key := environment_key(wanted, folder))
-    return PythonEnvironment(made_once("python", key, make))
+    return made_once("python", key, make)
 
 
 def environment_key(requirements: list[str], bot_folder: Path | None) -> str:
@@ -106,7 +91,7 @@ def interpreter_key() -> str:
     return _short_hash(_identity())
 
 
-def _interpreter(environment: Path) -> Path:
+def interpreter_in(environment: Path) -> Path:
     return environment / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 
@@ -128,7 +113,7 @@ def _create(environment: Path) -> None:
 
 
 def _identity() -> tuple[object, ...]:
-    return sys.version, sys.base_prefix, _PACKAGE_PARENT, _kit_folders()
+    return sys.version, sys.base_prefix, _PACKAGE_PARENT, kit_folders()
 
 
 def _short_hash(value: object) -> str:
@@ -144,8 +129,8 @@ def _kit_sources() -> dict[str, Path]:
     }
 
 
-def _kit_folders() -> list[Path]:
-    """Where those packages are installed."""
+def kit_folders() -> list[Path]:
+    """Where those packages are installed. A sandboxed bot must see them too."""
     folders = (source.parents[name.count(".") + 1] for name, source in _kit_sources().items())
     return list(dict.fromkeys(folders))
 
@@ -155,8 +140,8 @@ def _add_kit(environment: Path) -> None:
     import py_compile
 
     steps = ["import site, sys", f"sys.path.append({str(_PACKAGE_PARENT)!a})"]
-    steps += [f"site.addsitedir({str(folder)!a})" for folder in _kit_folders()]
-    hook, folders = "_referee_imports", [str(each) for each in (_PACKAGE_PARENT, *_kit_folders())]
+    steps += [f"site.addsitedir({str(folder)!a})" for folder in kit_folders()]
+    hook, folders = "_referee_imports", [str(each) for each in (_PACKAGE_PARENT, *kit_folders())]
     shutil.copy(undeclared_imports.__file__, _site_packages(environment) / f"{hook}.py")
     py_compile.compile(str(_site_packages(environment) / f"{hook}.py"))
     steps += [
@@ -186,7 +171,7 @@ def _install(
         listing.write_text("\n".join(wanted) + "\n", encoding="utf-8")
     python = sys.executable
     if not importlib.util.find_spec("pip"):  # as when uv or pipx installed the referee
-        python = str(_interpreter(environment))
+        python = str(interpreter_in(environment))
         if failed := _run([python, "-I", "-m", "ensurepip"], environment):
             raise MachineError(f"This Python has no pip, and adding it failed: {failed}")
     command = [

@@ -15,15 +15,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from referee.bots.archive import (
-    COUNT_LIMIT,
-    MAX_BYTES,
-    MAX_FILES,
-    SIZE_LIMIT,
-    Member,
-    name_of_file,
-    name_problem,
-)
+from referee.bots import archive
+from referee.bots.archive import COUNT_LIMIT, MAX_BYTES, MAX_FILES, SIZE_LIMIT, Member
 from referee.errors import InputError
 from referee.files import APPLICATION_ID, cache_folder
 from referee.text import MIB, printable, read_text, shortened
@@ -81,7 +74,7 @@ class Selection:
                 self._add(Member.holding(prefix, b""))
             databases: set[str] = set()
             for path in entries:
-                name = prefix + name_of_file(path) + ("/" if os.path.isdir(path) else "")
+                name = prefix + archive.name_of_file(path) + ("/" if os.path.isdir(path) else "")
                 if databases and not databases.isdisjoint(_stems(path.name)):
                     reason: str | None = "part of a referee database"
                 elif is_referee_database(path):
@@ -122,7 +115,7 @@ class Selection:
         return _NEVER_WANTED.get(path.name) or (next(signs, None) if path.is_dir() else None)
 
     def _take(self, path: Path, name: str, above: tuple[Path, ...]) -> None:
-        if problem := name_problem(name):
+        if problem := archive.name_problem(name):
             raise self._error(name, f"{problem}. Rename it, {self._leave_out}")
         is_link = path.is_symlink()
         real = path.resolve() if is_link else path

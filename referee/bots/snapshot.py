@@ -10,27 +10,8 @@ from typing import IO
 
 import msgspec
 
-from referee.bots.archive import (
-    DAMAGE,
-    MAX_BYTES,
-    SIZE_LIMIT,
-    Member,
-    digest_of,
-    name_of_file,
-    name_problem,
-    pack,
-    read_archive,
-    system_spelling,
-    unpack,
-)
-from referee.bots.cache import (
-    bot_key,
-    cache_section,
-    lease,
-    scratch_folder,
-    trim_when_due,
-    writing_the_cache,
-)
+from referee.bots import archive, cache
+from referee.bots.archive import Member, name_of_file
 from referee.bots.errors import ArchiveLostError
 from referee.bots.manifest import (
     MANIFEST_FILE,
@@ -82,8 +63,8 @@ def take_snapshot(path: Path, label: str | None = None) -> Snapshot:
     if path.name.lower() == MANIFEST_FILE:
         return take_snapshot(path.parent)
     if path.suffix.lower() == ".zip":
-        with scratch_folder() as scratch:
-            unpack(path, scratch / "bot", label)
+        with cache.scratch_folder() as scratch:
+            archive.unpack(path, scratch / "bot", label)
             return _of_folder(scratch / "bot", path.stem, label)
     return _of_file(path, label)
 
@@ -98,12 +79,12 @@ def snapshot_of(
 
 def cache_archive(members: Sequence[Member], label: str) -> str:
     """Returns its digest."""
-    with writing_the_cache():
-        digest = digest_of(members)
+    with cache.writing_the_cache():
+        digest = archive.digest_of(members)
     if not has_archive(digest):
-        with scratch_folder() as scratch:
+        with cache.scratch_folder() as scratch:
             with (scratch / "packed").open("wb") as file:
-                pack(members, file)
+                archive.pack(members, file)
             digest = _keep(scratch / "packed", label)  # its files may have changed meanwhile
     return digest
 
@@ -136,18 +117,18 @@ def archive_path(digest: str) -> Path:
 def has_archive(digest: str) -> bool:
     """If so, it stays in the cache for as long as this process runs."""
     path = archive_path(digest)
-    lease(bot_key(digest))
+    cache.lease(cache.bot_key(digest))
     with contextlib.suppress(OSError):
         os.utime(path)  # when it was last used
-    with writing_the_cache():
+    with cache.writing_the_cache():
         return path.is_file()
 
 
 def install_archive(digest: str, source: IO[bytes]) -> None:
     """Put back an archive that was kept elsewhere, if it is what its digest says."""
-    with scratch_folder() as scratch:
+    with cache.scratch_folder() as scratch:
         with (scratch / "packed").open("wb") as file:
-            while file.tell() <= MAX_BYTES and (chunk := source.read(MIB)):
+            while file.tell() <= archive.MAX_BYTES and (chunk := source.read(MIB)):
                 file.write(chunk)
         _keep(scratch / "packed", f"the stored bot {digest[:12]}", expected=digest)
 
@@ -158,21 +139,21 @@ def manifest_of(digest: str) -> Manifest:
 
 def read_from_snapshot(digest: str, name: str) -> bytes:
     """One of its settings files, without unpacking the rest. Empty if there is none."""
-    with _cached(digest) as path, zipfile.ZipFile(path) as archive:
-        if name not in archive.namelist():
+    with _cached(digest) as path, zipfile.ZipFile(path) as zipped:
+        if name not in zipped.namelist():
             return b""
-        with archive.open(name) as file:
+        with zipped.open(name) as file:
             return file.read(MIB + 1)
 
 
 def unpack_snapshot(digest: str, destination: Path) -> None:
     with _cached(digest) as path:
-        unpack(path, destination)
+        archive.unpack(path, destination)
 
 
 @contextlib.contextmanager
 def snapshot_members(digest: str) -> Iterator[list[Member]]:
-    with _cached(digest) as path, read_archive(path) as members:
+    with _cached(digest) as path, archive.read_archive(path) as members:
         yield members
 
 
@@ -182,25 +163,25 @@ def _cached(digest: str) -> Iterator[Path]:
     path = archive_path(digest)
     if not has_archive(digest):
         raise ArchiveLostError(digest)
-    with writing_the_cache():
+    with cache.writing_the_cache():
         try:
             yield path
         except FileNotFoundError:  # not removed here, as another may have just put it back
             raise ArchiveLostError(digest) from None
-        except (InputError, *DAMAGE):
+        except (InputError, *archive.DAMAGE):
             path.unlink(missing_ok=True)
             raise ArchiveLostError(digest) from None
 
 
 def _keep(packed: Path, label: str, expected: str | None = None) -> str:
-    with read_archive(packed, label) as members:
-        digest = digest_of(members)
+    with archive.read_archive(packed, label) as members:
+        digest = archive.digest_of(members)
     if expected and digest != expected:
         raise InputError(f"{label}: its files do not match its digest. Add the bot again.")
-    cache_section("archives")
-    lease(bot_key(digest))
+    cache.cache_section("archives")
+    cache.lease(cache.bot_key(digest))
     packed.replace(archive_path(digest))
-    trim_when_due()
+    cache.trim_when_due()
     return digest
 
 
@@ -215,10 +196,10 @@ def _manifest_among(members: Sequence[Member], source: str) -> Manifest:
 
 def _of_file(path: Path, label: str) -> Snapshot:
     member = file_member(path, name_of_file(path))
-    if problem := name_problem(member.name):
+    if problem := archive.name_problem(member.name):
         raise InputError(f"{label} {problem}. Rename it.")
-    if member.size > MAX_BYTES:
-        raise InputError(f"{label}: larger than {SIZE_LIMIT}.")
+    if member.size > archive.MAX_BYTES:
+        raise InputError(f"{label}: larger than {archive.SIZE_LIMIT}.")
     if path.suffix.lower() in _INTERPRETERS:
         return snapshot_of(script_members(path), path.stem, label)
     if is_referee_database(path):
@@ -231,12 +212,13 @@ def _of_file(path: Path, label: str) -> Snapshot:
 
 
 def _of_folder(folder: Path, name: str, label: str) -> Snapshot:
-    with writing_the_cache():
+    with cache.writing_the_cache():
         selection = Selection(folder, label)
         for _ in range(_MAX_UNWRAPPINGS):
             if not (wrappers := _wrappers_of(selection.members)):
                 break
-            folder, label = folder / system_spelling(wrappers), f"{label}/{printable(wrappers)}"
+            folder /= archive.system_spelling(wrappers)
+            label += f"/{printable(wrappers)}"
             selection = Selection(folder, label)
     return snapshot_of(_with_manifest(selection.members, label), name, label, selection.left_out)
 

@@ -111,7 +111,7 @@ def check_submission(
     packages = None if launching.wheelhouse else fetched_packages(digest)
     if reason:
         return SubmissionCheck(reason, packages=packages)
-    program = prepare(digest, sandbox=launching.sandbox, wheelhouse=launching.wheelhouse_path)
+    program = prepare(digest, sandbox=launching.sandbox, wheelhouse=launching.wheelhouse)
     return SubmissionCheck(built_bytes=survey(program.folder)[0], packages=packages)
 
 

@@ -145,7 +145,7 @@ def _read(store: Store, digest: str, place: Path, config: TournamentConfig) -> F
         launching = config.launch_options(store.path)
         check_confinement(launching.sandbox, config.sandbox, [Origin.OWN])
         sandbox = launching.sandbox if is_confined(Origin.OWN, config.sandbox) else None
-        return prepare_game(digest, sandbox=sandbox, wheelhouse=launching.wheelhouse_path)
+        return prepare_game(digest, sandbox=sandbox, wheelhouse=launching.wheelhouse)
 
     return read_game(digest, place, build)
 

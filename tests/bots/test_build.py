@@ -40,9 +40,10 @@ def test_a_failed_build_shows_its_output_and_leaves_nothing(tmp_path):
     assert not any(path.is_dir() for path in cache_folder().glob(f"builds/{digest[:32]}*"))
 
 
-def test_a_build_has_a_time_limit(tmp_path):
+def test_a_build_has_a_time_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr("referee.bots.build.BUILD_SECONDS", 0.1)
     with pytest.raises(BuildError, match=r"over the time limit of 0\.1 s"):
-        built(building(tmp_path, "sleep 600"), build_seconds=0.1)
+        built(building(tmp_path, "sleep 600"))
 
 
 def test_a_sandboxed_build_is_confined_and_never_reuses_a_plain_one(tmp_path):

@@ -37,7 +37,7 @@ def test_a_build_that_has_lost_a_file_is_made_again(tmp_path):
 def test_an_environment_that_has_lost_a_file_is_made_again(tmp_path):
     bot = folder_of(tmp_path / "bot", {**MANIFEST, "bot.py": "import referee; print('found')"})
     program = built(bot)
-    next(program.python.files.path.rglob("*.pth")).unlink()
+    next(program.python.path.rglob("*.pth")).unlink()
     assert not program.is_whole()
     assert output_of(built(bot)) == "found"
 

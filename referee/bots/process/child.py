@@ -57,11 +57,6 @@ class ChildProcess:
         self.pid = self._process.pid
         self._reaping = threading.Lock()  # after which its id may be anyone's
 
-    @property
-    def exit_code(self) -> int | None:
-        """None until it is reaped."""
-        return self._process.returncode
-
     def send(self, message: object) -> None:
         # Twice, so that the thread that reads it there has nothing to import.
         data = pickle.dumps(pickle.dumps(message))
@@ -77,7 +72,7 @@ class ChildProcess:
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             message = None
         self.stop()
-        code = self.exit_code or 0
+        code = self._process.returncode or 0
         # SIGKILL is what Linux sends when memory runs out.
         raise message or ChildFailed(
             f"{describe_exit(code)}.{f' {_MEMORY_ADVICE}' if code == -9 else ''}"
@@ -97,7 +92,7 @@ class ChildProcess:
         with self._reaping:
             if not CAN_PEEK:
                 return self._process.poll() is None
-            return self.exit_code is None and not has_ended(self.pid)
+            return self._process.returncode is None and not has_ended(self.pid)
 
     def kill(self) -> None:
         """With its group. Its bots are in others, and their supervisors then end them."""

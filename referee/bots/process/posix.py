@@ -51,12 +51,12 @@ class PosixProcess(Supervised):
         self._root: subprocess.Popen[bytes] | None = None
         self._ending: str | None = None
         self._paused = False
-        env = env if confinement else {**env, _MARK: self._mark}
+        env = {**confinement.environment, **env} if confinement else {**env, _MARK: self._mark}
         order: dict[str, object] = {
             "argv": list(map(_encode, argv)),
             "cwd": os.fsencode(cwd),
             "env": {_encode(name): _encode(value) for name, value in env.items()},
-            "limits": confinement and confinement.limits.for_supervisor(confinement.writable),
+            "limits": confinement and confinement.for_supervisor(),
         }
         try:
             self._launch(order)
@@ -145,7 +145,7 @@ class PosixProcess(Supervised):
             case ["unstarted", number]:
                 return describe_unstarted(int(number))
             case ["over", limit] if self._confinement:
-                return self._confinement.limits.describe(limit)
+                return self._confinement.describe(limit)
         return "its supervisor process was killed"
 
     def pause(self) -> None:

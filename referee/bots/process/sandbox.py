@@ -8,7 +8,7 @@ import shutil
 import socket
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import msgspec
@@ -16,7 +16,7 @@ import msgspec
 from referee.bots.process.seccomp import can_filter, filter_program, shared_mapping_filter
 from referee.bots.process.toolchains import find_toolchains
 from referee.errors import MachineError
-from referee.files import cache_folder
+from referee.files import cache_folder, default_database
 from referee.text import MIB
 
 HUNG_SECONDS = 60.0  # for what takes a few milliseconds on an idle machine
@@ -37,20 +37,25 @@ class Sandbox(msgspec.Struct, frozen=True):
     """Whether no flag could lift it, as for a submitted bot."""
 
 
-class ResourceLimits(msgspec.Struct, frozen=True):
-    memory_mb: int
-    disk_mb: int
-    processes: int
-    threads: int
+class Confinement:
+    """The sandbox of one command. The arguments are those of `spawn`."""
 
-    @classmethod
-    def of(cls, sandbox: Sandbox, building: bool) -> "ResourceLimits":
-        if building:
-            return cls(max(sandbox.memory_mb, 4096), disk_mb=2048, processes=256, threads=4096)
-        return cls(sandbox.memory_mb, disk_mb=128, processes=32, threads=512)
-
-    def times(self, count: int) -> "ResourceLimits":
-        return ResourceLimits(*(count * limit for limit in msgspec.structs.astuple(self)))
+    def __init__(
+        self,
+        sandbox: Sandbox,
+        readable: Sequence[Path],
+        writable: Sequence[Path],
+        building: bool,
+        occupants: int,
+    ) -> None:
+        self._bubblewrap, self._is_recent = find_bubblewrap()
+        self._sandbox, self._readable, self._writable = sandbox, readable, writable
+        memory_mb = max(sandbox.memory_mb, 4096) if building else sandbox.memory_mb
+        self.memory_mb = occupants * memory_mb
+        self.disk_mb = occupants * (2048 if building else 128)
+        self.processes = occupants * (256 if building else 32)
+        self.threads = occupants * (4096 if building else 512)
+        self.environment = _environment(sandbox, heap_mb=memory_mb * 3 // 4)
 
     def describe(self, limit: str) -> str:
         return {
@@ -60,7 +65,7 @@ class ResourceLimits(msgspec.Struct, frozen=True):
             "pause": "ran while it was paused between matches",
         }[limit]
 
-    def for_supervisor(self, writable: Iterable[Path]) -> dict[str, object]:
+    def for_supervisor(self) -> dict[str, object]:
         """The supervisor enforces the limits; the kernel's, set looser, hold between its looks."""
         rlimits = {
             # Not RLIMIT_AS, and with room to spare: runtimes reserve far more than they touch.
@@ -85,44 +90,26 @@ class ResourceLimits(msgspec.Struct, frozen=True):
             "processes": self.processes,
             "threads": self.threads,
             "temporary": _TEMPORARY,
-            "writable": [os.fsencode(path.absolute()) for path in writable if path.is_dir()],
+            "writable": [os.fsencode(path.absolute()) for path in self._writable if path.is_dir()],
             "rlimits": rlimits,
         }
 
-
-class Bubblewrap(msgspec.Struct, frozen=True):
-    path: str
-    is_recent: bool
-    """Whether it has --size and --disable-userns. If not, the supervisor and filter stand in."""
-
-
-class Confinement(msgspec.Struct, frozen=True):
-    """The sandbox of one command."""
-
-    bubblewrap: Bubblewrap
-    sandbox: Sandbox
-    limits: ResourceLimits
-    readable: tuple[Path, ...]
-    writable: tuple[Path, ...]
-
     def wrapper(self, info_fd: int) -> tuple[list[str], int]:
         """What goes before the command, and a new descriptor that it must inherit."""
-        recent = self.bubblewrap.is_recent
-        size = ["--size", str(self.limits.disk_mb * MIB)] if recent else []
-        databases = [*self.sandbox.hidden, os.environ.get("REFEREE_DB") or "referee.db"]
+        size = ["--size", str(self.disk_mb * MIB)] if self._is_recent else []
         mounts = _mount_arguments(
-            shared=[*find_toolchains().paths, *map(Path, self.sandbox.paths)],
-            hidden=[cache_folder(), *map(Path, databases)],
-            readable=self.readable,
-            writable=self.writable,
+            shared=[*find_toolchains().paths, *map(Path, self._sandbox.paths)],
+            hidden=[cache_folder(), default_database(), *map(Path, self._sandbox.hidden)],
+            readable=self._readable,
+            writable=self._writable,
         )
         rules, rules_writer = os.pipe()
         with os.fdopen(rules_writer, "wb") as file:
             file.write(filter_program())
         return [
-            self.bubblewrap.path,
+            self._bubblewrap,
             *("--unshare-all", "--unshare-user", "--cap-drop", "ALL"),
-            *(["--disable-userns"] if recent else []),
+            *(["--disable-userns"] if self._is_recent else []),
             *("--uid", _NOBODY, "--gid", _NOBODY, "--hostname", "sandbox"),
             *("--as-pid-1", "--info-fd", str(info_fd), "--seccomp", str(rules)),
             # /dev/full also reads as zeros, but cannot be mapped as memory that nobody counts.
@@ -153,9 +140,8 @@ def search_path(sandbox: Sandbox | None) -> str:
     return os.pathsep.join(name for name in dict.fromkeys(map(str, folders)) if ":" not in name)
 
 
-def sandbox_environment(sandbox: Sandbox, limits: ResourceLimits) -> dict[str, str]:
+def _environment(sandbox: Sandbox, heap_mb: int) -> dict[str, str]:
     # These runtimes would size their heaps by the machine's memory, and so run over the limit.
-    heap_mb = limits.memory_mb * 3 // 4
     return {
         "PATH": search_path(sandbox),
         "HOME": "/tmp",
@@ -169,7 +155,11 @@ def sandbox_environment(sandbox: Sandbox, limits: ResourceLimits) -> dict[str, s
     }
 
 
-def find_bubblewrap() -> Bubblewrap:
+def find_bubblewrap() -> tuple[str, bool]:
+    """Its path, and whether it has --size and --disable-userns.
+
+    If not, the supervisor and filter stand in.
+    """
     if sys.platform != "linux":
         raise MachineError("It needs Linux: on Windows use WSL 2, and on macOS a virtual machine.")
     if not (path := shutil.which("bwrap")):
@@ -177,11 +167,11 @@ def find_bubblewrap() -> Bubblewrap:
             "Its program, bwrap, is not installed on this machine. Get it with "
             f"`apt install bubblewrap`, `dnf install bubblewrap` or {_FROM_CONDA}."
         )
-    return _examine(path)
+    return path, _is_recent(path)
 
 
 @functools.cache
-def _examine(path: str) -> Bubblewrap:
+def _is_recent(path: str) -> bool:
     try:
         said = subprocess.run(
             [path, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=HUNG_SECONDS
@@ -189,7 +179,7 @@ def _examine(path: str) -> Bubblewrap:
     except subprocess.TimeoutExpired:
         raise MachineError(f"{path} gave no answer in {HUNG_SECONDS:g} s.") from None
     if not (found := re.search(rb"(\d+)\.(\d+)\S*", said)):
-        return Bubblewrap(path, is_recent=True)  # if it is broken, its first run says how
+        return True  # if it is broken, its first run says how
     version, oldest = (int(found[1]), int(found[2])), (0, 4) if can_filter() else (0, 8)
     if version < oldest:
         raise MachineError(
@@ -197,7 +187,7 @@ def _examine(path: str) -> Bubblewrap:
             f"{oldest[0]}.{oldest[1]} or later. Get a newer one with {_FROM_CONDA}, and put it "
             "first on the PATH."
         )
-    return Bubblewrap(path, is_recent=version >= (0, 8))
+    return version >= (0, 8)
 
 
 def _mount_arguments(

@@ -13,13 +13,7 @@ from pathlib import Path
 
 import msgspec
 
-from referee.bots.process.sandbox import (
-    Confinement,
-    ResourceLimits,
-    Sandbox,
-    find_bubblewrap,
-    sandbox_environment,
-)
+from referee.bots.process.sandbox import Confinement, Sandbox, find_bubblewrap
 from referee.bots.process.supervised import Supervised, starting_a_process
 from referee.errors import InputError, MachineError
 
@@ -77,11 +71,8 @@ def spawn(
 
         if not sandbox:
             return PosixProcess(argv, cwd, env, None)
-        limits = ResourceLimits.of(sandbox, building)
-        confinement = Confinement(
-            find_bubblewrap(), sandbox, limits.times(occupants), (cwd, *readable), (*writable,)
-        )
-        return PosixProcess(argv, cwd, {**sandbox_environment(sandbox, limits), **env}, confinement)
+        confinement = Confinement(sandbox, [cwd, *readable], [*writable], building, occupants)
+        return PosixProcess(argv, cwd, env, confinement)
 
 
 def is_confined(origin: Origin, asked: bool | None) -> bool:
