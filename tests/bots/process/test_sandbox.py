@@ -75,6 +75,7 @@ def test_sandbox_paths_can_be_read_and_not_written(own, tmp_path):
 
 def test_the_database_and_the_cache_stay_hidden_inside_a_shared_folder(own, tmp_path):
     other_bot = cache_folder() / "other-bot"
+    other_bot.parent.mkdir(exist_ok=True)
     for path in (tmp_path / "my.db", tmp_path / "my.db-wal", tmp_path / "notes", other_bot):
         path.write_text("text")
     settings = {"paths": (str(tmp_path), str(cache_folder())), "hidden": (str(tmp_path / "my.db"),)}
