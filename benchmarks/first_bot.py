@@ -10,8 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from referee.bots.starters import find_kit
-from referee.bots.starters.kits import KITS, Kit
+from referee.bots.starters import KITS, Kit, find_kit
 
 STEPS = ("bot new", "bot check", "series", "all three", "series after an edit")
 

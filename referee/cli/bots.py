@@ -12,8 +12,7 @@ from referee.arena.checks.bot import Trial, check_bot
 from referee.arena.game_host import open_engine
 from referee.bots.cache import cache_section, writing_the_cache
 from referee.bots.game_files import game_origin
-from referee.bots.starters import describe_game, find_kit, write_starter
-from referee.bots.starters.kits import KITS
+from referee.bots.starters import KITS, describe_game, find_kit, write_starter
 from referee.cli.authoring import versions
 from referee.cli.command import SCHEDULE_FLAGS, Flags, Invocation, command
 from referee.cli.options import OneBot, Sandboxed, game_option

@@ -8,8 +8,7 @@ import shutil
 import pytest
 
 from referee.bots import starters as scaffold
-from referee.bots.starters import find_kit, write_starter
-from referee.bots.starters.kits import KITS
+from referee.bots.starters import KITS, find_kit, write_starter
 from referee.errors import InputError, MachineError
 from tests.clients.toolchains import faultless_matches
 from tests.support import PATIENT, ROOT, referee, referee_json

@@ -10,8 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from referee.bots.snapshot import take_snapshot
-from referee.bots.starters import GameIntroduction, as_comment
-from referee.bots.starters.kits import KITS
+from referee.bots.starters import KITS, GameIntroduction, as_comment
 from tests.bots.process.running import working_sandbox
 from tests.clients.toolchains import faultless_matches
 from tests.match.open_games import NIM_FILE

@@ -8,7 +8,7 @@ from starlette.convertors import IntegerConvertor, register_url_convertor
 from starlette.routing import Route
 
 from referee.bots.cache import scratch_folder
-from referee.bots.starters.kits import Kit
+from referee.bots.starters import Kit
 from referee.contest.server.server import ServiceParts
 from referee.contest.web import pages, responses, upload
 from referee.contest.web.connections import Listener

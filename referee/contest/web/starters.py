@@ -14,8 +14,7 @@ from typing import IO
 from referee.arena.game_host import open_engine
 from referee.arena.job import LaunchOptions
 from referee.bots.process.child import ChildProcess, ParentProcess
-from referee.bots.starters import describe_game, find_kit, write_starter
-from referee.bots.starters.kits import KITS, Kit
+from referee.bots.starters import KITS, Kit, describe_game, find_kit, write_starter
 from referee.contest.admission import Refusal
 from referee.contest.server.log import log
 from referee.errors import MachineError

@@ -8,9 +8,15 @@ from pygments.lexers import get_lexer_for_filename
 from pygments.token import Comment, Name, String
 
 from referee.bots.archive import Member
-from referee.contest.classroom import fingerprints
-from referee.contest.classroom.fingerprints import own_sources, starters_and_kits, take_fingerprints
-from referee.contest.classroom.similarity import LARGEST_RING, LineRange, SourceComparison
+from referee.contest.classroom import similarity
+from referee.contest.classroom.similarity import (
+    LARGEST_RING,
+    LineRange,
+    SourceComparison,
+    own_sources,
+    starters_and_kits,
+    take_fingerprints,
+)
 from tests.support import ROOT
 
 # Two unrelated pieces of real code in each language.
@@ -127,8 +133,8 @@ def test_no_bots_and_bots_with_no_source_are_no_error():
 
 
 def test_files_past_a_limit_are_named(monkeypatch):
-    monkeypatch.setattr(fingerprints, "MOST_FILE_BYTES", 500)
-    monkeypatch.setattr(fingerprints, "MOST_TOKENS", 50)
+    monkeypatch.setattr(similarity, "MOST_FILE_BYTES", 500)
+    monkeypatch.setattr(similarity, "MOST_TOKENS", 50)
     members = [Member.holding("big.py", b"x = 1\n" * 100), Member.holding("small.py", b"x = 1")]
 
     read = own_sources(members)
@@ -139,7 +145,7 @@ def test_files_past_a_limit_are_named(monkeypatch):
 
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="this system has no CPU timer")
 def test_text_that_stalls_a_lexer_is_given_up(monkeypatch):
-    monkeypatch.setattr(fingerprints, "MOST_SECONDS", 0.3)
+    monkeypatch.setattr(similarity, "MOST_SECONDS", 0.3)
 
     taken = take_fingerprints({"bot.py": ORIGINAL[:1500], "Slow.java": "a " * 90_000})
 
