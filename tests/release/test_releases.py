@@ -88,6 +88,7 @@ def test_a_grading_gives_the_same_marks(release, line, run):
     assert changes(recorded(release)["marking"][line], run(line)) == []
 
 
+@pytest.mark.slow
 @for_each(
     "name", lambda release: ["comparison", *(f.stem for f in files_of(release, "unfinished"))]
 )

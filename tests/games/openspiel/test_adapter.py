@@ -156,7 +156,8 @@ def test_a_game_that_does_not_fit_is_refused_with_the_reason(name, reason):
         ("snake", 3, {}, "supports 2 or 4 players"),  # it raises
         ("universal_poker", 3, {}, "need 3"),  # it exits
         ("connect_four", 2, {"rows": 0}, "rows=0: it crashed"),
-        ("dark_chess", 2, {"fen": "x"}, "Invalid FEN"),  # it only complains
+        # It only complains, and its trial takes seconds.
+        pytest.param("dark_chess", 2, {"fen": "x"}, "Invalid FEN", marks=pytest.mark.slow),
         ("pathfinding", 2, {}, "seats 1 player, not 2"),
         ("tarok", 3, {"rng_seed": 1}, "no option 'rng_seed'"),
     ],

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import pytest
 
+from tests.cli.bots import write_field
 from tests.manual import Page
 from tests.support import PATIENT, referee, referee_json
 
 
 def test_the_manuals_script_gives_the_classic_ratings(tmp_path, monkeypatch):
-    bots = [word for n in range(3) for word in ("--bot", f"random,n={n}")]
+    bots = write_field(tmp_path)
     played = referee_json(
         *("tournament", *bots, "--game", "go-ticking", "--deals", 2, "--jobs", 2),
         *("--clock", "lockstep", *PATIENT),

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.cli.bots import write_bot
+from tests.cli.bots import write_bot, write_field
 from tests.support import PATIENT, referee, referee_json
 
 QUICK = ["--jobs=1", "--clock=lockstep", *PATIENT]
@@ -74,10 +74,10 @@ def test_logs_and_the_rest_of_a_fault_leave_only_when_asked_for(tmp_path):
 
 
 def test_the_published_seed_says_nothing_of_a_late_entrants_deals(tmp_path):
-    field = ["--bot=greedy", "--bot=random", "--game=tic-a-long", "--deals=2", *QUICK]
-    write_bot(tmp_path, "late")
+    field = [*write_field(tmp_path, "ab"), "--game=tic-a-long", "--deals=2", *QUICK]
+    write_bot(tmp_path, "late", choice="-1")
     seed = referee_json("tournament", *field, "--name=final", cwd=tmp_path)["seed"]
-    rehearsal = ("--bot=greedy", "--bot=random", "--name=guess", f"--seed={seed}")
+    rehearsal = ("--bot=./a", "--bot=./b", "--name=guess", f"--seed={seed}")
     referee("tournament", *field, *rehearsal, cwd=tmp_path)
 
     referee("tournament", "--resume=final", "--add=./late", cwd=tmp_path)
