@@ -8,7 +8,8 @@ from typer.core import TyperCommand, TyperGroup
 
 from referee import __version__
 
-# By module, each with the first line of its help. A group lists its commands in this order.
+# By module, each with the first line of its help. Its function's docstring has the rest. A group
+# lists its commands in this order.
 COMMANDS = {
     "play": {
         "tournament": "Play a tournament and print its standings.",
@@ -136,7 +137,9 @@ def load_command(words: str) -> Any:  # typer keeps click's types private
     """The real command that `words`, such as "bot new", name."""
     module = next(module for module, summaries in COMMANDS.items() if words in summaries)
     importlib.import_module(f"referee.cli.{module}")
-    return typer.main.get_command(DECLARED[words])
+    command = typer.main.get_command(DECLARED[words])
+    command.help = f"{COMMANDS[module][words]}\n\n{command.help}"
+    return command
 
 
 class _LazyGroup(TyperGroup):

@@ -48,9 +48,7 @@ def new(
     ] = None,
     sandbox: Sandboxed = None,
 ) -> None:
-    """Write a starter bot for the four TIC games, or for --game.
-
-    Its kit and their dependencies go in the folder too, so that it builds offline from then on.
+    """Its kit and their dependencies go in the folder too, so that it builds offline from then on.
     No file is ever overwritten.
 
     Example: referee bot new python my-bot
@@ -86,9 +84,7 @@ def check(
     ] = None,
     flags: Flags,
 ) -> None:
-    """Build a bot, and try it against house bots in each game that it claims.
-
-    It reports the start-up time, think times, and every fault with its fix; a fault gives exit
+    """It reports the start-up time, think times, and every fault with its fix; a fault gives exit
     status 1. Nothing is stored.
 
     Example: referee bot check ./my-bot
@@ -151,9 +147,7 @@ def add(
         typer.Option("--note", metavar="TEXT", help="What is new in it. `bot list` shows this."),
     ] = None,
 ) -> None:
-    """Store a version of a bot, and say which files were left out of it.
-
-    Its name then means this version, whatever happens to its folder. With several bots, --json
+    """Its name then means this version, whatever happens to its folder. With several bots, --json
     gives a list.
 
     Example: referee bot add ./my-bot
@@ -173,10 +167,7 @@ def add(
 
 @command("bot list", local=True)
 def list_bots(cli: Invocation) -> None:
-    """List the stored bots, a line for each version.
-
-    Example: referee bot list
-    """
+    """Example: referee bot list"""
     with Store(cli.db) as store, store.snapshot():
         stored = bots.list_bots(store)
         played, notes = matches_by_version(store), bots.notes_by_version(store)
@@ -219,10 +210,7 @@ def note_on_bot(
         ),
     ] = None,
 ) -> None:
-    """Write a note on a stored version, which `bot list` shows.
-
-    Example: referee bot note my-bot@2 "Searches two moves deeper"
-    """
+    """Example: referee bot note my-bot@2 "Searches two moves deeper" """
     with Store(cli.db) as store:
         stored = bots.get_bot(store, versions.stored_name(store, bot))
         if text is not None:
@@ -238,10 +226,7 @@ def diff(
     old: Annotated[str, typer.Argument(metavar="A", help=f"The old bot: {_BOT}")],
     new: Annotated[str, typer.Argument(metavar="B", help=f"The new bot: {_BOT}")],
 ) -> None:
-    """Show what changed between two versions of a bot, as a unified diff.
-
-    Example: referee bot diff my-bot@1 ./my-bot
-    """
+    """Example: referee bot diff my-bot@1 ./my-bot"""
     with Store(cli.db) as store:
         before, after = versions.files_digest(store, old), versions.files_digest(store, new)
         changes = versions.changed_files(before, after)
@@ -262,9 +247,7 @@ def export(
     bot: Annotated[str, typer.Argument(metavar="BOT", help="NAME, or NAME@VERSION.")],
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write its files.")],
 ) -> None:
-    """Write the files of a stored version into a folder.
-
-    No file is ever overwritten.
+    """No file is ever overwritten.
 
     Example: referee bot export my-bot@2 old-bot
     """
@@ -279,9 +262,7 @@ def retire(
     name: Annotated[str, typer.Argument(metavar="NAME", help="A stored bot.")],
     undo: Annotated[bool, typer.Option("--undo", help="Bring it back.")] = False,
 ) -> None:
-    """Take a bot off the ladder and the leaderboard, and out of --all-bots.
-
-    A running server follows at once. The bot keeps its matches and its name.
+    """A running server follows at once. The bot keeps its matches and its name.
 
     Example: referee bot retire my-bot
     """

@@ -31,10 +31,7 @@ def contest(
         Path | None, typer.Option(metavar="DIR", help="Save the game in this new folder.")
     ] = None,
 ) -> None:
-    """Show a contest's game and your deadline, or download its game.
-
-    Example: referee contest --server contest.example.org:7125 --download game
-    """
+    """Example: referee contest --server contest.example.org:7125 --download game"""
     with server.connect() as client:
         facts = client.contest()
         if download:
@@ -72,10 +69,7 @@ def submissions(
         typer.Argument(metavar="ID", help="Show this submission's whole check and verdict."),
     ] = None,
 ) -> None:
-    """List what you have sent to a contest, or read one verdict again.
-
-    Example: referee submissions --server contest.example.org:7125 --token TOKEN
-    """
+    """Example: referee submissions --server contest.example.org:7125 --token TOKEN"""
     _require_token(server)
     with server.connect() as client:
         if number is not None:
@@ -113,9 +107,7 @@ def submit(
         str | None, typer.Option("--name", metavar="NAME", help="Enter it under another name.")
     ] = None,
 ) -> None:
-    """Send a bot to a contest, and follow its build and check.
-
-    The exit status is 0 if it is accepted. If not it is 1, and your previous version plays on.
+    """The exit status is 0 if it is accepted. If not it is 1, and your previous version plays on.
 
     Example: referee submit ./my-bot --server contest.example.org:7125 --token TOKEN
     """

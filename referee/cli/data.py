@@ -26,9 +26,7 @@ def backup(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Where to write the copy.")],
     force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
 ) -> None:
-    """Copy the whole database to a file, also while a server or a tournament is running.
-
-    The copy holds every bot's source and every seed, so only you may read it.
+    """The copy holds every bot's source and every seed, so only you may read it.
 
     Example: referee backup friday.db
     """
@@ -42,10 +40,7 @@ def delete(
     name: TournamentName,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
 ) -> None:
-    """Remove a tournament and its matches, and rate the bots without them.
-
-    Example: referee delete demo-1
-    """
+    """Example: referee delete demo-1"""
     with Store(cli.db) as store:
         tournament = get_tournament(store, name)
         with sole_runner(store, tournament):
@@ -82,9 +77,7 @@ def cache(
         ),
     ] = None,
 ) -> None:
-    """Show the cache of built bots, or make it smaller.
-
-    Whatever is removed is made again when it is needed. What a running referee is using is never
+    """Whatever is removed is made again when it is needed. What a running referee is using is never
     removed, so --trim 0 is safe at any time.
 
     Example: referee cache --trim 500

@@ -65,10 +65,7 @@ def logs(
     ] = 20,
     server: Server | None = None,
 ) -> None:
-    """Show what a bot printed, and its faults, by match and turn.
-
-    Example: referee bot logs my-bot --match 3
-    """
+    """Example: referee bot logs my-bot --match 3"""
     if server:
         with server.connect() as client:
             found = client.logs(name, match, last)
@@ -124,9 +121,7 @@ def rerun_bot(
     flags: Flags,
     server: Server | None = None,
 ) -> None:
-    """Give a bot one seat's turns from a recorded match, and show where its answers differ.
-
-    No opponent is needed. The deadline is the match's own, unless --move-ms sets another.
+    """No opponent is needed. The deadline is the match's own, unless --move-ms sets another.
 
     Example: referee bot rerun ./my-bot 12 --seat 0
     """
@@ -200,10 +195,7 @@ def play(
     flags: Flags,
     server: Server | None = None,
 ) -> None:
-    """Play the deal of a recorded match again, with a bot in one seat. Nothing is stored.
-
-    Example: referee bot play ./my-bot 12 --step 30 --out again.jsonl
-    """
+    """Example: referee bot play ./my-bot 12 --step 30 --out again.jsonl"""
     source, header = _fetch_turns(match, cli.db, server)
     with _as_input_error(), open_replay(source, cli.db, game, flags) as replay:
         kept = rerun.read_kept_steps(replay, step)

@@ -55,9 +55,7 @@ def games(
     ] = False,
     sandbox: Sandboxed = None,
 ) -> None:
-    """List the games, with their seats and options.
-
-    It lists the built-in games, installed plug-ins and the games in the database. GAME is
+    """It lists the built-in games, installed plug-ins and the games in the database. GAME is
     anything that --game takes.
 
     Example: referee games gridsy
@@ -151,9 +149,7 @@ def new(
     ],
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write it.")],
 ) -> None:
-    """Write a small game that works, to change into your own.
-
-    In Python it is Connect Four. In JavaScript it is Light Cycles, a program with sealed moves
+    """In Python it is Connect Four. In JavaScript it is Light Cycles, a program with sealed moves
     that shows how to write a game in any language. No file is ever overwritten.
 
     Example: referee game new python my-game
@@ -197,9 +193,7 @@ def check(
     ] = None,
     flags: Flags,
 ) -> None:
-    """Play random matches of a game, to find its mistakes before bots do.
-
-    A game must repeat from its seed, come to an end, give every mover a move, and change nothing
+    """A game must repeat from its seed, come to an end, give every mover a move, and change nothing
     when it is only asked or when it refuses a move. A finding gives exit status 1. Nothing is
     stored.
 

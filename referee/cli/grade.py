@@ -53,10 +53,8 @@ def import_(
     ] = None,
     flags: Flags,
 ) -> None:
-    """Take in a class's hand-ins as submitted bots.
-
-    With a roster, each becomes a version of its student's bot. Without one, it is named after its
-    zip file or folder, or gets an alias if a learning platform chose that name.
+    """With a roster, each becomes a version of its student's bot. Without one, it is named after
+    its zip file or folder, or gets an alias if a learning platform chose that name.
 
     Each is built and checked in the sandbox, in the game that you name. If you name none, it must
     pass in one of the games that it lists. If any is rejected, the exit status is 1, and the others
@@ -131,9 +129,7 @@ def grade(
         ),
     ] = False,
 ) -> None:
-    """Play each student's bot against baselines, and print a row of scores for each student.
-
-    Everyone gets the same deals and seats, in the sandbox. Run it again after an interruption, a
+    """Everyone gets the same deals and seats, in the sandbox. Run it again after an interruption, a
     late hand-in or an appeal: it plays only what is new. Its matches are secret until --release.
 
     Example: referee grade contest.toml --against random --against greedy --deals 200 --csv

@@ -35,10 +35,7 @@ def matches(
     ] = False,
     server: Server | None = None,
 ) -> None:
-    """List matches in the order of their schedule. `referee replay ID` shows one.
-
-    Example: referee matches --tournament friday --bot my-bot --faults
-    """
+    """Example: referee matches --tournament friday --bot my-bot --faults"""
     with closing(find_matches(tournament, bot, game, faults, set_aside, server, cli.db)) as found:
         if cli.as_json:
             print_json_list(found)
@@ -94,9 +91,7 @@ def reproduce(
     ],
     sandbox: Sandboxed = None,
 ) -> None:
-    """Make a game fail again as it did in a match, and show its error.
-
-    The stored version of the game gets the same deal, and the moves that the bots made. The exit
+    """The stored version of the game gets the same deal, and the moves that the bots made. The exit
     status is 1 if it fails again.
 
     Example: referee reproduce 3

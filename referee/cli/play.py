@@ -57,9 +57,7 @@ def tournament(
     ] = None,
     dry_run: DryRun = False,
 ) -> None:
-    """Play a tournament and print its standings.
-
-    Describe it with flags, or in a file with keys of the same names; a flag overrides the file.
+    """Describe it with flags, or in a file with keys of the same names; a flag overrides the file.
     With no file and no --bot, the house bots play.
 
     Example: referee tournament --game tic-a-long --bot greedy --bot 'entries/*' --deals 10
@@ -103,9 +101,7 @@ def series(
     resume: Resume = None,
     dry_run: DryRun = False,
 ) -> None:
-    """Play one series between some bots.
-
-    It is best of 5, unless you give --best-of, --first-to or --deals. In place of a bot, name
+    """It is best of 5, unless you give --best-of, --first-to or --deals. In place of a bot, name
     `human` to play yourself, or `attach:NAME` for a bot that you start by hand, as in a debugger.
 
     Example: referee series ./my-bot greedy --deals 100
@@ -251,9 +247,7 @@ def compare(
     flags: Flags,
     resume: Resume = None,
 ) -> None:
-    """Play until it is clear whether NEW is stronger than OLD.
-
-    Each deal is played from both sides. The test stops as soon as it can tell a gain of --elo1
+    """Each deal is played from both sides. The test stops as soon as it can tell a gain of --elo1
     from one of --elo0, and errs at most 1 time in 20. --resume extends one that is undecided.
 
     Example: referee compare ./my-bot my-bot@1 --game tic-a-long
@@ -368,9 +362,7 @@ def tune(
     flags: Flags,
     resume: Resume = None,
 ) -> None:
-    """Find good values for a bot's parameters by playing.
-
-    It plays --max-matches matches (2,000 by default), none of them rated. Then it compares the
+    """It plays --max-matches matches (2,000 by default), none of them rated. Then it compares the
     values that it found with the start, on fresh deals.
 
     Example: referee tune ./my-bot --param c=0.1..3.0 --param depth=1..6

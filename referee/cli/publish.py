@@ -50,10 +50,7 @@ def report(
         ),
     ] = None,
 ) -> None:
-    """Write standings, ratings and replays as a static site, DIR/index.html.
-
-    Example: referee report site --tournament friday
-    """
+    """Example: referee report site --tournament friday"""
     written = results.report(
         folder, tournament, logs=logs, secrets=secrets, replays=replays, db=cli.db
     )
@@ -80,10 +77,8 @@ def export(
     secrets: WithSecrets = False,
     sandbox: Sandboxed = None,
 ) -> None:
-    """Write each match as a replay file, DIR/ID.jsonl.
-
-    For an outside referee it writes that referee's own logs as DIR/ID.log, and the numbers that it
-    reported as DIR/numbers.csv. With --turns it writes DIR/turns.jsonl instead, or with no DIR,
+    """For an outside referee it writes that referee's own logs as DIR/ID.log, and the numbers that
+    it reported as DIR/numbers.csv. With --turns it writes DIR/turns.jsonl instead, or with no DIR,
     prints those lines. It leaves out what a report does.
 
     Example: referee export replays --tournament friday

@@ -62,9 +62,7 @@ def replay(
     sandbox: Sandboxed = None,
     server: Server | None = None,
 ) -> None:
-    """Watch a match, list its moves, or check it against the rules.
-
-    On a terminal it draws the table and steps through the match. In a pipe it prints the moves.
+    """On a terminal it draws the table and steps through the match. In a pipe it prints the moves.
 
     Example: referee replay 1 --html match.html
     """

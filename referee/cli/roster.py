@@ -38,9 +38,7 @@ def import_(
         bool, typer.Option("--replace", help="Remove the students whom the file does not list.")
     ] = False,
 ) -> None:
-    """Enrol students, and print them as CSV with an owner, an alias and a token.
-
-    New tokens are also written to a new file beside the database, since they cannot be shown
+    """New tokens are also written to a new file beside the database, since they cannot be shown
     again. Import again to update the roster: those who have a token keep it.
 
     Example: referee roster import students.csv
@@ -76,9 +74,7 @@ def list_students(
         typer.Argument(metavar="FILE.toml", help="A tournament file with the deadline."),
     ] = None,
 ) -> None:
-    """Show who has handed in what, and which version counts.
-
-    With no file, the deadline is the one that `serve` or `bot import` last had.
+    """With no file, the deadline is the one that `serve` or `bot import` last had.
 
     Example: referee roster list
     """
@@ -124,9 +120,7 @@ def extend(
     ] = None,
     undo: Annotated[bool, typer.Option("--undo", help="Take the extension back.")] = False,
 ) -> None:
-    """Give one student, or their team, a later deadline.
-
-    A running server follows at once.
+    """A running server follows at once.
 
     Example: referee roster extend jdoe@example.org 2031-03-08T17:00+01:00
     """
@@ -144,10 +138,7 @@ def extend(
 
 @command("token add")
 def add_token(cli: Invocation, name: Owner) -> None:
-    """Make a token and print it. Only its hash is stored, so it cannot be shown again.
-
-    Example: referee token add team-1
-    """
+    """Example: referee token add team-1"""
     owner = roster.checked_owner(name)
     with Store(cli.db, create=True) as store:
         owner, student = _meant(store, owner)
@@ -161,10 +152,7 @@ def add_token(cli: Invocation, name: Owner) -> None:
 
 @command("token list")
 def list_tokens(cli: Invocation) -> None:
-    """List who has been given a token.
-
-    Example: referee token list
-    """
+    """Example: referee token list"""
     with Store(cli.db) as store:
         found = roster.list_tokens(store)
     header = ["owner", "added", "status", "id", *["student"] * any(one.student for one in found)]
@@ -189,9 +177,7 @@ def revoke(
         ),
     ] = None,
 ) -> None:
-    """Revoke all of an owner's tokens, or one.
-
-    Name a student on the roster to revoke theirs and not their team's. The owner's bots play on.
+    """Name a student on the roster to revoke theirs and not their team's. The owner's bots play on.
     To stop one, use `referee bot retire`.
 
     Example: referee token revoke team-1

@@ -31,10 +31,8 @@ def exclude(
     why: Why = None,
     undo: Undo = False,
 ) -> None:
-    """Take an owner's or a bot's matches out of standings, ratings and reports.
-
-    Nothing is deleted. The bot plays no more, and an excluded owner cannot submit. In a Swiss or a
-    knockout, those who met the bot have a bye.
+    """Nothing is deleted. The bot plays no more, and an excluded owner cannot submit. In a Swiss or
+    a knockout, those who met the bot have a bye.
 
     Example: referee exclude my-bot --why "copied from another entry"
     """
@@ -49,9 +47,8 @@ def void(
     why: Why = None,
     undo: Undo = False,
 ) -> None:
-    """Take one match out of standings, ratings and reports.
-
-    It is not deleted. Its series is decided by the other matches, and a knockout's bracket follows.
+    """It is not deleted. Its series is decided by the other matches, and a knockout's bracket
+    follows.
 
     Example: referee void 12 --why "the machine was overloaded"
     """
@@ -99,10 +96,7 @@ def print_struck(store: Store, tournament: Tournament) -> None:
 
 @command("rulings", local=True)
 def list_rulings(cli: Invocation) -> None:
-    """List what has been excluded or voided, when and why.
-
-    Example: referee rulings
-    """
+    """Example: referee rulings"""
     with Store(cli.db) as store:
         found = rulings.list_rulings(store)
     header = ["what", "when", "why", "undone"]

@@ -75,10 +75,8 @@ def serve(
     ] = 10,
     flags: Flags,
 ) -> None:
-    """Run a contest: take contestants' bots, and play them on a ladder until it is stopped.
-
-    With no file, the game is Time's a Ticking and the opponents are the house bots. Every bot runs
-    in the sandbox. The log goes to standard error.
+    """With no file, the game is Time's a Ticking and the opponents are the house bots. Every bot
+    runs in the sandbox. The log goes to standard error.
 
     Example: referee serve contest.toml --listen 0.0.0.0:7125 --tls-cert cert.pem --tls-key key.pem
     """

@@ -35,10 +35,8 @@ def similar(
         ),
     ] = None,
 ) -> None:
-    """Rank pairs of different owners' bots by the source code that they share.
-
-    Names, comments and layout make no difference. Starters, kits, vendored libraries and code that
-    most bots have are ignored. A match is a lead and no proof.
+    """Names, comments and layout make no difference. Starters, kits, vendored libraries and code
+    that most bots have are ignored. A match is a lead and no proof.
 
     Example: referee bot similar
     """

@@ -37,10 +37,7 @@ _SET_ASIDE_LEGEND = "aside: deals left unrated because the game failed on this b
 
 @command("tournaments", local=True)
 def tournaments(cli: Invocation) -> None:
-    """List the stored tournaments and their progress.
-
-    Example: referee tournaments
-    """
+    """Example: referee tournaments"""
     with Store(cli.db) as store:
         found = overviews(store)
     counts = ["bots", "series", "matches"]
@@ -57,10 +54,7 @@ def _row(one: Overview) -> list[object]:
 
 @command("standings", local=True, csv=True)
 def standings(cli: Invocation, name: TournamentName) -> None:
-    """Show one tournament's standings, counting only its own matches.
-
-    Example: referee standings friday --csv > friday.csv
-    """
+    """Example: referee standings friday --csv > friday.csv"""
     result = results.standings(name, db=cli.db)
     with Store(cli.db) as store:
         tournament = get_tournament(store, name)
@@ -199,10 +193,7 @@ def leaderboard(
     ] = None,
     server: Server | None = None,
 ) -> None:
-    """Rank the bots in each setting, by all their stored matches.
-
-    Example: referee leaderboard --game gridsy --elo-against greedy
-    """
+    """Example: referee leaderboard --game gridsy --elo-against greedy"""
     board = results.leaderboard(
         game,
         all_versions=all_versions,

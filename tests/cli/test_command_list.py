@@ -14,9 +14,10 @@ def test_help_lists_every_command_once_under_a_heading_and_cuts_none_short(tmp_p
     assert "..." not in listing
 
 
-def test_a_command_is_listed_with_the_first_line_of_its_help():
-    listed = {words: line for module in app.COMMANDS.values() for words, line in module.items()}
-    assert listed == {words: one.help.partition("\n")[0] for words, one in COMMANDS.items()}
+def test_a_commands_help_opens_with_the_line_that_lists_it(tmp_path):
+    shown = referee("bot", "note", "--help", cwd=tmp_path).stdout
+    assert shown.split("\n\n")[1].strip() == app.COMMANDS["bots"]["bot note"]
+    assert "Example: referee bot note" in shown
 
 
 def test_a_command_loads_only_its_own_module_and_needs_no_linux_for_that():
