@@ -36,8 +36,7 @@ from referee.match.wire.game_program import (
     ProgramEngine,
     describe,
 )
-from referee.rules import Game
-from referee.rules.game import GameError, GameProblem
+from referee.rules.game import Game, GameError, GameProblem
 from referee.rules.spec import GameSource, GameSpec, OptionValue
 from referee.text import MIB, printable
 

@@ -43,7 +43,6 @@ from functools import lru_cache
 from pathlib import Path
 
 from referee.arena import cpu_time
-from referee.arena.cpu_time import ticks_to_ns
 
 STAT = Path("/proc/stat")
 
@@ -181,4 +180,4 @@ def _read_pauses() -> Reading:
         rows = [line.split() for line in STAT.read_bytes().splitlines() if line.startswith(b"cpu")]
     except OSError:
         return {}
-    return {row[0]: ticks_to_ns(row[_STEAL]) for row in rows[1:] if len(row) > _STEAL}
+    return {row[0]: cpu_time.ticks_to_ns(row[_STEAL]) for row in rows[1:] if len(row) > _STEAL}

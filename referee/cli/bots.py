@@ -210,7 +210,7 @@ def note_on_bot(
         ),
     ] = None,
 ) -> None:
-    """Example: referee bot note my-bot@2 "Searches two moves deeper" """
+    """Example: referee bot note my-bot@2 'Searches two moves deeper'"""
     with Store(cli.db) as store:
         stored = bots.get_bot(store, versions.stored_name(store, bot))
         if text is not None:

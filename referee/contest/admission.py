@@ -16,7 +16,6 @@ from referee.bots.snapshot import archive_path, take_snapshot
 from referee.contest.checks import SubmissionCheck
 from referee.errors import InputError
 from referee.results.store import Store, bots, roster, submissions
-from referee.results.store.bots import is_guest
 from referee.results.store.rulings import is_excluded
 from referee.results.store.submissions import Arrival, Deadlines, Submission, read_deadlines
 from referee.text import MIB, counted, duration
@@ -144,7 +143,7 @@ def require_name(store: Store, name: str, owner: str) -> None:
     """Names that differ only in case or width count as one, so that none can pass for another."""
     if is_excluded(store, owner):
         raise Refusal("PERMISSION_DENIED", f"the organiser has excluded {owner}.")
-    if _folded(name) in HOUSE_BOTS or is_guest(name):
+    if _folded(name) in HOUSE_BOTS or bots.is_guest(name):
         raise _taken(f"the name {name!r} is taken by a house bot or a guest's seat.")
     for claimed, claimant in submissions.claimed_names(store):
         if claimant != owner and _folded(claimed) == _folded(name):

@@ -18,10 +18,8 @@ from referee.match.actions import Action, Move, Wait
 from referee.match.conditions import MatchConditions
 from referee.match.engine import PythonEngine
 from referee.match.live import Match, deal_header
-from referee.match.messages import read_json
 from referee.match.record import Fault, Header, Result
-from referee.rules import Game, IllegalAction
-from referee.rules.game import snapshot
+from referee.rules.game import Game, IllegalAction, snapshot
 from referee.seeds import Seed
 
 if TYPE_CHECKING:
@@ -148,7 +146,7 @@ class Simulation:
     def view(self, seat: int) -> Any:
         """The table as any seat sees it now: a `View`, or in an open game its `state`."""
         view = self.game.view(seat)
-        return view if self.game.typed_messages else read_json(snapshot(view))
+        return view if self.game.typed_messages else messages.read_json(snapshot(view))
 
     @property
     def game(self) -> Game:

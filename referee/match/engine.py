@@ -20,8 +20,7 @@ from referee.match.tick_update import (
     checked_json,
     checked_seat,
 )
-from referee.rules import Game, IllegalAction
-from referee.rules.game import GameError, GameProblem
+from referee.rules.game import Game, GameError, GameProblem, IllegalAction
 from referee.rules.spec import GameSpec, OptionValue
 
 _PACKAGE = Path(__file__).parents[1]

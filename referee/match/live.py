@@ -22,8 +22,7 @@ from referee.match.messages import TurnMessage
 from referee.match.record import FaultKind, Header, Record
 from referee.match.table import Table
 from referee.match.tick_update import MoverTurn, RefusedMove, SeatMove
-from referee.rules import IllegalAction
-from referee.rules.game import GameError
+from referee.rules.game import GameError, IllegalAction
 from referee.seeds import Seed, SeededRandom
 
 _DRAWS = 100  # of a random opening, before the longest of them has to do

@@ -22,8 +22,7 @@ from referee.match.tick_update import (
     TickUpdate,
     check_position,
 )
-from referee.rules import IllegalAction
-from referee.rules.game import GameError
+from referee.rules.game import GameError, IllegalAction
 from referee.rules.spec import GameSpec, OptionValue
 
 

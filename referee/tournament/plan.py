@@ -15,7 +15,6 @@ from referee.bots.process.start import Origin, check_confinement, is_confined
 from referee.errors import InputError
 from referee.results.config import TournamentConfig
 from referee.results.store import Store, bots, games, tournaments
-from referee.results.store.bots import is_guest
 from referee.results.store.tournaments import Tournament
 from referee.seeds import Seed
 from referee.text import counted
@@ -177,7 +176,7 @@ def series_config(
 ) -> TournamentConfig:
     """A single series is a tournament whose bots fill exactly one table."""
     count = len(bots)
-    if patterns := [bot for bot in bots if set(bot) & set("*?[") and not is_guest(bot)]:
+    if patterns := [bot for bot in bots if set(bot) & set("*?[") and not bots.is_guest(bot)]:
         with Store(database) as store:
             count += len(find_candidates(store, patterns, keep_going=True)) - len(patterns)
     players = flags.get("players", count)

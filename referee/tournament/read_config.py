@@ -4,7 +4,6 @@ import contextlib
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -133,7 +132,7 @@ def flag_name(key: str) -> str:
     return KEYS[key].flags[0]
 
 
-@contextmanager
+@contextlib.contextmanager
 def at_place(place: str | None) -> Iterator[None]:
     """Say where, if that is known, in any input error."""
     try:

@@ -19,8 +19,7 @@ from referee.match.conditions import MatchConditions
 from referee.match.engine import Engine
 from referee.match.record import Result, Step
 from referee.match.tick_update import RefusedMove, SeatMove, TickUpdate
-from referee.rules import Game
-from referee.rules.game import GameError, GameProblem
+from referee.rules.game import Game, GameError, GameProblem
 from referee.rules.spec import OptionValue
 
 _USUAL_MATCHES = 50

@@ -12,8 +12,7 @@ from typing import Any
 
 from referee.match.engine import PythonEngine
 from referee.match.tick_update import InvalidGameOutput, RefusedMove, SeatMove, Shown, TickUpdate
-from referee.rules import Game, IllegalAction
-from referee.rules.game import GameError, GameProblem
+from referee.rules.game import Game, GameError, GameProblem, IllegalAction
 from referee.rules.spec import OptionValue
 
 _CLOCKS = {"time", "monotonic", "perf_counter", "process_time", "now", "today", "utcnow"}

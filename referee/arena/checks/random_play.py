@@ -20,8 +20,7 @@ from referee.match.engine import Engine
 from referee.match.live import Failure, Match, deal_header
 from referee.match.record import Entry, Result, Step
 from referee.match.tick_update import InvalidGameOutput
-from referee.rules import Game
-from referee.rules.game import GameError, GameProblem
+from referee.rules.game import Game, GameError, GameProblem
 from referee.rules.spec import GameSpec
 from referee.seeds import Seed
 from referee.text import counted, shortened

@@ -12,14 +12,9 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from referee.bots.process import supervised
 from referee.bots.process.sandbox import HUNG_SECONDS, Confinement
-from referee.bots.process.supervised import (
-    Supervised,
-    describe_exit,
-    describe_unstarted,
-    is_readable,
-    kill_group,
-)
+from referee.bots.process.supervised import Supervised
 from referee.bots.process.supervisor.linux import has_our_ids
 from referee.bots.process.supervisor.main import PAUSE, RESUME
 from referee.errors import MachineError
@@ -117,23 +112,23 @@ class PosixProcess(Supervised):
         while (line := self._read_line()) != "started\n":
             if not line:
                 what = "the sandbox" if self._confinement else "a supervisor process"
-                if not is_readable(self.exit_fd, 0):
+                if not supervised.is_readable(self.exit_fd, 0):
                     reason = f"it gave no sign of life in {HUNG_SECONDS:g} s"
-                    kill_group(self._root)
+                    supervised.kill_group(self._root)
                 raise MachineError(f"This machine could not start {what}: {reason}")
             reason = line.strip()
 
     def _read_line(self) -> str:
         # A byte at a time, so that the next report keeps `exit_fd` readable.
         line = b""
-        while not line.endswith(b"\n") and is_readable(self.exit_fd, HUNG_SECONDS):
+        while not line.endswith(b"\n") and supervised.is_readable(self.exit_fd, HUNG_SECONDS):
             if not (byte := os.read(self.exit_fd, 1)):
                 break
             line += byte
         return line.decode(errors="replace")
 
     def exit_description(self) -> str:
-        if self._ending is None and is_readable(self.exit_fd, 0):
+        if self._ending is None and supervised.is_readable(self.exit_fd, 0):
             self._ending = self._describe(self._read_line())
         return self._ending or "still running"
 
@@ -141,9 +136,9 @@ class PosixProcess(Supervised):
         match report.split():
             case ["exited", code]:
                 self.exit_code = int(code)
-                return describe_exit(self.exit_code)
+                return supervised.describe_exit(self.exit_code)
             case ["unstarted", number]:
-                return describe_unstarted(int(number))
+                return supervised.describe_unstarted(int(number))
             case ["over", limit] if self._confinement:
                 return self._confinement.describe(limit)
         return "its supervisor process was killed"
@@ -159,7 +154,7 @@ class PosixProcess(Supervised):
             self._paused = False
             with contextlib.suppress(ConnectionError):
                 os.write(self._control, RESUME)
-                if is_readable(self._control, _RESUME_SECONDS):
+                if supervised.is_readable(self._control, _RESUME_SECONDS):
                     os.read(self._control, 64)
 
     def stop(self) -> None:
@@ -177,7 +172,7 @@ class PosixProcess(Supervised):
 
     def _await_exit(self, root: subprocess.Popen[bytes]) -> None:
         root.send_signal(signal.SIGCONT)  # in case the command stopped it
-        while is_readable(self.exit_fd, _STOP_SECONDS):
+        while supervised.is_readable(self.exit_fd, _STOP_SECONDS):
             if not os.read(self.exit_fd, 4096):
                 break
         else:
@@ -186,7 +181,7 @@ class PosixProcess(Supervised):
                 root.send_signal(signal.SIGCONT)
         with contextlib.suppress(subprocess.TimeoutExpired):
             root.wait(HUNG_SECONDS)
-        kill_group(root)  # bubblewrap's has the sandbox's process 1 too
+        supervised.kill_group(root)  # bubblewrap's has the sandbox's process 1 too
         if root.wait() and not self._confinement:
             _kill_marked(self._mark)
 

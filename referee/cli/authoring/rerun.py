@@ -23,8 +23,7 @@ from referee.match.verify import Asked, Replay
 from referee.match.wire.json_lines import encode_response
 from referee.results.store import Store
 from referee.results.store.bots import find_bot
-from referee.rules import IllegalAction
-from referee.rules.game import Game, GameError, Shuffler
+from referee.rules.game import Game, GameError, IllegalAction, Shuffler
 from referee.seeds import Seed
 
 T = TypeVar("T")

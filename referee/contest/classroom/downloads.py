@@ -12,14 +12,8 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from referee.bots.archive import (
-    DAMAGE,
-    MAX_BYTES,
-    SIZE_LIMIT,
-    name_of_file,
-    name_problem,
-    system_spelling,
-)
+from referee.bots import archive
+from referee.bots.archive import DAMAGE, MAX_BYTES, SIZE_LIMIT
 from referee.bots.cache import scratch_folder
 from referee.bots.snapshot import BOT_SUFFIXES, SCRIPT_SUFFIXES, Snapshot, take_snapshot
 from referee.errors import InputError, require_extra
@@ -86,7 +80,7 @@ class _Download(NamedTuple):
     shown: Path
 
     def hand_in(self, path: Path) -> HandIn:
-        name = name_of_file(path)
+        name = archive.name_of_file(path)
         label = name if path.is_dir() else Path(name).stem
         return HandIn(path=path, shown=str(self.shown / path.name), label=label)
 
@@ -146,9 +140,9 @@ def pack_hand_in(hand_in: HandIn) -> Snapshot:
         if sum(path.stat().st_size for path in hand_in.files.values()) > MAX_BYTES:
             raise InputError(f"{hand_in.label}: larger than {SIZE_LIMIT}.")
         for name, path in hand_in.files.items():
-            if name_problem(name) or path.is_symlink() or not path.is_file():
+            if archive.name_problem(name) or path.is_symlink() or not path.is_file():
                 raise InputError(f"{path.name} is not an ordinary file with a usable name.")
-            shutil.copy(path, scratch / system_spelling(name))
+            shutil.copy(path, scratch / archive.system_spelling(name))
         return _pack(scratch, hand_in.label)
 
 
@@ -202,7 +196,7 @@ def _group(download: _Download, found: list[Path]) -> list[HandIn]:
     is_canvas = 2 * sum(bool(_CANVAS.fullmatch(path.name)) for path in found) > len(found)
     groups: dict[object, HandIn] = {}
     for path in found:
-        one, name = download.hand_in(path), name_of_file(path)
+        one, name = download.hand_in(path), archive.name_of_file(path)
         if parts := _MOODLE.fullmatch(name):
             one.platform, one.is_text = "moodle", parts["kind"] != "file"
             one.label = name[: parts.start("file")]

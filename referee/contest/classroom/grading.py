@@ -15,15 +15,10 @@ from msgspec.structs import replace
 from referee.arena.job import Executor
 from referee.errors import InputError
 from referee.results.config import TournamentConfig
-from referee.results.store import Store, bots, tournaments
+from referee.results.store import Store, bots, submissions, tournaments
 from referee.results.store.disclosure import Disclosure
 from referee.results.store.roster import Student
-from referee.results.store.submissions import (
-    FinalEntry,
-    list_entries,
-    read_deadlines,
-    student_entries,
-)
+from referee.results.store.submissions import FinalEntry
 from referee.results.store.tournaments import Tournament
 from referee.text import counted
 from referee.tournament import launch
@@ -154,9 +149,9 @@ class GradingRun:
 
 def _examinees(store: Store, config: TournamentConfig) -> list[Examinee]:
     """Those on the roster, in its order; or without one, whoever has a token or has handed in."""
-    deadlines = read_deadlines(store, config.deadline)
-    found = [Examinee(*one) for one in student_entries(store, deadlines)]
-    found = found or [Examinee(None, entry) for entry in list_entries(store, deadlines)]
+    deadlines = submissions.read_deadlines(store, config.deadline)
+    found = [Examinee(*one) for one in submissions.student_entries(store, deadlines)]
+    found = found or [Examinee(None, entry) for entry in submissions.list_entries(store, deadlines)]
     if not found:
         raise InputError(
             f"{store.path} has nobody to grade. Enrol a class with `referee roster import`, or "

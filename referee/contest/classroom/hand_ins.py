@@ -12,14 +12,8 @@ from msgspec.structs import replace
 from referee.bots.names import default_name
 from referee.bots.process.start import Origin
 from referee.bots.snapshot import Snapshot
-from referee.contest.admission import (
-    Refusal,
-    admit,
-    discard_if_unwanted,
-    record_verdict,
-    require_name,
-    require_no_retired_copy,
-)
+from referee.contest import admission
+from referee.contest.admission import Refusal
 from referee.contest.checks import CheckPool, SubmissionCheck
 from referee.contest.classroom.downloads import HandIn, is_stray, pack_hand_in
 from referee.contest.classroom.enrolment import take_alias, unused_aliases
@@ -31,13 +25,7 @@ from referee.results.config import TournamentConfig
 from referee.results.store import Store, bots, roster, submissions
 from referee.results.store.database import now
 from referee.results.store.games import add_game
-from referee.results.store.submissions import (
-    EVERYONE,
-    Arrival,
-    Submission,
-    read_deadlines,
-    set_deadline,
-)
+from referee.results.store.submissions import EVERYONE, Arrival, Submission
 from referee.tournament.launch import jobs_of
 from referee.tournament.plan import check_places
 
@@ -77,7 +65,7 @@ def import_hand_ins(
     if config.setting.rules.source:
         add_game(store, config.setting.rules)
     if config.deadline:
-        set_deadline(store, EVERYONE, config.deadline)
+        submissions.set_deadline(store, EVERYONE, config.deadline)
     labels = [name for one in hand_ins for name in (one.label, *(s.name for s in one.submitters))]
     checks = CheckPool(config.launch_options(store.path), jobs_of(config), reuse_children=True)
     with closing(checks):
@@ -93,7 +81,7 @@ def import_hand_ins(
         for _, one in sorted(begun.items()):
             yield one if isinstance(one, Imported) else one()
     for digest, found in importer.rejected.items():  # only now: two may have sent the same files
-        discard_if_unwanted(store, digest, found)
+        admission.discard_if_unwanted(store, digest, found)
 
 
 def _skipped(hand_in: HandIn, reason: str) -> Imported:
@@ -116,7 +104,7 @@ class _HandInImport:
         students = roster.list_students(store)
         self._roster = RosterIndex(students) if students else None
         self._aliases = unused_aliases(store, labels)
-        self._deadlines = read_deadlines(store)
+        self._deadlines = submissions.read_deadlines(store)
         self._first: dict[str, tuple[HandIn, str]] = {}  # by bot: a hand-in and its digest
 
     def begin(self, hand_in: HandIn) -> Imported | Callable[[], Imported]:
@@ -127,7 +115,7 @@ class _HandInImport:
         try:
             result = self._identified(hand_in, result)
             owner = result.owner or ""
-            require_name(self._store, result.name, owner)
+            admission.require_name(self._store, result.name, owner)
         except InputError as error:
             return replace(result, reason=str(error))
         arrival = self._arrival(hand_in)
@@ -135,7 +123,7 @@ class _HandInImport:
         result = replace(result, submitted_at=arrival.known_time, late=late)
         try:
             snapshot = pack_hand_in(hand_in)
-            require_no_retired_copy(self._store, result.name, owner, snapshot.digest)
+            admission.require_no_retired_copy(self._store, result.name, owner, snapshot.digest)
         except InputError as error:
             earlier = submissions.list_submissions(self._store, owner)
             if not earlier or earlier[-1].reason != str(error):
@@ -248,8 +236,10 @@ class _HandInImport:
         try:
             # Stored with its verdict, so that a server on this database never finds it pending.
             with store.transaction():
-                submission = admit(store, result.owner or "", result.name, digest, arrival=arrival)
-                verdict = record_verdict(store, submission, found, self._game)
+                submission = admission.admit(
+                    store, result.owner or "", result.name, digest, arrival=arrival
+                )
+                verdict = admission.record_verdict(store, submission, found, self._game)
         except Refusal as refusal:  # as when a hand-in before it has just taken its name
             reason: str | None = str(refusal)
         else:

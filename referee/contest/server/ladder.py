@@ -18,7 +18,6 @@ from referee.errors import MachineError
 from referee.results.config import TournamentConfig
 from referee.results.ratings import Rating
 from referee.results.store import Store, contests
-from referee.results.store.contests import other_evidence
 from referee.results.store.database import DatabaseLostError
 from referee.results.store.evidence import Evidence, Strength, setting_deals
 from referee.results.store.matches import PlayedMatch, count_tables, last_match_id
@@ -259,7 +258,7 @@ class RunningRatings:
 
     def refit(self) -> None:
         with self._throttle:
-            if other_evidence(self._store, self._contest) != self._other_evidence:
+            if contests.other_evidence(self._store, self._contest) != self._other_evidence:
                 self._read_all()
             setting_id, through = self._contest.setting_id, last_match_id(self._store)
             self._estimates = save_setting_ratings(
@@ -271,7 +270,7 @@ class RunningRatings:
         setting = self._contest.setting
         self._evidence: Evidence = Evidence(setting, self._system, OUTCOMES_KEPT)
         with self._store.snapshot():
-            self._other_evidence = other_evidence(self._store, self._contest)
+            self._other_evidence = contests.other_evidence(self._store, self._contest)
             for deal in setting_deals(self._store, self._contest.setting_id, setting, self._system):
                 self.add(deal)
 

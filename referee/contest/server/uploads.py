@@ -11,16 +11,8 @@ from msgspec.structs import replace
 
 from referee.arena.job import LaunchOptions
 from referee.bots.archive import MAX_BYTES, SIZE_LIMIT
-from referee.contest.admission import (
-    OwnerLimits,
-    Refusal,
-    Verdict,
-    admit_upload,
-    discard_if_unwanted,
-    find_verdict,
-    record_verdict,
-    require_welcome,
-)
+from referee.contest import admission
+from referee.contest.admission import OwnerLimits, Refusal, Verdict
 from referee.contest.checks import CheckPool, SubmissionCheck
 from referee.contest.server.callers import Caller, StorePool
 from referee.contest.server.log import log
@@ -58,11 +50,11 @@ class Uploads:
         loop = asyncio.get_running_loop()
 
         def admitted(store: Store) -> Verdict:
-            submission = admit_upload(store, caller.owner, name, path, self._limits)
+            submission = admission.admit_upload(store, caller.owner, name, path, self._limits)
             log("submitted", submission=submission.id, owner=caller.owner, bot=submission.name)
             # From this thread, which goes on if the caller hangs up: what is stored gets checked.
             loop.call_soon_threadsafe(self._checker.check, submission)
-            return find_verdict(store, caller.owner, submission.id)
+            return admission.find_verdict(store, caller.owner, submission.id)
 
         try:
             async with caller.uploads:
@@ -77,7 +69,9 @@ class Uploads:
             async with asyncio.timeout(UPLOAD_SECONDS):
                 piece = await _next(pieces)
                 name = piece.name if piece else ""
-                await caller.run(lambda db: require_welcome(db, caller.owner, name, self._limits))
+                await caller.run(
+                    lambda db: admission.require_welcome(db, caller.owner, name, self._limits)
+                )
                 self._folder.mkdir(parents=True, exist_ok=True)
                 with path.open("wb") as file:
                     while piece:
@@ -177,10 +171,12 @@ class Checker:
     def _record(self, store: Store, submission: Submission, found: SubmissionCheck) -> None:
         if found.trouble:
             found = replace(found, reason=_NOT_CHECKED)
-        verdict = record_verdict(store, submission, found, self._setting.game, self._limits)
+        verdict = admission.record_verdict(
+            store, submission, found, self._setting.game, self._limits
+        )
         facts = {"submission": submission.id, "owner": submission.owner, "bot": submission.name}
         if verdict.reason:
-            discard_if_unwanted(store, submission.digest, found)
+            admission.discard_if_unwanted(store, submission.digest, found)
             log("rejected", **facts, reason=summary_of(verdict.reason), error=found.trouble)
         else:
             log("accepted", **facts, version=verdict.version)

@@ -10,7 +10,6 @@ import contextlib
 import tempfile
 import zipfile
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import ExitStack
 from pathlib import PurePosixPath
 from typing import IO
 
@@ -84,7 +83,7 @@ async def form_pieces(request: Request, starters: Starters) -> AsyncGenerator[pb
         raise _invalid("this is not the upload form.")
     with tempfile.TemporaryFile(dir=cache_section("scratch")) as packed:
         try:
-            with ExitStack() as closing:
+            with contextlib.ExitStack() as closing:
                 form = _Form(boundary, packed, closing)
                 async for chunk in _body_of(request):
                     form.receive(chunk)
@@ -126,7 +125,7 @@ async def _complete(packed: IO[bytes], source: str, starters: Starters) -> None:
 
 
 class _Form:
-    def __init__(self, boundary: bytes, packed: IO[bytes], closing: ExitStack) -> None:
+    def __init__(self, boundary: bytes, packed: IO[bytes], closing: contextlib.ExitStack) -> None:
         self.name = b""
         self.files: set[str] = set()
         self.is_complete = False

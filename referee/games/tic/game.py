@@ -12,8 +12,7 @@ from referee.games.tic.cards import DECK, HIDDEN, Card
 from referee.games.tic.guess import FACE_UP, STOCK, CardHistory, Guess, first_guess
 from referee.match.actions import Action, Wait
 from referee.match.messages import Event, Turn
-from referee.rules import Game, IllegalAction
-from referee.rules.game import Sample, Shuffler, Strategy
+from referee.rules.game import Game, IllegalAction, Sample, Shuffler, Strategy
 
 
 class TicGame(Game):

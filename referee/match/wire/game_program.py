@@ -22,8 +22,7 @@ from referee.match.tick_update import (
     check_value_count,
     unrounded,
 )
-from referee.rules import Game
-from referee.rules.game import GameError, GameProblem
+from referee.rules.game import Game, GameError, GameProblem
 from referee.rules.spec import GameSpec, OptionValue
 from referee.text import MIB
 

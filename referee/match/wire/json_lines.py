@@ -7,14 +7,8 @@ from typing import Annotated, Any
 import msgspec
 from msgspec.structs import asdict
 
-from referee.match.actions import (
-    Action,
-    MalformedAction,
-    Move,
-    action_from_json,
-    encode_action,
-    whole_number,
-)
+from referee.match import actions
+from referee.match.actions import Action, MalformedAction, Move
 from referee.match.conditions import GameRegistry
 from referee.match.messages import (
     MESSAGE_LIMIT,
@@ -54,14 +48,14 @@ def encode_response(message: Response) -> bytes:
         fields["view"] = message.view.to_fields()
     else:
         del fields["view"]
-    fields["legal"] = list(map(encode_action, message.legal))
+    fields["legal"] = list(map(actions.encode_action, message.legal))
     return _encode({"turn": fields}) + b"\n"
 
 
 def _event_fields(event: Event) -> dict[str, object]:
     if event.action is None:
         return {"tick": event.tick, "seat": event.seat, "tell": event.tell_json}
-    action = encode_action(event.action)
+    action = actions.encode_action(event.action)
     return {"tick": event.tick, "seat": event.seat, "action": action, "outcome": event.outcome}
 
 
@@ -76,7 +70,7 @@ _usual_answer = msgspec.json.Decoder(_UsualAnswer).decode
 
 @lru_cache(maxsize=20_000)
 def _read_action(text: bytes, typed: TypedMessages) -> Action:
-    return action_from_json(msgspec.json.decode(text), typed.actions)
+    return actions.action_from_json(msgspec.json.decode(text), typed.actions)
 
 
 def decode_request(line: bytes, games: GameRegistry) -> Request:
@@ -131,8 +125,8 @@ def _without_two_actions(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _read_request(fields: Any, typed: TypedMessages) -> Request:
     if isinstance(fields, dict):
         if fields.get("action") is not None:
-            turn = whole_number("id", fields.get("id"))
-            return Answer(turn, action_from_json(fields["action"], typed.actions))
+            turn = actions.whole_number("id", fields.get("id"))
+            return Answer(turn, actions.action_from_json(fields["action"], typed.actions))
         if fields.get("hello") is not None:
             return Hello()
     raise MalformedAction(
@@ -148,7 +142,7 @@ def _excerpt(line: bytes) -> str:
 
 def encode_request(request: Request) -> bytes:
     if isinstance(request, Answer):
-        return _encode({"id": request.id, "action": encode_action(request.action)}) + b"\n"
+        return _encode({"id": request.id, "action": actions.encode_action(request.action)}) + b"\n"
     return _encode({"hello": {"token": request.token}}) + b"\n"
 
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from referee.errors import InputError
 from referee.results.store import Store, matches
 from referee.results.store.disclosure import Disclosure
-from referee.results.store.matches import setting_of_match
 from referee.results.viewer.frames import LogsBySeat
 
 
@@ -34,7 +33,7 @@ def match_id(what: str) -> int | None:
 
 def stored(store: Store, match: int, disclosure: Disclosure | None = None) -> Source:
     """With no `disclosure` it is whole, for the organiser's own eyes."""
-    setting = setting_of_match(store, match)
+    setting = matches.setting_of_match(store, match)
     if setting.rules.is_outside:
         raise OutsideMatch(match, setting.game, matches.replay_text(store, match))
     text = disclosure.replay(match) if disclosure else matches.replay_text(store, match)
