@@ -216,8 +216,8 @@ def report(
 
     `logs` includes what bots printed, and `secrets` the deals that are still in use.
     """
+    from referee.results.viewer.folder import check_folder, reserve_folder
     from referee.results.viewer.report import write_report  # it loads jinja2
-    from referee.results.viewer.report.folder import check_folder, reserve_folder
 
     check_folder(site := Path(folder))
     with Store(database(db)) as store, reserve_folder(site):

@@ -17,8 +17,7 @@ from referee.arena.job import LaunchOptions, as_authored
 from referee.arena.pipes import EXIT_SECONDS, BotLog, WatchedProcess
 from referee.arena.session import backstop_ms
 from referee.bots.errors import BuildError, GameBuildError
-from referee.bots.game_files import game_manifest, prepare_game
-from referee.bots.game_manifest import GameManifest, read_declaration
+from referee.bots.game_files import GameManifest, game_manifest, prepare_game, read_declaration
 from referee.bots.game_server import installed_command
 from referee.bots.process.sandbox import Sandbox
 from referee.bots.process.start import sandbox_advice, spawn

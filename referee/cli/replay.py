@@ -25,7 +25,7 @@ from referee.match.replay_file import BadReplay, read_replay_file
 from referee.match.verify import Replay, read_header, verify
 from referee.results.store import Store
 from referee.results.store.disclosure import Disclosure, summary
-from referee.results.viewer import move_list
+from referee.results.viewer import words
 from referee.results.viewer.frames import Playback, play_back, play_back_for_all
 from referee.results.viewer.source import OutsideMatch, Source, match_id, stored
 from referee.results.viewer.words import verdict
@@ -143,7 +143,7 @@ def _show_step(playback: Playback, step: int, as_json: bool) -> None:
         seen = "the match" if playback.watcher is None else f"seat {playback.watcher}'s view"
         raise InputError(f"{seen} has steps 0 to {count - 1}, so --step cannot be {step}.")
     if as_json:
-        print_json(move_list.step_as_json(playback, step % count))
+        print_json(words.step_as_json(playback, step % count))
     else:
         print_step(playback, step % count)
 
@@ -152,11 +152,11 @@ def _show(playback: Playback, as_json: bool) -> None:
     from referee.results.viewer.terminal import is_interactive, watch
 
     if as_json:
-        print_json(move_list.as_json(playback))
+        print_json(words.as_json(playback))
     elif is_interactive():
         watch(playback)
     else:
-        say("\n".join(move_list.move_list(playback)))
+        say("\n".join(words.move_list(playback)))
 
 
 def fetch_replay(

@@ -137,7 +137,7 @@ class Run:
 def _reserve_report(config: TournamentConfig) -> AbstractContextManager[None]:
     if not config.report:
         return nullcontext()
-    from referee.results.viewer.report.folder import reserve_folder  # it loads jinja2
+    from referee.results.viewer.folder import reserve_folder  # it loads jinja2
 
     return reserve_folder(Path(config.report))
 

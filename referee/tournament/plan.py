@@ -110,7 +110,7 @@ def check_places(store: Store, config: TournamentConfig, origins: Collection[Ori
 
 def check_report(config: TournamentConfig) -> None:
     if config.report:
-        from referee.results.viewer.report.folder import check_folder  # it loads jinja2
+        from referee.results.viewer.folder import check_folder  # it loads jinja2
 
         check_folder(Path(config.report))
 

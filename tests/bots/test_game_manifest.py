@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from referee.bots.game_manifest import parse_game_manifest
+from referee.bots.game_files import parse_game_manifest
 from referee.errors import InputError
 from referee.rules.spec import Bounds
 

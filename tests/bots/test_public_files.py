@@ -9,8 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from referee.bots.game_files import pack_public_files, snapshot_game
-from referee.bots.game_manifest import parse_game_manifest
+from referee.bots.game_files import pack_public_files, parse_game_manifest, snapshot_game
 from referee.bots.snapshot import snapshot_members
 from referee.errors import InputError
 from tests.bots.making import folder_of

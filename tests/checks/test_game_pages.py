@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from referee.arena.checks.game import check_game
-from referee.bots.game_manifest import DECLARED_KEYS
+from referee.bots.game_files import DECLARED_KEYS
 from referee.games.loader import load_game
 from referee.kit import Simulation
 from referee.match.tick_update import TickUpdate

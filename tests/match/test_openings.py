@@ -18,7 +18,7 @@ from referee.match.live import Failure, Match, deal_header
 from referee.match.replay_file import BadReplay, write_replay
 from referee.match.verify import verify
 from referee.results.viewer.frames import play_back
-from referee.results.viewer.move_list import as_json, move_list
+from referee.results.viewer.words import as_json, move_list
 from referee.seeds import Seed
 from referee.tournament.formats import Pairing
 from referee.tournament.schedule import new_series

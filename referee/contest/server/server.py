@@ -105,8 +105,8 @@ def serve(db: Path, config: TournamentConfig, options: ServerOptions, announce: 
 def _keep_report_current(
     first: Store, contest: Tournament, folder: Path, stop: threading.Event
 ) -> None:
+    from referee.results.viewer.folder import reserve_folder
     from referee.results.viewer.report import write_report
-    from referee.results.viewer.report.folder import reserve_folder
 
     published, throttle = None, Throttle(seconds=5, factor=20)
     with reserve_folder(folder), Store(first.path, same_file_as=first) as store:

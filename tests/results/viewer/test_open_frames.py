@@ -15,8 +15,8 @@ from referee.match.messages import read_json
 from referee.match.replay_file import write_replay
 from referee.results.viewer.frames import play_back, play_back_for_all
 from referee.results.viewer.html import player_page
-from referee.results.viewer.move_list import as_json, move_list
 from referee.results.viewer.terminal import TerminalPlayer
+from referee.results.viewer.words import as_json, move_list
 from tests.match.open_games import OPEN_GAMES, Auction, Nim, Whispers, erratic, open_match, play_out
 from tests.results.viewer.arranged import GAMES, random_replay
 

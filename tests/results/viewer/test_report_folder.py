@@ -1,7 +1,7 @@
 import pytest
 
 from referee.errors import InputError
-from referee.results.viewer.report.folder import Page, publish
+from referee.results.viewer.folder import Page, publish
 
 
 def pages(**texts):

@@ -12,7 +12,7 @@ from referee.results.store import Store
 from referee.results.store.disclosure import Disclosure, without_folders
 from referee.results.store.game_errors import BrokenMatch, add_game_error, set_aside_by_player
 from referee.results.store.rulings import Subject, add_ruling
-from referee.results.viewer.report.folder import check_folder, reserve_folder
+from referee.results.viewer.folder import check_folder, reserve_folder
 from referee.results.viewer.report.summary import TournamentSummary, bracket
 from referee.rules.game import GameProblem
 from referee.seeds import Seed

@@ -23,10 +23,10 @@ from referee.results.store.games import game_reference
 from referee.results.store.matches import replay_text
 from referee.results.store.report_queries import extent
 from referee.results.store.tournaments import Tournament, read_paths
+from referee.results.viewer.folder import Page, check_paths, publish
 from referee.results.viewer.frames import play_back_for_all
 from referee.results.viewer.html import BackLink, design_digest, player_page, render
 from referee.results.viewer.report.charts import chart
-from referee.results.viewer.report.folder import Page, check_paths, publish
 from referee.results.viewer.report.summary import TournamentSummary, bracket, swiss_rounds
 from referee.results.viewer.source import stored
 from referee.rules.spec import OPENSPIEL_PREFIX
