@@ -26,6 +26,7 @@ from referee.results.store.matches import (
 from referee.results.store.order import ranked_by, standings_order
 from referee.results.store.ratings import Ranked
 from referee.results.store.tournaments import get_tournament, list_tournaments
+from referee.results.viewer.folder import check_folder, reserve_folder
 
 if TYPE_CHECKING:
     from referee.results.viewer.report import Report
@@ -216,7 +217,6 @@ def report(
 
     `logs` includes what bots printed, and `secrets` the deals that are still in use.
     """
-    from referee.results.viewer.folder import check_folder, reserve_folder
     from referee.results.viewer.report import write_report  # it loads jinja2
 
     check_folder(site := Path(folder))

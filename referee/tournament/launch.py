@@ -1,7 +1,7 @@
 """Starting and resuming a run of any kind, adding late bots, and making a game fail again."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import closing, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from referee.results.store import Store, bots, tournaments
 from referee.results.store.game_errors import get_game_error
 from referee.results.store.rulings import excluded_entrants
 from referee.results.store.tournaments import Tournament
+from referee.results.viewer.folder import reserve_folder
 from referee.rules.game import GameError
 from referee.text import counted
 from referee.tournament.entrants import Candidate, read_lineup
@@ -108,7 +109,8 @@ class Run:
         advice = f"The matches played so far are stored. To finish, pass resume={name!r}"
         reopen = partial(open_executor, config, self.db, self.note)
         runner = Runner(store, tournament, config, executor, reopen)
-        with closing(runner), _reserve_report(config):
+        reserved = reserve_folder(Path(config.report)) if config.report else nullcontext()
+        with closing(runner), reserved:
             try:
                 self._progress(begun := runner.begun._replace(name=name))
                 update_report(store, tournament, config)
@@ -132,14 +134,6 @@ class Run:
         if not plan.tried_out:
             self.note(f"Building and starting {counted(len(plan.candidates), 'bot')}.")
             try_out(plan, executor)
-
-
-def _reserve_report(config: TournamentConfig) -> AbstractContextManager[None]:
-    if not config.report:
-        return nullcontext()
-    from referee.results.viewer.folder import reserve_folder  # it loads jinja2
-
-    return reserve_folder(Path(config.report))
 
 
 def open_executor(config: TournamentConfig, database: Path, note: Note) -> Executor:

@@ -16,6 +16,7 @@ from referee.errors import InputError
 from referee.results.config import TournamentConfig
 from referee.results.store import Store, bots, games, tournaments
 from referee.results.store.tournaments import Tournament
+from referee.results.viewer.folder import check_folder
 from referee.seeds import Seed
 from referee.text import counted
 from referee.tournament.entrants import (
@@ -110,8 +111,6 @@ def check_places(store: Store, config: TournamentConfig, origins: Collection[Ori
 
 def check_report(config: TournamentConfig) -> None:
     if config.report:
-        from referee.results.viewer.folder import check_folder  # it loads jinja2
-
         check_folder(Path(config.report))
 
 

@@ -14,7 +14,7 @@ import grpc
 from referee.bots.archive import MAX_BYTES, SIZE_LIMIT
 from referee.bots.snapshot import take_snapshot
 from referee.contest.server.endpoint import Address
-from referee.contest.server.messages import PIECE_BYTES, from_message, logs_by_seat, summary_from
+from referee.contest.server.messages import PIECE_BYTES, from_message, summary_from
 from referee.errors import InputError, RefereeError
 from referee.results.store.matches import MatchSummary
 from referee.results.store.overview import SeatLog
@@ -126,7 +126,7 @@ class Client:
 
     def replay(self, match_id: int) -> Source:
         response = self._call("GetReplay", pb.GetReplayRequest(match_id=_in_range(match_id)))
-        logs = logs_by_seat(from_message(SeatLog, log) for log in response.logs)
+        logs = {log.seat: from_message(SeatLog, log).log for log in response.logs}
         return Source(f"match {match_id}", response.jsonl, logs)
 
     def logs(self, bot: str, match_id: int | None, last: int) -> list[SeatLog]:

@@ -1,7 +1,5 @@
 """Between the store's records and the messages of contest.proto, whose fields match by name."""
 
-from collections import defaultdict
-from collections.abc import Iterable
 from typing import Any, TypeVar
 
 import msgspec
@@ -11,7 +9,6 @@ from google.protobuf.message import Message
 from referee.match.conditions import MatchConditions
 from referee.match.wire.protobuf import whole_scores
 from referee.results.store.matches import MatchSummary
-from referee.results.store.overview import SeatLog
 from referee.v1 import contest_pb2 as pb
 
 M = TypeVar("M", bound=Message)
@@ -46,16 +43,6 @@ def summary_from(message: pb.MatchSummary) -> MatchSummary:
     exact = [int(score) if score.is_integer() else score for score in message.real_scores]
     summary = from_message(MatchSummary, message)
     return msgspec.structs.replace(summary, scores=exact or summary.scores)
-
-
-def logs_by_seat(logs: Iterable[SeatLog]) -> dict[int, dict[int, str]]:
-    """And then by turn, as a replay's player takes them."""
-    found: dict[int, dict[int, str]] = {}
-    for log in logs:
-        turns = found.setdefault(log.seat, defaultdict(str))
-        for printed in log.log:
-            turns[printed.turn] += printed.text
-    return found
 
 
 def optional(message: Message, field: str) -> Any:

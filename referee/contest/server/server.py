@@ -37,6 +37,7 @@ from referee.results.config import TournamentConfig
 from referee.results.store import Store
 from referee.results.store.submissions import EVERYONE, pending_submissions, set_deadline
 from referee.results.store.tournaments import Tournament, sole_runner
+from referee.results.viewer.folder import reserve_folder
 from referee.times import Throttle
 from referee.tournament.launch import jobs_of
 from referee.v1 import contest_pb2, contest_pb2_grpc
@@ -105,8 +106,7 @@ def serve(db: Path, config: TournamentConfig, options: ServerOptions, announce: 
 def _keep_report_current(
     first: Store, contest: Tournament, folder: Path, stop: threading.Event
 ) -> None:
-    from referee.results.viewer.folder import reserve_folder
-    from referee.results.viewer.report import write_report
+    from referee.results.viewer.report import write_report  # it loads jinja2
 
     published, throttle = None, Throttle(seconds=5, factor=20)
     with reserve_folder(folder), Store(first.path, same_file_as=first) as store:

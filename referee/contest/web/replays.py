@@ -11,7 +11,6 @@ from starlette.types import Receive, Scope, Send
 
 from referee.bots.process.child import ChildProcess, ParentProcess
 from referee.contest.admission import Refusal
-from referee.contest.server.messages import logs_by_seat
 from referee.errors import InputError
 from referee.results.store.overview import SeatLog
 from referee.results.viewer.frames import play_back_for_all
@@ -72,7 +71,7 @@ def _render_for_parent(parent: ParentProcess) -> None:
 
 def _render(match: int, text: str, logs: list[SeatLog]) -> str | None:
     try:
-        playbacks = play_back_for_all(text, f"match {match}", logs_by_seat(logs))
+        playbacks = play_back_for_all(text, f"match {match}", {one.seat: one.log for one in logs})
     except InputError:  # it kept only the moves, and no visitor may set the game's code running
         return None
     return player_page(playbacks, f"match {match}", BackLink("Contest", "/"))

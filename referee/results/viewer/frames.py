@@ -18,12 +18,12 @@ from referee.games.drawing import Comment, Scene, scene_class
 from referee.match.actions import Action
 from referee.match.engine import Engine
 from referee.match.messages import Event
-from referee.match.record import Fault, Header, Result, Step
+from referee.match.record import Fault, Header, LogChunk, Result, Step
 from referee.match.tick_update import Tell
 from referee.match.verify import Asked, Landed, Replay, read_header
 
 Viewpoint = int | None  # a seat, or None for someone who sees everything
-LogsBySeat = Mapping[int, Mapping[int, str]]  # by seat, then by the id of its turn; 0 is before any
+LogsBySeat = Mapping[int, Sequence[LogChunk]]
 
 
 class ShownStep(msgspec.Struct, frozen=True):
@@ -130,8 +130,10 @@ class _Camera:
         self._hear(tells, 0)
         scene = self._scene() if self._sees_table else self._scene_class(replay.header.setting, {})
         self._frames = [Frame(0, 0, scene, told=self._told(tells))]
-        self._unshown = {seat: dict(log) for seat, log in logs.items() if self._is_inside(seat)}
-        for seat in self._unshown:
+        self._unshown = {seat: defaultdict[int, str](str) for seat in logs if self._is_inside(seat)}
+        for seat, by_turn in self._unshown.items():
+            for chunk in logs[seat]:
+                by_turn[chunk.turn] += chunk.text
             self._show_log(seat, 0)
 
     def ask(self, asked: Asked) -> None:
@@ -224,5 +226,5 @@ class _Camera:
         return [Told(tuple(seats), msgspec.Raw(value)) for (value, _), seats in hearers.items()]
 
     def _show_log(self, seat: int, turn: int) -> None:
-        if text := self._unshown.get(seat, {}).pop(turn, ""):
+        if text := seat in self._unshown and self._unshown[seat].pop(turn, ""):
             self._frames[-1].logs.append((seat, text))

@@ -1,6 +1,5 @@
 """A replay to show, wherever it came from."""
 
-from collections import defaultdict
 from typing import NamedTuple
 
 from referee.errors import InputError
@@ -37,9 +36,5 @@ def stored(store: Store, match: int, disclosure: Disclosure | None = None) -> So
     if setting.rules.is_outside:
         raise OutsideMatch(match, setting.game, matches.replay_text(store, match))
     text = disclosure.replay(match) if disclosure else matches.replay_text(store, match)
-    printed = disclosure.printed(match) if disclosure else matches.match_logs(store, match)
-    logs: dict[int, dict[int, str]] = defaultdict(lambda: defaultdict(str))
-    for seat, chunks in printed.items():
-        for chunk in chunks:
-            logs[seat][chunk.turn] += chunk.text
+    logs = disclosure.printed(match) if disclosure else matches.match_logs(store, match)
     return Source(f"match {match}", text, logs)

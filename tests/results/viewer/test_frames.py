@@ -10,7 +10,7 @@ from referee.games import GAMES, TIC_GAMES
 from referee.games.tic.cards import Card
 from referee.games.tic.drawing import SharedTraits
 from referee.match.actions import Wait
-from referee.match.record import Result
+from referee.match.record import LogChunk, Result
 from referee.match.replay_file import write_replay
 from referee.match.verify import Asked, Replay
 from referee.results.viewer.frames import play_back, play_back_for_all
@@ -112,7 +112,15 @@ def test_an_open_hand_keeps_the_square_of_its_deal_as_it_grows():
 
 
 def test_logs_go_with_the_turn_that_they_answer_and_none_is_lost():
-    logs = {0: {0: "starting", 2: "second", 99: "after the end"}, 1: {1: "private"}}
+    logs = {
+        0: [
+            LogChunk(0, "starting"),
+            LogChunk(2, "sec"),
+            LogChunk(2, "ond"),
+            LogChunk(99, "after the end"),
+        ],
+        1: [LogChunk(1, "private")],
+    }
     shown = {n: frame.logs for n, frame in enumerate(frames_of("tic-a-long-crash", None, logs))}
     assert {step: lines for step, lines in shown.items() if lines} == {
         0: [(0, "starting")],

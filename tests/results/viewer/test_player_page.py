@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from referee.match.record import LogChunk
 from referee.match.replay_file import write_replay
 from referee.text import printable
 from tests.match.playing import new_match, play_randomly
@@ -124,7 +125,7 @@ def test_beside_a_step_are_its_choices_and_think_time_but_not_for_another_seat(w
 
 
 def test_names_logs_and_faults_stay_text(watch, tmp_path):
-    page = watch(with_hostile_text(tmp_path), "#step=99", logs={0: {99: HOSTILE}})
+    page = watch(with_hostile_text(tmp_path), "#step=99", logs={0: [LogChunk(99, HOSTILE)]})
     shown = [page.text_content(part) for part in (".seat h2", "#details .fault", "#details .log")]
     assert shown == [printable(HOSTILE)] * 3
     assert page.locator("img").count() == 0
@@ -220,7 +221,9 @@ def test_an_address_with_no_such_seat_shows_no_cards(watch):
 def test_the_result_leads_to_a_crash_whose_last_lines_are_in_sight(watch):
     detail = json.dumps("\n".join(["exit status 1", *["a frame"] * 60, "KeyError: 3"]))
     replay = (REPLAYS / "tic-a-long-crash.jsonl").read_text().replace('"exit status 1"', detail)
-    page = watch(replay, "#step=12", logs={0: {99: "a line\n" * 60 + "last words"}}, height=720)
+    page = watch(
+        replay, "#step=12", logs={0: [LogChunk(99, "a line\n" * 60 + "last words")]}, height=720
+    )
     page.click("#verdict a")
     page.wait_for_selector("#details:focus")
     ends_in_sight = """(tails) => tails.map((tail) =>

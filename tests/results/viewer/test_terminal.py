@@ -11,6 +11,7 @@ from referee.games import GAMES
 from referee.games.tic.actions import View
 from referee.games.tic.cards import DECK, Card
 from referee.games.tic.drawing import HandsScene, draw_card
+from referee.match.record import LogChunk
 from referee.results.viewer.frames import play_back
 from referee.results.viewer.terminal import TerminalPlayer
 from tests.results.viewer.arranged import GOOD_REPLAYS, HOSTILE, with_hostile_text
@@ -65,7 +66,7 @@ def test_play_stops_at_the_end_and_then_starts_over():
 
 
 def test_a_log_stays_text():
-    player = player_of(REPLAYS / "gridsy-solo-3.jsonl", logs={0: {0: HOSTILE}})
+    player = player_of(REPLAYS / "gridsy-solo-3.jsonl", logs={0: [LogChunk(0, HOSTILE)]})
     shown = player.screen(200, 40).plain
     assert "\\x1b[2J" in shown and "[bold]" in shown and "\x1b" not in shown
 
