@@ -19,18 +19,9 @@ from referee.arena.event_loop import DescriptorSet, EventLoop
 from referee.arena.pipes import NonBlockingFile, Receiver, WatchedProcess
 from referee.arena.think_time import WallMeter
 from referee.games import GAMES
+from referee.match import messages
 from referee.match.actions import Action
 from referee.match.live import Failure
-from referee.match.messages import (
-    Answer,
-    End,
-    Hello,
-    ProtocolError,
-    Request,
-    Response,
-    Start,
-    TurnMessage,
-)
 from referee.match.tick_update import SIZE_LIMIT
 from referee.match.wire import json_lines, protobuf
 from referee.match.wire.grpc_connection import GrpcConnection, GrpcStatus
@@ -59,15 +50,15 @@ class TimedAction(NamedTuple):
 class Player(Protocol):
     """A match is one `start`, an `ask` and an `answer` for each turn, and one `end`."""
 
-    def start(self, start: Start) -> None: ...
+    def start(self, start: messages.Start) -> None: ...
 
-    def ask(self, turn: TurnMessage) -> None:
+    def ask(self, turn: messages.TurnMessage) -> None:
         """Returns at once, so that all free seats think at the same time."""
 
     def answer(self) -> TimedAction | Failure:
         """Waits for the answer to the last turn. After a failure, only `end` is called."""
 
-    def end(self, end: End) -> None: ...
+    def end(self, end: messages.End) -> None: ...
 
 
 class Transport(Protocol):
@@ -75,7 +66,7 @@ class Transport(Protocol):
     def backlog(self) -> int:
         """How many bytes are still waiting for the bot to take them."""
 
-    def send(self, message: Response) -> None:
+    def send(self, message: messages.Response) -> None:
         """Never blocks."""
 
     def read(self) -> None:
@@ -113,13 +104,13 @@ class BotSession:
         self._wait()
         return None if self._transport else self._explain()
 
-    def start(self, start: Start) -> None:
+    def start(self, start: messages.Start) -> None:
         self.turn = 0
         self._move_ms = start.move_ms
         self._let_it_read()
         self._send(start)
 
-    def ask(self, turn: TurnMessage) -> None:
+    def ask(self, turn: messages.TurnMessage) -> None:
         self.turn = turn.id
         self._reply = None
         self._meter.note_turn()
@@ -132,7 +123,7 @@ class BotSession:
         self._wait()
         return self._reply or self._explain()
 
-    def end(self, end: End) -> None:
+    def end(self, end: messages.End) -> None:
         self._send(end)
 
     def on_hello(self, transport: Transport) -> bool:
@@ -143,8 +134,8 @@ class BotSession:
         self.start_up_ms = self._stop_clock() // _MS
         return True
 
-    def on_request(self, request: Request) -> None:
-        if not isinstance(request, Answer):
+    def on_request(self, request: messages.Request) -> None:
+        if not isinstance(request, messages.Answer):
             self.on_error("it said hello twice: say it once, at start-up, not for each match")
         elif not self._waiting or request.id != self.turn:
             self.on_error(self._describe_stray(request.id))
@@ -165,7 +156,7 @@ class BotSession:
         assert self.failure
         return self.failure
 
-    def _send(self, message: Response) -> None:
+    def _send(self, message: messages.Response) -> None:
         if self._transport and not self.failure:
             self._transport.send(message)
             if self._transport.backlog > BACKLOG_LIMIT:
@@ -248,7 +239,7 @@ class JsonTransport:
     def backlog(self) -> int:
         return len(self._process.input.unsent)
 
-    def send(self, message: Response) -> None:
+    def send(self, message: messages.Response) -> None:
         self._process.input.write(json_lines.encode_response(message))
 
     def read(self) -> None:
@@ -274,7 +265,7 @@ class JsonTransport:
                     self._session.on_request(json_lines.decode_request(text, GAMES))
                 elif not (is_message and self._is_hello(text)):
                     self._log(text)
-        except ProtocolError as error:
+        except messages.ProtocolError as error:
             self.log_the_rest()
             self._session.on_error(str(error))
         if self.said_hello and not data:
@@ -282,9 +273,9 @@ class JsonTransport:
 
     def _is_hello(self, line: bytes) -> bool:
         try:
-            if not isinstance(json_lines.decode_request(line, GAMES), Hello):
-                raise ProtocolError(_NO_HELLO)
-        except ProtocolError as error:
+            if not isinstance(json_lines.decode_request(line, GAMES), messages.Hello):
+                raise messages.ProtocolError(_NO_HELLO)
+        except messages.ProtocolError as error:
             self._session.refusal = str(error)  # no fault yet: a gRPC bot may print anything
         else:
             self.said_hello = self._session.on_hello(self)
@@ -312,7 +303,7 @@ class GrpcTransport:
     def backlog(self) -> int:
         return len(self._grpc.held_back) + len(self._socket.unsent)
 
-    def send(self, message: Response) -> None:
+    def send(self, message: messages.Response) -> None:
         self._grpc.send(protobuf.encode_response(message, GAMES))
         self._flush()
 
@@ -341,7 +332,7 @@ class GrpcTransport:
                     self._session.on_request(protobuf.decode_request(message, GAMES))
                 else:
                     self._take_hello(protobuf.decode_request(message, GAMES))
-        except ProtocolError as error:
+        except messages.ProtocolError as error:
             self._refuse(GrpcStatus.INVALID_ARGUMENT, str(error))
         self._flush()
         if len(self._socket.unsent) > BACKLOG_LIMIT:  # of replies to pings
@@ -350,9 +341,9 @@ class GrpcTransport:
         if self.said_hello and (self._grpc.ended or not data):
             self._session.on_hang_up("it closed its gRPC stream")
 
-    def _take_hello(self, request: Request) -> None:
-        if not isinstance(request, Hello):
-            raise ProtocolError(_NO_HELLO)
+    def _take_hello(self, request: messages.Request) -> None:
+        if not isinstance(request, messages.Hello):
+            raise messages.ProtocolError(_NO_HELLO)
         if self._admits(request.token) and self._session.on_hello(self):
             self.said_hello = True
         else:

@@ -16,7 +16,7 @@ from referee.results.store import Store
 from referee.results.store.game_errors import GameErrorSummary
 from referee.results.store.matches import MatchSummary
 from referee.text import printable
-from referee.tournament import launch as again
+from referee.tournament import launch
 
 
 @command("matches")
@@ -97,7 +97,7 @@ def reproduce(
     Example: referee reproduce 3
     """
     with Store(cli.db) as store:
-        failure = again.reproduce(store, error, sandbox, note)
+        failure = launch.reproduce(store, error, sandbox, note)
     if cli.as_json:
         print_json({"id": error, "problem": failure and failure.problem})
     if failure:

@@ -15,15 +15,7 @@ from referee.match.actions import MalformedAction, action_from_json, encode_acti
 from referee.match.conditions import Clock, GameRegistry, Opening
 from referee.match.record import REPLAY_LIMIT, Entry, Fault, Header, Record, Result, Shuffle, Step
 from referee.match.tick_update import TickUpdate, check_value_count
-from referee.rules.spec import (
-    MOST_OPTIONS,
-    GameSpec,
-    OpeningMoves,
-    OptionValue,
-    ScoreRange,
-    Scoring,
-    check_score_range,
-)
+from referee.rules import spec
 from referee.text import MIB, printable, read_text
 
 LATEST_FORMAT = 3
@@ -55,7 +47,7 @@ class _HeaderLine(msgspec.Struct):
     bots: tuple[str, ...]
     deck: tuple[int, ...] | UnsetType = UNSET
     clock: Clock = "race"
-    options: Annotated[dict[str, OptionValue], msgspec.Meta(max_length=MOST_OPTIONS)] = {}
+    options: Annotated[dict[str, spec.OptionValue], msgspec.Meta(max_length=spec.MOST_OPTIONS)] = {}
     move_ms: _NonNegative = 0
     tick_ms: Annotated[int, msgspec.Meta(ge=1)] | None = None
     versions: tuple[int, ...] = ()
@@ -65,9 +57,9 @@ class _HeaderLine(msgspec.Struct):
     game_seed: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{32}\Z")] | UnsetType = UNSET
     moves_only: bool | UnsetType = UNSET
     declaration: Any = UNSET
-    scoring: Scoring | UnsetType = UNSET
-    score_range: ScoreRange | UnsetType = UNSET
-    opening_moves: OpeningMoves | UnsetType = UNSET
+    scoring: spec.Scoring | UnsetType = UNSET
+    score_range: spec.ScoreRange | UnsetType = UNSET
+    opening_moves: spec.OpeningMoves | UnsetType = UNSET
     openings: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{12}\Z")] | UnsetType = UNSET
     opening: Opening | UnsetType = UNSET
 
@@ -242,7 +234,7 @@ def _read_header(fields: dict[str, Any], games: GameRegistry) -> Header:
     is_declared = line.format > 1 and line.declaration
     game = _read_declaration(line, games) if is_declared else line.game[:200]
     bank_ms = line.bank_ms or 0 if line.format > 1 else 0
-    check_score_range(score_range := line.score_range or None)
+    spec.check_score_range(score_range := line.score_range or None)
     times = line.clock, line.tick_ms, line.move_ms, bank_ms
     setting = games.conditions(
         game, players, line.options, *times, line.scoring or "places", score_range
@@ -264,8 +256,8 @@ def _read_header(fields: dict[str, Any], games: GameRegistry) -> Header:
     return replace(header, deck=_cards(line.deck or (), deck))
 
 
-def _read_declaration(line: _HeaderLine, games: GameRegistry) -> GameSpec:
-    declared = msgspec.convert(line.declaration, GameSpec, strict=False)
+def _read_declaration(line: _HeaderLine, games: GameRegistry) -> spec.GameSpec:
+    declared = msgspec.convert(line.declaration, spec.GameSpec, strict=False)
     if declared.name != line.game:
         raise InputError(f"the declaration is that of {declared.name}, not of the header's game")
     if declared.source is None and declared.name in games:

@@ -8,12 +8,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from referee.match.conditions import MatchConditions
-from referee.results.ratings.inference import (
-    FEWEST_UNBOUNDED_DEALS,
-    Payoffs,
-    PayoffTest,
-    SequentialTest,
-)
+from referee.results.ratings import inference
 from referee.results.store.evidence import Deal, Repeats
 from referee.results.store.matches import PlayedMatch
 from referee.seeds import Seed
@@ -72,11 +67,13 @@ class CompareScore:
         self._cycle = self.deal_length * (others // gcd(others, seats - 1) if others else 1)
         # At two steps a point, so that a draw is a whole one.
         self._steps = 2 * self.deal_length * (seats - 1) if seats > 1 else 2
-        self.places = SequentialTest(elo0, elo1, self._steps, indirect=bool(sides.opponents))
-        self.test: SequentialTest | PayoffTest = self.places
+        self.places = inference.SequentialTest(
+            elo0, elo1, self._steps, indirect=bool(sides.opponents)
+        )
+        self.test: inference.SequentialTest | inference.PayoffTest = self.places
         if setting.by_payoff:
-            self.test = PayoffTest(elo0, elo1, self.deal_length, setting.score_range)
-        self.payoffs = Payoffs(setting.score_range)  # NEW's
+            self.test = inference.PayoffTest(elo0, elo1, self.deal_length, setting.score_range)
+        self.payoffs = inference.Payoffs(setting.score_range)  # NEW's
         self.record = Counter[int]()  # NEW's wins (1), draws (0) and losses (-1)
         self.faults = Counter[int]()  # by entrant
         self.games: set[int] = set()  # one number for each different match
@@ -91,7 +88,7 @@ class CompareScore:
     @property
     def is_exhausted(self) -> bool:
         """Whether more deals would tell nothing new. A rare payoff is worth a longer wait."""
-        most = FEWEST_UNBOUNDED_DEALS if self._setting.by_payoff else _MOST_REPEATS
+        most = inference.FEWEST_UNBOUNDED_DEALS if self._setting.by_payoff else _MOST_REPEATS
         return self._repeats.held >= most
 
     def series(self, lineup: Lineup) -> Series:
@@ -138,7 +135,7 @@ class CompareScore:
 
     def _weigh(self, deal: Deal) -> None:
         self.places.add(sum(steps for steps, _ in self._showings(deal)))
-        if isinstance(self.test, PayoffTest):
+        if isinstance(self.test, inference.PayoffTest):
             self.test.add(self._gains(deal))
             self.payoffs.add([new for new, _ in self._paired_scores(deal)])
 

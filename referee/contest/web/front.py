@@ -10,14 +10,8 @@ from starlette.routing import Route
 from referee.bots.cache import scratch_folder
 from referee.bots.starters import Kit
 from referee.contest.server.server import ServiceParts
-from referee.contest.web import pages, responses, upload
+from referee.contest.web import pages, replays, responses, upload
 from referee.contest.web.connections import Listener
-from referee.contest.web.replays import (
-    LARGE_FILES,
-    LARGE_FILES_A_VISITOR,
-    ReplayPlaces,
-    ReplayRenderer,
-)
 from referee.contest.web.starters import Starters
 from referee.contest.web.visit import LadderSummaries, SessionStore, Site, api_route, page_route
 
@@ -43,8 +37,8 @@ class WebFront:
                 self._listener.address.port, self.url.startswith("https:"), self._public_origin
             ),
             starters=Starters(self._kits, parts.contest.setting, parts.launching, folder),
-            replays=ReplayRenderer(),
-            large_files=ReplayPlaces(LARGE_FILES, LARGE_FILES_A_VISITOR),
+            replays=replays.ReplayRenderer(),
+            large_files=replays.ReplayPlaces(replays.LARGE_FILES, replays.LARGE_FILES_A_VISITOR),
             summaries=LadderSummaries(parts.contest),
             page_places=asyncio.Semaphore(_PAGES_AT_ONCE),
         )

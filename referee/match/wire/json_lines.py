@@ -7,21 +7,9 @@ from typing import Annotated, Any
 import msgspec
 from msgspec.structs import asdict
 
-from referee.match import actions
+from referee.match import actions, messages
 from referee.match.actions import Action, MalformedAction, Move
 from referee.match.conditions import GameRegistry
-from referee.match.messages import (
-    MESSAGE_LIMIT,
-    Answer,
-    End,
-    Event,
-    Hello,
-    ProtocolError,
-    Request,
-    Response,
-    Start,
-    TurnMessage,
-)
 from referee.match.tick_update import Score
 from referee.rules.game import TypedMessages
 from referee.text import printable
@@ -33,14 +21,14 @@ _BYTE_ORDER_MARK = b"\xef\xbb\xbf"  # which .NET and PowerShell put before their
 _encode = msgspec.json.Encoder().encode
 
 
-def encode_response(message: Response) -> bytes:
-    if isinstance(message, Start):
+def encode_response(message: messages.Response) -> bytes:
+    if isinstance(message, messages.Start):
         return _encode({"start": message}) + b"\n"
     fields = asdict(message)
     fields["events"] = list(map(_event_fields, message.events))
     if (state := fields.pop("state_json")) is not None:
         fields["state"] = state
-    if isinstance(message, End):
+    if isinstance(message, messages.End):
         return _encode({"end": fields}) + b"\n"
     if message.bank_ms is None:
         del fields["bank_ms"]
@@ -52,7 +40,7 @@ def encode_response(message: Response) -> bytes:
     return _encode({"turn": fields}) + b"\n"
 
 
-def _event_fields(event: Event) -> dict[str, object]:
+def _event_fields(event: messages.Event) -> dict[str, object]:
     if event.action is None:
         return {"tick": event.tick, "seat": event.seat, "tell": event.tell_json}
     action = actions.encode_action(event.action)
@@ -73,20 +61,20 @@ def _read_action(text: bytes, typed: TypedMessages) -> Action:
     return actions.action_from_json(msgspec.json.decode(text), typed.actions)
 
 
-def decode_request(line: bytes, games: GameRegistry) -> Request:
+def decode_request(line: bytes, games: GameRegistry) -> messages.Request:
     """A line from a bot. Raises `ProtocolError`."""
     try:
         usual = _usual_answer(line)
         if len(usual.action) <= _USUAL_ACTION_BYTES and line.isascii():
             action = _read_action(bytes(usual.action), games.typed_messages)
             if _has_one_action(line, action):
-                return Answer(usual.id, action)
+                return messages.Answer(usual.id, action)
     except (ValueError, RecursionError, MalformedAction):
         pass  # the careful reader says what is wrong
     try:
         return _read_request(_parse(line), games.typed_messages)
     except MalformedAction as error:
-        raise ProtocolError(f"{error}. It wrote: {_excerpt(line)}") from None
+        raise messages.ProtocolError(f"{error}. It wrote: {_excerpt(line)}") from None
 
 
 def _has_one_action(line: bytes, action: Action) -> bool:
@@ -122,13 +110,13 @@ def _without_two_actions(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return dict(pairs)
 
 
-def _read_request(fields: Any, typed: TypedMessages) -> Request:
+def _read_request(fields: Any, typed: TypedMessages) -> messages.Request:
     if isinstance(fields, dict):
         if fields.get("action") is not None:
             turn = actions.whole_number("id", fields.get("id"))
-            return Answer(turn, actions.action_from_json(fields["action"], typed.actions))
+            return messages.Answer(turn, actions.action_from_json(fields["action"], typed.actions))
         if fields.get("hello") is not None:
-            return Hello()
+            return messages.Hello()
     raise MalformedAction(
         f"a message has neither hello nor action: answer as in {_ANSWER_FORM}, and write "
         "debugging text to standard error"
@@ -140,8 +128,8 @@ def _excerpt(line: bytes) -> str:
     return printable(line[:120].decode(errors="backslashreplace").strip()) + more
 
 
-def encode_request(request: Request) -> bytes:
-    if isinstance(request, Answer):
+def encode_request(request: messages.Request) -> bytes:
+    if isinstance(request, messages.Answer):
         return _encode({"id": request.id, "action": actions.encode_action(request.action)}) + b"\n"
     return _encode({"hello": {"token": request.token}}) + b"\n"
 
@@ -177,7 +165,7 @@ class _JsonEnd(msgspec.Struct):
 
 
 class _JsonResponse(msgspec.Struct):
-    start: Start | None = None
+    start: messages.Start | None = None
     turn: _JsonTurn | None = None
     end: _JsonEnd | None = None
 
@@ -185,27 +173,27 @@ class _JsonResponse(msgspec.Struct):
 _response = msgspec.json.Decoder(_JsonResponse).decode
 
 
-def decode_response(line: bytes, games: GameRegistry) -> Response | None:
+def decode_response(line: bytes, games: GameRegistry) -> messages.Response | None:
     """A line from the referee; None if it is of a kind that a later version added."""
     message, typed = _response(line), games.typed_messages
     if turn := message.turn:
         view = typed.view.from_json(turn.view) if turn.view else None
         events, state = _read_events(turn.events, typed), turn.state or None
         legal = [_read_action(bytes(action), typed) for action in turn.legal]
-        return TurnMessage(
+        return messages.TurnMessage(
             turn.id, turn.tick, view, events, legal, turn.last_think_us, turn.bank_ms, state
         )
     if end := message.end:
         events = _read_events(end.events, typed)
-        return End(end.ranks, end.scores, end.reason, events, end.state or None)
+        return messages.End(end.ranks, end.scores, end.reason, events, end.state or None)
     return message.start
 
 
-def _read_events(events: list[_JsonEvent], typed: TypedMessages) -> list[Event]:
+def _read_events(events: list[_JsonEvent], typed: TypedMessages) -> list[messages.Event]:
     return [
-        Event(each.tick, each.seat, _read_action(bytes(each.action), typed), each.outcome)
+        messages.Event(each.tick, each.seat, _read_action(bytes(each.action), typed), each.outcome)
         if each.action
-        else Event(each.tick, each.seat, None, "", each.tell.copy())
+        else messages.Event(each.tick, each.seat, None, "", each.tell.copy())
         for each in events
     ]
 
@@ -224,9 +212,12 @@ class LineReader:
         `MESSAGE_LIMIT` long. Raises `ProtocolError`.
         """
         data = (self.unfinished + data).removeprefix(_BYTE_ORDER_MARK)
-        if len(data) > MESSAGE_LIMIT and data.find(b"\n", 0, MESSAGE_LIMIT + 1) < 0:
+        if (
+            len(data) > messages.MESSAGE_LIMIT
+            and data.find(b"\n", 0, messages.MESSAGE_LIMIT + 1) < 0
+        ):
             self.unfinished = b""
-            raise ProtocolError(
+            raise messages.ProtocolError(
                 "a line on standard output is over the limit of 64 KiB: end each message with a "
                 "newline, and write long debugging text to standard error"
             )

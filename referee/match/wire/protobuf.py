@@ -9,19 +9,9 @@ from google.protobuf.message import DecodeError
 from google.protobuf.unknown_fields import UnknownFieldSet
 from msgspec.structs import asdict
 
+from referee.match import messages
 from referee.match.actions import Action, Move, action_from_json, action_to_json
 from referee.match.conditions import GameRegistry
-from referee.match.messages import (
-    Answer,
-    End,
-    Event,
-    Hello,
-    ProtocolError,
-    Request,
-    Response,
-    Start,
-    TurnMessage,
-)
 from referee.match.tick_update import Score, plain_score
 from referee.rules.game import Game, TypedMessages
 from referee.v1 import table_pb2 as pb
@@ -36,16 +26,16 @@ def _write_action(action: Action) -> pb.Action:
     return pb.Action(**action_to_json(action))
 
 
-def encode_response(message: Response, games: GameRegistry) -> bytes:
+def encode_response(message: messages.Response, games: GameRegistry) -> bytes:
     fields = asdict(message)
-    if isinstance(message, Start):
+    if isinstance(message, messages.Start):
         if not games.get(message.game, Game).typed_messages:
             fields["options_json"] = msgspec.json.encode(fields.pop("options"))
         return pb.PlayResponse(start=fields).SerializeToString()
     fields["events"] = list(map(_event_fields, message.events))
     if has_state := message.state_json is not None:
         fields["state_json"] = bytes(fields["state_json"])
-    if isinstance(message, End):
+    if isinstance(message, messages.End):
         if has_state:
             fields |= {"scores": whole_scores(message.scores), "real_scores": message.scores}
         return pb.PlayResponse(end=fields).SerializeToString()
@@ -59,18 +49,18 @@ def whole_scores(scores: Sequence[Score]) -> list[int]:
     return [max(-(2**31), min(round(score), 2**31 - 1)) for score in scores]
 
 
-def _event_fields(event: Event) -> dict[str, object]:
+def _event_fields(event: messages.Event) -> dict[str, object]:
     if event.action is None:
         return {"tick": event.tick, "seat": event.seat, "tell_json": bytes(event.tell_json or b"")}
     return {**asdict(event), "action": _write_action(event.action)}
 
 
-def decode_request(data: bytes, games: GameRegistry) -> Request:
+def decode_request(data: bytes, games: GameRegistry) -> messages.Request:
     """A message from a bot. Raises `ProtocolError`."""
     try:
         request = pb.PlayRequest.FromString(data)
     except (DecodeError, UnicodeDecodeError):
-        raise ProtocolError(
+        raise messages.ProtocolError(
             "a message is not a valid PlayRequest (it is damaged, nested too deeply, or has text "
             "that is not UTF-8): generate the client from the referee's table.proto"
         ) from None
@@ -79,10 +69,12 @@ def decode_request(data: bytes, games: GameRegistry) -> Request:
             _refuse_two_actions(data)
         action = request.action.SerializeToString()
         read = _parse_action if len(action) > _USUAL_ACTION_BYTES else _read_action
-        return Answer(request.id, read(action, games.typed_messages))
+        return messages.Answer(request.id, read(action, games.typed_messages))
     if request.HasField("hello"):
-        return Hello(request.hello.token)
-    raise ProtocolError("a message has neither hello nor action: set id and action in an answer")
+        return messages.Hello(request.hello.token)
+    raise messages.ProtocolError(
+        "a message has neither hello nor action: set id and action in an answer"
+    )
 
 
 def _refuse_two_actions(request: bytes) -> None:
@@ -96,7 +88,7 @@ def _refuse_two_actions(request: bytes) -> None:
         for field in _fields(action)
     )
     if count > 1:
-        raise ProtocolError(f"{count} actions in one answer: send one")
+        raise messages.ProtocolError(f"{count} actions in one answer: send one")
 
 
 def _fields(message: bytes) -> Any:
@@ -107,7 +99,9 @@ def _parse_action(data: bytes, typed: TypedMessages) -> Action:
     action = pb.Action.FromString(data)
     kind = action.WhichOneof("kind")
     if kind is None:
-        raise ProtocolError("an action is empty or of an unknown kind: set one of its fields")
+        raise messages.ProtocolError(
+            "an action is empty or of an unknown kind: set one of its fields"
+        )
     if kind == "move":
         return Move(action.move)
     fields = {
@@ -120,15 +114,15 @@ def _parse_action(data: bytes, typed: TypedMessages) -> Action:
 _read_action = lru_cache(maxsize=20_000)(_parse_action)
 
 
-def encode_request(request: Request) -> bytes:
-    if isinstance(request, Answer):
+def encode_request(request: messages.Request) -> bytes:
+    if isinstance(request, messages.Answer):
         return pb.PlayRequest(
             id=request.id, action=_write_action(request.action)
         ).SerializeToString()
     return pb.PlayRequest(hello=pb.Hello(token=request.token)).SerializeToString()
 
 
-def decode_response(data: bytes, games: GameRegistry) -> Response | None:
+def decode_response(data: bytes, games: GameRegistry) -> messages.Response | None:
     """A message from the referee; None if it is of a kind that a later version added."""
     message, typed = pb.PlayResponse.FromString(data), games.typed_messages
     match message.WhichOneof("message"):
@@ -138,14 +132,14 @@ def decode_response(data: bytes, games: GameRegistry) -> Response | None:
             view = typed.view.from_protobuf(turn.view) if state is None else None
             bank_ms = turn.bank_ms if turn.HasField("bank_ms") else None
             legal = [_read_action(action.SerializeToString(), typed) for action in turn.legal[:]]
-            return TurnMessage(
+            return messages.TurnMessage(
                 turn.id, turn.tick, view, events, legal, turn.last_think_us, bank_ms, state
             )
         case "end":
             end = message.end
             scores = tuple(map(plain_score, end.real_scores or end.scores))
             events = _read_events(end.events, typed)
-            return End(tuple(end.ranks), scores, end.reason, events, _raw(end.state_json))
+            return messages.End(tuple(end.ranks), scores, end.reason, events, _raw(end.state_json))
         case "start":
             return _read_start(message.start)
     return None
@@ -155,20 +149,22 @@ def _raw(text: str) -> msgspec.Raw | None:
     return msgspec.Raw(text.encode()) if text else None
 
 
-def _read_start(start: pb.Start) -> Start:
-    fields = {name: getattr(start, name) for name in Start.__struct_fields__}
+def _read_start(start: pb.Start) -> messages.Start:
+    fields = {name: getattr(start, name) for name in messages.Start.__struct_fields__}
     fields["options"] = {field.name: value for field, value in start.options.ListFields()}
     if start.options_json:
         fields["options"] = msgspec.json.decode(start.options_json)
     fields["params"] = dict(sorted(start.params.items()))
-    return Start(**fields)
+    return messages.Start(**fields)
 
 
 # A slice makes a list of a repeated field at once; iterating ends with a costly exception.
-def _read_events(events: Any, typed: TypedMessages) -> list[Event]:
+def _read_events(events: Any, typed: TypedMessages) -> list[messages.Event]:
     return [
-        Event(one.tick, one.seat, _read_action(one.action.SerializeToString(), typed), one.outcome)
+        messages.Event(
+            one.tick, one.seat, _read_action(one.action.SerializeToString(), typed), one.outcome
+        )
         if not one.tell_json
-        else Event(one.tick, one.seat, None, "", _raw(one.tell_json))
+        else messages.Event(one.tick, one.seat, None, "", _raw(one.tell_json))
         for one in events[:]
     ]
