@@ -17,12 +17,10 @@ COMMANDS = {
         "compare": "Play until it is clear whether NEW is stronger than OLD.",
         "tune": "Find good values for a bot's parameters by playing.",
     },
-    "standings": {
+    "results": {
         "standings": "Show one tournament's standings, counting only its own matches.",
         "leaderboard": "Rank the bots in each setting, by all their stored matches.",
         "tournaments": "List the stored tournaments and their progress.",
-    },
-    "matches": {
         "matches": "List matches in the order of their schedule. `referee replay ID` shows one.",
         "reproduce": "Make a game fail again as it did in a match, and show its error.",
     },

@@ -18,7 +18,7 @@ from referee.cli.command import Flags, Invocation, command
 from referee.cli.options import Resume
 from referee.cli.output import print_json, print_table, say, wants_colour
 from referee.cli.progress import Display
-from referee.cli.standings import print_standings
+from referee.cli.results import print_standings
 from referee.errors import InputError
 from referee.results.config import TournamentConfig
 from referee.results.store import Store

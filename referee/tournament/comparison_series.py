@@ -13,8 +13,15 @@ from referee.results.store.evidence import Deal, Repeats
 from referee.results.store.matches import PlayedMatch
 from referee.seeds import Seed
 from referee.tournament.formats import Pairing
-from referee.tournament.seating import SeatedDeal, SeatingPlan, mirrored, rotated
-from referee.tournament.series import Lineup, Points, Series
+from referee.tournament.series import (
+    Lineup,
+    Points,
+    SeatedDeal,
+    SeatingPlan,
+    Series,
+    mirrored,
+    rotated,
+)
 
 _WORST_KEPT = 3
 _MOST_REPEATS = 30  # of deals, after which the bots are taken to have no other game in them

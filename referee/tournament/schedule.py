@@ -29,8 +29,7 @@ from referee.tournament.launch import Run, add_late_entrants, resumed_config
 from referee.tournament.plan import TournamentPlan, random_seed
 from referee.tournament.read_config import at_place
 from referee.tournament.runner import Progress, Runner, restore
-from referee.tournament.seating import mirrored, solo
-from referee.tournament.series import Length, Lineup, Series
+from referee.tournament.series import Length, Lineup, Series, mirrored, solo
 
 FORMATS: dict[str, type[Format]] = {
     one.name: one for one in (RoundRobin, Swiss, Knockout, Gauntlet, Ladder)

@@ -25,8 +25,7 @@ from referee.tournament.launch import Run, resumed_config, update_report
 from referee.tournament.plan import TournamentPlan, check_report, make_plan
 from referee.tournament.read_config import read_config
 from referee.tournament.runner import Progress, Runner, restore
-from referee.tournament.seating import SeatedDeal, deal_id
-from referee.tournament.series import MOST_SET_ASIDE, Lineup, Points, Series
+from referee.tournament.series import MOST_SET_ASIDE, Lineup, Points, SeatedDeal, Series, deal_id
 from referee.tournament.spsa import Spsa, Values
 
 _DEFAULT_MATCHES = 2000

@@ -21,7 +21,7 @@ from referee.results.store.tournaments import get_tournament, list_entrants
 from referee.seeds import Seed
 from referee.text import figure_text
 from referee.tournament import launch
-from referee.tournament.seating import mirrored
+from referee.tournament.series import mirrored
 from tests.results.viewer.arranged import GAMES, InProcess, cut_short, play, report, words_of
 
 DARTS = GAMES / "darts.py"

@@ -33,8 +33,7 @@ from referee.tournament.formats import Pairing
 from referee.tournament.plan import TournamentPlan, make_plan, require_ready, store_plan
 from referee.tournament.runner import Runner, SavedMatch, restore
 from referee.tournament.schedule import new_series
-from referee.tournament.seating import unmirrored
-from referee.tournament.series import Length, Series
+from referee.tournament.series import Length, Series, unmirrored
 
 # The stored matches of a guest need some bot version to refer to.
 _STAND_IN = [PYTHON, "-c", "raise SystemExit('This is a seat for `referee series` only.')"]

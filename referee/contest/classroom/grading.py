@@ -27,8 +27,15 @@ from referee.tournament.formats import Pairing
 from referee.tournament.plan import TournamentPlan, make_plan, store_plan, try_out
 from referee.tournament.read_config import checked_flags, read_config
 from referee.tournament.runner import Progress, Runner, restore
-from referee.tournament.seating import SeatedDeal, SeatingPlan, mirrored, solo
-from referee.tournament.series import Length, Lineup, Series
+from referee.tournament.series import (
+    Length,
+    Lineup,
+    SeatedDeal,
+    SeatingPlan,
+    Series,
+    mirrored,
+    solo,
+)
 
 DEFAULT_DEALS = 100
 

@@ -30,8 +30,7 @@ from referee.tournament.formats import Pairing
 from referee.tournament.formats.ladder import Meetings
 from referee.tournament.formats.matchmaking import most_informative_pairings
 from referee.tournament.runner import Runner, SavedFailure, SavedMatch, restore
-from referee.tournament.seating import mirrored, solo
-from referee.tournament.series import Length, Lineup, Series
+from referee.tournament.series import Length, Lineup, Series, mirrored, solo
 
 _SUSPECT_AFTER = 3  # failures on its own moves
 _PROVEN_AFTER = 6

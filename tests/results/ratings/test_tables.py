@@ -10,8 +10,8 @@ import pytest
 
 from referee import api
 from referee.cli.command import Invocation
-from referee.cli.standings import leaderboard as leaderboard_command
-from referee.cli.standings import print_standings
+from referee.cli.results import leaderboard as leaderboard_command
+from referee.cli.results import print_standings
 from referee.contest.server.messages import from_message, to_message
 from referee.games import GAMES as BUILT_IN
 from referee.results.ratings import SYSTEMS

@@ -1,6 +1,7 @@
-"""`referee tournaments`, `standings` and `leaderboard`, and their tables."""
+"""The commands that list results: tournaments, standings, the leaderboard and matches."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from functools import partial
 from itertools import groupby
 from operator import attrgetter
@@ -9,20 +10,32 @@ from typing import Annotated, Any
 import typer
 
 from referee.api import results
+from referee.api.results import find_matches
 from referee.cli.command import Invocation, command
-from referee.cli.options import TournamentName, game_option
-from referee.cli.output import command_line, print_csv, print_table, say
+from referee.cli.options import OneTournament, Sandboxed, TournamentName, game_option
+from referee.cli.output import (
+    command_line,
+    note,
+    print_csv,
+    print_json,
+    print_json_list,
+    print_table,
+    say,
+)
 from referee.cli.rulings import print_struck
 from referee.contest.server import Server
+from referee.errors import RefereeError
 from referee.results.store import Store, order
 from referee.results.store.bots import with_params
-from referee.results.store.matches import count_matches
+from referee.results.store.game_errors import GameErrorSummary
+from referee.results.store.matches import MatchSummary, count_matches
 from referee.results.store.order import PAYOFF, RATING, SERIES, SHARE, Criterion
 from referee.results.store.overview import Overview, overviews
 from referee.results.store.ratings import Ranked
 from referee.results.store.standings import AgainstPar, Standing, figure_notes, repeats_note
 from referee.results.store.tournaments import Tournament, get_tournament
-from referee.text import counted
+from referee.text import counted, printable
+from referee.tournament import launch
 
 Columns = dict[str, Callable[[Standing], object]]
 _RATING_LEGEND = (
@@ -43,10 +56,10 @@ def tournaments(cli: Invocation) -> None:
     counts = ["bots", "series", "matches"]
     header = ["name", "game", "format", *counts, "status", "started"]
     advice = f"{cli.db} has no tournaments yet. To play one: {cli.command_line('tournament')}"
-    cli.show_table(found, header, map(_row, found), right=counts, if_none=advice)
+    cli.show_table(found, header, map(_tournament_row, found), right=counts, if_none=advice)
 
 
-def _row(one: Overview) -> list[object]:
+def _tournament_row(one: Overview) -> list[object]:
     kind = "series" if one.is_series else one.format
     progress = f"{one.series}/{one.planned_series}"
     return [one.name, one.game, kind, one.bots, progress, one.matches, one.status, one.started_at]
@@ -108,8 +121,8 @@ def print_standings(store: Store, tournament: Tournament, result: results.Standi
         say(_RATING_LEGEND)
     if "par" in columns:
         say("par: the best mean that there is, in the deals that it finished.")
-    for note in figure_notes(store, tournament, table):
-        say(note)
+    for remark in figure_notes(store, tournament, table):
+        say(remark)
     list_matches = partial(command_line, "matches", "--tournament", tournament.name, db=store.path)
     if any(standing.faults for standing in table):
         say(f"To see the faults: {list_matches('--faults')}")
@@ -252,3 +265,90 @@ def _cells(row: Ranked, figure: Criterion, with_set_aside: bool) -> dict[str, ob
         **({"aside": row.set_aside} if with_set_aside else {}),
         **({} if elo is None else {"elo": f"{round(elo):+}"}),
     }
+
+
+@command("matches")
+def matches(
+    cli: Invocation,
+    tournament: OneTournament = None,
+    bot: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only this bot's matches.")
+    ] = None,
+    game: Annotated[str | None, game_option("Only this game, as NAME or NAME@VERSION.")] = None,
+    faults: Annotated[
+        bool, typer.Option("--faults", help="Show only the faults, with their details.")
+    ] = False,
+    set_aside: Annotated[
+        bool, typer.Option("--set-aside", help="List the matches in which the game itself failed.")
+    ] = False,
+    server: Server | None = None,
+) -> None:
+    """Example: referee matches --tournament friday --bot my-bot --faults"""
+    with closing(find_matches(tournament, bot, game, faults, set_aside, server, cli.db)) as found:
+        if cli.as_json:
+            print_json_list(found)
+        elif set_aside:
+            _print_game_errors(cli, found)
+        elif faults:
+            _print_faults(found)
+        elif rows := list(map(_match_row, found)):
+            header = ["id", "tournament", "series", "game", "reason", "places (scores)"]
+            print_table(header, rows, right=["id", "series"])
+        else:
+            say("No matches.")
+
+
+def _print_faults(found: Iterable[MatchSummary]) -> None:
+    match = None
+    for match in found:
+        for fault in match.faults:
+            say(f"Match {match.id} of {match.tournament}: {match.bots[fault.seat]} ({fault.kind})")
+            say("  " + fault.detail.replace("\n", "\n  "))
+    if match is None:
+        say("No faults.")
+
+
+def _print_game_errors(cli: Invocation, errors: Iterable[GameErrorSummary]) -> None:
+    error = None
+    for error in errors:
+        fate = "set aside" if error.set_aside else "stopped the run"
+        say(f"{error.tournament}, series {error.series}: {' v '.join(error.bots)} ({fate})")
+        for label, move in zip(error.bots, error.moves, strict=True):
+            if move is not None:
+                say(f"  on {label}'s move {move[:80]!r}")
+        place = f"{error.place}: " if error.place else ""
+        say(f"  {place}{error.message}".replace("\n", "\n  "))
+        say(f"  {cli.command_line('reproduce', error.id)}")
+    if error is None:
+        say("No match was set aside.")
+
+
+def _match_row(match: MatchSummary) -> list[object]:
+    seats = sorted(zip(match.ranks, match.bots, match.scores, strict=True))
+    places = "  ".join(f"{rank}. {bot} ({round(score, 6)})" for rank, bot, score in seats)
+    faults = "".join(f"  [{match.bots[f.seat]}: {f.kind}]" for f in match.faults)
+    faults += "" if match.counts else "  [not counted]"
+    return [match.id, match.tournament, match.series, match.game, match.reason, places + faults]
+
+
+@command("reproduce")
+def reproduce(
+    cli: Invocation,
+    error: Annotated[
+        int, typer.Argument(metavar="ID", help="A failure's id, from `matches --set-aside`.")
+    ],
+    sandbox: Sandboxed = None,
+) -> None:
+    """The stored version of the game gets the same deal, and the moves that the bots made. The exit
+    status is 1 if it fails again.
+
+    Example: referee reproduce 3
+    """
+    with Store(cli.db) as store:
+        failure = launch.reproduce(store, error, sandbox, note)
+    if cli.as_json:
+        print_json({"id": error, "problem": failure and failure.problem})
+    if failure:
+        raise RefereeError(printable(f"{failure}\n{failure.problem.trace}".rstrip()))
+    if not cli.as_json:
+        say("The game did not fail this time, so it depends on more than its seed and the moves.")
