@@ -16,7 +16,7 @@ from starlette.routing import Route
 from referee.contest.admission import Refusal
 from referee.contest.server.callers import Caller
 from referee.contest.server.server import ServiceParts
-from referee.contest.server.visible import ContestFacts, VisibleResults
+from referee.contest.server.visible import VisibleResults
 from referee.contest.web import responses
 from referee.contest.web.replays import ReplayPlaces, ReplayRenderer
 from referee.contest.web.starters import Starters
@@ -161,12 +161,10 @@ class Visit(NamedTuple):
     async def read(self, query: Callable[[VisibleResults], T]) -> T:
         return await self.caller.read(query, self.site.page_places)
 
-    async def contest(self) -> ContestFacts:
-        service = self.site.service
-        return await self.read(lambda seen: seen.contest(service.contest, service.game.is_offered))
-
     async def page(self, template: str, **values: object) -> Response:
-        return responses.page(template, 200, contest=await self.contest(), **values)
+        service = self.site.service
+        facts = await self.read(lambda seen: seen.contest(service.contest, service.game.is_offered))
+        return responses.page(template, 200, contest=facts, **values)
 
     def number(self, parameter: str) -> int | None:
         if not (text := self.request.query_params.get(parameter)):

@@ -8,7 +8,6 @@ from collections.abc import Sequence, Set
 from itertools import permutations
 
 from referee.errors import InputError
-from referee.results.ratings import CLASSIC
 from referee.results.ratings.tracker import RatingTracker
 from referee.seeds import Seed
 from referee.tournament.formats import Format, FormatSetup, Pairing, SeriesResult
@@ -83,8 +82,8 @@ class Ladder(Format):
             )
         self._ratings = dict(enumerate(setup.ratings))
         # Series report their results in no order, so pairing always goes by a fit.
-        system = "trueskill" if setup.system == CLASSIC else setup.system
-        self._results = RatingTracker(setup.draw_probability, system, self._ratings, _OUTCOMES_KEPT)
+        draws, system = setup.draw_probability, setup.system
+        self._results = RatingTracker(draws, system, self._ratings, _OUTCOMES_KEPT)
         self._last_played: list[int | None] = [None] * setup.size
         self._series = self._matches = 0
         self._breakers: set[int] = set()  # those that ended their latest series
