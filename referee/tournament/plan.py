@@ -171,16 +171,16 @@ def store_plan(store: Store, plan: TournamentPlan) -> Tournament:
 
 
 def series_config(
-    database: Path, bots: Sequence[str], flags: Mapping[str, Any]
+    database: Path, seats: Sequence[str], flags: Mapping[str, Any]
 ) -> TournamentConfig:
     """A single series is a tournament whose bots fill exactly one table."""
-    count = len(bots)
-    if patterns := [bot for bot in bots if set(bot) & set("*?[") and not bots.is_guest(bot)]:
+    count = len(seats)
+    if patterns := [bot for bot in seats if set(bot) & set("*?[") and not bots.is_guest(bot)]:
         with Store(database) as store:
             count += len(find_candidates(store, patterns, keep_going=True)) - len(patterns)
     players = flags.get("players", count)
     chosen = {key: value for key, value in flags.items() if key != "players" or value != count}
-    config = read_config(None, {**chosen, "bots": bots}, database, seats=count)
+    config = read_config(None, {**chosen, "bots": seats}, database, seats=count)
     game = config.setting.rules
     if game.max_seats == 1 or (config.players == 1 and "players" not in flags):
         players = 1  # each plays alone
