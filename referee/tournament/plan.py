@@ -185,9 +185,9 @@ def series_config(
     if game.max_seats == 1 or (config.players == 1 and "players" not in flags):
         players = 1  # each plays alone
     if players not in (count, 1) or (players == count and count not in game.seats):
-        seats = game.seats_text if players == count else players
+        wanted = game.seats_text if players == count else players
         raise InputError(
-            f"this series of {game.name} seats {seats}, and you named {counted(count, 'bot')}. "
+            f"this series of {game.name} seats {wanted}, and you named {counted(count, 'bot')}. "
             "Name one bot a seat, or use `referee tournament` for a larger field."
         )
     return config
