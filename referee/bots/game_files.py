@@ -27,6 +27,7 @@ from referee.rules.spec import MOST_OPENING_MOVES, MOST_SEATS, GameSpec, Option
 from referee.text import MIB, fold_key, printable, shortened
 from referee.toml import require_small
 
+_MAX_MANIFEST_KIB = 16  # with the text of its rules
 _LONGEST_MATCH_SECONDS = 86_400
 
 _TEXT, _TRUTH, _COUNT = "text in quotes", "true or false", "a whole number from 1 up"
@@ -239,9 +240,6 @@ def _option(name: str, table: Any) -> Option:
     elif choices and len(choices) == 2 and type(default) is float:
         choices = [*choices, choices[-1]]  # `Option` takes a pair of real numbers for bounds
     return Option(name, default, bounds or choices, str(keys.get("meaning", "")))
-
-
-_MAX_MANIFEST_KIB = 16  # with the text of its rules
 
 
 def snapshot_game(path: Path, contest_files: Sequence[Path] = ()) -> str:

@@ -25,6 +25,11 @@ from referee.match.tick_update import MoverTurn, SeatMove, TickUpdate
 from referee.text import decode, printable
 
 _FETCH_SECONDS = 900
+# What building a starter in place leaves in a checkout; pip, too, compiles the Python one.
+_LEFTOVERS = ("__pycache__", ".*_cache", ".DS_Store", "target", "classes", "bot", "bot.exe")
+_TICKS_BEFORE_THE_EXAMPLE = 4
+_WIDTH = 96
+_MOST_LINES = 12  # of each part of the comment
 
 
 class Kit(msgspec.Struct, frozen=True):
@@ -183,13 +188,6 @@ KITS = (
         fetched=("vendor",),
     ),
 )
-
-
-# What building a starter in place leaves in a checkout; pip, too, compiles the Python one.
-_LEFTOVERS = ("__pycache__", ".*_cache", ".DS_Store", "target", "classes", "bot", "bot.exe")
-_TICKS_BEFORE_THE_EXAMPLE = 4
-_WIDTH = 96
-_MOST_LINES = 12  # of each part of the comment
 
 
 class GameIntroduction(NamedTuple):

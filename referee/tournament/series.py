@@ -22,6 +22,15 @@ from referee.results.store.tournaments import StoredSeries
 from referee.seeds import Seed, SeededRandom
 from referee.tournament.formats import Pairing, SeriesResult
 
+Points = Mapping[int, float]  # by entrant: outright wins, or else its total payoff
+
+EXTRA_DEALS = 5  # for a drawn series that must have a winner, before lots are drawn
+MOST_SET_ASIDE = 3  # deals in a series, which ends with the last of them
+
+_TIMEOUTS_TO_FORFEIT = 3
+_FORFEIT = Failure("timeout", f"forfeited: {_TIMEOUTS_TO_FORFEIT} timeouts in a row in this series")
+_MOST_AHEAD = 2048  # matches handed out past the first whose result is awaited
+
 
 class SeatedDeal(NamedTuple):
     entrants: tuple[int, ...]  # by seat
@@ -92,18 +101,6 @@ def solo(entrants: tuple[int, ...], seed: Seed, *label: str | int, wants_par: bo
 
 def rotated(order: list[int], places: int) -> tuple[int, ...]:
     return (*order[places:], *order[:places])
-
-
-_TIMEOUTS_TO_FORFEIT = 3
-
-EXTRA_DEALS = 5  # for a drawn series that must have a winner, before lots are drawn
-
-Points = Mapping[int, float]  # by entrant: outright wins, or else its total payoff
-
-MOST_SET_ASIDE = 3  # deals in a series, which ends with the last of them
-
-_FORFEIT = Failure("timeout", f"forfeited: {_TIMEOUTS_TO_FORFEIT} timeouts in a row in this series")
-_MOST_AHEAD = 2048  # matches handed out past the first whose result is awaited
 
 
 class Lineup(msgspec.Struct, frozen=True):

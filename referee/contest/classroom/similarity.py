@@ -69,6 +69,16 @@ _BORROWED = re.compile(
     r"|(_pb2\.py|_pb2_grpc\.py|\.pb\.(go|cc|h)|\.min\.js|(^|/)json\.hpp)$"
 )
 
+# A bot counts as having at least this many, so that a line or two cannot make a perfect match.
+FEWEST_FINGERPRINTS = 20
+# Code that only this many owners share may be copied, even if they are most of the class.
+LARGEST_RING = 5
+
+_GAP_LINES = 4  # that a passage may skip
+_MOST_REPEATS = 20  # of one fingerprint, among which a passage looks for its way on
+
+_Hashes = NDArray[np.uint64]
+
 
 class OwnSources(NamedTuple):
     files: dict[str, str]
@@ -214,17 +224,6 @@ def _is_own_source(path: str) -> bool:
 @cache
 def _kit_paths() -> tuple[str, ...]:
     return tuple(path[path.index("/kit/") :] for path in starters_and_kits() if "/kit/" in path)
-
-
-# A bot counts as having at least this many, so that a line or two cannot make a perfect match.
-FEWEST_FINGERPRINTS = 20
-# Code that only this many owners share may be copied, even if they are most of the class.
-LARGEST_RING = 5
-
-_GAP_LINES = 4  # that a passage may skip
-_MOST_REPEATS = 20  # of one fingerprint, among which a passage looks for its way on
-
-_Hashes = NDArray[np.uint64]
 
 
 class ComparedBot(msgspec.Struct, frozen=True):

@@ -15,6 +15,7 @@ LONGEST_NAME = 80
 
 _KEEPS_LINES = re.compile(r"(?<!\.)  |\||\n(?:[-*]|\d+\.) ")
 _LONGEST_TOLD = 2000
+_LONGEST_DETAIL = 4000
 _TABLE_REASONS = {
     "stalemate": "nobody could or would go on",
     "limit": "the step limit was reached",
@@ -96,9 +97,6 @@ def verdict(header: Header, result: Result) -> str:
     if len(first) == len(names):
         return f"No winner: {why}."
     return f"{', '.join(first[:-1])} and {first[-1]} share first place: {why}."
-
-
-_LONGEST_DETAIL = 4000
 
 
 def move_list(playback: Playback) -> Iterator[str]:
