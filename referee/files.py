@@ -42,7 +42,8 @@ def written_whole(path: Path, mode: int = 0o666) -> Iterator[Path]:
         yield partial
         partial.replace(path)
     except OSError as error:
-        raise MachineError(f"{path}: cannot write it: {error.strerror}.") from None
+        fix = "Check that the folder can be written and that its disk has room."
+        raise MachineError(f"{path}: cannot write it: {error.strerror}. {fix}") from None
     finally:
         with contextlib.suppress(OSError):
             partial.unlink()

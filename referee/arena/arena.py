@@ -244,7 +244,7 @@ def _result(job: MatchJob, record: Record, reports: list[SeatReport], began: flo
         seats=tuple(reports),
         replay=replay_file.compress(record),
         fingerprint=record.fingerprint(),
-        par=_deal(job, {}).par() if job.wants_par and job.setting.has_par else None,
+        par=_deal(job, {}).table.game.solo_par() if job.wants_par and job.setting.has_par else None,
         seconds=time.perf_counter() - began,
     )
 

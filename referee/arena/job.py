@@ -78,7 +78,7 @@ class MatchResult(msgspec.Struct, frozen=True):
     seats: tuple[SeatReport, ...]
     replay: bytes  # from `replay_file.compress`, or an outside referee's log under `zlib`
     seconds: float  # of the worker's time, starting bots included
-    par: tuple[int, bool] | None = None  # from `Game.par`
+    par: tuple[int, bool] | None = None  # from `Game.solo_par`
     numbers: dict[str, float] = {}  # that an outside referee gave for the whole match
     problem: GameProblem | None = None  # if the game broke; then there is no result or replay
     answers: bytes = b""  # with a problem: what the seats had answered, for `MatchJob.answers`

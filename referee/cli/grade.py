@@ -9,13 +9,14 @@ from typing import Annotated
 import msgspec
 import typer
 
+from referee.bots.process.start import Origin
 from referee.cli.command import SCHEDULE_FLAGS, Flags, Invocation, command
 from referee.cli.options import Resume
 from referee.cli.output import note, print_counts, print_csv, print_table, say
 from referee.cli.progress import Display
 from referee.contest.classroom import grading
 from referee.contest.classroom.downloads import is_stray, open_download
-from referee.contest.classroom.hand_ins import Imported, import_hand_ins, require_places
+from referee.contest.classroom.hand_ins import Imported, import_hand_ins
 from referee.contest.classroom.marks import PAYOFF_FIGURES, Mark, MarkRow, mark_sheet
 from referee.errors import InputError
 from referee.results.store import Store
@@ -25,6 +26,7 @@ from referee.results.store.tournaments import update_tournament
 from referee.text import counted, interval_texts
 from referee.times import parse_time
 from referee.tournament.launch import Run
+from referee.tournament.plan import check_places
 from referee.tournament.read_config import read_config
 
 _FIGURES = ("score", "low", "high", "matches")
@@ -68,7 +70,8 @@ def import_(
     with open_download(folder) as hand_ins:
         if all(map(is_stray, hand_ins)):
             raise InputError(f"{folder} holds no zip file, folder or script. Check the path.")
-        require_places(cli.db, config)
+        with Store(cli.db) as store:  # the sandbox above all, before anything is stored
+            check_places(store, config, [Origin.SUBMITTED])
         with Store(cli.db, create=True) as store:
             for result in import_hand_ins(store, hand_ins, config, any_game=any_game, at=at):
                 (note if cli.as_json else say)(_describe(result))

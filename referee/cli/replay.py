@@ -28,7 +28,6 @@ from referee.results.store.disclosure import Disclosure, summary
 from referee.results.viewer import words
 from referee.results.viewer.frames import Playback, play_back, play_back_for_all
 from referee.results.viewer.source import OutsideMatch, Source, match_id, stored
-from referee.results.viewer.words import verdict
 from referee.text import counted
 from referee.tournament.game_choice import recorded_game_origin, runnable_setting
 from referee.tournament.read_config import flags_config
@@ -115,7 +114,8 @@ def _verify(cli: Invocation, source: Source, rules: Engine | None) -> None:
     record = verify(source.text, source.name, GAMES, rules)
     told = {"verified": True, "steps": len(record.steps), "result": record.result}
     steps = counted(len(record.steps), "step")
-    cli.show(told, f"{source.name}: verified, {steps}. {verdict(record.header, record.result)}")
+    verdict = words.verdict(record.header, record.result)
+    cli.show(told, f"{source.name}: verified, {steps}. {verdict}")
 
 
 def _leave_out_logs(playbacks: list[Playback]) -> None:

@@ -10,7 +10,6 @@ from typing import Annotated, Any
 import typer
 
 from referee.api import results
-from referee.api.results import find_matches
 from referee.cli.command import Invocation, command
 from referee.cli.options import OneTournament, Sandboxed, TournamentName, game_option
 from referee.cli.output import (
@@ -284,7 +283,8 @@ def matches(
     server: Server | None = None,
 ) -> None:
     """Example: referee matches --tournament friday --bot my-bot --faults"""
-    with closing(find_matches(tournament, bot, game, faults, set_aside, server, cli.db)) as found:
+    found = results.find_matches(tournament, bot, game, faults, set_aside, server, cli.db)
+    with closing(found):
         if cli.as_json:
             print_json_list(found)
         elif set_aside:

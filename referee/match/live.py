@@ -117,10 +117,6 @@ class Match:
         assert self.table.result is not None
         return Record(self.table.header, self.table.entries, self.table.result)
 
-    def par(self) -> tuple[int, bool] | None:
-        """Before the first step: `Game.solo_par`."""
-        return self.table.game.solo_par()
-
     def _land_earliest(self) -> None:
         if not self._landings:
             return

@@ -31,6 +31,7 @@ from referee.text import fold_key, printable, read_text
 from referee.times import parse_time
 from referee.toml import parse_toml
 from referee.tournament.game_choice import choose_game, require_fit_for_contestants
+from referee.tournament.openings import prepare_openings
 
 _TYPES = {field.name: field.type for field in msgspec.structs.fields(TournamentConfig)}
 _MAX_NAME_LENGTH = 100
@@ -113,8 +114,6 @@ def read_config(
         config = msgspec.structs.replace(config, score_range=spec.score_range)
         _require_fair_payoffs(config.setting)
     if plays and not begun and (rules.source or config.opening_moves or config.openings):
-        from referee.tournament.openings import prepare_openings
-
         config = prepare_openings(config, database, opening_place)
     return config
 

@@ -14,7 +14,6 @@ from referee.contest.classroom.matching import RosterIndex, id_key, name_keys, p
 from referee.contest.classroom.roster_file import Listed, RosterFile
 from referee.errors import InputError
 from referee.results.store import Store, bots, roster, submissions
-from referee.results.store.bots import change_owner, rename_bot
 from referee.results.store.roster import Student
 from referee.text import counted
 
@@ -82,7 +81,7 @@ def _claim_earlier_bots(
     for earlier, download in unclaimed.items():
         if owner := earlier if earlier in enrolled else index.owner_once_called(earlier, download):
             if owner != earlier:
-                change_owner(store, earlier, owner)
+                bots.change_owner(store, earlier, owner)
             alias = take_alias(store, owner, unused)
             if earlier in with_a_bot:
                 note(f"The bot of {earlier} is now {alias}, in its past matches too.")
@@ -245,7 +244,8 @@ def take_alias(store: Store, owner: str, unused: Iterator[str]) -> str:
         names = dict.fromkeys(one.name for one in sent if one.name not in ("", alias))
         for name in sorted(names, key=lambda name: bots.is_retired(store, name)):
             # Two bots that have played, perhaps each other, cannot become one in hindsight.
-            rename_bot(store, owner, name, next(unused) if bots.find_bot(store, alias) else alias)
+            new_name = next(unused) if bots.find_bot(store, alias) else alias
+            bots.rename_bot(store, owner, name, new_name)
         if names:
             submissions.move_to_name(store, owner, alias)
         return alias

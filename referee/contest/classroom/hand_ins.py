@@ -3,14 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
-from pathlib import Path
 from typing import Literal
 
 import msgspec
 from msgspec.structs import replace
 
 from referee.bots.names import default_name
-from referee.bots.process.start import Origin
 from referee.bots.snapshot import Snapshot
 from referee.contest import admission
 from referee.contest.admission import Refusal
@@ -27,7 +25,6 @@ from referee.results.store.database import now
 from referee.results.store.games import add_game
 from referee.results.store.submissions import EVERYONE, Arrival, Submission
 from referee.tournament.launch import jobs_of
-from referee.tournament.plan import check_places
 
 FOLDER = "folder"  # a download that is no platform's
 
@@ -42,12 +39,6 @@ class Imported(msgspec.Struct, frozen=True):
     student: str | None = None  # the name or team on the roster
     submitted_at: str | None = None  # if it is known
     late: bool = False
-
-
-def require_places(db: Path, config: TournamentConfig) -> None:
-    """The sandbox above all, before anything is stored."""
-    with Store(db) as store:
-        check_places(store, config, [Origin.SUBMITTED])
 
 
 def import_hand_ins(

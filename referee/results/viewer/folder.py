@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
-from uuid import uuid4
 
 from referee.errors import InputError, MachineError
+from referee.files import written_whole
 from referee.results.store import locks
 
 _DOCTYPE = "<!doctype html>\n"
@@ -95,12 +95,8 @@ def _write(folder: Path, page: Page) -> None:
     mark = f"{_DOCTYPE}<!-- referee report: {page.path} {stamp} -->\n"
     target = folder / page.path
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{uuid4().hex}.tmp")
-    try:
-        draft.write_bytes((mark + text.removeprefix(_DOCTYPE)).encode())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+    with written_whole(target) as partial:
+        partial.write_bytes((mark + text.removeprefix(_DOCTYPE)).encode())
 
 
 def _stamp_of(folder: Path, path: str) -> str | None:

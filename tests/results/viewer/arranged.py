@@ -77,7 +77,7 @@ class InProcess:
         absent = {seat: crash for seat, bot in enumerate(job.seats) if "crash" in bot.params}
         header = deal_header(job.setting, job.deal, [bot.label for bot in job.seats])
         match = Match(header, job.deal, absent, self.engine)
-        par = match.par() if job.wants_par else None
+        par = match.table.game.solo_par() if job.wants_par else None
         record = play_randomly(match, job.series * 1000 + job.number)
         seats = (SeatReport(4, 8000, 5000, (LogChunk(1, LOG),)),) * len(job.seats)
         faults, steps = tuple(record.faults), len(record.steps)
