@@ -54,7 +54,9 @@ class Installation:
         return json.loads(output)
 
     def rows(self, sql, *values):
-        with closing(sqlite3.connect(self.folder / "referee.db", PATIENCE)) as database:
+        with closing(
+            sqlite3.connect(self.folder / "referee.db", PATIENCE, isolation_level=None)
+        ) as database:
             database.row_factory = sqlite3.Row
             return [dict(row) for row in database.execute(sql, values)]
 

@@ -29,6 +29,7 @@ READING = [
     "standings league",
     "standings solo",
     "standings race",
+    "standings bracket",
     "standings own-python",
     "standings own-program",
     "standings own-outside",
@@ -105,6 +106,8 @@ class Freezer:
         referee.output(f"bot add {STORED_BOTS}")
         for file in sorted(folder.glob("finished/*.toml")):
             referee.output(f"tournament finished/{file.name}")
+        referee.output("exclude cheat --why copied")
+        referee.output("tournament --resume bracket")
         interrupt(referee, COMPARISON, "comparison")
         for file in sorted(folder.glob("unfinished/*.toml")):
             interrupt(referee, f"tournament unfinished/{file.name}", file.stem)
@@ -117,6 +120,9 @@ class Freezer:
         referee.output(TUNING)
         referee.output("bot note plain@1 'The first'")
         mark_a_class(referee)
+        # A book's path is stored, though only its lines are used again.
+        referee.rows("UPDATE tournaments SET config = replace(config, ?, 'PATH')", str(folder))
+        referee.rows("VACUUM")
         referee.rows("PRAGMA wal_checkpoint(TRUNCATE)")
         packed = gzip.compress((folder / "referee.db").read_bytes(), mtime=0)
         (self.release / "referee.db.gz").write_bytes(packed)
