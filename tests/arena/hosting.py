@@ -19,7 +19,7 @@ from referee.seeds import Seed
 from tests.support import require
 
 PATIENT_MS = 120_000
-HOSTING = LaunchOptions(start_ms=PATIENT_MS)
+LAUNCHING = LaunchOptions(start_ms=PATIENT_MS)
 GUEST = Entrant(0, "guest", 1, digest="")
 
 both_transports = pytest.mark.parametrize("transport", ["json", "grpc"])
@@ -87,7 +87,7 @@ def job(*seats, game="times-a-ticking", options=None, move_ms=PATIENT_MS, number
 
 
 def play(*seats, **conditions):
-    with Arena(HOSTING) as arena:
+    with Arena(LAUNCHING) as arena:
         return arena.play(job(*seats, **conditions), guests={GUEST.id: FirstLegal()})
 
 

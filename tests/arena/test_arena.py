@@ -25,7 +25,7 @@ from referee.match.messages import End, Start
 from referee.seeds import Seed
 from tests.arena.hosting import (
     GUEST,
-    HOSTING,
+    LAUNCHING,
     FirstLegal,
     against_guest,
     bot,
@@ -49,7 +49,7 @@ TELLS_ITS_PID = "def on_start(start): log(os.getpid())"
 def test_a_match_is_the_same_over_either_transport_and_with_no_processes():
     hosted = (bot(transport="json"), bot(transport="grpc"))
     guests = {entrant.id: FirstLegal() for entrant in hosted}
-    with Arena(HOSTING) as arena:
+    with Arena(LAUNCHING) as arena:
         for game in TIC_GAMES:
             for seats in hosted, hosted[::-1]:
                 options = {"size": 3} if game == "gridsy" else None
@@ -65,7 +65,7 @@ def test_a_process_serves_one_entrant_in_one_slot():
     first = bot(TELLS_ITS_PID)
     twin = msgspec.structs.replace(first, id=-1)
     edited = msgspec.structs.replace(bot(f"{TELLS_ITS_PID}\n# edited"), id=first.id)
-    with Arena(HOSTING) as arena:
+    with Arena(LAUNCHING) as arena:
         seatings = [(first, 0), (first, 1), (twin, 0), (first, 0), (first, 1), (edited, 0)]
         pids = [log_of(against_guest(arena, entrant, process_slot=n)) for entrant, n in seatings]
     assert pids[:2] == pids[3:5]
@@ -75,7 +75,7 @@ def test_a_process_serves_one_entrant_in_one_slot():
 def test_the_longest_unused_process_makes_room(monkeypatch):
     monkeypatch.setattr(bot_process, "KEPT_PROCESSES", 2)
     a, b, c = [bot(TELLS_ITS_PID) for _ in range(3)]
-    with Arena(HOSTING) as arena:
+    with Arena(LAUNCHING) as arena:
         pids = [int(log_of(against_guest(arena, entrant))) for entrant in (a, b, a, c)]
         assert arena.held == {(a.id, 0), (c.id, 0)}
         assert [psutil.pid_exists(pid) for pid in pids] == [True, False, True, True]
@@ -86,7 +86,7 @@ def test_the_longest_unused_process_makes_room(monkeypatch):
 def test_a_process_that_the_job_asks_to_keep_is_the_last_to_make_room(monkeypatch):
     monkeypatch.setattr(bot_process, "KEPT_PROCESSES", 2)
     a, b, c = bot(), bot(), bot()
-    with Arena(HOSTING) as arena:
+    with Arena(LAUNCHING) as arena:
         for entrant in a, b, c:
             against_guest(arena, entrant, keep=frozenset([a.id]))
         assert arena.held == {(a.id, 0), (c.id, 0)}
@@ -95,7 +95,7 @@ def test_a_process_that_the_job_asks_to_keep_is_the_last_to_make_room(monkeypatc
 def test_entrants_that_come_and_go_leave_no_descriptors_or_processes(monkeypatch):
     monkeypatch.setattr(bot_process, "KEPT_PROCESSES", 1)
     counts = set()
-    with Arena(HOSTING) as arena:
+    with Arena(LAUNCHING) as arena:
         for number in range(4):
             against_guest(arena, bot("def on_turn(turn): os._exit(1)"))
             arena.prepare(program("exit(1)"))
@@ -106,7 +106,7 @@ def test_entrants_that_come_and_go_leave_no_descriptors_or_processes(monkeypatch
 
 def test_the_process_that_was_tried_out_plays_the_first_match():
     entrant = bot()
-    with Arena(HOSTING) as arena:
+    with Arena(LAUNCHING) as arena:
         for _ in range(2):
             arena.prepare(entrant)
         tried = descendants()
@@ -117,7 +117,7 @@ def test_the_process_that_was_tried_out_plays_the_first_match():
 
 def test_a_process_that_died_between_matches_is_replaced_without_a_fault():
     entrant = bot(TELLS_ITS_PID)
-    with Arena(HOSTING) as arena:
+    with Arena(LAUNCHING) as arena:
         process = psutil.Process(int(log_of(against_guest(arena, entrant))))
         supervisor = process.parent()
         process.kill()
@@ -139,7 +139,7 @@ def test_a_kit_bot_exits_by_itself_when_it_is_dismissed(transport, tmp_path, mon
 
 def test_a_seat_that_forfeits_is_not_started():
     entrant = bot()
-    with Arena(HOSTING) as arena:
+    with Arena(LAUNCHING) as arena:
         result = against_guest(arena, entrant, forfeits={0: Failure("timeout", "forfeited")})
         assert not arena.held
     assert [(fault.kind, fault.detail) for fault in result.faults] == [("timeout", "forfeited")]
@@ -168,7 +168,7 @@ def test_running_out_of_descriptors_is_the_machines_failure_wherever_it_strikes(
     resource = pytest.importorskip("resource")
     entrant, limits = bot(), resource.getrlimit(resource.RLIMIT_NOFILE)
     refusals = 0
-    with Arena(HOSTING) as arena:
+    with Arena(LAUNCHING) as arena:
         with arena.alone(entrant):  # so that it is built
             pass
         before = (psutil.Process().num_fds(), descendants())
@@ -210,7 +210,7 @@ def test_a_guest_hears_the_whole_match_and_can_fail():
             return Failure("crash", "resigned") if self.heard[-1].id == 2 else super().answer()
 
     guest = Resigns()
-    with Arena(HOSTING) as arena:
+    with Arena(LAUNCHING) as arena:
         result = arena.play(job(GUEST, bot()), {GUEST.id: guest})
     assert [fault.detail for fault in result.faults] == ["resigned"]
     start, first, second, end = guest.heard
@@ -220,7 +220,7 @@ def test_a_guest_hears_the_whole_match_and_can_fail():
 def test_one_bot_can_be_fed_turns_with_no_table():
     start, turn = opening()
     script = "def on_turn(turn): log('saw', turn['id']); answer(turn)"
-    with Arena(HOSTING) as arena, arena.alone(bot(script)) as player:
+    with Arena(LAUNCHING) as arena, arena.alone(bot(script)) as player:
         player.start(start)
         player.ask(turn)
         reply = player.answer()
@@ -230,7 +230,7 @@ def test_one_bot_can_be_fed_turns_with_no_table():
 
 
 def test_a_bot_that_cannot_start_cannot_be_fed():
-    with Arena(HOSTING) as arena, pytest.raises(BuildError, match="exit status 3"):
+    with Arena(LAUNCHING) as arena, pytest.raises(BuildError, match="exit status 3"):
         arena.alone(program("exit(3)")).__enter__()
 
 
@@ -240,7 +240,7 @@ def test_an_attached_bot_has_no_deadline_and_may_attach_again_after_a_crash():
     def on_start(start): assert "move_ms" not in start
     def on_turn(turn): time.sleep(0.01); answer(turn)
     """
-    with Arena(HOSTING) as arena, AttachedBot() as guest:
+    with Arena(LAUNCHING) as arena, AttachedBot() as guest:
         assert guest.address.startswith("127.0.0.1:")
         env = {**os.environ, "REFEREE_ADDRESS": guest.address, "REFEREE_TOKEN": guest.token}
         solo, faults, processes = job(GUEST, game="gridsy", move_ms=1), [], []

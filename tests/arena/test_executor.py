@@ -13,7 +13,7 @@ import pytest
 from referee.arena.workers import LocalExecutor, available_cores, default_jobs
 from referee.errors import MachineError
 from tests.arena.hosting import (
-    HOSTING,
+    LAUNCHING,
     bot,
     both_transports,
     descendants,
@@ -58,7 +58,7 @@ def stalling(folder, transport="json"):
 def test_workers_give_the_results_that_one_arena_would():
     seats = bot(), bot()
     jobs = [job(*seats, number=number) for number in range(4)]
-    with LocalExecutor(HOSTING, jobs=2) as executor:
+    with LocalExecutor(LAUNCHING, jobs=2) as executor:
         assert executor.capacity == 2
         results = results_of(executor, jobs[:2], jobs[2:])
         assert executor.collect(0) == []
@@ -70,7 +70,7 @@ def test_workers_give_the_results_that_one_arena_would():
 def test_prepare_reports_on_each_entrant_and_keeps_the_bots_that_started():
     before = descendants()
     entrants = [bot(), program("exit(5)"), bot()]
-    with LocalExecutor(HOSTING, jobs=2) as executor:
+    with LocalExecutor(LAUNCHING, jobs=2) as executor:
         assert descendants() == before
         readiness = executor.prepare(entrants)
         assert len(descendants() - before) == 2 + 2 * 2  # workers; bots and their supervisors
@@ -82,7 +82,7 @@ def test_prepare_reports_on_each_entrant_and_keeps_the_bots_that_started():
 def test_a_batch_goes_to_the_worker_that_holds_its_bots():
     a, b = [bot("def on_start(start): log(os.getpid())") for _ in range(2)]
     solo = {"game": "gridsy", "options": {"size": 3}}
-    with LocalExecutor(HOSTING, jobs=2) as executor:
+    with LocalExecutor(LAUNCHING, jobs=2) as executor:
         results = results_of(executor, [job(a, **solo)], [job(b, **solo, number=1)])
         for entrant in b, b, a, a, b:
             results += results_of(executor, [job(entrant, **solo)])
@@ -98,7 +98,7 @@ def on_end(end):
         os.kill(WORKER, 9)
 """
     seats = bot(script), bot()
-    with LocalExecutor(HOSTING, jobs=1) as executor:
+    with LocalExecutor(LAUNCHING, jobs=1) as executor:
         results = results_of(executor, [job(*seats, number=number) for number in range(3)])
     assert (tmp_path / "killed").exists()
     assert [(result.number, result.faults) for result in results] == [(0, ()), (1, ()), (2, ())]
@@ -106,7 +106,7 @@ def on_end(end):
 
 @needs_proc
 def test_a_worker_that_dies_twice_is_the_machines_failure_and_others_play_on():
-    with LocalExecutor(HOSTING, jobs=1) as executor:
+    with LocalExecutor(LAUNCHING, jobs=1) as executor:
         executor.submit([job(bot(f"{FINDS_ITS_WORKER}os.kill(WORKER, 9)"), bot())])
         with pytest.raises(MachineError, match="killed by SIGKILL"):
             eventually(lambda: executor.collect(1))
@@ -117,7 +117,7 @@ def test_a_cache_that_cannot_be_written_is_the_machines_failure(tmp_path, monkey
     monkeypatch.setenv("REFEREE_CACHE", str(tmp_path))
     seats = bot(), bot()
     (tmp_path / "builds").write_text("a file where a folder should be")
-    with LocalExecutor(HOSTING, jobs=1) as executor:
+    with LocalExecutor(LAUNCHING, jobs=1) as executor:
         with pytest.raises(MachineError, match="REFEREE_CACHE"):
             executor.prepare(seats)
         with pytest.raises(MachineError, match="REFEREE_CACHE"):
@@ -126,7 +126,7 @@ def test_a_cache_that_cannot_be_written_is_the_machines_failure(tmp_path, monkey
 
 def test_closing_mid_match_leaves_nothing_running(tmp_path):
     before = descendants()
-    with LocalExecutor(HOSTING, jobs=1) as executor:
+    with LocalExecutor(LAUNCHING, jobs=1) as executor:
         for _ in range(2):
             executor.submit([job(stalling(tmp_path), bot())])
         eventually((tmp_path / "stalled").exists)
@@ -163,7 +163,7 @@ def test_workers_ignore_ctrl_c_and_end_with_a_killed_coordinator(transport, tmp_
         start_new_session=True,
     ) as coordinator:
         try:
-            coordinator.stdin.write(pickle.dumps((HOSTING, batch)))
+            coordinator.stdin.write(pickle.dumps((LAUNCHING, batch)))
             coordinator.stdin.flush()
             eventually((tmp_path / "stalled").exists)
             started = psutil.Process(coordinator.pid).children(recursive=True)
@@ -192,7 +192,7 @@ def on_turn(turn):
     answer(turn)
 """
     before = descendants()
-    with LocalExecutor(HOSTING, jobs=1) as executor:
+    with LocalExecutor(LAUNCHING, jobs=1) as executor:
         executor.submit([job(bot(script, transport), bot(), move_ms=1000)])
         eventually((tmp_path / "stopped").exists)
         time.sleep(3)
@@ -210,7 +210,7 @@ def test_far_more_jobs_than_cores_cause_no_timeouts(transport):
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, [min(cores)])
     try:
-        with LocalExecutor(HOSTING, jobs=8) as executor:
+        with LocalExecutor(LAUNCHING, jobs=8) as executor:
             short = {"options": {"deck_size": 25}, "move_ms": 100}
             batches = [[job(*seats, number=number, **short)] for number in range(8)]
             results = results_of(executor, *batches)
@@ -256,7 +256,7 @@ def test_after_a_whole_run_a_parked_bot_finishes_its_last_end(transport, tmp_pat
         f"def on_start(start): log(os.getpid())\ndef on_end(end):\n    {wait}\n    {work}",
         transport,
     )
-    with LocalExecutor(HOSTING, jobs=1) as executor:
+    with LocalExecutor(LAUNCHING, jobs=1) as executor:
         (result,) = results_of(executor, [job(entrant, game="gridsy", options={"size": 3})])
         process = psutil.Process(int(log_of(result)))
         eventually(lambda: process.status() == psutil.STATUS_STOPPED)
@@ -268,7 +268,7 @@ def test_after_a_whole_run_a_parked_bot_finishes_its_last_end(transport, tmp_pat
 
 def test_a_bot_that_never_exits_does_not_hold_up_the_end_of_a_run():
     entrant = bot("def on_start(start): log(os.getpid())\ndef on_end(end): burn(600)")
-    with LocalExecutor(HOSTING, jobs=1) as executor:
+    with LocalExecutor(LAUNCHING, jobs=1) as executor:
         (result,) = results_of(executor, [job(entrant, game="gridsy", options={"size": 3})])
         process = psutil.Process(int(log_of(result)))
         executor.finish()

@@ -10,7 +10,7 @@ from referee.arena.arena import Arena
 from referee.arena.pipes import LOG_LIMIT
 from tests.arena.hosting import (
     GUEST,
-    HOSTING,
+    LAUNCHING,
     FirstLegal,
     bot,
     both_transports,
@@ -274,7 +274,7 @@ def test_no_child_outlives_the_arena_even_if_it_ignores_signals(transport):
         play(transport)
         hang()
     """
-    with Arena(HOSTING) as arena:
+    with Arena(LAUNCHING) as arena:
         result = arena.play(job(bot(script, transport), GUEST), {GUEST.id: FirstLegal()})
         processes = [psutil.Process(int(pid)) for pid in log_of(result).split()]
         assert len(alive(processes)) == 2
@@ -304,7 +304,7 @@ def test_faults_in_one_tick_give_neither_seat_the_win(transport):
 @pytest.mark.parametrize("fault", ["os._exit(1)", "link.send(id=1, action={'draw': {}})"])
 def test_after_a_fault_a_bot_starts_afresh(fault):
     entrant = bot(f"def on_turn(turn): log(os.getpid()); {fault}")
-    with Arena(HOSTING) as arena:
+    with Arena(LAUNCHING) as arena:
         results = [arena.play(job(entrant, GUEST), {GUEST.id: FirstLegal()}) for _ in range(2)]
     assert [len(result.faults) for result in results] == [1, 1]
     assert int(log_of(results[0])) != int(log_of(results[1]))

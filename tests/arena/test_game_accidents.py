@@ -3,7 +3,7 @@
 import pytest
 
 from referee.arena.workers import LocalExecutor
-from tests.arena.hosting import HOSTING, bot, log_of
+from tests.arena.hosting import LAUNCHING, bot, log_of
 from tests.arena.user_games import HIGHEST, bidder, nim_job, outside, program_nim, python_nim
 
 KILL = "os.kill(os.getpid(), 9)"
@@ -11,7 +11,7 @@ KILL = "os.kill(os.getpid(), 9)"
 
 @pytest.fixture
 def executor():
-    with LocalExecutor(HOSTING, jobs=1) as executor:
+    with LocalExecutor(LAUNCHING, jobs=1) as executor:
         yield executor
 
 

@@ -13,7 +13,7 @@ from referee.match.tick_update import InvalidGameOutput, plain_score
 from referee.match.verify import Replay
 from referee.match.wire.game_program import ProgramEngine
 from referee.rules.game import GameError
-from tests.arena.hosting import GUEST, HOSTING, FirstLegal
+from tests.arena.hosting import GUEST, LAUNCHING, FirstLegal
 from tests.arena.user_games import nim_job, python_nim
 from tests.match.open_games import Nim
 
@@ -51,7 +51,7 @@ def test_from_an_outside_referee(text):
 def test_from_a_replay():
 
     job = nim_job(python_nim("def scores(self): return [777, 777]"), GUEST, GUEST)
-    with Arena(HOSTING) as arena:
+    with Arena(LAUNCHING) as arena:
         text = decompress(arena.play(job, {GUEST.id: FirstLegal()}).replay)
     list(Replay(text, "a draw", GAMES).play())
     with pytest.raises(BadReplay, match="would be rounded"):

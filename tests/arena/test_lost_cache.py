@@ -11,7 +11,7 @@ from referee.bots.program import Program
 from referee.errors import MachineError
 from tests.arena.hosting import (
     GUEST,
-    HOSTING,
+    LAUNCHING,
     against_guest,
     bot,
     entrant_of,
@@ -44,7 +44,7 @@ def test_a_match_that_a_lost_file_spoils_is_played_again_by_new_processes(cache,
     if sandboxed:
         working_sandbox()
     seats = with_a_book(READS_ITS_BOOK, sandboxed=sandboxed), bot("log('started')")
-    with Arena(HOSTING) as arena:
+    with Arena(LAUNCHING) as arena:
         first = arena.play(job(*seats))
         (book,) = cache.rglob("book")
         book.unlink() if lost == "book" else shutil.rmtree(book.parent)
@@ -62,7 +62,7 @@ def test_a_file_that_is_lost_as_a_bot_starts_is_no_failure_to_start(in_a_match, 
         os.remove("book")
     open("book")
     """)
-    with Arena(HOSTING) as arena:
+    with Arena(LAUNCHING) as arena:
         assert not (
             against_guest(arena, entrant).faults if in_a_match else arena.prepare(entrant).problem
         )
@@ -83,7 +83,7 @@ def test_a_sandboxed_build_that_is_never_whole_is_the_machines_failure(monkeypat
 
 def test_a_lost_archive_is_reported_to_the_coordinator_by_its_digest(cache):
     entrant = with_a_book(READS_ITS_BOOK)
-    with LocalExecutor(HOSTING, jobs=1) as executor:
+    with LocalExecutor(LAUNCHING, jobs=1) as executor:
         executor.play([job(entrant, game="gridsy")])
         shutil.rmtree(cache)
         with pytest.raises(ArchiveLostError) as raised:

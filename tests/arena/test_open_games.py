@@ -7,7 +7,7 @@ from referee.arena.arena import Arena
 from referee.arena.workers import LocalExecutor
 from tests.arena.hosting import (
     GUEST,
-    HOSTING,
+    LAUNCHING,
     FirstLegal,
     against_guest,
     bot,
@@ -28,7 +28,7 @@ def with_bank(job, bank_ms):
 def test_turns_and_ends_of_a_mebibyte_arrive_even_for_a_seat_that_is_never_asked(transport):
     game = python_nim("def view(self, seat): return 'x' * 1_040_000")
     reader = bot("def on_turn(turn): log(len(str(turn)) // 10_000); answer(turn)", transport)
-    with Arena(HOSTING) as arena:
+    with Arena(LAUNCHING) as arena:
         results = [
             arena.play(nim_job(game, GUEST, reader, stones=stones), {GUEST.id: FirstLegal()})
             for stones in (1, 1, 1, 1, 1, 1, 4)
@@ -41,7 +41,7 @@ def test_turns_and_ends_of_a_mebibyte_arrive_even_for_a_seat_that_is_never_asked
 def test_the_bank_puts_off_the_deadline_until_it_is_spent(bank_ms, moves):
     require_fair_clock()
     slow = bot("def on_turn(turn): time.sleep(1.7 if turn['id'] == 1 else 600); answer(turn)")
-    with Arena(HOSTING) as arena:
+    with Arena(LAUNCHING) as arena:
         match = with_bank(job(slow, GUEST, move_ms=200), bank_ms)
         result = arena.play(match, {GUEST.id: FirstLegal()})
     (fault,) = result.faults
@@ -57,7 +57,7 @@ def test_a_slow_game_costs_a_bot_neither_time_nor_its_pings():
     keen = "Grpc.options = [('grpc.keepalive_time_ms', 200), ('grpc.keepalive_timeout_ms', 2000), "
     keen += "('grpc.http2.ping_timeout_ms', 2000), ('grpc.http2.max_pings_without_data', 0)]"
     game = python_nim("def resolve(self): time.sleep(4 * (self.stones == 3))")
-    with LocalExecutor(HOSTING, jobs=1) as executor:
+    with LocalExecutor(LAUNCHING, jobs=1) as executor:
         (result,) = executor.play([nim_job(game, bot(keen, "grpc"), bot(), move_ms=2000)])
     assert (result.problem, result.faults) == (None, ())
 
@@ -65,7 +65,7 @@ def test_a_slow_game_costs_a_bot_neither_time_nor_its_pings():
 def test_a_process_outlives_a_change_of_params_unless_a_fresh_one_is_asked_for():
     tuned = bot("def on_start(start): log(os.getpid(), start['params']['c'])")
     seen = []
-    with Arena(HOSTING) as arena:
+    with Arena(LAUNCHING) as arena:
         for value, fresh in (("1", ()), ("2", ()), ("3", [tuned.id])):
             probe = msgspec.structs.replace(tuned, params={"c": value}, label=f"c={value}")
             seen.append(log_of(against_guest(arena, probe, fresh=frozenset(fresh))).split())

@@ -9,7 +9,7 @@ import pytest
 from referee.arena.arena import Arena
 from referee.errors import InputError
 from referee.match.live import Failure
-from tests.arena.hosting import HOSTING, descendants, job, log_of
+from tests.arena.hosting import LAUNCHING, descendants, job, log_of
 from tests.arena.user_games import BOT, HIGHEST, bidder, game_of, outside
 from tests.bots.process.running import working_sandbox
 from tests.support import referee_json
@@ -29,7 +29,7 @@ def json_files():
     return {"game.toml": f'name = "bids"\n{match}\nresult = "json"', "referee.py": AS_JSON}
 
 
-def play(game, *seats, hosting=HOSTING, **fields):
+def play(game, *seats, hosting=LAUNCHING, **fields):
     before = descendants()
     with Arena(hosting) as arena:
         result = arena.play(job(*seats, game=game, **fields))
@@ -127,7 +127,7 @@ def test_the_sandbox_confines_the_whole_match(tmp_path):
     manifest = 'name = "bids"\nmatch = "sh referee.sh {log} {bot1} {bot2}"'
     script = f"ln -s {secret} $1; cat {secret}; shift; {HIGHEST}"
     game = game_of({"game.toml": manifest, "referee.sh": script})
-    hosting = msgspec.structs.replace(HOSTING, sandbox_game=True)
+    hosting = msgspec.structs.replace(LAUNCHING, sandbox_game=True)
     result = play(game, bidder(sandboxed=True), bidder(7, sandboxed=True), hosting=hosting)
     assert (result.result.scores, log_of(result)) == ((5, 7), "it's $x\n")
     assert zlib.decompress(result.replay) == b"5\n7\nseed=\n"

@@ -13,7 +13,7 @@ from referee.arena.attach import AttachedBot
 from referee.bots.process.posix import PosixProcess
 from tests.arena.hosting import (
     GUEST,
-    HOSTING,
+    LAUNCHING,
     FirstLegal,
     against_guest,
     bot,
@@ -49,7 +49,7 @@ def held_up_at_its_end(tmp_path, then):
 def test_a_parked_bot_is_stopped_and_finishes_its_work_at_the_cost_of_its_next_action(tmp_path):
     require_fair_clock()
     entrant = held_up_at_its_end(tmp_path, "burn(0.1); log('finished')")
-    with Arena(HOSTING) as arena:
+    with Arena(LAUNCHING) as arena:
         process = psutil.Process(int(log_of(against_guest(arena, entrant))))
         against_guest(arena, bot())
         await_parked(process)
@@ -64,7 +64,7 @@ def test_a_parked_bot_is_stopped_and_finishes_its_work_at_the_cost_of_its_next_a
 
 def test_a_parked_bot_may_finish_its_work_before_it_is_dismissed(tmp_path):
     entrant = held_up_at_its_end(tmp_path, f"time.sleep(0.5); open('{tmp_path}/saved', 'w')")
-    with Arena(HOSTING) as arena:
+    with Arena(LAUNCHING) as arena:
         process = psutil.Process(int(log_of(against_guest(arena, entrant))))
         arena.park()
         await_parked(process)
@@ -75,7 +75,7 @@ def test_a_parked_bot_may_finish_its_work_before_it_is_dismissed(tmp_path):
 def test_a_bot_that_plays_match_after_match_is_never_paused(monkeypatch):
     paused, entrant = [], bot()
     monkeypatch.setattr(PosixProcess, "pause", lambda process: paused.append(process))
-    with Arena(HOSTING) as arena:
+    with Arena(LAUNCHING) as arena:
         for number in range(3):
             against_guest(arena, entrant, number=number)
         assert not paused
@@ -96,7 +96,7 @@ def on_start(start):
     time.sleep(1)
 """
     entrant = bot(script, "grpc")
-    with Arena(HOSTING) as arena:
+    with Arena(LAUNCHING) as arena:
         process = psutil.Process(int(log_of(against_guest(arena, entrant))))
         arena.park()
         await_parked(process)
@@ -107,7 +107,7 @@ def on_start(start):
 @pytest.mark.parametrize("unanswered_for", [0, 0.3])
 def test_keepalive_timers_that_run_out_over_a_pause_are_no_fault(unanswered_for):
     entrant = bot(KEEPALIVE, "grpc")
-    with Arena(HOSTING) as arena:
+    with Arena(LAUNCHING) as arena:
         against_guest(arena, entrant)
         time.sleep(unanswered_for)
         arena.park()
@@ -124,7 +124,7 @@ class Ponders(FirstLegal):
 @pytest.mark.slow
 def test_pings_are_answered_while_a_person_thinks():
     visitor, command = bot(), [sys.executable, "-c", source(KEEPALIVE, "grpc")]
-    with Arena(HOSTING) as arena, AttachedBot() as attached:
+    with Arena(LAUNCHING) as arena, AttachedBot() as attached:
         env = {**os.environ, "REFEREE_ADDRESS": attached.address, "REFEREE_TOKEN": attached.token}
         process = subprocess.Popen(command, env=env)
         attached.await_hello()

@@ -9,7 +9,7 @@ from referee.arena.arena import Arena
 from referee.arena.workers import LocalExecutor
 from referee.bots.cache import remove_folder
 from referee.bots.game_files import prepare_game
-from tests.arena.hosting import HOSTING, bot, log_of
+from tests.arena.hosting import LAUNCHING, bot, log_of
 from tests.arena.user_games import nim_job, python_nim
 from tests.bots.process.running import alive
 from tests.support import eventually
@@ -17,7 +17,7 @@ from tests.support import eventually
 
 @pytest.fixture(scope="module")
 def executor():
-    with LocalExecutor(HOSTING, jobs=1) as executor:
+    with LocalExecutor(LAUNCHING, jobs=1) as executor:
         yield executor
 
 
@@ -84,7 +84,7 @@ def test_a_game_that_ends_or_hangs_its_process_once_loses_no_match(
     monkeypatch.setattr(game_host, "ANSWER_SECONDS", 2)
     mark = repr(str(tmp_path / "failed"))
     game = breaking_at_two_stones(f"if not os.path.exists({mark}): os.mkdir({mark}); {code}")
-    with Arena(HOSTING) as arena:
+    with Arena(LAUNCHING) as arena:
         results = arena.play_batch([nim_job(game, *pair, stones=n, number=n) for n in (4, 5, 6)])
     assert [(each.steps, each.problem) for each in results] == [(4, None), (5, None), (6, None)]
     assert (tmp_path / "failed").exists()
@@ -137,6 +137,6 @@ def test_a_process_that_the_game_started_ends_with_the_worker(pair):
             import subprocess
             return str(subprocess.Popen(["sleep", "600"]).pid)
     """)
-    with LocalExecutor(HOSTING, jobs=1) as executor:
+    with LocalExecutor(LAUNCHING, jobs=1) as executor:
         sleeper = psutil.Process(int(executor.play([nim_job(game, *pair)])[0].result.reason))
     eventually(lambda: not alive([sleeper]))

@@ -12,7 +12,7 @@ from referee.arena.job import LaunchOptions
 from referee.errors import MachineError
 from tests.arena.hosting import (
     GUEST,
-    HOSTING,
+    LAUNCHING,
     bot,
     both_transports,
     entrant_at,
@@ -28,7 +28,7 @@ from tests.arena.hosting import (
 from tests.bots.process.running import working_sandbox
 
 
-def readiness(entrant, hosting=HOSTING):
+def readiness(entrant, hosting=LAUNCHING):
     with Arena(hosting) as arena:
         ready = arena.prepare(entrant)
         assert bool(arena.held) == (ready.problem is None)

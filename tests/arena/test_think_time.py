@@ -18,7 +18,7 @@ from referee.arena.session import TimedAction
 from referee.arena.think_time import FairMeter
 from tests.arena.hosting import (
     GUEST,
-    HOSTING,
+    LAUNCHING,
     PATIENT_MS,
     FirstLegal,
     bot,
@@ -64,7 +64,7 @@ def fair_clock():
 def seated(entrant, move_ms=PATIENT_MS):
     """The bot, and a function that gives it its next turn and returns what comes of it."""
     start, turn = opening(move_ms)
-    with Arena(HOSTING) as arena, arena.alone(entrant) as player:
+    with Arena(LAUNCHING) as arena, arena.alone(entrant) as player:
         player.start(start)
 
         def next_turn(meanwhile=lambda: None):
@@ -174,7 +174,7 @@ def on_turn(turn):
 
 def test_work_between_matches_is_charged_too(tmp_path):
     entrant = bot(f"def on_end(end): burn(0.3); open('{tmp_path}/done', 'w').close()")
-    with Arena(HOSTING) as arena:
+    with Arena(LAUNCHING) as arena:
         arena.play(job(entrant, GUEST), {GUEST.id: FirstLegal()})
         eventually((tmp_path / "done").exists)
         second = arena.play(job(entrant, GUEST), {GUEST.id: FirstLegal()})

@@ -16,7 +16,7 @@ from referee.arena.arena import Arena
 from referee.bots.manifest import parse_manifest
 from referee.bots.starters import find_kit
 from referee.v1 import table_pb2
-from tests.arena.hosting import HOSTING, against_guest, descendants, entrant_at
+from tests.arena.hosting import LAUNCHING, against_guest, descendants, entrant_at
 from tests.clients import open_match
 from tests.clients.toolchains import PROBES, dead_proxy, words
 from tests.support import ROOT, eventually
@@ -232,7 +232,7 @@ def unusual_client(starter, edits, folder):
 @pytest.mark.parametrize("client", UNUSUAL_CLIENTS)
 def test_a_client_may_ping_compress_and_shut_down_gracefully(client, starter, tmp_path):
     entrant = unusual_client(starter(client.split()[0]), UNUSUAL_CLIENTS[client], tmp_path)
-    with Arena(HOSTING) as arena:
+    with Arena(LAUNCHING) as arena:
         assert not against_guest(arena, entrant).faults
         processes = descendants()
         arena.park()

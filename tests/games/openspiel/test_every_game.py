@@ -14,7 +14,7 @@ from referee.match import replay_file
 from referee.match.engine import PythonEngine
 from referee.match.verify import verify
 from referee.seeds import Seed
-from tests.arena.hosting import GUEST, HOSTING, PATIENT_MS, FirstLegal, descendants, program
+from tests.arena.hosting import GUEST, LAUNCHING, PATIENT_MS, FirstLegal, descendants, program
 from tests.support import PATIENT, referee_json
 
 RANDOM_BOT = """
@@ -48,7 +48,7 @@ def test_every_listed_game_passes_the_check_and_plays_a_match_of_bot_processes_t
     games = openspiel_games()
     assert sum(usual_seats(rules) > 1 for rules in games) >= 90
     bots = [program(RANDOM_BOT) for _ in range(4)]
-    with Arena(HOSTING) as arena:
+    with Arena(LAUNCHING) as arena:
         for rules in games:
             players = usual_seats(rules)
             assert check_game(rules, players=players, matches=1).finding is None, rules.name
@@ -68,7 +68,7 @@ def test_a_crash_of_the_native_code_is_the_games_error():
 
     before = descendants()
     match = match_of("openspiel:tic_tac_toe", [GUEST, GUEST])
-    with Arena(HOSTING) as arena:
+    with Arena(LAUNCHING) as arena:
         played = arena.play(match, {GUEST.id: Witness()})
         assert "SIGSEGV" in played.problem.message and played.faults == ()
         assert arena.play(match, {GUEST.id: FirstLegal()}).problem is None
