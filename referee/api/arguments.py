@@ -32,6 +32,7 @@ _TYPES: dict[str, tuple[Any, str]] = {
     "options": (dict[str, Any], 'a dict, such as {"catch": "players"}'),
     "params": (list[str] | dict[str, str], 'a dict of ranges, such as {"c": "0.1..3.0"}'),
     "replays": (Annotated[int, msgspec.Meta(ge=0)], "a whole number from 0 up"),
+    "server": (tuple[str, str | None, str | None, bool], 'a Server, such as Server("host:7125")'),
 }
 _OTHER_FLAGS = (
     "against add db resume elo0 elo1 restart server all-versions elo-against faults set-aside"
@@ -95,14 +96,11 @@ def _checked(name: str, value: Any, annotation: Any) -> Any:
         if callable(value):
             return value
         wanted = "a function"
-    elif name == "server":
-        if isinstance(value, Server):
-            return value
-        wanted = 'a Server, such as Server("localhost:7125", token)'
     else:
         try:
             plain = msgspec.to_builtins(value, builtin_types=(bytes,), enc_hook=_plain)
-            return msgspec.convert(plain, kind)
+            checked = msgspec.convert(plain, kind)
+            return Server(*checked) if name == "server" else checked
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
         except (TypeError, msgspec.ValidationError):

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from referee.api import InputError, compare, leaderboard, matches, report, series, tournament, tune
+from referee.contest.server import Server
 from referee.rules import Game
 from tests.cli.bots import write_bot
 
@@ -44,6 +45,7 @@ CASES = {
     "faults must be bool, not 'yes'": lambda: matches(faults="yes"),
     "progress must be a function, not True": lambda: series(TWO, progress=True),
     "server must be a Server": lambda: matches(server="localhost:7125"),
+    "not Server(address=7125": lambda: matches(server=Server(7125)),
     "against must be a list of bots": lambda: compare(*TWO, against="expert"),
     "unknown bot 'gredy'": lambda: series(["gredy", "random"]),
     "unknown bot './greedy'": lambda: series([Path("greedy"), "random"]),
