@@ -75,8 +75,9 @@ def no_sandbox(private_cache):
         yield
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """Not for a whole session: while Playwright's loop runs, no other test can run its own."""
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     require(chromium, "chromium")
     from playwright.sync_api import sync_playwright
