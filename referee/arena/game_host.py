@@ -26,7 +26,7 @@ from referee.bots.program import Program
 from referee.errors import InputError, MachineError
 from referee.games import GAMES
 from referee.games.loader import GAME_FILE, built_in_game, installed_class
-from referee.match.engine import Engine, PythonEngine
+from referee.match.engine import Engine, PythonEngine, place_in
 from referee.match.tick_update import RefusedMove, SeatMove, TickUpdate
 from referee.match.wire.game_program import (
     ANSWER_LIMIT,
@@ -226,11 +226,8 @@ class _GameProcess:
 
 def _place(dump: str) -> str:
     """In the game's file, from what `faulthandler` wrote."""
-    frames = [frame for frame in _FRAME.findall(dump)[::-1] if not frame[0].startswith(_NOT_GAME)]
-    if not frames:
-        return ""
-    file, line, function = [frame for frame in frames if frame[0] == frames[0][0]][-1]
-    return f"{Path(file).name}, line {line}, in {function}"
+    frames = _FRAME.findall(dump)[::-1]
+    return place_in([frame for frame in frames if not frame[0].startswith(_NOT_GAME)])
 
 
 @contextmanager

@@ -151,7 +151,7 @@ class PythonEngine:
         code = getattr(getattr(self._rules, error.method), "__code__", None)
         place = ""
         if code and not _is_ours(code.co_filename):
-            place = _place(code.co_filename, code.co_firstlineno, error.method)
+            place = place_in([(code.co_filename, code.co_firstlineno, error.method)])
         return GameError(self.declaration.name, GameProblem(str(error), place, seats=seats))
 
 
@@ -165,14 +165,17 @@ def _listed(game: Game, method: str, *arguments: int) -> list[Any]:
 def describe_error(error: BaseException, seats: tuple[int, ...] = ()) -> GameProblem:
     """An exception from a game's code, with the last line that it reached in the game's file."""
     frames = [f for f in traceback.extract_tb(error.__traceback__) if not _is_ours(f.filename)]
-    own = [frame for frame in frames if frame.filename == frames[0].filename]
-    place = _place(own[-1].filename, own[-1].lineno, own[-1].name) if own else ""
+    place = place_in([(frame.filename, frame.lineno, frame.name) for frame in frames])
     trace = "".join(traceback.format_list(frames[-20:]))
     message = f"{type(error).__name__}: {error}".removesuffix(": ")
     return GameProblem(_storable(message), place, trace.encode(errors="replace").decode(), seats)
 
 
-def _place(file: str, line: int | None, function: str) -> str:
+def place_in(frames: Sequence[tuple[str, object, str]]) -> str:
+    """The last line that a stack reached in its first file, which is the game's own."""
+    if not frames:
+        return ""
+    file, line, function = [frame for frame in frames if frame[0] == frames[0][0]][-1]
     return f"{Path(file).name}, line {line}, in {function}"
 
 
