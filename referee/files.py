@@ -11,13 +11,13 @@ DEFAULT_DB = Path("referee.db")
 
 APPLICATION_ID = int.from_bytes(b"TICr")  # in its header, marks a SQLite file as a referee database
 
-_PACKAGE = Path(__file__).resolve().parent
+PACKAGE = Path(__file__).resolve().parent
 
 
 def shipped(folder: str) -> Path:
     """`protos`, `clients` or `docs`: inside the package in a wheel, beside it in a checkout."""
-    inside = _PACKAGE / folder
-    return inside if inside.is_dir() else _PACKAGE.parent / folder
+    inside = PACKAGE / folder
+    return inside if inside.is_dir() else PACKAGE.parent / folder
 
 
 def cache_folder() -> Path:

@@ -26,13 +26,11 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from referee.errors import InputError, MachineError, RefereeError
-from referee.files import cache_folder
+from referee.files import PACKAGE, cache_folder
 from referee.text import MIB
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
-
-_PACKAGE = Path(__file__).resolve().parents[1]
 
 _one_thread = threading.Lock()
 
@@ -92,7 +90,7 @@ def without_cache(text: str) -> str:
     """A traceback then names files as their author does, and not where this machine keeps them."""
     if os.sep not in text:
         return text
-    return _paths_in(cache_folder()).sub("", text).replace(f'"{_PACKAGE}{os.sep}', '"referee/')
+    return _paths_in(cache_folder()).sub("", text).replace(f'"{PACKAGE}{os.sep}', '"referee/')
 
 
 @functools.cache

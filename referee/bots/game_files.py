@@ -251,9 +251,9 @@ def snapshot_game(path: Path, contest_files: Sequence[Path] = ()) -> str:
         path = path.parent
     label = printable(str(path))
     members = _of_folder(path, label) if path.is_dir() else _of_file(path, label)
-    manifest = _manifest_among(members, f"{label}/{GAME_FILE}")
+    public = _manifest_among(members, f"{label}/{GAME_FILE}").public
     if any(file.resolve().is_relative_to(path.resolve()) for file in contest_files):
-        members = _in_use(members, manifest, path)
+        members = _in_use(members, public, path)
     return cache_archive(members, label)
 
 
@@ -275,8 +275,8 @@ def game_origin(game: GameSpec | None) -> Origin:
 
 def prepare_game(digest: str, *, sandbox: Sandbox | None, wheelhouse: str | None = None) -> Program:
     """Unpacked and built. Raises as `prepare` does for a bot."""
-    manifest = game_manifest(digest).program
-    return prepare(digest, sandbox=sandbox, wheelhouse=wheelhouse, game=manifest)
+    program = game_manifest(digest).program
+    return prepare(digest, sandbox=sandbox, wheelhouse=wheelhouse, game=program)
 
 
 def _of_file(path: Path, label: str) -> list[Member]:
@@ -299,15 +299,15 @@ def _of_folder(folder: Path, label: str) -> list[Member]:
     by_name = {member.name: member for member in members}
     if not (spelling := spelling_of(GAME_FILE, by_name)):
         raise InputError(f"{label}: it has no {GAME_FILE}. {WHAT_A_GAME_IS}")
-    manifest = by_name.pop(spelling)._replace(name=GAME_FILE, executable=False)
-    require_small(manifest.size, _MAX_MANIFEST_KIB, f"{label}/{GAME_FILE}")
-    return [*by_name.values(), manifest]
+    toml = by_name.pop(spelling)._replace(name=GAME_FILE, executable=False)
+    require_small(toml.size, _MAX_MANIFEST_KIB, f"{label}/{GAME_FILE}")
+    return [*by_name.values(), toml]
 
 
-def _in_use(members: list[Member], manifest: GameManifest, folder: Path) -> list[Member]:
+def _in_use(members: list[Member], public: Collection[str], folder: Path) -> list[Member]:
     """The public files, those asked for with `!`, and whatever these name or import in turn."""
     is_ignored = ignore_rules(folder, str(folder))
-    wanted = {*manifest.public, REQUIREMENTS_FILE}
+    wanted = {*public, REQUIREMENTS_FILE}
     kept = [one for one in members if one.name in wanted or is_ignored(one.name) is False]
     names = {member.name for member in kept}
     others: dict[str, list[Member]] = {}  # by the file or folder at the top
