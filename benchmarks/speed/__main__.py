@@ -27,6 +27,7 @@ from referee.arena.workers import available_cores
 GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "grpc": turns.over_grpc,
     "json": turns.over_json_lines,
+    "transports": turns.grpc_against_json_lines,
     "kaggle": turns.against_kaggle,
     "fastchess": fastchess.with_c_bots,
     "games": games.own_game,
@@ -36,6 +37,7 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "commands": coordinator.commands,
     "growth": growth.at_ten_times_the_matches,
     "size": growth.stored_size,
+    "short-series": starts.short_series,
     "swiss": starts.swiss,
     "round-robin": starts.round_robin,
     "large-field": starts.large_field,
@@ -66,7 +68,7 @@ def main() -> None:
     print(f"{machine}; load {os.getloadavg()[0]:.1f} at the start.\n\n{HEADER}", flush=True)
     with tempfile.TemporaryDirectory() as folder:
         os.environ["REFEREE_CACHE"] = str(Path(folder, "cache"))
-        os.environ["REFEREE_SANDBOX"] = "0"  # as the baselines run, unless a row asks for it
+        os.environ["REFEREE_SANDBOX"] = "1"  # the default, but a machine without it is refused
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed referee is compiled
         bench = Bench(Path(folder), asked.rounds, asked.seconds, asked.fastchess)
         for name in asked.names or GROUPS:

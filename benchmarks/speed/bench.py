@@ -1,9 +1,8 @@
 """Running the real command, and taking measurements in turn."""
 
 import itertools
-import json
 import os
-import shlex
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -20,6 +19,7 @@ from referee.bots.house import uniform
 
 ROOT = Path(__file__).parents[2]
 REFEREE = (sys.executable, "-m", "referee")
+IMPORT_TYPER = (sys.executable, "-c", "import typer")  # what any such command must pay
 
 _WARM_MATCHES = 12  # by then every process has been started
 
@@ -46,16 +46,17 @@ class Bench:
         self._databases = itertools.count()
         source = Path(uniform.__file__).read_text()
         assert source.count("run(play)") == 1
+        self.grpc_bot = self._bot("plain", source)
         self.json_bot = self._bot(
             "piped", source.replace("run(play)", 'run(play, transport="json")')
         )
         self.computing_bot = self._bot("computing", _COMPUTING_BOT)
 
-    def c_bot(self, name: str, *arguments: object) -> Path:
+    def c_bot(self, name: str) -> Path:
         """The folder of a bot that runs programs/bot.c."""
-        command = shlex.join(map(str, (compile_c("bot", self.folder), *arguments)))
         (folder := self.folder / name).mkdir(exist_ok=True)
-        (folder / "bot.toml").write_text(f"# {name}\nrun = {json.dumps(command)}\n")
+        shutil.copy(compile_c("bot", self.folder), folder)
+        (folder / "bot.toml").write_text(f'# {name}\nrun = "./bot"\n')
         return folder
 
     def medians(self, *sides: Callable[[], float], rounds: int = 0) -> list[float]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
 
-from benchmarks.speed.bench import REFEREE, Bench, number_in, seconds_to_run
+from benchmarks.speed.bench import IMPORT_TYPER, REFEREE, Bench, number_in, seconds_to_run
 from benchmarks.speed.rows import Row
 
 _BOTS, _DEALS = 225, 2  # a round robin of 100,800 matches
@@ -24,7 +24,7 @@ def commands(bench: Bench) -> Iterator[Row]:
     help_, leaderboard, typer = bench.medians(
         partial(seconds_to_run, *REFEREE, "--help"),
         partial(seconds_to_run, *REFEREE, "leaderboard", "--db", database),
-        partial(seconds_to_run, sys.executable, "-c", "import typer"),
+        partial(seconds_to_run, *IMPORT_TYPER),
         rounds=_COMMAND_ROUNDS,
     )
     baseline = ("`import typer`", 1000 * typer)

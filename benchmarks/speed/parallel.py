@@ -30,12 +30,12 @@ def on_all_cores(bench: Bench) -> Iterator[Row]:
 
 
 def on_a_cluster(bench: Bench) -> Iterator[Row]:
-    rate = partial(bench.turn_rate, "random", "--clock", "lockstep")
+    rate = partial(bench.turn_rate, bench.grpc_bot, "--clock", "lockstep")
     with DaskCluster(bench.folder / "cluster") as cluster:
         cluster.add_worker("one")
         cluster.add_worker("two")
         spread, local = bench.medians(
             partial(rate, "--cluster", cluster.address), partial(rate, "--jobs", 2)
         )
-    work = "two `random` bots, two Dask workers on this machine"
+    work = "two kit bots, two Dask workers on this machine"
     yield Row(work, spread, _UNIT, ("`--jobs 2`", local))

@@ -18,7 +18,7 @@ def after_an_edit(language: str, bench: Bench) -> Iterator[Row]:
     bot = bench.folder / f"{kit.name}-bot"
 
     def play() -> float:
-        flags = ("--sandbox", "--best-of=1", f"--db={(database := bench.new_database())}")
+        flags = ("--best-of=1", f"--db={(database := bench.new_database())}")
         seconds = cpu_seconds_to_run(*REFEREE, "series", bot, "random", *flags)
         require_no_fault(database)
         return seconds

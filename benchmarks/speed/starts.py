@@ -1,23 +1,32 @@
 """What it costs that a tournament is many short series, for which bots must be started."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from statistics import mean
 from typing import NamedTuple
 
 from benchmarks.dask_cluster import DaskCluster
-from benchmarks.speed.bench import REFEREE, Bench, cpu_seconds_to_run, number_in, require_no_fault
+from benchmarks.speed.bench import (
+    IMPORT_TYPER,
+    REFEREE,
+    Bench,
+    cpu_seconds_to_run,
+    number_in,
+    require_no_fault,
+    seconds_to_run,
+)
 from benchmarks.speed.rows import Row
 
 _STRANGERS, _SWISS_ROUNDS = 24, 2
 _FIELD, _LARGE_FIELD = 30, 100
+_SHORT_ROUNDS = 15
 _SHORT_GAME = ("--game=tic-a-long", "--option=hand_size=6")
 
 _KIT_BOT = """
 from referee.kit import run
 
-with open({starts!r}, "a") as starts:
-    starts.write(".")
+print("started", flush=True)
 run(lambda turn: turn.random.choice(turn.legal[:-1] or turn.legal), transport={transport!r})
 """
 
@@ -37,13 +46,39 @@ class Played(NamedTuple):
         return self.starts / self.series
 
 
+def short_series(bench: Bench) -> Iterator[Row]:
+    """From the command to its standings, with both bots in the cache."""
+    bots = [_write_bot(bench, "grpc", number) for number in range(2)]
+
+    def play() -> float:
+        flags = ("--deals=1", f"--db={(database := bench.new_database())}")
+        seconds = seconds_to_run(*REFEREE, "series", *bots, *flags)
+        require_no_fault(database)
+        return seconds
+
+    play()
+    ours, typer = bench.medians(play, partial(seconds_to_run, *IMPORT_TYPER), rounds=_SHORT_ROUNDS)
+    work = "wall time of a series of two matches between Python kit bots"
+    yield Row(work, 1000 * ours, "ms", ("`import typer`", 1000 * typer))
+
+
 def swiss(bench: Bench) -> Iterator[Row]:
     """As in a large contest, where a series finds few of its bots running."""
     flags = ("--format=swiss", f"--rounds={_SWISS_ROUNDS}", "--best-of=5", "--jobs=1")
     _play(bench, "json", 2, ("--best-of=1",))  # so that the bots' Python environment is made
-    for name, kind in (("gRPC", "grpc"), ("JSON lines", "json")):
+
+    def import_ms() -> float:
+        return 1000 * mean(cpu_seconds_to_run(*IMPORT_TYPER) for _ in range(_SHORT_ROUNDS))
+
+    def series_ms(kind: str) -> float:
+        return _play(bench, kind, _STRANGERS, flags).ms_a_series
+
+    grpc, typer, json = bench.medians(
+        partial(series_ms, "grpc"), import_ms, partial(series_ms, "json")
+    )
+    for name, figure in (("gRPC", grpc), ("JSON lines", json)):
         work = f"CPU time of a Swiss series between Python kit bots, {name}"
-        yield Row(work, _play(bench, kind, _STRANGERS, flags).ms_a_series, "ms")
+        yield Row(work, figure, "ms", ("`import typer`", typer))
 
 
 def round_robin(bench: Bench) -> Iterator[Row]:
@@ -79,20 +114,20 @@ def _round_robin(bench: Bench, kind: str, bots: int, where: str = "--jobs=2") ->
 
 
 def _play(bench: Bench, kind: str, bots: int, flags: Sequence[str]) -> Played:
-    database, starts = bench.new_database(), bench.folder / "starts"
-    starts.write_text("")
-    field = [f"--bot={_write_bot(bench, kind, number, starts)}" for number in range(bots)]
+    database = bench.new_database()
+    field = [f"--bot={_write_bot(bench, kind, number)}" for number in range(bots)]
     seconds = cpu_seconds_to_run(*REFEREE, "tournament", *field, *flags, f"--db={database}")
     require_no_fault(database)
     series = number_in(database, "SELECT count(DISTINCT series) FROM matches")
     matches = number_in(database, "SELECT count(*) FROM matches")
-    return Played(seconds, series, matches, starts.stat().st_size)
+    starts = number_in(database, "SELECT count(*) FROM logs WHERE text LIKE '%started%'")
+    return Played(seconds, series, matches, starts)
 
 
-def _write_bot(bench: Bench, kind: str, number: int, starts: Path) -> Path:
-    """Each adds a byte to `starts` when it starts. No two have the same files."""
+def _write_bot(bench: Bench, kind: str, number: int) -> Path:
+    """Each logs its start. No two have the same files."""
     if kind == "c":
-        return bench.c_bot(f"c{number}", starts)
+        return bench.c_bot(f"c{number}")
     path = bench.folder / f"{kind}{number}.py"
-    path.write_text(f"# {number}" + _KIT_BOT.format(starts=str(starts), transport=kind))
+    path.write_text(f"# {number}" + _KIT_BOT.format(transport=kind))
     return path

@@ -16,7 +16,7 @@ from referee.match.wire import json_lines, protobuf
 from referee.seeds import Seed
 
 _UNIT = "turns/s"
-_GRPC, _JSON = "two `random` bots, `--jobs 1`, gRPC", "two `random` bots, `--jobs 1`, JSON lines"
+_GRPC, _JSON = "two kit bots, `--jobs 1`, gRPC", "two kit bots, `--jobs 1`, JSON lines"
 _TRIAL_SECONDS = 0.4
 
 Measure = Callable[[], float]
@@ -48,6 +48,12 @@ def over_json_lines(bench: Bench) -> Iterator[Row]:
     yield Row(_JSON, ours, _UNIT, (f"pipe echo ({name})", bare))
 
 
+def grpc_against_json_lines(bench: Bench) -> Iterator[Row]:
+    costs = (partial(bench.turn_cost, bot, "--jobs", 1) for bot in (bench.grpc_bot, bench.json_bot))
+    grpc, json = bench.medians(*costs)
+    yield Row("CPU time of a match between kit bots, gRPC", grpc, "µs/turn", ("JSON lines", json))
+
+
 def against_kaggle(bench: Bench) -> Iterator[Row]:
     with kaggle(bench.folder / "kaggle", bench.seconds) as (over_http, in_process):
         grpc, json, remote, local = bench.medians(
@@ -60,7 +66,7 @@ def against_kaggle(bench: Bench) -> Iterator[Row]:
 
 
 def _grpc_rate(bench: Bench) -> Measure:
-    return partial(bench.turn_rate, "random", "--jobs", 1)
+    return partial(bench.turn_rate, bench.grpc_bot, "--jobs", 1)
 
 
 def _json_rate(bench: Bench) -> Measure:

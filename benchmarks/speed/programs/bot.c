@@ -1,5 +1,5 @@
 /* A bot that answers at once over JSON lines, with one of the legal actions but the last.
-   Given a file's name, it adds one byte to that file when it starts. */
+   It logs its start, so that starts can be counted. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,12 +18,8 @@ static void answer(void) {
     printf("{\"id\":%d,\"action\":%s}\n", id, actions[count > 1 ? rand() % (count - 1) : 0]);
 }
 
-int main(int argc, char **argv) {
-    if (argc > 1) {
-        FILE *starts = fopen(argv[1], "a");
-        fputc('.', starts);
-        fclose(starts);
-    }
+int main(void) {
+    fputs("started\n", stderr);
     setvbuf(stdout, NULL, _IOLBF, 0);
     puts("{\"hello\":{}}");
     while (fgets(line, sizeof line, stdin))
