@@ -38,7 +38,7 @@ _THE_KIT = re.compile(r"referee(?![\w.-])|-e .*#egg=referee$", re.IGNORECASE)
 
 INSTALL_SECONDS = 900
 
-_KIT_NEEDS = ("grpc", "google.protobuf", "msgspec")
+_KIT_NEEDS = ("google.protobuf", "grpc", "h2", "hpack", "hyperframe", "msgspec")
 _PROVIDED = ["referee", *(name.partition(".")[0] for name in _KIT_NEEDS)]
 _LAYOUT = 2  # raised when environments must be made again, as `_add_kit` has changed
 _PACKAGE_PARENT = Path(__file__).resolve().parents[2]

@@ -85,7 +85,7 @@ def _json_lines(setup: _Setup) -> Iterator[_Connection]:
 
 @contextmanager
 def _grpc(setup: _Setup) -> Iterator[_Connection]:
-    setup()  # before grpcio starts its threads, so that it may fork
+    setup()  # before it connects, so that no process that it forks holds the socket
     from referee.kit.grpc_call import GrpcCall
     from referee.match.wire.protobuf import decode_response, encode_request
 
@@ -141,8 +141,7 @@ def _skip_last_collection() -> None:
 
 
 def _has_finalizer(kind: type) -> bool:
-    finalizer = getattr(kind, "__del__", None)
-    return isinstance(finalizer, FunctionType) and not kind.__module__.startswith("grpc.")
+    return isinstance(getattr(kind, "__del__", None), FunctionType)
 
 
 def _needs_flushing(file: Any) -> bool:

@@ -1,44 +1,91 @@
 """A Python bot's end of its gRPC stream."""
 
+import socket
 from collections.abc import Iterator
-from queue import SimpleQueue
-from typing import Any
+from typing import NoReturn
 
-import grpc
+from h2 import events
+from h2.connection import H2Connection
+from h2.exceptions import H2Error
+from h2.settings import SettingCodes
 
-from referee.match.wire.protobuf import METHOD
+from referee.match.wire.grpc_stream import CONTENT_TYPE, METHOD, GrpcStream
 
-_OPTIONS = [
-    ("grpc.enable_http_proxy", 0),  # or even loopback goes to `http_proxy`
-    ("grpc.max_receive_message_length", -1),
-    # Each of these would add work to a turn, and the bot is charged for it.
-    ("grpc.enable_retries", 0),
-    ("grpc.http2.bdp_probe", 0),
-    ("grpc.enable_channelz", 0),
+_HEADERS = [
+    *((":method", "POST"), (":scheme", "http"), (":path", METHOD), (":authority", "localhost")),
+    *(CONTENT_TYPE, ("te", "trailers")),
 ]
+_WINDOW = 2**30  # so that a long turn comes at once, and no time goes on asking for more
+_READ_SIZE = 65536
 
 
-class GrpcCall:
+class GrpcCall(GrpcStream):
     """Ends the program with a message if the stream fails."""
 
     def __init__(self, address: str) -> None:
+        super().__init__(http := H2Connection())
         self._address = address
-        self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
-        self._channel = grpc.insecure_channel(address, _OPTIONS)
-        play: Any = self._channel.stream_stream(METHOD)
-        self._inbox: Iterator[bytes] = play(iter(self._outbox.get, None))
+        self._status: dict[bytes, bytes] = {}
+        http.update_settings({SettingCodes.INITIAL_WINDOW_SIZE: _WINDOW})
+        http.increment_flow_control_window(_WINDOW)
+        self._stream = http.get_next_available_stream_id()
+        http.send_headers(self._stream, _HEADERS)
+        try:
+            self._socket = _connect(address)
+            self._socket.settimeout(None)  # whatever default the bot has set
+        except (OSError, ValueError) as error:
+            self._give_up(error)
 
     def send(self, message: bytes) -> None:
-        self._outbox.put(message)
+        super().send(message)
+        self._flush()
 
     def messages(self) -> Iterator[bytes]:
-        try:
-            yield from self._inbox
-        except grpc.RpcError as error:
-            raise SystemExit(
-                f"No connection to the referee at {self._address}: {error.details()}"
-            ) from None
+        while not self.ended:
+            try:
+                if not (data := self._socket.recv(_READ_SIZE)):
+                    self._give_up("it closed the connection")
+                self._take(data)
+            except (OSError, H2Error) as error:
+                self._give_up(error)
+            self._send_what_fits()
+            self._flush()
+            while message := self._next_message():
+                yield message[0]
+        if self._status.get(b"grpc-status") != b"0":
+            from urllib.parse import unquote
+
+            self._give_up(unquote(self._status.get(b"grpc-message", b"it cut the stream short")))
 
     def close(self) -> None:
-        self._outbox.put(None)
-        self._channel.close()
+        self._socket.close()
+
+    def _handle(self, event: events.Event) -> None:
+        if isinstance(event, events.ResponseReceived | events.TrailersReceived):
+            self._status = dict(event.headers)
+        super()._handle(event)
+
+    def _flush(self) -> None:
+        try:
+            if output := self.take_output():
+                self._socket.sendall(output)
+        except ConnectionError:
+            pass  # what the referee sent last says whether all is well
+
+    def _give_up(self, why: object) -> NoReturn:
+        raise SystemExit(f"No connection to the referee at {self._address}: {why}") from None
+
+
+def _connect(address: str) -> socket.socket:
+    if address.startswith("unix:"):
+        connection = socket.socket(socket.AF_UNIX)
+        try:
+            connection.connect(address.removeprefix("unix:"))
+        except OSError:
+            connection.close()
+            raise
+        return connection
+    host, _, port = address.rpartition(":")
+    connection = socket.create_connection((host.strip("[]"), int(port)))
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return connection

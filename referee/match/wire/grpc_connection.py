@@ -1,9 +1,5 @@
 """The referee's end of one gRPC connection, with no I/O: bytes in, messages out, and back.
 
-A grpcio server would pass every message between threads, and the referee could not tell those
-delays from the bot's own. So the h2 library speaks HTTP/2 here, in the caller's thread, and this
-module adds gRPC's framing (doc/PROTOCOL-HTTP2.md in gRPC's repository).
-
 Pings, settings and other frames that carry no message cost the referee time, and h2 buffers a
 frame of up to 16 MiB before it refuses it. One allowance bounds all of these: each byte received
 is taken from it, and it is refilled by whole messages, in either direction, and slowly by time.
@@ -24,7 +20,7 @@ from h2.exceptions import H2Error
 from h2.settings import SettingCodes
 
 from referee.match.messages import MESSAGE_LIMIT, ProtocolError
-from referee.match.wire.protobuf import METHOD
+from referee.match.wire.grpc_stream import CONTENT_TYPE, METHOD, GrpcStream
 
 ALLOWANCE = 2 * MESSAGE_LIMIT
 _REFILL_A_SECOND = 4096  # 240 pings
@@ -33,13 +29,8 @@ _SENT_A_REFILLED_BYTE = 64  # a long message brings more of them
 _COST_OF_A_STREAM = 512  # opening one takes far longer than its few bytes suggest
 _SLICE = 2048  # given to h2 at a time, so that a flood is stopped early
 
-_PREFIX_BYTES = 5  # before each message: whether it is compressed, and its length
 _ZLIB_FORMATS = {b"gzip": 16 + zlib.MAX_WBITS, b"deflate": zlib.MAX_WBITS}
-_HEADERS = [
-    (":status", "200"),
-    ("content-type", "application/grpc"),
-    ("grpc-accept-encoding", "identity,gzip,deflate"),
-]
+_HEADERS = [(":status", "200"), CONTENT_TYPE, ("grpc-accept-encoding", "identity,gzip,deflate")]
 
 
 class GrpcStatus(IntEnum):
@@ -60,23 +51,16 @@ class _GracefulH2Connection(H2Connection):
         return [], [events.ConnectionTerminated()] if frame.error_code else []
 
 
-class GrpcConnection:
+class GrpcConnection(GrpcStream):
     """Serves one `Play` stream, and refuses every other."""
 
     def __init__(self) -> None:
-        self.ended = False
-        """Whether the stream can bring no more messages."""
-        self.held_back = bytearray()
-        """What was sent, but must wait until the bot has read more."""
+        config = H2Configuration(client_side=False, validate_inbound_headers=False)
+        super().__init__(_GracefulH2Connection(config))
         self.has_pinged = False
-        self._stream = 0
         self._encoding = b""
-        self._received = bytearray()
         self._allowance: float = ALLOWANCE
         self._refilled_at = time.monotonic()
-        config = H2Configuration(client_side=False, validate_inbound_headers=False)
-        self._http = _GracefulH2Connection(config)
-        self._http.initiate_connection()
 
     def receive(self, data: bytes) -> Iterator[bytes]:
         """The messages that these bytes complete. Raises `ProtocolError`."""
@@ -84,24 +68,19 @@ class GrpcConnection:
             if self.ended:
                 return
             self._take(data[start : start + _SLICE])
-            while (message := self._next_message()) is not None:
+            while self._received and (message := self._next_request()) is not None:
                 yield message
         self._send_what_fits()
 
     def send(self, message: bytes) -> None:
         self._allowance += _REFILL_A_MESSAGE + len(message) // _SENT_A_REFILLED_BYTE
-        self.held_back += len(message).to_bytes(_PREFIX_BYTES) + message
-        self._send_what_fits()
+        super().send(message)
 
     def finish(self, status: GrpcStatus = GrpcStatus.OK, reason: str = "") -> None:
         if self._stream:
             self._send_status(self._stream, status, reason)
         self.ended = True
         self._received.clear()
-
-    def take_output(self) -> bytes:
-        """The bytes to write to the socket."""
-        return self._http.data_to_send()
 
     def _take(self, data: bytes) -> None:
         now = time.monotonic()
@@ -115,8 +94,7 @@ class GrpcConnection:
                 "pings, settings and streams"
             )
         try:
-            for event in self._http.receive_data(data):
-                self._handle(event)
+            super()._take(data)
         except H2Error as error:
             self.ended = True
             raise ProtocolError(
@@ -125,18 +103,11 @@ class GrpcConnection:
             ) from None
 
     def _handle(self, event: events.Event) -> None:
-        if isinstance(event, events.DataReceived):
-            self._http.acknowledge_received_data(event.flow_controlled_length, event.stream_id)
-            if event.stream_id == self._stream:
-                self._received += event.data
-        elif isinstance(event, events.RequestReceived):
+        super()._handle(event)
+        if isinstance(event, events.RequestReceived):
             self._open(event.stream_id, dict(event.headers))
-        elif isinstance(event, events.StreamEnded | events.StreamReset):
-            self.ended |= event.stream_id == self._stream
         elif isinstance(event, events.PingReceived):
             self.has_pinged = True
-        elif isinstance(event, events.ConnectionTerminated):
-            self.ended = True
         elif isinstance(event, events.RemoteSettingsChanged):
             # h2 would keep the unknown ones, and go through them all at each later change.
             for code in self._http.remote_settings.keys() - set(SettingCodes):
@@ -155,29 +126,19 @@ class GrpcConnection:
         else:
             self._stream, self._encoding = stream, headers.get(b"grpc-encoding", b"identity")
 
-    def _next_message(self) -> bytes | None:
-        received = self._received
-        if len(received) < _PREFIX_BYTES:
-            return None
-        is_compressed, length = received[0], int.from_bytes(received[1:_PREFIX_BYTES])
-        if length > MESSAGE_LIMIT:
+    def _next_request(self) -> bytes | None:
+        if (length := self._next_length()) > MESSAGE_LIMIT:
             raise ProtocolError(f"a message of {length:,} bytes is over the limit of 64 KiB")
-        if len(received) < (end := _PREFIX_BYTES + length):
+        if not (found := self._next_message()):
             return None
-        message = bytes(received[_PREFIX_BYTES:end])
-        del received[:end]
         self._allowance += length
+        message, is_compressed = found
         return _decompress(message, self._encoding) if is_compressed else message
 
     def _send_what_fits(self) -> None:
-        held, http = self.held_back, self._http
-        while held and self._stream and not self.ended:
-            room = min(http.local_flow_control_window(self._stream), http.max_outbound_frame_size)
-            if room <= 0:
-                return
-            http.send_data(self._stream, piece := bytes(held[:room]))
-            del held[:room]
-            self._allowance += len(piece) / 8  # a small window takes many updates
+        if held := len(self.held_back):
+            super()._send_what_fits()
+            self._allowance += (held - len(self.held_back)) / 8  # a small window takes many updates
 
     def _send_status(self, stream: int, status: GrpcStatus, reason: str) -> None:
         trailers = [("grpc-status", str(status.value)), ("grpc-message", quote(reason))]

@@ -16,14 +16,17 @@ from referee.match.tick_update import Score, plain_score
 from referee.rules.game import Game, TypedMessages
 from referee.v1 import table_pb2 as pb
 
-METHOD = "/referee.v1.TableService/Play"
-
 _USUAL_ACTION_BYTES = 80  # longer ones are not worth remembering
 
 
 @lru_cache(maxsize=20_000)
 def _write_action(action: Action) -> pb.Action:
     return pb.Action(**action_to_json(action))
+
+
+@lru_cache(maxsize=20_000)
+def _write_legal(action: Action) -> bytes:
+    return pb.Turn(legal=[_write_action(action)]).SerializeToString()
 
 
 def encode_response(message: messages.Response, games: GameRegistry) -> bytes:
@@ -40,8 +43,10 @@ def encode_response(message: messages.Response, games: GameRegistry) -> bytes:
             fields |= {"scores": whole_scores(message.scores), "real_scores": message.scores}
         return pb.PlayResponse(end=fields).SerializeToString()
     fields["view"] = None if has_state else message.view.to_fields()
-    fields["legal"] = list(map(_write_action, message.legal))
-    return pb.PlayResponse(turn=fields).SerializeToString()
+    legal, response = fields.pop("legal"), pb.PlayResponse(turn=fields)
+    # To merge them all at once takes a third as long as to copy each into the field.
+    response.turn.MergeFromString(b"".join(map(_write_legal, legal)))
+    return response.SerializeToString()
 
 
 def whole_scores(scores: Sequence[Score]) -> list[int]:

@@ -16,8 +16,8 @@ from hypothesis import strategies as st
 from referee.match.messages import MESSAGE_LIMIT, ProtocolError
 from referee.match.wire import grpc_connection
 from referee.match.wire.grpc_connection import ALLOWANCE, GrpcConnection, GrpcStatus
+from referee.match.wire.grpc_stream import METHOD
 from referee.match.wire.json_lines import LineReader
-from referee.match.wire.protobuf import METHOD
 
 
 def pieces(data, size):
