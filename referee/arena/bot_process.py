@@ -36,7 +36,7 @@ class BotProcess(BotSession, AbstractContextManager["BotProcess"]):
         super().__init__(loop)
         self.entrant, self.program = entrant, program
         self._log = BotLog()
-        self._matches = 0
+        self.matches = 0
         self._parked = self._just_resumed = False
         self._dismissed_at = self._seconds_to_exit = 0.0
         with ExitStack() as undo:
@@ -54,11 +54,11 @@ class BotProcess(BotSession, AbstractContextManager["BotProcess"]):
         self._expect(start_ms)
 
     def start(self, start: Start) -> None:
-        if self._matches:
+        if self.matches:
             self._meter.excuse_idling()
         else:
             self._meter.charge(0)  # all until its first match is start-up
-        self._matches += 1
+        self.matches += 1
         super().start(start)
 
     def excuse_idling(self) -> None:
@@ -265,7 +265,9 @@ class BotPool:
 
     def _resume(self, entrant: Entrant, slot: int) -> bool:
         """Whether it has a process that has neither ended nor spoken since its last match."""
-        key = (entrant.id, slot)
+        key, tried = (entrant.id, slot), self.kept.get((entrant.id, 0))
+        if key not in self.kept and tried and not tried.matches:  # so it can serve any slot
+            self.kept[key] = self.kept.pop((entrant.id, 0))
         if key not in self.kept:
             return False
         bot = self.kept[key] = self.kept.pop(key)

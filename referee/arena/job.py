@@ -1,19 +1,20 @@
 """A match to play and what came of it, as plain data that can cross to any worker."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import msgspec
 
 from referee.bots.cache import without_cache
 from referee.bots.process.sandbox import Sandbox
-from referee.match.conditions import MatchConditions
+from referee.match.conditions import MatchConditions, Opening
 from referee.match.live import Failure
 from referee.match.record import Fault, LogChunk, Result
 from referee.rules.game import GameProblem
 from referee.seeds import Seed
 
 KEPT_PROCESSES = 18  # bots that a worker keeps running between matches
+_BOOK = -1  # in place of a seat
 
 ProcessKey = tuple[int, int]  # the entrant and the slot that a bot process serves
 
@@ -59,6 +60,27 @@ class MatchJob(msgspec.Struct, frozen=True):
     @property
     def processes(self) -> list[ProcessKey]:
         return [(entrant.id, self.process_slot) for entrant in self.seats]
+
+
+class RecordedAnswer(msgspec.Struct, omit_defaults=True):
+    """An item of the JSON list in `answers`."""
+
+    seat: int
+    action: Any = None  # as a bot writes it in JSON
+    think_us: int = 0
+    failure: Failure | None = None
+    absent: bool = False  # the failure came before the match began
+
+
+def with_opening(recorded: bytes, opening: Opening) -> bytes:
+    if not opening:
+        return recorded
+    return msgspec.json.encode([RecordedAnswer(_BOOK, opening), *msgspec.json.decode(recorded)])
+
+
+def opening_of(recorded: bytes) -> Opening:
+    answers = msgspec.json.decode(recorded or b"[]", type=list[RecordedAnswer])
+    return next((tuple(each.action) for each in answers if each.seat == _BOOK), ())
 
 
 class SeatReport(msgspec.Struct, frozen=True):

@@ -3,30 +3,19 @@
 from collections import deque
 from collections.abc import Iterable, Mapping
 from time import perf_counter
-from typing import Any
 
 import msgspec
 
 from referee.arena.bot_process import BotProcess
 from referee.arena.event_loop import EventLoop
+from referee.arena.job import RecordedAnswer
 from referee.arena.session import Player, TimedAction
 from referee.games import GAMES
 from referee.match.actions import action_from_json, encode_action
-from referee.match.conditions import Opening
 from referee.match.live import Failure, Match
 from referee.match.messages import End, Start, TurnMessage
 
-_BOOK = -1  # in place of a seat
-
 _EXCUSE_EVERY_SECONDS = 0.02  # of the game's own time
-
-
-class _RecordedAnswer(msgspec.Struct, omit_defaults=True):
-    seat: int
-    action: Any = None  # as a bot writes it in JSON
-    think_us: int = 0
-    failure: Failure | None = None
-    absent: bool = False  # the failure came before the match began
 
 
 class AnswersExhausted(Exception):
@@ -41,13 +30,13 @@ class RecordedAnswers:
     """
 
     def __init__(self, absent: Mapping[int, Failure]) -> None:
-        self.answers = [_RecordedAnswer(seat, None, 0, why, True) for seat, why in absent.items()]
+        self.answers = [RecordedAnswer(seat, None, 0, why, True) for seat, why in absent.items()]
 
     def add(self, seat: int, reply: TimedAction | Failure) -> None:
         self.answers.append(
-            _RecordedAnswer(seat, failure=reply)
+            RecordedAnswer(seat, failure=reply)
             if isinstance(reply, Failure)
-            else _RecordedAnswer(seat, encode_action(reply.action), reply.think_us)
+            else RecordedAnswer(seat, encode_action(reply.action), reply.think_us)
         )
 
     def encode(self) -> bytes:
@@ -103,20 +92,9 @@ def _excuse_idling(bots: Mapping[int, BotProcess]) -> None:
         bot.excuse_idling()
 
 
-def with_opening(recorded: bytes, opening: Opening) -> bytes:
-    if not opening:
-        return recorded
-    return msgspec.json.encode([_RecordedAnswer(_BOOK, opening), *msgspec.json.decode(recorded)])
-
-
-def opening_of(recorded: bytes) -> Opening:
-    answers = msgspec.json.decode(recorded or b"[]", type=list[_RecordedAnswer])
-    return next((tuple(each.action) for each in answers if each.seat == _BOOK), ())
-
-
 def read_answers(recorded: bytes, players: int) -> tuple[dict[int, Failure], dict[int, Player]]:
     """By seat: why any was absent, and a player for each of the others."""
-    answers = msgspec.json.decode(recorded, type=list[_RecordedAnswer])
+    answers = msgspec.json.decode(recorded, type=list[RecordedAnswer])
     absent = {each.seat: each.failure for each in answers if each.absent and each.failure}
     return absent, {
         seat: _RecordedPlayer(each for each in answers if each.seat == seat)
@@ -126,7 +104,7 @@ def read_answers(recorded: bytes, players: int) -> tuple[dict[int, Failure], dic
 
 
 class _RecordedPlayer:
-    def __init__(self, answers: Iterable[_RecordedAnswer]) -> None:
+    def __init__(self, answers: Iterable[RecordedAnswer]) -> None:
         self._answers = deque(answers)
 
     def start(self, start: Start) -> None:

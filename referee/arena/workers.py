@@ -13,8 +13,10 @@ from queue import Empty, SimpleQueue
 from typing import Any, cast
 
 from referee.arena.job import Entrant, LaunchOptions, MatchJob, MatchResult, ProcessKey, Readiness
+from referee.bots.process import toolchains
 from referee.bots.process.child import STOP_SECONDS, ChildFailed, ChildProcess, ParentProcess
 from referee.errors import MachineError, RefereeError
+from referee.loading import without_collecting
 
 _Request = Entrant | Sequence[MatchJob]
 _Reply = Readiness | list[MatchResult] | RefereeError
@@ -184,7 +186,7 @@ class LocalExecutor(contextlib.AbstractContextManager["LocalExecutor"]):
                 raise _stopped()
             if not worker.process:
                 worker.process = ChildProcess(_serve)
-                worker.process.send(self._launching)
+                worker.process.send((self._launching, toolchains.FOUND))
             return worker.process
 
 
@@ -193,9 +195,12 @@ def _stopped() -> MachineError:
 
 
 def _serve(coordinator: ParentProcess) -> None:
-    from referee.arena.arena import Arena  # which the coordinator has no need to load
+    with without_collecting():
+        from referee.arena.arena import Arena  # which the coordinator has no need to load
 
-    with Arena(coordinator.receive()) as arena:
+    launching, found = coordinator.receive()
+    toolchains.FOUND.update(found)
+    with Arena(launching) as arena:
         while True:
             try:
                 request = coordinator.receive(_PARK_AFTER_SECONDS)

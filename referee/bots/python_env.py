@@ -38,8 +38,8 @@ _THE_KIT = re.compile(r"referee(?![\w.-])|-e .*#egg=referee$", re.IGNORECASE)
 
 INSTALL_SECONDS = 900
 
-_KIT_NEEDS = ("google.protobuf", "grpc", "h2", "hpack", "hyperframe", "msgspec")
-_PROVIDED = ["referee", *(name.partition(".")[0] for name in _KIT_NEEDS)]
+_PROVIDED = ["referee", "grpc", "google", "msgspec"]  # a bot need not list these
+_KIT_NEEDS = ("grpc", "google.protobuf", "msgspec", "h2", "hpack", "hyperframe")
 _LAYOUT = 2  # raised when environments must be made again, as `_add_kit` has changed
 _PACKAGE_PARENT = Path(__file__).resolve().parents[2]
 _MACHINE_TROUBLE = re.compile(
@@ -153,7 +153,7 @@ def _add_kit(environment: Path) -> None:
 
 def _compile_kit(folder: Path) -> None:
     """Not every installer writes bytecode, and a bot in the sandbox cannot keep what it makes."""
-    own = ("kit.simulation", "kit.grpc_call", "match.wire.json_lines")
+    own = ("kit.simulation", "kit.grpc_call", "match.wire.json_lines", "match.wire.protobuf")
     modules = (*(f"referee.{name}" for name in own), *_KIT_NEEDS)
     sources = [_PACKAGE_PARENT / "referee/kit/grpc_call.py", *_kit_sources().values()]
     if not all(Path(importlib.util.cache_from_source(str(each))).exists() for each in sources):

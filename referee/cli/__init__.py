@@ -1,11 +1,14 @@
 """The command line. Each command parses, calls and prints, and loads only what it needs."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
 
 from referee.cli.output import note, prepare_streams
 from referee.errors import InputError, RefereeError, not_utf8
+from referee.loading import without_collecting
 
 INTERRUPTED = 130
 
@@ -15,6 +18,8 @@ def main(args: Sequence[str] | None = None) -> None:
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
     # BLAS threads would only spin on the cores that the bots are timed on.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if args is None:  # so the process is ours
+        atexit.register(gc.freeze)  # or the collector takes every library apart as we exit
     prepare_streams()
     try:
         _run(args)
@@ -36,10 +41,12 @@ def main(args: Sequence[str] | None = None) -> None:
 
 
 def _run(args: Sequence[str] | None) -> None:
-    from referee.cli.app import build_app  # here, where Ctrl-C leaves no traceback
+    with without_collecting():
+        from referee.cli.app import build_app  # here, where Ctrl-C leaves no traceback
 
+        app = build_app()
     try:
-        build_app().main(args, prog_name="referee")
+        app.main(args, prog_name="referee")
     finally:
         try:
             print(end="", flush=True)

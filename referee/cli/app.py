@@ -7,6 +7,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from referee import __version__
+from referee.loading import without_collecting
 
 # By module, each with the first line of its help. Its function's docstring has the rest. A group
 # lists its commands in this order.
@@ -134,8 +135,9 @@ def build_app() -> TyperGroup:
 def load_command(words: str) -> Any:  # typer keeps click's types private
     """The real command that `words`, such as "bot new", name."""
     module = next(module for module, summaries in COMMANDS.items() if words in summaries)
-    importlib.import_module(f"referee.cli.{module}")
-    command = typer.main.get_command(DECLARED[words])
+    with without_collecting():
+        importlib.import_module(f"referee.cli.{module}")
+        command = typer.main.get_command(DECLARED[words])
     command.help = f"{COMMANDS[module][words]}\n\n{command.help}"
     return command
 

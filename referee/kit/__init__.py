@@ -2,13 +2,16 @@
 
 from typing import TYPE_CHECKING
 
-from referee.games.tic.actions import Ask, Call, Challenge, Draw, Give, Play, Swap, View
-from referee.games.tic.cards import DECK, TRAITS, Card
-from referee.games.tic.grid_solver import OutOfBudget, solve_grid
-from referee.kit.connection import run
-from referee.match.actions import Action, Move, Wait
-from referee.match.messages import End, Event, Start
-from referee.rules import IllegalAction
+from referee.loading import without_collecting
+
+with without_collecting():
+    from referee.games.tic.actions import Ask, Call, Challenge, Draw, Give, Play, Swap, View
+    from referee.games.tic.cards import DECK, TRAITS, Card
+    from referee.games.tic.grid_solver import OutOfBudget, solve_grid
+    from referee.kit.connection import run
+    from referee.match.actions import Action, Move, Wait
+    from referee.match.messages import End, Event, Start
+    from referee.rules import IllegalAction
 
 if TYPE_CHECKING:
     from referee.kit.simulation import Simulation, Turn

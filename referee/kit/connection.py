@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from referee.games import GAMES
 from referee.kit.seat import SeatMemory
+from referee.loading import without_collecting
 from referee.match.actions import Action, MalformedAction, Move, action_from_json
 from referee.match.messages import Answer, End, Hello, Request, Response, Start, TurnMessage
 
@@ -86,8 +87,9 @@ def _json_lines(setup: _Setup) -> Iterator[_Connection]:
 @contextmanager
 def _grpc(setup: _Setup) -> Iterator[_Connection]:
     setup()  # before it connects, so that no process that it forks holds the socket
-    from referee.kit.grpc_call import GrpcCall
-    from referee.match.wire.protobuf import decode_response, encode_request
+    with without_collecting():
+        from referee.kit.grpc_call import GrpcCall
+        from referee.match.wire.protobuf import decode_response, encode_request
 
     with closing(GrpcCall(os.environ["REFEREE_ADDRESS"])) as call:
         messages = (decode_response(data, GAMES) for data in call.messages())

@@ -8,8 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from referee.arena.job import Executor, MatchJob
-from referee.arena.play_out import opening_of
+from referee.arena.job import Executor, MatchJob, opening_of
 from referee.arena.workers import LocalExecutor, default_jobs
 from referee.bots.game_files import game_origin
 from referee.bots.process.start import Origin, check_confinement

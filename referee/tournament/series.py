@@ -8,8 +8,7 @@ from typing import NamedTuple, Protocol, Self
 
 import msgspec
 
-from referee.arena.job import KEPT_PROCESSES, Entrant, MatchJob, MatchResult
-from referee.arena.play_out import with_opening
+from referee.arena.job import KEPT_PROCESSES, Entrant, MatchJob, MatchResult, with_opening
 from referee.bots.process.start import Origin
 from referee.match.conditions import MatchConditions, Opening
 from referee.match.live import Failure

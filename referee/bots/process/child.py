@@ -4,8 +4,10 @@ Messages are pickled over the child's standard input and output. The end of its 
 however the parent dies, is its signal to stop.
 """
 
+import atexit
 import contextlib
 import errno
+import gc
 import io
 import os
 import pickle
@@ -141,6 +143,7 @@ class ParentProcess:
 
 
 def run(function: str, parents_hash_seed: str) -> None:
+    atexit.register(gc.freeze)  # or the collector takes every library apart as it exits
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, _leave)
     del os.environ[_HASH_SEED]  # bots inherit our environment

@@ -1,6 +1,5 @@
 """Finding this machine's compilers and interpreters, and nothing that lies beside them."""
 
-import functools
 import os
 import shutil
 import subprocess
@@ -31,19 +30,26 @@ class Toolchains(msgspec.Struct, frozen=True):
     program_folders: tuple[Path, ...]
 
 
+FOUND: dict[tuple[str, Path], Toolchains] = {}
+"""By PATH and home. Version managers are slow to answer, so workers are handed a copy."""
+
+
 def find_toolchains() -> Toolchains:
-    return _find(os.environ.get("PATH", os.defpath), Path.home())
+    if (key := (os.environ.get("PATH", os.defpath), Path.home())) not in FOUND:
+        FOUND[key] = _find(*key)
+    return FOUND[key]
 
 
-@functools.cache
 def _find(search_path: str, home: Path) -> Toolchains:
     paths = [*_system(), *_interpreter(home)]
     folders: dict[Path, int] = {}
     order = search_path.split(os.pathsep)
+    programs: dict[Path, Path | None] = {}
     for name in _TOOLS:
         if not (found := shutil.which(name, path=search_path)):
             continue
-        program = _behind_version_manager(Path(found).absolute())
+        shim = Path(found).absolute()
+        program = programs[shim] = _beside(shim, programs) or _behind_version_manager(shim)
         if program:
             folder = str(Path(found).parent)
             folders.setdefault(program.parent, order.index(folder) if folder in order else 0)
@@ -84,6 +90,14 @@ def _installation(program: Path, home: Path) -> list[Path]:
 
 def _is_personal(folder: Path, home: Path) -> bool:
     return home.resolve().is_relative_to(folder.resolve()) or folder == home / ".local"
+
+
+def _beside(shim: Path, known: dict[Path, Path | None]) -> Path | None:
+    """Where a manager has said that `python3` is, `python` is too."""
+    for other, real in known.items():
+        if real and other.parent == shim.parent and real.with_name(shim.name).exists():
+            return real.with_name(shim.name)
+    return None
 
 
 def _behind_version_manager(program: Path) -> Path | None:
