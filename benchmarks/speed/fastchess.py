@@ -9,6 +9,7 @@ from benchmarks.speed.rows import Row
 
 _MOVES_A_GAME = 126  # all that engine.c knows, and as many as in a match of Time's a Ticking
 _GAMES_A_SECOND = 60  # about, to make its round as long as ours
+_FEWEST_GAMES = 50
 
 
 def with_c_bots(bench: Bench) -> Iterator[Row]:
@@ -23,7 +24,13 @@ def with_c_bots(bench: Bench) -> Iterator[Row]:
 
 
 def _moves_a_second(bench: Bench, fastchess: Path, engine: Path) -> float:
-    games = max(1, round(bench.seconds * _GAMES_A_SECOND))
+    """Less the second or so that it takes to start and stop, as our own rate is."""
+    games = max(_FEWEST_GAMES, round(bench.seconds * _GAMES_A_SECOND))
+    seconds = partial(_seconds_to_play, bench, fastchess, engine)
+    return games * _MOVES_A_GAME / (seconds(games + 1) - seconds(1))
+
+
+def _seconds_to_play(bench: Bench, fastchess: Path, engine: Path, games: int) -> float:
     record = bench.new_database().with_suffix(".pgn")
     words = [fastchess, "-engine", "name=a", "-engine", "name=b", "-each", f"cmd={engine}", "st=1"]
     words += ["-rounds", games, "-games", 1, "-concurrency", 1, "-maxmoves", _MOVES_A_GAME // 2]
@@ -31,4 +38,4 @@ def _moves_a_second(bench: Bench, fastchess: Path, engine: Path) -> float:
     seconds = seconds_to_run(*words)
     if record.read_text().count(f'[PlyCount "{_MOVES_A_GAME}"]') != games:
         raise SystemExit("fastchess ended some games early, so the figure would be wrong.")
-    return games * _MOVES_A_GAME / seconds
+    return seconds

@@ -1,5 +1,6 @@
 """A Python bot's end of its gRPC stream."""
 
+import selectors
 import socket
 from collections.abc import Iterator
 from typing import NoReturn
@@ -35,6 +36,9 @@ class GrpcCall(GrpcStream):
             self._socket.settimeout(None)  # whatever default the bot has set
         except (OSError, ValueError) as error:
             self._give_up(error)
+        # Linux wakes a process that waits in `recv` whenever its own bytes are read, for nothing.
+        self._selector = selectors.DefaultSelector()
+        self._selector.register(self._socket, selectors.EVENT_READ)
 
     def send(self, message: bytes) -> None:
         super().send(message)
@@ -42,6 +46,7 @@ class GrpcCall(GrpcStream):
 
     def messages(self) -> Iterator[bytes]:
         while not self.ended:
+            self._selector.select()
             try:
                 if not (data := self._socket.recv(_READ_SIZE)):
                     self._give_up("it closed the connection")
@@ -58,6 +63,7 @@ class GrpcCall(GrpcStream):
             self._give_up(unquote(self._status.get(b"grpc-message", b"it cut the stream short")))
 
     def close(self) -> None:
+        self._selector.close()
         self._socket.close()
 
     def _handle(self, event: events.Event) -> None:

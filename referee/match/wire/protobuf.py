@@ -5,7 +5,10 @@ from functools import lru_cache
 from typing import Any
 
 import msgspec
+from google.protobuf.descriptor_pb2 import FileDescriptorProto
+from google.protobuf.descriptor_pool import DescriptorPool
 from google.protobuf.message import DecodeError
+from google.protobuf.message_factory import GetMessageClass
 from google.protobuf.unknown_fields import UnknownFieldSet
 from msgspec.structs import asdict
 
@@ -19,34 +22,48 @@ from referee.v1 import table_pb2 as pb
 _USUAL_ACTION_BYTES = 80  # longer ones are not worth remembering
 
 
-@lru_cache(maxsize=20_000)
-def _write_action(action: Action) -> pb.Action:
-    return pb.Action(**action_to_json(action))
+def _with_actions_as_bytes(*names: str) -> list[Any]:
+    """These messages' classes, with each `Action` declared as `bytes`, which is sent alike.
+
+    A turn lists many actions, and the same ones again and again. So each is converted only once.
+    """
+    file = FileDescriptorProto.FromString(pb.DESCRIPTOR.serialized_pb)
+    for field in (field for message in file.message_type for field in message.field):
+        if field.type_name == f".{pb.Action.DESCRIPTOR.full_name}":
+            field.type = field.TYPE_BYTES
+            field.ClearField("type_name")
+    declared = DescriptorPool().AddSerializedFile(file.SerializeToString()).message_types_by_name
+    return [GetMessageClass(declared[name]) for name in names]
+
+
+_Request, _Response = _with_actions_as_bytes("PlayRequest", "PlayResponse")
 
 
 @lru_cache(maxsize=20_000)
-def _write_legal(action: Action) -> bytes:
-    return pb.Turn(legal=[_write_action(action)]).SerializeToString()
+def _write_action(action: Action) -> bytes:
+    return pb.Action(**action_to_json(action)).SerializeToString()
 
 
 def encode_response(message: messages.Response, games: GameRegistry) -> bytes:
+    return bytes(_response(message, games).SerializeToString())
+
+
+def _response(message: messages.Response, games: GameRegistry) -> Any:
     fields = asdict(message)
     if isinstance(message, messages.Start):
         if not games.get(message.game, Game).typed_messages:
             fields["options_json"] = msgspec.json.encode(fields.pop("options"))
-        return pb.PlayResponse(start=fields).SerializeToString()
+        return _Response(start=fields)
     fields["events"] = list(map(_event_fields, message.events))
     if has_state := message.state_json is not None:
         fields["state_json"] = bytes(fields["state_json"])
     if isinstance(message, messages.End):
         if has_state:
             fields |= {"scores": whole_scores(message.scores), "real_scores": message.scores}
-        return pb.PlayResponse(end=fields).SerializeToString()
+        return _Response(end=fields)
     fields["view"] = None if has_state else message.view.to_fields()
-    legal, response = fields.pop("legal"), pb.PlayResponse(turn=fields)
-    # To merge them all at once takes a third as long as to copy each into the field.
-    response.turn.MergeFromString(b"".join(map(_write_legal, legal)))
-    return response.SerializeToString()
+    fields["legal"] = list(map(_write_action, message.legal))
+    return _Response(turn=fields)
 
 
 def whole_scores(scores: Sequence[Score]) -> list[int]:
@@ -121,22 +138,22 @@ _read_action = lru_cache(maxsize=20_000)(_parse_action)
 
 def encode_request(request: messages.Request) -> bytes:
     if isinstance(request, messages.Answer):
-        return pb.PlayRequest(
-            id=request.id, action=_write_action(request.action)
-        ).SerializeToString()
+        return bytes(
+            _Request(id=request.id, action=_write_action(request.action)).SerializeToString()
+        )
     return pb.PlayRequest(hello=pb.Hello(token=request.token)).SerializeToString()
 
 
 def decode_response(data: bytes, games: GameRegistry) -> messages.Response | None:
     """A message from the referee; None if it is of a kind that a later version added."""
-    message, typed = pb.PlayResponse.FromString(data), games.typed_messages
+    message, typed = _Response.FromString(data), games.typed_messages
     match message.WhichOneof("message"):
         case "turn":
             turn = message.turn
             events, state = _read_events(turn.events, typed), _raw(turn.state_json)
             view = typed.view.from_protobuf(turn.view) if state is None else None
             bank_ms = turn.bank_ms if turn.HasField("bank_ms") else None
-            legal = [_read_action(action.SerializeToString(), typed) for action in turn.legal[:]]
+            legal = [_read_action(action, typed) for action in turn.legal[:]]
             return messages.TurnMessage(
                 turn.id, turn.tick, view, events, legal, turn.last_think_us, bank_ms, state
             )
@@ -166,9 +183,7 @@ def _read_start(start: pb.Start) -> messages.Start:
 # A slice makes a list of a repeated field at once; iterating ends with a costly exception.
 def _read_events(events: Any, typed: TypedMessages) -> list[messages.Event]:
     return [
-        messages.Event(
-            one.tick, one.seat, _read_action(one.action.SerializeToString(), typed), one.outcome
-        )
+        messages.Event(one.tick, one.seat, _read_action(one.action, typed), one.outcome)
         if not one.tell_json
         else messages.Event(one.tick, one.seat, None, "", _raw(one.tell_json))
         for one in events[:]
