@@ -1,4 +1,4 @@
-"""A real Dask cluster on this machine: a scheduler and workers, each a process on 127.0.0.1."""
+"""A real Dask cluster on this machine: a scheduler and workers, each a process."""
 
 import os
 import re
@@ -7,25 +7,33 @@ import sys
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 # Left to itself, Dask listens on every interface, and probes an outside address to name its own.
-_LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+_PRIVATE = ("--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--host")
 _READY = re.compile(r"(?:Scheduler at|Registered to): +(\S+)\n")
 _START_SECONDS = 120
+
+
+class Host(NamedTuple):
+    address: str = "127.0.0.1"
+    prefix: Sequence[str] = ()  # a command that runs another there
+
+
+_HERE = Host()
 
 
 class DaskCluster:
     """Each worker has one thread and, in `folder`, a cache of its own."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, host: Host = _HERE) -> None:
         self.address = ""
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
-        self._folder = folder
+        self._folder, self._host = folder, host
 
     def __enter__(self) -> Self:
         try:
-            self.address = self._start("scheduler", ["scheduler", "--port", "0"], {})
+            self.address = self._start("scheduler", ["scheduler", "--port", "0"], {}, self._host)
         except BaseException:
             self.__exit__()
             raise
@@ -36,21 +44,21 @@ class DaskCluster:
             process.kill()
             process.wait()
 
-    def add_worker(self, name: str, env: Mapping[str, str] = {}) -> None:
+    def add_worker(self, name: str, env: Mapping[str, str] = {}, host: Host = _HERE) -> None:
         words = ["worker", self.address, "--nthreads", "1", "--no-nanny", "--local-directory", "."]
-        self._start(name, words, env)
+        self._start(name, words, env, host)
 
     def cache_of(self, name: str) -> Path:
         return self._folder / name / "cache"
 
-    def _start(self, name: str, words: Sequence[str], env: Mapping[str, str]) -> str:
+    def _start(self, name: str, words: Sequence[str], env: Mapping[str, str], host: Host) -> str:
         """Returns the scheduler's address, once the process has logged it."""
         home = self._folder / name
         home.mkdir(parents=True)
         log = home / "log"
         with log.open("wb") as output:
             process = self.processes[name] = subprocess.Popen(
-                [sys.executable, "-m", "dask", *words, *_LOOPBACK],
+                [*host.prefix, sys.executable, "-m", "dask", *words, *_PRIVATE, host.address],
                 cwd=home,
                 env={**os.environ, "REFEREE_CACHE": str(self.cache_of(name)), **env},
                 stdout=output,

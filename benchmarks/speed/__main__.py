@@ -23,6 +23,7 @@ from benchmarks.speed import (
 from benchmarks.speed.bench import Bench
 from benchmarks.speed.rows import HEADER, Row
 from referee.arena.workers import available_cores
+from referee.bots.process.start import sandbox_problem
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "grpc": turns.over_grpc,
@@ -64,11 +65,13 @@ def main() -> None:
     asked = parser.parse_args()
     if unknown := set(asked.names) - set(GROUPS):
         parser.error(f"no rows are named {min(unknown)}. Choose from: {', '.join(GROUPS)}")
+    if problem := sandbox_problem():
+        parser.error(f"the figures are those of the sandbox, which is not available. {problem}")
     machine = f"{available_cores()} cores, {platform.system()}, Python {platform.python_version()}"
     print(f"{machine}; load {os.getloadavg()[0]:.1f} at the start.\n\n{HEADER}", flush=True)
     with tempfile.TemporaryDirectory() as folder:
         os.environ["REFEREE_CACHE"] = str(Path(folder, "cache"))
-        os.environ["REFEREE_SANDBOX"] = "1"  # the default, but a machine without it is refused
+        os.environ.pop("REFEREE_SANDBOX", None)
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed referee is compiled
         bench = Bench(Path(folder), asked.rounds, asked.seconds, asked.fastchess)
         for name in asked.names or GROUPS:

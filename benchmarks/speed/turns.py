@@ -50,7 +50,7 @@ def over_json_lines(bench: Bench) -> Iterator[Row]:
 
 def grpc_against_json_lines(bench: Bench) -> Iterator[Row]:
     costs = (partial(bench.turn_cost, bot, "--jobs", 1) for bot in (bench.grpc_bot, bench.json_bot))
-    grpc, json = bench.medians(*costs)
+    grpc, json = bench.medians(*costs, rounds=3 * bench.rounds)
     yield Row("CPU time of a match between kit bots, gRPC", grpc, "µs/turn", ("JSON lines", json))
 
 

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from referee.arena.event_loop import DescriptorSet, EventLoop
 from referee.arena.job import LaunchOptions, as_authored
 from referee.arena.pipes import EXIT_SECONDS, BotLog, WatchedProcess
-from referee.arena.session import backstop_ms
+from referee.arena.think_time import backstop_ms
 from referee.bots.errors import BuildError, GameBuildError
 from referee.bots.game_files import GameManifest, game_manifest, prepare_game, read_declaration
 from referee.bots.game_server import installed_command

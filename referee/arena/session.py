@@ -17,7 +17,7 @@ from typing import NamedTuple, Protocol
 from referee.arena import cpu_time
 from referee.arena.event_loop import DescriptorSet, EventLoop
 from referee.arena.pipes import NonBlockingFile, Receiver, WatchedProcess
-from referee.arena.think_time import WallMeter
+from referee.arena.think_time import WallMeter, backstop_ms
 from referee.games import GAMES
 from referee.match import messages
 from referee.match.actions import Action
@@ -74,11 +74,6 @@ class Transport(Protocol):
 
     def close(self) -> None:
         """Tell the bot that there are no more matches."""
-
-
-def backstop_ms(limit_ms: int) -> int:
-    """The wall time after which a bot is late, whatever it has been charged."""
-    return 10_000 + 50 * limit_ms
 
 
 class BotSession:

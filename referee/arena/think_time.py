@@ -141,6 +141,11 @@ class FairMeter(WallMeter):
         self._unticked, self._pauses_at_answer = self._tree.unticked, _recent_pauses()
 
 
+def backstop_ms(limit_ms: int) -> int:
+    """The wall time after which a bot is late, whatever it has been charged."""
+    return 10_000 + 50 * limit_ms
+
+
 def meter_for(supervisor: int) -> WallMeter:
     return FairMeter(supervisor) if cpu_time.has_counters() else WallMeter()
 

@@ -1,5 +1,6 @@
 """A Python bot's end of its gRPC stream."""
 
+import logging
 import selectors
 import socket
 from collections.abc import Iterator
@@ -18,6 +19,8 @@ _HEADERS = [
 ]
 _WINDOW = 2**30  # so that a long turn comes at once, and no time goes on asking for more
 _READ_SIZE = 65536
+
+logging.getLogger("hpack").setLevel(logging.INFO)  # or a bot's debug log would list each header
 
 
 class GrpcCall(GrpcStream):

@@ -155,7 +155,7 @@ def test_the_kit_does_not_load_it_and_it_loads_no_heavy_library():
         return set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
 
     assert "referee.api" not in loaded_by("referee.kit")
-    assert {"typer", "grpc", "numpy", "rich", "jinja2"}.isdisjoint(loaded_by("referee.api"))
+    assert {"typer", "grpc", "h2", "numpy", "rich", "jinja2"}.isdisjoint(loaded_by("referee.api"))
 
 
 @pytest.mark.slow

@@ -72,6 +72,16 @@ def test_a_process_serves_one_entrant_in_one_slot():
     assert len(set(pids)) == 4
 
 
+def test_a_process_that_has_only_said_hello_serves_whichever_slot_plays_first():
+    entrant = bot(TELLS_ITS_PID)
+    with Arena(LAUNCHING) as arena:
+        arena.prepare(entrant)
+        running = {each.pid for each in psutil.Process().children(recursive=True)}
+        pids = [int(log_of(against_guest(arena, entrant, process_slot=n))) for n in (1, 0, 2)]
+    assert [pid in running for pid in pids] == [True, False, False]
+    assert len(set(pids)) == 3
+
+
 def test_the_longest_unused_process_makes_room(monkeypatch):
     monkeypatch.setattr(bot_process, "KEPT_PROCESSES", 2)
     a, b, c = [bot(TELLS_ITS_PID) for _ in range(3)]

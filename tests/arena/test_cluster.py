@@ -7,15 +7,17 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from contextlib import ExitStack
 
 import psutil
 import pytest
 
-from benchmarks.dask_cluster import DaskCluster
+from benchmarks.dask_cluster import DaskCluster, Host
 from referee.errors import InputError
 from referee.match.replay_file import decompress
 from referee.tournament.read_config import read_config
+from tests.arena.network import private_network
 from tests.bots.process.running import working_sandbox
 from tests.cli.bots import alive, table_of, write_bot, write_field
 from tests.cli.resuming import FRIDAY, RESUME, query, running, stored
@@ -176,6 +178,47 @@ def test_a_lost_workers_bots_die_and_its_matches_count_once(cluster, tmp_path, s
     assert bots
     assert process.returncode == 0, said
     assert "has left" in said
+    assert outcome(tmp_path) == local_outcome(tmp_path, words)
+
+
+@slow
+@pytest.mark.usefixtures("dask", "own_cache")
+@pytest.mark.parametrize("dropped", [False, True], ids=["for-a-moment", "until-it-is-dropped"])
+def test_a_worker_on_another_machine_is_cut_off_and_comes_back(tmp_path_factory, tmp_path, dropped):
+    words = [*gated_field(tmp_path), "--move-ms", 600_000]
+    with ExitStack() as stack:
+        network = stack.enter_context(private_network(hidden=tmp_path_factory.getbasetemp()))
+        head = Host(network.head.address, network.head.prefix)
+        cluster = stack.enter_context(DaskCluster(tmp_path_factory.mktemp("cluster"), head))
+
+        def start(name, machine):
+            cluster.add_worker(name, host=Host(machine.address, machine.prefix))
+
+        one, two = network.add("one"), network.add("two")
+        for name, machine in (("one", one), ("two", two)):
+            machine.file(tmp_path).mkdir()  # for the gate; the bots are not there
+            start(name, machine)
+        process = stack.enter_context(running([*words, *on(cluster)], tmp_path, head.prefix))
+        await_stuck(tmp_path)
+        eventually(lambda: all(list(each.file(tmp_path).glob("stuck-*")) for each in (one, two)))
+        bots = family(cluster, "one")
+        network.cut_off("one")
+        one.file(tmp_path / "open").touch()  # so it plays on, for nobody
+        if dropped:
+            assert any("has left" in line for line in process.stderr)
+            network.plug_in("one")
+            cluster.processes["one"].wait()  # Dask ends a worker that has lost its scheduler
+            eventually(lambda: not alive(bots))
+            start("again", one)
+            cluster.processes["two"].kill()  # so that only the machine that came back can finish
+        else:
+            time.sleep(3)
+            network.plug_in("one")
+            two.file(tmp_path / "open").touch()
+        _, said = process.communicate()
+    assert process.returncode == 0, said
+    assert dropped or "has left" not in said
+    (tmp_path / "open").touch()
     assert outcome(tmp_path) == local_outcome(tmp_path, words)
 
 

@@ -35,6 +35,17 @@ def test_an_exception_is_in_the_fault(transport):
     assert "ZeroDivisionError" in detail
 
 
+def test_the_grpc_client_has_no_threads_and_adds_nothing_to_a_debug_log():
+    bot = program("""
+    import gc, logging, sys, threading
+    logging.basicConfig(level=logging.DEBUG)
+    from referee.kit import run
+    facts = lambda _: print(threading.active_count(), "grpc" in sys.modules, gc.isenabled())
+    run(lambda turn: turn.legal[0], on_start=facts)
+    """)
+    assert log_of(play(bot, GUEST)) == "1 False True\n"
+
+
 def test_an_action_may_be_made_of_plain_numbers_and_lists():
     result = play(
         kit_bot("Call([*map(int, turn.view.hand)]) if turn.id < 3 else Wait()"), game="gridsy"

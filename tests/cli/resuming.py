@@ -23,9 +23,9 @@ def stored(folder):
 
 
 @contextmanager
-def running(words, folder, **options):
+def running(words, folder, prefix=(), **options):
     with subprocess.Popen(
-        [*REFEREE, *map(str, words)],
+        [*prefix, *REFEREE, *map(str, words)],
         cwd=folder,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,

@@ -1,5 +1,6 @@
-"""The kit's gRPC client, against a scripted server."""
+"""The kit's gRPC client, against grpcio's server."""
 
+import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
@@ -51,5 +52,14 @@ def test_a_refusal_ends_the_bot_with_its_reason():
 def test_an_address_where_nobody_listens_ends_the_bot_with_a_message(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     says = "No connection to the referee at unix:missing: .*No such file"
-    with closing(GrpcCall("unix:missing")) as call, pytest.raises(SystemExit, match=says):
+    with pytest.raises(SystemExit, match=says):
+        GrpcCall("unix:missing")
+
+
+def test_a_referee_that_goes_away_without_a_word_ends_the_bot_with_a_message():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        call = GrpcCall(f"127.0.0.1:{server.getsockname()[1]}")
+        server.accept()[0].close()
+    with closing(call), pytest.raises(SystemExit, match="No connection to the referee at 127"):
+        call.send(b"hello")
         list(call.messages())

@@ -95,7 +95,8 @@ def _is_personal(folder: Path, home: Path) -> bool:
 def _beside(shim: Path, known: dict[Path, Path | None]) -> Path | None:
     """Where a manager has said that `python3` is, `python` is too."""
     for other, real in known.items():
-        if real and other.parent == shim.parent and real.with_name(shim.name).exists():
+        is_sibling = other.parent == shim.parent and other != real
+        if real and is_sibling and real.with_name(shim.name).exists():
             return real.with_name(shim.name)
     return None
 

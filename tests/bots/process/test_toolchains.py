@@ -1,6 +1,11 @@
+import os
+
 import pytest
 
 from referee.bots.process.toolchains import find_toolchains
+from tests.bots.process.running import working_sandbox
+from tests.cli.bots import write_field
+from tests.support import PATIENT, referee
 
 
 @pytest.fixture
@@ -45,10 +50,22 @@ def test_a_version_managers_shim_is_replaced_by_the_real_program(home, monkeypat
     assert find_toolchains().program_folders[0] == real.parent
 
 
+def test_a_command_asks_a_version_manager_once_for_all_its_workers(tmp_path):
+    working_sandbox()
+    real = [install(tmp_path / "node-20/bin" / name) for name in ("node", "npm")]
+    install(tmp_path / ".nodenv/bin/nodenv", f"echo $2 >>'{tmp_path}/asked'; echo '{real[0]}'")
+    shims = [install(tmp_path / ".nodenv/shims" / each.name) for each in real]
+    env = {"PATH": f"{shims[0].parent}:{os.environ['PATH']}"}
+    flags = ["--deals", 2, "--jobs", 2, "--sandbox", *PATIENT]
+    referee("tournament", *write_field(tmp_path, "ab"), *flags, cwd=tmp_path, env=env)
+    assert (tmp_path / "asked").read_text() == "node\n"
+
+
 def test_rustup_gives_way_to_its_toolchain_and_keeps_its_credentials(home, monkeypatch):
     real = install(home / ".rustup/toolchains/stable/bin/cargo")
     rustup = install(home / ".cargo/bin/rustup", f"echo '{real}'")
     rustup.with_name("cargo").symlink_to(rustup)
+    install(rustup.with_name("node"))  # which says nothing of where cargo is
     credentials = install(home / ".cargo/credentials.toml")
     monkeypatch.setenv("PATH", str(rustup.parent))
     assert (shown(real), shown(credentials)) == (True, False)
