@@ -1,7 +1,7 @@
 """What it costs that a tournament is many short series, for which bots must be started."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
@@ -82,12 +82,20 @@ def swiss(bench: Bench) -> Iterator[Row]:
 
 
 def round_robin(bench: Bench) -> Iterator[Row]:
-    many = _round_robin(bench, "grpc", _FIELD)
-    flags = (*_SHORT_GAME, f"--deals={many.matches // 2}", "--jobs=2")
-    one = _play(bench, "grpc", 2, flags)
+    played: list[Played] = []
+
+    def many_series() -> float:
+        played.append(_round_robin(bench, "grpc", _FIELD))
+        return played[-1].cpu_seconds
+
+    def one_series() -> float:
+        flags = (*_SHORT_GAME, f"--deals={played[-1].matches // 2}", "--jobs=2")
+        return _play(bench, "grpc", 2, flags).cpu_seconds
+
+    many, one = bench.medians(many_series, one_series)
     work = f"CPU time of a round robin of {_FIELD} Python kit bots"
-    yield Row(work, many.cpu_seconds, "s", ("one series of as many matches", one.cpu_seconds))
-    yield Row("processes started in it", many.starts_a_series, "a series")
+    yield Row(work, many, "s", ("one series of as many matches", one))
+    yield Row("processes started in it", played[-1].starts_a_series, "a series")
 
 
 def large_field(bench: Bench) -> Iterator[Row]:
@@ -108,7 +116,6 @@ def on_a_cluster(bench: Bench) -> Iterator[Row]:
     yield Row(work, spread.starts_a_series, "a series", ("`--jobs 2`", local.starts_a_series))
 
 
-@cache
 def _round_robin(bench: Bench, kind: str, bots: int, where: str = "--jobs=2") -> Played:
     return _play(bench, kind, bots, (*_SHORT_GAME, "--best-of=5", where))
 

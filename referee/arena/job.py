@@ -13,7 +13,7 @@ from referee.match.record import Fault, LogChunk, Result
 from referee.rules.game import GameProblem
 from referee.seeds import Seed
 
-KEPT_PROCESSES = 18  # bots that a worker keeps running between matches
+KEPT_PROCESSES = 24  # bots that a worker keeps running between matches
 _BOOK = -1  # in place of a seat
 
 ProcessKey = tuple[int, int]  # the entrant and the slot that a bot process serves
