@@ -22,7 +22,7 @@ from referee.arena.job import Entrant, Executor, LaunchOptions, MatchJob, MatchR
 from referee.arena.think_time import describe_clock
 from referee.arena.workers import LocalExecutor, available_cores
 from referee.bots.snapshot import take_snapshot
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.match.conditions import MatchConditions
 from referee.match.record import Step
 from referee.match.replay_file import decompress, read_lines

@@ -14,7 +14,7 @@ from pathlib import Path
 import msgspec
 
 from referee.arena.job import MatchResult, SeatReport
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.match.actions import WAIT
 from referee.match.conditions import MatchConditions
 from referee.match.live import Match, deal_header

@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.statistics_world import Figure
 from referee.bots.house import greedy, uniform
-from referee.games import TIC_GAMES
+from referee.games.registry import TIC_GAMES
 from referee.kit import Action, Turn
 from referee.kit.simulation import Bot, Simulation
 

@@ -11,7 +11,7 @@ from benchmarks.report import random_match
 from referee.arena.job import Entrant, MatchJob, MatchResult, Readiness
 from referee.arena.workers import LocalExecutor
 from referee.cli import main
-from referee.games import GAMES
+from referee.games.registry import GAMES
 
 _STOCK = 50
 _SECONDS_A_MATCH = 0.03  # which the runner sizes its batches by

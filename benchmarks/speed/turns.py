@@ -9,7 +9,7 @@ from benchmarks.speed.bench import Bench, on_one_core
 from benchmarks.speed.echo import Echo
 from benchmarks.speed.kaggle import VERSION, kaggle
 from benchmarks.speed.rows import Row
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.match.live import Match, deal_header
 from referee.match.messages import Answer, TurnMessage
 from referee.match.wire import json_lines, protobuf

@@ -24,8 +24,8 @@ from referee.bots.process.start import sandbox_advice, spawn
 from referee.bots.process.supervised import Supervised
 from referee.bots.program import Program
 from referee.errors import InputError, MachineError
-from referee.games import GAMES
 from referee.games.loader import GAME_FILE, built_in_game, installed_class
+from referee.games.registry import GAMES
 from referee.match.engine import Engine, PythonEngine, place_in
 from referee.match.tick_update import RefusedMove, SeatMove, TickUpdate
 from referee.match.wire.game_program import (

@@ -10,7 +10,7 @@ from referee.arena.bot_process import BotProcess
 from referee.arena.event_loop import EventLoop
 from referee.arena.job import RecordedAnswer
 from referee.arena.session import Player, TimedAction
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.match.actions import action_from_json, encode_action
 from referee.match.live import Failure, Match
 from referee.match.messages import End, Start, TurnMessage

@@ -11,8 +11,8 @@ import msgspec
 
 from referee.bots.names import Range, checked_name, read_ranges
 from referee.errors import InputError, suggest
-from referee.games import TIC_GAMES
 from referee.games.loader import built_in_game
+from referee.games.registry import TIC_GAMES
 from referee.text import decode, shortened
 from referee.toml import parse_toml
 

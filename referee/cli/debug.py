@@ -19,7 +19,7 @@ from referee.cli.replay import fetch_replay, find_rules, open_replay
 from referee.contest.server import Server
 from referee.errors import InputError
 from referee.files import written_whole
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.match.actions import Action, action_to_json
 from referee.match.live import Failure
 from referee.match.record import Header

@@ -18,8 +18,8 @@ from referee.cli.command import Flags, Invocation, command
 from referee.cli.options import Sandboxed, game_names
 from referee.cli.output import note, path_to_type, print_json, sandbox_flag, say
 from referee.errors import InputError
-from referee.games import TIC_GAMES
 from referee.games.openspiel import openspiel_games
+from referee.games.registry import TIC_GAMES
 from referee.match.record import Fault, Result, Step
 from referee.match.tick_update import TickUpdate
 from referee.results.config import KEYS, TournamentConfig

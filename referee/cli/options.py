@@ -7,7 +7,7 @@ import typer
 
 from referee.errors import RefereeError
 from referee.files import DEFAULT_DB
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.results.store import Store, tournaments
 
 WithLogs = Annotated[

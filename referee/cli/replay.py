@@ -18,7 +18,7 @@ from referee.cli.options import RecordedGame, Sandboxed, WithLogs, WithSecrets
 from referee.cli.output import note, print_json, say
 from referee.contest.server import Server
 from referee.errors import InputError
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.match.conditions import MatchConditions
 from referee.match.engine import Engine
 from referee.match.replay_file import BadReplay, read_replay_file

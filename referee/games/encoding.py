@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from referee.errors import InputError
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.match.actions import WAIT, Action, Move
 from referee.match.messages import Turn
 from referee.rules import Game

@@ -20,7 +20,8 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from referee.errors import InputError, suggest
-from referee.games import GAMES, openspiel
+from referee.games import openspiel
+from referee.games.registry import GAMES
 from referee.rules import Game
 from referee.rules.spec import OPENSPIEL_PREFIX, GameSource, GameSpec
 from referee.text import printable, read_text, shortened

@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, Literal
 
-from referee.games import GAMES
+from referee.games.tic.actions import TIC_MESSAGES
 from referee.kit.seat import SeatMemory
 from referee.loading import without_collecting
 from referee.match.actions import Action, MalformedAction, Move, action_from_json
@@ -81,7 +81,7 @@ def _json_lines(setup: _Setup) -> Iterator[_Connection]:
             output.write(encode_request(request))
             output.flush()
 
-        yield (decode_response(line, GAMES) for line in sys.stdin.buffer), send
+        yield (decode_response(line, TIC_MESSAGES) for line in sys.stdin.buffer), send
 
 
 @contextmanager
@@ -92,7 +92,7 @@ def _grpc(setup: _Setup) -> Iterator[_Connection]:
         from referee.match.wire.protobuf import decode_response, encode_request
 
     with closing(GrpcCall(os.environ["REFEREE_ADDRESS"])) as call:
-        messages = (decode_response(data, GAMES) for data in call.messages())
+        messages = (decode_response(data, TIC_MESSAGES) for data in call.messages())
         yield messages, lambda one: call.send(encode_request(one))
 
 
@@ -113,9 +113,7 @@ def _checked_action(action: Action | str, legal: list[Action]) -> Action:
     fields = {name: _plain(getattr(action, name)) for name in action.__struct_fields__}
     try:
         content = action.text if isinstance(action, Move) else fields
-        return action_from_json(
-            {type(action).__name__.lower(): content}, GAMES.typed_messages.actions
-        )
+        return action_from_json({type(action).__name__.lower(): content}, TIC_MESSAGES.actions)
     except MalformedAction as error:
         raise SystemExit(f"play returned {reprlib.repr(action)}, but {error}.") from None
 

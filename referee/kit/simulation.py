@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 from msgspec.structs import replace
 
-from referee.games import GAMES
 from referee.games.loader import GameReference, find_game
+from referee.games.registry import GAMES
 from referee.kit.seat import SeatMemory
 from referee.match import messages
 from referee.match.actions import Action, Move, Wait

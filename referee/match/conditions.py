@@ -3,7 +3,6 @@
 Ratings compare bots under the same conditions only.
 """
 
-import hashlib
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
@@ -28,6 +27,8 @@ class Book(msgspec.Struct, frozen=True):
 
     @classmethod
     def of(cls, openings: Iterable[Opening]) -> "Book":
+        import hashlib  # so that a bot starts without OpenSSL
+
         ordered = tuple(sorted(set(openings)))
         return cls(hashlib.sha256(msgspec.json.encode(ordered)).hexdigest(), len(ordered), ordered)
 

@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Meta
 
 from referee.bots.names import Range
-from referee.games import DEFAULT_GAME, GAMES
+from referee.games.registry import DEFAULT_GAME, GAMES
 from referee.results.ratings import SYSTEMS
 
 if TYPE_CHECKING:

@@ -17,7 +17,6 @@ import msgspec
 
 from referee.errors import InputError, RefereeError
 from referee.rules.spec import GameSpec, Option, OptionValue, ScoreRange, Scoring
-from referee.seeds import Seed, SeededRandom
 from referee.text import printable
 
 _DECLARED_AS_THEY_ARE = (
@@ -88,6 +87,8 @@ class Game(ABC):
     def __init__(
         self, players: int, options: Mapping[str, OptionValue], seed: str | Random = ""
     ) -> None:
+        from referee.seeds import Seed, SeededRandom  # so that a bot starts without OpenSSL
+
         self.players = players
         self.options: dict[str, Any] = dict(options)
         self.random = SeededRandom(Seed(seed.encode())) if isinstance(seed, str) else seed

@@ -108,10 +108,10 @@ class Dispatcher:
 class _WaitingSeries:
     """The order in which series are begun, so that few bot processes need to be started.
 
-    A worker keeps only some bots running: twelve, at tables of two. Starting a bot can cost more than
-    a short series does. So a worker takes the series that its bots can play among themselves; and
-    when there are none, it starts the one bot that has most series to play with them, in place of
-    one that it needs least. In a round robin, eleven then stay while the others pass by.
+    A worker keeps only some bots running: twelve, at tables of two. Starting a bot can cost more
+    than a short series does. So a worker takes the series that its bots can play among themselves;
+    and when there are none, it starts the one bot that has most series to play with them, in place
+    of one that it needs least. In a round robin, eleven then stay while the others pass by.
 
     Only the time at which a series is played depends on this. Its number and its deals do not.
     """

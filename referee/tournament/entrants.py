@@ -25,7 +25,7 @@ from referee.bots.snapshot import (
     take_snapshot,
 )
 from referee.errors import InputError, suggest
-from referee.games import DEFAULT_GAME, GAMES
+from referee.games.registry import DEFAULT_GAME, GAMES
 from referee.match.live import Failure
 from referee.results.config import MAX_BOTS, TournamentConfig
 from referee.results.store import Store, bots, roster, submissions

@@ -11,7 +11,8 @@ from referee.bots.game_files import prepare_game, snapshot_game
 from referee.bots.process.start import Origin, check_confinement, is_confined
 from referee.bots.program import Program
 from referee.errors import InputError
-from referee.games import GAMES, loader, openspiel
+from referee.games import loader, openspiel
+from referee.games.registry import GAMES
 from referee.match.conditions import MatchConditions
 from referee.results.config import TournamentConfig
 from referee.results.store import Store, games

@@ -13,8 +13,8 @@ from msgspec import inspect
 
 from referee.arena.game_host import FoundGame
 from referee.errors import InputError, suggest
-from referee.games import DEFAULT_GAME, GAMES
 from referee.games.loader import built_in_game
+from referee.games.registry import DEFAULT_GAME, GAMES
 from referee.match.conditions import MatchConditions
 from referee.results.config import (
     DEFAULT_BEST_OF,

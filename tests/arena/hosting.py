@@ -13,7 +13,7 @@ from referee.arena.job import Entrant, LaunchOptions, MatchJob
 from referee.arena.session import TimedAction
 from referee.arena.think_time import describe_clock
 from referee.bots.snapshot import take_snapshot
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.match.live import Match, deal_header
 from referee.seeds import Seed
 from tests.support import require

@@ -17,7 +17,7 @@ from referee.arena.session import TimedAction
 from referee.arena.think_time import describe_clock
 from referee.bots.errors import BuildError
 from referee.errors import MachineError
-from referee.games import TIC_GAMES
+from referee.games.registry import TIC_GAMES
 from referee.games.tic.cards import DECK
 from referee.match import replay_file
 from referee.match.live import Failure

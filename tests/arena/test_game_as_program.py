@@ -11,7 +11,8 @@ from referee.bots.cache import remove_folder
 from referee.bots.errors import GameBuildError
 from referee.bots.game_files import prepare_game
 from referee.errors import MachineError
-from referee.games import GAMES, loader
+from referee.games import loader
+from referee.games.registry import GAMES
 from referee.match import replay_file
 from referee.match.verify import verify
 from tests.arena.hosting import GUEST, LAUNCHING, FirstLegal, bot, descendants

@@ -7,7 +7,7 @@ import pytest
 
 from referee.arena.arena import Arena
 from referee.arena.outside.match import BadVerdict, read_ranks, read_scores
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.match.replay_file import BadReplay, decompress
 from referee.match.tick_update import InvalidGameOutput, plain_score
 from referee.match.verify import Replay

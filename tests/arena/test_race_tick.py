@@ -7,7 +7,7 @@ import pytest
 from referee.bots.house import greedy
 from referee.contest.classroom.grading import grading_config
 from referee.contest.server.participants import store_contest
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.kit.seat import SeatMemory
 from referee.match.live import Match, deal_header
 from referee.results.config import OPEN_KEYS, TournamentConfig

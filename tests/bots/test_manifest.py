@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from referee.bots.manifest import Manifest, manifest_running, parse_manifest
 from referee.bots.names import checked_name, default_name, split_params
 from referee.errors import InputError
-from referee.games import TIC_GAMES
+from referee.games.registry import TIC_GAMES
 
 FULL = """name = "mön-bot"
 run = "{python} bot.py --title 'two words'"

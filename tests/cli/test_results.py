@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.match.verify import verify
 from tests.cli.bots import write_bot
 from tests.support import PATIENT, referee, referee_json

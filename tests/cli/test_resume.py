@@ -8,7 +8,7 @@ import time
 import psutil
 import pytest
 
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.match.replay_file import decompress
 from referee.match.verify import verify
 from tests.cli.bots import alive, table_of, without_ids, write_bot, write_field

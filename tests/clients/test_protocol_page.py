@@ -7,7 +7,8 @@ import shutil
 import pytest
 from google.protobuf.json_format import ParseDict
 
-from referee.games import GAMES as BUILT_IN
+from referee.games.registry import GAMES as BUILT_IN
+from referee.games.tic.actions import TIC_MESSAGES
 from referee.games.tic.cards import Card
 from referee.match.live import Match
 from referee.match.record import Header
@@ -57,7 +58,7 @@ def test_the_sample_match_is_what_the_referee_says():
     match = Match(Header(setting, ("a", "b"), deck, seeds=(90210, 0)), Seed(b""))
 
     sent = [match.table.start(0), match.next_turns()[0]]
-    match.answer(0, decode_request(answer.encode(), BUILT_IN).action)
+    match.answer(0, decode_request(answer.encode(), TIC_MESSAGES).action)
     assert match.next_turns() == {}
     sent.append(match.table.end(0))
 

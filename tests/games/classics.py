@@ -2,7 +2,7 @@
 
 import random
 
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.games.tic.cards import Card
 
 

@@ -3,7 +3,7 @@
 import pytest
 from hypothesis import strategies as st
 
-from referee.games import GAMES, TIC_GAMES
+from referee.games.registry import GAMES, TIC_GAMES
 from referee.games.tic.actions import Call, Challenge, Play
 from referee.games.tic.cards import DECK, Card
 from referee.games.tic.grid_solver import solve_grid

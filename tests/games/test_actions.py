@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.games.tic.actions import DRAW, KINDS, Ask, Call, Challenge, Give, Swap
 from referee.games.tic.cards import Card
 from referee.match.actions import WAIT, MalformedAction, action_from_json, action_to_json

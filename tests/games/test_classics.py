@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from referee.games import GAMES
 from referee.games.drawing import scene_class
+from referee.games.registry import GAMES
 from referee.games.tic.cards import DECK
 from referee.match.live import Failure, Match, deal_header
 from referee.match.messages import read_json

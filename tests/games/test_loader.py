@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from referee.errors import InputError
-from referee.games import GAMES
 from referee.games.loader import find_game
+from referee.games.registry import GAMES
 from referee.kit import Simulation
 from tests.match.open_games import NIM_FILE
 

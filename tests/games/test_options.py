@@ -1,7 +1,7 @@
 import pytest
 
 from referee.errors import InputError
-from referee.games import GAMES, TIC_GAMES
+from referee.games.registry import GAMES, TIC_GAMES
 
 
 @pytest.mark.parametrize("spelling", ["times-a-ticking", "Time's a Ticking", "TIMES_A_TICKING"])

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from referee.games import GAMES, TIC_GAMES
+from referee.games.registry import GAMES, TIC_GAMES
 from referee.games.tic.actions import Ask, Give, Play
 from referee.games.tic.cards import DECK, Card
 from referee.match.actions import WAIT

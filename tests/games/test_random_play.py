@@ -5,7 +5,7 @@ from statistics import fmean, stdev
 
 import pytest
 
-from referee.games import TIC_GAMES
+from referee.games.registry import TIC_GAMES
 from tests.match.playing import new_match, play_randomly
 
 OUR_MATCHES, THEIR_MATCHES = 500, 2000

@@ -8,8 +8,8 @@ import msgspec
 import pytest
 
 from referee.errors import InputError
-from referee.games import GAMES
 from referee.games.loader import load_game
+from referee.games.registry import GAMES
 from referee.match.conditions import MatchConditions
 from referee.rules import Option
 from referee.rules.spec import GameSource

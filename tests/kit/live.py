@@ -2,7 +2,7 @@
 
 import random
 
-from referee.games import GAMES
+from referee.games.tic.actions import TIC_MESSAGES
 from referee.kit.seat import SeatMemory
 from referee.kit.simulation import samples
 from referee.match.live import Match, deal_header
@@ -12,7 +12,7 @@ from tests.games.rigging import any_action
 
 
 def wired(message):
-    return decode_response(encode_response(message), GAMES)
+    return decode_response(encode_response(message), TIC_MESSAGES)
 
 
 def play_live(setting, seed, bots, think_us=lambda: 0):

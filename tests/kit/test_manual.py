@@ -8,7 +8,7 @@ from itertools import product
 import pytest
 
 import referee.kit
-from referee.games import GAMES, TIC_GAMES
+from referee.games.registry import GAMES, TIC_GAMES
 from referee.kit import Simulation
 from referee.match.actions import action_from_json
 from tests.clients.toolchains import faultless_matches

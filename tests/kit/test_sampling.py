@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from referee.games import GAMES, TIC_GAMES
+from referee.games.registry import GAMES, TIC_GAMES
 from referee.games.tic.guess import STOCK, first_guess
 from referee.kit import DECK, Ask, Challenge, Event, Give, Simulation, Wait
 from referee.match.record import Shuffle

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from referee.errors import InputError
-from referee.games import GAMES, TIC_GAMES
+from referee.games.registry import GAMES, TIC_GAMES
 from referee.kit import Draw, IllegalAction, Move, Simulation, Wait
 from tests.games.rigging import settings_of
 from tests.kit.live import erratic, play_live, told
@@ -80,7 +80,8 @@ def test_the_kit_loads_no_heavy_library():
     script = "import sys, referee.kit; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "referee.kit" in loaded
-    assert not {"typer", "rich", "sqlite3", "numpy", "grpc"}.intersection(loaded)
+    assert not {"typer", "rich", "sqlite3", "numpy", "grpc", "hashlib"}.intersection(loaded)
+    assert "referee.games.registry" not in loaded
     assert {each.module for game in GAMES.values() for each in game.bots.values()}.isdisjoint(
         loaded
     )

@@ -4,8 +4,8 @@ import random
 from pathlib import Path
 from textwrap import dedent, indent
 
-from referee.games import GAMES
 from referee.games.loader import load_game
+from referee.games.registry import GAMES
 from referee.match.actions import WAIT, Move
 from referee.match.engine import PythonEngine
 from referee.match.live import Failure, Match, deal_header

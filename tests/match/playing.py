@@ -2,7 +2,7 @@
 
 import random
 
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.match.actions import WAIT
 from referee.match.live import Match, deal_header
 from referee.match.wire import protobuf

@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.games.tic.actions import Call, Draw
 from referee.games.tic.game import TicGame
 from referee.match.actions import WAIT

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from referee.errors import InputError
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.match import replay_file, table
 from referee.match.actions import Move
 from referee.match.engine import PythonEngine

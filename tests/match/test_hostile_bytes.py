@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from referee.errors import InputError, RefereeError
-from referee.games import GAMES
+from referee.games.registry import GAMES
+from referee.games.tic.actions import TIC_MESSAGES
 from referee.match import replay_file
 from referee.match.engine import PythonEngine
 from referee.match.messages import MESSAGE_LIMIT, ProtocolError
@@ -87,4 +88,4 @@ def test_a_stored_replay_that_is_damaged_or_inflates_past_the_limit_is_refused(m
 )
 def test_a_message_made_to_exhaust_a_decoder_is_refused(codec, start, filler):
     with pytest.raises(ProtocolError):
-        codec.decode_request((start + filler * MESSAGE_LIMIT)[:MESSAGE_LIMIT], GAMES)
+        codec.decode_request((start + filler * MESSAGE_LIMIT)[:MESSAGE_LIMIT], TIC_MESSAGES)

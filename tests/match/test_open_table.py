@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from referee.games import GAMES
-from referee.games.tic.actions import Draw
+from referee.games.registry import GAMES
+from referee.games.tic.actions import TIC_MESSAGES, Draw
 from referee.match.actions import WAIT, Move
 from referee.match.engine import PythonEngine
 from referee.match.live import Failure
@@ -80,7 +80,9 @@ def test_a_match_is_the_same_as_a_program_on_the_wire_and_in_its_replay(rules, d
 
     assert (play_out(twin, erratic(seed)), twin.record()) == (sent, match.record())
     for codec in (json_lines, protobuf):
-        assert [codec.decode_response(encoded(codec, each), GAMES) for each in sent[0]] == sent[0]
+        assert [
+            codec.decode_response(encoded(codec, each), TIC_MESSAGES) for each in sent[0]
+        ] == sent[0]
     written = write_replay(match.record())
     assert write_replay(verify(written.decode(), "", GAMES, PythonEngine(rules))) == written
     without_the_code = Replay(written.decode(), "", GAMES)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from referee.arena.job import Entrant
 from referee.bots.house import expert, greedy
 from referee.errors import InputError
-from referee.games import GAMES, TIC_GAMES
+from referee.games.registry import GAMES, TIC_GAMES
 from referee.kit import Simulation
 from referee.match.conditions import Book
 from referee.match.engine import PythonEngine

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.match.actions import Move
 from referee.match.engine import PythonEngine
 from referee.match.live import Failure, Match, deal_header

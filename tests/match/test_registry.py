@@ -3,7 +3,7 @@
 import pytest
 
 from referee.errors import InputError
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.match.conditions import GameRegistry
 from referee.match.live import Match, deal_header
 from referee.match.replay_file import write_replay

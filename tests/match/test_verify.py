@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from referee.errors import InputError
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.match.replay_file import BadReplay, read_replay_file, write_replay
 from referee.match.verify import verify
 from tests.match.playing import new_match, play_randomly

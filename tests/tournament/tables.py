@@ -1,7 +1,7 @@
 """Series driven by scripted results, for tests of what is scheduled and counted."""
 
 from referee.arena.job import Entrant, MatchResult, SeatReport
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.match.record import Fault, Result, competition_ranks
 from referee.seeds import Seed
 from referee.tournament import schedule

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from referee.arena.job import Entrant
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.results.store.matches import PlayedMatch
 from referee.seeds import Seed
 from referee.tournament.comparison_series import CompareScore, Sides

@@ -8,7 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from referee.arena.job import KEPT_PROCESSES, Entrant
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.results.ratings import Rating
 from referee.seeds import Seed
 from referee.tournament.dispatch import Dispatcher

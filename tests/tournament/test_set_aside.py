@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from referee.arena.job import Entrant
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.results.ratings import Rating
 from referee.rules.game import GameProblem
 from referee.seeds import Seed

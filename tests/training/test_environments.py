@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from referee.errors import InputError
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.games.tic.cards import DECK
 from referee.kit import Simulation
 from referee.training import aec_env, as_bot, gym_env, parallel_env

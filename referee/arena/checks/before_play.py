@@ -16,7 +16,7 @@ from referee.arena.checks.random_play import CheckEngines, Happening, RandomMatc
 from referee.arena.job import LaunchOptions
 from referee.bots.cache import cache_section, writing_the_cache
 from referee.files import written_whole
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.match.conditions import MatchConditions
 from referee.match.record import Step
 from referee.match.tick_update import TickUpdate

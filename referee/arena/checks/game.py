@@ -13,7 +13,7 @@ from referee.arena.checks.random_play import CheckEngines, Happening, RandomMatc
 from referee.arena.game_host import FoundGame
 from referee.arena.job import LaunchOptions
 from referee.errors import InputError
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.match.actions import LONGEST_MOVE
 from referee.match.conditions import MatchConditions
 from referee.match.engine import Engine

@@ -13,7 +13,7 @@ from referee.arena.checks.probes import ProbingEngine, TracingEngine, probe_view
 from referee.arena.game_host import open_engine
 from referee.arena.job import LaunchOptions
 from referee.bots.game_server import ENGINE_VARIABLE
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.match.actions import WAIT
 from referee.match.conditions import MatchConditions
 from referee.match.engine import Engine

@@ -10,7 +10,7 @@ from referee.bots.archive import Member
 from referee.bots.manifest import PYTHON
 from referee.bots.snapshot import Snapshot, manifest_member, script_members, snapshot_of
 from referee.errors import InputError, suggest
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.match.actions import Action
 from referee.match.messages import Turn
 from referee.rules.game import Strategy

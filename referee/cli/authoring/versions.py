@@ -17,7 +17,7 @@ from referee.bots.process.start import Origin, check_confinement, is_confined
 from referee.bots.snapshot import manifest_of, snapshot_members, take_snapshot, unpack_snapshot
 from referee.bots.starters import copy_tree, refuse_clashes, writing_in
 from referee.errors import InputError
-from referee.games import DEFAULT_GAME, GAMES
+from referee.games.registry import DEFAULT_GAME, GAMES
 from referee.match.conditions import MatchConditions
 from referee.results.config import TournamentConfig
 from referee.results.store import Store, bots

@@ -17,7 +17,7 @@ from referee.contest.classroom.downloads import HandIn, is_stray, pack_hand_in
 from referee.contest.classroom.enrolment import take_alias, unused_aliases
 from referee.contest.classroom.matching import RosterIndex
 from referee.errors import InputError, MachineError
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.match.conditions import MatchConditions
 from referee.results.config import TournamentConfig
 from referee.results.store import Store, bots, roster, submissions

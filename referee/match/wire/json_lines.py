@@ -9,7 +9,6 @@ from msgspec.structs import asdict
 
 from referee.match import actions, messages
 from referee.match.actions import Action, MalformedAction, Move
-from referee.match.conditions import GameRegistry
 from referee.match.tick_update import Score
 from referee.rules.game import TypedMessages
 from referee.text import printable
@@ -61,18 +60,18 @@ def _read_action(text: bytes, typed: TypedMessages) -> Action:
     return actions.action_from_json(msgspec.json.decode(text), typed.actions)
 
 
-def decode_request(line: bytes, games: GameRegistry) -> messages.Request:
+def decode_request(line: bytes, typed: TypedMessages) -> messages.Request:
     """A line from a bot. Raises `ProtocolError`."""
     try:
         usual = _usual_answer(line)
         if len(usual.action) <= _USUAL_ACTION_BYTES and line.isascii():
-            action = _read_action(bytes(usual.action), games.typed_messages)
+            action = _read_action(bytes(usual.action), typed)
             if _has_one_action(line, action):
                 return messages.Answer(usual.id, action)
     except (ValueError, RecursionError, MalformedAction):
         pass  # the careful reader says what is wrong
     try:
-        return _read_request(_parse(line), games.typed_messages)
+        return _read_request(_parse(line), typed)
     except MalformedAction as error:
         raise messages.ProtocolError(f"{error}. It wrote: {_excerpt(line)}") from None
 
@@ -173,9 +172,9 @@ class _JsonResponse(msgspec.Struct):
 _response = msgspec.json.Decoder(_JsonResponse).decode
 
 
-def decode_response(line: bytes, games: GameRegistry) -> messages.Response | None:
+def decode_response(line: bytes, typed: TypedMessages) -> messages.Response | None:
     """A line from the referee; None if it is of a kind that a later version added."""
-    message, typed = _response(line), games.typed_messages
+    message = _response(line)
     if turn := message.turn:
         view = typed.view.from_json(turn.view) if turn.view else None
         events, state = _read_events(turn.events, typed), turn.state or None

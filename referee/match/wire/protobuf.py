@@ -77,7 +77,7 @@ def _event_fields(event: messages.Event) -> dict[str, object]:
     return {**asdict(event), "action": _write_action(event.action)}
 
 
-def decode_request(data: bytes, games: GameRegistry) -> messages.Request:
+def decode_request(data: bytes, typed: TypedMessages) -> messages.Request:
     """A message from a bot. Raises `ProtocolError`."""
     try:
         request = pb.PlayRequest.FromString(data)
@@ -91,7 +91,7 @@ def decode_request(data: bytes, games: GameRegistry) -> messages.Request:
             _refuse_two_actions(data)
         action = request.action.SerializeToString()
         read = _parse_action if len(action) > _USUAL_ACTION_BYTES else _read_action
-        return messages.Answer(request.id, read(action, games.typed_messages))
+        return messages.Answer(request.id, read(action, typed))
     if request.HasField("hello"):
         return messages.Hello(request.hello.token)
     raise messages.ProtocolError(
@@ -144,9 +144,9 @@ def encode_request(request: messages.Request) -> bytes:
     return pb.PlayRequest(hello=pb.Hello(token=request.token)).SerializeToString()
 
 
-def decode_response(data: bytes, games: GameRegistry) -> messages.Response | None:
+def decode_response(data: bytes, typed: TypedMessages) -> messages.Response | None:
     """A message from the referee; None if it is of a kind that a later version added."""
-    message, typed = _Response.FromString(data), games.typed_messages
+    message = _Response.FromString(data)
     match message.WhichOneof("message"):
         case "turn":
             turn = message.turn

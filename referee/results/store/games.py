@@ -4,8 +4,8 @@ import msgspec
 from msgspec.structs import replace
 
 from referee.errors import InputError, suggest
-from referee.games import GAMES
 from referee.games.loader import built_in_game
+from referee.games.registry import GAMES
 from referee.results.store.bots import keep_archive, restore_archive
 from referee.results.store.database import Store, now
 from referee.rules.spec import GameSpec

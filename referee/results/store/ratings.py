@@ -8,7 +8,7 @@ from sqlite3 import Row
 
 import msgspec
 
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.match.conditions import MatchConditions
 from referee.results.ratings import CLASSIC, Rating
 from referee.results.store import evidence

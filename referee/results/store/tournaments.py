@@ -11,7 +11,7 @@ import msgspec
 
 from referee.bots.names import Range
 from referee.errors import InputError, suggest
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.match.conditions import Book, MatchConditions, Opening
 from referee.results.config import KEYS, OPEN_KEYS, FormatName, Kind, TournamentConfig, TuningConfig
 from referee.results.ratings import Rating

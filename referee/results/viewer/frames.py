@@ -13,8 +13,8 @@ import msgspec
 from msgspec.structs import replace
 
 from referee.errors import InputError
-from referee.games import GAMES
 from referee.games.drawing import Comment, Scene, scene_class
+from referee.games.registry import GAMES
 from referee.match.actions import Action
 from referee.match.engine import Engine
 from referee.match.messages import Event

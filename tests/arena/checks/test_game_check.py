@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from referee.arena.checks.game import check_game
-from referee.games import GAMES
 from referee.games.loader import load_game
+from referee.games.registry import GAMES
 from tests.match.open_games import NIM_FILE, OPEN_GAMES, nim_with, with_setup
 from tests.support import referee, referee_json
 

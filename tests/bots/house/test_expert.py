@@ -2,7 +2,7 @@ import pytest
 from msgspec.structs import replace
 
 from referee.bots.house import expert, greedy
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.games.tic.expert import microseconds
 from referee.kit import Ask, Call, Card, Challenge, Event, Give, Play, Simulation, View, Wait
 from tests.games.rigging import cards, dealt, play

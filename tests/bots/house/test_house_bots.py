@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from benchmarks.strength import BOTS, PAIRINGS, ROWS, lockstep_score
 from referee.bots.house import house_snapshot
 from referee.bots.snapshot import unpack_snapshot
-from referee.games import GAMES, TIC_GAMES
+from referee.games.registry import GAMES, TIC_GAMES
 from referee.kit import Simulation, Wait
 from tests.games.rigging import settings_of
 from tests.kit.live import erratic, play_live

@@ -6,7 +6,7 @@ import pytest
 from referee.arena.checks.bot import check_bot
 from referee.arena.job import Entrant, LaunchOptions
 from referee.bots.snapshot import take_snapshot
-from referee.games import GAMES, TIC_GAMES
+from referee.games.registry import GAMES, TIC_GAMES
 from tests.bots.making import MANIFEST, folder_of
 from tests.bots.process.running import working_sandbox
 from tests.cli.authoring.authoring import TURNS, json_bot, submit

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from referee.cli.authoring.rerun import RecordedDeal
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.match import replay_file
 from referee.match.live import Match, deal_header
 from referee.match.verify import read_header, verify

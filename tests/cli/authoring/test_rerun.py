@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from tests.bots.making import folder_of
 from tests.bots.process.running import working_sandbox
 from tests.cli.authoring.authoring import PATIENT, TURNS, json_bot, submit

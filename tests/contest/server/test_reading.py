@@ -14,7 +14,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 )
 
 from referee.errors import InputError, RefereeError
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.match.verify import verify
 from referee.results.store import Store
 from referee.results.store.disclosure import HELD_BACK

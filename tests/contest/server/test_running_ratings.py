@@ -7,7 +7,7 @@ import pytest
 from referee.bots.house import house_snapshot
 from referee.contest.server import ladder
 from referee.contest.server.ladder import RunningRatings
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.results.config import TournamentConfig
 from referee.results.store import Store, bots
 from referee.results.store.matches import PlayedMatch

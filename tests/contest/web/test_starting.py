@@ -10,7 +10,7 @@ from referee.contest.web import open_web_front
 from referee.contest.web.pages import manual_sections
 from referee.contest.web.starters import kit_for_source
 from referee.errors import InputError
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from tests.contest.server.certificates import certificate
 from tests.contest.server.serving import Server, player
 from tests.contest.web.browsing import bearing, visitor, zipped

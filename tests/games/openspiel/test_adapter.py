@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import pytest
 
 from referee.errors import InputError
-from referee.games import GAMES
 from referee.games.openspiel import openspiel_game
+from referee.games.registry import GAMES
 from referee.kit import Simulation
 from referee.match.engine import PythonEngine
 from referee.match.live import Match, deal_header

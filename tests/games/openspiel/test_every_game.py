@@ -7,9 +7,9 @@ import pytest
 from referee.arena.arena import Arena
 from referee.arena.checks.game import check_game
 from referee.arena.job import MatchJob
-from referee.games import GAMES
 from referee.games.loader import find_game, installed_spec
 from referee.games.openspiel import openspiel_games
+from referee.games.registry import GAMES
 from referee.match import replay_file
 from referee.match.engine import PythonEngine
 from referee.match.verify import verify

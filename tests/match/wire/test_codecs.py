@@ -7,8 +7,18 @@ from google.protobuf.json_format import ParseDict
 from hypothesis import given
 from hypothesis import strategies as st
 
-from referee.games import GAMES, TIC_GAMES
-from referee.games.tic.actions import Ask, Call, Challenge, Draw, Give, Play, Swap, View
+from referee.games.registry import GAMES, TIC_GAMES
+from referee.games.tic.actions import (
+    TIC_MESSAGES,
+    Ask,
+    Call,
+    Challenge,
+    Draw,
+    Give,
+    Play,
+    Swap,
+    View,
+)
 from referee.games.tic.cards import DECK, HIDDEN, Card
 from referee.match.actions import WAIT, Move, Wait
 from referee.match.messages import Answer, End, Event, Hello, ProtocolError, TurnMessage
@@ -72,13 +82,13 @@ json_values = st.recursive(
 @codecs
 @given(responses)
 def test_what_the_referee_sends_reads_back_the_same(codec, message):
-    assert codec.decode_response(encoded(codec, message), GAMES) == message
+    assert codec.decode_response(encoded(codec, message), TIC_MESSAGES) == message
 
 
 @codecs
 @given(requests)
 def test_an_answer_reads_back_the_same(codec, answer):
-    assert codec.decode_request(codec.encode_request(answer), GAMES) == answer
+    assert codec.decode_request(codec.encode_request(answer), TIC_MESSAGES) == answer
 
 
 @given(responses)
@@ -104,7 +114,7 @@ def test_a_damaged_answer_is_read_or_refused_but_raises_nothing_else(codec, answ
     at = data.draw(st.integers(0, len(damaged)))
     damaged[at : at + data.draw(st.integers(0, 3))] = data.draw(st.binary(max_size=4))
     try:
-        assert isinstance(codec.decode_request(bytes(damaged), GAMES), Answer | Hello)
+        assert isinstance(codec.decode_request(bytes(damaged), TIC_MESSAGES), Answer | Hello)
     except ProtocolError as error:
         assert printable(str(error)) == str(error)
 
@@ -118,7 +128,7 @@ def test_any_json_is_read_or_refused_but_raises_nothing_else(turn, action):
     except ProtocolError as error:
         assert printable(str(error)) == str(error)
     else:
-        assert json_lines.decode_request(json_lines.encode_request(answer), GAMES) == answer
+        assert json_lines.decode_request(json_lines.encode_request(answer), TIC_MESSAGES) == answer
 
 
 @pytest.mark.parametrize(
@@ -132,7 +142,7 @@ def test_any_json_is_read_or_refused_but_raises_nothing_else(turn, action):
     ],
 )
 def test_json_as_other_languages_write_it_is_understood(line, expected):
-    assert json_lines.decode_request(line, GAMES) == expected
+    assert json_lines.decode_request(line, TIC_MESSAGES) == expected
 
 
 @pytest.mark.parametrize(
@@ -157,17 +167,20 @@ def test_json_as_other_languages_write_it_is_understood(line, expected):
 )
 def test_a_bad_line_is_refused_with_the_reason(line, says):
     with pytest.raises(ProtocolError, match=says):
-        json_lines.decode_request(line, GAMES)
+        json_lines.decode_request(line, TIC_MESSAGES)
 
 
 def test_two_protobuf_answers_run_together_are_two_actions():
     with pytest.raises(ProtocolError, match="2 actions"):
-        protobuf.decode_request(protobuf.encode_request(Answer(1, WAIT)) * 2, GAMES)
+        protobuf.decode_request(protobuf.encode_request(Answer(1, WAIT)) * 2, TIC_MESSAGES)
 
 
 def test_protobuf_from_a_later_version_is_understood():
     unknown_field = b"\xf8\x01\x07"
     answer = Answer(0, WAIT)
-    assert protobuf.decode_request(protobuf.encode_request(answer) + unknown_field, GAMES) == answer
-    assert protobuf.decode_response(unknown_field, GAMES) is None
-    assert json_lines.decode_response(b'{"news": {}}', GAMES) is None
+    assert (
+        protobuf.decode_request(protobuf.encode_request(answer) + unknown_field, TIC_MESSAGES)
+        == answer
+    )
+    assert protobuf.decode_response(unknown_field, TIC_MESSAGES) is None
+    assert json_lines.decode_response(b'{"news": {}}', TIC_MESSAGES) is None

@@ -4,7 +4,7 @@ import pytest
 
 from referee.api.results import _with_elo
 from referee.errors import InputError
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.results.ratings import SYSTEMS
 from referee.results.ratings.models import elo_difference
 from referee.results.store.matches import PlayedMatch

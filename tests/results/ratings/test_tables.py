@@ -13,7 +13,7 @@ from referee.cli.command import Invocation
 from referee.cli.results import leaderboard as leaderboard_command
 from referee.cli.results import print_standings
 from referee.contest.server.messages import from_message, to_message
-from referee.games import GAMES as BUILT_IN
+from referee.games.registry import GAMES as BUILT_IN
 from referee.results.ratings import SYSTEMS
 from referee.results.store import Store, ratings
 from referee.results.store.evidence import Evidence, Repeats

@@ -1,6 +1,6 @@
 """Scripts that read the player in any browser, and what they should find."""
 
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.match.verify import Landed, Replay
 
 # Read from what is drawn on each card, so that a card with the wrong face is caught too.

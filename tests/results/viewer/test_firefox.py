@@ -8,8 +8,8 @@ from importlib.util import find_spec
 
 import pytest
 
-from referee.games import GAMES as BUILT_IN
 from referee.games.loader import load_game
+from referee.games.registry import GAMES as BUILT_IN
 from referee.match.replay_file import write_replay
 from referee.results.viewer.frames import play_back_for_all
 from referee.results.viewer.html import player_page

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from referee.errors import InputError
-from referee.games import GAMES, TIC_GAMES
+from referee.games.registry import GAMES, TIC_GAMES
 from referee.games.tic.cards import Card
 from referee.games.tic.drawing import SharedTraits
 from referee.match.actions import Wait

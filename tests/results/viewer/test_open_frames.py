@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from referee.games import GAMES as BUILT_IN
 from referee.games.drawing import laid_out, svg_document
 from referee.games.loader import load_game
+from referee.games.registry import GAMES as BUILT_IN
 from referee.games.tic.cards import Card
 from referee.games.tic.drawing import draw_card
 from referee.match.messages import read_json

@@ -2,8 +2,8 @@
 
 import pytest
 
-from referee.games import GAMES as BUILT_IN
 from referee.games.loader import load_game
+from referee.games.registry import GAMES as BUILT_IN
 from referee.results.viewer.frames import play_back
 from tests.match.open_games import Auction, Grab
 from tests.results.viewer.arranged import GAMES, random_replay

@@ -7,7 +7,7 @@ import termios
 
 import pytest
 
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.games.tic.actions import View
 from referee.games.tic.cards import DECK, Card
 from referee.games.tic.drawing import HandsScene, draw_card

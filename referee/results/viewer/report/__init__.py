@@ -13,7 +13,7 @@ import msgspec
 
 from referee.bots.names import split_params
 from referee.errors import InputError
-from referee.games import GAMES
+from referee.games.registry import GAMES
 from referee.match.verify import read_header
 from referee.results.rows import Result
 from referee.results.store import Store
