@@ -8,6 +8,7 @@ import reprlib
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from itertools import compress
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -133,10 +134,9 @@ def _skip_last_collection() -> None:
     libraries. It must still run if it has a file to flush or a `__del__` to call.
     """
     alive = gc.get_objects()
-    writers = {io.BufferedWriter, io.BufferedRandom}
-    if any(map(_has_finalizer, set(map(type, alive)))):
-        return
-    if not any(_needs_flushing(each) for each in alive if type(each) in writers):
+    kinds = list(map(type, alive))
+    writers = compress(alive, map({io.BufferedWriter, io.BufferedRandom}.__contains__, kinds))
+    if not (any(map(_has_finalizer, set(kinds))) or any(map(_needs_flushing, writers))):
         gc.freeze()
 
 
