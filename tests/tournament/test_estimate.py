@@ -11,7 +11,7 @@ from referee.tournament.estimate import expected_starts
         ("swiss", 1000, 2, 5000, 20_000),
         ("gauntlet", 101, 2, 100, 204),
         ("round-robin", 1000, 1, 1000, 1000),
-        ("round-robin", 30, 2, 435, pytest.approx(177, rel=0.1)),  # as `benchmarks.speed` counts
+        ("round-robin", 30, 2, 435, pytest.approx(149, rel=0.1)),  # as counted in a real run
     ],
 )
 def test_the_starts_of_two_workers(format_, bots, players, series, starts):

@@ -123,7 +123,7 @@ def test_a_damaged_answer_is_read_or_refused_but_raises_nothing_else(codec, answ
 def test_any_json_is_read_or_refused_but_raises_nothing_else(turn, action):
     try:
         answer = json_lines.decode_request(
-            json.dumps({"id": turn, "action": action}).encode(), GAMES
+            json.dumps({"id": turn, "action": action}).encode(), TIC_MESSAGES
         )
     except ProtocolError as error:
         assert printable(str(error)) == str(error)
