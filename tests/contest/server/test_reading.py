@@ -38,7 +38,7 @@ def server(tmp_path_factory):
     # Cards enough that it has a turn in every match, whatever the deal.
     with Server(folder, "--report", "site", options="deck_size = 65") as server:
         server.submit("ann", player(folder / "talker", "import os", talk))
-        eventually(lambda: server.played("talker") >= 4)
+        eventually(lambda: server.played("talker") >= 4 and "Z series " in server.log())
         crash.touch()
         eventually(lambda: server.count("faults"))
         server.run("bot", "retire", "talker")
