@@ -1,7 +1,5 @@
 """The command line. Each command parses, calls and prints, and loads only what it needs."""
 
-import atexit
-import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -18,8 +16,6 @@ def main(args: Sequence[str] | None = None) -> None:
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
     # BLAS threads would only spin on the cores that the bots are timed on.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if args is None:  # so the process is ours
-        atexit.register(gc.freeze)  # or the collector takes every library apart as we exit
     prepare_streams()
     try:
         _run(args)
