@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 # Left to itself, Dask listens on every interface, and probes an outside address to name its own.
-_PRIVATE = ("--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--host")
+_NO_DASHBOARD = ("--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 _READY = re.compile(r"(?:Scheduler at|Registered to): +(\S+)\n")
 _START_SECONDS = 120
 
@@ -56,9 +56,10 @@ class DaskCluster:
         home = self._folder / name
         home.mkdir(parents=True)
         log = home / "log"
+        words = [*words, "--host", host.address, *_NO_DASHBOARD]
         with log.open("wb") as output:
             process = self.processes[name] = subprocess.Popen(
-                [*host.prefix, sys.executable, "-m", "dask", *words, *_PRIVATE, host.address],
+                [*host.prefix, sys.executable, "-m", "dask", *words],
                 cwd=home,
                 env={**os.environ, "REFEREE_CACHE": str(self.cache_of(name)), **env},
                 stdout=output,

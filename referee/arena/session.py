@@ -19,7 +19,6 @@ from referee.arena.event_loop import DescriptorSet, EventLoop
 from referee.arena.pipes import NonBlockingFile, Receiver, WatchedProcess
 from referee.arena.think_time import WallMeter, backstop_ms
 from referee.games.registry import GAMES
-from referee.games.tic.actions import TIC_MESSAGES
 from referee.match import messages
 from referee.match.actions import Action
 from referee.match.live import Failure
@@ -258,7 +257,7 @@ class JsonTransport:
         try:
             for is_message, text in self._lines.feed(data):
                 if is_message and self.said_hello:
-                    self._session.on_request(json_lines.decode_request(text, TIC_MESSAGES))
+                    self._session.on_request(json_lines.decode_request(text, GAMES.typed_messages))
                 elif not (is_message and self._is_hello(text)):
                     self._log(text)
         except messages.ProtocolError as error:
@@ -269,7 +268,9 @@ class JsonTransport:
 
     def _is_hello(self, line: bytes) -> bool:
         try:
-            if not isinstance(json_lines.decode_request(line, TIC_MESSAGES), messages.Hello):
+            if not isinstance(
+                json_lines.decode_request(line, GAMES.typed_messages), messages.Hello
+            ):
                 raise messages.ProtocolError(_NO_HELLO)
         except messages.ProtocolError as error:
             self._session.refusal = str(error)  # no fault yet: a gRPC bot may print anything
@@ -325,9 +326,9 @@ class GrpcTransport:
                 if self._session.failure:
                     break
                 if self.said_hello:
-                    self._session.on_request(protobuf.decode_request(message, TIC_MESSAGES))
+                    self._session.on_request(protobuf.decode_request(message, GAMES.typed_messages))
                 else:
-                    self._take_hello(protobuf.decode_request(message, TIC_MESSAGES))
+                    self._take_hello(protobuf.decode_request(message, GAMES.typed_messages))
         except messages.ProtocolError as error:
             self._refuse(GrpcStatus.INVALID_ARGUMENT, str(error))
         self._flush()

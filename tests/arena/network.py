@@ -8,6 +8,7 @@ import subprocess
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from benchmarks.dask_cluster import Host
 from tests.support import require
 
 _UNSHARE = ["unshare", "--net", "--mount"]
@@ -25,6 +26,7 @@ class Machine:
         self.pid, self.address = holder.pid, address
         self.prefix = ["nsenter", f"--target={self.pid}", "--user", "--preserve-credentials"]
         self.prefix += ["--net", "--mount", "--wd=."]
+        self.host = Host(address, self.prefix)
 
     def run(self, *words):
         subprocess.run([*self.prefix, *map(str, words)], check=True)

@@ -13,7 +13,7 @@ from contextlib import ExitStack
 import psutil
 import pytest
 
-from benchmarks.dask_cluster import DaskCluster, Host
+from benchmarks.dask_cluster import DaskCluster
 from referee.errors import InputError
 from referee.match.replay_file import decompress
 from referee.tournament.read_config import read_config
@@ -188,16 +188,12 @@ def test_a_worker_on_another_machine_is_cut_off_and_comes_back(tmp_path_factory,
     words = [*gated_field(tmp_path), "--move-ms", 600_000]
     with ExitStack() as stack:
         network = stack.enter_context(private_network(hidden=tmp_path_factory.getbasetemp()))
-        head = Host(network.head.address, network.head.prefix)
+        head = network.head.host
         cluster = stack.enter_context(DaskCluster(tmp_path_factory.mktemp("cluster"), head))
-
-        def start(name, machine):
-            cluster.add_worker(name, host=Host(machine.address, machine.prefix))
-
         one, two = network.add("one"), network.add("two")
         for name, machine in (("one", one), ("two", two)):
             machine.file(tmp_path).mkdir()  # for the gate; the bots are not there
-            start(name, machine)
+            cluster.add_worker(name, host=machine.host)
         process = stack.enter_context(running([*words, *on(cluster)], tmp_path, head.prefix))
         await_stuck(tmp_path)
         eventually(lambda: all(list(each.file(tmp_path).glob("stuck-*")) for each in (one, two)))
@@ -209,7 +205,7 @@ def test_a_worker_on_another_machine_is_cut_off_and_comes_back(tmp_path_factory,
             network.plug_in("one")
             cluster.processes["one"].wait()  # Dask ends a worker that has lost its scheduler
             eventually(lambda: not alive(bots))
-            start("again", one)
+            cluster.add_worker("again", host=one.host)
             cluster.processes["two"].kill()  # so that only the machine that came back can finish
         else:
             time.sleep(3)

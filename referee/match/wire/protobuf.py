@@ -138,10 +138,10 @@ _read_action = lru_cache(maxsize=20_000)(_parse_action)
 
 def encode_request(request: messages.Request) -> bytes:
     if isinstance(request, messages.Answer):
-        return bytes(
-            _Request(id=request.id, action=_write_action(request.action)).SerializeToString()
-        )
-    return pb.PlayRequest(hello=pb.Hello(token=request.token)).SerializeToString()
+        message = _Request(id=request.id, action=_write_action(request.action))
+    else:
+        message = _Request(hello={"token": request.token})
+    return bytes(message.SerializeToString())
 
 
 def decode_response(data: bytes, typed: TypedMessages) -> messages.Response | None:
