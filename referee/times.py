@@ -1,7 +1,11 @@
-"""Times as people write them, and a throttle for chores that recur."""
+"""Times as people write them, a throttle for chores that recur, and a time limit."""
 
 import re
-from datetime import UTC, date, datetime, time, timedelta
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from time import monotonic
 
 from referee.errors import InputError
@@ -38,6 +42,17 @@ def parse_time(text: str, what: str) -> str:
         ) from None
 
 
+def parse_zone(name: str | None, what: str) -> tzinfo | None:
+    from zoneinfo import ZoneInfo
+
+    try:
+        return ZoneInfo(name) if name else None
+    except (KeyError, ValueError, OSError):
+        raise InputError(
+            f"{what} must be a zone such as Europe/Berlin, not {name!r:.80}."
+        ) from None
+
+
 def _in_utc(moment: datetime) -> datetime:
     return (
         moment.astimezone(UTC) if moment.tzinfo else datetime.fromtimestamp(moment.timestamp(), UTC)
@@ -53,6 +68,37 @@ def _refuse_clock_change(local: datetime, what: str) -> None:
             f"{what}: {local:%Y-%m-%d %H:%M} {trouble} in this machine's time zone, as the clocks "
             f"change then. Write it with its offset, such as {one} or {other}."
         )
+
+
+class _TimeIsUp(BaseException):
+    """No handler of errors may take it for one."""
+
+
+@contextmanager
+def time_limit(seconds: float, *, of_cpu: bool = False) -> Iterator[None]:
+    """Leaves the block when the time is up, even from a regular expression. 0 is no limit.
+
+    Windows has no such timer, and only the main thread hears it.
+    """
+    if not hasattr(signal, "setitimer") or threading.current_thread() != threading.main_thread():
+        yield
+        return
+
+    def expire(*_: object) -> None:
+        raise _TimeIsUp
+
+    timer = signal.ITIMER_VIRTUAL if of_cpu else signal.ITIMER_REAL
+    number = signal.SIGVTALRM if of_cpu else signal.SIGALRM
+    before = signal.signal(number, expire)
+    # It repeats, since an exception is lost if it falls inside a finalizer.
+    signal.setitimer(timer, seconds, seconds)
+    try:
+        yield
+    except _TimeIsUp:
+        pass
+    finally:
+        signal.setitimer(timer, 0)
+        signal.signal(number, before)
 
 
 class Throttle:

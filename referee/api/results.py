@@ -109,6 +109,7 @@ def leaderboard(
             board = client.leaderboard(game, all_versions, system)
     else:
         with Store(database(db)) as store:
+            ratings.refresh_stale(store)
             board = ratings.leaderboard(store, game, all_versions=all_versions, system=system)
     return Rows(board if elo_against is None else _with_elo(board, elo_against, database(db)))
 

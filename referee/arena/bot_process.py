@@ -195,7 +195,7 @@ class BotProcess(BotSession, AbstractContextManager["BotProcess"]):
             return f"The nearest thing to one was refused: {self.refusal}. "
         if self.has_hung_up and self._command.exit_code != 0:
             return "Run the command in the bot's folder to see it fail. "
-        slow = "" if self.has_hung_up else " If it is slow to start, raise start_ms."
+        slow = "" if self.has_hung_up else " If it is slow to start, start_ms must be raised."
         return (
             'A bot speaks first: with a kit, call its run function; without, print {"hello": {}}, '
             f"{_FLUSH}.{slow} "

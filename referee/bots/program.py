@@ -215,13 +215,13 @@ def _check_own_program(program: str, key: str, folder: Path, search_path: Sequen
         raise _error(
             key,
             f"{program} is not among its files. {suggest(program, names)} If a build makes "
-            "it, set build; docs/bots.md says what a snapshot leaves out",
+            "it, set build. docs/bots.md says what a snapshot leaves out",
         )
     if not os.access(path, os.X_OK):
         raise _error(
             key,
-            f"{program} is not executable. Run: chmod +x {shlex.quote(program)}. On Windows, "
-            f"which has no such mark, put its interpreter first in {key}",
+            f"{program} is not executable. Put its interpreter first in {key}. Outside Windows, "
+            f"you can instead run: chmod +x {shlex.quote(program)}",
         )
     # A build may have linked it to a file of ours, which is not for the message to quote.
     if path.resolve().is_relative_to(folder.resolve()) and os.access(path, os.R_OK):
@@ -260,7 +260,7 @@ def _require_tool(tool: str, key: str, search_path: Sequence[Path], where: str =
             "run your own code with --no-sandbox"
         )
     else:
-        fix = "Install it and put it on the PATH, or correct the command"
+        fix = "Correct the command, or have it installed and put on the PATH"
     raise _error(key, f"{tool}{where} was not found on this machine. {fix}", tool)
 
 

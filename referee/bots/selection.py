@@ -26,7 +26,7 @@ _MAX_CHARACTERS = 16_000
 _MAX_CPU_SECONDS = 3  # many patterns against many long paths can take hours
 
 _SECRET = "it may hold a secret"
-_NEVER_WANTED = {
+NEVER_WANTED = {
     **dict.fromkeys([".git", ".hg", ".svn", ".jj"], "version control"),
     **dict.fromkeys(["__pycache__", ".cache", ".gradle", ".hypothesis", ".tox"], "a cache"),
     **dict.fromkeys([".mypy_cache", ".pytest_cache", ".ruff_cache"], "a cache"),
@@ -35,7 +35,7 @@ _NEVER_WANTED = {
     **dict.fromkeys([".ssh", ".gnupg", ".aws", ".git-credentials", ".netrc", "_netrc"], _SECRET),
     **dict.fromkeys([".npmrc", ".pypirc", ".envrc"], _SECRET),
 }
-_FOLDER_SIGNS = {
+FOLDER_SIGNS = {
     "pyvenv.cfg": "a virtual environment",
     "conda-meta": "a virtual environment",
     "CACHEDIR.TAG": "a cache",
@@ -105,14 +105,14 @@ class Selection:
         if "vendor" in name.split("/")[:-1] and path.name not in (".git", "__pycache__"):
             return None  # cargo checks that every file of a vendored crate is there
         if path.name.startswith("._"):
-            return _NEVER_WANTED["__MACOSX"]
+            return NEVER_WANTED["__MACOSX"]
         if path.name.startswith(".") and path.suffix == ".swp":
-            return _NEVER_WANTED[".idea"]
+            return NEVER_WANTED[".idea"]
         is_inside = not path.is_symlink() or path.resolve().is_relative_to(self._root)
         if "node_modules" not in name.split("/") and _is_secret(path, may_read=is_inside):
             return _SECRET
-        signs = (why for sign, why in _FOLDER_SIGNS.items() if os.path.exists(path / sign))
-        return _NEVER_WANTED.get(path.name) or (next(signs, None) if path.is_dir() else None)
+        signs = (why for sign, why in FOLDER_SIGNS.items() if os.path.exists(path / sign))
+        return NEVER_WANTED.get(path.name) or (next(signs, None) if path.is_dir() else None)
 
     def _take(self, path: Path, name: str, above: tuple[Path, ...]) -> None:
         if problem := archive.name_problem(name):

@@ -18,6 +18,7 @@ from referee.bots.manifest import (
     PYTHON,
     Manifest,
     manifest_running,
+    member_name,
     parse_manifest,
 )
 from referee.bots.names import default_name
@@ -204,10 +205,8 @@ def _of_file(path: Path, label: str) -> Snapshot:
         return snapshot_of(script_members(path), path.stem, label)
     if is_referee_database(path):
         raise InputError(f"{label}: this is a referee database. {_WHAT_A_BOT_IS}")
-    with member.open() as file:
-        # One that only lacks its executable bit is told so when it is to start.
-        if not (member.executable or file.read(4).startswith((b"#!", b"\x7fELF"))):
-            raise InputError(f"{label}: this is not a bot. {_WHAT_A_BOT_IS}")
+    if not _is_program(member):  # one that only lacks its executable bit is told so as it starts
+        raise InputError(f"{label}: this is not a bot. {_WHAT_A_BOT_IS}")
     return snapshot_of([member, manifest_member([f"./{member.name}"])], path.stem, label)
 
 
@@ -251,20 +250,36 @@ def _with_manifest(members: list[Member], label: str) -> list[Member]:
     by_name = {member.name: member for member in members}
     if spelling := spelling_of(MANIFEST_FILE, by_name):
         manifest = by_name.pop(spelling)._replace(name=MANIFEST_FILE, executable=False)
-        return [*by_name.values(), manifest]
+        return _with_programs_marked([*by_name.values(), manifest], label)
     inner_bots = sum(name.lower().endswith(f"/{MANIFEST_FILE}") for name in by_name)
     scripts = _scripts(members) or ([] if inner_bots else _scripts(members, nested=True))
     usual = [script for script in scripts if script.stem.lower() in _USUAL_STEMS]
     if len(obvious := usual or scripts) == 1:
         run = [_INTERPRETERS[obvious[0].suffix.lower()], _as_argument(obvious[0].as_posix())]
+        is_alone = sum(name.endswith((".py", ".so")) for name in by_name) == 1
+        if run[0] == PYTHON and is_alone and not usual:
+            run.insert(1, "-P")  # as for a single file
         return [*members, manifest_member(run)]
     if inner_bots > 1:
-        raise InputError(f"{label}: it holds several bots. Name one, or all as '{label}/*'.")
+        raise InputError(f"{label}: it holds several bots. Give one. '{label}/*' names them all.")
     example = f"{PYTHON} {printable(scripts[0].as_posix())}" if scripts else "./bot"
     raise InputError(
         f"{label}: it has no {MANIFEST_FILE}, and no one program to run. "
         f'Add a {MANIFEST_FILE} with a line such as run = "{example}".'
     )
+
+
+def _with_programs_marked(members: list[Member], label: str) -> list[Member]:
+    """Browsers, Windows and learning platforms all lose the mark of an executable."""
+    manifest = _manifest_among(members, f"{label}/{MANIFEST_FILE}")
+    commands = (manifest.run, manifest.build, manifest.prebuild)
+    named = {member_name(words[0]) for words in commands if words and "/" in words[0]}
+    return [m._replace(executable=_is_program(m)) if m.name in named else m for m in members]
+
+
+def _is_program(member: Member) -> bool:
+    with member.open() as file:
+        return member.executable or file.read(4).startswith((b"#!", b"\x7fELF"))
 
 
 def _scripts(members: Sequence[Member], nested: bool = False) -> list[Path]:

@@ -68,12 +68,17 @@ def submissions(
         int | None,
         typer.Argument(metavar="ID", help="Show this submission's whole check and verdict."),
     ] = None,
+    cancel: Annotated[
+        bool, typer.Option("--cancel", help="Withdraw the submission ID, which is still pending.")
+    ] = False,
 ) -> None:
     """Example: referee submissions --server contest.example.org:7125 --token TOKEN"""
     _require_token(server)
+    if cancel and number is None:
+        raise InputError("--cancel needs the ID of a submission. `referee submissions` lists them.")
     with server.connect() as client:
         if number is not None:
-            _show_one(cli, client, number)
+            _show_one(cli, client, number, cancel)
             return
         sent = list(client.submissions())
     header = ["id", "arrived", "verdict"]
@@ -83,18 +88,23 @@ def submissions(
     cli.show_table(list(map(to_fields, sent)), header, rows, right=["id"], if_none=advice)
 
 
-def _show_one(cli: Invocation, client: Client, number: int) -> None:
+def _show_one(cli: Invocation, client: Client, number: int, cancel: bool) -> None:
     if not 0 < number < 2**63:
         raise InputError(f"you have no submission {number}.")
     lines: list[str] = []
     report = lines.append if cli.as_json else say
-    done = client.follow(Submission(id=number, status="pending"), report)
+    done = client.cancel(number) if cancel else Submission(id=number, status="pending")
+    done = client.follow(done, report)
     in_words = f"Submission {done.id} arrived at {done.submitted_at}: {_verdict(done)}"
     cli.show(to_fields(done) | {"progress": "\n".join(lines)}, in_words)
 
 
 def _verdict(one: Submission) -> str:
     text = f"accepted as {one.name}@{one.version}" if one.status == "accepted" else one.status
+    text += (
+        f", number {one.queue_place} in the queue" * bool(one.queue_place)
+        + ", on hold" * one.on_hold
+    )
     return text + ", late" * one.late + (f". {one.reason}" if one.reason else "")
 
 
@@ -144,6 +154,11 @@ def submit(
         print_json({"accepted": accepted, "name": done.name, **fields})
     elif accepted:
         say(f"Accepted as {done.name}@{done.version}{', but late' * done.late}.")
+    if done.on_hold:
+        raise RefereeError(
+            "the server could not check it, which is no fault of the bot. It stays pending, and "
+            "keeps its time. Tell the organiser."
+        )
     if not accepted:
         output = done.reason.partition("\n")[2]
         if "".join(output.split()) in "".join("".join(shown).split()):

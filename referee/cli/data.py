@@ -9,13 +9,13 @@ import typer
 from referee.bots.cache import SECTIONS, cache_entries, limit_mb, trim
 from referee.cli.command import Invocation, command
 from referee.cli.options import TournamentName
-from referee.cli.output import print_json, print_table, say
+from referee.cli.output import note, print_json, print_table, say
 from referee.errors import InputError
 from referee.files import cache_folder
 from referee.results.store import Store
 from referee.results.store.database import back_up
 from referee.results.store.matches import count_matches
-from referee.results.store.ratings import refresh_setting
+from referee.results.store.ratings import mark_stale, refresh_stale
 from referee.results.store.tournaments import delete_tournament, get_tournament, sole_runner
 from referee.text import MIB, counted
 
@@ -50,7 +50,10 @@ def delete(
                 _confirm(f"Delete {what}?")
             with store.transaction():
                 delete_tournament(store, tournament)
-                refresh_setting(store, tournament.setting_id)
+                mark_stale(store, tournament)
+        refresh_stale(store)
+        if not store.shrink():
+            note(f"{cli.db} is in use, so it keeps its size. New matches will fill the free space.")
     cli.show({"deleted": name, "matches": matches}, f"Deleted {what}.")
 
 

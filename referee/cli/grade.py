@@ -2,7 +2,8 @@
 
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -15,16 +16,18 @@ from referee.cli.options import Resume
 from referee.cli.output import note, print_counts, print_csv, print_table, say
 from referee.cli.progress import Display
 from referee.contest.classroom import grading
-from referee.contest.classroom.downloads import is_stray, open_download
-from referee.contest.classroom.hand_ins import Imported, import_hand_ins
+from referee.contest.classroom.downloads import open_download
+from referee.contest.classroom.hand_ins import HandInImport, Imported, deliver, read_settled
 from referee.contest.classroom.marks import PAYOFF_FIGURES, Mark, MarkRow, mark_sheet
+from referee.contest.classroom.matching import RosterIndex
 from referee.errors import InputError
 from referee.results.store import Store
 from referee.results.store.database import now
+from referee.results.store.roster import list_students
 from referee.results.store.submissions import read_deadlines
 from referee.results.store.tournaments import update_tournament
-from referee.text import counted, interval_texts
-from referee.times import parse_time
+from referee.text import counted, interval_texts, shortened
+from referee.times import parse_time, parse_zone
 from referee.tournament.launch import Run
 from referee.tournament.plan import check_places
 from referee.tournament.read_config import read_config
@@ -40,7 +43,7 @@ def import_(
         Path,
         typer.Argument(
             metavar="DIR|ZIP",
-            help="A download from Canvas, Moodle or Gradescope, or a folder of bots.",
+            help="A download from a learning platform or GitHub Classroom, or a folder of bots.",
         ),
     ],
     file: Annotated[
@@ -53,6 +56,17 @@ def import_(
             metavar="TIME", help="When they were handed in, if the download does not say."
         ),
     ] = None,
+    time_zone: Annotated[
+        str | None,
+        typer.Option(metavar="ZONE", help="That of Blackboard's clock, such as America/Chicago."),
+    ] = None,
+    owners: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.csv", help="Rows that say whose a hand-in is: HAND-IN,OWNER."),
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only show who gets which files, and at what time.")
+    ] = False,
     flags: Flags,
 ) -> None:
     """With a roster, each becomes a version of its student's bot. Without one, it is named after
@@ -66,24 +80,27 @@ def import_(
     """
     config, at = read_config(file, flags, cli.db, is_contest=True), at and parse_time(at, "--at")
     any_game = not file and not flags.keys() & {"game", "options", "players", "clock", "tick_ms"}
-    results = []
-    with open_download(folder) as hand_ins:
-        if all(map(is_stray, hand_ins)):
-            raise InputError(f"{folder} holds no zip file, folder or script. Check the path.")
-        with Store(cli.db) as store:  # the sandbox above all, before anything is stored
-            check_places(store, config, [Origin.SUBMITTED])
-        with Store(cli.db, create=True) as store:
-            for result in import_hand_ins(store, hand_ins, config, any_game=any_game, at=at):
-                (note if cli.as_json else say)(_describe(result))
-                sys.stdout.flush()
-                results.append(result)
-    if undated := sum(
-        bool(one.version and not one.submitted_at and not one.late) for one in results
-    ):
-        note(
-            f"No time is known for {counted(undated, 'hand-in')}: such a one counts as on time. "
-            "To give a time, import it with --at."
-        )
+    zone, tell = parse_zone(time_zone, "--time-zone"), note if cli.as_json else say
+    with ExitStack() as stack:
+        with Store(cli.db) as store:
+            settled = read_settled(store, owners) if owners else {}
+            fit = RosterIndex(list_students(store)).fit
+            download = stack.enter_context(open_download(folder, fit, zone))
+            if not dry_run:  # the sandbox above all, before anything is stored
+                check_places(store, config, [Origin.SUBMITTED])
+            found = deliver(store, download, config, at, settled)
+        coming: Iterable[Imported] = [one.result for one in found]
+        if not dry_run:
+            store = stack.enter_context(Store(cli.db, create=True))
+            coming = HandInImport(store, config, at, any_game=any_game).run(folder, found, settled)
+        results = []
+        for result in coming:
+            tell(_describe(result))
+            sys.stdout.flush()
+            results.append(result)
+    for key in sorted(settled.keys() - {one.hand_in for one in results}):
+        note(f"Warning: {owners} names {key}, which is not in this download.")
+    _advise(results)
     counts = Counter(result.status for result in results)
     cli.show(results, lambda: print_counts(sorted(counts.items())))
     if counts["rejected"]:
@@ -95,7 +112,25 @@ def _describe(result: Imported) -> str:
     owner = result.owner if result.owner != result.name else None
     if facts := list(filter(None, [result.student or owner, "late" * result.late])):
         line += f" ({', '.join(facts)})"
-    return f"{line}: " + result.reason.replace("\n", "\n" + " " * 11) if result.reason else line
+    detail = result.reason
+    if result.status == "matched":
+        files = shortened(", ".join(result.files))
+        detail = f"{result.hand_in}, {result.submitted_at or 'time unknown'}\n{files}"
+        detail += f"\n{result.reason}" if result.reason else ""
+    return f"{line}: " + detail.replace("\n", "\n" + " " * 11) if detail else line
+
+
+def _advise(results: Sequence[Imported]) -> None:
+    taken = [one for one in results if one.status not in ("rejected", "skipped")]
+    if undated := sum(not (one.submitted_at or one.late) for one in taken):
+        note(f"No time is known for {counted(undated, 'hand-in')}. To give one, add --at TIME.")
+    if unsettled := dict.fromkeys(one.hand_in for one in results if one.candidates is not None):
+        note(
+            "To say whose these are, save the lines below as owners.csv. End each with a student's "
+            "id, address or name, or with `skip`. Then import again with --owners owners.csv."
+        )
+        rows = ({"hand-in": key, "owner": ""} for key in unsettled)
+        print_csv(["hand-in", "owner"], rows, file=sys.stderr)
 
 
 @command(
@@ -158,6 +193,11 @@ def grade(
         sheet = mark_sheet(store, stored, marking)
         if read_deadlines(store, config.deadline).is_open():
             note("Warning: a deadline or an extension is still open, so more bots may come.")
+        for status in ("unmatched", "time unknown"):
+            if rows := sum(one.status == status for one in sheet):
+                note(
+                    f"Warning: the status is `{status}` in {counted(rows, 'row')}. See the remarks."
+                )
         if release and not stored.released_at:
             update_tournament(store, stored, released_at=now())
         if release or stored.released_at:

@@ -124,6 +124,10 @@ class _Export:
             played = matches.match_ids(store, tournament)
             shown = list(filter(disclosure.permit(tournament).shows_deal, played))
             self._matches |= dict.fromkeys(shown, tournament)
+            if gone := matches.count_matches(store, tournament) - len(played):
+                note(
+                    f"{tournament.name} no longer keeps the replays of its {gone:,} oldest matches."
+                )
             if held := len(played) - len(shown):
                 note(
                     f"Holding back {counted(held, 'match', 'matches')} of {tournament.name}: bots "

@@ -30,9 +30,24 @@ def import_(
     file: Annotated[
         Path, typer.Argument(metavar="FILE", help="A CSV or xlsx file with a row for each student.")
     ],
+    name_column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="HEADING", help="The column of names. Repeat for each part of one."),
+    ] = None,
+    id_column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="HEADING", help="A column of ids or logins. Repeat for each."),
+    ] = None,
+    email_column: Annotated[
+        str | None, typer.Option(metavar="HEADING", help="The column of e-mail addresses.")
+    ] = None,
     team_column: Annotated[
         str | None,
         typer.Option(metavar="HEADING", help="The column that names teams, or '' for no teams."),
+    ] = None,
+    groups_column: Annotated[
+        str | None,
+        typer.Option(metavar="HEADING", help="The column that lists a student's groups in Moodle."),
     ] = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Remove the students whom the file does not list.")
@@ -43,7 +58,10 @@ def import_(
 
     Example: referee roster import students.csv
     """
-    listed = read_roster(file, team_column, note)
+    single = {"email": email_column, "team": team_column, "groups": groups_column}
+    named = {kind: of for kind, of in {"name": name_column, "id": id_column}.items() if of}
+    named |= {kind: [heading] for kind, heading in single.items() if heading is not None}
+    listed = read_roster(file, named, note)
     with Store(cli.db, create=True) as store, store.transaction():  # no token without its file
         enrolled = enrol(store, listed, replace, note)
         rows = [student.facts() | {"token": token} for student, token in enrolled]

@@ -73,6 +73,12 @@ def serve(
         int,
         typer.Option(metavar="SECONDS", min=0, help="The pause between series when no bot is new."),
     ] = 10,
+    keep_mb: Annotated[
+        int,
+        typer.Option(
+            metavar="MB", min=1, help="The room for the ladder's latest replays and logs."
+        ),
+    ] = 2048,
     flags: Flags,
 ) -> None:
     """With no file, the game is Time's a Ticking and the opponents are the house bots. Every bot
@@ -112,6 +118,7 @@ def serve(
         private=private,
         secret_game=secret_game,
         rest_seconds=rest,
+        keep_mb=keep_mb,
         secrets=(tls_key,) if tls_key else (),
         front=front,
     )

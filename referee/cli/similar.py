@@ -41,7 +41,7 @@ def similar(
     Example: referee bot similar
     """
     with Store(cli.db) as store, store.snapshot():
-        bots = similarity.find_compared(store, show or ())
+        bots = similarity.find_compared(store, show or (), note)
     comparison = similarity.compare_sources(bots, ignore or (), note)
     limit = limit or (None if cli.as_json else _SHOWN)
     if show:

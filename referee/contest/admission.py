@@ -57,6 +57,8 @@ class Verdict(Submission, frozen=True):
     """A submission as its owner reads it."""
 
     late: bool  # by the deadlines as they are now, so an extension also mends the past
+    queue_place: int | None = None  # from 1, while it waits for its check to begin
+    on_hold: bool = False  # the server could not check it, and has stopped trying
 
 
 def admit(
@@ -88,6 +90,8 @@ def record_verdict(
     """Accept a pending submission for `game`, or reject it. Then call `discard_if_unwanted`."""
     owner, digest, reason = submission.owner, submission.digest, found.reason
     with store.transaction():
+        if (stored := find_verdict(store, owner, submission.id)).status != "pending":
+            return stored  # it was cancelled meanwhile
         if not reason:
             try:
                 if limits and not bots.find_version(store, submission.name, digest):
@@ -114,20 +118,25 @@ def discard_if_unwanted(store: Store, digest: str, found: SubmissionCheck | None
 
 
 def admit_upload(
-    store: Store, owner: str, name: str, upload: Path, limits: OwnerLimits
+    store: Store,
+    owner: str,
+    name: str,
+    upload: Path,
+    limits: OwnerLimits,
+    arrival: Arrival | None = None,
 ) -> Submission:
     """Store it as pending, or else keep nothing of it."""
     _require_turn(store, owner, limits)
     try:
         snapshot = take_snapshot(upload, "the upload")
     except InputError as error:
-        submissions.add_refusal(store, owner, str(error))
+        submissions.add_refusal(store, owner, str(error), arrival)
         raise Refusal("INVALID_ARGUMENT", str(error)) from None
     name = roster.alias_of(store, owner) or name or snapshot.manifest.name or default_name(owner)
     try:
-        return admit(store, owner, _checked(name), snapshot.digest, limits)
+        return admit(store, owner, _checked(name), snapshot.digest, limits, arrival)
     except Refusal as refusal:
-        submissions.add_refusal(store, owner, str(refusal))
+        submissions.add_refusal(store, owner, str(refusal), arrival)
         discard_if_unwanted(store, snapshot.digest)
         raise
 
@@ -194,7 +203,7 @@ def _checked(name: str) -> str:
 
 
 def _taken(problem: str) -> Refusal:
-    return Refusal("PERMISSION_DENIED", f"{problem} Rename the bot, or submit it with --name.")
+    return Refusal("PERMISSION_DENIED", f"{problem} Give the bot another name.")
 
 
 def _folded(name: str) -> str:

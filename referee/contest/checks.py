@@ -24,6 +24,7 @@ class SubmissionCheck(msgspec.Struct, frozen=True):
     built_bytes: int = 0
     trouble: str | None = None  # the machine's, so that there is no verdict yet
     packages: tuple[str, int] | None = None  # from `fetched_packages`
+    is_lasting: bool = False  # the trouble is the game's, so to try again would not help
 
 
 class CheckPool:
@@ -37,6 +38,7 @@ class CheckPool:
         self._launching, self._reuse_children = launching, reuse_children
         self._threads = ThreadPoolExecutor(jobs)
         self._children: dict[int, ChildProcess] = {}  # by thread
+        self._running: dict[object, ChildProcess] = {}  # by ticket
         self._lock, self._closed = threading.Lock(), False
 
     def start(
@@ -45,11 +47,18 @@ class CheckPool:
         digest: str,
         settings: Sequence[MatchConditions],
         progress: Progress = lambda _: None,
+        ticket: threading.Event | None = None,
     ) -> Future[SubmissionCheck]:
         """As `check_submission`. `progress` is called from another thread."""
-        return self._threads.submit(
-            self._check, (name, digest, settings, self._launching), progress
-        )
+        request = (name, digest, settings, self._launching)
+        return self._threads.submit(self._check, request, progress, ticket or threading.Event())
+
+    def cancel(self, ticket: threading.Event) -> None:
+        """The check that was started with it ends in trouble."""
+        with self._lock:
+            ticket.set()
+            if child := self._running.get(ticket):
+                child.dismiss()
 
     def close(self) -> None:
         """Checks that are under way end in trouble."""
@@ -63,12 +72,15 @@ class CheckPool:
             child.reap(kill_at)
         self._threads.shutdown()
 
-    def _check(self, request: object, progress: Progress) -> SubmissionCheck:
+    def _check(
+        self, request: object, progress: Progress, ticket: threading.Event
+    ) -> SubmissionCheck:
         thread, is_reusable = threading.get_ident(), False
         with self._lock:  # so that `close` misses no child
-            if self._closed:
+            if self._closed or ticket.is_set():
                 return SubmissionCheck(trouble="The checks have been stopped.")
             child = self._children[thread] = self._children.get(thread) or ChildProcess(_serve)
+            self._running[ticket] = child
         try:
             child.send(request)
             while not isinstance(news := child.receive(), SubmissionCheck):
@@ -78,6 +90,8 @@ class CheckPool:
         except ChildFailed as cause:
             return SubmissionCheck(trouble=f"The process that checked it failed: {cause}")
         finally:
+            with self._lock:
+                del self._running[ticket]
             if not is_reusable:
                 child.stop()
                 with self._lock:
@@ -106,7 +120,10 @@ def check_submission(
             f"{game} to games in its bot.toml."
         )
     bot = Entrant(0, name, 0, digest, sandboxed=True, submitted=True)
-    reason = _reason_to_reject(bot, settings, launching, progress)
+    try:
+        reason = _reason_to_reject(bot, settings, launching, progress)
+    except GameError:  # whose text may tell of the game's code, which can be secret
+        return SubmissionCheck(trouble="The game itself failed in every trial.", is_lasting=True)
     # What is in a wheelhouse is the organiser's choice.
     packages = None if launching.wheelhouse else fetched_packages(digest)
     if reason:
@@ -120,13 +137,7 @@ def _reason_to_reject(
 ) -> str | None:
     failed: list[Check] = []
     for setting in settings:
-        try:
-            check = check_bot(bot, launching, progress, [setting])
-        except GameError:  # whose text may tell of the game's code, which can be secret
-            progress(
-                "The game itself failed in a trial match. That does not count against the bot."
-            )
-            return None
+        check = check_bot(bot, launching, progress, [setting], for_contest=True)
         if not check.reason:
             return None
         failed.append(check)

@@ -305,7 +305,7 @@ def _counted(
         students.setdefault(student.owner, []).append(student.name)
     entries = submissions.list_entries(store, deadlines)
     # With no deadline, all that can be late is a platform's mark.
-    fit = [one for one in entries if one.bot and (one.status == "on time" or not deadlines.general)]
+    fit = [one for one in entries if one.bot and (one.status != "late" or not deadlines.general)]
     order = {(one.name, one.digest): n for n, one in enumerate(submissions.list_submissions(store))}
     fit.sort(key=lambda one: order.get((one.name, one.bot.digest if one.bot else ""), -1))
     chosen = {entry.owner: entry for entry in fit}

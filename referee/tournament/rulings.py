@@ -2,7 +2,7 @@
 
 from referee.errors import InputError
 from referee.results.store import Store
-from referee.results.store.ratings import refresh_ratings
+from referee.results.store.ratings import mark_stale, refresh_ratings
 from referee.results.store.rulings import Subject, add_ruling, ruled_out, undo_ruling
 from referee.results.store.tournaments import Tournament, get_tournament, is_running
 from referee.tournament.comparison import store_finding
@@ -29,7 +29,8 @@ def rule(
             tournament = get_tournament(store, name)
             (store_finding if tournament.kind == "compare" else follow_rulings)(store, tournament)
         tournaments = [get_tournament(store, name) for name in names]
-        refresh_ratings(store, *tournaments)
+        mark_stale(store, *tournaments)
+    refresh_ratings(store, *tournaments)
     return sum(match is not None for _, match, _ in changed), tournaments
 
 

@@ -57,7 +57,7 @@ class SubmitBotResponse(_message.Message):
     def __init__(self, submission: _Optional[_Union[Submission, _Mapping]] = ...) -> None: ...
 
 class Submission(_message.Message):
-    __slots__ = ("id", "owner", "name", "digest", "submitted_at", "status", "reason", "version", "late")
+    __slots__ = ("id", "owner", "name", "digest", "submitted_at", "status", "reason", "version", "late", "queue_place", "on_hold")
     ID_FIELD_NUMBER: _ClassVar[int]
     OWNER_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
@@ -67,6 +67,8 @@ class Submission(_message.Message):
     REASON_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
     LATE_FIELD_NUMBER: _ClassVar[int]
+    QUEUE_PLACE_FIELD_NUMBER: _ClassVar[int]
+    ON_HOLD_FIELD_NUMBER: _ClassVar[int]
     id: int
     owner: str
     name: str
@@ -76,7 +78,9 @@ class Submission(_message.Message):
     reason: str
     version: int
     late: bool
-    def __init__(self, id: _Optional[int] = ..., owner: _Optional[str] = ..., name: _Optional[str] = ..., digest: _Optional[str] = ..., submitted_at: _Optional[str] = ..., status: _Optional[str] = ..., reason: _Optional[str] = ..., version: _Optional[int] = ..., late: _Optional[bool] = ...) -> None: ...
+    queue_place: int
+    on_hold: bool
+    def __init__(self, id: _Optional[int] = ..., owner: _Optional[str] = ..., name: _Optional[str] = ..., digest: _Optional[str] = ..., submitted_at: _Optional[str] = ..., status: _Optional[str] = ..., reason: _Optional[str] = ..., version: _Optional[int] = ..., late: _Optional[bool] = ..., queue_place: _Optional[int] = ..., on_hold: _Optional[bool] = ...) -> None: ...
 
 class ListSubmissionsRequest(_message.Message):
     __slots__ = ("page_size", "page_token")
@@ -93,6 +97,18 @@ class ListSubmissionsResponse(_message.Message):
     submissions: _containers.RepeatedCompositeFieldContainer[Submission]
     next_page_token: str
     def __init__(self, submissions: _Optional[_Iterable[_Union[Submission, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
+
+class CancelSubmissionRequest(_message.Message):
+    __slots__ = ("id",)
+    ID_FIELD_NUMBER: _ClassVar[int]
+    id: int
+    def __init__(self, id: _Optional[int] = ...) -> None: ...
+
+class CancelSubmissionResponse(_message.Message):
+    __slots__ = ("submission",)
+    SUBMISSION_FIELD_NUMBER: _ClassVar[int]
+    submission: Submission
+    def __init__(self, submission: _Optional[_Union[Submission, _Mapping]] = ...) -> None: ...
 
 class WatchSubmissionRequest(_message.Message):
     __slots__ = ("id",)

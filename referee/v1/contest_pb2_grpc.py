@@ -55,6 +55,11 @@ class ContestServiceStub:
                 request_serializer=referee_dot_v1_dot_contest__pb2.WatchSubmissionRequest.SerializeToString,
                 response_deserializer=referee_dot_v1_dot_contest__pb2.WatchSubmissionResponse.FromString,
                 _registered_method=True)
+        self.CancelSubmission = channel.unary_unary(
+                '/referee.v1.ContestService/CancelSubmission',
+                request_serializer=referee_dot_v1_dot_contest__pb2.CancelSubmissionRequest.SerializeToString,
+                response_deserializer=referee_dot_v1_dot_contest__pb2.CancelSubmissionResponse.FromString,
+                _registered_method=True)
         self.ListSubmissions = channel.unary_unary(
                 '/referee.v1.ContestService/ListSubmissions',
                 request_serializer=referee_dot_v1_dot_contest__pb2.ListSubmissionsRequest.SerializeToString,
@@ -122,6 +127,13 @@ class ContestServiceServicer:
 
     def WatchSubmission(self, request, context):
         """Follows the build and check of one's own submission from their start, and ends at the verdict.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CancelSubmission(self, request, context):
+        """Rejects one's own pending submission, and ends its check. FAILED_PRECONDITION if it has a verdict.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -198,6 +210,11 @@ def add_ContestServiceServicer_to_server(servicer, server):
                     servicer.WatchSubmission,
                     request_deserializer=referee_dot_v1_dot_contest__pb2.WatchSubmissionRequest.FromString,
                     response_serializer=referee_dot_v1_dot_contest__pb2.WatchSubmissionResponse.SerializeToString,
+            ),
+            'CancelSubmission': grpc.unary_unary_rpc_method_handler(
+                    servicer.CancelSubmission,
+                    request_deserializer=referee_dot_v1_dot_contest__pb2.CancelSubmissionRequest.FromString,
+                    response_serializer=referee_dot_v1_dot_contest__pb2.CancelSubmissionResponse.SerializeToString,
             ),
             'ListSubmissions': grpc.unary_unary_rpc_method_handler(
                     servicer.ListSubmissions,
@@ -344,6 +361,33 @@ class ContestService:
             '/referee.v1.ContestService/WatchSubmission',
             referee_dot_v1_dot_contest__pb2.WatchSubmissionRequest.SerializeToString,
             referee_dot_v1_dot_contest__pb2.WatchSubmissionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CancelSubmission(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/referee.v1.ContestService/CancelSubmission',
+            referee_dot_v1_dot_contest__pb2.CancelSubmissionRequest.SerializeToString,
+            referee_dot_v1_dot_contest__pb2.CancelSubmissionResponse.FromString,
             options,
             channel_credentials,
             insecure,

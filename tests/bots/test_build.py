@@ -75,7 +75,7 @@ def test_a_bot_gets_one_thread_unless_it_says_otherwise_and_no_referee_settings(
 @pytest.mark.parametrize(
     ("run", "files", "advice"),
     [
-        ("no-such-lisp bot", {}, "no-such-lisp was not found on this machine. Install it"),
+        ("no-such-lisp bot", {}, "no-such-lisp was not found on this machine. Correct"),
         ("python2.1 bot.py", {}, "Write {python} for"),
         ("my-bot.py", {"my-bot.py": ""}, "write {python} my-bot.py"),
         ("./bto", {"bot": "#!/bin/sh\n"}, "Did you mean './bot'?"),

@@ -12,16 +12,21 @@ from referee.bots.house.snapshots import house_bot_snapshot, house_bots
 from referee.bots.manifest import PYTHON, Manifest
 from referee.bots.snapshot import manifest_of
 from referee.bots.undeclared_imports import NOTE
-from referee.errors import InputError, MachineError
+from referee.errors import InputError, MachineError, RefereeError
 from referee.match.conditions import MatchConditions, Opening
 from referee.match.record import Fault
 from referee.rules.game import GameError
 from referee.rules.spec import GameSpec
 from referee.seeds import Seed
 from referee.text import counted, printable, shortened, think_time_text
+from referee.times import time_limit
 
 _UNDECLARED = re.compile(re.escape(NOTE) + r"(\w{1,100})")
 _DEALS = Seed(b"check")  # the same each time, so that a fault can be seen again
+_MATCHES = 4
+_ROUNDS = 3  # of so many, if the game keeps failing
+
+PLAY_SECONDS = 120  # of a contest's check. A bot that has had no fault by then has passed
 
 
 class FoundFault(msgspec.Struct, frozen=True):
@@ -68,11 +73,14 @@ def check_bot(
     progress: Callable[[str], None],
     settings: Sequence[MatchConditions],
     book: Sequence[Opening] = (),
+    *,
+    for_contest: bool = False,
 ) -> Check:
     """`progress` gets the report as it grows, in printable pieces of a line or several.
 
     A failure that is not the bot's raises `MachineError` or `GameError`. Nothing is stored.
     Without the `book` of its setting, which a contestant must not see, the openings are random.
+    `for_contest`, a deal that others spoil is passed over, and the matches have a time limit.
     """
     for setting in settings:
         if setting.rules.is_outside:
@@ -93,7 +101,7 @@ def check_bot(
     )
     trials: list[Trial] = []
     for setting in settings:
-        trial = _try_game(bot, launching, setting, book)
+        trial = _try_game(bot, launching, setting, book, for_contest)
         progress(_describe(trial, setting, trials))
         trials.append(trial)
     problem = None
@@ -102,19 +110,42 @@ def check_bot(
     return Check(problem, start_up_ms=ready.start_up_ms, trials=tuple(trials))
 
 
+def require_playable(setting: MatchConditions, launching: LaunchOptions) -> None:
+    """Raises if the game or its own house bot is too broken to check a submission with."""
+    bot = _opponents(setting.rules, launching)[0]
+    fault = _try_game(bot, launching, setting, (), True).fault
+    if fault and fault.kind != "timeout":  # which a busy machine may cause
+        raise RefereeError(
+            f"{setting.game}: its house bot {bot.label} fails, and submissions are checked against "
+            f"it. Mend it, and run `referee game check`. {fault.detail}"
+        )
+
+
 def _try_game(
-    bot: Entrant, launching: LaunchOptions, setting: MatchConditions, book: Sequence[Opening]
+    bot: Entrant,
+    launching: LaunchOptions,
+    setting: MatchConditions,
+    book: Sequence[Opening],
+    for_contest: bool,
 ) -> Trial:
     played: list[tuple[int, MatchResult]] = []
-    fault = None
-    with Arena(launching) as arena:
+    fault, failure = None, None
+    limit = for_contest * max(PLAY_SECONDS, 2 * (setting.move_ms + setting.bank_ms) / 1000)
+    with Arena(launching) as arena, time_limit(limit):
         for seat, job in _jobs(bot, setting, launching):
             match = arena.play(_with_opening(job, book) if setting.book else job)
-            if match.problem:
-                raise GameError(setting.game, match.problem)
+            if spoiled := _others_failure(match, seat, setting.game):
+                failure = spoiled
+                if for_contest:
+                    continue
+                raise failure
             played.append((seat, match))
-            if fault := _own_fault(match, seat, manifest_of(bot.digest)):
+            if (fault := _own_fault(match, seat, manifest_of(bot.digest))) or len(
+                played
+            ) == _MATCHES:
                 break
+    if failure and not played:
+        raise failure
     reports = [match.seats[seat] for seat, match in played]
     moves = sum(report.moves for report in reports)
     log = "".join(chunk.text for report in reports for chunk in report.log)
@@ -125,7 +156,7 @@ def _try_game(
         wins=sum(_has_won(match, seat) for seat, match in played),
         moves=moves,
         mean_think_us=sum(report.think_us for report in reports) // max(1, moves),
-        slowest_think_us=max(report.slowest_us for report in reports),
+        slowest_think_us=max((report.slowest_us for report in reports), default=0),
         fault=fault,
         undeclared=tuple(dict.fromkeys(_UNDECLARED.findall(log))),
     )
@@ -135,7 +166,7 @@ def _jobs(
     bot: Entrant, setting: MatchConditions, launching: LaunchOptions
 ) -> Iterator[tuple[int, MatchJob]]:
     """With the bot's seat. Each has a deal of its own, so one process can play them all."""
-    for number, opponent in enumerate(_opponents(setting.rules, launching)):
+    for number, opponent in enumerate(_ROUNDS * _opponents(setting.rules, launching)):
         others = range(1, setting.players)
         seats = [msgspec.structs.replace(opponent, id=bot.id + other) for other in others]
         seats.insert(seat := number % setting.players, bot)
@@ -168,13 +199,20 @@ def _has_won(match: MatchResult, seat: int) -> bool:
     return len(ranks) > 1 and ranks[seat] == 1 and ranks.count(1) == 1
 
 
+def _others_failure(match: MatchResult, seat: int, game: str) -> Exception | None:
+    """What cut the match short, so that it shows nothing of the bot."""
+    if match.problem:
+        return GameError(game, match.problem)
+    if match.faults and all(fault.seat != seat for fault in match.faults):
+        return MachineError(f"A house bot failed in the check: {match.faults[0].detail}")
+    return None
+
+
 def _own_fault(match: MatchResult, seat: int, manifest: Manifest) -> FoundFault | None:
     for fault in match.faults:
         if fault.seat == seat:
             log = "".join(chunk.text for chunk in match.seats[seat].log)
             return FoundFault(seat, fault.kind, _with_fix(fault, log, manifest), match.replay)
-    if match.faults:  # the match was cut short, so it shows nothing
-        raise MachineError(f"A house bot failed in the check: {match.faults[0].detail}")
     return None
 
 
@@ -196,7 +234,7 @@ def _undeclared_advice(modules: Sequence[str]) -> str:
     return (
         f"It imports {shortened(', '.join(modules))}: undeclared, and found only because this "
         f"machine's referee has the same. Add the {'lines' if len(packages) > 1 else 'line'} "
-        f"{lines} to requirements.txt in the bot's folder. Name that folder as the bot: a single "
+        f"{lines} to requirements.txt in the bot's folder. Give that whole folder: a single "
         "file is taken alone."
     )
 
@@ -208,7 +246,7 @@ def _import_advice(detail: str, manifest: Manifest) -> str:
         return f"\nStart run with {PYTHON} in bot.toml: only that has the kit and requirements.txt."
     return (
         f"\nIf {missing[1]} is a package, name it in a requirements.txt in the bot's folder. If it "
-        "is your own module, name that folder as the bot: a single file is taken alone."
+        "is your own module, give that whole folder: a single file is taken alone."
     )
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from referee.contest.classroom.matching import RosterIndex, id_key, name_keys, plain
+from referee.contest.classroom.platforms import senders_once_labelled
 from referee.contest.classroom.roster_file import Listed, RosterFile
 from referee.errors import InputError
 from referee.results.store import Store, bots, roster, submissions
@@ -58,8 +59,11 @@ def enrol(
             alias = aliases[owner] = aliases.get(owner) or next(unused)
             ids = tuple(dict.fromkeys([*new.ids, *(old.ids if old else ())]))
             email = new.email or (old.email if old else None)
-            student = Student(old.id if old else 0, owner, alias, new.name, ids, email, new.team)
-            students.append(roster.save_student(store, student))
+            groups = (old.groups if old else ()) if new.groups is None else new.groups
+            facts = new.name, ids, email, new.team, groups
+            students.append(
+                roster.save_student(store, Student(old.id if old else 0, owner, alias, *facts))
+            )
         if others:
             _deal_with_unlisted(store, others, remove_others, note)
         _retire_the_deserted(store, before, note)
@@ -76,10 +80,14 @@ def _claim_earlier_bots(
 ) -> None:
     """Those that came before the roster. A hand-in that fits nobody still loses its name."""
     students = roster.list_students(store)
-    index, enrolled = RosterIndex(students), {one.owner for one in students}
+    enrolled = {one.owner for one in students}
+    matches = RosterIndex(students).match(
+        [senders_once_labelled(*one) for one in unclaimed.items()]
+    )
     with_a_bot = {bot.owner for bot in bots.list_bots(store)}
-    for earlier, download in unclaimed.items():
-        if owner := earlier if earlier in enrolled else index.owner_once_called(earlier, download):
+    for (earlier, download), (owners, is_certain) in zip(unclaimed.items(), matches, strict=True):
+        if earlier in enrolled or (is_certain and len(owners) == 1):
+            owner = earlier if earlier in enrolled else owners[0]
             if owner != earlier:
                 bots.change_owner(store, earlier, owner)
             alias = take_alias(store, owner, unused)
@@ -89,7 +97,7 @@ def _claim_earlier_bots(
             known_as = f", which plays as {take_alias(store, earlier, unused)}," if download else ""
             note(
                 f"Warning: the bot of {earlier}{known_as} fits nobody on the roster, or several, "
-                "so it gets no mark. If it is a student's, import it again under their id."
+                "so it gets no mark. If it is a student's, import its download again."
             )
 
 

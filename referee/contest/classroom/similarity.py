@@ -5,12 +5,9 @@ The method is that of Schleimer, Wilkerson and Aiken (2003). Two files that have
 """
 
 import re
-import signal
-import threading
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from functools import cache
 from itertools import islice
 from pathlib import Path, PurePosixPath
@@ -31,8 +28,9 @@ from referee.bots.snapshot import snapshot_members
 from referee.errors import InputError
 from referee.files import shipped
 from referee.results.store import Store, bots, roster
-from referee.results.store.submissions import list_entries, read_deadlines
+from referee.results.store.submissions import list_entries, list_submissions, read_deadlines
 from referee.text import MIB, decode, shortened
+from referee.times import time_limit
 
 _SUFFIXES = {
     "python": ".py",
@@ -105,23 +103,43 @@ def own_sources(members: Iterable[Member]) -> OwnSources:
     return sources
 
 
-def take_fingerprints(files: Mapping[str, str], window: int = WINDOW) -> Fingerprints:
+class GivenCode:
+    """What everyone was given: its runs of tokens, and its lines."""
+
+    def __init__(self, *sources: Mapping[str, str]) -> None:
+        runs = (take_fingerprints(files, window=1).found["hash"] for files in sources)
+        self._runs = np.unique(_joined(list(runs)))
+        texts = (text for files in sources for text in files.values())
+        self._lines = {line.strip() for text in texts for line in text.split("\n")}
+
+    def makes_up(self, hashes: _Hashes, lines: Iterable[str]) -> NDArray[np.bool_]:
+        """For each run of a file, whether over half of it is given. `lines` has each token's.
+
+        So it makes no difference which of the given lines a student has deleted or moved.
+        """
+        run = np.ones(RUN, int)
+        in_a_run = np.convolve(_among(hashes, self._runs), run) > 0
+        is_given = in_a_run | np.array([line in self._lines for line in lines])
+        return np.convolve(is_given, run, "valid") > RUN / 2
+
+
+def take_fingerprints(
+    files: Mapping[str, str], given: GivenCode | None = None, window: int = WINDOW
+) -> Fingerprints:
     """Of source files by path. With a `window` of 1, every run of tokens is kept."""
     paths, found, finished = list(files), [np.empty(0, FINGERPRINT)], 0
     languages = [_language_of(path) or "" for path in paths]
     for language in set(languages):
         _lexer(language)  # so that no import is interrupted
     room = MOST_TOKENS
-    try:
-        with _cpu_limit(MOST_SECONDS):
-            for number, (text, language) in enumerate(zip(files.values(), languages, strict=True)):
-                read = list(islice(tokens(text, language), room))
-                found.append(_winnow(read, text, number, language, window))
-                if not (room := room - len(read)):
-                    break
-                finished += 1
-    except TimeoutError:
-        pass
+    with time_limit(MOST_SECONDS, of_cpu=True):
+        for number, (text, language) in enumerate(zip(files.values(), languages, strict=True)):
+            read = list(islice(tokens(text, language), room))
+            found.append(_winnow(read, text, language, given, window))
+            found[-1]["file"] = number
+            if not (room := room - len(read)):
+                break
+            finished += 1
     return Fingerprints(paths, np.concatenate(found), paths[finished:])
 
 
@@ -178,7 +196,7 @@ def _is(kind: _TokenType, *families: _TokenType) -> bool:
 
 
 def _winnow(
-    read: list[tuple[int, str]], text: str, file: int, language: str, window: int
+    read: list[tuple[int, str]], text: str, language: str, given: GivenCode | None, window: int
 ) -> NDArray[np.void]:
     if (runs := len(read) - RUN + 1) < 1:
         return np.empty(0, FINGERPRINT)
@@ -188,32 +206,17 @@ def _winnow(
         hashes = (hashes + codes[place : place + runs]) * _MULTIPLIER
     windows = sliding_window_view(hashes, min(window, runs))
     chosen = np.unique(windows.argmin(axis=1) + np.arange(len(windows)))
-    line_ends = np.cumsum([len(line) + 1 for line in text.split("\n")])
+    hashes = hashes & ~LANGUAGE_MASK | np.uint64(LANGUAGES.index(language))
+    texts = f"{text}\n".split("\n")
+    line_ends = np.cumsum([len(line) + 1 for line in texts])
     lines = np.searchsorted(line_ends, [offset for offset, _ in read], side="right") + 1
-    found = np.empty(len(chosen), FINGERPRINT)
-    found["hash"] = hashes[chosen] & ~LANGUAGE_MASK | np.uint64(LANGUAGES.index(language))
-    found["file"], found["first"], found["last"] = file, lines[chosen], lines[chosen + RUN - 1]
+    if given:
+        texts = [line.strip() for line in texts]
+        chosen = chosen[~given.makes_up(hashes, (texts[n - 1] for n in lines.tolist()))[chosen]]
+    found = np.zeros(len(chosen), FINGERPRINT)
+    found["hash"] = hashes[chosen]
+    found["first"], found["last"] = lines[chosen], lines[chosen + RUN - 1]
     return found
-
-
-@contextmanager
-def _cpu_limit(seconds: float) -> Iterator[None]:
-    """Raises `TimeoutError`, also inside a regular expression. Windows has no such timer."""
-    if not hasattr(signal, "setitimer") or threading.current_thread() != threading.main_thread():
-        yield
-        return
-
-    def expire(*_: object) -> None:
-        raise TimeoutError
-
-    before = signal.signal(signal.SIGVTALRM, expire)
-    # It repeats, since an exception is lost if it falls inside a finalizer.
-    signal.setitimer(signal.ITIMER_VIRTUAL, seconds, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, before)
 
 
 def _is_own_source(path: str) -> bool:
@@ -229,14 +232,15 @@ def _kit_paths() -> tuple[str, ...]:
 
 class ComparedBot(msgspec.Struct, frozen=True):
     name: str
-    version: int
+    version: int | None  # None for a hand-in that failed its check
     digest: str
     owner: str | None
     students: list[str]
+    author: object  # the same for bots that need not differ
 
     @property
     def reference(self) -> str:
-        return f"{self.name}@{self.version}"
+        return f"{self.name}@{self.version or 'rejected'}"
 
     @property
     def who(self) -> str:
@@ -269,16 +273,12 @@ class Passage(msgspec.Struct):
 
 
 class SourceComparison:
-    """Bots go by their index. What is `given`, or what most owners have, is nobody's own."""
+    """Bots go by their index. What most owners have is nobody's own."""
 
-    def __init__(
-        self, bots: Sequence[Fingerprints], owners: Sequence[object], given: Iterable[Fingerprints]
-    ) -> None:
+    def __init__(self, bots: Sequence[Fingerprints], owners: Sequence[object]) -> None:
         self._bots, self._owners = bots, owners
         hashes = [np.unique(bot.found["hash"]) for bot in bots]
-        ignored = np.unique(
-            _joined([_common(hashes, owners), *(each.found["hash"] for each in given)])
-        )
+        ignored = _common(hashes, owners)
         self._own = [each[~_among(each, ignored)] for each in hashes]
 
     def pairs(self) -> list[Pair]:
@@ -324,37 +324,53 @@ class SourceComparison:
         ]
 
 
-def find_compared(store: Store, named: Sequence[str]) -> list[ComparedBot]:
-    """Those named, then every other but the house's: the version that counts, or the last."""
-    chosen = [bots.get_bot(store, reference) for reference in named]
-    names = {bot.name for bot in chosen}
-    counted = {one.name: one.bot for one in list_entries(store, read_deadlines(store))}
-    chosen += [
-        counted.get(bot.name) or bot
-        for bot in bots.list_bots(store)
-        if bot.is_latest and bot.name not in names and (bot.owner or bot.name not in HOUSE_BOTS)
-    ]
+def find_compared(
+    store: Store, named: Sequence[str], warn: Callable[[str], None]
+) -> list[ComparedBot]:
+    """Those named, then every other but the house's: the version that counts, or the last.
+
+    An owner's last submission is also there if it was rejected, as NAME@rejected.
+    """
     students = defaultdict(list)
     for student in roster.list_students(store):
         ids = f" ({student.ids[0]})" if student.ids else ""
         students[student.owner].append(student.name + ids)
-    for bot in chosen:
-        bots.restore_archive(store, bot.digest)
-    return [
-        ComparedBot(bot.name, bot.version, bot.digest, bot.owner, students[bot.owner or ""])
-        for bot in chosen
+    last_sent = {one.owner: one for one in list_submissions(store)}.values()
+    # Those who handed in together are one author.
+    together = {one.owner: (one.arrival, one.digest) for one in last_sent if one.hand_in}
+
+    def compared(name: str, version: int | None, digest: str, owner: str | None) -> ComparedBot:
+        bots.restore_archive(store, digest)
+        author = together.get(owner or "", owner or (name,))
+        return ComparedBot(name, version, digest, owner, students[owner or ""], author)
+
+    def stored(bot: bots.StoredBot) -> ComparedBot:
+        return compared(bot.name, bot.version, bot.digest, bot.owner)
+
+    rejected = {}
+    for last in last_sent:
+        if last.reason and store.row("SELECT 1 FROM snapshots WHERE digest = ?", last.digest):
+            rejected[f"{last.name}@rejected"] = compared(last.name, None, last.digest, last.owner)
+        elif last.reason:
+            who = ", ".join(students[last.owner]) or last.owner
+            warn(f"Warning: the last submission of {who} was rejected and not kept to compare.")
+    chosen = [rejected.pop(n) if n in rejected else stored(bots.get_bot(store, n)) for n in named]
+    names = {bot.name for bot in chosen if bot.version}
+    counted = {one.name: one.bot for one in list_entries(store, read_deadlines(store))}
+    chosen += [
+        stored(counted.get(bot.name) or bot)
+        for bot in bots.list_bots(store)
+        if bot.is_latest and bot.name not in names and (bot.owner or bot.name not in HOUSE_BOTS)
     ]
+    return [*chosen, *rejected.values()]
 
 
 def compare_sources(
     compared: Sequence[ComparedBot], handouts: Sequence[Path], warn: Callable[[str], None]
 ) -> SourceComparison:
-    given = [starters_and_kits(), *map(_handout, handouts)]
-    return SourceComparison(
-        [_fingerprints(bot, warn) for bot in compared],
-        [bot.owner or (bot.name,) for bot in compared],  # a bot with no owner is its own
-        [take_fingerprints(files, window=1) for files in given],
-    )
+    given = GivenCode(starters_and_kits(), *map(_handout, handouts))
+    fingerprints = [_fingerprints(bot, given, warn) for bot in compared]
+    return SourceComparison(fingerprints, [bot.author for bot in compared])
 
 
 def named_pair(compared: Sequence[ComparedBot], comparison: SourceComparison) -> Pair:
@@ -387,10 +403,10 @@ def _among(hashes: _Hashes, ordered: _Hashes) -> NDArray[np.bool_]:
     return ordered.searchsorted(hashes) < ordered.searchsorted(hashes, "right")
 
 
-def _fingerprints(bot: ComparedBot, warn: Callable[[str], None]) -> Fingerprints:
+def _fingerprints(bot: ComparedBot, given: GivenCode, warn: Callable[[str], None]) -> Fingerprints:
     with snapshot_members(bot.digest) as members:
         sources = own_sources(members)
-    fingerprints = take_fingerprints(sources.files)
+    fingerprints = take_fingerprints(sources.files, given)
     if unread := sorted({*sources.unread, *fingerprints.unread}):
         files = shortened(", ".join(unread))
         warn(

@@ -5,7 +5,7 @@ import contextlib
 import sqlite3
 import threading
 import traceback
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar, TypeVarTuple
 
@@ -16,13 +16,14 @@ from referee.contest.server.log import log
 from referee.contest.server.visible import VisibleResults
 from referee.errors import InputError, RefereeError
 from referee.results.store import Store
+from referee.results.store.database import DatabaseLockedError
 from referee.results.store.disclosure import WithheldError
 from referee.results.store.roster import token_owner
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
 
-_THREADS = 12
+_READERS, _WRITERS = 12, 4
 
 CALLS_AT_ONCE = 100
 UPLOADS_AT_ONCE = 4
@@ -32,40 +33,52 @@ _LONGEST_MESSAGE = 2000  # bytes; clients drop a status that is longer than 8 Ki
 
 
 class StorePool:
-    """Each thread keeps a connection: opening one costs more than most queries."""
+    """Each thread keeps a connection: opening one costs more than most queries.
+
+    Writers have threads of their own, so that a reader never waits for another program's lock.
+    """
 
     def __init__(self, first: Store, stopping: threading.Event) -> None:
         self.path, self._first, self._stopping = first.path, first, stopping
-        self._threads = ThreadPoolExecutor(_THREADS, "database")
-        self._own = threading.local()
+        self._readers = ThreadPoolExecutor(_READERS, "reader")
+        self._writers = ThreadPoolExecutor(_WRITERS, "writer")
+        self._stores: dict[int, Store] = {}  # by thread
 
     async def run(self, work: Callable[[Store, *Arguments], T], *arguments: *Arguments) -> T:
+        reading = self._readers.submit(lambda: self._connected(work, *arguments))
+        return await asyncio.wrap_future(reading)
+
+    async def write(self, work: Callable[[Store, *Arguments], T], *arguments: *Arguments) -> T:
         return await asyncio.wrap_future(self.submit(work, *arguments))
 
     def submit(self, work: Callable[[Store, *Arguments], T], *arguments: *Arguments) -> Future[T]:
-        def connected() -> T:
-            store = self._store()
-            try:
-                return work(store, *arguments)
-            except sqlite3.DatabaseError:
-                del self._own.store
-                with store:  # which closes it, and explains the error
-                    raise
+        """Work that writes. It outwaits any lock, for as long as the server runs."""
 
-        return self._threads.submit(connected)
+        def patiently() -> T:
+            while not self._stopping.is_set():
+                with contextlib.suppress(DatabaseLockedError):
+                    return self._connected(work, *arguments)
+            return self._connected(work, *arguments)
+
+        return self._writers.submit(patiently)
 
     def close(self) -> None:
-        """A thread's connection ends with it."""
-        self._threads.shutdown(cancel_futures=True)
+        for threads in (self._readers, self._writers):
+            threads.shutdown(cancel_futures=True)
+        for store in self._stores.values():
+            store.connection.close()
 
-    def _store(self) -> Store:
-        if not hasattr(self._own, "store"):
+    def _connected(self, work: Callable[[Store, *Arguments], T], *arguments: *Arguments) -> T:
+        if not (store := self._stores.get(thread := threading.get_ident())):
             store = Store(self.path, stopping=self._stopping, same_file_as=self._first)
-            self._own.store = store
+            self._stores[thread] = store
             store.rows("PRAGMA synchronous = FULL")  # what is acknowledged outlasts a power cut
             store.rows("PRAGMA cache_size = 16")  # pages; any other's write empties it anyway
-        kept: Store = self._own.store
-        return kept
+        try:
+            return work(store, *arguments)
+        except sqlite3.DatabaseError:
+            with self._stores.pop(thread):  # which closes it, and explains the error
+                raise
 
 
 class _Share:
@@ -84,21 +97,17 @@ class Caller:
         self._pool, self._token, self._queries = pool, token, share.queries
 
     async def run(self, work: Callable[[Store], T], place: asyncio.Semaphore | None = None) -> T:
-        """The token is looked up every time, so that a revocation also ends calls under way."""
-
-        def if_still_allowed(store: Store) -> T:
-            _owner_of(store, self._token)
-            return work(store)
-
         # In this order, so that one who waits for their own queries holds no shared place.
         async with self._queries, place or contextlib.nullcontext():
-            running = asyncio.ensure_future(self._pool.run(if_still_allowed))
-            try:
-                return await asyncio.shield(running)
-            except asyncio.CancelledError:
-                # Its thread goes on, so hanging up must not free the caller's place.
-                await asyncio.gather(running, return_exceptions=True)
-                raise
+            return await _to_its_end(self._pool.run(self._if_still_allowed, work))
+
+    async def write(self, work: Callable[[Store], T]) -> T:
+        return await _to_its_end(self._pool.write(self._if_still_allowed, work))
+
+    def _if_still_allowed(self, store: Store, work: Callable[[Store], T]) -> T:
+        """The token is looked up every time, so that a revocation also ends calls under way."""
+        _owner_of(store, self._token)
+        return work(store)
 
     async def read(
         self, query: Callable[[VisibleResults], T], place: asyncio.Semaphore | None = None
@@ -110,6 +119,16 @@ class Caller:
         return await self.run(at_one_moment, place)
 
 
+async def _to_its_end(work: Awaitable[T]) -> T:
+    """Its thread goes on, so hanging up must not free the caller's place."""
+    running = asyncio.ensure_future(work)
+    try:
+        return await asyncio.shield(running)
+    except asyncio.CancelledError:
+        await asyncio.gather(running, return_exceptions=True)
+        raise
+
+
 class Authenticator:
     def __init__(self, pool: StorePool, private: bool) -> None:
         self._pool, self._private = pool, private
@@ -119,7 +138,10 @@ class Authenticator:
     async def calling(
         self, token: str, peer: str, needs_token: bool = False
     ) -> AsyncIterator[Caller]:
-        """`peer` ends in `:PORT`. A failure in the block is logged and becomes a `Refusal`."""
+        """`token` is hashed, or empty. `peer` ends in `:PORT`.
+
+        A failure in the block is logged and becomes a `Refusal`.
+        """
         owner = ""
         try:
             if not token and (needs_token or self._private):

@@ -90,17 +90,24 @@ class Client:
         return submission
 
     def follow(self, submission: pb.Submission, progress: Callable[[str], None]) -> pb.Submission:
-        """Until its verdict, also across a restart of the server."""
+        """Until its verdict or until it is on hold, also across a restart of the server."""
         request, shown, heard_at = pb.WatchSubmissionRequest(id=submission.id), 0, time.monotonic()
         with self._explaining():
-            while submission.status == "pending":
+            while submission.status == "pending" and not submission.on_hold:
                 text, connected = "", False
                 try:
                     for news in self._stub.WatchSubmission(request, metadata=self._metadata):
+                        if (place := news.submission.queue_place) not in (
+                            0,
+                            submission.queue_place,
+                        ):
+                            progress(f"It is number {place} in the queue for a check.")
                         text, submission, connected = text + news.progress, news.submission, True
                         if len(text) > shown:
                             progress(text[shown:].removesuffix("\n"))
                             shown = len(text)
+                        if submission.on_hold:
+                            break
                 except grpc.RpcError as error:
                     if connected:
                         heard_at = time.monotonic()
@@ -110,6 +117,10 @@ class Client:
                         raise
                     time.sleep(0.5)
         return submission
+
+    def cancel(self, submission_id: int) -> pb.Submission:
+        request = pb.CancelSubmissionRequest(id=submission_id)
+        return cast(pb.Submission, self._call("CancelSubmission", request).submission)
 
     def leaderboard(self, game: str | None, all_versions: bool, system: str | None) -> list[Ranked]:
         request = pb.GetLeaderboardRequest(game=game, all_versions=all_versions, rating=system)

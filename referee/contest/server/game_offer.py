@@ -34,8 +34,8 @@ class GameOffer:
         if not (digest := self._digest):
             raise Refusal(
                 "FAILED_PRECONDITION",
-                f"{self._name} has no files to download. It is built in or comes with a package: "
-                f"play it with --game {self._name}.",
+                f"{self._name} has no files to download. It is built in or comes with a package. "
+                f"Play it with --game {self._name}.",
             )
         if self._is_secret:
             raise Refusal("PERMISSION_DENIED", "the organiser does not give out the game's files.")

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from referee.arena.job import Executor
 from referee.contest.server.log import log
 from referee.contest.server.participants import LadderField, Opponents
+from referee.contest.server.records import LadderRecords
 from referee.errors import MachineError
 from referee.results.config import TournamentConfig
 from referee.results.ratings import Rating
@@ -54,6 +55,7 @@ class ContestLadder:
         config: TournamentConfig,
         opponents: Opponents,
         rest_seconds: float,
+        records: LadderRecords,
     ) -> None:
         self._store, self._contest, self._config = store, contest, config
         self._rest_seconds = rest_seconds
@@ -64,7 +66,7 @@ class ContestLadder:
         self._participants = LadderField(store, contest, opponents)
         self._ratings = RunningRatings(store, contest)
         self._game_failures = GameFailureCounts()
-        self._logs = contests.RecentLogs(store, contest)
+        self._records, self._recording = records, Throttle(seconds=1, factor=1)
         self._series = contests.last_series(store, contest)
         self._playing: list[Series] = []
         self._last_series: dict[int, int | None] = {}  # by entrant
@@ -120,6 +122,10 @@ class ContestLadder:
             self._record(progress.saved)
             self._bench_breakers(runner)
         self._ratings.keep_current()
+        if self._recording.due or stop.is_set():
+            with self._recording:
+                self._records.left_out = self._participants.left_out
+                self._records.update(self._store, self._participants.active)
 
     def _follow_participants(self, runner: Runner) -> None:
         members = self._participants.active
@@ -208,10 +214,6 @@ class ContestLadder:
             self._ratings.add([self._participants.by_player(match.played) for match in deal])
         for match in saved:
             self._game_failures.add_match(match.played.entrants)
-            for seat, report in enumerate(match.result.seats):
-                if report.log:
-                    with self._store.transaction():
-                        self._logs.add(match.labels[seat], match.id, seat)
             for fault in match.result.faults:
                 log("fault", match=match.id, bot=match.labels[fault.seat], kind=fault.kind)
         for series in [series for series in self._playing if series.finished]:

@@ -8,6 +8,7 @@ from itertools import count
 
 import msgspec
 
+from referee.arena.checks.bot import require_playable
 from referee.arena.job import Entrant
 from referee.bots.house.snapshots import house_bots
 from referee.bots.snapshot import manifest_of
@@ -49,6 +50,8 @@ def plan_contest(
     plan = make_plan(store, msgspec.structs.replace(config, name=None), note)
     with closing(open_executor(config, store.path, note)) as executor:
         try_out(plan, executor)
+    if config.setting.rules.source:
+        require_playable(config.setting, config.launch_options(store.path))
     for candidate in plan.candidates:
         if candidate.problem:
             note(f"Leaving out {candidate.reference}. {candidate.problem}")
@@ -119,6 +122,11 @@ class LadderField:
             known[key] = self._known[key]
         self._known, self._data_version = known, data_version
         return self._update_active()
+
+    @property
+    def left_out(self) -> frozenset[int]:
+        """The ids of the versions that are benched, or that do not know the game."""
+        return frozenset(bot_id for (bot_id, _), entrant in self._known.items() if not entrant)
 
     def bench(self, number: int) -> None:
         """Until it has a new version, or the server restarts."""

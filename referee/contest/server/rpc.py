@@ -12,9 +12,10 @@ from referee.contest.admission import Refusal
 from referee.contest.server.callers import Authenticator, Caller
 from referee.contest.server.game_offer import GameOffer
 from referee.contest.server.messages import optional, summary_message, to_message
-from referee.contest.server.uploads import Uploads, follow_check
+from referee.contest.server.uploads import Uploads
 from referee.contest.server.visible import VisibleResults
 from referee.results.store.matches import MatchSummary
+from referee.results.store.roster import hashed
 from referee.results.store.tournaments import Tournament
 from referee.v1 import contest_pb2 as pb
 
@@ -39,6 +40,7 @@ class ContestService:
         metadata = context.invocation_metadata() or ()
         given = next((str(value) for key, value in metadata if key == "authorization"), "")
         token = given.strip().rpartition(" ")[2]
+        token = token and hashed(token)
         try:
             async with self._authenticator.calling(token, context.peer(), needs_token) as caller:
                 yield caller
@@ -71,16 +73,23 @@ class ContestService:
         self, request: pb.WatchSubmissionRequest, context: Context
     ) -> AsyncIterator[pb.WatchSubmissionResponse]:
         async with self._answering(context, needs_token=True) as caller:
-            async for progress, verdict in follow_check(caller, request.id):
+            async for progress, verdict in self._uploads.follow(caller, request.id):
                 submission = to_message(pb.Submission, verdict)
                 yield pb.WatchSubmissionResponse(progress=progress, submission=submission)
+
+    async def CancelSubmission(
+        self, request: pb.CancelSubmissionRequest, context: Context
+    ) -> pb.CancelSubmissionResponse:
+        async with self._answering(context, needs_token=True) as caller:
+            verdict = await self._uploads.cancel(caller, request.id)
+        return pb.CancelSubmissionResponse(submission=to_message(pb.Submission, verdict))
 
     async def ListSubmissions(
         self, request: pb.ListSubmissionsRequest, context: Context
     ) -> pb.ListSubmissionsResponse:
         async with self._answering(context, needs_token=True) as caller:
             after, size = _page(request)
-            found = await caller.read(lambda visible: visible.submissions(after, size + 1))
+            found = await self._uploads.listed(caller, after, size + 1)
         return pb.ListSubmissionsResponse(
             submissions=[to_message(pb.Submission, one) for one in found[:size]],
             next_page_token=str(found[size - 1].id) if len(found) > size else "",

@@ -25,19 +25,22 @@ from referee.arena.workers import LocalExecutor
 from referee.bots.cache import cache_section, writing_the_cache
 from referee.contest.admission import OwnerLimits
 from referee.contest.server.callers import Authenticator, StorePool
+from referee.contest.server.check_queue import CheckQueue
 from referee.contest.server.endpoint import Address, ServerEndpoint
 from referee.contest.server.game_offer import GameOffer
 from referee.contest.server.ladder import ContestLadder
 from referee.contest.server.log import log
 from referee.contest.server.participants import Opponents, plan_contest, store_contest
+from referee.contest.server.records import LadderRecords
 from referee.contest.server.rpc import ContestService
-from referee.contest.server.uploads import Checker, Uploads
+from referee.contest.server.uploads import Uploads
 from referee.errors import RefereeError
 from referee.results.config import TournamentConfig
 from referee.results.store import Store
 from referee.results.store.submissions import EVERYONE, pending_submissions, set_deadline
 from referee.results.store.tournaments import Tournament, sole_runner
 from referee.results.viewer.folder import reserve_folder
+from referee.text import MIB
 from referee.times import Throttle
 from referee.tournament.launch import jobs_of
 from referee.v1 import contest_pb2, contest_pb2_grpc
@@ -59,12 +62,14 @@ class ServiceParts(NamedTuple):
     contest: Tournament
     game: GameOffer
     launching: LaunchOptions
+    pool: StorePool
+    records: LadderRecords
 
 
 class Front(Protocol):
     """A second way in to a contest, beside gRPC."""
 
-    def start(self, parts: ServiceParts) -> None:
+    async def start(self, parts: ServiceParts) -> None:
         """On the server's event loop."""
 
     async def stop(self) -> None:
@@ -79,6 +84,7 @@ class ServerOptions(NamedTuple):
     private: bool
     secret_game: bool
     rest_seconds: float
+    keep_mb: int  # of the ladder's replays and logs
     secrets: tuple[Path, ...]  # files to keep from bots
     front: Front | None
 
@@ -140,7 +146,8 @@ class _Server:
         self._launching = _hiding(config.launch_options(self._db), options.secrets)
         self._stop = threading.Event()
         self._pool = StorePool(store, self._stop)
-        self._checker = Checker(self._pool, contest.setting, self._launching, options.limits)
+        self._checks = CheckQueue(self._pool, contest.setting, self._launching, options.limits)
+        self._records = LadderRecords(store, contest, options.keep_mb * MIB)
         self._health = health.aio.HealthServicer()
         self._loop = asyncio.get_running_loop()
         self._ending = asyncio.Queue[int | RefereeError]()
@@ -155,7 +162,7 @@ class _Server:
         try:
             await self._add_services(server)
             for submission in await self._pool.run(pending_submissions):
-                self._checker.check(submission)
+                self._checks.add(submission)
             await server.start()
             announce()
             self._in_background("ladder", partial(self._play, opponents))
@@ -173,7 +180,7 @@ class _Server:
         with writing_the_cache():
             own = hashlib.sha256(os.fsencode(self._db.resolve())).hexdigest()[:16]
             folder = cache_section("uploads") / own
-        uploads = Uploads(folder, self._checker, self._options.limits)
+        uploads = Uploads(folder, self._checks, self._options.limits)
         authenticator = Authenticator(self._pool, self._options.private)
         game = GameOffer(self._contest.setting.rules, self._options.secret_game, folder)
         service = ContestService(authenticator, uploads, self._contest, game)
@@ -183,12 +190,15 @@ class _Server:
         names = [SERVICE, health.SERVICE_NAME, reflection.SERVICE_NAME]
         reflection.enable_server_reflection(names, server)
         if front := self._options.front:
-            front.start(ServiceParts(authenticator, uploads, self._contest, game, self._launching))
+            parts = self._contest, game, self._launching, self._pool, self._records
+            await front.start(ServiceParts(authenticator, uploads, *parts))
 
     def _play(self, opponents: Opponents) -> None:
         with Store(self._db, stopping=self._stop, same_file_as=self._store) as store:
             rest = self._options.rest_seconds
-            ladder = ContestLadder(store, self._contest, self._config, opponents, rest)
+            ladder = ContestLadder(
+                store, self._contest, self._config, opponents, rest, self._records
+            )
             ladder.run(partial(LocalExecutor, self._launching, jobs_of(self._config)), self._stop)
 
     async def _wait_for_ending(self) -> int | RefereeError:
@@ -218,7 +228,7 @@ class _Server:
         self._stop.set()
         await self._health.enter_graceful_shutdown()
         fronts = [self._options.front.stop()] if self._options.front else []
-        await asyncio.gather(self._checker.stop(), server.stop(_GRACE_SECONDS), *fronts)
+        await asyncio.gather(self._checks.stop(), server.stop(_GRACE_SECONDS), *fronts)
         await asyncio.to_thread(self._pool.close)
         deadline = time.monotonic() + _THREAD_SECONDS
         for thread in self._threads:

@@ -1,5 +1,7 @@
 """The stored results as one caller may see them. All that the server tells goes through here."""
 
+from typing import NamedTuple
+
 import msgspec
 from msgspec.structs import replace
 
@@ -13,7 +15,14 @@ from referee.results.store.database import now
 from referee.results.store.disclosure import Disclosure
 from referee.results.store.matches import MatchSummary
 from referee.results.store.overview import SeatLog, bot_logs
-from referee.results.store.submissions import read_deadlines
+from referee.results.store.rulings import excluded_bot_ids
+from referee.results.store.submissions import (
+    EntryStatus,
+    Submission,
+    counted_submission,
+    list_entries,
+    read_deadlines,
+)
 from referee.results.store.tournaments import (
     StoredEntrant,
     Tournament,
@@ -21,7 +30,7 @@ from referee.results.store.tournaments import (
     list_entrants,
 )
 
-_SEARCHED_FOR_A_BOT = 5000  # matches
+_SEARCHED = 5000  # matches for one page, so that its cost does not grow with the ladder
 
 
 class ContestFacts(msgspec.Struct, frozen=True):
@@ -34,6 +43,14 @@ class ContestFacts(msgspec.Struct, frozen=True):
     owner: str | None
     alias: str | None
     offers_game: bool
+
+
+class OwnBot(NamedTuple):
+    latest: StoredBot  # the version that plays, but for a ruling
+    ruling: str  # "retired", "excluded" or nothing
+    status: EntryStatus
+    marked: Submission | None  # what counts in the marks and in a final
+    newest: Verdict  # of those accepted
 
 
 class VisibleResults:
@@ -66,15 +83,34 @@ class VisibleResults:
     ) -> list[ratings.Ranked]:
         if system and system not in SYSTEMS:
             raise Refusal("INVALID_ARGUMENT", f"rating must be {' or '.join(SYSTEMS)}.")
-        return ratings.leaderboard(self._store, game, all_versions=all_versions, system=system)
+        usual = not (all_versions or system)  # which the ladder keeps up to date
+        return ratings.leaderboard(
+            self._store, game, all_versions=all_versions, system=system, as_stored=usual
+        )
 
     def bots(self, after_id: int, count: int) -> list[StoredBot]:
         aliases = roster.aliases(self._store)
         found = [bot for bot in self._public_bots() if bot.id > after_id][:count]
         return [replace(bot, owner=aliases.get(bot.owner or "", bot.owner)) for bot in found]
 
-    def own_entrants(self, contest: Tournament) -> list[StoredEntrant]:
-        return [one for one in list_entrants(self._store, contest) if one.owner == self._owner]
+    def entrants(self, contest: Tournament) -> list[StoredEntrant]:
+        """Only the caller's own have their owner."""
+        found = list_entrants(self._store, contest)
+        return [one if one.owner == self._owner else replace(one, owner=None) for one in found]
+
+    def own_bots(self) -> list[OwnBot]:
+        """Those that have an accepted version."""
+        store, deadlines, found = self._store, read_deadlines(self._store), []
+        sent, excluded = list_verdicts(store, self._owner), excluded_bot_ids(store)
+        for entry in list_entries(store, deadlines, self._owner):
+            own = [one for one in sent if one.name == entry.name and one.status == "accepted"]
+            if own:
+                latest = bots.get_bot(store, entry.name)
+                ruling = "retired" if latest.retired else "excluded" * (latest.id in excluded)
+                marked = counted_submission(own, deadlines) if entry.bot else None
+                newest = max(own, key=lambda one: (one.submitted_at, one.id))
+                found.append(OwnBot(latest, ruling, entry.status, marked, newest))
+        return found
 
     def matches(
         self, tournament: str | None, bot: str | None, faults_only: bool, after_id: int, count: int
@@ -95,20 +131,32 @@ class VisibleResults:
     ) -> tuple[list[MatchSummary], int]:
         """Among the next `span` ids; and the id that the search has reached."""
         through = max(after_id, min(after_id + span, self.latest_match_id()))
-        found = self._matches_between(after_id, through, bot)
-        return list(map(self._summary, found)), through
+        ids, secret = range(after_id + 1, through + 1), self._disclosure.secret_ids
+        found = contests.matches_between(self._store, ids, bot, secret)
+        return list(map(self._summary, reversed(found))), through
 
     def latest_matches(
         self, bot: str | None, before_id: int | None, count: int
     ) -> tuple[list[MatchSummary], int]:
         """Newest first; and the lowest id that the search has reached, which is 1 at the end."""
         self._require_known(bot)
-        through = self.latest_match_id()
-        through = through if before_id is None else min(through, before_id - 1)
-        after = max(0, through - (_SEARCHED_FOR_A_BOT if bot else count))
-        found = self._matches_between(after, through, bot)[-count:]
-        reached = found[0] if len(found) == count else after + 1
-        return list(map(self._summary, reversed(found))), reached
+        found, reached = self._latest(bot, before_id, count)
+        return list(map(self._summary, found)), reached
+
+    def latest_logs(self, bot: str, before_id: int | None, count: int) -> tuple[list[SeatLog], int]:
+        """As `latest_matches`, of those in which the caller's bot printed or had a fault."""
+        self._require_own(bot)
+        found, reached = self._latest(bot, before_id, count, with_output=True)
+        shown = filter(self._disclosure.shows_deal, found)
+        return [log for match in shown for log in bot_logs(self._store, bot, match, 0)], reached
+
+    def _latest(
+        self, bot: str | None, before_id: int | None, count: int, with_output: bool = False
+    ) -> tuple[list[int], int]:
+        stop = min(before_id or 2**62, self.latest_match_id() + 1)
+        ids, secret = range(max(1, stop - _SEARCHED), stop), self._disclosure.secret_ids
+        found = contests.matches_between(self._store, ids, bot, secret, count, with_output)
+        return found, found[-1] if len(found) == count else ids.start
 
     def replay(self, match_id: int) -> tuple[str, list[SeatLog]]:
         """With the logs of the caller's own bots."""
@@ -119,10 +167,7 @@ class VisibleResults:
 
     def logs(self, reference: str, match_id: int | None, last: int) -> list[SeatLog]:
         store, disclosure = self._store, self._disclosure
-        if not (bot := bots.find_bot(store, reference)):
-            raise self._unknown(reference)
-        if bot.owner != self._owner:
-            raise Refusal("PERMISSION_DENIED", f"only its owner may read the logs of {reference}.")
+        self._require_own(reference)
         if match_id is not None:
             disclosure.require_deal(match_id)
         found = bot_logs(store, reference, match_id, last, without=disclosure.secret_ids)
@@ -141,9 +186,11 @@ class VisibleResults:
         ]
         return replace(match, faults=faults)
 
-    def _matches_between(self, after_id: int, through: int, bot: str | None) -> list[int]:
-        secret = self._disclosure.secret_ids
-        return contests.matches_between(self._store, after_id, through, bot, secret)
+    def _require_own(self, reference: str) -> None:
+        if not (bot := bots.find_bot(self._store, reference)):
+            raise self._unknown(reference)
+        if bot.owner != self._owner:
+            raise Refusal("PERMISSION_DENIED", f"only its owner may read the logs of {reference}.")
 
     def _public_bots(self) -> list[StoredBot]:
         return contests.public_bots(self._store, self._disclosure.secret_ids)

@@ -12,8 +12,9 @@ from referee.bots.starters import Kit
 from referee.contest.server.server import ServiceParts
 from referee.contest.web import pages, replays, responses, upload
 from referee.contest.web.connections import Listener
+from referee.contest.web.sessions import Sessions
 from referee.contest.web.starters import Starters
-from referee.contest.web.visit import LadderSummaries, SessionStore, Site, api_route, page_route
+from referee.contest.web.visit import Site, api_route, page_route
 
 _SIGN_IN_BYTES = 4096
 _PAGES_AT_ONCE = 2  # they share the interpreter with the ladder
@@ -29,21 +30,20 @@ class WebFront:
         self._started = AsyncExitStack()
         self._public_origin, self.url = public_origin, public_origin or listener.url
 
-    def start(self, parts: ServiceParts) -> None:
+    async def start(self, parts: ServiceParts) -> None:
         folder = self._started.enter_context(scratch_folder())
+        port, has_tls = self._listener.address.port, self.url.startswith("https:")
         site = Site(
             service=parts,
-            sessions=SessionStore(
-                self._listener.address.port, self.url.startswith("https:"), self._public_origin
-            ),
+            sessions=Sessions(parts.pool, port, has_tls, self._public_origin),
             starters=Starters(self._kits, parts.contest.setting, parts.launching, folder),
             replays=replays.ReplayRenderer(),
             large_files=replays.ReplayPlaces(replays.LARGE_FILES, replays.LARGE_FILES_A_VISITOR),
-            summaries=LadderSummaries(parts.contest),
             page_places=asyncio.Semaphore(_PAGES_AT_ONCE),
         )
         for part in (site.starters, site.replays, self._listener):
             self._started.push_async_callback(part.stop)
+        await site.sessions.load()
         self._listener.start(_application(site))
 
     async def stop(self) -> None:
@@ -64,12 +64,14 @@ def _application(site: Site) -> Starlette:
         page_route("GET /logs", pages.logs, needs_token=True),
         page_route("POST /submissions", pages.upload, needs_token=True),
         page_route("GET /submissions/{id:id}", pages.submission, needs_token=True),
+        page_route("POST /submissions/{id:id}/cancel", pages.cancel, needs_token=True),
         Route("/sign-in", pages.sign_in, methods=["GET", "POST"], max_body_size=_SIGN_IN_BYTES),
         Route("/sign-out", pages.sign_out, methods=["POST"]),
         Route("/static/site.{kind}", responses.static_file),
         api_route("POST /api/submissions", upload.submit),
         api_route("GET /api/submissions", upload.submissions),
         api_route("GET /api/submissions/{id:id}", upload.submission),
+        api_route("POST /api/submissions/{id:id}/cancel", upload.cancel),
     ]
     application = Starlette(routes=routes, exception_handlers={404: responses.no_such_page})
     application.router.redirect_slashes = False  # it would trust the Host header

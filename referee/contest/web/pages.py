@@ -1,6 +1,7 @@
 """The pages: what anyone may see, what a contestant sees of their own bots, and signing in."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator
 from contextlib import aclosing
 from functools import cache
@@ -12,6 +13,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, RedirectResponse, Response, StreamingResponse
 
 from referee.bots.archive import MAX_BYTES, MAX_FILES
+from referee.bots.selection import FOLDER_SIGNS, NEVER_WANTED
 from referee.contest.admission import Refusal
 from referee.contest.web import responses
 from referee.contest.web.connections import HEADER_SECONDS
@@ -22,6 +24,7 @@ from referee.errors import InputError
 from referee.files import shipped
 from referee.results.store.order import leaderboard_figure, order_sentence
 from referee.results.store.ratings import Ranked
+from referee.results.store.roster import hashed
 from referee.rules.spec import GameSpec
 
 _LATEST_MATCHES, _MATCHES_A_PAGE = 8, 50
@@ -30,8 +33,10 @@ _STARTER_WAIT_SECONDS = 10
 _SUBMISSIONS_SHOWN = 100
 _LOGS_SHOWN = 10
 
+_OWN_PATH = re.compile(r"/(?:\w[!-~]*)?", re.ASCII)  # and never another site, as //host is
 _WHY = {
     "revoked": "Your token has been revoked, so you were signed out. Ask for another.",
+    "expired": "Your sign-in has expired. Sign in again to go on.",
     "lost": "You were signed out, so nothing was submitted. Sign in, and upload it again.",
 }
 
@@ -48,7 +53,7 @@ async def home(visit: Visit) -> Response:
     latest, own = await visit.read(
         lambda seen: (
             seen.latest_matches(None, None, _LATEST_MATCHES)[0],
-            seen.own_entrants(contest) if visit.caller.owner else [],
+            seen.entrants(contest) if visit.caller.owner else [],
         )
     )
     board = await leaderboard(visit)
@@ -59,7 +64,7 @@ async def home(visit: Visit) -> Response:
         board=board,
         figure=figure,
         order=order_sentence([figure]),
-        own={entrant.name for entrant in own},
+        own={entrant.name for entrant in own if entrant.owner},
         matches=latest,
         has_manual=bool(_manual(contest.setting.rules)),
         kits=visit.site.starters.kits.values(),
@@ -126,53 +131,68 @@ async def game(visit: Visit) -> Response:
 
 
 async def own_bots(visit: Visit) -> Response:
-    sent = await visit.read(lambda seen: seen.submissions(0, None))
-    records = await visit.site.summaries.own_records(visit.caller)
-    board = await leaderboard(visit)
-    # The last to be accepted is in play, and need not have the highest number.
-    in_play = {one.name: one.version for one in sent if one.version}
+    service = visit.site.service
+    own, entrants = await visit.read(lambda seen: (seen.own_bots(), seen.entrants(service.contest)))
+    numbers = {(one.name, one.version): one.number for one in entrants if one.owner}
+    sent, board = await service.uploads.listed(visit.caller), await leaderboard(visit)
     return await visit.page(
         "own_bots.html",
         submissions=sent[::-1][:_SUBMISSIONS_SHOWN],
-        in_play=in_play,
-        records=records,
+        own=own,
+        records={key: service.records.by_entrant.get(number) for key, number in numbers.items()},
+        cannot_play=service.records.left_out,
+        labels={one.number: one.label for one in entrants},
         ranks={(row.bot, row.version): row for row in board},
         ranked=len(board),
-        figure=leaderboard_figure(visit.site.service.contest.setting).among(board),
+        lower_wins=service.contest.setting.score_sign < 0,
+        figure=leaderboard_figure(service.contest.setting).among(board),
         most_bytes=MAX_BYTES,
         most_files=MAX_FILES,
+        left_out=NEVER_WANTED,
+        signs=FOLDER_SIGNS,
     )
 
 
 async def upload(visit: Visit) -> Response:
-    async with aclosing(form_pieces(visit.request, visit.site.starters)) as pieces:
-        verdict = await visit.site.service.uploads.submit(visit.caller, pieces)
+    request, uploads = visit.request, visit.site.service.uploads
+    async with aclosing(form_pieces(request, visit.site.starters)) as pieces:
+        verdict = await uploads.submit(visit.caller, pieces, lambda: request.state.arrived_at)
     return RedirectResponse(f"/submissions/{verdict.id}", 303)
 
 
 async def submission(visit: Visit) -> Response:
-    verdict = await visit.read(lambda seen: seen.submission(visit.request.path_params["id"]))
+    verdict = await visit.site.service.uploads.find(visit.caller, visit.request.path_params["id"])
     return await visit.page("submission.html", verdict=verdict)
 
 
+async def cancel(visit: Visit) -> Response:
+    verdict = await visit.site.service.uploads.cancel(visit.caller, visit.request.path_params["id"])
+    return RedirectResponse(f"/submissions/{verdict.id}", 303)
+
+
 async def logs(visit: Visit) -> Response:
-    bot, match = visit.request.query_params.get("bot", ""), visit.number("match")
-    found = await visit.read(lambda seen: seen.logs(bot, match, _LOGS_SHOWN))
-    return await visit.page("logs.html", bot=bot, logs=found[::-1])
+    bot, before = visit.request.query_params.get("bot", ""), visit.number("before")
+    if (match := visit.number("match")) is None:
+        found, reached = await visit.read(lambda seen: seen.latest_logs(bot, before, _LOGS_SHOWN))
+    else:
+        found, reached = await visit.read(lambda seen: seen.logs(bot, match, 0)), 1
+    return await visit.page("logs.html", bot=bot, logs=found, reached=reached)
 
 
 async def sign_in(request: Request) -> Response:
+    """The form posts to its own address, and so keeps `next`."""
+    query = request.query_params
     if request.method != "POST":
-        why = next((text for key, text in _WHY.items() if key in request.query_params), None)
-        return responses.page("sign_in.html", problem=why)
+        return responses.page("sign_in.html", problem=_WHY.get(query.get("why", "")))
     if site_of(request).sessions.is_cross_site(request):
         return responses.failure_page(CROSS_SITE)
     if not (token := await _token_in(request)):
         return responses.page("sign_in.html", 400, problem="Paste the token that you were given.")
+    wanted = query.get("next", "")
     try:
-        async with visiting(request, token, needs_token=True) as visit:
-            response = RedirectResponse("/me", 303)
-            visit.site.sessions.begin(token, request, response)
+        async with visiting(request, hashed(token), needs_token=True) as visit:
+            response = RedirectResponse(wanted if _OWN_PATH.fullmatch(wanted) else "/me", 303)
+            await visit.site.sessions.begin(hashed(token), request, response)
             return response
     except Refusal as failure:
         if failure.code != "UNAUTHENTICATED":
@@ -184,7 +204,7 @@ async def sign_out(request: Request) -> Response:
     if site_of(request).sessions.is_cross_site(request):
         return responses.failure_page(CROSS_SITE)
     response = RedirectResponse("/", 303)
-    site_of(request).sessions.end(request, response)
+    await site_of(request).sessions.end(request, response)
     return response
 
 

@@ -13,6 +13,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from referee.contest.admission import Refusal
+from referee.results.store.disclosure import without_folders
 from referee.results.viewer import html as viewer
 from referee.text import duration
 
@@ -34,6 +35,7 @@ _STATUSES = {  # by the name of the gRPC status
     "INTERNAL": (500, "The server failed"),
     "UNAVAILABLE": (503, "The server has trouble"),
 }
+_TERMINAL = re.compile(r"^[^`]* --[a-z]|`referee |\bdocs/|\bchmod |^Run the command|\*' names")
 UNCACHED = {"cache-control": "no-store"}
 
 
@@ -99,8 +101,22 @@ def _environment() -> jinja2.Environment:
     environment = viewer.environment().overlay(loader=jinja2.FileSystemLoader(folders))
     design = hashlib.sha256(b"".join(map(_static, _STATIC))).hexdigest()[:12]
     own = {"design": design, "duration": duration, "seconds_between": _seconds_between}
+    own |= {"for_browser": for_browser, "without_folders": without_folders}
     environment.globals = {**environment.globals, **own}
     return environment
+
+
+def for_browser(text: str) -> str:
+    """Without the server's folders, or advice that takes a terminal. Indented lines are a bot's."""
+
+    def followable(line: str) -> str:
+        sentences = re.split(r"(?<=[.?]) ", line)
+        return " ".join(
+            [sentences[0], *(one for one in sentences[1:] if not _TERMINAL.search(one))]
+        )
+
+    lines = without_folders(text).split("\n")
+    return "\n".join(line if line.startswith(" ") else followable(line) for line in lines)
 
 
 def _seconds_between(earlier: str, later: str) -> float:

@@ -23,10 +23,10 @@ from referee.bots.cache import cache_section
 from referee.bots.snapshot import SCRIPT_SUFFIXES
 from referee.contest.admission import Refusal, Verdict
 from referee.contest.server.messages import PIECE_BYTES, to_fields, to_message
-from referee.contest.server.uploads import follow_check
 from referee.contest.web.responses import UNCACHED
 from referee.contest.web.starters import Starters, kit_for_source
 from referee.contest.web.visit import Visit
+from referee.results.store.database import now
 from referee.text import MIB, shortened
 from referee.v1 import contest_pb2 as pb
 
@@ -53,21 +53,27 @@ async def submit(visit: Visit) -> Response:
 
 
 async def submission(visit: Visit) -> Response:
-    verdict = await visit.read(lambda seen: seen.submission(visit.request.path_params["id"]))
+    verdict = await visit.site.service.uploads.find(visit.caller, visit.request.path_params["id"])
     return JSONResponse(_as_json(await _after_any_wait(visit, verdict)), headers=UNCACHED)
 
 
 async def submissions(visit: Visit) -> Response:
-    verdicts = await visit.read(lambda seen: seen.submissions(0, None))
+    verdicts = await visit.site.service.uploads.listed(visit.caller)
     return JSONResponse(list(map(_as_json, verdicts)), headers=UNCACHED)
+
+
+async def cancel(visit: Visit) -> Response:
+    verdict = await visit.site.service.uploads.cancel(visit.caller, visit.request.path_params["id"])
+    return JSONResponse(_as_json(verdict), headers=UNCACHED)
 
 
 async def _after_any_wait(visit: Visit, verdict: Verdict) -> Verdict:
     if "wait" in visit.request.query_params:
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(WAIT_SECONDS):
-                async for _, news in follow_check(visit.caller, verdict.id):
-                    verdict = news
+                async for _, news in visit.site.service.uploads.follow(visit.caller, verdict.id):
+                    if (verdict := news).on_hold:
+                        break
     return verdict
 
 
@@ -76,7 +82,10 @@ def _as_json(verdict: Verdict) -> dict[str, object]:
 
 
 async def form_pieces(request: Request, starters: Starters) -> AsyncGenerator[pb.SubmitBotRequest]:
-    """While the form arrives they are empty, so that the limits on an upload's time apply."""
+    """While the form arrives they are empty, so that the limits on an upload's time apply.
+
+    It sets `request.state.arrived_at`, since a source file may then wait for its kit.
+    """
     _require_length(request, _FORM_BYTES)
     boundary = parse_options_header(request.headers.get("content-type"))[1].get(b"boundary")
     if not boundary:
@@ -91,6 +100,7 @@ async def form_pieces(request: Request, starters: Starters) -> AsyncGenerator[pb
                         yield pb.SubmitBotRequest(name=form.name.decode(errors="replace").strip())
         except FormParserError:
             raise _invalid("the form arrived damaged. Upload it again.") from None
+        request.state.arrived_at = now()
         if not form.is_complete:
             raise _invalid("the upload was cut off.")
         if not form.files:
@@ -186,7 +196,10 @@ class _Form:
                 return self._packed
             self._archive = self._closing.enter_context(zipfile.ZipFile(self._packed, "w"))
             self._closing.callback(self._end_file)
-        return self._archive.open(file, "w")
+        info = zipfile.ZipInfo(file)
+        if file.endswith(".sh"):  # a browser does not say what is executable
+            info.external_attr = 0o755 << 16
+        return self._archive.open(info, "w")
 
     def _on_data(self, data: bytes, start: int, end: int) -> None:
         if self._target:

@@ -1,15 +1,15 @@
 """What a server asks of the database: for its ladder, and for its callers."""
 
-import json
-from collections import defaultdict, deque
 from collections.abc import Container, Sequence
+from contextlib import closing
 
 from referee.results.store.bots import StoredBot, with_params
 from referee.results.store.database import Store
 from referee.results.store.matches import JOIN_BOTS, get_match
 from referee.results.store.tournaments import Tournament, add_entrant, count_entrants, list_entrants
 
-LOGS_KEPT = 200  # of each bot, so that a talkative one cannot fill the disk
+_LOG_ROW_BYTES = 30  # beside its text
+_EXPIRED_AT_ONCE = 1000  # so that the lock is soon free
 
 _HAS_BOT = f"""(?1 IS NULL OR EXISTS
     (SELECT 1 FROM seats {JOIN_BOTS} WHERE match_id = matches.id AND ?1 IN (name, label)))"""
@@ -77,26 +77,37 @@ def other_evidence(store: Store, contest: Tournament) -> list[tuple[int, int]]:
     return list(map(tuple, [rulings, *store.rows(sql, contest.setting_id, contest.id)]))
 
 
-class RecentLogs:
-    """Deletes all but each bot's latest logs in a contest, whatever their version."""
+def let_expire(store: Store, contest: Tournament, after_id: int) -> int:
+    """The replays and logs of its matches after that one. Returns their bytes."""
+    store.write(
+        """INSERT INTO expiring_matches SELECT id, length(jsonl_zlib) + (
+            SELECT total(length(CAST(text AS BLOB)) + ?) FROM logs WHERE match_id = id)
+        FROM matches JOIN replays ON match_id = id WHERE +tournament_id = ? AND id > ?""",
+        *(_LOG_ROW_BYTES, contest.id, after_id),
+    )
+    return expiring_bytes(store, after_id)
 
-    def __init__(self, store: Store, contest: Tournament) -> None:
-        self._store = store
-        self._kept: dict[str, deque[tuple[int, int]]] = defaultdict(deque)
-        for name, params, match_id, seat in store.rows(
-            f"""SELECT name, params, match_id, seat FROM (SELECT DISTINCT match_id, seat FROM logs)
-            JOIN matches ON matches.id = match_id
-            JOIN seats USING (match_id, seat) {JOIN_BOTS}
-            WHERE matches.tournament_id = ? ORDER BY match_id""",
-            contest.id,
-        ):
-            self._kept[with_params(name, json.loads(params))].append((match_id, seat))
 
-    def add(self, bot: str, match_id: int, seat: int) -> None:
-        kept = self._kept[bot]
-        kept.append((match_id, seat))
-        while len(kept) > LOGS_KEPT:
-            self._store.rows("DELETE FROM logs WHERE match_id = ? AND seat = ?", *kept.popleft())
+def expiring_bytes(store: Store, after_id: int = 0) -> int:
+    return int(
+        store.value("SELECT total(bytes) FROM expiring_matches WHERE match_id > ?", after_id)
+    )
+
+
+def expire_oldest(store: Store, wanted_bytes: int, kept: Container[int]) -> int:
+    """Delete replays and logs, but not of the matches `kept`. Returns the bytes that it freed."""
+    freed, gone = 0, list[tuple[int]]()
+    with closing(store.rows("SELECT * FROM expiring_matches ORDER BY match_id")) as oldest:
+        for match_id, size in oldest:
+            if freed >= wanted_bytes or len(gone) == _EXPIRED_AT_ONCE:
+                break
+            if match_id not in kept:
+                freed += size
+                gone.append((match_id,))
+    with store.transaction():
+        for table in ("replays", "logs", "expiring_matches"):
+            store.write_many(f"DELETE FROM {table} WHERE match_id = ?", gone)
+    return freed
 
 
 def page_of_matches(
@@ -124,11 +135,28 @@ def page_of_matches(
 
 
 def matches_between(
-    store: Store, after_id: int, through_id: int, bot: str | None, secret: Sequence[int]
+    store: Store,
+    ids: range,
+    bot: str | None,
+    secret: Sequence[int],
+    last: int = -1,
+    with_output: bool = False,
 ) -> list[int]:
-    sql = f"""SELECT id FROM matches WHERE {_HAS_BOT} AND {_not_in(secret)}
-        AND id > ?2 AND id <= ?3 ORDER BY id"""
-    return store.column(sql, bot, after_id, through_id)
+    """Newest first, up to `last` of them. `with_output`: where the bot printed or had a fault."""
+    output = """fault IS NOT NULL OR EXISTS
+        (SELECT 1 FROM logs WHERE logs.match_id = seats.match_id AND logs.seat = seats.seat)"""
+    # The first test of a seat is the cheap one, and the second is exact.
+    return store.column(
+        f"""WITH own AS (
+            SELECT tournament_id, number FROM entrants JOIN players ON players.id = player_id
+            JOIN bots ON bots.id = bot_id WHERE ?1 IN (name, label, name || '@' || version))
+        SELECT DISTINCT match_id FROM seats CROSS JOIN matches ON id = match_id
+        WHERE match_id >= ?2 AND match_id < ?3 AND {_not_in(secret)}
+            AND (?1 IS NULL OR entrant IN (SELECT number FROM own))
+            AND (?1 IS NULL OR (tournament_id, entrant) IN own) AND ({output if with_output else 1})
+        ORDER BY match_id DESC LIMIT ?4""",
+        *(bot, ids.start, ids.stop, last),
+    )
 
 
 def public_bots(store: Store, secret: Sequence[int]) -> list[StoredBot]:

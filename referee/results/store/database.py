@@ -46,6 +46,7 @@ _BUSY_SECONDS = 60
 _QUIET_SECONDS = 2  # of waiting for a lock, before the user is told
 
 _SMALLEST_PAGE = 512
+_WORTH_FREEING = 0.1  # of the file
 _ATTEMPT_SECONDS = 0.2  # SQLite hears no Ctrl-C while it waits, so it waits a little at a time
 
 
@@ -93,7 +94,7 @@ class Store:
         try:
             if self._version() < len(versions()) and upgrade:
                 self._upgrade()
-            if self._is_writable():
+            if self.is_writable():
                 self.row("PRAGMA journal_mode = WAL")  # so that readers never wait for a writer
             self.rows("PRAGMA foreign_keys = ON")
             self.rows("PRAGMA synchronous = NORMAL")
@@ -114,7 +115,7 @@ class Store:
     def require_writable(self) -> None:
         if not self._file.parent.is_dir():
             raise InputError(f"{self.path}: its folder does not exist. Create it, or change --db.")
-        if not self._is_writable():
+        if not self.is_writable():
             raise InputError(f"{self.path}: you may not write there. Name another file with --db.")
 
     def require_in_place(self) -> None:
@@ -238,9 +239,23 @@ class Store:
             # In steps with a callback, so that Ctrl-C is heard.
             self.connection.backup(target, pages=1024, progress=lambda *_: None)
 
+    def shrink(self) -> bool:
+        """Give free pages back to the system, if they are many. False if that had to wait.
+
+        That rewrites the file under its lock, so it is left undone while anything is being played.
+        """
+        free, pages = self.row("SELECT * FROM pragma_freelist_count, pragma_page_count")
+        if free < pages * _WORTH_FREEING:
+            return True
+        if locks.any_held(self._file):
+            return False
+        self.rows("VACUUM")
+        self.row("PRAGMA wal_checkpoint(TRUNCATE)")
+        return True
+
     def _connect(self) -> sqlite3.Connection:
         uri, log = self._file.as_uri(), Path(f"{self._file}-wal")
-        if self._is_writable() or (log.exists() and Path(f"{self._file}-shm").exists()):
+        if self.is_writable() or (log.exists() and Path(f"{self._file}-shm").exists()):
             return _connection(f"{uri}?mode=rw")
         if not ((status := _status(log)) and status.st_size):
             # Even a reader would make the -wal and -shm files. With none there, nobody is writing.
@@ -252,7 +267,7 @@ class Store:
             "read-only folder that has no -shm file. Copy both files to a folder of your own."
         )
 
-    def _is_writable(self) -> bool:
+    def is_writable(self) -> bool:
         places = (self._file.parent, self._file)
         return all(os.access(place, os.W_OK) for place in places if place.exists())
 
@@ -262,7 +277,7 @@ class Store:
                 f"{self.path} must be upgraded, but a tournament is running on it. Wait for that "
                 "to end, or stop it."
             )
-        use_copy = self._opened and not self._is_writable()
+        use_copy = self._opened and not self.is_writable()
         if use_copy:
             copy = _connection("")  # a file that SQLite deletes when it is closed
             with closing(self.connection):
@@ -352,7 +367,8 @@ def _require_usable(path: Path) -> None:
 
 
 def _connection(uri: str) -> sqlite3.Connection:
-    connection = sqlite3.connect(uri, timeout=_ATTEMPT_SECONDS, uri=True)
+    """One thread uses it, but another may close it once that one has ended."""
+    connection = sqlite3.connect(uri, timeout=_ATTEMPT_SECONDS, uri=True, check_same_thread=False)
     connection.row_factory = sqlite3.Row
     return connection
 

@@ -30,7 +30,9 @@ JOIN_BOTS = """JOIN entrants
         ON entrants.tournament_id = matches.tournament_id AND entrants.number = entrant
     JOIN players ON players.id = player_id JOIN bots ON bots.id = bot_id"""
 
-_RESULTS = "results.*, match_id NOT IN uncounted_matches AS counts"
+HAS_REPLAY = "EXISTS (SELECT 1 FROM replays WHERE replays.match_id = id)"
+
+_RESULTS = "results.*, EXISTS (SELECT 1 FROM counted_matches WHERE id = results.match_id) AS counts"
 
 _OF_GAME = """matches JOIN tournaments ON tournaments.id = matches.tournament_id
     JOIN settings ON settings.id = setting_id AND game = ?"""
@@ -291,7 +293,8 @@ def _with_todays_names(replay: str, seated: Sequence[SeatedBot]) -> str:
 
 
 def match_ids(store: Store, tournament: Tournament) -> list[int]:
-    sql = "SELECT id FROM matches WHERE tournament_id = ? ORDER BY id"
+    """Of those whose replay is kept."""
+    sql = f"SELECT id FROM matches WHERE tournament_id = ? AND {HAS_REPLAY} ORDER BY id"
     return store.column(sql, tournament.id)
 
 
@@ -301,7 +304,16 @@ def outside_log(store: Store, match_id: int) -> bytes:
 
 
 def _stored(store: Store, match_id: int) -> bytes:
+    require_kept(store, match_id)
     return bytes(store.value("SELECT jsonl_zlib FROM replays WHERE match_id = ?", match_id))
+
+
+def require_kept(store: Store, match_id: int) -> None:
+    if not store.row("SELECT 1 FROM replays WHERE match_id = ?", match_id):
+        raise InputError(
+            f"the replay and logs of match {match_id} were deleted to make room for newer ones. "
+            "Its result still counts."
+        )
 
 
 def match_numbers(store: Store, tournament: Tournament) -> Cursor:

@@ -10,7 +10,13 @@ from referee.match.record import LogChunk
 from referee.results.store import tournaments
 from referee.results.store.bots import get_bot
 from referee.results.store.database import Store
-from referee.results.store.matches import JOIN_BOTS, count_matches, get_match, match_logs
+from referee.results.store.matches import (
+    JOIN_BOTS,
+    count_matches,
+    get_match,
+    match_logs,
+    require_kept,
+)
 
 
 class Overview(msgspec.Struct, frozen=True, kw_only=True):
@@ -98,7 +104,9 @@ def bot_logs(
         *(bot.name, version, *values, -1 if values else last),
     ).fetchall()
     if match_id is not None and not seats:
-        raise InputError(f"{reference} did not play in match {match_id}. See `referee matches`.")
+        raise InputError(f"{reference} did not play in match {match_id}.")
+    if match_id is not None and not any(row["fault"] for row in seats):
+        require_kept(store, match_id)
     return [
         SeatLog(**row, log=match_logs(store, row["match"]).get(row["seat"], []))
         for row in seats[::-1]

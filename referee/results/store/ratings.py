@@ -65,6 +65,19 @@ def refresh_ratings(store: Store, *tournaments: Tournament, system: str | None =
         refresh_setting(store, setting_id, system)
 
 
+def mark_stale(store: Store, *tournaments: Tournament) -> None:
+    """In the transaction that changes their matches. Fitting comes after it, and holds no lock."""
+    sql = "UPDATE settings SET rated_through = -1 WHERE id = ?"
+    store.write_many(sql, [(tournament.setting_id,) for tournament in tournaments])
+
+
+def refresh_stale(store: Store) -> None:
+    """Readers call it too, since the command that left them stale may have been interrupted."""
+    for setting_id in store.column("SELECT id FROM settings WHERE rated_through < 0"):
+        if store.is_writable():
+            refresh_setting(store, setting_id)
+
+
 def _refresh_entrants(store: Store, tournament: Tournament) -> None:
     with store.snapshot():
         matches = count_matches(store, tournament, counted=True)
@@ -150,9 +163,17 @@ def _latest(store: Store, players: Container[int]) -> set[int]:
 
 
 def leaderboard(
-    store: Store, game: str | None = None, *, all_versions: bool = False, system: str | None = None
+    store: Store,
+    game: str | None = None,
+    *,
+    all_versions: bool = False,
+    system: str | None = None,
+    as_stored: bool = False,
 ) -> list[Ranked]:
-    """Setting by setting, best first. `game` is a name, or NAME@VERSION."""
+    """Setting by setting, best first. `game` is a name, or NAME@VERSION.
+
+    With `as_stored` nothing is fitted, so the ranges may be those of before a bot left.
+    """
     with store.snapshot():
         name, version = game_filter(store, game) if game else (None, None)
         rows = store.rows(
@@ -169,7 +190,7 @@ def leaderboard(
         for _, group in groupby(rows, itemgetter("setting_id")):
             stored = {row["player_id"]: row for row in group}
             shown = set(stored) if all_versions else _latest(store, stored)
-            board += _ranked(store, stored, shown, system)
+            board += _ranked(store, stored, shown, system, as_stored)
         return board
 
 
@@ -181,14 +202,19 @@ def draw_probability(store: Store, game: str, label: str) -> float:
 
 
 def _ranked(
-    store: Store, stored: dict[int, Row], shown: set[int], system: str | None
+    store: Store, stored: dict[int, Row], shown: set[int], system: str | None, as_stored: bool
 ) -> list[Ranked]:
     first = next(iter(stored.values()))
     system = system or first["rating_system"]
     setting = get_setting(store, first["setting_id"])
     rated = {player: _as_stored(row) for player, row in stored.items()}
     is_usual = shown == {player for player, one in rated.items() if one.best_rank}
-    if system != first["rating_system"] or not (is_usual or setting.by_payoff):
+    if as_stored and not is_usual:
+        for player in shown:
+            one, last = rated[player], len(shown)
+            best, worst = min(one.best_rank or 1, last), min(one.worst_rank or last, last)
+            rated[player] = one._replace(best_rank=best, worst_rank=worst)
+    elif system != first["rating_system"] or not (is_usual or setting.by_payoff):
         # Only the usual view is stored.
         rated = _weigh_setting(store, first["setting_id"], system).estimates(shown)
     rated = {player: rated[player] for player in stored if player in shown and player in rated}

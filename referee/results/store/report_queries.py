@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from referee.match.tick_update import Score
 from referee.results.store.database import Store
-from referee.results.store.matches import UNFINISHED
+from referee.results.store.matches import HAS_REPLAY, UNFINISHED
 from referee.results.store.tournaments import Tournament
 
 _SEATS = "counted_matches AS matches JOIN seats ON seats.match_id = id"
@@ -75,14 +75,25 @@ class Attempt(NamedTuple):
     has_fault: bool
 
 
-def by_seat(store: Store, tournament: Tournament) -> dict[int, dict[int, OutcomeCounts]]:
+def _among(tournament: Tournament, after: int) -> str:
+    """Its matches that were stored after the one with that id."""
+    own, later = f"tournament_id = {tournament.id:d}", f"id > {after:d}"
+    if not after:
+        return own
+    # With the first series named, the index leads past all the earlier ones.
+    first = f"SELECT min(+series) FROM matches WHERE +{own} AND {later}"
+    return f"{own} AND {later} AND series >= ({first})"
+
+
+def by_seat(
+    store: Store, tournament: Tournament, after: int = 0
+) -> dict[int, dict[int, OutcomeCounts]]:
     """By entrant, then by seat."""
     tallies: dict[int, dict[int, OutcomeCounts]] = defaultdict(dict)
     for entrant, seat, *tally in store.rows(
         f"""SELECT entrant, seat, sum(outcome = 'win'), sum(outcome = 'draw'),
             sum(outcome = 'loss'), total(score)
-        FROM {_SEATS} WHERE tournament_id = ? GROUP BY entrant, seat""",
-        tournament.id,
+        FROM {_SEATS} WHERE {_among(tournament, after)} GROUP BY entrant, seat"""
     ):
         tallies[entrant][seat] = OutcomeCounts(*tally)
     return tallies
@@ -120,50 +131,54 @@ def thinking(store: Store, tournament: Tournament, bands_us: Sequence[int]) -> d
     }
 
 
-def fault_counts(store: Store, tournament: Tournament) -> dict[int, dict[str, int]]:
+def fault_counts(store: Store, tournament: Tournament, after: int = 0) -> dict[int, dict[str, int]]:
     """By entrant, then by kind."""
     counts: dict[int, dict[str, int]] = defaultdict(dict)
     for entrant, kind, count in store.rows(
         f"""SELECT entrant, fault, count(*) FROM {_SEATS}
-        WHERE tournament_id = ? AND fault IS NOT NULL GROUP BY 1, 2""",
-        tournament.id,
+        WHERE {_among(tournament, after)} AND fault IS NOT NULL GROUP BY 1, 2"""
     ):
         counts[entrant][kind] = count
     return counts
 
 
-def first_faults(store: Store, tournament: Tournament, most: int) -> dict[int, list[FaultBrief]]:
+def first_faults(
+    store: Store, tournament: Tournament, most: int, after: int = 0
+) -> dict[int, list[FaultBrief]]:
     """By entrant, `most` of each kind."""
     sql = f"""SELECT entrant, match_id, seat, fault, fault_detail FROM (
             SELECT match_id, seat, series, number,
                 row_number() OVER (PARTITION BY entrant, fault ORDER BY series, number) AS nth
-            FROM {_SEATS} WHERE tournament_id = ? AND fault IS NOT NULL
+            FROM {_SEATS} WHERE {_among(tournament, after)} AND fault IS NOT NULL
         ) JOIN seats USING (match_id, seat) WHERE nth <= ? ORDER BY series, number"""
-    return store.grouped(FaultBrief, sql, tournament.id, most)
+    return store.grouped(FaultBrief, sql, most)
 
 
-def worst_losses(store: Store, tournament: Tournament, most: int) -> dict[int, list[Loss]]:
+def worst_losses(
+    store: Store, tournament: Tournament, most: int, after: int = 0
+) -> dict[int, list[Loss]]:
     """By entrant, those furthest from the winner's score or from par. Faults are not among them."""
+    among = _among(tournament, after)
     if tournament.setting.players == 1:
         gave_up = _gave_up(tournament)
-        losses = f"""WITH {_pars(tournament)}
+        losses = f"""WITH {_pars(tournament, after)}
             SELECT entrant, id, score, pars.par AS best, NULL AS winner, {gave_up} AS gave_up,
                 series, number
             FROM {_SEATS} JOIN pars USING (deal)
-            WHERE tournament_id = ?1 AND fault IS NULL AND (score != pars.par OR {gave_up})"""
+            WHERE {among} AND fault IS NULL AND (score != pars.par OR {gave_up})"""
     else:
         losses = f"""SELECT seats.entrant, id, seats.score, first.score AS best,
                 first.entrant AS winner, 0 AS gave_up, series, number
             FROM {_SEATS} JOIN seats AS first ON first.match_id = id AND first.seat = (
                 SELECT min(seat) FROM seats WHERE match_id = id AND rank = 1
             )
-            WHERE tournament_id = ?1 AND seats.outcome = 'loss' AND seats.fault IS NULL"""
+            WHERE {among} AND seats.outcome = 'loss' AND seats.fault IS NULL"""
     sql = f"""SELECT entrant, id, score, best, winner, gave_up FROM (
             SELECT *, row_number() OVER (
                 PARTITION BY entrant ORDER BY gave_up DESC, abs(score - best) DESC, series, number
             ) AS nth FROM ({losses})
-        ) WHERE nth <= ?2 ORDER BY nth"""
-    return store.grouped(Loss, sql, tournament.id, most)
+        ) WHERE nth <= ? ORDER BY nth"""
+    return store.grouped(Loss, sql, most)
 
 
 def solo_attempts(store: Store, tournament: Tournament, deals: int) -> list[Attempt]:
@@ -178,7 +193,7 @@ def solo_attempts(store: Store, tournament: Tournament, deals: int) -> list[Atte
     return [Attempt(*row) for row in rows]
 
 
-def _pars(tournament: Tournament) -> str:
+def _pars(tournament: Tournament, after: int = 0) -> str:
     """Where a game states no par, the best score that any bot made on the deal stands in.
 
     Only one match of a deal stores its par, so that is read whether or not the match counts.
@@ -186,13 +201,14 @@ def _pars(tournament: Tournament) -> str:
     par, is_exact = "max(par)", "max(par_is_exact)"
     if not tournament.setting.has_par:
         best = "min" if tournament.setting.rules.lower_is_better(1) else "max"
-        counts = f"id NOT IN uncounted_matches AND fault IS NULL AND NOT {_gave_up(tournament)}"
+        counts = "EXISTS (SELECT 1 FROM counted_matches WHERE id = match_id)"
+        counts += f" AND fault IS NULL AND NOT {_gave_up(tournament)}"
         par = f"{best}(score) FILTER (WHERE {counts})"
         is_exact = "1"
     return f"""pars AS (
         SELECT deal, row_number() OVER (ORDER BY min(number)) AS nth, {par} AS par,
             {is_exact} AS is_exact
-        FROM matches JOIN seats ON match_id = id WHERE tournament_id = ?1 GROUP BY deal
+        FROM matches JOIN seats ON match_id = id WHERE {_among(tournament, after)} GROUP BY deal
     )"""
 
 
@@ -212,9 +228,9 @@ def match_briefs(store: Store, tournament: Tournament) -> Iterator[MatchBrief]:
 
 
 def matches_by_breadth(store: Store, tournament: Tournament, *, latest_first: bool) -> list[int]:
-    """Ids: every series' first match, then every second one, and so on."""
+    """Ids of those with a replay: every series' first match, then every second one, and so on."""
     return store.column(
-        f"""SELECT id FROM counted_matches WHERE tournament_id = ?
+        f"""SELECT id FROM counted_matches WHERE tournament_id = ? AND {HAS_REPLAY}
         ORDER BY number, series {"DESC" if latest_first else ""}""",
         tournament.id,
     )
@@ -222,7 +238,8 @@ def matches_by_breadth(store: Store, tournament: Tournament, *, latest_first: bo
 
 def extent(store: Store, tournament: Tournament) -> tuple[int, float, int | None]:
     """How many matches it has, their mean number of steps, and the first that ran to its end."""
-    sql = """SELECT count(*), coalesce(avg(steps), 0), min(id) FILTER (WHERE reason != 'fault')
+    sql = f"""SELECT count(*), coalesce(avg(steps), 0),
+            min(id) FILTER (WHERE reason != 'fault' AND {HAS_REPLAY})
         FROM matches WHERE tournament_id = ?"""
     return tuple(store.row(sql, tournament.id))
 

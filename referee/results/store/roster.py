@@ -4,6 +4,7 @@ import hashlib
 import json
 import secrets
 import unicodedata
+from collections.abc import Mapping
 from typing import Literal
 
 import msgspec
@@ -22,6 +23,7 @@ class Student(msgspec.Struct, frozen=True):
     ids: tuple[str, ...]  # student numbers and logins, the main one first
     email: str | None
     team: str | None
+    groups: tuple[str, ...] = ()  # on the learning platform
 
     def facts(self) -> dict[str, str | None]:
         """The first columns of any table of students."""
@@ -45,26 +47,30 @@ class StoredToken(msgspec.Struct, frozen=True):
 
 def list_students(store: Store, *, removed: bool = False) -> list[Student]:
     """Those on the roster, or else those who were."""
-    sql = """SELECT id, owner, alias, name, ids, email, team
+    sql = """SELECT id, owner, alias, name, ids, email, team, groups
         FROM students JOIN aliases USING (owner) WHERE is_removed = ? ORDER BY id"""
     rows = store.rows(sql, removed)
-    return [Student(**{**row, "ids": tuple(json.loads(row["ids"]))}) for row in rows]
+    return [
+        Student(**{**row, **{key: tuple(json.loads(row[key])) for key in ("ids", "groups")}})
+        for row in rows
+    ]
 
 
 def save_student(store: Store, student: Student) -> Student:
     """One whose id is 0 is new. A student's tokens follow them to another team."""
-    values = (student.owner, student.name, json.dumps(student.ids), student.email, student.team)
+    ids, groups = json.dumps(student.ids), json.dumps(student.groups)
+    values = (student.owner, student.name, ids, student.email, student.team, groups)
     solo_owner = None if student.team else student.owner
     with store.transaction():
         sql = "INSERT OR IGNORE INTO aliases (owner, alias) VALUES (?, ?)"
         store.rows(sql, student.owner, student.alias)
         store.rows("UPDATE aliases SET is_unclaimed = 0 WHERE owner = ?", student.owner)
         if not student.id:
-            sql = """INSERT INTO students (owner, name, ids, email, team, solo_owner)
-                VALUES (?, ?, ?, ?, ?, ?)"""
+            sql = """INSERT INTO students (owner, name, ids, email, team, groups, solo_owner)
+                VALUES (?, ?, ?, ?, ?, ?, ?)"""
             added = store.rows(sql, *values, solo_owner).lastrowid
             return msgspec.structs.replace(student, id=added)
-        sql = """UPDATE students SET owner = ?, name = ?, ids = ?, email = ?, team = ?,
+        sql = """UPDATE students SET owner = ?, name = ?, ids = ?, email = ?, team = ?, groups = ?,
             solo_owner = coalesce(?, solo_owner), is_removed = 0 WHERE id = ?"""
         store.rows(sql, *values, solo_owner, student.id)
         store.rows("UPDATE tokens SET owner = ? WHERE student_id = ?", student.owner, student.id)
@@ -170,7 +176,7 @@ def checked_owner(name: str) -> str:
 
 def add_token(store: Store, owner: str, student_id: int | None = None) -> str:
     token = f"tic_{secrets.token_hex(24)}"
-    row = {"owner": owner, "student_id": student_id, "sha256": _hashed(token), "added_at": now()}
+    row = {"owner": owner, "student_id": student_id, "sha256": hashed(token), "added_at": now()}
     store.insert("tokens", row)
     return token
 
@@ -215,13 +221,26 @@ def lapse_tokens(store: Store, *, owner: str | None = None, student_id: int | No
     store.rows(sql, now(), owner, student_id)
 
 
-def token_owner(store: Store, token: str) -> str | None:
+def token_owner(store: Store, token_sha256: str) -> str | None:
     """None for a token that is unknown or revoked."""
     sql = "SELECT owner FROM tokens WHERE sha256 = ? AND revoked_at IS NULL"
-    owner: str | None = store.value(sql, _hashed(token))
+    owner: str | None = store.value(sql, token_sha256)
     return owner
 
 
-def _hashed(token: str) -> str:
+def read_sessions(store: Store) -> dict[str, tuple[str, float]]:
+    """By the hash of a key, the oldest first: its token's hash, and when it ends."""
+    rows = store.rows("SELECT * FROM sessions ORDER BY ends_at")
+    return {key: (token, ends_at) for key, token, ends_at in rows}
+
+
+def change_sessions(store: Store, changes: Mapping[str, tuple[str, float] | None]) -> None:
+    with store.transaction():
+        store.write_many("DELETE FROM sessions WHERE sha256 = ?", zip(changes))
+        begun = [(key, *session) for key, session in changes.items() if session]
+        store.write_many("INSERT INTO sessions VALUES (?, ?, ?)", begun)
+
+
+def hashed(secret: str) -> str:
     # A token has 192 random bits, so no salt or slow hash is needed against guessing.
-    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

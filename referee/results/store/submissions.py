@@ -1,22 +1,26 @@
 """Submissions, from their arrival to their verdict, when they are due, and which of them count."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from referee.results.store import bots, roster, rulings
 from referee.results.store.database import Store, now
-from referee.text import summary_of
+from referee.text import counted, summary_of
 
 _SELECT = """SELECT submissions.id, submissions.owner,
     coalesce(submissions.name, ''), coalesce(submissions.digest, ''),
-    submitted_at, status, reason, version, progress, is_dated, marked_late, download
+    submitted_at, status, reason, version, progress, is_dated, marked_late, download,
+    hand_in, is_withdrawn
     FROM submissions LEFT JOIN bots ON bots.id = bot_id"""
 
 EVERYONE = ""
 
-EntryStatus = Literal["on time", "late", "rejected", "missing"]
+Timeliness = Literal["on time", "time unknown", "late"]
+EntryStatus = Timeliness | Literal["rejected", "unmatched", "missing"]
 
 
 class Arrival(NamedTuple):
@@ -26,6 +30,7 @@ class Arrival(NamedTuple):
     is_dated: bool = True  # otherwise `at` is only when it was imported
     marked_late: bool = False  # by the learning platform
     download: str | None = None  # the platform or "folder", if it was imported
+    hand_in: str | None = None  # what the download calls it
 
     @property
     def known_time(self) -> str | None:
@@ -45,12 +50,18 @@ class Submission(msgspec.Struct, frozen=True):
     is_dated: int
     marked_late: int
     download: str | None
+    hand_in: str | None
+    is_withdrawn: int
 
     @property
     def arrival(self) -> Arrival:
-        return Arrival(
-            self.submitted_at, bool(self.is_dated), bool(self.marked_late), self.download
-        )
+        marks = bool(self.is_dated), bool(self.marked_late)
+        return Arrival(self.submitted_at, *marks, self.download, self.hand_in)
+
+    @property
+    def precedence(self) -> tuple[bool, int, str, int]:
+        """The greatest is its bot's latest. Work with no time never displaces dated work."""
+        return not self.is_withdrawn, self.is_dated, self.submitted_at, self.id
 
 
 class Deadlines(NamedTuple):
@@ -68,11 +79,15 @@ class Deadlines(NamedTuple):
         return max(self.extensions.values(), default="") >= now()
 
     def is_late(self, owner: str, arrival: Arrival) -> bool:
-        """A hand-in with no time is late only by its platform's mark, which an extension lifts."""
+        return self.timeliness(owner, arrival) == "late"
+
+    def timeliness(self, owner: str, arrival: Arrival) -> Timeliness:
+        """An extension lifts a platform's mark. What was imported in time also came in time."""
         if arrival.marked_late and owner not in self.extensions:
-            return True
-        due = self.of(owner)
-        return bool(due and arrival.is_dated and arrival.at > due)
+            return "late"
+        if (due := self.of(owner)) and arrival.at > due:
+            return "late" if arrival.is_dated else "time unknown"
+        return "on time"
 
 
 class FinalEntry(msgspec.Struct, frozen=True):
@@ -123,13 +138,19 @@ def list_submissions(store: Store, owner: str | None = None) -> list[Submission]
 
 
 def set_time(store: Store, submission: Submission, at: str) -> None:
-    """Of an accepted one. That can change which version is the latest."""
     with store.transaction():
         sql = "UPDATE submissions SET submitted_at = ?, is_dated = 1 WHERE id = ?"
         store.rows(sql, at, submission.id)
-        last = """SELECT bot_id FROM submissions WHERE name = ? AND status = 'accepted'
-            ORDER BY submitted_at DESC, id DESC LIMIT 1"""
-        bots.make_latest(store, bots.bot_by_id(store, store.value(last, submission.name)))
+        _choose_latest(store, submission.owner)
+
+
+def withdraw_after(store: Store, owner: str, download: str, at: str) -> None:
+    """The platform has named the one of that time as the owner's choice."""
+    sql = """UPDATE submissions SET is_withdrawn = submitted_at > ?1
+        WHERE owner = ?2 AND download = ?3 AND is_dated AND submitted_at >= ?1"""
+    with store.transaction():
+        store.rows(sql, at, owner, download)
+        _choose_latest(store, owner)
 
 
 def move_to_name(store: Store, owner: str, name: str) -> None:
@@ -139,7 +160,7 @@ def move_to_name(store: Store, owner: str, name: str) -> None:
         for one in sent:
             store.rows("UPDATE submissions SET name = ? WHERE id = ?", name, one.id)
             if one.status == "accepted":
-                accept(store, msgspec.structs.replace(one, name=name), 0)
+                accept(store, replace(one, name=name), 0)
         store.rows("UPDATE bots SET retired = 1 WHERE owner = ? AND name != ?", owner, name)
 
 
@@ -156,7 +177,7 @@ def add_progress(store: Store, submission: Submission, text: str) -> None:
 def accept(
     store: Store, submission: Submission, built_bytes: int, game: str | None = None
 ) -> bots.StoredBot:
-    """It becomes the latest version, unless a later submission was accepted first."""
+    """It becomes the latest version, unless another takes precedence."""
     name, owner = submission.name, submission.owner
     with store.transaction():
         bot = bots.add_version(store, name, submission.digest, owner, submission.submitted_at)
@@ -165,11 +186,16 @@ def accept(
             game = coalesce(?, game) WHERE id = ?""",
             *(bot.id, built_bytes, game, submission.id),
         )
-        overtaken = """SELECT 1 FROM submissions
-            WHERE (submitted_at, id) > (?, ?) AND name = ? AND status = 'accepted'"""
-        if not store.row(overtaken, submission.submitted_at, submission.id, name):
-            bots.make_latest(store, bot)
+        _choose_latest(store, owner)
         return bot
+
+
+def _choose_latest(store: Store, owner: str) -> None:
+    accepted = (one for one in list_submissions(store, owner) if one.status == "accepted")
+    latest = {one.name: one for one in sorted(accepted, key=lambda one: one.precedence)}
+    for name, one in latest.items():
+        if bot := bots.find_version(store, name, one.digest):
+            bots.make_latest(store, bot)
 
 
 def accepted_for(store: Store, bot_id: int, game: str) -> bool:
@@ -185,10 +211,14 @@ def reject(store: Store, submission: Submission, reason: str) -> None:
 
 
 def is_wanted(store: Store, digest: str) -> bool:
-    """Whether these files are a stored version of a bot or a game, or may become one."""
+    """Whether these files are a stored version of a bot or a game, or may become one.
+
+    A rejected hand-in is kept too, to be compared with the others for copies.
+    """
     sql = """SELECT 1 FROM bots WHERE digest = ?1
         UNION ALL SELECT 1 FROM games WHERE digest = ?1
-        UNION ALL SELECT 1 FROM submissions WHERE digest = ?1 AND status = 'pending'"""
+        UNION ALL SELECT 1 FROM submissions
+        WHERE digest = ?1 AND (status = 'pending' OR download IS NOT NULL)"""
     return bool(store.row(sql, digest))
 
 
@@ -244,11 +274,11 @@ def student_entries(store: Store, deadlines: Deadlines) -> list[tuple[roster.Stu
     return [(one, by_name[one.owner, one.alias]) for one in roster.list_students(store)]
 
 
-def list_entries(store: Store, deadlines: Deadlines) -> list[FinalEntry]:
-    """By name. Also of those who have a token or are on the roster, and have sent nothing."""
+def list_entries(store: Store, deadlines: Deadlines, only: str | None = None) -> list[FinalEntry]:
+    """By name, of all owners or `only` one. Also of those who may take part and sent nothing."""
     aliases = roster.aliases(store)
     enrolled = {student.owner for student in roster.list_students(store)}
-    sent = list_submissions(store)
+    sent = list_submissions(store, only)
     places: dict[tuple[str, str], list[Submission]] = {(o, aliases[o]): [] for o in enrolled}
     has_a_bot = {one.owner for one in sent if one.name}
     for one in sent:
@@ -258,14 +288,23 @@ def list_entries(store: Store, deadlines: Deadlines) -> list[FinalEntry]:
     holders = {token.owner for token in roster.list_tokens(store) if not token.revoked_at}
     for owner in holders - aliases.keys() - {one.owner for one in sent}:
         places[owner, owner] = []
-    entries = [_entry(store, *place, own, deadlines) for place, own in places.items()]
-    excluded = rulings.excluded_bot_ids(store)
-    for number, entry in enumerate(entries):
-        if rulings.is_excluded(store, entry.owner) or (entry.bot and entry.bot.id in excluded):
+    excluded, unmatched = rulings.excluded_bot_ids(store), _unmatched(store) if enrolled else {}
+    entries = []
+    for (owner, name), own in places.items():
+        if only not in (None, owner):
+            continue
+        entry = _entry(store, owner, name, own, deadlines)
+        if rulings.is_excluded(store, owner) or (entry.bot and entry.bot.id in excluded):
             why = "the organiser has excluded it"
-            entries[number] = FinalEntry(
-                entry.owner, entry.name, "rejected", entry.deadline, remark=why
-            )
+            entry = FinalEntry(owner, name, "rejected", entry.deadline, remark=why)
+        elif label := next((key for key, owners in unmatched.items() if owner in owners), None):
+            doubt = f"the hand-in {label} may be theirs, and has yet to be matched"
+            remark = f"{entry.remark}; {doubt}" if own and entry.remark else doubt
+            entry = replace(entry, status=entry.status if own else "unmatched", remark=remark)
+        elif unmatched and not own:
+            waiting = counted(len(unmatched), "hand-in")
+            entry = replace(entry, remark=f"they have no hand-in, unless among {waiting} unmatched")
+        entries.append(entry)
     return sorted(entries, key=lambda entry: entry.name)
 
 
@@ -277,30 +316,70 @@ def _entry(
         return FinalEntry(owner, name, "rejected", due, remark="the organiser has retired it")
     if not sent:
         return FinalEntry(owner, name, "missing", due, remark="nothing was handed in")
-    last = sent[-1]
-    accepted = [one for one in sent if one.status == "accepted"]
-    on_time = [one for one in accepted if not deadlines.is_late(owner, one.arrival)]
-    if not accepted:
+    last = next((one for one in reversed(sent) if not one.is_withdrawn), sent[-1])
+    if not (chosen := counted_submission(sent, deadlines)):
         status: EntryStatus = "missing" if last.status == "pending" else "rejected"
-        return FinalEntry(owner, name, status, due, None, last.arrival.known_time, _flaw(last, due))
-    counted = (on_time or accepted)[-1]
-    bot = bots.find_version(store, name, counted.digest or "")
-    if not on_time:
-        return FinalEntry(
-            owner, name, "late", due, bot, counted.arrival.known_time, _flaw(counted, due)
+        flaw = _flaw(last, deadlines)
+        return FinalEntry(owner, name, status, due, None, last.arrival.known_time, flaw)
+    status, remarks = deadlines.timeliness(owner, chosen.arrival), []
+    if status == "late":
+        remarks.append(_flaw(chosen, deadlines))
+    elif status == "time unknown":
+        said = "Canvas did not mark it late, but " * (
+            chosen.download == "canvas" and not chosen.marked_late
         )
-    if not due and on_time == accepted:
-        bot = bots.find_bot(store, name)  # the organiser may have gone back with `bot add`
-    same = last.status == "accepted" and last.digest == counted.digest
-    remark = None if same else f"a later version does not count: {_flaw(last, due)}"
-    return FinalEntry(owner, name, "on time", due, bot, counted.arrival.known_time, remark)
+        remarks.append(f"{said}its download gives no time")
+    others = [one for one in sent if one.status != "accepted" or one.digest != chosen.digest]
+    if last in others:
+        remarks.append(f"a later version does not count: {_flaw(last, deadlines)}")
+    elif late := [one for one in others if one.is_dated and status == "time unknown"]:
+        remarks.append(f"another version does not count: {_flaw(late[-1], deadlines)}")
+    bot = bots.find_version(store, name, chosen.digest)
+    remark = "; ".join(remarks) or None
+    return FinalEntry(owner, name, status, due, bot, chosen.arrival.known_time, remark)
 
 
-def _flaw(submission: Submission, due: str | None) -> str:
+def counted_submission(sent: Iterable[Submission], deadlines: Deadlines) -> Submission | None:
+    """Of one bot's: the latest that is accepted and not late, or else the latest late one."""
+    return max(
+        (one for one in sent if one.status == "accepted" and not one.is_withdrawn),
+        key=lambda one: (not deadlines.is_late(one.owner, one.arrival), one.precedence),
+        default=None,
+    )
+
+
+def _flaw(submission: Submission, deadlines: Deadlines) -> str:
+    due = deadlines.of(submission.owner)
     if submission.status == "pending":
-        return "`referee serve` has yet to check it"
+        return f"`referee {'bot import' if submission.download else 'serve'}` has yet to check it"
     if submission.status == "rejected":
         return f"it was rejected ({summary_of(submission.reason or '').removesuffix('.')})"
+    if submission.is_withdrawn:
+        return "it was withdrawn"
+    if not deadlines.is_late(submission.owner, submission.arrival):
+        return "it has no time"
     if due and submission.is_dated and submission.submitted_at > due:
         return f"it came at {submission.submitted_at}, after the deadline of {due}"
     return "the learning platform marked it late"
+
+
+def set_unmatched(
+    store: Store, source: str, settled: Iterable[str], candidates: Mapping[str, Sequence[str]]
+) -> None:
+    """In place of those of the last import of `source`. Both collections go by the hand-in."""
+    with store.transaction():
+        store.rows("DELETE FROM unmatched_hand_ins WHERE source = ?", source)
+        store.write_many("DELETE FROM unmatched_hand_ins WHERE hand_in = ?", zip(settled))
+        store.write_many(
+            "INSERT OR REPLACE INTO unmatched_hand_ins VALUES (?, ?, ?)",
+            [(hand_in, source, json.dumps(owners)) for hand_in, owners in candidates.items()],
+        )
+
+
+def _unmatched(store: Store) -> dict[str, list[str]]:
+    """Each with its candidates. Those that came before the roster, and fit nobody, have none."""
+    sql = """SELECT owner, '[]' FROM submissions JOIN aliases USING (owner)
+        WHERE is_unclaimed AND download IS NOT NULL AND coalesce(digest, '') NOT IN (
+            SELECT digest FROM submissions JOIN students USING (owner) WHERE digest IS NOT NULL)
+        UNION ALL SELECT hand_in, candidates FROM unmatched_hand_ins"""
+    return {hand_in: json.loads(owners) for hand_in, owners in store.rows(sql)}

@@ -64,7 +64,7 @@ def test_a_late_version_does_not_hide_the_one_that_counts(tmp_path):
             sent = submissions.add_submission(store, "al", "one", digest, 1, arrival)
             submissions.accept(store, sent, 0)
 
-        assert [bot.reference for bot in find_compared(store, [])] == ["one@1"]
+        assert [bot.reference for bot in find_compared(store, [], print)] == ["one@1"]
 
 
 def test_a_handout_is_ignored(course):

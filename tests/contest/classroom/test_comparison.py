@@ -11,6 +11,7 @@ from referee.bots.archive import Member
 from referee.contest.classroom import similarity
 from referee.contest.classroom.similarity import (
     LARGEST_RING,
+    GivenCode,
     LineRange,
     SourceComparison,
     own_sources,
@@ -58,9 +59,8 @@ def disguised(text, suffix):
 def compare(*bots, owners=None, given=()):
     members = [[Member.holding(name, text.encode()) for name, text in bot.items()] for bot in bots]
     return SourceComparison(
-        [take_fingerprints(own_sources(each).files) for each in members],
+        [take_fingerprints(own_sources(each).files, GivenCode(*given)) for each in members],
         owners or range(len(bots)),
-        [take_fingerprints(files, window=1) for files in given],
     )
 
 
@@ -102,6 +102,17 @@ def test_untouched_starters_share_nothing(language):
 
     assert shares(bot, bot) == {(0, 1): 1}
     assert shares(bot, bot, given=[given]) == {(0, 1): 0}
+
+
+def test_two_who_delete_the_same_lines_of_a_handout_share_nothing_but_a_copy_is_still_found():
+    kept = "".join(
+        line for n, line in enumerate(ORIGINAL.splitlines(True)) if n % 4 or '"""' in line
+    )
+    edited = [{"bot.py": text} for text in (kept, kept + OTHER, disguised(OTHER, ".py") + kept)]
+
+    found = shares(*edited, given=[{"handout.py": ORIGINAL}])
+
+    assert found[0, 1] < 0.05 and found[1, 2] > 0.9
 
 
 @pytest.mark.parametrize(

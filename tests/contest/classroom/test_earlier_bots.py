@@ -5,14 +5,11 @@ import re
 import pytest
 
 from referee.contest.checks import CheckPool, SubmissionCheck
-from referee.contest.classroom.downloads import open_download
-from referee.contest.classroom.hand_ins import import_hand_ins
 from referee.results.store import Store, bots, roster, rulings
 from referee.results.store.submissions import read_deadlines, student_entries
-from referee.tournament.read_config import read_config
 from tests.bots.making import folder_of
 from tests.bots.process.running import working_sandbox
-from tests.contest.classroom.enrolling import enrolled
+from tests.contest.classroom.enrolling import enrolled, import_of, owner_of
 from tests.contest.server.serving import PLAYER
 from tests.support import PATIENT, referee, referee_json
 
@@ -31,8 +28,7 @@ def store(tmp_path, monkeypatch):
 def imported(store, *names, each_turn="pass", **others):
     code = PLAYER.format(before="", each_turn=each_turn)
     files = {name: f"# {number}\n{code}" for number, name in enumerate(names)}
-    with open_download(folder_of(store.path.parent / "download", files | others)) as hand_ins:
-        return list(import_hand_ins(store, hand_ins, read_config(None, {}), any_game=True))
+    return import_of(store, folder_of(store.path.parent / "download", files | others))
 
 
 def statuses(store):
@@ -44,9 +40,10 @@ def statuses(store):
     [
         ("quixotejane_70144411_5_bot.py", {}),
         ("Jane Quixote_12_assignsubmission_file/bot.py", {}),
+        ("Bot_70144411_attempt_2021-03-01-09-00-00_bot.py", {}),
         ("submission_9/bot.py", {"submission_metadata.yml": GRADESCOPE}),
     ],
-    ids=["Canvas", "Moodle", "Gradescope"],
+    ids=["Canvas", "Moodle", "Blackboard", "Gradescope"],
 )
 def test_a_platforms_name_is_never_a_bots_and_its_student_is_found_later(store, name, others):
     (result,) = imported(store, name, **others)
@@ -68,6 +65,8 @@ def test_a_bot_that_fits_nobody_loses_its_name_and_waits_for_its_student(store):
     said = referee("roster", "import", "students.csv", cwd=store.path.parent).stderr
     (bot,) = bots.list_bots(store)
     assert f"Kim Loe, which plays as {bot.name}, fits nobody" in said and "Loe" not in bot.name
+    remarks = {entry.remark for _, entry in student_entries(store, read_deadlines(store))}
+    assert remarks == {"they have no hand-in, unless among 1 hand-in unmatched"}
 
     *_, kim = enrolled(store, f"{ROSTER}Kim Loe,70144415,\n")
 
@@ -81,7 +80,7 @@ def test_an_exclusion_and_a_token_follow_the_bot_to_its_student(store):
 
     jane, *_ = enrolled(store, ROSTER)
 
-    assert (roster.token_owner(store, token), jane.token) == ("70144411", None)
+    assert (owner_of(store, token), jane.token) == ("70144411", None)
     assert statuses(store)[0] == "rejected"
 
 

@@ -53,7 +53,7 @@ def test_each_student_has_a_status_and_a_counted_version(term):
         "Cy": ("on time", 1),
         "Di": ("rejected", None),
         "Ed": ("missing", None),
-        "Fay": ("on time", 1),
+        "Fay": ("time unknown", 1),
         "Gus": ("late", 1),
         "Hal": ("on time", 1),
         "Ida": ("on time", 1),

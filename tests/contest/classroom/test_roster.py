@@ -14,7 +14,7 @@ from referee.contest.classroom.roster_file import read_roster
 from referee.errors import InputError
 from referee.results.store import Store, bots, roster, rulings, submissions
 from referee.results.store.submissions import read_deadlines, student_entries
-from tests.contest.classroom.enrolling import enrolled
+from tests.contest.classroom.enrolling import enrolled, owner_of
 from tests.contest.server.serving import player
 from tests.support import referee, referee_json
 
@@ -26,8 +26,8 @@ TABLE = [
 READ = [("Roe, Zoë", ("007",), "z@x.org", "A"), ("Al Li", ("8",), None, None)]
 
 
-def read(path, team_column=None):
-    return [tuple(one[1:]) for one in read_roster(path, team_column, lambda _: None).students]
+def read(path, note=lambda _: None, **named):
+    return [tuple(one[1:5]) for one in read_roster(path, named, note).students]
 
 
 @given(
@@ -49,10 +49,18 @@ def test_a_csv_file_reads_the_same_however_it_was_saved(
     assert read(path) == READ
 
 
-def test_a_roster_in_another_code_page_is_refused_and_not_garbled(tmp_path):
-    text = "name,id\nИван Петров,1\nМария Сидорова,2\n"  # noqa: RUF001
-    (path := tmp_path / "roster.csv").write_bytes(text.encode("cp1251"))
-    with pytest.raises(InputError, match=r"roster\.csv: .* Save it as UTF-8"):
+@pytest.mark.parametrize(
+    ("names", "encoding"),
+    [
+        (["Иван Петров", "Мария Сидорова"], "cp1251"),
+        ([*(f"Jane Doe {letter}" for letter in "ABCDEFGHIJKLMNOP"), "Ян Ли"], "cp1251"),
+        (["Jane Doe", "Al Li", "Łukasz Mały"], "cp1250"),
+    ],
+)
+def test_a_roster_in_another_code_page_is_refused_and_not_garbled(tmp_path, names, encoding):
+    text = "name,id\n" + "".join(f"{name},{number}\n" for number, name in enumerate(names, 1))
+    (path := tmp_path / "roster.csv").write_bytes(text.encode(encoding))
+    with pytest.raises(InputError, match=r"roster\.csv.* as UTF-8"):
         read(path)
 
 
@@ -85,12 +93,69 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_students(tmp_path):
             ("Jane Doe", ("1",), "j@x.org", None),
         ),
         ("Name;Vorname;Matrikelnummer\nDoe;Jane;1\nDoe;Jane;1\n", ("Jane Doe", ("1",), None, None)),
+        (
+            "Prénom,Nom,Adresse de courriel\nLi,Olivier,l@x.org\n",
+            ("Li Olivier", (), "l@x.org", None),
+        ),
+        ("First name,Last name,ID\nDi,Null,None\n", ("Di Null", (), None, None)),
+        ("Name,First name,ID\nJane Doe,Jane,1\n", ("Jane Doe", ("1",), None, None)),
+        ('Student,ID,Team Name (901)\n"Doe, Jane",1,10\n', ("Doe, Jane", ("1",), None, None)),
+        (
+            "Last Name,First Name,Username,Student ID,Bot [Total Pts: 10] |66\nDoe,Jane,jd,1,\n",
+            ("Jane Doe", ("1", "jd"), None, None),
+        ),
+        (
+            "identifier,github_username,github_id,name\ns1,janedoe99,77,\n",
+            ("s1", ("s1", "janedoe99"), None, None),
+        ),
     ],
-    ids=["Canvas", "Moodle", "Gradescope", "German"],
+    ids=[
+        *("Canvas", "Moodle", "Gradescope", "German", "French", "a word for nothing"),
+        *("a whole name", "an assignment", "Blackboard", "GitHub Classroom"),
+    ],
 )
 def test_the_platforms_exports(tmp_path, text, student):
     (tmp_path / "r.csv").write_text(text)
     assert read(tmp_path / "r.csv") == [student]
+
+
+@pytest.mark.parametrize(
+    "group",
+    [
+        *("Default group", "Standard-Gruppe", "Groupe par défaut", "Gruppo di default"),
+        "Not a member of any group, so unable to make submissions.",
+        "Member of more than one group, so unable to make submissions.",
+    ],
+)
+def test_what_moodle_writes_for_no_group_is_no_team(tmp_path, group):
+    rows = f'Participant 1,Al,"{group}"\nParticipant 2,Bo,"{group}"\nParticipant 3,Cy,Group 1\n'
+    (tmp_path / "r.csv").write_text(f"Identifier,Full name,Group\n{rows}", encoding="utf-8")
+    assert [team for *_, team in read(tmp_path / "r.csv")] == [None, None, "Group 1"]
+
+
+def test_it_says_which_columns_it_used_and_flags_name_the_others(tmp_path):
+    text = "Nome,Cognome,Matricola,Indirizzo email,Gruppi\nLi,Olivier,007,l@x.org,Rosso\n"
+    (tmp_path / "r.csv").write_text(text)
+    said = referee("roster", "import", "r.csv", cwd=tmp_path).stderr
+    assert "Columns used: 'Indirizzo email' as email." in said
+    assert "Not used: 'Nome', 'Cognome', 'Matricola', 'Gruppi'." in said
+
+    flags = ["--name-column=nome", "--name-column=Cognome", "--id-column=Matricola"]
+    (row,) = referee_json("roster", "import", "r.csv", *flags, "--team-column=Gruppi", cwd=tmp_path)
+
+    assert (row["name"], row["id"], row["team"], row["token"]) == (
+        "Li Olivier",
+        "007",
+        "Rosso",
+        None,
+    )
+    wrong = referee("roster", "import", "r.csv", "--id-column=Matricula", cwd=tmp_path, status=2)
+    assert "line 1: --id-column: no 'Matricula'. Did you mean 'Matricola'?" in wrong.stderr
+
+
+def test_flags_find_a_header_that_has_no_known_heading(tmp_path):
+    (tmp_path / "r.csv").write_text("Turma B\nNome;Sobrenome\nLi;Olivier\n")
+    assert read(tmp_path / "r.csv", name=["Nome", "Sobrenome"]) == [("Li Olivier", (), None, None)]
 
 
 @pytest.mark.parametrize(
@@ -140,7 +205,7 @@ def test_importing_again_keeps_owners_aliases_and_tokens(store):
     assert [(one.student.owner, one.student.alias) for one in again[:4]] == [
         (one.owner, one.alias) for one in before
     ]
-    assert [roster.token_owner(store, one.token) for one in first] == ["1", "2", "Red", "Red", "5"]
+    assert [owner_of(store, one.token) for one in first] == ["1", "2", "Red", "Red", "5"]
     assert len(roster.list_students(store)) == 6
     with pytest.raises(InputError, match="line 2: 'Bo Bo' could be any of 2"):
         enrolled(store, "name,id\nBo Bo,7\nBo Bo,8\n")
@@ -156,7 +221,7 @@ def test_one_who_joins_a_team_or_leaves_the_class_holds_no_second_place(store, t
     enrolled(store, "name,team\nAl,Red\nBo,Red\n", replace=True)
 
     assert [bot.owner for bot in bots.current_bots(store)] == ["Red"]
-    assert [roster.token_owner(store, one.token) for one in (al, bo, cy)] == ["Red", "Red", None]
+    assert [owner_of(store, one.token) for one in (al, bo, cy)] == ["Red", "Red", None]
 
 
 def test_what_an_owner_sent_before_the_roster_goes_on_under_the_alias(store, tmp_path):
@@ -185,7 +250,7 @@ def test_the_commands_print_tokens_revoke_one_and_extend_a_team(tmp_path):
         ("missing", "2131-03-08T16:00:00Z")
     ] * 2
     with Store(tmp_path / "referee.db") as store:
-        assert [roster.token_owner(store, row["token"]) for row in (zoe, bo)] == ["Red", None]
+        assert [owner_of(store, row["token"]) for row in (zoe, bo)] == ["Red", None]
         assert roster.revoke_tokens(store, "Red", token_id=2) == 0
         assert roster.revoke_tokens(store, "Red", token_id=1) == 1
 
@@ -230,7 +295,7 @@ def test_one_who_comes_back_is_the_owner_that_they_were(store, tmp_path, meanwhi
     again = enrolled(store, whole, replace=True)
 
     assert [one.student for one in again] == first
-    assert roster.token_owner(store, again[1].token) == "Red"
+    assert owner_of(store, again[1].token) == "Red"
     statuses = [entry.status for _, entry in student_entries(store, read_deadlines(store))]
     assert statuses == ["on time", "on time", "on time", "rejected", "rejected"]
 

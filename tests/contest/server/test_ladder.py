@@ -13,7 +13,6 @@ from referee.contest.server.ladder import MATCHES_A_NEWCOMER
 from referee.errors import RefereeError
 from referee.files import cache_folder
 from referee.results.store import Store
-from referee.results.store.contests import LOGS_KEPT
 from referee.results.store.matches import list_matches, replay_text
 from referee.v1 import contest_pb2 as pb
 from tests.bots.making import folder_of
@@ -159,16 +158,24 @@ def test_a_large_table_waits_for_enough_bots(tmp_path):
     assert server.rows("SELECT DISTINCT count(*) FROM matches GROUP BY deal") == [(5,)]
 
 
-def test_it_rests_once_its_bots_are_placed_and_keeps_only_their_latest_logs(tmp_path):
-    player(tmp_path / "talker", "rest = 0", each_turn="print('hm', file=sys.stderr)")
+def test_it_rests_once_its_bots_are_placed_and_keeps_only_the_latest_replays(tmp_path):
+    player(tmp_path / "talker", "rest = 0", each_turn="print('hm' * 500, file=sys.stderr)")
     player(tmp_path / "quiet", "rest = 0")
-    keys = 'bots = ["talker", "quiet"]\ndeals = 50'
-    with Server(tmp_path, "--rest", 3600, keys=keys, options="deck_size = 11") as server:
+    keys, flags = 'bots = ["talker", "quiet"]\ndeals = 50', ["--rest", 3600, "--keep-mb", 1]
+    size = "SELECT (SELECT total(length(jsonl_zlib)) FROM replays) + total(length(text)) FROM logs"
+    with Server(tmp_path, *flags, keys=keys, options="deck_size = 11") as server:
         eventually(lambda: server.count("matches") == 2 * MATCHES_A_NEWCOMER, seconds=600)
         server.run("tournaments")  # time enough to begin another series, were it not resting
         assert not server.count("series WHERE NOT finished")
-    ((kept, oldest),) = server.rows("SELECT count(DISTINCT match_id), min(match_id) FROM logs")
-    assert kept == LOGS_KEPT and oldest > MATCHES_A_NEWCOMER
+        eventually(lambda: server.rows(size)[0][0] <= 2**20)
+    assert not list(tmp_path.glob("*-wal"))
+    assert server.rows(size)[0][0] > 2**19 and server.count("replays WHERE match_id = 2000")
+    ((gone,),) = server.rows(
+        "SELECT min(id) FROM matches WHERE id NOT IN (SELECT rowid FROM replays)"
+    )
+    assert "deleted to make room" in server.run("replay", gone, status=2).stderr
+    assert "no longer keeps" in server.run("export", "all").stderr
+    server.run("report", "site", "--replays", 3)
 
 
 def test_a_bot_that_the_machine_can_no_longer_run_is_benched_and_not_blamed(tmp_path):

@@ -130,7 +130,7 @@ def test_from_the_roster_to_the_marks_and_nothing_published_names_a_student(tmp_
         eventually((tmp_path / "site" / "index.html").exists)
     shell(grade, tmp_path)
     first = {
-        **{"Jane": ("on time", "4"), "Zoë": ("missing", "0"), "Sam": ("late", "4")},
+        **{"Jane": ("time unknown", "4"), "Zoë": ("missing", "0"), "Sam": ("late", "4")},
         **{"Alex": ("late", "4"), "Kim": ("rejected", "0"), "Pat": ("missing", "0")},
     }
     assert marks() == first
@@ -140,7 +140,7 @@ def test_from_the_roster_to_the_marks_and_nothing_published_names_a_student(tmp_
     graded = referee_json("matches", "--tournament", "grade", cwd=tmp_path)
     disputed = next(m for m in graded if set(m["bots"]) == {aliases["Jane Doe"], "greedy"})
     shell(appeal.replace("1207", str(disputed["id"])), tmp_path)
-    assert marks() == first | {"Jane": ("on time", "3"), "Zoë": ("on time", "4")}
+    assert marks() == first | {"Jane": ("time unknown", "3"), "Zoë": ("on time", "4")}
 
     left_out = re.findall(r"Leaving out \S+ \((.*?)\)", shell(final, tmp_path))
     assert sorted(left_out) == ["Kim Loe", "Pat Coe", "Sam Poe; Alex Moe"]

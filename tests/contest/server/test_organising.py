@@ -13,6 +13,7 @@ from referee.tournament.plan import make_plan
 from referee.tournament.read_config import read_config
 from tests.bots.making import folder_of, zip_of
 from tests.bots.process.running import working_sandbox
+from tests.contest.classroom.enrolling import owner_of
 from tests.contest.server.serving import player
 from tests.support import PATIENT, referee, referee_json
 
@@ -20,11 +21,11 @@ from tests.support import PATIENT, referee, referee_json
 def test_tokens_are_printed_once_listed_and_revoked(tmp_path):
     token = referee("token", "add", " Ann  Lee", cwd=tmp_path).stdout.removesuffix("\n")
     with Store(tmp_path / "referee.db") as store:
-        assert roster.token_owner(store, token) == "Ann Lee"
+        assert owner_of(store, token) == "Ann Lee"
         spare = roster.add_token(store, "Ann Lee")
 
         assert referee_json("token", "revoke", "Ann Lee", cwd=tmp_path)["revoked"] == 2
-        assert roster.token_owner(store, token) is roster.token_owner(store, spare) is None
+        assert owner_of(store, token) is owner_of(store, spare) is None
         with pytest.raises(InputError, match="Did you mean 'Ann Lee'"):
             roster.revoke_tokens(store, "ann lee")
     listed = referee("token", "list", cwd=tmp_path).stdout

@@ -1,7 +1,10 @@
 """A contestant's way through the pages, in a real browser."""
 
+import os
+
 import pytest
 
+from referee.bots.archive import MAX_BYTES
 from tests.bots.making import folder_of
 from tests.contest.web.browsing import code
 
@@ -32,9 +35,20 @@ def sign_in(page, server, token):
     page.wait_for_url(f"{server.web}/me")
 
 
+HARD_ON_A_PHONE = """() => [...document.querySelectorAll("body *")].filter((one) => {
+    const hasText = [...one.childNodes].some((node) => node.nodeType === 3 && node.data.trim());
+    const isInSentence = one.matches("p a") && one.parentNode.innerText !== one.innerText;
+    const isTapped = one.matches("a, button, summary") && !isInSentence;
+    return hasText && one.checkVisibility() && (parseFloat(getComputedStyle(one).fontSize) < 12
+        || (isTapped && one.getBoundingClientRect().height < 44));
+}).map((one) => one.outerHTML)"""
+
+
 def shown(page):
-    """Its text, once it is known to fit the screen."""
+    """Its text, once it is known to fit the screen, and the contest's own pages to suit a phone."""
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    if page.size == "phone" and page.locator(".banner").count():
+        assert page.evaluate(HARD_ON_A_PHONE) == []
     return page.locator("body").inner_text()
 
 
@@ -53,6 +67,8 @@ def test_from_a_token_to_a_ranked_bot(page, server, tmp_path):
 
     page.get_by_role("link", name="Upload another").click()
     files = {"bot.py": code("import lib.zoë"), "lib/zoë.py": "", ".git/HEAD": "history"}
+    folder_of(tmp_path / "mine", {"venv/pyvenv.cfg": "", "venv/lib/huge.so": ""})
+    os.truncate(tmp_path / "mine/venv/lib/huge.so", MAX_BYTES + 1)
     page.get_by_label("Or the bot’s folder").set_input_files(folder_of(tmp_path / "mine", files))
     page.get_by_role("button", name="Submit").click()
     page.get_by_role("link", name="See how it does").wait_for()

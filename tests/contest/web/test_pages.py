@@ -1,5 +1,6 @@
 """Who may see what, and the ways to submit, over plain HTTP."""
 
+import html
 import io
 import json
 import re
@@ -20,14 +21,14 @@ PRIVATE = re.compile("quixote|s7712345", re.IGNORECASE)
 
 def verdict_of(client, sent):
     assert sent.url.path.startswith("/submissions/"), sent.text
-    return eventually(lambda: "checking" not in (page := client.get(sent.url).text) and page)
+    return eventually(lambda: "/cancel" not in (page := client.get(sent.url).text) and page)
 
 
 def test_no_page_tells_anyone_else_who_wrote_a_bot_or_what_it_printed(server):
     alias = server.sent["name"]
 
     def pages_with_her_name():
-        """Of her latest fault, since the ladder plays on and keeps only the latest logs."""
+        """Of her latest fault."""
         match = server.rows("SELECT max(match_id) FROM faults")[0][0]
         logs = [f"/logs?bot={alias}", f"/logs?bot={alias}@1&match={match}"]
         paths = ["/me", *logs, f"/matches/{match}"]
@@ -87,7 +88,7 @@ def test_a_wrong_address_is_explained(server, path, status):
     with visitor(server, server.al.token) as al:
         page = al.get(path)
     assert (page.status_code, "<h1>" in page.text) == (status, True)
-    assert str(server.folder) not in page.text
+    assert str(server.folder) not in page.text and "`referee" not in page.text
 
 
 def test_the_list_of_matches_goes_back_page_by_page(server):
@@ -156,6 +157,47 @@ def test_one_source_file_is_built_inside_its_starter(server):
         assert "this is my own file" in verdict_of(flo, rejected)
         sent = flo.post("/submissions", data={"name": "Flö"}, files={"file": ("mine.js", source)})
         assert "version 1 of Flö" in verdict_of(flo, sent)
+
+
+USES_RANDOM = "import random\nfrom referee.kit import run\nrun(lambda t: random.choice(t.legal))"
+RUN_SH = {
+    "bot.toml": 'run = "./run"',
+    "run": "#!/bin/sh\n./b.sh",
+    "b.sh": "#!/bin/sh\npython3 b.py",
+}
+
+
+def as_form(files):
+    field, folder = ("folder", "mine/") if len(files) > 1 else ("file", "")
+    return [(field, (folder + name, text)) for name, text in files.items()]
+
+
+@pytest.mark.parametrize("files", [{"random.py": USES_RANDOM}, RUN_SH | {"b.py": code()}], ids=min)
+def test_what_plays_with_submit_plays_from_a_browser(server, files):
+    with visitor(server, server.token(f"with {min(files)}")) as student:
+        sent = student.post("/submissions", files=as_form(files))
+        assert "It is version 1" in verdict_of(student, sent)
+
+
+@pytest.mark.parametrize(
+    ("files", "words"),
+    [
+        ({"bot.py": "import json; json.loads('x')"}, "JSONDecodeError"),
+        ({"bot.py": "", "requirements.txt": "-e ."}, "is not a package"),
+        ({"bot.toml": 'run = "./go"', "go": "echo"}, "interpreter first"),
+        ({"bot.toml": 'run = "./gone"', "a": ""}, "not among its files"),
+        ({"a/bot.toml": "", "b/bot.toml": ""}, "several bots"),
+        ({"bot.toml": 'run = "sh x"\nname = "random"', "x": ""}, "another name"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_refusal_needs_no_terminal_and_names_no_folder_of_the_server(server, files, words):
+    with visitor(server, server.token(words)) as student:
+        sent = student.post("/submissions", files=as_form(files))
+        page = verdict_of(student, sent) if sent.is_success else sent.text
+    text = html.unescape(re.sub("<[^>]+>", "", page.partition("<main")[2]))
+    assert words in text
+    assert not re.search(r"--[a-z]|`referee |docs/|chmod|Run the|/\*|\"/\w", text), text
 
 
 @pytest.mark.parametrize(

@@ -42,9 +42,23 @@ async function stayLive() {
   }
 }
 
-// A folder's history and caches are no part of a bot, and can be far larger than it.
-// Its usual secrets are not sent either; the server drops any others as it takes the folder in.
-const LEFT_OUT = /\/(\.git|\.venv|__pycache__|\.ssh)\/|\/(\.env|id_(rsa|ecdsa|ed25519))$/;
+// What is no part of a bot can be far larger than it, so it is not sent. Nor are the usual secrets;
+// the server drops any others as it takes the folder in.
+function wantedFiles(form) {
+  const [names, signs] = [form.dataset.leftOut, form.dataset.signs].map((all) => all.split("/"));
+  names.push(".env", "id_rsa", "id_ecdsa", "id_ed25519");
+  const files = [...form.elements.folder.files];
+  const partsOf = (file) => file.webkitRelativePath.split("/").slice(1);
+  const marked = new Set();
+  for (const parts of files.map(partsOf)) {
+    const at = parts.findIndex((part) => signs.includes(part));
+    if (at > 0) marked.add(parts.slice(0, at).join("/"));
+  }
+  const isLeftOut = (part, at, parts) =>
+    (names.includes(part) || marked.has(parts.slice(0, at + 1).join("/"))) &&
+    (part === ".git" || !parts.slice(0, at).includes("vendor"));
+  return files.filter((file) => !partsOf(file).some(isLeftOut));
+}
 
 function uploadProblem(form, files) {
   const { mostBytes, mostFiles } = form.dataset;
@@ -58,7 +72,7 @@ function uploadProblem(form, files) {
 
 function assistUpload(form) {
   const { file, folder } = form.elements;
-  const wanted = () => [...folder.files].filter((one) => !LEFT_OUT.test(one.webkitRelativePath));
+  const wanted = () => wantedFiles(form);
   const showSending = (isSending) => {
     form.querySelector("button").disabled = isSending;
     form.querySelector("progress").hidden = !isSending;

@@ -84,7 +84,7 @@ class TournamentSummary:
         latest_first = tournament.format == "knockout" or tournament.kind == "contest"
         by_breadth = queries.matches_by_breadth(store, tournament, latest_first=latest_first)
         showable = list(filter(self.permit.shows_deal, by_breadth))
-        self.withheld = self.matches - len(showable)
+        self.withheld = len(by_breadth) - len(showable)
         self.replays = self._choose_replays(showable) if self.has_steps else set()
         self.series = list(self._series(store))
         self.series_done = sum(
