@@ -13,6 +13,8 @@ their own page, the leaderboard and a replay. Beside them, 40 connections never 
 With --readers-only nobody submits and the ladder is idle. The clients read a stored series without
 a pause, so that any growth is the readers' doing. To compare with a heap for each thread, which is
 glibc's default, run it again with MALLOC_ARENA_MAX=16.
+
+With --long-ladder it measures pages and uploads on 100,000 matches: see `benchmarks.long_ladder`.
 """
 
 import argparse
@@ -37,6 +39,7 @@ import grpc
 import httpx
 import psutil
 
+from benchmarks import long_ladder
 from benchmarks.web_clients import DAWDLERS, WebLoad
 from referee.bots.snapshot import archive_path, take_snapshot
 from referee.contest.server.client import Client
@@ -242,10 +245,13 @@ def main() -> None:
     parser.add_argument("--clients", type=int, default=50)
     parser.add_argument("--web-clients", type=int, default=25)
     parser.add_argument("--readers-only", action="store_true")
+    parser.add_argument("--long-ladder", action="store_true")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         os.environ["REFEREE_CACHE"] = str(folder / "cache")
+        if arguments.long_ladder:
+            sys.exit(not long_ladder.run(folder))
         web_clients = 0 if arguments.readers_only else arguments.web_clients
         load, samples = run(
             folder,

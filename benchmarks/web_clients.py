@@ -42,7 +42,7 @@ class WebLoad:
                 ]
                 path = client.post("/submissions", files=folder).raise_for_status().url.path
                 self.acknowledged.append(int(path.rpartition("/")[2]))
-                while "checking</span>" in self._get(client, path):
+                while "/cancel" in self._get(client, path):
                     time.sleep(1)
                 next_upload = time.monotonic() + lots.uniform(0, 2 * self._submit_seconds)
                 while time.monotonic() < next_upload:
