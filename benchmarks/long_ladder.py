@@ -27,7 +27,7 @@ from referee.results.store.matches import last_match_id
 
 FEW, MANY = 1000, 100_000
 MOST_RATIO = 2
-MOST_DELAY = 2  # seconds from an upload's last byte to its stored time, which is in whole seconds
+MOST_DELAY = 0.5  # seconds from sending an upload to its stored time
 
 _BOTS = 30
 _A_SERIES = 10
