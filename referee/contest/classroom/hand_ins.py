@@ -184,6 +184,24 @@ def _without_rivals(deliveries: list[Delivery], has_roster: bool) -> list[Delive
     return deliveries
 
 
+def _superseded(
+    sent: Sequence[Submission], found: Sequence[Delivery], settled: Settled
+) -> Iterator[Submission]:
+    """What the organiser has given to others, and what is newer than Gradescope's active one."""
+    active = [
+        (one.at, got.owner) for one, got, *_ in found if one.platform == "gradescope" and one.at
+    ]
+    active_at = {owner: at for at, owner in sorted(active, key=lambda pair: pair[0])}
+    present = {(one.arrival.download, one.arrival.hand_in) for one in found}
+    for one in sent:
+        owners = settled.get(one.hand_in or "") if (one.download, one.hand_in) in present else None
+        is_newer = one.is_dated and one.submitted_at > active_at.get(one.owner, one.submitted_at)
+        if (owners is not None and one.owner not in owners) or (
+            one.download == "gradescope" and is_newer
+        ):
+            yield one
+
+
 class HandInImport:
     """With `any_game`, a bot need only play one of the games that it claims."""
 
@@ -211,9 +229,9 @@ class HandInImport:
         with closing(checks):
             for one in [self._begin(one, aliases, checks) for one in found]:
                 yield one if isinstance(one, Imported) else one()
-        active = [(one.at, got.owner) for one, got, *_ in found if one.platform == "gradescope"]
-        for owner, at in {o: at for at, o in sorted(filter(all, active)) if o and at}.items():
-            submissions.withdraw_after(store, owner, "gradescope", at)
+        submissions.withdraw(
+            store, _superseded(submissions.list_submissions(store), found, settled)
+        )
         for digest, check in self._rejected:  # only now: two may have sent the same files
             admission.discard_if_unwanted(store, digest, check)
 
@@ -264,6 +282,7 @@ class HandInImport:
             (one for one in sent if one.status == "accepted" and one.download == arrival.download),
             key=lambda one: -one.id,
         )
+        imported = [one for one in imported if not one.is_withdrawn]
         same = (one for one in imported if hand_in.at in (None, one.submitted_at))
         if not (known := next((one for one in same if one.digest == digest), None)):
             return None

@@ -144,13 +144,11 @@ def set_time(store: Store, submission: Submission, at: str) -> None:
         _choose_latest(store, submission.owner)
 
 
-def withdraw_after(store: Store, owner: str, download: str, at: str) -> None:
-    """The platform has named the one of that time as the owner's choice."""
-    sql = """UPDATE submissions SET is_withdrawn = submitted_at > ?1
-        WHERE owner = ?2 AND download = ?3 AND is_dated AND submitted_at >= ?1"""
+def withdraw(store: Store, withdrawn: Iterable[Submission]) -> None:
     with store.transaction():
-        store.rows(sql, at, owner, download)
-        _choose_latest(store, owner)
+        for one in withdrawn:
+            store.rows("UPDATE submissions SET is_withdrawn = 1 WHERE id = ?", one.id)
+            _choose_latest(store, one.owner)
 
 
 def move_to_name(store: Store, owner: str, name: str) -> None:
@@ -302,8 +300,8 @@ def list_entries(store: Store, deadlines: Deadlines, only: str | None = None) ->
             remark = f"{entry.remark}; {doubt}" if own and entry.remark else doubt
             entry = replace(entry, status=entry.status if own else "unmatched", remark=remark)
         elif unmatched and not own:
-            waiting = counted(len(unmatched), "hand-in")
-            entry = replace(entry, remark=f"they have no hand-in, unless among {waiting} unmatched")
+            waiting = counted(len(unmatched), "unmatched hand-in")
+            entry = replace(entry, remark=f"nothing is matched to them, but see {waiting}")
         entries.append(entry)
     return sorted(entries, key=lambda entry: entry.name)
 

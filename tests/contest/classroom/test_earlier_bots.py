@@ -66,7 +66,7 @@ def test_a_bot_that_fits_nobody_loses_its_name_and_waits_for_its_student(store):
     (bot,) = bots.list_bots(store)
     assert f"Kim Loe, which plays as {bot.name}, fits nobody" in said and "Loe" not in bot.name
     remarks = {entry.remark for _, entry in student_entries(store, read_deadlines(store))}
-    assert remarks == {"they have no hand-in, unless among 1 hand-in unmatched"}
+    assert remarks == {"nothing is matched to them, but see 1 unmatched hand-in"}
 
     *_, kim = enrolled(store, f"{ROSTER}Kim Loe,70144415,\n")
 

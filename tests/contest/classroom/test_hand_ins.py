@@ -423,6 +423,17 @@ def test_a_hand_in_that_the_machine_could_not_check_is_not_lost(jane, monkeypatc
     assert (jane.counted(), submissions.pending_submissions(jane.store)) == (("on time", 1), [])
 
 
+def test_a_match_that_is_overruled_leaves_its_first_owner(jane, tmp_path):
+    source = folder_of(tmp_path / "in", {FOLDER: BOT})
+    for settled, counted in [
+        ({}, [1, 0]),
+        ({FOLDER: ["4412"]}, [0, 1]),
+        ({FOLDER: ["4411"]}, [1, 0]),
+    ]:
+        import_of(jane.store, source, EARLY, settled)
+        assert [bool(entry.bot) for entry in jane.entries()[:2]] == counted
+
+
 def test_the_organiser_settles_in_a_file_what_the_roster_cannot(jane, tmp_path):
     def run(*words, **options):
         return referee("bot", "import", "in", "--at", EARLY, *words, cwd=tmp_path, **options)

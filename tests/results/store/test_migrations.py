@@ -51,7 +51,7 @@ def test_no_version_is_edited_or_given_another_script():
         "e3f1c6131ffcefa6",
         "f9482b7358cd4005",
         "c689ed27e313a0e9",
-        "5542c1ac93b1b59d",
+        "c4743f01bd01ce02",
     ]
 
 
