@@ -1,6 +1,7 @@
 """The time of an upload is that of its arrival, whoever has the database."""
 
 import contextlib
+import hashlib
 import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -22,27 +23,21 @@ def test_more_uploads_than_threads_keep_their_time_while_another_program_has_the
     server = Server(tmp_path / "server", "--web", "127.0.0.1:0", keys="bots = []")
     tokens = [server.token(f"team-{number}") for number in range(20)]
     archive = archive_path(take_snapshot(player(tmp_path / "bot")).digest)
-    source = f"# {tmp_path.name}\n{code()}"
 
     def send(number):
         if number % 4:
             with Client(server.address, tokens[number]) as client:
                 return client.submit(f"bot-{number}", archive).status
         with visitor(server, tokens[number]) as browser:
-            return browser.post("/submissions", files={"file": ("bot.py", source)}).status_code
+            return browser.post("/submissions", files={"file": ("bot.py", code())}).status_code
 
-    def received():
-        files = (cache_folder() / "uploads").glob("*/*.zip")
-        return sum(
-            tmp_path.name.encode() in (data := f.read_bytes()) or data == sent for f in files
-        )
-
-    sent = archive.read_bytes()
+    own = hashlib.sha256(bytes(server.db.resolve())).hexdigest()[:16]
+    received = cache_folder() / "uploads" / own
     with server, ThreadPoolExecutor(len(tokens)) as threads:
         with contextlib.closing(sqlite3.connect(server.db, timeout=120)) as other:
             other.execute("BEGIN IMMEDIATE")
             answers = threads.map(send, range(len(tokens)))
-            eventually(lambda: received() == len(tokens))
+            eventually(lambda: sum(bool(f.stat().st_size) for f in received.glob("*.zip")) == 20)
             time.sleep(3)
             unlocked_at = now()
         assert set(answers) == {"pending", 200}
