@@ -101,11 +101,13 @@ def _show_one(cli: Invocation, client: Client, number: int, cancel: bool) -> Non
 
 def _verdict(one: Submission) -> str:
     text = f"accepted as {one.name}@{one.version}" if one.status == "accepted" else one.status
-    text += (
-        f", number {one.queue_place} in the queue" * bool(one.queue_place)
-        + ", on hold" * one.on_hold
-    )
-    return text + ", late" * one.late + (f". {one.reason}" if one.reason else "")
+    if one.queue_place:
+        text += f", number {one.queue_place} in the queue"
+    if one.on_hold:
+        text += ", on hold"
+    if one.late:
+        text += ", late"
+    return f"{text}. {one.reason}" if one.reason else text
 
 
 @command("submit")

@@ -140,9 +140,8 @@ def _try_game(
                     continue
                 raise failure
             played.append((seat, match))
-            if (fault := _own_fault(match, seat, manifest_of(bot.digest))) or len(
-                played
-            ) == _MATCHES:
+            fault = _own_fault(match, seat, manifest_of(bot.digest))
+            if fault or len(played) == _MATCHES:
                 break
     if failure and not played:
         raise failure

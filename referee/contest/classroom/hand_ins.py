@@ -88,9 +88,9 @@ def deliver(
     store: Store, download: Download, config: TournamentConfig, at: str | None, settled: Settled
 ) -> list[Delivery]:
     """Who gets which files, and at what time. Nothing is stored. `at` dates those with no time."""
-    students = {one.owner: one for one in roster.list_students(store)}
+    enrolled = roster.list_students(store)
+    students, index = {one.owner: one for one in enrolled}, RosterIndex(enrolled)
     deadlines = submissions.read_deadlines(store, config.deadline)
-    index = RosterIndex(roster.list_students(store))
     matches = index.match([one.senders for one in download.hand_ins])
     with_files = {tuple(one.senders) for one in download.hand_ins if not one.is_text}
     found = []
@@ -101,8 +101,10 @@ def deliver(
         arrival = Arrival(one.at or at or now(), is_dated, one.marked_late, source, key)
         shown, name = str(download.shown / one.path.name), default_name(one.label)
         result = Imported(name=name, path=shown, status="matched", hand_in=key)
-        if key in settled or not students:
-            match = Match(list(settled.get(key, [_owner_without_roster(store, one)])), True)
+        if key in settled:
+            match = Match(list(settled[key]), True)
+        elif not students:
+            match = Match([_owner_without_roster(store, one)], True)
         if is_stray(one):
             result = replace(result, status="skipped", reason="Not a zip file, folder or script.")
         elif one.is_text and tuple(one.senders) in with_files:
@@ -259,11 +261,15 @@ class HandInImport:
             return result
         if known := self._known(delivery, result.name, snapshot.digest, sent):
             return self._reported(result, "unchanged", known.id)
-        # If it names only games that are not built in, the check says which one to add or name.
-        games = [game for game in snapshot.manifest.games if game in GAMES] or [self._config.game]
-        settings = [self._config.setting]
-        if not self._game:
-            settings = [GAMES.conditions(game, move_ms=self._config.move_ms) for game in games]
+        if self._game:
+            settings = [self._config.setting]
+        else:
+            # If it names only games that are not built in, the check says which one to add or name.
+            games = [game for game in snapshot.manifest.games if game in GAMES]
+            settings = [
+                GAMES.conditions(game, move_ms=self._config.move_ms)
+                for game in games or [self._config.game]
+            ]
         check = checks.start(result.name, snapshot.digest, settings)
         return partial(self._record, result, snapshot.digest, arrival, check.result)
 
@@ -304,7 +310,8 @@ class HandInImport:
         self, result: Imported, digest: str, arrival: Arrival, wait: Callable[[], SubmissionCheck]
     ) -> Imported:
         store, owner, check = self._store, str(result.owner), wait()
-        self._rejected += [(digest, check)] if check.reason else []
+        if check.reason:
+            self._rejected.append((digest, check))
         try:
             with store.transaction():
                 # One that the machine could not check stays pending, and so is not `missing`.
@@ -328,11 +335,8 @@ class HandInImport:
         own = admission.find_verdict(store, owner, submission_id)
         if own.reason:
             return replace(result, status="rejected", reason=own.reason)
-        sent, deadlines = (
-            submissions.list_submissions(store, owner),
-            submissions.read_deadlines(store),
-        )
-        chosen = submissions.counted_submission(sent, deadlines)
+        sent = submissions.list_submissions(store, owner)
+        chosen = submissions.counted_submission(sent, submissions.read_deadlines(store))
         if chosen and chosen.is_dated > own.is_dated and chosen.digest != own.digest:
             warning = (
                 f"It has no time, so version {chosen.version} of {chosen.submitted_at} still "

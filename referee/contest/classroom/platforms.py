@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Sequence
 from datetime import datetime, timezone, tzinfo
 from functools import cache
@@ -109,12 +109,13 @@ def _moodle(entries: dict[Path, re.Match[str]]) -> list[HandIn]:
     found: dict[str, HandIn] = {}
     for path, parts in entries.items():
         name, label = parts["name"], parts["label"]
-        sender = Sender(name, participant=parts["id"] or "")
-        sender = sender._replace(lead=has_groups * _common_lead([name], "-"))
+        lead = _common_lead([name], "-") if has_groups else 0
+        sender = Sender(name, participant=parts["id"] or "", lead=lead)
         one = HandIn(path=path, label=label, key=label, senders=[sender], platform="moodle")
         one = found.setdefault(label, one)
         one.is_text, one.is_anonymous = parts["kind"] != "file", name == "Participant"
-        one.files |= {parts["file"]: path} if parts["file"] else {}
+        if parts["file"]:
+            one.files[parts["file"]] = path
     return list(found.values())
 
 
@@ -129,7 +130,8 @@ def _canvas(entries: dict[Path, re.Match[str]], fit: Fit) -> list[HandIn]:
         one = found.setdefault((label, is_text), one)
         one.marked_late, one.is_text = bool(parts["late"]), is_text
         one.is_anonymous = parts.re is _CANVAS_ANONYMOUS
-        one.files |= {} if is_text else {parts["file"]: path}
+        if not is_text:
+            one.files[parts["file"]] = path
     for one in found.values():
         one.files = _without_repeat_marks(one.files)
     return list(found.values())
@@ -163,12 +165,12 @@ def _without_repeat_marks(files: dict[str, Path]) -> dict[str, Path]:
     """
     plain = {name: _REPEAT_MARK.sub("", name, count=1) for name in files}
     bearers = Counter(plain.values())
-    texts = {name: _head(path) for name, path in files.items()} if len(files) > 1 else {}
+    head = cache(_head)
 
     def is_own(name: str, mark: re.Match[str]) -> bool:
         stem = re.escape(name[: mark.start()])
         use = re.compile(rf"(?<![\w-]){stem}(?:{mark[0]}\b|-[{{%$'\"])")
-        return any(use.search(text) for other, text in texts.items() if other != name)
+        return any(use.search(head(path)) for other, path in files.items() if other != name)
 
     marks = {name: _REPEAT_MARK.search(name) for name in files if bearers[plain[name]] == 1}
     renamed = {name for name, mark in marks.items() if mark and not is_own(name, mark)}
@@ -185,23 +187,26 @@ def _head(path: Path) -> str:
 def _blackboard(entries: dict[Path, re.Match[str]], zone: tzinfo | None) -> list[HandIn]:
     """A hand-in for each attempt. Its receipt, a text file, has the files' own names."""
     lead = _common_lead([parts["name"] for parts in entries.values()], "_")
-    found: dict[tuple[str, str], HandIn] = {}
+    attempts = defaultdict(list)
     for path, parts in entries.items():
-        name, stamp = parts["name"], parts["at"]
-        receipt = _head(
-            path.with_name(f"{path.name.partition('_attempt_')[0]}_attempt_{stamp}.txt")
-        )
-        senders, at = (
-            [Sender(name, lead=lead, calls_by="login")],
-            _blackboard_time(path, stamp, receipt, zone),
-        )
-        one = HandIn(path=path, label=name, key=name, senders=senders, platform="blackboard", at=at)
-        one = found.setdefault((name, stamp), one)
-        if parts["file"]:
-            own = re.search(rf"(?m)^\t.*?: (.+)\n\t.*?: {re.escape(parts[0])}$", receipt)
-            one.files[own[1] if own else parts["file"]] = path
+        attempts[parts["name"], parts["at"]].append(path)
+    found = []
+    for (name, stamp), paths in attempts.items():
+        first = paths[0]
+        stem = first.name.partition("_attempt_")[0]
+        receipt = _head(first.with_name(f"{stem}_attempt_{stamp}.txt"))
+        senders = [Sender(name, lead=lead, calls_by="login")]
+        one = HandIn(path=first, label=name, key=name, senders=senders, platform="blackboard")
+        one.at = _blackboard_time(first, stamp, receipt, zone)
+        for path in paths:
+            if file := entries[path]["file"]:
+                own = re.search(
+                    rf"(?m)^\t.*?: (.+)\n\t.*?: {re.escape(entries[path][0])}$", receipt
+                )
+                one.files[own[1] if own else file] = path
         one.is_text = not one.files
-    return list(found.values())
+        found.append(one)
+    return found
 
 
 def _blackboard_time(path: Path, stamp: str, receipt: str, zone: tzinfo | None) -> str:

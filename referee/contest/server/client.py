@@ -97,10 +97,8 @@ class Client:
                 text, connected = "", False
                 try:
                     for news in self._stub.WatchSubmission(request, metadata=self._metadata):
-                        if (place := news.submission.queue_place) not in (
-                            0,
-                            submission.queue_place,
-                        ):
+                        place = news.submission.queue_place
+                        if place and place != submission.queue_place:
                             progress(f"It is number {place} in the queue for a check.")
                         text, submission, connected = text + news.progress, news.submission, True
                         if len(text) > shown:

@@ -77,5 +77,6 @@ def _first_of_each_kind(faults: list[FaultBrief]) -> tuple[FaultBrief, ...]:
     seen, kept = Counter[str](), []
     for fault in faults:
         seen[fault.kind] += 1
-        kept += [fault] * (seen[fault.kind] <= _LISTED)
+        if seen[fault.kind] <= _LISTED:
+            kept.append(fault)
     return tuple(kept)

@@ -44,9 +44,8 @@ class Sessions:
     async def begin(self, token: str, request: Request, response: Response) -> None:
         key, now = secrets.token_urlsafe(32), time.time()
         ended = [old for old, (_, ends_at) in self._by_key.items() if ends_at < now]
-        ended += [old for old, (own, _) in self._by_key.items() if own == token][
-            : 1 - SESSIONS_A_TOKEN
-        ]
+        same_token = [old for old, (own, _) in self._by_key.items() if own == token]
+        ended += same_token[: 1 - SESSIONS_A_TOKEN]
         await self._change({**dict.fromkeys(ended), hashed(key): (token, now + SESSION_SECONDS)})
         # The browser knows of a proxy's TLS even if we were not told.
         secure = self._has_tls or request.headers.get("origin", "").startswith("https:")
