@@ -18,7 +18,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 def unknown_flags(text):
     """Of the commands that `text` quotes, those flags that they do not take."""
     names = "|".join(sorted(COMMANDS, key=len, reverse=True))
-    for name, rest in re.findall(rf"referee ({names})\b([^`|#\n]*)", text.replace("\\\n", "")):
+    text = re.sub(r'"(uci|gtp):[^"]*"', "", text.replace("\\\n", ""))  # an engine has its own
+    for name, rest in re.findall(rf"referee ({names})\b([^`|#\n]*)", text):
         yield from set(re.findall(r" (--[a-z0-9-]+)", rest)) - flags_of(COMMANDS[name]) - {"--help"}
 
 

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from referee.arena.bot_process import BotPool, BotProcess
+from referee.arena.bot_pool import BotPool
+from referee.arena.bot_process import BotProcess
 from referee.arena.event_loop import EventLoop
 from referee.arena.game_host import ProcessEngine
 from referee.arena.job import (

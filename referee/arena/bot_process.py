@@ -1,23 +1,20 @@
-"""Running bots: a process with its log and faults, and the pool that keeps them between matches."""
+"""A running bot: a process with its log and its faults."""
 
 import socket
 import time
-from collections.abc import Iterable, Mapping, Set
+from abc import abstractmethod
+from collections.abc import Mapping
 from contextlib import AbstractContextManager, ExitStack, closing
-
-from msgspec.structs import replace
+from pathlib import Path
 
 from referee.arena.event_loop import EventLoop
-from referee.arena.job import KEPT_PROCESSES, Entrant, LaunchOptions, ProcessKey
+from referee.arena.job import Entrant
 from referee.arena.pipes import EXIT_SECONDS, READ_SIZE, BotLog, WatchedProcess
 from referee.arena.session import BotSession, GrpcEndpoint, GrpcTransport, JsonTransport, Transport
-from referee.bots.build import prepare
-from referee.bots.errors import BuildError
 from referee.bots.process.start import sandbox_advice
 from referee.bots.program import Program
-from referee.errors import MachineError
 from referee.match.live import Failure
-from referee.match.messages import Request, Start
+from referee.match.messages import Request, Start, TurnMessage
 from referee.match.record import LogChunk
 from referee.text import printable
 
@@ -32,26 +29,22 @@ _FLUSH = "end each message with a newline and flush standard output"
 class BotProcess(BotSession, AbstractContextManager["BotProcess"]):
     """Starts at once. Call `await_hello`, use it as a `Player` until it fails, and `stop` it."""
 
-    def __init__(self, entrant: Entrant, program: Program, loop: EventLoop, start_ms: int) -> None:
+    _BEFORE_HELLO = "before it said hello"
+
+    def __init__(self, entrant: Entrant, program: Program, loop: EventLoop) -> None:
         super().__init__(loop)
         self.entrant, self.program = entrant, program
         self._log = BotLog()
         self.matches = 0
-        self._parked = self._just_resumed = False
+        self._parked = self._just_resumed = self._has_clock = False
         self._dismissed_at = self._seconds_to_exit = 0.0
-        with ExitStack() as undo:
-            self._endpoint = GrpcEndpoint(self, loopback=not _HAS_UNIX_SOCKETS)
-            undo.callback(self._endpoint.close)
-            env = {"REFEREE_ADDRESS": self._endpoint.address, "REFEREE_TOKEN": self._endpoint.token}
-            self._command = program.start(env, self._endpoint.folder)
-            self._process = WatchedProcess(
-                self._command, self.descriptors, self._receive, self._print, self._on_exit
-            )
-            undo.pop_all()
-        self._endpoint.supervisor = self._command.pid
+
+    def _spawn(self, env: Mapping[str, str], socket_folder: Path | None = None) -> None:
+        self._command = self.program.start(env, socket_folder)
+        self._process = WatchedProcess(
+            self._command, self.descriptors, self._receive, self._print_error, self._on_exit
+        )
         self._meter = self._process.meter
-        self._json = JsonTransport(self._process, self, self._print)
-        self._expect(start_ms)
 
     def start(self, start: Start) -> None:
         if self.matches:
@@ -60,6 +53,10 @@ class BotProcess(BotSession, AbstractContextManager["BotProcess"]):
             self._meter.charge(0)  # all until its first match is start-up
         self.matches += 1
         super().start(start)
+
+    def ask(self, turn: TurnMessage) -> None:
+        self._has_clock = turn.has_clock
+        super().ask(turn)
 
     def excuse_idling(self) -> None:
         if not self.failure:
@@ -119,20 +116,11 @@ class BotProcess(BotSession, AbstractContextManager["BotProcess"]):
                 pass
         finally:
             self._seconds_to_exit = 0
-            with closing(self._endpoint):
-                self._process.close()
+            self._process.close()
             self.on_error("it was stopped")
 
     def __exit__(self, *_: object) -> None:
         self.stop()
-
-    def on_hello(self, transport: Transport) -> bool:
-        if not super().on_hello(transport):
-            return False
-        self._endpoint.stop_listening()
-        if transport is not self._json:
-            self._json.log_the_rest()
-        return True
 
     def _may_still_exit(self) -> bool:
         """Its time is measured as think time is, so a busy machine does not cut its work short."""
@@ -141,11 +129,22 @@ class BotProcess(BotSession, AbstractContextManager["BotProcess"]):
             return False
         return spent < allowed or not self._meter.is_over(int(spent * 1e9), int(allowed * 1e9))
 
+    @abstractmethod
     def _receive(self, data: bytes) -> None:
-        self._json.receive(data)
+        """From its standard output."""
+
+    @abstractmethod
+    def _advice(self, failure: Failure) -> str:
+        """Sentences on the fix, each with a space after it. All its output has been read."""
 
     def _print(self, text: bytes) -> None:
         self._log.add(text, self.turn)
+        self._excuse_full_pipe(text)
+
+    def _print_error(self, text: bytes) -> None:
+        self._print(text)
+
+    def _excuse_full_pipe(self, text: bytes) -> None:
         if len(text) > READ_SIZE // 2:  # it may have been held up by a full pipe, which is on us
             self._excused_ns += self._loop.held_up
 
@@ -160,21 +159,60 @@ class BotProcess(BotSession, AbstractContextManager["BotProcess"]):
 
         The log starts on the second line, so that others can be shown the first alone.
         """
-        kind, what = super()._explain()
+        kind, what = failure = super()._explain()
         ending = self.has_hung_up and self._process.await_end(EXIT_SECONDS)
         self._process.read()
-        unfinished = self._json.log_the_rest()
         if ending:
-            when = f"during turn {self.turn}" if self._transport else "before it said hello"
+            when = f"during turn {self.turn}" if self._transport else self._BEFORE_HELLO
             what = f"{ending} {when}"
-        advice = self._advice(kind == "timeout", unfinished)
+        advice = self._advice(failure)
         self.stop()
-        log = self._log.quote()
-        summary = f"{what}. {advice}The command was `{self.program.command}`."
+        log = self._last_words()
+        summary = f"{what}{'' if what.endswith(('.', '?')) else '.'} {advice}"
+        summary += f"The command was `{self.program.command}`."
         summary += sandbox_advice(self.program.sandbox, what + log)
         return Failure(kind, printable(summary + log))
 
-    def _advice(self, timed_out: bool, unfinished: bytes) -> str:
+    def _last_words(self) -> str:
+        return self._log.quote()
+
+    @property
+    def _more_time(self) -> str:
+        return "give it more time with tc" if self._has_clock else "raise move_ms"
+
+
+class MessageBotProcess(BotProcess):
+    """One that speaks the referee's own protocol, over gRPC or JSON lines as it chooses."""
+
+    def __init__(self, entrant: Entrant, program: Program, loop: EventLoop, start_ms: int) -> None:
+        super().__init__(entrant, program, loop)
+        with ExitStack() as undo:
+            self._endpoint = GrpcEndpoint(self, loopback=not _HAS_UNIX_SOCKETS)
+            undo.callback(self._endpoint.close)
+            env = {"REFEREE_ADDRESS": self._endpoint.address, "REFEREE_TOKEN": self._endpoint.token}
+            self._spawn(env, self._endpoint.folder)
+            undo.pop_all()
+        self._endpoint.supervisor = self._command.pid
+        self._json = JsonTransport(self._process, self, self._print)
+        self._expect(start_ms)
+
+    def on_hello(self, transport: Transport) -> bool:
+        if not super().on_hello(transport):
+            return False
+        self._endpoint.stop_listening()
+        if transport is not self._json:
+            self._json.log_the_rest()
+        return True
+
+    def stop(self) -> None:
+        with closing(self._endpoint):
+            super().stop()
+
+    def _receive(self, data: bytes) -> None:
+        self._json.receive(data)
+
+    def _advice(self, failure: Failure) -> str:
+        timed_out, unfinished = failure.kind == "timeout", self._json.log_the_rest()
         silent = timed_out or not self._transport
         if silent and unfinished.startswith(b"{"):
             return f"Its last line has no newline: {_FLUSH}. "
@@ -183,9 +221,9 @@ class BotProcess(BotSession, AbstractContextManager["BotProcess"]):
         if timed_out and self._json.said_hello and '"action"' in self._log.tail()[-200:]:
             return "An answer is in its log: a message must start its line, on standard output. "
         if timed_out and self._json.said_hello and not self._answered:
-            return f"If it did write one, {_FLUSH}; if it is slow, raise move_ms. "
+            return f"If it did write one, {_FLUSH}; if it is slow, {self._more_time}. "
         if timed_out:
-            return "Make it think less, between turns too, or raise move_ms. "
+            return f"Make it think less, between turns too, or {self._more_time}. "
         if self._command.exit_code == 0 and self.has_hung_up:
             return "A bot plays match after match: exit only when the referee's messages end. "
         return ""
@@ -200,100 +238,3 @@ class BotProcess(BotSession, AbstractContextManager["BotProcess"]):
             'A bot speaks first: with a kit, call its run function; without, print {"hello": {}}, '
             f"{_FLUSH}.{slow} "
         )
-
-
-class BotPool:
-    def __init__(self, launching: LaunchOptions, loop: EventLoop) -> None:
-        self._launching = launching
-        self._loop = loop
-        self.kept: dict[ProcessKey, BotProcess] = {}  # the longest unused first
-
-    def build(self, entrant: Entrant) -> Program:
-        """Raises `BuildError`."""
-        confined = replace(self._launching.sandbox, is_required=entrant.submitted)
-        sandbox = confined if entrant.sandboxed else None
-        return prepare(entrant.digest, sandbox=sandbox, wheelhouse=self._launching.wheelhouse)
-
-    def launch(self, entrant: Entrant) -> BotProcess:
-        """A new process, which is the caller's to stop. Raises `BuildError`."""
-        return BotProcess(entrant, self.build(entrant), self._loop, self._launching.start_ms)
-
-    def adopt(self, bot: BotProcess) -> None:
-        """Keep a process that has only said hello. If it is one too many, `trim` ends it."""
-        if self.kept.setdefault((bot.entrant.id, 0), bot) is bot:
-            bot.descriptors.pause()
-        else:
-            bot.stop()
-
-    def trim(self) -> None:
-        self.kill(list(self.kept)[KEPT_PROCESSES:])
-
-    def seat(
-        self, entrants: Mapping[int, Entrant], slot: int, keep: Set[int]
-    ) -> tuple[dict[int, BotProcess], dict[int, Failure]]:
-        """By seat: the processes, some of which may have failed to start, and why any cannot play.
-
-        All other processes are parked. So a bot that plays match after match never is.
-        """
-        keys = {seat: (each.id, slot) for seat, each in entrants.items()}
-        seated = set(keys.values())
-        self.park(self.kept.keys() - seated)
-        missing = {seat: each for seat, each in entrants.items() if not self._resume(each, slot)}
-        excess = len(self.kept) + len(missing) - max(KEPT_PROCESSES, len(entrants))
-        spare = sorted(self.kept, key=lambda key: (key in seated, key[0] in keep))
-        with self.dismiss(spare[: max(0, excess)]):
-            failures = self._start(missing, slot)
-        return {seat: self.kept[key] for seat, key in keys.items() if key in self.kept}, failures
-
-    def park(self, keys: Iterable[ProcessKey]) -> None:
-        for key in keys:
-            self.kept[key].park()
-
-    def dismiss(self, keys: Iterable[ProcessKey]) -> ExitStack:
-        """Ask them to exit. Closing the stack sees to it that they have."""
-        with ExitStack() as stopping:
-            for bot in self._hand_over(keys, stopping):
-                bot.dismiss()
-            return stopping.pop_all()
-
-    def kill(self, keys: Iterable[ProcessKey]) -> None:
-        with ExitStack() as stopping:
-            self._hand_over(keys, stopping)
-
-    def _hand_over(self, keys: Iterable[ProcessKey], stopping: ExitStack) -> list[BotProcess]:
-        return [stopping.enter_context(self.kept.pop(key)) for key in keys if key in self.kept]
-
-    def _resume(self, entrant: Entrant, slot: int) -> bool:
-        """Whether it has a process that has neither ended nor spoken since its last match."""
-        key, tried = (entrant.id, slot), self.kept.get((entrant.id, 0))
-        if key not in self.kept and tried and not tried.matches:  # so it can serve any slot
-            self.kept[key] = self.kept.pop((entrant.id, 0))
-        if key not in self.kept:
-            return False
-        bot = self.kept[key] = self.kept.pop(key)
-        bot.resume()
-        owner = bot.entrant
-        # Its params may have changed, but they reach it with each `start`.
-        if (owner.digest, owner.sandboxed) != (entrant.digest, entrant.sandboxed) or bot.failure:
-            self.kill([key])
-        return key in self.kept
-
-    def _start(self, entrants: Mapping[int, Entrant], slot: int) -> dict[int, Failure]:
-        """All at once. Returns the failures by seat."""
-        failures = {}
-        for seat, entrant in entrants.items():
-            try:
-                self.kept[entrant.id, slot] = self.launch(entrant)
-            except BuildError as error:
-                failures[seat] = build_failure(entrant, error)
-        for seat, entrant in entrants.items():
-            if seat not in failures and (failure := self.kept[entrant.id, slot].await_hello()):
-                failures[seat] = failure
-        return failures
-
-
-def build_failure(entrant: Entrant, error: BuildError) -> Failure:
-    """Raises `MachineError` if it is not the bot's."""
-    if error.missing_tool:
-        raise MachineError(f"This machine cannot run {entrant.label}. {error}") from None
-    return Failure("crash", str(error))

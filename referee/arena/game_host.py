@@ -24,6 +24,7 @@ from referee.bots.process.start import sandbox_advice, spawn
 from referee.bots.process.supervised import Supervised
 from referee.bots.program import Program
 from referee.errors import InputError, MachineError
+from referee.games.chess.game import Chess
 from referee.games.loader import GAME_FILE, built_in_game, installed_class
 from referee.games.registry import GAMES
 from referee.match.engine import Engine, PythonEngine, place_in
@@ -330,7 +331,8 @@ def _describe(
 
 def _check_declared(game: GameSpec, manifest: GameManifest, place: Path) -> None:
     name = game.name
-    if built_in_game(name):
+    # Many have written a chess of their own. They name it by its path, or as chess@1.
+    if built_in_game(name) not in (None, Chess):
         raise InputError(f"{place}: {name} is a built-in game. Choose a name such as my-{name}.")
     if ":" in name:
         raise InputError(f"{place}: a colon marks a library's games. Take it out of the name.")

@@ -79,7 +79,7 @@ def play_out(
             if isinstance(reply, Failure):
                 match.fail(seat, reply)
             else:
-                match.answer(seat, reply.action, reply.think_us)
+                match.answer(seat, *reply)
                 think_times[seat].append(reply.think_us)
         game_seconds -= perf_counter()
     for seat, player in players.items():

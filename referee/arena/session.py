@@ -21,6 +21,7 @@ from referee.arena.think_time import WallMeter, backstop_ms
 from referee.games.registry import GAMES
 from referee.match import messages
 from referee.match.actions import Action
+from referee.match.adjudication import Evaluation
 from referee.match.live import Failure
 from referee.match.tick_update import SIZE_LIMIT
 from referee.match.wire import json_lines, protobuf
@@ -45,6 +46,7 @@ _LARGEST_NUMBER = 2**31 - 1
 class TimedAction(NamedTuple):
     action: Action
     think_us: int = 0
+    evaluation: Evaluation | None = None
 
 
 class Player(Protocol):
@@ -78,6 +80,8 @@ class Transport(Protocol):
 
 class BotSession:
     """A `Player` behind a transport. Trouble between turns is the fault of the next turn."""
+
+    _HELLO = "hello"
 
     def __init__(self, loop: EventLoop) -> None:
         self.failure: Failure | None = None
@@ -138,7 +142,8 @@ class BotSession:
             self._time_out(f"its answer took {think_ns / _MS:,.1f} ms")
         else:
             self._answered = request.id
-            self._reply = TimedAction(request.action, min(think_ns // 1000, _LARGEST_NUMBER))
+            think_us = min(think_ns // 1000, _LARGEST_NUMBER)
+            self._reply = TimedAction(request.action, think_us, request.evaluation)
 
     def on_error(self, problem: str) -> None:
         self._fail(Failure("crash", problem))
@@ -204,7 +209,7 @@ class BotSession:
         if self._transport:
             self._fail(Failure("timeout", f"no answer in {self._limit_ms} ms{note}"))
         else:
-            self.on_error(f"no hello in {self._limit_ms} ms{note}")
+            self.on_error(f"no {self._HELLO} in {self._limit_ms} ms{note}")
 
     def _fail(self, failure: Failure) -> None:
         self.failure = self.failure or failure

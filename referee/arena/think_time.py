@@ -62,6 +62,8 @@ _IDLE_SHARE = 0.02  # of a core: more than any runtime's timers take while it ha
 class WallMeter:
     """Turns the time for which a bot was seen to be silent into its think time, in nanoseconds."""
 
+    threads = 1  # that the user has given the bot, and among which its CPU time is shared
+
     def note_turn(self) -> None:
         """A turn is about to be sent."""
 
@@ -101,11 +103,11 @@ class FairMeter(WallMeter):
         self._excuse_paused_cpu()
         owed = max(cpu - self._paid_cpu, 0)
         silent_ns -= queued - self._queued
-        if silent_ns > owed + _USUAL_SILENCE_NS:
+        if silent_ns > owed // self.threads + _USUAL_SILENCE_NS:
             silent_ns -= _paused_since(self._pauses_at_turn)
-        charge = max(owed, silent_ns)
+        charge = max(owed // self.threads, silent_ns)
         # Work that the CPU clock has yet to show was paid for as silence: do not charge it again.
-        self._paid_cpu = cpu + min(charge - owed, self._lag)
+        self._paid_cpu = cpu + min(max(charge - owed, 0), self._lag)
         self._queued, self._pauses_at_turn = queued, _recent_pauses()
         self._charged_at = time.monotonic_ns()
         return charge
@@ -115,7 +117,8 @@ class FairMeter(WallMeter):
         silent_ns -= _LONG_PAUSE_NS
         asleep = silent_ns > limit_ns and not self._tree.wants_a_core()
         cpu, queued = self._tree.read()
-        if cpu - self._paid_cpu - max(self._tree.unticked - self._unticked, 0) > limit_ns:
+        owed = cpu - self._paid_cpu - max(self._tree.unticked - self._unticked, 0)
+        if owed > limit_ns * self.threads:
             return True
         silent_ns -= queued - self._queued
         return asleep and silent_ns - _paused_since(self._pauses_at_turn) > limit_ns

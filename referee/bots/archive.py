@@ -65,6 +65,8 @@ def pack(members: Iterable[Member], target: IO[bytes]) -> None:
             info.external_attr = (kind | _permissions(member)) << 16
             info.create_system = 3  # Unix, whose permission bits these are
             info.compress_type = zipfile.ZIP_DEFLATED
+            if member.size > 4 * MIB:  # such as a network: five times as quick, and 2% larger
+                info._compresslevel = 1  # type: ignore[attr-defined]  # public from Python 3.13
             with member.open() as source, archive.open(info, "w") as packed:
                 shutil.copyfileobj(source, packed, MIB)
 

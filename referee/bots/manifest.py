@@ -22,6 +22,8 @@ PYTHON = "{python}"
 # bot's version, so it stays as it is wherever the module lives.
 OWN_BOT_AS_STORED = "referee.loaders.own_bot"
 
+ENGINE_GAMES = {"uci": "chess", "gtp": "openspiel:go"}  # by protocol
+
 _SHELL_OPERATOR = re.compile(r"&&?|\|\|?|;|\d?>>?(&\d)?|<")
 _QUOTED = re.compile(r"""\\.|'[^']*'?|"(?:\\.|[^"\\])*"?""", re.DOTALL)
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
@@ -41,6 +43,8 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     prebuild: tuple[str, ...] = ()
     prebuild_files: tuple[str, ...] = ()
     tune: dict[str, Range] = {}
+    protocol: str | None = None
+    """One of `ENGINE_GAMES`, or None for the referee's own."""
 
     @property
     def uses_python(self) -> bool:
@@ -65,19 +69,22 @@ def manifest_document(data: bytes, source: str, keys: Collection[str]) -> dict[s
 
 def parse_manifest(data: bytes, source: str) -> Manifest:
     document = manifest_document(data, source, _KEYS)
-    env = read_env(document.get("env", {}), source, set(_KEYS) - {"tune"})
+    env = read_env(document.get("env", {}), source, set(_KEYS) - {"tune", "protocol"})
     tune = document.get("tune", {})
     for key in tune if isinstance(tune, dict) else ():
         if key in _KEYS and ".." not in str(tune[key]):
             raise InputError(f"{source}: {key} is inside [tune]. Move it above that line.")
     if not (run := read_command(document.get("run", ""), "run", source)):
         raise InputError(f'{source}: no run command. Add one, such as run = "{PYTHON} bot.py".')
+    protocol = _protocol(document, source)
+    usual_games = [ENGINE_GAMES[protocol]] if protocol else list(TIC_GAMES)
     manifest = Manifest(
         name=_name(document["name"], source) if "name" in document else "",
         run=tuple("referee.bots.own_bot" if word == OWN_BOT_AS_STORED else word for word in run),
         build=read_command(document.get("build", ""), "build", source),
-        games=_games(document.get("games", list(TIC_GAMES)), source),
-        lists_games="games" in document,
+        games=_games(document.get("games", usual_games), source),
+        lists_games="games" in document or bool(protocol),
+        protocol=protocol,
         env=env,
         prebuild=read_command(document.get("prebuild", ""), "prebuild", source),
         prebuild_files=tuple(
@@ -87,12 +94,25 @@ def parse_manifest(data: bytes, source: str) -> Manifest:
     )
     if manifest.prebuild and not manifest.build:
         raise InputError(f"{source}: prebuild has no build to follow it. Rename it to build.")
+    if protocol and [game.lower() for game in manifest.games] != usual_games:
+        raise InputError(f"{source}: {protocol} is only for {usual_games[0]}. Remove games.")
     return manifest
 
 
-def manifest_running(run: Sequence[str]) -> bytes:
+def _protocol(document: dict[str, Any], source: str) -> str | None:
+    if "protocol" not in document:
+        return None
+    if (protocol := str(document["protocol"]).strip().lower()) not in ENGINE_GAMES:
+        raise InputError(
+            f'{source}: protocol must be "uci" or "gtp". Leave it out for gRPC or JSON lines.'
+        )
+    return protocol
+
+
+def manifest_running(run: Sequence[str], protocol: str | None = None) -> bytes:
     """The `bot.toml` of a bot that came without one."""
-    return f"run = {json.dumps(list(run), ensure_ascii=False)}\n".encode(errors="replace")
+    text = f"run = {json.dumps(list(run), ensure_ascii=False)}\n"
+    return (f'{text}protocol = "{protocol}"\n' if protocol else text).encode(errors="replace")
 
 
 def _name(value: Any, source: str) -> str:

@@ -14,7 +14,8 @@ from referee.text import printable, shortened
 
 _LONGEST_PATH = 4096
 _KEY = r"[^\W\d][\w.-]*"
-_PARAMETER = re.compile(rf",\s*({_KEY})\s*=")
+# An engine's option may have several words, as Skill Level has.
+_PARAMETER = re.compile(rf",\s*({_KEY}(?: [\w.()-]+){{0,9}})\s*=")
 
 MAX_NAME_LENGTH = 100
 

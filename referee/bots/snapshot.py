@@ -28,8 +28,8 @@ from referee.files import cache_folder
 from referee.text import MIB, printable
 from referee.toml import require_small
 
-_INTERPRETERS = {".py": PYTHON, ".js": "node", ".mjs": "node", ".cjs": "node"}
-SCRIPT_SUFFIXES = tuple(_INTERPRETERS)
+INTERPRETERS = {".py": PYTHON, ".js": "node", ".mjs": "node", ".cjs": "node"}
+SCRIPT_SUFFIXES = tuple(INTERPRETERS)
 BOT_SUFFIXES = (*SCRIPT_SUFFIXES, ".zip")  # of a file that is a whole bot
 _MAX_MANIFEST_KIB = 8
 _MAX_UNWRAPPINGS = 3  # each reads the whole folder again
@@ -98,15 +98,15 @@ def spelling_of(file: str, names: Collection[str]) -> str | None:
 
 def script_members(path: Path) -> list[Member]:
     """A bot that is one Python or JavaScript file."""
-    interpreter = _INTERPRETERS[path.suffix.lower()]
+    interpreter = INTERPRETERS[path.suffix.lower()]
     # With -P the script's folder is not searched, so a random.py or grpc.py shadows nothing.
     options = ["-P"] if interpreter == PYTHON else []
     script = file_member(path, name_of_file(path))._replace(executable=False)
     return [script, manifest_member([interpreter, *options, _as_argument(script.name)])]
 
 
-def manifest_member(run: Sequence[str]) -> Member:
-    return Member.holding(MANIFEST_FILE, manifest_running(run))
+def manifest_member(run: Sequence[str], protocol: str | None = None) -> Member:
+    return Member.holding(MANIFEST_FILE, manifest_running(run, protocol))
 
 
 def archive_path(digest: str) -> Path:
@@ -201,7 +201,7 @@ def _of_file(path: Path, label: str) -> Snapshot:
         raise InputError(f"{label} {problem}. Rename it.")
     if member.size > archive.MAX_BYTES:
         raise InputError(f"{label}: larger than {archive.SIZE_LIMIT}.")
-    if path.suffix.lower() in _INTERPRETERS:
+    if path.suffix.lower() in INTERPRETERS:
         return snapshot_of(script_members(path), path.stem, label)
     if is_referee_database(path):
         raise InputError(f"{label}: this is a referee database. {_WHAT_A_BOT_IS}")
@@ -255,7 +255,7 @@ def _with_manifest(members: list[Member], label: str) -> list[Member]:
     scripts = _scripts(members) or ([] if inner_bots else _scripts(members, nested=True))
     usual = [script for script in scripts if script.stem.lower() in _USUAL_STEMS]
     if len(obvious := usual or scripts) == 1:
-        run = [_INTERPRETERS[obvious[0].suffix.lower()], _as_argument(obvious[0].as_posix())]
+        run = [INTERPRETERS[obvious[0].suffix.lower()], _as_argument(obvious[0].as_posix())]
         is_alone = sum(name.endswith((".py", ".so")) for name in by_name) == 1
         if run[0] == PYTHON and is_alone and not usual:
             run.insert(1, "-P")  # as for a single file
@@ -285,7 +285,7 @@ def _is_program(member: Member) -> bool:
 def _scripts(members: Sequence[Member], nested: bool = False) -> list[Path]:
     names = (member.name for member in members if not member.name.endswith("/"))
     paths = (Path(name) for name in names if nested or "/" not in name)
-    scripts = (path for path in paths if path.suffix.lower() in _INTERPRETERS)
+    scripts = (path for path in paths if path.suffix.lower() in INTERPRETERS)
     return [path for path in scripts if "node_modules" not in path.parts]
 
 

@@ -38,8 +38,8 @@ _SHOWN = 10
 # What the match settles, and so no flag may.
 _RECORDED_FLAGS = (
     *SCHEDULE_FLAGS,
-    *("game", "options", "players", "clock", "tick_ms", "bank_ms"),
-    *("scoring", "opening_moves", "openings"),
+    *("game", "options", "players", "clock", "tick_ms", "bank_ms", "tc"),
+    *("resign_at", "draw_at", "scoring", "opening_moves", "openings"),
 )
 RecordedMatch = Annotated[
     str, typer.Argument(metavar="MATCH", help="A stored match's id, or a replay file.")

@@ -10,14 +10,18 @@ import msgspec
 import typer
 
 from referee.api import results
+from referee.bots.manifest import ENGINE_GAMES
 from referee.cli.command import Flags, Invocation, command
 from referee.cli.options import OneTournament, Sandboxed, WithLogs, WithSecrets
 from referee.cli.output import note, print_csv
 from referee.cli.replay import open_replay
-from referee.errors import InputError
+from referee.errors import InputError, require_extra
 from referee.files import written_whole
+from referee.games.chess.game import Chess
+from referee.games.registry import GAMES
 from referee.match.actions import encode_action
-from referee.match.record import Step
+from referee.match.record import Record, Step
+from referee.match.replay_file import read_record
 from referee.match.verify import Landed, Replay
 from referee.match.wire.json_lines import encode_response
 from referee.results.store import Store, matches
@@ -28,6 +32,7 @@ from referee.results.viewer.source import Source
 from referee.text import counted
 
 _NUMBERS_FILE = "numbers.csv"
+_PGN_FILE = "matches.pgn"
 _TURNS_FILE = "turns.jsonl"
 _read_message = msgspec.json.Decoder(dict[str, dict[str, msgspec.Raw]]).decode
 _encode = msgspec.json.Encoder(enc_hook=int).encode  # the hook is for cards
@@ -73,6 +78,12 @@ def export(
     bot: Annotated[
         str | None, typer.Option(metavar="NAME", help="With --turns, only this bot's decisions.")
     ] = None,
+    pgn: Annotated[
+        bool, typer.Option("--pgn", help="Write the matches of chess as DIR/matches.pgn.")
+    ] = False,
+    sgf: Annotated[
+        bool, typer.Option("--sgf", help="Write each match of openspiel:go as DIR/ID.sgf.")
+    ] = False,
     logs: WithLogs = False,
     secrets: WithSecrets = False,
     sandbox: Sandboxed = None,
@@ -85,6 +96,8 @@ def export(
     """
     if bot is not None and not turns:
         raise InputError("--bot goes with --turns. Add that, or leave it out.")
+    if turns + pgn + sgf > 1:
+        raise InputError("--turns, --pgn and --sgf each choose what to write. Keep one.")
     if folder is None and (cli.as_json or not turns):
         raise InputError("name a folder to write to, as in: referee export DIR")
     with Store(cli.db) as store, store.snapshot():
@@ -94,6 +107,8 @@ def export(
         if folder is None:
             chosen.write_turns(bot, sys.stdout.buffer, {"sandbox": sandbox})
             return
+        if pgn or sgf:
+            chosen.keep_only(ENGINE_GAMES["uci" if pgn else "gtp"], "--pgn" if pgn else "--sgf")
         try:
             folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -105,6 +120,12 @@ def export(
             with written_whole(path) as partial, partial.open("wb") as out:
                 written = chosen.write_turns(bot, out, {"sandbox": sandbox})
             summary = f"{counted(written, 'turn')} to {path}"
+        elif pgn:
+            written = chosen.write_pgn(path := folder / _PGN_FILE)
+            summary = f"{counted(written, 'match', 'matches')} to {path}"
+        elif sgf:
+            written = chosen.write_sgf(folder)
+            summary = f"{counted(written, 'SGF file')} to {folder}"
         else:
             written = chosen.write_replays(folder)
             has_numbers = chosen.write_numbers(folder)
@@ -147,6 +168,45 @@ class _Export:
                     partial.write_bytes(content)
                 written += 1
         return written
+
+    def keep_only(self, game: str, flag: str) -> None:
+        named = (one for one in self._tournaments if one.setting.game == game)
+        self._tournaments = [one for one in named if not one.setting.rules.archive]  # not a user's
+        if not self._tournaments:
+            where = self._only.name if self._only else self._store.path
+            raise InputError(f"{flag} is for {game}, and {where} has no matches of that.")
+
+    def write_pgn(self, path: Path) -> int:
+        Chess.require_library()
+        from referee.games.chess.notation import write_pgn
+
+        written = 0
+        with written_whole(path) as partial, partial.open("wb") as out:
+            for _, record, tags in self._records():
+                out.write(f"{write_pgn(record, tags)}\n\n".encode())
+                written += 1
+        return written
+
+    def write_sgf(self, folder: Path) -> int:
+        require_extra("openspiel", "sgfmill", "--sgf")
+        from referee.games.openspiel.sgf import write_sgf
+
+        written = 0
+        for match, record, tags in self._records():
+            with written_whole(folder / f"{match}.sgf") as partial:
+                partial.write_bytes(write_sgf(record, tags))
+            written += 1
+        return written
+
+    def _records(self) -> Iterator[tuple[int, Record, dict[str, str]]]:
+        """Each match that counts, since a rating program would count all that it is given."""
+        for tournament in self._tournaments:
+            event = tournament.config.title or tournament.name
+            for match, series, number, played_at in matches.places(self._store, tournament):
+                if match in self._matches:
+                    record = read_record(self._disclosure.replay(match), f"match {match}", GAMES)
+                    tags = {"Event": event, "Round": f"{series}.{number}"}
+                    yield match, record, tags | {"Date": played_at[:10].replace("-", ".")}
 
     def write_turns(self, bot: str | None, out: IO[bytes], flags: Flags) -> int:
         """A match at a time. Returns how many lines."""
@@ -200,8 +260,8 @@ def _decision_lines(match: MatchSummary, replay: Replay, seats: Collection[int])
 
 def _about_seat(match: MatchSummary, replay: Replay, seat: int) -> dict[str, object]:
     start, rank = replay.table.start(seat), match.ranks[seat]
-    has_fault = any(fault.seat == seat for fault in match.faults)
-    result = "loss" if has_fault or rank > 1 else "win" if match.ranks.count(1) == 1 else "draw"
+    faults = [any(fault.seat == each for fault in match.faults) for each in range(start.players)]
+    result = matches.seat_outcomes(match.reason, match.ranks, faults)[seat]
     return {
         "match": match.id,
         "game": start.game,

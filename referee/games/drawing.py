@@ -82,6 +82,10 @@ class Scene:
         """Note the step or fault that led here. `whole` is this moment with nothing hidden."""
         return Comment()
 
+    def notation(self, action: Action) -> str:
+        """How people write an action that is legal here, if not as bots do."""
+        return ""
+
     @classmethod
     def action_words(cls, action: Action) -> list[Any]:
         """The action as it is spoken, with anything that is drawn apart from its text."""
@@ -145,6 +149,7 @@ class Scene:
 
 
 def scene_class(setting: MatchConditions) -> type[Scene]:
+    setting.hooks.require_library()
     name = setting.hooks.scene_class
     return resolve_name(name) if name else Scene
 

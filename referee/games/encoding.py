@@ -49,6 +49,7 @@ class Encoding(ABC):
 def encoding_for(rules: type[Game], players: int, options: Mapping[str, Any]) -> Encoding:
     if not (rules.encoding_class and GAMES.get(rules.name) is rules):
         return _DeclaredEncoding(rules, players, options)
+    rules.require_library()
     encoding: Encoding = resolve_name(rules.encoding_class)(players, options)
     return encoding
 

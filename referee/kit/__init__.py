@@ -9,7 +9,7 @@ with without_collecting():
     from referee.games.tic.cards import DECK, TRAITS, Card
     from referee.games.tic.grid_solver import OutOfBudget, solve_grid
     from referee.kit.connection import run
-    from referee.match.actions import Action, Move, Wait
+    from referee.match.actions import Action, Move, Resign, Wait
     from referee.match.messages import End, Event, Start
     from referee.rules import IllegalAction
 
@@ -47,6 +47,7 @@ __all__ = [
     "Move",
     "OutOfBudget",
     "Play",
+    "Resign",
     "Result",
     "Simulation",
     "Start",

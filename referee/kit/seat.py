@@ -33,6 +33,8 @@ class SeatMemory:
             self.random,
             read_json(turn.state_json),
             turn.bank_ms or 0,
+            turn.time_left_ms,
+            turn.increment_ms,
             self._sampler,
         )
 

@@ -13,12 +13,19 @@ LONGEST_MOVE = 1000
 
 
 class Action(msgspec.Struct, frozen=True):
-    """A `Move`, a `Wait`, or one of a game's `TypedMessages`."""
+    """A `Move`, a `Wait`, a `Resign`, or one of a game's `TypedMessages`."""
 
 
 class Wait(Action, frozen=True):
     def __str__(self) -> str:
         return "wait"
+
+
+class Resign(Action, frozen=True):
+    """Always allowed, and never listed. The seat loses, with no fault."""
+
+    def __str__(self) -> str:
+        return "resign"
 
 
 class Move(Action, frozen=True):
@@ -31,6 +38,7 @@ class Move(Action, frozen=True):
 
 
 WAIT = Wait()
+RESIGN = Resign()
 
 
 class MalformedAction(Exception):

@@ -9,6 +9,8 @@ from typing import Literal
 import msgspec
 
 from referee.errors import InputError, suggest
+from referee.match.adjudication import Adjudicator
+from referee.match.time_control import TimeControl
 from referee.rules import Game
 from referee.rules.spec import GameSpec, OptionValue, ScoreRange, Scoring
 
@@ -49,6 +51,35 @@ class MatchConditions(msgspec.Struct, frozen=True):
     book: str | None = None  # in place of those, the digest of a `Book`
     book_size: int = 0  # how many openings the deals draw from
     opening: Opening = ()  # only in the setting of one match: the moves that it begins with
+    tc: str = ""  # a `TimeControl`, in place of `move_ms` and `bank_ms`
+    resign_at: str = ""  # each a `Threshold`
+    draw_at: str = ""
+
+    def with_time_control(self, tc: str | None) -> "MatchConditions":
+        if not tc or self.rules.is_outside:
+            return self
+        return msgspec.structs.replace(self, tc=str(TimeControl.parse(tc)), move_ms=0, bank_ms=0)
+
+    def with_adjudication(self, resign_at: str | None, draw_at: str | None) -> "MatchConditions":
+        resign_at, draw_at = resign_at or "", draw_at or ""
+        if Adjudicator.of(resign_at, draw_at) and not self.hooks.scored_by_result:
+            raise InputError(
+                f"only chess can be adjudicated by its engines' scores, and not {self.game}."
+            )
+        return msgspec.structs.replace(self, resign_at=resign_at, draw_at=draw_at)
+
+    def beginning_with(self, line: Opening) -> "MatchConditions":
+        """Of the one match that gets this line of a book."""
+        if line and (option := self.hooks.position_option):
+            options = self.options | {option: line[0]}
+            return msgspec.structs.replace(self, options=options, opening=line[1:])
+        return msgspec.structs.replace(self, opening=line)
+
+    @property
+    def book_line(self) -> Opening:
+        """What `beginning_with` was given."""
+        option = self.book and self.hooks.position_option
+        return (str(self.options[option]), *self.opening) if option else self.opening
 
     def with_openings(
         self, moves: int, book: str | None = None, book_size: int = 0, opening: Opening = ()
@@ -115,9 +146,10 @@ class MatchConditions(msgspec.Struct, frozen=True):
         parts.append(f"clock={self.clock}")
         if self.clock == "race":
             parts.append(f"tick_ms={self.tick_ms}")
-        parts.append(f"move_ms={self.move_ms}")
-        if self.bank_ms:
-            parts.append(f"bank_ms={self.bank_ms}")
+        parts.append(f"tc={self.tc}" if self.tc else f"move_ms={self.move_ms}")
+        for key in ("bank_ms", "resign_at", "draw_at"):
+            if value := getattr(self, key):
+                parts.append(f"{key}={value}")
         return " ".join(parts)
 
 

@@ -44,6 +44,7 @@ class PythonEngine:
 
     def __init__(self, rules: type[Game], *, watched: bool = True) -> None:
         """If it is not `watched`, as in a search, it works out only what the movers need."""
+        rules.require_library()
         self.declaration = rules.declaration()
         self._rules = rules
         self._watched = watched

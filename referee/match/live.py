@@ -9,19 +9,23 @@ Answers that land together are taken in an order drawn from the deal, never in t
 import copy
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple, Self
 
 from msgspec.structs import replace
 
-from referee.errors import suggest
+from referee.errors import InputError, suggest
+from referee.match import time_control
 from referee.match.actions import Action, describe_illegal
+from referee.match.adjudication import Evaluation
 from referee.match.conditions import MatchConditions
 from referee.match.engine import Engine, PythonEngine
 from referee.match.messages import TurnMessage
 from referee.match.record import FaultKind, Header, Record
 from referee.match.table import Table
 from referee.match.tick_update import MoverTurn, RefusedMove, SeatMove
+from referee.match.time_control import TimeControl
 from referee.rules.game import GameError, IllegalAction
 from referee.seeds import Seed, SeededRandom
 
@@ -46,7 +50,23 @@ def deal_header(
     deck = tuple(deal.shuffled(cards, "deck")) if cards else ()
     game_seed = "" if deck else deal.derive("game").key[:16].hex()
     seeds = tuple(deal.number(2**31, "bot", seat) for seat in range(setting.players))
-    return Header(setting, tuple(bots), deck, tuple(versions), seeds, tuple(params), game_seed)
+    header = Header(setting, tuple(bots), deck, tuple(versions), seeds, tuple(params), game_seed)
+    clocks = tuple(_time_control(setting, own) for own in params or [{}] * setting.players)
+    return replace(header, time_controls=clocks) if any(clocks) else header
+
+
+def _time_control(setting: MatchConditions, params: Mapping[str, str]) -> TimeControl | None:
+    for text in filter(None, (params.get(time_control.PARAMETER), setting.tc)):
+        with suppress(InputError):  # a stored entrant's parameter may mean something else
+            return TimeControl.parse(text)
+    return None
+
+
+class _Landing(NamedTuple):
+    tick: int
+    what: Action | Failure
+    think_us: int
+    evaluation: Evaluation | None = None
 
 
 class Match:
@@ -73,10 +93,10 @@ class Match:
         self._setting = header.setting
         self._deal = deal
         self._has_absences = bool(absent)
-        self._landings: dict[int, tuple[int, Action | Failure, int]] = {}  # tick, what, think time
+        self._landings: dict[int, _Landing] = {}
         for seat, failure in sorted((absent or {}).items()):
             self.table.fault(seat, *failure)
-        if self.table.ends_by_fault:
+        if self.table.ends_early:
             self.table.close_tick()
 
     def copy(self, chance: Seed | None = None) -> Self:
@@ -105,13 +125,17 @@ class Match:
                 self._landings = {seat: self._landings[seat] for seat in table.unanswered}
         return {}
 
-    def answer(self, seat: int, action: Action, think_us: int = 0) -> None:
-        self._landings[seat] = (self.table.tick + self._setting.delay(think_us), action, think_us)
+    def answer(
+        self, seat: int, action: Action, think_us: int = 0, evaluation: Evaluation | None = None
+    ) -> None:
+        tick = self.table.tick + self._setting.delay(think_us)
+        self._landings[seat] = _Landing(tick, action, think_us, evaluation)
 
     def fail(self, seat: int, failure: Failure) -> None:
         """A timeout lands at the deadline. A crash lands at once, so no race can outrun it."""
         think_us = self.table.deadline_ms(seat) * 1000 if failure.kind == "timeout" else 0
-        self._landings[seat] = (self.table.tick + self._setting.delay(think_us), failure, think_us)
+        tick = self.table.tick + self._setting.delay(think_us)
+        self._landings[seat] = _Landing(tick, failure, think_us)
 
     def record(self) -> Record:
         assert self.table.result is not None
@@ -124,18 +148,18 @@ class Match:
         seats = list(self._landings)
         if self._setting.clock == "race":  # or else all land at once
             if table.tick or not self._has_absences:  # whose faults have landed in tick 0
-                table.tick = min([landing[0] for landing in self._landings.values()])
-            seats = [seat for seat in seats if self._landings[seat][0] == table.tick]
+                table.tick = min([landing.tick for landing in self._landings.values()])
+            seats = [seat for seat in seats if self._landings[seat].tick == table.tick]
         if len(seats) > 1:
             order = self._deal.shuffled(range(self._setting.players), "order", table.tick)
             seats.sort(key=order.index)
         for seat in seats:
-            _, what, think_us = self._landings.pop(seat)
+            _, what, think_us, evaluation = self._landings.pop(seat)
             if isinstance(what, Failure):
                 table.fault(seat, *what)
                 continue
             try:
-                table.land(seat, what, think_us)
+                table.land(seat, what, think_us, evaluation)
             except IllegalAction as rule:
                 table.fault(seat, "illegal", describe_illegal(what, str(rule)))
 

@@ -1,12 +1,13 @@
 """What the referee and a bot tell each other. protos/referee/v1/table.proto explains each field."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from random import Random
 from typing import Any, NamedTuple
 
 import msgspec
 
 from referee.match.actions import Action
+from referee.match.adjudication import Evaluation
 from referee.match.conditions import Clock
 from referee.match.tick_update import Score
 from referee.rules.spec import OptionValue
@@ -50,6 +51,13 @@ class TurnMessage(msgspec.Struct, frozen=True):
     last_think_us: int
     bank_ms: int | None = None  # None if the match has no bank
     state_json: msgspec.Raw | None = None  # None if the game has `TypedMessages`
+    time_left_ms: Sequence[int] = ()  # by seat, if any seat has a time control
+    increment_ms: Sequence[int] = ()
+
+    @property
+    def has_clock(self) -> bool:
+        """Whether there is a time control, and this seat has time to share out among its moves."""
+        return bool(self.time_left_ms) and self.bank_ms is not None
 
     def deadline_ms(self, move_ms: int) -> int:
         """The most think time for this turn; 0 if there is no deadline."""
@@ -78,6 +86,7 @@ class Hello(NamedTuple):
 class Answer(NamedTuple):
     id: int
     action: Action
+    evaluation: Evaluation | None = None  # only from an engine
 
 
 Request = Hello | Answer
@@ -101,6 +110,8 @@ class Turn(msgspec.Struct, frozen=True):
     random: Random  # seeded from `start.seed`, so that a lockstep match repeats
     state: Any = None  # in an open game, in place of `view`
     bank_ms: int = 0  # what is left of the extra think time
+    time_left_ms: Sequence[int] = ()  # by seat, if any seat has a time control
+    increment_ms: Sequence[int] = ()  # by seat: what each move adds to that
     sampler: "Sampler | None" = None  # from the kit, which knows the games
 
     def samples(self, count: int) -> Iterator[Any]:

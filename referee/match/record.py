@@ -3,17 +3,21 @@
 import hashlib
 from bisect import bisect_left
 from collections.abc import Collection, Sequence
+from itertools import takewhile
 from typing import Any, Literal
 
 import msgspec
 
-from referee.match.actions import Action
+from referee.match.actions import RESIGN, Action
+from referee.match.adjudication import Evaluation
 from referee.match.conditions import MatchConditions
 from referee.match.tick_update import Score, TickUpdate, plain_score
+from referee.match.time_control import TimeControl
 from referee.text import MIB
 
 REPLAY_LIMIT = 32 * MIB
 FaultKind = Literal["illegal", "timeout", "crash"]
+RESIGNED = "resigned"  # the reason of a result, if too few seats were left after that
 
 
 class Header(msgspec.Struct, frozen=True):
@@ -25,6 +29,7 @@ class Header(msgspec.Struct, frozen=True):
     params: tuple[dict[str, str], ...] = ()
     game_seed: str = ""  # the chance of any other: 128 bits, in hex
     moves_only: bool = False  # the positions are left out
+    time_controls: tuple[TimeControl | None, ...] = ()  # by seat, if any has one
 
     @property
     def keeps_positions(self) -> bool:
@@ -39,6 +44,7 @@ class Step(msgspec.Struct, frozen=True, gc=False):  # a match has many, and none
     outcome: str
     auto: bool | None = False  # None, like `think_us`, where a file does not say
     think_us: int | None = 0
+    evaluation: Evaluation | None = None
 
 
 class Shuffle(msgspec.Struct, frozen=True):
@@ -80,6 +86,13 @@ class Record(msgspec.Struct, frozen=True):
     @property
     def faults(self) -> list[Fault]:
         return [entry for entry in self.entries if isinstance(entry, Fault)]
+
+    @property
+    def moves_played(self) -> list[Step]:
+        """The opening, and the steps until a seat left the table by a fault or by resigning."""
+        steps, opening = self.steps, len(self.header.setting.opening)
+        own = takewhile(lambda one: not (one.auto or one.action == RESIGN), steps[opening:])
+        return [*steps[:opening], *own]
 
     def fingerprint(self) -> int | None:
         """The same for two records of one game. None where a repeat cannot be told or ruled out.

@@ -11,14 +11,16 @@ from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
 from referee.errors import InputError, RefereeError
-from referee.match.actions import MalformedAction, action_from_json, encode_action
+from referee.match.actions import MalformedAction, Resign, action_from_json, encode_action
+from referee.match.adjudication import Evaluation
 from referee.match.conditions import Clock, GameRegistry, Opening
 from referee.match.record import REPLAY_LIMIT, Entry, Fault, Header, Record, Result, Shuffle, Step
 from referee.match.tick_update import TickUpdate, check_value_count
+from referee.match.time_control import TimeControl
 from referee.rules import spec
 from referee.text import MIB, printable, read_text
 
-LATEST_FORMAT = 3
+LATEST_FORMAT = 4
 
 ReplayLine = Header | Entry | Result
 T = TypeVar("T")
@@ -62,6 +64,10 @@ class _HeaderLine(msgspec.Struct):
     opening_moves: spec.OpeningMoves | UnsetType = UNSET
     openings: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{12}\Z")] | UnsetType = UNSET
     opening: Opening | UnsetType = UNSET
+    tc: str | UnsetType = UNSET
+    time_controls: tuple[str | None, ...] | UnsetType = UNSET
+    resign_at: str | UnsetType = UNSET
+    draw_at: str | UnsetType = UNSET
 
 
 class _StepLine(msgspec.Struct, omit_defaults=True):
@@ -71,10 +77,17 @@ class _StepLine(msgspec.Struct, omit_defaults=True):
     outcome: str
     auto: bool | None = None
     think_us: _NonNegative | None = None
+    evaluation: Evaluation | None = None
 
 
 def write_replay(record: Record) -> bytes:
-    lines = [_write_line(line) for line in (record.header, *record.entries, record.result)]
+    header = _header_line(record.header)
+    if any(isinstance(step.action, Resign) for step in record.steps):
+        header.format = 4
+    lines = [
+        _encode({"header": header}) + b"\n",
+        *map(_write_line, (*record.entries, record.result)),
+    ]
     if sum(map(len, lines)) > REPLAY_LIMIT and not record.header.moves_only:
         moves = [entry for entry in record.entries if not isinstance(entry, TickUpdate)]
         return write_replay(
@@ -105,14 +118,12 @@ def decompress(stored: bytes) -> str:
 _encode = msgspec.json.Encoder(enc_hook=int).encode  # the hook is for cards
 
 
-def _write_line(line: ReplayLine) -> bytes:
+def _write_line(line: Entry | Result) -> bytes:
     value: object = line
     if isinstance(line, Step):
-        think_us = None if line.auto else line.think_us
+        thought = None if line.auto else line.think_us, line.evaluation
         action = encode_action(line.action)
-        value = _StepLine(line.tick, line.seat, action, line.outcome, line.auto or None, think_us)
-    elif isinstance(line, Header):
-        value = _header_line(line)
+        value = _StepLine(line.tick, line.seat, action, line.outcome, line.auto or None, *thought)
     return _encode({LINE_KEYS[type(line)]: value}) + b"\n"
 
 
@@ -139,6 +150,11 @@ def _header_line(header: Header) -> _HeaderLine:
         line = replace(line, format=3, openings=setting.book[:12], opening=setting.opening)
     elif setting.opening_moves:
         line = replace(line, format=3, opening_moves=setting.opening_moves, opening=setting.opening)
+    if header.time_controls:
+        by_seat = tuple(str(tc) if tc else None for tc in header.time_controls)
+        line = replace(line, format=4, tc=setting.tc or UNSET, time_controls=by_seat)
+    if setting.resign_at or setting.draw_at:
+        line = replace(line, format=4, resign_at=setting.resign_at, draw_at=setting.draw_at)
     if header.deck:
         return replace(line, deck=header.deck)
     # The house bots of a built-in game are the referee's, and no part of its rules.
@@ -172,6 +188,13 @@ def read_lines(text: str, source: str, games: GameRegistry) -> Iterator[tuple[in
             yield number, content
 
 
+def read_record(text: str, source: str, games: GameRegistry) -> Record:
+    """Of a replay that the referee wrote itself, and so need not check. Its positions are plain."""
+    header, *entries, result = (line for _, line in read_lines(text, source, games))
+    assert isinstance(header, Header) and isinstance(result, Result)
+    return Record(header, [one for one in entries if isinstance(one, Entry)], result)
+
+
 def _number(text: str) -> int | float:
     """Data tools write 3 as 3.0."""
     number = float(text)
@@ -198,7 +221,8 @@ def _read_line(line: bytes, header: Header | None, games: GameRegistry) -> Repla
             if typed and step.outcome not in typed.outcomes:
                 raise ValueError(f"Invalid value {step.outcome!r} for `outcome`. {_MEND}")
             action = action_from_json(step.action, games.typed_messages.actions)
-            return Step(step.tick, step.seat, action, step.outcome, step.auto, step.think_us)
+            thought = step.think_us, step.evaluation
+            return Step(step.tick, step.seat, action, step.outcome, step.auto, *thought)
         case {"header": dict(fields)}:
             if "declaration" in fields:
                 fields["declaration"] = msgspec.json.decode(line)["header"]["declaration"]
@@ -239,14 +263,20 @@ def _read_header(fields: dict[str, Any], games: GameRegistry) -> Header:
     setting = games.conditions(
         game, players, line.options, *times, line.scoring or "places", score_range
     ).with_openings(line.opening_moves or 0, line.openings or None, 0, line.opening or ())
+    setting = setting.with_time_control(line.tc or None)
+    setting = setting.with_adjudication(line.resign_at or None, line.draw_at or None)
     if not (line.tick_ms or setting.rules.tick_ms):
         setting = replace(setting, tick_ms=1)  # the format's default, and not that of new races
     if setting.opening and bool(setting.opening_moves) == bool(setting.book):
         raise InputError("a header with an opening must have either opening_moves or openings")
-    for name in ("versions", "seeds", "params"):
-        if len(getattr(line, name)) not in (0, players):
+    for name in ("versions", "seeds", "params", "time_controls"):
+        if len(getattr(line, name) or ()) not in (0, players):
             raise InputError(f"{name} must have one item for each of the {players} bots")
-    header = Header(setting, line.bots, (), line.versions, line.seeds, line.params)
+    by_seat = line.time_controls or ([setting.tc] * players if setting.tc else ())
+    clocks = tuple(TimeControl.parse(tc) if tc else None for tc in by_seat)
+    header = Header(
+        setting, line.bots, (), line.versions, line.seeds, line.params, time_controls=clocks
+    )
     if not (deck := setting.hooks.recorded_deck):
         if not line.game_seed:
             raise InputError(f"the header of a match of {setting.game} must have a game_seed")

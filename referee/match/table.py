@@ -12,8 +12,10 @@ drive it, one tick of a virtual clock at a time:
    one tick, and moves the clock on. So a seat makes at most one step a tick.
 
 In a game that is no race, every answer lands in the tick of its turn. A seat with a fault is not
-asked again, and the referee takes its first legal action for it. A seat's messages count only the
-ticks of which it heard something, because a gap in the count would betray a hidden step.
+asked again, and the referee takes its first legal action for it. So too for one that resigns, and
+the others hear of neither. A seat's messages count only the ticks of which it heard something,
+because a gap in the count would betray a hidden step. For the same reason it knows another seat's
+clock only as of the last step of that seat which it heard.
 
 The first steps of a match may be its opening. No seat is asked for them, and they come from
 `forced_actions` too.
@@ -34,11 +36,13 @@ from typing import Any, Self
 import msgspec
 from msgspec.structs import replace
 
-from referee.match.actions import LONGEST_MOVE, WAIT, Action, Move, Wait, describe_illegal
+from referee.match.actions import LONGEST_MOVE, WAIT, Action, Move, Resign, Wait, describe_illegal
+from referee.match.adjudication import ADJUDICATED, Adjudicator, Evaluation
 from referee.match.engine import Engine, PythonEngine
 from referee.match.messages import End, Event, Start, Turn, TurnMessage
 from referee.match.record import (
     REPLAY_LIMIT,
+    RESIGNED,
     Entry,
     Fault,
     FaultKind,
@@ -59,17 +63,22 @@ from referee.match.tick_update import (
     Tell,
     TickUpdate,
 )
+from referee.match.time_control import TimeControl
 from referee.rules.game import Game, GameError, GameProblem, IllegalAction, Sample, Shuffler
 from referee.rules.spec import LARGEST_PAYOFF
 
 Reshuffle = Callable[[list[int], int], list[int]]  # orders the cards of a match's nth reshuffle
 
 _encode = msgspec.json.Encoder().encode
-_ENVELOPE = 200  # more bytes than a turn has beside its state, events and legal moves
+_ENVELOPE = 200  # more bytes than a turn has beside its state, events, legal moves and clocks
+_LARGEST_BANK_US = 2**30 * 1000
 
 
 class _SeatState(msgspec.Struct):
+    move_ms: int
     bank_us: int
+    increment_us: int | None = None  # with a time control
+    clocks_seen: tuple[int, ...] = ()  # each seat's `time_left_ms`, if any has a time control
     heard: list[Event] = []  # not yet sent
     asleep_on: object = None  # the view
     steps: int = 0
@@ -77,12 +86,29 @@ class _SeatState(msgspec.Struct):
     ticks_seen: int = 0
     turns: int = 0
 
+    @classmethod
+    def timed(cls, tc: TimeControl) -> Self:
+        return cls(tc.move_ms, (tc.base_ms - tc.move_ms) * 1000, tc.increment_ms * 1000)
+
+    @property
+    def time_left_ms(self) -> int:
+        return self.move_ms + self.bank_us // 1000
+
+    def charge(self, think_us: int) -> None:
+        self.think_us = think_us
+        if self.increment_us is not None:
+            bank_us = self.bank_us + self.increment_us - think_us
+            self.bank_us = min(max(0, bank_us), _LARGEST_BANK_US)
+        elif self.bank_us:
+            self.bank_us = max(0, self.bank_us - max(0, think_us - self.move_ms * 1000))
+
 
 class _LandedMove(msgspec.Struct, frozen=True):
     seat: int
     action: Action
     think_us: int
     turn: TurnMessage | None  # None if the referee acts for the seat
+    evaluation: Evaluation | None = None
 
 
 class Table:
@@ -98,14 +124,22 @@ class Table:
         self.scores: Sequence[Score] = [0] * setting.players  # after the tick that closed last
         self.opening = setting.opening  # what is left of it
         self.faulted: tuple[int, ...] = ()
-        self.ends_by_fault = False
+        self.out: tuple[int, ...] = ()  # those, and the seats that have resigned
+        self.ends_early = False  # since too few seats are left
         self._by_payoff, self._keeps_positions = setting.by_payoff, header.keeps_positions
         self._is_typed = bool(setting.hooks.typed_messages)
         self._applies_on_landing = setting.hooks.applies_on_landing
         self._skips_forced_turns = setting.hooks.skips_forced_turns(setting.options)
-        self._seats = [_SeatState(setting.bank_ms * 1000) for _ in range(setting.players)]
+        self._seats = [
+            _SeatState.timed(tc) if tc else _SeatState(setting.move_ms, setting.bank_ms * 1000)
+            for tc in header.time_controls or [None] * setting.players
+        ]
+        self._increments_ms = tuple(tc.increment_ms if tc else 0 for tc in header.time_controls)
+        for seat in self._seats if header.time_controls else ():
+            seat.clocks_seen = tuple(each.time_left_ms for each in self._seats)
+        self._adjudicator = Adjudicator.of(setting.resign_at, setting.draw_at)
         self._landed: list[_LandedMove] = []  # in this tick
-        self._has_too_few_seats = False
+        self._early_reason = ""  # once too few seats are left
         self._faults_told = 0
         self._recorded_bytes = 0
         if header.deck:
@@ -151,17 +185,18 @@ class Table:
 
     def start(self, seat: int) -> Start:
         header, setting = self.header, self.header.setting
+        tc = header.time_controls[seat] if header.time_controls else None
         return Start(
             game=setting.game,
             seat=seat,
             players=setting.players,
             seed=header.seeds[seat] if header.seeds else 0,
-            move_ms=setting.move_ms,
+            move_ms=self._seats[seat].move_ms,
             clock=setting.clock,
             options=dict(setting.options),
             params=dict(header.params[seat]) if header.params else {},
             tick_ms=setting.tick_ms,
-            bank_ms=setting.bank_ms,
+            bank_ms=tc.base_ms - tc.move_ms if tc else setting.bank_ms,
         )
 
     def open_turns(self) -> dict[int, TurnMessage]:
@@ -183,6 +218,8 @@ class Table:
         """What `watcher` heard of a seat's action, which has just been applied."""
         if watcher == seat:
             return action
+        if isinstance(action, Resign):
+            return None
         if self._is_typed:
             heard: Action | None = self.game.shown_to(watcher, seat, action)
             return heard
@@ -199,9 +236,11 @@ class Table:
         if state and not _fits(state, seat.heard, legal):
             raise self._error(f"the turn of seat {mover.seat} is over the limit of 1 MiB")
         tick = self.tick if self.rules.race else seat.ticks_seen
-        bank_ms = seat.bank_us // 1000 if self.header.setting.bank_ms else None
+        has_bank = self.header.setting.bank_ms or seat.increment_us is not None
+        bank_ms = seat.bank_us // 1000 if has_bank else None
+        clocks = seat.clocks_seen, self._increments_ms
         turn = TurnMessage(
-            seat.turns + 1, tick, view, seat.heard, legal, seat.think_us, bank_ms, state
+            seat.turns + 1, tick, view, seat.heard, legal, seat.think_us, bank_ms, state, *clocks
         )
         seat.asleep_on, seat.turns, seat.heard = None, turn.id, []
         self.unanswered[mover.seat] = (self.tick, turn)
@@ -226,6 +265,10 @@ class Table:
                 shown = step.action if is_own else shown_to(index, step.seat, step.action)
                 if shown is not None:
                     heard.append(Event(tick, step.seat, shown, step.outcome))
+                    if seat.clocks_seen:
+                        clocks = [*seat.clocks_seen]
+                        clocks[step.seat] = self._seats[step.seat].time_left_ms
+                        seat.clocks_seen = tuple(clocks)
             for tell in tells:
                 if tell.seat == index:
                     heard.append(Event(tick, index, None, "", tell.value))
@@ -236,7 +279,7 @@ class Table:
 
     def deadline_ms(self, seat: int) -> int:
         """The most think time for the seat's open turn; 0 if there is no deadline."""
-        return self.unanswered[seat][1].deadline_ms(self.header.setting.move_ms)
+        return self.unanswered[seat][1].deadline_ms(self._seats[seat].move_ms)
 
     def steps_left(self) -> list[int]:
         return [self.rules.step_limit - seat.steps for seat in self._seats]
@@ -244,11 +287,11 @@ class Table:
     def forced_actions(self) -> dict[int, Action]:
         """What the referee must still do in this tick for movers that it does not ask."""
         turns = self.position.turns
-        if self.rules.race or len(self._landed) == len(turns) or self.ends_by_fault:
+        if self.rules.race or len(self._landed) == len(turns) or self.ends_early:
             return {}
         actions = self._opening_moves() if self.opening else {}
         for turn in turns:
-            if turn.seat in self.faulted or self._is_skipped(turn):
+            if turn.seat in self.out or self._is_skipped(turn):
                 actions.setdefault(turn.seat, self._legal(turn)[0])
         for landed in self._landed:
             actions.pop(landed.seat, None)
@@ -267,40 +310,50 @@ class Table:
 
     def _can_act(self, mover: MoverTurn) -> bool:
         seat = self._seats[mover.seat]
-        is_retired = mover.seat in self.faulted or seat.steps >= self.rules.step_limit
+        is_retired = mover.seat in self.out or seat.steps >= self.rules.step_limit
         return not (is_retired or mover.state == seat.asleep_on or self._is_skipped(mover))
 
     # What lands
 
-    def land(self, index: int, action: Action, think_us: int) -> None:
+    def land(
+        self, index: int, action: Action, think_us: int, evaluation: Evaluation | None = None
+    ) -> None:
         """Take a seat's action in this tick. Raises `IllegalAction` with nothing changed."""
         _, turn = self.unanswered.get(index, (0, None))
+        if turn and isinstance(action, Resign):
+            self.entries.append(Step(self.tick, index, action, "ok", False, think_us))
+            self._leave(index)
+            return
+        place, seat = len(self.entries), self._seats[index]  # before any shuffle that it leads to
         if self._applies_on_landing:
-            place = len(self.entries)  # before any shuffle that the action leads to
             outcome = self.game.apply(index, action) or "ok"
+        else:
+            self._require_listed(index, action, turn)
+        self._landed.append(_LandedMove(index, action, think_us, turn, evaluation))
+        if turn:
+            del self.unanswered[index]
+            seat.charge(think_us)
+            if self._adjudicator:
+                self._adjudicator = self._adjudicator.after(index, evaluation)
+            if self.rules.race and isinstance(action, Wait):
+                seat.asleep_on = turn.state_json or turn.view
+        if self._applies_on_landing:
             step = Step(self.tick, index, action, outcome, turn is None, think_us)
             self.entries.insert(place, step)
             self._announce([step])
-        else:
-            self._require_listed(index, action, turn)
-        self._landed.append(_LandedMove(index, action, think_us, turn))
-        if turn:
-            del self.unanswered[index]
-            seat = self._seats[index]
-            seat.think_us = think_us
-            if seat.bank_us:
-                overtime_us = max(0, think_us - self.header.setting.move_ms * 1000)
-                seat.bank_us = max(0, seat.bank_us - overtime_us)
-            if self.rules.race and isinstance(action, Wait):
-                seat.asleep_on = turn.state_json or turn.view
 
     def fault(self, index: int, kind: FaultKind, detail: str) -> None:
-        self.unanswered.pop(index, None)
         self.faulted = tuple(sorted({*self.faulted, index}))
-        self._has_too_few_seats = len(self._seats) - len(self.faulted) <= 1
-        # Payoffs are played out, or a fault could dodge a loss.
-        self.ends_by_fault = self._has_too_few_seats and not self._by_payoff
         self.entries.append(Fault(self.tick, index, kind, detail))
+        self._leave(index)
+
+    def _leave(self, index: int) -> None:
+        self.unanswered.pop(index, None)
+        self.out = tuple(sorted({*self.out, index}))
+        if len(self._seats) - len(self.out) <= 1:
+            self._early_reason = "fault" if self.out == self.faulted else RESIGNED
+            # Payoffs are played out, or a fault could dodge a loss.
+            self.ends_early = not self._by_payoff
 
     def _require_listed(self, index: int, action: Action, turn: TurnMessage | None) -> None:
         if turn is None:
@@ -326,19 +379,30 @@ class Table:
         else:
             self._play_sealed_moves()
         end = self.position.end
-        if reason := "fault" if self.ends_by_fault else end.reason if end else self._standstill():
-            reason = "fault" if self._has_too_few_seats else reason
-            self.result = self.result_of(self.scores, reason)
+        reason = end.reason if end else self._standstill()
+        if reason or self.ends_early:
+            self.result = self.result_of(self.scores, self._early_reason or reason or "")
+        elif self._adjudicator:
+            self._adjudicate(self._adjudicator)
         self.tick += 1
 
     def result_of(self, scores: Sequence[Score], reason: str) -> Result:
-        """Seats with a fault share the last place, whatever their scores."""
+        """Seats that are out share the last place, whatever their scores."""
         setting = self.header.setting
         if setting.by_payoff:
-            scores = payoffs(setting, scores, self.faulted)
+            scores = payoffs(setting, scores, self.out)
         sign, pairs = -setting.score_sign, enumerate(scores)
-        keys = [(1, 0) if seat in self.faulted else (0, sign * score) for seat, score in pairs]
-        return Result(competition_ranks(keys), tuple(scores), reason)
+        keys = [(1, 0) if seat in self.out else (0, sign * score) for seat, score in pairs]
+        ranks = competition_ranks(keys)
+        if setting.hooks.scored_by_result:
+            scores = [0.5 if ranks.count(1) > 1 else int(rank == 1) for rank in ranks]
+        return Result(ranks, tuple(scores), reason)
+
+    def _adjudicate(self, adjudicator: Adjudicator) -> None:
+        if (loser := adjudicator.loser()) is not None:
+            self._leave(loser)
+        if loser is not None or adjudicator.is_draw([seat.steps for seat in self._seats]):
+            self.result = self.result_of(self.scores, ADJUDICATED)
 
     def _standstill(self) -> str | None:
         if self.rules.race and (self.unanswered or any(map(self._can_act, self.position.turns))):
@@ -349,7 +413,7 @@ class Table:
         return "stalemate" if self.rules.race else None
 
     def _play_sealed_moves(self) -> None:
-        while self.position.end is None and not self.ends_by_fault:
+        while self.position.end is None and not self.ends_early:
             moves = [
                 SeatMove(each.seat, each.action.text)
                 for each in self._landed
@@ -357,7 +421,7 @@ class Table:
             ]
             # For payoffs no seat drops out, since a game might let it leave its losses behind.
             # Nor does one in the opening, which must be the same in every seating.
-            dropped = () if self._by_payoff or self.opening else self.faulted
+            dropped = () if self._by_payoff or self.opening else self.out
             if not moves and self._faults_told == len(dropped):
                 self._unseal(TickUpdate())
                 break
@@ -421,9 +485,8 @@ class Table:
         steps, remaining = [], iter(news.outcomes)
         for each in self._landed:
             outcome = "ok" if each.action == WAIT else next(remaining, "ok")
-            steps.append(
-                Step(self.tick, each.seat, each.action, outcome, not each.turn, each.think_us)
-            )
+            thought = each.think_us, each.evaluation
+            steps.append(Step(self.tick, each.seat, each.action, outcome, not each.turn, *thought))
         self.entries += steps
         self._announce(steps, news.tell)
 

@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from referee.errors import InputError
+from referee.match.actions import Resign
 from referee.match.conditions import GameRegistry, MatchConditions
 from referee.match.engine import Engine, PythonEngine
 from referee.match.live import choose_opening
@@ -144,6 +145,9 @@ class Replay:
             setting = self._games.conditions(
                 rules.declaration, was.players, was.options, *clock, *scoring
             )
+            setting = setting.with_time_control(was.tc).with_adjudication(
+                was.resign_at, was.draw_at
+            )
             return setting.with_openings(was.opening_moves, was.book, 0, was.opening)
         except InputError as error:
             self._refuse(str(error))
@@ -188,7 +192,8 @@ class Replay:
         if setting.clock != "race":
             self._refuse(f"the next step must be in tick {table.tick}, not {tick}")
         for seat, (asked, _) in table.unanswered.items():
-            if setting.move_ms and tick > asked + setting.delay(table.deadline_ms(seat) * 1000):
+            deadline_us = table.deadline_ms(seat) * 1000
+            if deadline_us and tick > asked + setting.delay(deadline_us):
                 self._refuse(f"seat {seat} has no step or timeout for its turn in tick {asked}")
         table.tick = tick
 
@@ -199,7 +204,7 @@ class Replay:
 
     def _close_tick(self) -> Iterator[Landed]:
         table = self.table
-        must_act = table.header.setting.clock != "race" and not table.ends_by_fault
+        must_act = table.header.setting.clock != "race" and not table.ends_early
         if must_act and (missing := table.unanswered or table.forced_actions()):
             self._refuse(f"seat {min(missing)} has no step in tick {table.tick}")
         before = len(table.entries)
@@ -235,10 +240,12 @@ class Replay:
         applied = {e.seat: e.outcome for e in self.table.entries[since:] if isinstance(e, Step)}
         unchecked, self._unchecked = self._unchecked, []
         for number, landed in unchecked:
-            if isinstance(step := landed.entry, Step) and applied.get(step.seat) != step.outcome:
-                outcome = applied.get(step.seat, "none, as a fault has ended the match")
-                problem = f"the outcome of {step.action} is {outcome}, not {step.outcome}"
-                raise BadReplay(self._source, number, problem)
+            if isinstance(step := landed.entry, Step):
+                outcome = applied.get(step.seat, "none, as the match has ended")
+                outcome = "ok" if isinstance(step.action, Resign) else outcome
+                if outcome != step.outcome:
+                    problem = f"the outcome of {step.action} is {outcome}, not {step.outcome}"
+                    raise BadReplay(self._source, number, problem)
             yield landed if number == unchecked[-1][0] else replace(landed, is_sealed=True)
 
     def _land_fault(self, fault: Fault, asked: Asked | None) -> None:
@@ -247,8 +254,9 @@ class Replay:
         is_absence = fault.tick == 0 and fault.kind != "illegal"  # it forfeited, or never started
         if asked is None and not is_absence:
             self._refuse(f"seat {fault.seat} has no turn to answer in tick {fault.tick}")
-        if asked and fault.kind == "timeout" and fault.tick and self.header.setting.move_ms:
-            self._check_landing(fault, asked, self.table.deadline_ms(fault.seat) * 1000)
+        is_timeout = fault.kind == "timeout" and fault.tick
+        if asked and is_timeout and (deadline_ms := self.table.deadline_ms(fault.seat)):
+            self._check_landing(fault, asked, deadline_ms * 1000)
         self._entries.append(fault)
         self.table.fault(fault.seat, fault.kind, fault.detail)
 
@@ -265,7 +273,7 @@ class Replay:
         step = replace(step, auto=asked is None)
         self._entries.append(step)
         try:
-            table.land(step.seat, step.action, step.think_us or 0)
+            table.land(step.seat, step.action, step.think_us or 0, step.evaluation)
         except IllegalAction as rule:
             self._refuse(f"seat {step.seat} may not {step.action}: {rule}")
         return step

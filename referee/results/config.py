@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from referee.match.conditions import MatchConditions
 
 
-FILE_VERSION = 1
+FILE_VERSION = 2
 MAX_BOTS = 1000
 DEFAULT_BEST_OF = 5
 OPEN_KEYS = ("scoring", "opening_moves", "tick_ms")  # where not given, only the setting stores them
@@ -64,8 +64,9 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
         tuple[str, ...],
         Key(
             "BOT",
-            "Enter a bot: a folder, a file, a glob, a house bot, or a stored NAME or NAME@VERSION. "
-            "Give it parameters as in my-bot,depth=3. Repeat for each bot.",
+            "Enter a bot: a folder, a file, a glob, a house bot, a stored NAME or NAME@VERSION, or "
+            "an engine as uci:COMMAND or gtp:COMMAND. Give it parameters as in my-bot,depth=3. "
+            "Repeat for each bot.",
             ("--bot",),
         ),
     ] = ()
@@ -137,7 +138,8 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
         str | None,
         Key(
             "FILE",
-            "Begin each deal with a line of this file, which has one opening a line.",
+            "Begin each deal with a line of this file, which has one opening a line. For chess it "
+            "may be EPD, FEN or PGN.",
             is_path=True,
         ),
     ] = None
@@ -183,6 +185,30 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
         Meta(ge=0, le=1_800_000),
         Key("MS", "Give each bot this much extra time a match, for moves that take longer."),
     ] = 0
+    tc: Annotated[
+        str | None,
+        Key(
+            "BASE+INCREMENT",
+            "In place of those two, give each bot a clock, in seconds: 10+0.1 is 10 for the match, "
+            "and 0.1 more with each move.",
+        ),
+    ] = None
+    resign_at: Annotated[
+        str | None,
+        Key(
+            "CP/MOVES",
+            "A chess engine loses once it has scored itself this many centipawns down for so many "
+            "moves in a row, such as 600/3.",
+        ),
+    ] = None
+    draw_at: Annotated[
+        str | None,
+        Key(
+            "CP/MOVES/FROM",
+            "Chess engines draw once both scores have been this near 0 for so many moves in a row, "
+            "from that move on, such as 10/8/40.",
+        ),
+    ] = None
     start_ms: Annotated[Milliseconds, Key("MS", "How long a bot may take to start.")] = 10_000
     seed: Annotated[
         int | str | None,
@@ -270,6 +296,7 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
         game, times = self.declaration or self.game, (self.tick_ms, self.move_ms, self.bank_ms)
         scoring = self.scoring, self.score_range
         setting = GAMES.conditions(game, self.players, self.options, self.clock, *times, *scoring)
+        setting = setting.with_time_control(self.tc).with_adjudication(self.resign_at, self.draw_at)
         if self.book:
             return setting.with_openings(0, self.book.digest, self.book.size)
         return setting.with_openings(self.opening_moves or 0)

@@ -80,9 +80,13 @@ class Game(ABC):
     typed_messages: ClassVar[TypedMessages | None] = None
     applies_on_landing: ClassVar[bool] = False  # no move is sealed, and `apply` judges each
     recorded_deck: ClassVar[Sequence[int]] = ()  # its only chance: replays hold each shuffle
+    # So do these two, which chess has.
+    scored_by_result: ClassVar[bool] = False  # 1, ½ or 0, also if the table ends the match
+    position_option: ClassVar[str] = ""  # each line of a book begins with this option's value
     # Each as "module:name", so that a bot starts without rich and numpy.
     scene_class: ClassVar[str] = ""  # the `Scene` that draws it
     encoding_class: ClassVar[str] = ""  # its `Encoding`, for training
+    book_reader: ClassVar[str] = ""  # reads and checks a file of openings, in its own notations
 
     def __init__(
         self, players: int, options: Mapping[str, OptionValue], seed: str | Random = ""
@@ -143,6 +147,10 @@ class Game(ABC):
     @classmethod  # noqa: B027
     def check_options(cls, players: int, options: Mapping[str, Any]) -> None:
         """Raise `ValueError`, with the fix, if these options and seats do not go together."""
+
+    @classmethod  # noqa: B027
+    def require_library(cls) -> None:
+        """Raise `InputError` if a built-in game's extra is not installed."""
 
     @classmethod
     def skips_forced_turns(cls, options: Mapping[str, Any]) -> bool:

@@ -203,9 +203,9 @@ def _solo_showing(new: PlayedMatch, old: PlayedMatch, lower_is_better: bool) -> 
 
 
 def _seats_of(entrant: int, deal: Deal) -> list[tuple[float, bool]]:
-    """Its score in each of its matches, and whether it had a fault."""
+    """Its score in each of its matches, and whether it forfeited."""
     seats = [(match, match.entrants.index(entrant)) for match in deal if entrant in match.entrants]
-    return [(match.scores[seat], bool(match.faults[seat])) for match, seat in seats]
+    return [(match.scores[seat], match.forfeits[seat]) for match, seat in seats]
 
 
 def _sign(number: float) -> int:

@@ -12,9 +12,10 @@ import msgspec
 from msgspec.structs import replace
 
 from referee.arena.job import Entrant
+from referee.bots.engines import engine_snapshot, is_engine_command
 from referee.bots.house import HOUSE_BOTS, house_snapshot
 from referee.bots.house.snapshots import house_bot_name, house_bot_snapshot, house_bots
-from referee.bots.names import split_params
+from referee.bots.names import checked_name, split_params
 from referee.bots.process.start import Origin, is_confined
 from referee.bots.snapshot import (
     BOT_SUFFIXES,
@@ -26,7 +27,9 @@ from referee.bots.snapshot import (
 )
 from referee.errors import InputError, suggest
 from referee.games.registry import DEFAULT_GAME, GAMES
+from referee.match import time_control
 from referee.match.live import Failure
+from referee.match.time_control import TimeControl
 from referee.results.config import MAX_BOTS, TournamentConfig
 from referee.results.store import Store, bots, roster, submissions
 from referee.results.store.bots import StoredBot
@@ -34,11 +37,12 @@ from referee.results.store.rulings import excluded_bot_ids
 from referee.results.store.tournaments import Tournament, list_entrants, stored_book
 from referee.rules.spec import GameSpec
 from referee.seeds import Seed
-from referee.text import counted
+from referee.text import counted, printable, shortened
 from referee.tournament.game_choice import make_ready
 from referee.tournament.series import Lineup
 
 _NEVER_BOTS = ("__pycache__", "__MACOSX", "node_modules")
+_ENGINE_NAME = "name"  # the parameter that names an engine, and is none of its options
 
 
 class Candidate(msgspec.Struct, frozen=True):
@@ -94,16 +98,38 @@ def find_candidates(
         if not reference.strip() or "\0" in reference:
             raise InputError(f"{reference!r} is not the name or path of a bot.")
         bot, params = split_params(reference, folder)
-        paths = [] if bot in (*HOUSE_BOTS, *game.bots) else list(_paths(store, bot, folder, note))
+        if (tc := params.get(time_control.PARAMETER)) and not game.is_outside:
+            try:
+                params[time_control.PARAMETER] = str(TimeControl.parse(tc))
+            except InputError as error:
+                raise InputError(f"{printable(shortened(bot))}: {error}") from None
+        is_path = bot not in (*HOUSE_BOTS, *game.bots) and not is_engine_command(bot)
+        paths = list(_paths(store, bot, folder, note)) if is_path else []
         found += [(str(one.path), params, one) for one in paths] or [(bot, params, None)]
         if len(found) > MAX_BOTS:
             raise InputError(f"{bot} takes the entrants past the limit of {MAX_BOTS:,} bots.")
 
     @cache  # a bot that enters with many parameters has one snapshot
-    def candidate(bot: str, path: _BotPath | None) -> Candidate:
+    def unchanged(bot: str, path: _BotPath | None) -> Candidate:
         return _at_path(store, path, game, keep_going) if path else _named(store, bot, folder, game)
 
-    return [replace(candidate(bot, path), params=params) for bot, params, path in found]
+    def candidate(bot: str, params: dict[str, str], path: _BotPath | None) -> Candidate:
+        options = {key: value for key, value in params.items() if key != _ENGINE_NAME}
+        if is_engine_command(bot) and not path:
+            snapshot, options = engine_snapshot(bot, options, folder)
+        else:
+            plain = unchanged(bot, path)
+            if options == params or not (manifest := manifest_of(plain.digest)).protocol:
+                return replace(plain, params=params)
+            if not path or plain.stored:  # which keeps the name that it is stored under
+                return replace(plain, params=options, label=checked_name(params[_ENGINE_NAME], bot))
+            snapshot = Snapshot(plain.name, plain.digest, manifest, 0, plain.left_out)
+        if _ENGINE_NAME in params:
+            snapshot = replace(snapshot, name=checked_name(params[_ENGINE_NAME], printable(bot)))
+        in_bulk = bool(path and path.in_bulk)
+        return replace(_of_snapshot(store, bot, snapshot, game, in_bulk), params=options)
+
+    return [candidate(*one) for one in found]
 
 
 def _paths(store: Store, bot: str, folder: Path, note: Callable[[str], None]) -> Iterator[_BotPath]:
@@ -206,6 +232,8 @@ def playing(candidate: Candidate, game: str, *, named: bool = True) -> Candidate
     if candidate.problem or manifest.plays(game, named=named):
         return candidate
     problem = f"It plays only {', '.join(manifest.games)}. Add {game} to games in its bot.toml."
+    if manifest.protocol:
+        problem = f"It speaks {manifest.protocol.upper()}, so give --game {manifest.games[0]}."
     return replace(candidate, problem=problem)
 
 

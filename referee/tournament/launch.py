@@ -261,7 +261,7 @@ def reproduce(store: Store, error_id: int, sandbox: bool | None, note: Note) -> 
     job = MatchJob(
         series=broken.series,
         number=broken.number,
-        setting=replace(lineup.setting, opening=opening_of(broken.answers)),
+        setting=lineup.setting.beginning_with(opening_of(broken.answers)),
         deal=broken.deal,
         seats=tuple(lineup.entrants[entrant] for entrant in broken.entrants),
         answers=broken.answers,

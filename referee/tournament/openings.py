@@ -1,10 +1,13 @@
 """A tournament's openings: its book or its number of random moves, tried before play."""
 
+import hashlib
 import logging
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
+from pkgutil import resolve_name
 
 import msgspec
 from msgspec.structs import replace
@@ -16,29 +19,32 @@ from referee.bots.errors import GameBuildError
 from referee.bots.game_files import game_origin
 from referee.bots.process.start import check_confinement
 from referee.errors import InputError, MachineError
-from referee.match.actions import LONGEST_MOVE
+from referee.files import written_whole
+from referee.games.books import book_lines, read_moves
 from referee.match.conditions import Book, MatchConditions, Opening
 from referee.match.engine import Engine
 from referee.match.live import choose_opening
 from referee.results.config import TournamentConfig
 from referee.results.store import Store, tournaments
 from referee.rules.game import GameError
-from referee.rules.spec import MOST_OPENING_MOVES
 from referee.text import counted, printable, read_text
 
-BOOK_LIMIT_MIB = 4
-MOST_OPENINGS = 50_000
+BOOK_LIMIT_MIB = 16
 
 _TRIED_DEALS = 3
 _MANY_OPENINGS = 1000  # take long enough to check that the user should hear of it
+_LONG_BOOK = 500_000  # characters, likewise
 
 
 def prepare_openings(config: TournamentConfig, database: Path, place: str) -> TournamentConfig:
     """It runs a game that is not built in, confined as in a match. `place` asked for openings."""
     rules, launching = config.setting.rules, config.launch_options(database)
-    if rules.is_outside or not (rules.source or config.opening_moves or config.openings):
+    is_asked = config.opening_moves or config.openings or rules.opening_moves
+    if rules.is_outside or not (rules.source or is_asked):
         return config
-    lines = _read_book(Path(config.openings), database) if config.openings else {}
+    lines = _read_book(Path(config.openings), config.setting, database) if config.openings else {}
+    if lines and config.setting.hooks.book_reader:  # which has checked them
+        return replace(config, book=Book.of(lines))
     if lines:
         config = replace(config, book=Book.of(lines))
     elif config.opening_moves is None:
@@ -102,46 +108,46 @@ def _try_book(engine: Engine, setting: MatchConditions, lines: dict[Opening, str
         passed.touch()
 
 
-def _read_book(path: Path, database: Path) -> dict[Opening, str]:
+def _read_book(path: Path, setting: MatchConditions, database: Path) -> dict[Opening, str]:
     """Each different opening, with its place."""
-    if not os.path.lexists(path) and (stored := _stored_book(path, database)):
+    if not os.path.lexists(path) and (stored := _stored_book(path, setting, database)):
         return {line: f"the stored {path.name}, opening {n}" for n, line in enumerate(stored, 1)}
+    text = read_text(path, BOOK_LIMIT_MIB)
     lines: dict[Opening, str] = {}
-    for number, text in enumerate(read_text(path, BOOK_LIMIT_MIB).split("\n"), 1):
-        # A mark of the byte order can begin any line, where files were joined.
-        if (text := text.removeprefix("\ufeff").strip()) and not text.startswith("#"):
-            place = f"{path}, line {number}"
-            lines.setdefault(_read_line(text, place), place)
-            if len(lines) > MOST_OPENINGS:
-                raise InputError(f"{path}: more than the limit of {MOST_OPENINGS:,} openings.")
+    if reader := setting.hooks.book_reader:
+        lines = dict.fromkeys(_read_by_game(resolve_name(reader), text, path, setting), str(path))
+    else:
+        for place, line in book_lines(text, str(path)):
+            lines.setdefault(read_moves(line, place), place)
     if not lines:
         raise InputError(f"{path}: it has no openings. Write one on each line, as its moves.")
     return lines
 
 
-def _stored_book(path: Path, database: Path) -> Sequence[Opening]:
+def _read_by_game(
+    reader: Callable[..., list[Opening]], text: str, path: Path, setting: MatchConditions
+) -> list[Opening]:
+    """A large book is slow to check, so the cache remembers what it came to."""
+    remembered = outcome_file(setting, hashlib.sha256(text.encode()).hexdigest())
+    with suppress(OSError, msgspec.DecodeError):
+        return msgspec.json.decode(remembered.read_bytes(), type=list[Opening])
+    if len(text) > _LONG_BOOK:
+        logging.getLogger(__name__).warning("Checking the openings of %s, once.", path.name)
+    lines = reader(text, str(path), setting.options)
+    with written_whole(remembered) as partial:
+        partial.write_bytes(msgspec.json.encode(lines))
+    return lines
+
+
+def _stored_book(path: Path, setting: MatchConditions, database: Path) -> Sequence[Opening]:
     """The one with this digest, or that of a ladder which began with this file."""
+    is_digest = re.fullmatch("[0-9a-f]{12,64}", path.name)
     with Store(database) as store:
-        if re.fullmatch("[0-9a-f]{12,64}", path.name):
-            return tournaments.stored_book(store, path.name)
         for one in reversed(tournaments.list_tournaments(store)):
-            if one.kind == "contest" and one.config.openings == str(path):
-                return tournaments.stored_book(store, one.setting.book)
+            book = one.setting.book or ""
+            is_named = is_digest and book.startswith(path.name)
+            is_ladders = one.kind == "contest" and one.config.openings == str(path)
+            is_alike = one.setting.hooks.book_reader == setting.hooks.book_reader
+            if is_alike and (is_named or is_ladders):
+                return tournaments.stored_book(store, book)
     return ()
-
-
-def _read_line(text: str, place: str) -> Opening:
-    moves: Sequence[str | int] = text.split()
-    if text.startswith("["):
-        try:
-            moves = msgspec.json.decode(text.removesuffix(","), type=list[str | int])
-        except (msgspec.DecodeError, UnicodeError):
-            raise InputError(
-                f'{place}: a line that starts with [ must be a JSON list of moves, such as ["a 1", '
-                '"b 2"].'
-            ) from None
-    if len(moves) > MOST_OPENING_MOVES:
-        raise InputError(f"{place}: more than the limit of {MOST_OPENING_MOVES:,} moves.")
-    if any(len(str(move)) > LONGEST_MOVE for move in moves):
-        raise InputError(f"{place}: a move has at most {LONGEST_MOVE:,} characters.")
-    return tuple(map(str, moves))

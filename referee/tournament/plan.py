@@ -12,7 +12,9 @@ from referee.arena.game_host import build_game
 from referee.arena.job import Entrant, Executor
 from referee.bots.game_files import game_origin
 from referee.bots.process.start import Origin, check_confinement, is_confined
+from referee.bots.snapshot import manifest_of
 from referee.errors import InputError
+from referee.match.wire.uci import CHESS960_OPTION
 from referee.results.config import TournamentConfig
 from referee.results.store import Store, bots, games, tournaments
 from referee.results.store.tournaments import Tournament
@@ -45,13 +47,24 @@ class TournamentPlan(msgspec.Struct, kw_only=True):
         return draw_numbers(self.candidates, Seed(self.seed.encode()))
 
     def entrants(self) -> list[Entrant]:
-        """Of those that may be able to play."""
+        """To be tried out: those that may be able to play."""
         game, sandbox = self.config.setting.rules, self.config.sandbox
         return [
-            one.entrant(number, game, sandbox)
-            for number, one in zip(self.numbers, self.candidates, strict=True)
+            self._to_try(one, order).entrant(number, game, sandbox)
+            for order, (number, one) in enumerate(zip(self.numbers, self.candidates, strict=True))
             if not one.problem
         ]
+
+    def _to_try(self, candidate: Candidate, order: int) -> Candidate:
+        """With the options that an engine would get only in a match, to be refused now."""
+        params, tune = dict(candidate.params), self.config.tune
+        if tune and order < 2:  # one probe tries the low ends, and the other the high ones
+            params |= {
+                name: str(span.rounded(span.at(order))) for name, span in tune.ranges.items()
+            }
+        if self.config.options.get("chess960") and manifest_of(candidate.digest).protocol:
+            params[CHESS960_OPTION] = "True"
+        return msgspec.structs.replace(candidate, params=params)
 
 
 def random_seed() -> str:

@@ -15,7 +15,9 @@ from referee.arena.game_host import FoundGame
 from referee.errors import InputError, suggest
 from referee.games.loader import built_in_game
 from referee.games.registry import DEFAULT_GAME, GAMES
+from referee.match.adjudication import Threshold
 from referee.match.conditions import MatchConditions
+from referee.match.time_control import TimeControl
 from referee.results.config import (
     DEFAULT_BEST_OF,
     FILE_VERSION,
@@ -42,6 +44,8 @@ _DEFAULT_PAYOFF_DEALS = 50
 _NO_DATABASE = Path(os.devnull)
 _LENGTH_KEYS = ("best_of", "first_to", "deals")
 _OPENING_KEYS = ("opening_moves", "openings")
+_ADJUDICATION_KEYS = ("resign_at", "draw_at")
+_DEADLINE_KEYS = ("move_ms", "bank_ms")
 
 
 class _SourcedValue(NamedTuple):
@@ -71,6 +75,9 @@ def read_config(
     for rivals in (_LENGTH_KEYS, _OPENING_KEYS):
         if any(key in flags for key in rivals):
             given = {key: one for key, one in given.items() if key not in rivals}
+    if any(key in flags for key in ("tc", *_DEADLINE_KEYS)):
+        overruled = _DEADLINE_KEYS if "tc" in flags else ("tc",)
+        given = {key: one for key, one in given.items() if key not in overruled}
     replaced = {"bots": given["bots"]} if "bots" in given and "bots" in flags else {}
     given |= _given_flags(flags)
     options |= {
@@ -78,6 +85,8 @@ def read_config(
     }
     values = {**defaults, **_checked_values(given), "file": str(file) if file else None}
     values["options"] = {key: one.value for key, one in options.items()}
+    if "tc" in given and (rival := next(filter(given.__contains__, _DEADLINE_KEYS), None)):
+        raise InputError(f"{given[rival].place}: tc and {rival} each limit think time. Keep one.")
     named = given.get("game", _SourcedValue(DEFAULT_GAME, ""))
     with at_place(named.place):
         game = _choose_game(database, TournamentConfig(**values), named.folder, is_contest)
@@ -89,10 +98,15 @@ def read_config(
             settled = rules.complete_options(players, values["options"])
             if game.spec_with(None, settled).max_seats == 1:
                 values["players"] = 1
-    asked = TournamentConfig(**{key: values[key] for key in values if key not in _OPENING_KEYS})
+    later = (*_OPENING_KEYS, *_ADJUDICATION_KEYS)
+    asked = TournamentConfig(**{key: values[key] for key in values if key not in later})
     spec = _check_game(asked, game, given, options)
     values["options"] = asked.setting.options
     opening_place = _check_openings(asked.setting, values, given)
+    for key in filter(given.__contains__, _ADJUDICATION_KEYS):
+        with at_place(given[key].place):
+            asked.setting.with_adjudication(values.get("resign_at"), values.get("draw_at"))
+        asked = msgspec.structs.replace(asked, **{key: values[key]})
     left_open = tuple(key for key in OPEN_KEYS if key not in given)
     begun = _begun(database, asked, values, left_open) if is_contest else None
     if begun:
@@ -113,7 +127,7 @@ def read_config(
     if config.scoring == "payoff":
         config = msgspec.structs.replace(config, score_range=spec.score_range)
         _require_fair_payoffs(config.setting)
-    if plays and not begun and (rules.source or config.opening_moves or config.openings):
+    if plays and not begun:
         config = prepare_openings(config, database, opening_place)
     return config
 
@@ -193,6 +207,11 @@ def _checked_value(key: str, value: Any, folder: Path) -> Any:
         return _choice(key, value, choices)
     if key in ("as_of", "deadline"):
         return parse_time(str(value), key)
+    if key == "tc":
+        return str(TimeControl.parse(str(value)))
+    if key in _ADJUDICATION_KEYS:
+        Threshold.parse(key, str(value))
+        return "/".join(str(int(part)) for part in value.split("/"))
     value = _converted(key, value)
     if KEYS[key].is_path:
         resolve = partial(_path, folder)

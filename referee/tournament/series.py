@@ -319,7 +319,7 @@ class Series:
                 self._due.appendleft(self._awaited)  # it went out before a bot forfeited
                 self._repeated = self._awaited
             elif problem := result.problem:
-                answers = with_opening(result.answers, job.setting.opening)
+                answers = with_opening(result.answers, job.setting.book_line)
                 self.broken = BrokenMatch(
                     self.number, job.number, job.deal, seated, problem, answers
                 )
@@ -388,7 +388,7 @@ class Series:
         setting = self.lineup.setting
         if setting.book:
             opening = self.lineup.book[self.seating.opening(index, setting.book_size)]
-            setting = msgspec.structs.replace(setting, opening=opening)
+            setting = setting.beginning_with(opening)
         # Their processes have seen this deal. A forfeit ends a match of two at once, unless it is
         # played out for its payoffs.
         needs_new_processes = index == self._repeated and (len(seats) > 2 or setting.by_payoff)

@@ -84,7 +84,7 @@ class Options(_message.Message):
     def __init__(self, deck_size: _Optional[int] = ..., catch: _Optional[str] = ..., size: _Optional[int] = ..., hand_size: _Optional[int] = ..., gift_on: _Optional[str] = ..., skip_on: _Optional[str] = ..., ending: _Optional[str] = ...) -> None: ...
 
 class Turn(_message.Message):
-    __slots__ = ("id", "tick", "view", "events", "legal", "last_think_us", "bank_ms", "state_json")
+    __slots__ = ("id", "tick", "view", "events", "legal", "last_think_us", "bank_ms", "state_json", "time_left_ms", "increment_ms")
     ID_FIELD_NUMBER: _ClassVar[int]
     TICK_FIELD_NUMBER: _ClassVar[int]
     VIEW_FIELD_NUMBER: _ClassVar[int]
@@ -93,6 +93,8 @@ class Turn(_message.Message):
     LAST_THINK_US_FIELD_NUMBER: _ClassVar[int]
     BANK_MS_FIELD_NUMBER: _ClassVar[int]
     STATE_JSON_FIELD_NUMBER: _ClassVar[int]
+    TIME_LEFT_MS_FIELD_NUMBER: _ClassVar[int]
+    INCREMENT_MS_FIELD_NUMBER: _ClassVar[int]
     id: int
     tick: int
     view: View
@@ -101,7 +103,9 @@ class Turn(_message.Message):
     last_think_us: int
     bank_ms: int
     state_json: str
-    def __init__(self, id: _Optional[int] = ..., tick: _Optional[int] = ..., view: _Optional[_Union[View, _Mapping]] = ..., events: _Optional[_Iterable[_Union[Event, _Mapping]]] = ..., legal: _Optional[_Iterable[_Union[Action, _Mapping]]] = ..., last_think_us: _Optional[int] = ..., bank_ms: _Optional[int] = ..., state_json: _Optional[str] = ...) -> None: ...
+    time_left_ms: _containers.RepeatedScalarFieldContainer[int]
+    increment_ms: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, id: _Optional[int] = ..., tick: _Optional[int] = ..., view: _Optional[_Union[View, _Mapping]] = ..., events: _Optional[_Iterable[_Union[Event, _Mapping]]] = ..., legal: _Optional[_Iterable[_Union[Action, _Mapping]]] = ..., last_think_us: _Optional[int] = ..., bank_ms: _Optional[int] = ..., state_json: _Optional[str] = ..., time_left_ms: _Optional[_Iterable[int]] = ..., increment_ms: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class View(_message.Message):
     __slots__ = ("hand", "centre", "hand_sizes", "stock", "frozen", "pairs", "open_hands")
@@ -158,7 +162,7 @@ class End(_message.Message):
     def __init__(self, ranks: _Optional[_Iterable[int]] = ..., scores: _Optional[_Iterable[int]] = ..., reason: _Optional[str] = ..., events: _Optional[_Iterable[_Union[Event, _Mapping]]] = ..., real_scores: _Optional[_Iterable[float]] = ..., state_json: _Optional[str] = ...) -> None: ...
 
 class Action(_message.Message):
-    __slots__ = ("play", "challenge", "swap", "call", "draw", "give", "ask", "wait", "move")
+    __slots__ = ("play", "challenge", "swap", "call", "draw", "give", "ask", "wait", "move", "resign")
     PLAY_FIELD_NUMBER: _ClassVar[int]
     CHALLENGE_FIELD_NUMBER: _ClassVar[int]
     SWAP_FIELD_NUMBER: _ClassVar[int]
@@ -168,6 +172,7 @@ class Action(_message.Message):
     ASK_FIELD_NUMBER: _ClassVar[int]
     WAIT_FIELD_NUMBER: _ClassVar[int]
     MOVE_FIELD_NUMBER: _ClassVar[int]
+    RESIGN_FIELD_NUMBER: _ClassVar[int]
     play: Play
     challenge: Challenge
     swap: Swap
@@ -177,7 +182,8 @@ class Action(_message.Message):
     ask: Ask
     wait: Wait
     move: str
-    def __init__(self, play: _Optional[_Union[Play, _Mapping]] = ..., challenge: _Optional[_Union[Challenge, _Mapping]] = ..., swap: _Optional[_Union[Swap, _Mapping]] = ..., call: _Optional[_Union[Call, _Mapping]] = ..., draw: _Optional[_Union[Draw, _Mapping]] = ..., give: _Optional[_Union[Give, _Mapping]] = ..., ask: _Optional[_Union[Ask, _Mapping]] = ..., wait: _Optional[_Union[Wait, _Mapping]] = ..., move: _Optional[str] = ...) -> None: ...
+    resign: Resign
+    def __init__(self, play: _Optional[_Union[Play, _Mapping]] = ..., challenge: _Optional[_Union[Challenge, _Mapping]] = ..., swap: _Optional[_Union[Swap, _Mapping]] = ..., call: _Optional[_Union[Call, _Mapping]] = ..., draw: _Optional[_Union[Draw, _Mapping]] = ..., give: _Optional[_Union[Give, _Mapping]] = ..., ask: _Optional[_Union[Ask, _Mapping]] = ..., wait: _Optional[_Union[Wait, _Mapping]] = ..., move: _Optional[str] = ..., resign: _Optional[_Union[Resign, _Mapping]] = ...) -> None: ...
 
 class Play(_message.Message):
     __slots__ = ("card", "on")
@@ -228,5 +234,9 @@ class Ask(_message.Message):
     def __init__(self, seat: _Optional[int] = ..., wanted: _Optional[str] = ...) -> None: ...
 
 class Wait(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class Resign(_message.Message):
     __slots__ = ()
     def __init__(self) -> None: ...

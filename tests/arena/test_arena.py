@@ -10,7 +10,7 @@ import msgspec
 import psutil
 import pytest
 
-from referee.arena import bot_process, cpu_time, pipes, session
+from referee.arena import bot_pool, cpu_time, pipes, session
 from referee.arena.arena import Arena
 from referee.arena.attach import AttachedBot
 from referee.arena.session import TimedAction
@@ -83,7 +83,7 @@ def test_a_process_that_has_only_said_hello_serves_whichever_slot_plays_first():
 
 
 def test_the_longest_unused_process_makes_room(monkeypatch):
-    monkeypatch.setattr(bot_process, "KEPT_PROCESSES", 2)
+    monkeypatch.setattr(bot_pool, "KEPT_PROCESSES", 2)
     a, b, c = [bot(TELLS_ITS_PID) for _ in range(3)]
     with Arena(LAUNCHING) as arena:
         pids = [int(log_of(against_guest(arena, entrant))) for entrant in (a, b, a, c)]
@@ -94,7 +94,7 @@ def test_the_longest_unused_process_makes_room(monkeypatch):
 
 
 def test_a_process_that_the_job_asks_to_keep_is_the_last_to_make_room(monkeypatch):
-    monkeypatch.setattr(bot_process, "KEPT_PROCESSES", 2)
+    monkeypatch.setattr(bot_pool, "KEPT_PROCESSES", 2)
     a, b, c = bot(), bot(), bot()
     with Arena(LAUNCHING) as arena:
         for entrant in a, b, c:
@@ -103,7 +103,7 @@ def test_a_process_that_the_job_asks_to_keep_is_the_last_to_make_room(monkeypatc
 
 
 def test_entrants_that_come_and_go_leave_no_descriptors_or_processes(monkeypatch):
-    monkeypatch.setattr(bot_process, "KEPT_PROCESSES", 1)
+    monkeypatch.setattr(bot_pool, "KEPT_PROCESSES", 1)
     counts = set()
     with Arena(LAUNCHING) as arena:
         for number in range(4):

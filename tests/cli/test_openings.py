@@ -134,7 +134,7 @@ def test_a_book_is_its_openings_however_it_was_saved(tmp_path):
         ("1 " * 1001, r"book.txt, line 1: more than the limit of 1,000 moves"),
         ("\n# none\n", r"book.txt: it has no openings"),
         ("\n".join(map(str, range(50_001))), r"book.txt: more than the limit of 50,000"),
-        ("1\n" * 2**21 + "1", r"book.txt: larger than the limit of 4 MiB"),
+        ("1\n" * 2**23 + "1", r"book.txt: larger than the limit of 16 MiB"),
     ],
     ids=range(8),
 )

@@ -1,7 +1,7 @@
 """A scripted match of an open game, and what the echo probes answer in it.
 
 A probe takes each legal action in turn. At the turn after those, its move is all that it has heard,
-as JSON.
+as JSON. At the next, it resigns.
 """
 
 import json
@@ -39,7 +39,9 @@ START = {
     "params": {},
     "options": OPTIONS,
 }
-TURN = {"tick": 3, "last_think_us": 250, "bank_ms": 4321, "events": EVENTS, "legal": LEGAL}
+CLOCKS = {"time_left_ms": [9000, 970, 80], "increment_ms": [100, 0, 20]}
+RESIGN = {"resign": {}}
+TURN = {"tick": 3, "last_think_us": 250, "bank_ms": 4321, "events": EVENTS, "legal": LEGAL} | CLOCKS
 END = {
     "ranks": [2, 3, 1],
     "scores": [0.1, -2, 1e300],
@@ -51,7 +53,7 @@ MATCH = [
     {"start": START},
     *(
         {"turn": {"id": id, **TURN, "state": state}}
-        for id, state in enumerate([None, 0, "", [], STATE], 1)
+        for id, state in enumerate([None, 0, "", [], STATE, 1], 1)
     ),
     {"end": END},
 ]
@@ -60,8 +62,8 @@ MATCH = [
 def answers(first_match):
     last_end = None if first_match else [END["scores"], END["state"]]
     news = [ODD_TEXT, *([event["tell"]] for event in EVENTS[1:])]
-    heard = [OPTIONS, START["bank_ms"], TURN["bank_ms"], STATE, news, last_end]
-    return [{"id": id, "action": action} for id, action in enumerate([*LEGAL, heard], 1)]
+    heard = [OPTIONS, START["bank_ms"], TURN["bank_ms"], *CLOCKS.values(), STATE, news, last_end]
+    return [{"id": id, "action": action} for id, action in enumerate([*LEGAL, heard, RESIGN], 1)]
 
 
 def readable(answer):

@@ -62,18 +62,19 @@ VIEW = {
     "open_hands": [{"cards": []}, {"cards": [354, 555]}],
 }
 EVENTS = [{"tick": 11, "seat": 2, "action": ACTIONS[0], "outcome": "too_slow"}]
-TIMES = {"tick": 12, "last_think_us": 250, "bank_ms": 70}
+TIMES = {"tick": 12, "last_think_us": 250, "bank_ms": 70, **open_match.CLOCKS}
 TURN = {**TIMES, "view": VIEW, "events": EVENTS, "legal": ACTIONS}
 END = {"ranks": [1, 1, 3], "scores": [0, 0, 6], "reason": "deck_out", "events": EVENTS}
-IDS = range(1, len(ACTIONS) + 1)
+IDS = range(1, len(ACTIONS) + 2)
 MATCH = [{"start": START}, *({"turn": {"id": id, **TURN}} for id in IDS), {"end": END}]
-ANSWERS = [{"id": id, "action": ACTIONS[id - 1]} for id in IDS]
+ANSWERS = [{"id": id, "action": [*ACTIONS, open_match.RESIGN][id - 1]} for id in IDS]
 
 STEPS = "11 2 354 too_slow"
 MATCH_LOG = (
     "start gridsy 1 3 2147483647 900 race 5 deep 99 players 4 12 yellow circle deck-out "
     + "".join(
-        f"70 turn gridsy {id} 12 250 {STEPS} 354 555 352 111 7 2 9 31 0 5 0 3 0 1 354 555 "
+        f"70 9000 970 80 100 0 20 turn gridsy {id} 12 250 {STEPS} "
+        "354 555 352 111 7 2 9 31 0 5 0 3 0 1 354 555 "
         for id in IDS
     )
     + f"end 1 1 3 0 0 6 deck_out {STEPS} "

@@ -11,6 +11,9 @@ from referee.match.actions import WAIT
 from referee.rules import IllegalAction
 from referee.rules.game import Shuffler
 
+CARD_GAMES = [name for name in GAMES if name != "chess"]
+CLASSICS = [name for name in CARD_GAMES if name not in TIC_GAMES]
+
 
 def cards(*numbers):
     return [Card(number) for number in numbers]

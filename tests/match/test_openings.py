@@ -23,6 +23,7 @@ from referee.seeds import Seed
 from referee.tournament.formats import Pairing
 from referee.tournament.schedule import new_series
 from referee.tournament.series import Length, Lineup
+from tests.games.rigging import CLASSICS
 from tests.match.open_games import (
     OPEN_GAMES,
     Auction,
@@ -106,7 +107,7 @@ def test_races_and_tic_games_refuse_an_opening(game):
         GAMES.conditions(game).with_openings(2)
 
 
-@pytest.mark.parametrize("name", sorted(GAMES.keys() - TIC_GAMES.keys()))
+@pytest.mark.parametrize("name", CLASSICS)
 def test_house_bots_go_on_from_an_opening(name):
     for seed in range(5):
         match = Simulation.deal(name, seed=seed, opening_moves=5)

@@ -106,7 +106,7 @@ def test_a_bot_sees_what_its_policy_saw_in_training_and_makes_no_fault(game, pla
     assert played[: len(trained)] == trained != []
 
 
-@pytest.mark.parametrize("game", sorted(GAMES.keys() - {"gridsy"}))
+@pytest.mark.parametrize("game", sorted(GAMES.keys() - {"gridsy", "chess"}))
 def test_an_observation_does_not_depend_on_cards_that_the_seat_cannot_see(game, monkeypatch):
     def first_observations():
         env = aec_env(game)

@@ -79,8 +79,14 @@ class Bot {
   virtual void setup() {}
   // Is told that a match begins. Its time is charged to the first action.
   virtual void on_start(const Start& /*match*/) {}
+  // Is told before each turn, if there is a time control, what each seat has left and what each
+  // of its moves adds.
+  virtual void on_clocks(const std::vector<int>& /*time_left_ms*/,
+                         const std::vector<int>& /*increment_ms*/) {}
   // Answers a turn.
   virtual Action act(const Turn& turn, const Start& match) = 0;
+  // Is asked after each act. True gives up the match instead: a loss, but no fault.
+  virtual bool resigns() { return false; }
   // Is told the result.
   virtual void on_end(const End& /*end*/) {}
 };

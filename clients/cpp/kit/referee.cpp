@@ -140,6 +140,17 @@ std::vector<open_game::Event> read_open_events(const json& list) {
   return events;
 }
 
+// For either kind of bot. `body` is the turn as it came.
+template <typename AnyBot, typename AnyTurn, typename AnyStart>
+json answer(AnyBot& bot, const json& body, const AnyTurn& turn, const AnyStart& match) {
+  if (body.contains("time_left_ms")) {
+    bot.on_clocks(body.at("time_left_ms"), body.at("increment_ms"));
+  }
+  const auto action = bot.act(turn, match);
+  if (bot.resigns()) return {{"resign", json::object()}};
+  return std::visit(WriteAction{}, action);
+}
+
 // Who plays the current match. This one stands in for a bot that lacks this kind of game.
 class Seat {
  public:
@@ -167,7 +178,7 @@ class TicSeat : public Seat {
 
   json act(json& body) override {
     if (body.contains("bank_ms")) bot_.on_bank(body.at("bank_ms"));
-    return std::visit(WriteAction{}, bot_.act(read_turn(body), match_));
+    return answer(bot_, body, read_turn(body), match_);
   }
 
   void end(json& body) override { bot_.on_end(read_end(body)); }
@@ -199,7 +210,7 @@ class OpenSeat : public Seat {
     for (const json& legal : body.at("legal")) {
       if (auto action = read_open_action(legal)) turn.legal.push_back(*action);
     }
-    return std::visit(WriteAction{}, bot_.act(turn, match_));
+    return answer(bot_, body, turn, match_);
   }
 
   void end(json& body) override {

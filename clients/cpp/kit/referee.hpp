@@ -98,7 +98,7 @@ struct Turn {
 struct End {
   std::vector<int> ranks;  // By seat: its place. 1 is best, and equal seats share a place.
   std::vector<int> scores;
-  std::string reason;         // "out", "gridsy", "deck_out", "stalemate", "limit" or "fault".
+  std::string reason;  // "out", "gridsy", "deck_out", "stalemate", "limit", "fault" or "resigned".
   std::vector<Event> events;  // The steps since this seat's last turn.
 };
 
@@ -112,8 +112,14 @@ class Bot {
   virtual void on_start(const Start& /*match*/) {}
   // Is told before each turn what is left of the bank, if the match has one.
   virtual void on_bank(int /*bank_ms*/) {}
+  // Is told before each turn, if there is a time control, what each seat has left and what each
+  // of its moves adds.
+  virtual void on_clocks(const std::vector<int>& /*time_left_ms*/,
+                         const std::vector<int>& /*increment_ms*/) {}
   // Answers a turn.
   virtual Action act(const Turn& turn, const Start& match) = 0;
+  // Is asked after each act. True gives up the match instead: a loss, but no fault.
+  virtual bool resigns() { return false; }
   // Is told the result.
   virtual void on_end(const End& /*end*/) {}
 };

@@ -55,6 +55,11 @@ func Move(text string) *Action {
 	return &Action{Kind: &pb.Action_Move{Move: text}}
 }
 
+// Resign gives up the match: a loss, but no fault. It is always allowed, and never listed.
+func Resign() *Action {
+	return &Action{Kind: &pb.Action_Resign{Resign: &pb.Resign{}}}
+}
+
 // Wait sleeps until the table changes, or in a game of turns declines.
 func Wait() *Action {
 	return &Action{Kind: &pb.Action_Wait{Wait: &pb.Wait{}}}

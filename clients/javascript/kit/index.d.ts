@@ -49,6 +49,10 @@ export interface Turn {
   lastThinkUs: number;
   /** What is left of the bank, if the match has one. */
   bankMs?: number;
+  /** By seat, with a time control: what it has left. Empty without one. */
+  timeLeftMs: number[];
+  /** By seat: what each move adds to that. */
+  incrementMs: number[];
 }
 
 /** The table as this seat sees it. Lists that a game does not use are empty. */
@@ -81,7 +85,7 @@ export interface End {
   /** By seat: its place. 1 is best, and equal seats share a place. */
   ranks: number[];
   scores: number[];
-  reason: "out" | "gridsy" | "deck_out" | "stalemate" | "limit" | "fault";
+  reason: "out" | "gridsy" | "deck_out" | "stalemate" | "limit" | "fault" | "resigned";
   /** The steps since this seat's last turn. */
   events: Event[];
 }
@@ -95,6 +99,8 @@ interface Kinds {
   give: { card: Card; to: number };
   ask: { seat: number; wanted: Trait };
   wait: Record<string, never>;
+  /** A loss, but no fault. It is always allowed, and never listed. */
+  resign: Record<string, never>;
 }
 
 /** An object with exactly one key, as in `{ play: { card: 354, on: 352 } }` or `{ wait: {} }`. */
@@ -119,9 +125,11 @@ export interface OpenStart extends Omit<Start, "game" | "options"> {
   options: Record<string, number | boolean | string>;
 }
 
-/** `{ move: "3" }`, or in a race `{ wait: {} }`. */
+/** `{ move: "3" }`, `{ resign: {} }`, or in a race `{ wait: {} }`. */
 export type OpenAction =
-  { move: string; wait?: never } | { wait: Record<string, never>; move?: never };
+  | { move: string; wait?: never; resign?: never }
+  | { wait: Record<string, never>; move?: never; resign?: never }
+  | { resign: Record<string, never>; move?: never; wait?: never };
 
 /** A seat's move, or else something that the game tells this seat: then `action` is null. */
 export interface OpenEvent {

@@ -15,6 +15,7 @@ from referee.bots.undeclared_imports import NOTE
 from referee.errors import InputError, MachineError, RefereeError
 from referee.match.conditions import MatchConditions, Opening
 from referee.match.record import Fault
+from referee.match.time_control import TimeControl
 from referee.rules.game import GameError
 from referee.rules.spec import GameSpec
 from referee.seeds import Seed
@@ -102,7 +103,7 @@ def check_bot(
     trials: list[Trial] = []
     for setting in settings:
         trial = _try_game(bot, launching, setting, book, for_contest)
-        progress(_describe(trial, setting, trials))
+        progress(_describe(trial, setting, trials, bool(manifest.protocol)))
         trials.append(trial)
     problem = None
     if undeclared := sorted({name for trial in trials for name in trial.undeclared}):
@@ -130,7 +131,10 @@ def _try_game(
 ) -> Trial:
     played: list[tuple[int, MatchResult]] = []
     fault, failure = None, None
-    limit = for_contest * max(PLAY_SECONDS, 2 * (setting.move_ms + setting.bank_ms) / 1000)
+    longest_ms = (
+        sum(TimeControl.parse(setting.tc)) if setting.tc else setting.move_ms + setting.bank_ms
+    )
+    limit = for_contest * max(PLAY_SECONDS, 2 * longest_ms / 1000)
     with Arena(launching) as arena, time_limit(limit):
         for seat, job in _jobs(bot, setting, launching):
             match = arena.play(_with_opening(job, book) if setting.book else job)
@@ -176,7 +180,7 @@ def _with_opening(job: MatchJob, book: Sequence[Opening]) -> MatchJob:
     setting = job.setting.with_openings(job.setting.players)
     if book:
         opening = book[job.deal.number(len(book), "opening")]
-        setting = msgspec.structs.replace(job.setting, opening=opening)
+        setting = job.setting.beginning_with(opening)
     return msgspec.structs.replace(job, setting=setting)
 
 
@@ -249,7 +253,9 @@ def _import_advice(detail: str, manifest: Manifest) -> str:
     )
 
 
-def _describe(trial: Trial, setting: MatchConditions, earlier: Sequence[Trial]) -> str:
+def _describe(
+    trial: Trial, setting: MatchConditions, earlier: Sequence[Trial], is_engine: bool
+) -> str:
     matches = counted(trial.matches, "match", "matches")
     line = f"{trial.game:<16} {'FAULT' if trial.fault else 'ok':<5} {matches}"
     if setting.players > 1:
@@ -260,7 +266,8 @@ def _describe(trial: Trial, setting: MatchConditions, earlier: Sequence[Trial]) 
         )
         line += f" on average, {think_time_text(trial.slowest_think_us)} at most"
     if not (fault := trial.fault):
-        close = trial.slowest_think_us > setting.move_ms * 500
+        # An engine is told to use its time.
+        close = not is_engine and trial.slowest_think_us > setting.move_ms * 500 > 0
         warning = (
             f"\n  Over half of the {setting.move_ms:,} ms deadline: a slower machine may miss it."
         )

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from referee.arena.bot_process import BotPool, build_failure
+from referee.arena.bot_pool import BotPool, build_failure
 from referee.arena.event_loop import EventLoop
 from referee.arena.game_host import build_game
 from referee.arena.job import LaunchOptions, MatchJob, MatchResult, SeatReport

@@ -121,6 +121,11 @@ class Confinement:
         ], rules
 
 
+def can_read(sandbox: Sandbox, path: Path) -> bool:
+    shared = [*find_toolchains().paths, *map(Path, sandbox.paths)]
+    return any(path.resolve().is_relative_to(folder.resolve()) for folder in shared)
+
+
 def search_path(sandbox: Sandbox | None) -> str:
     """The PATH that a command gets."""
     ours = os.environ.get("PATH", os.defpath)

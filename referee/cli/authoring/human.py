@@ -16,7 +16,7 @@ from referee.games.tic.actions import read_action
 from referee.games.tic.drawing import draw_card
 from referee.kit.seat import SeatMemory
 from referee.kit.simulation import samples
-from referee.match.actions import LONGEST_MOVE, Action, MalformedAction, Move
+from referee.match.actions import LONGEST_MOVE, RESIGN, Action, MalformedAction, Move
 from referee.match.conditions import MatchConditions
 from referee.match.messages import End, Event, Start, TurnMessage
 from referee.results.viewer.words import LONGEST_NAME, paragraphs_of
@@ -28,7 +28,7 @@ _HOW_TO_BLUFF = "play CARD on CARD (a bluff) or challenge CARD"
 _HOW_TO_PLAY = "Type a move's number in the list, or the move in words, such as play 354 on 352."
 _HOW_TO_MOVE = "Type a move as it is listed, or its place in the list, such as #1."
 _FREE_MOVES = "The list has only examples. Type any move, but one that the game refuses is a fault."
-_COMMANDS = "help shows this, show draws the table again, and q quits."
+_COMMANDS = "help shows this, show draws the table again, resign gives up the match, and q quits."
 _MOST_LISTED = 300
 
 
@@ -68,6 +68,8 @@ class Human:
             match "" if is_move else typed.lower():
                 case "q" | "quit":
                     raise Quit
+                case "resign":
+                    return TimedAction(RESIGN)
                 case "help" | "?":
                     self._show_help()
                 case "show":
@@ -97,6 +99,10 @@ class Human:
         return line.decode("utf-8-sig", errors="replace").strip()
 
     def _understand(self, typed: str) -> Action:
+        legal: Sequence[Action] = self._turn.legal
+        written = {self._shown.notation(one).rstrip("+#"): one for one in legal}
+        if (bare := typed.rstrip("+#")) and bare in written:
+            return written[bare]
         if not self._is_typed:
             return read_move(typed, self._turn.legal, self._setting.rules.free_moves)
         action = read_action(typed.lower(), self._turn.legal)
@@ -135,7 +141,7 @@ class Human:
 
     def _show_state(self, state: object) -> None:
         seat = self._start.seat
-        scene = self._scene(self._setting, {seat: state}, self._told)
+        self._shown = scene = self._scene(self._setting, {seat: state}, self._told)
         self._console.print()
         for line in scene.draw(self._names, self._console.width, seat):
             self._console.print(line, soft_wrap=True)
@@ -159,7 +165,10 @@ class Human:
     def _show_choices(self, mark: str | None) -> None:
         legal = self._turn.legal
         most = len(legal) if self._is_typed else _MOST_LISTED
-        choices = [self._scene.draw_action(action) for action in legal[:most]]
+        choices = [
+            Text(self._shown.notation(action)) or self._scene.draw_action(action)
+            for action in legal[:most]
+        ]
         self._console.print()
         if mark is None:
             self._console.print(Text.assemble("Moves: ", Text("  ").join(choices)))

@@ -14,7 +14,7 @@ from referee.arena.session import Player, TimedAction
 from referee.bots.errors import BuildError
 from referee.bots.house.snapshots import house_bot_name
 from referee.errors import InputError, RefereeError
-from referee.match.actions import Action, Move, describe_illegal
+from referee.match.actions import RESIGN, Action, Move, describe_illegal
 from referee.match.conditions import MatchConditions
 from referee.match.live import Failure
 from referee.match.messages import End, Start, TurnMessage
@@ -152,7 +152,7 @@ def _feed(process: Player, start: Start, recording: Recording) -> list[SeatAnswe
 
 
 def _judged(action: Action, recorded: RecordedTurn, recording: Recording) -> Action | Failure:
-    if action == recorded.answer or action in recorded.turn.legal:
+    if action in (recorded.answer, RESIGN) or action in recorded.turn.legal:
         return action
     if recorded.game is None:
         if recording.free_moves and isinstance(action, Move):
@@ -232,7 +232,7 @@ def read_kept_steps(replay: Replay, steps: int) -> KeptSteps:
         reply = (
             Failure(entry.kind, entry.detail)
             if isinstance(entry, Fault)
-            else TimedAction(entry.action, entry.think_us or 0)
+            else TimedAction(entry.action, entry.think_us or 0, entry.evaluation)
         )
         if moment.answers and (entry.seat, moment.answers.turn.id) in kept:
             replies[entry.seat][-1] = reply

@@ -174,7 +174,7 @@ class _Markbook:
             seat = match.entrants.index(self._bot)
             rank, theirs = match.ranks[seat], match.ranks[:seat] + match.ranks[seat + 1 :]
             share = fmean((rank < other) + (rank == other) / 2 for other in theirs)
-            shares.append(0 if match.faults[seat] else share)
+            shares.append(0 if match.forfeits[seat] else share)
             payoffs.append(match.scores[seat])
         figures.scores[DealScore(fmean(shares), len(shares) / self._setting.players)] += 1
         if self._setting.by_payoff:

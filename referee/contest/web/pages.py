@@ -22,6 +22,7 @@ from referee.contest.web.upload import form_pieces
 from referee.contest.web.visit import CROSS_SITE, Visit, site_of, visiting
 from referee.errors import InputError
 from referee.files import shipped
+from referee.games.chess.game import Chess
 from referee.results.store.order import leaderboard_figure, order_sentence
 from referee.results.store.ratings import Ranked
 from referee.results.store.roster import hashed
@@ -220,7 +221,7 @@ async def _token_in(request: Request) -> str:
 
 @cache
 def manual_sections(game: str) -> list[Markup]:
-    """The game's page, and then what all the games share. Empty if the manual has no such page."""
+    """The game's page, and then what the card games share. Empty if there is no such page."""
     folder = shipped("docs") / "games"
     if not (page := folder / f"{game}.md").is_file():
         return []
@@ -229,4 +230,5 @@ def manual_sections(game: str) -> list[Markup]:
     markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
     for link in ("link_open", "link_close"):  # the rest of the manual is not served
         markdown.add_render_rule(link, lambda *_: "")
-    return [Markup(markdown.render(text)) for text in (own, "".join(shared[1:]))]
+    texts = [own] if game == Chess.name else [own, "".join(shared[1:])]
+    return [Markup(markdown.render(text)) for text in texts]

@@ -8,6 +8,7 @@ import pyspiel
 
 SIMULATIONS = 1000
 SHARE_OF_DEADLINE = 0.25
+MOVES_TO_GO = 10  # among which it shares what a time control has left
 EXPLORATION = 2.0  # for returns from -1 to 1
 MEMORY_MB = 100
 
@@ -22,7 +23,8 @@ def play(turn: Any) -> Any:
     for action in turn.state["history"]:
         position.apply_action(action)
     fixed = turn.start.params.get("simulations")
-    seconds = turn.start.move_ms / 1000 * SHARE_OF_DEADLINE
+    of_clock_ms = turn.bank_ms / MOVES_TO_GO if turn.time_left_ms else 0
+    seconds = (turn.start.move_ms + of_clock_ms) / 1000 * SHARE_OF_DEADLINE
     # A count repeats exactly and a time does not, so the time is used only where it must be.
     if (
         fixed

@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import asdict
 
 from referee.games.tic.cards import DECK, HIDDEN, Card
-from referee.match.actions import Action, MalformedAction, Move, Wait, action_from_json
+from referee.match.actions import Action, MalformedAction, Move, Resign, Wait, action_from_json
 from referee.rules.game import TypedMessages
 from referee.text import printable
 
@@ -70,7 +70,7 @@ Outcome = Literal["ok", "too_slow", "caught", "frozen", "wrong"]
 DRAW = Draw()
 KINDS: dict[str, type[Action]] = {
     kind.__name__.lower(): kind
-    for kind in (Play, Challenge, Swap, Call, Draw, Give, Ask, Wait, Move)
+    for kind in (Play, Challenge, Swap, Call, Draw, Give, Ask, Wait, Move, Resign)
 }
 
 

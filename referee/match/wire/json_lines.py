@@ -31,6 +31,8 @@ def encode_response(message: messages.Response) -> bytes:
         return _encode({"end": fields}) + b"\n"
     if message.bank_ms is None:
         del fields["bank_ms"]
+    if not message.time_left_ms:
+        del fields["time_left_ms"], fields["increment_ms"]
     if state is None:
         fields["view"] = message.view.to_fields()
     else:
@@ -151,6 +153,8 @@ class _JsonTurn(msgspec.Struct):
     legal: list[msgspec.Raw]
     last_think_us: int
     bank_ms: int | None = None
+    time_left_ms: tuple[int, ...] = ()
+    increment_ms: tuple[int, ...] = ()
     view: msgspec.Raw = _ABSENT
     state: msgspec.Raw = _ABSENT
 
@@ -179,9 +183,8 @@ def decode_response(line: bytes, typed: TypedMessages) -> messages.Response | No
         view = typed.view.from_json(turn.view) if turn.view else None
         events, state = _read_events(turn.events, typed), turn.state or None
         legal = [_read_action(bytes(action), typed) for action in turn.legal]
-        return messages.TurnMessage(
-            turn.id, turn.tick, view, events, legal, turn.last_think_us, turn.bank_ms, state
-        )
+        times, clocks = (turn.last_think_us, turn.bank_ms), (turn.time_left_ms, turn.increment_ms)
+        return messages.TurnMessage(turn.id, turn.tick, view, events, legal, *times, state, *clocks)
     if end := message.end:
         events = _read_events(end.events, typed)
         return messages.End(end.ranks, end.scores, end.reason, events, end.state or None)

@@ -154,8 +154,9 @@ def decode_response(data: bytes, typed: TypedMessages) -> messages.Response | No
             view = typed.view.from_protobuf(turn.view) if state is None else None
             bank_ms = turn.bank_ms if turn.HasField("bank_ms") else None
             legal = [_read_action(action, typed) for action in turn.legal[:]]
+            clocks = tuple(turn.time_left_ms[:]), tuple(turn.increment_ms[:])
             return messages.TurnMessage(
-                turn.id, turn.tick, view, events, legal, turn.last_think_us, bank_ms, state
+                turn.id, turn.tick, view, events, legal, turn.last_think_us, bank_ms, state, *clocks
             )
         case "end":
             end = message.end

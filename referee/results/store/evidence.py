@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from referee.match.conditions import MatchConditions
-from referee.match.record import competition_ranks
+from referee.match.record import RESIGNED, competition_ranks
 from referee.results.ratings import CLASSIC, Rating, Tally
 from referee.results.ratings.inference import Interval, Payoffs
 from referee.results.ratings.tracker import RatingTracker
@@ -263,9 +263,10 @@ def as_ranked(deal: Sequence[PlayedMatch], setting: MatchConditions) -> Sequence
     scores = [match.scores[0] for match in deal]
     if setting.by_payoff:  # the referee's moves for a bot with a fault may happen to be good
         worst = max(scores) if lower_is_better else min(scores)
-        scores = [worst if match.faults[0] else match.scores[0] for match in deal]
+        scores = [worst if match.forfeits[0] else match.scores[0] for match in deal]
     return [
         deal[0]._replace(
+            reason=RESIGNED if all(match.forfeits[0] for match in deal) else "",
             entrants=tuple(match.entrants[0] for match in deal),
             ranks=competition_ranks([match.solo_key(lower_is_better) for match in deal]),
             scores=tuple(scores),

@@ -13,7 +13,7 @@ import msgspec
 
 from referee.errors import InputError, suggest
 from referee.match.conditions import MatchConditions
-from referee.match.record import FaultKind, LogChunk
+from referee.match.record import RESIGNED, FaultKind, LogChunk
 from referee.match.tick_update import Score
 from referee.results.store.database import Store, now
 from referee.results.store.tournaments import Tournament, get_tournament
@@ -39,6 +39,18 @@ _OF_GAME = """matches JOIN tournaments ON tournaments.id = matches.tournament_id
 _LATEST_MATCHES = 10_000
 
 
+def seat_outcomes(reason: str, ranks: Sequence[int], faults: Sequence[object]) -> list[SeatOutcome]:
+    """`faults` has something true for each seat that had one."""
+    first: SeatOutcome = "win" if ranks.count(1) == 1 else "draw"
+    seats = zip(ranks, _forfeits(reason, ranks, faults), strict=True)
+    return [first if rank == 1 and not forfeits else "loss" for rank, forfeits in seats]
+
+
+def _forfeits(reason: str, ranks: Sequence[int], faults: Sequence[object]) -> list[bool]:
+    all_left = reason == RESIGNED and max(ranks) == 1
+    return [all_left or bool(fault) for fault in faults]
+
+
 class PlayedMatch(NamedTuple):
     """What series, standings and ratings need of a match. The tuples are by seat."""
 
@@ -52,21 +64,24 @@ class PlayedMatch(NamedTuple):
     fingerprint: int | None = None  # from `Record.fingerprint`
 
     @property
+    def forfeits(self) -> list[bool]:
+        """By seat, whether it loses whatever its rank: by a fault, or as all have left."""
+        return _forfeits(self.reason, self.ranks, self.faults)
+
+    @property
     def outcomes(self) -> list[SeatOutcome]:
-        first: SeatOutcome = "win" if self.ranks.count(1) == 1 else "draw"
-        seats = zip(self.ranks, self.faults, strict=True)
-        return [first if rank == 1 and not fault else "loss" for rank, fault in seats]
+        return seat_outcomes(self.reason, self.ranks, self.faults)
 
     @property
     def is_rated(self) -> bool:
-        return not all(self.faults)
+        return not all(self.forfeits)
 
     def solo_key(self, lower_is_better: bool) -> tuple[int, Score]:
-        """The best sorts first: finished games by their score, then unfinished ones, then faults.
+        """The best sorts first: finished games by their score, then unfinished ones, then forfeits.
 
         Where points are gathered, a game that is cut short keeps what it had, and so is finished.
         """
-        if self.faults[0]:
+        if self.forfeits[0]:
             return 2, 0
         if not lower_is_better:
             return 0, -self.scores[0]
@@ -142,6 +157,13 @@ def add_matches(
         store.insert_many("replays", "match_id, jsonl_zlib", replays)
         store.insert_many("logs", "match_id, seat, turn, text", logs)
         store.insert_many("numbers", "match_id, seat, name, value", numbers)
+
+
+def places(store: Store, tournament: Tournament) -> Cursor:
+    """The id, series, number and time of each match that counts, in schedule order."""
+    sql = """SELECT id, series, number, played_at FROM counted_matches WHERE tournament_id = ?
+        ORDER BY series, number"""
+    return store.rows(sql, tournament.id)
 
 
 def last_match_id(store: Store) -> int:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from referee.match.record import RESIGNED
 from referee.match.tick_update import Score
 from referee.results.store.database import Store
 from referee.results.store.matches import HAS_REPLAY, UNFINISHED
@@ -214,7 +215,9 @@ def _pars(tournament: Tournament, after: int = 0) -> str:
 
 def _gave_up(tournament: Tournament) -> str:
     """Where points are gathered, a game that is cut short keeps those that it had."""
-    return f"reason IN {UNFINISHED}" if tournament.setting.rules.lower_is_better(1) else "0"
+    if tournament.setting.rules.lower_is_better(1):
+        return f"reason IN {(*UNFINISHED, RESIGNED)}"
+    return f"reason = '{RESIGNED}'"
 
 
 def match_briefs(store: Store, tournament: Tournament) -> Iterator[MatchBrief]:

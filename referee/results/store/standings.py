@@ -231,7 +231,7 @@ def _against_par(
         SELECT entrant, count(*), sum(score), total(pars.par), min(coalesce(is_exact, 0)),
             min(?2 * score)
         FROM counted_matches JOIN seats ON match_id = id JOIN pars USING (deal)
-        WHERE tournament_id = ?1 AND fault IS NULL AND NOT (?2 < 0 AND reason IN (?3, ?4))
+        WHERE tournament_id = ?1 AND outcome != 'loss' AND NOT (?2 < 0 AND reason IN (?3, ?4))
         GROUP BY entrant""",
         *(tournament.id, sign, *UNFINISHED),
     ).fetchall()

@@ -242,8 +242,8 @@ def _add_setting(store: Store, setting: MatchConditions, rating_system: str) -> 
 
 
 def stored_book(store: Store, digest: str | None) -> tuple[Opening, ...]:
-    """Its openings, by the start of its digest. There are none without one."""
-    sql = "SELECT openings_zlib FROM books WHERE instr(digest, ?) = 1"
+    """Its openings. There are none without a digest."""
+    sql = "SELECT openings_zlib FROM books WHERE digest = ?"
     packed = store.value(sql, digest) if digest else None
     return msgspec.json.decode(zlib.decompress(packed), type=tuple[Opening, ...]) if packed else ()
 

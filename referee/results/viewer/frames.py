@@ -15,7 +15,8 @@ from msgspec.structs import replace
 from referee.errors import InputError
 from referee.games.drawing import Comment, Scene, scene_class
 from referee.games.registry import GAMES
-from referee.match.actions import Action
+from referee.match.actions import RESIGN, Action
+from referee.match.adjudication import Evaluation
 from referee.match.engine import Engine
 from referee.match.messages import Event
 from referee.match.record import Fault, Header, LogChunk, Result, Step
@@ -39,6 +40,8 @@ class ShownStep(msgspec.Struct, frozen=True):
     asked_tick: int | None = None
     think_us: int | None = None
     legal: Sequence[Action] = ()
+    notation: str = ""  # from `Scene.notation`
+    evaluation: Evaluation | None = None
 
 
 class Told(NamedTuple):
@@ -150,6 +153,8 @@ class _Camera:
         tick = applied[0].entry.tick if is_true_tick else self._ticks_seen
         for number, landed in enumerate(applied, order):
             if move := self._see(landed, tick):
+                if move.action:
+                    move = replace(move, notation=before.notation(move.action))
                 frames.append(Frame(number, tick, before, move, sealed=True))
                 if landed.answers:
                     self._show_log(move.seat, landed.answers.turn.id)
@@ -167,7 +172,8 @@ class _Camera:
         if self._sees_table:
             last.scene = self._scene()
             if move := last.move:
-                step = Event(tick, move.seat, move.action, move.outcome or "")
+                action = None if move.action == RESIGN else move.action  # the game never saw it
+                step = Event(tick, move.seat, action, move.outcome or "")
                 comment = last.scene.follow(before, step, whole._frames[-1].scene, self._table)
                 last.move = replace(move, comment=comment)
 
@@ -204,7 +210,9 @@ class _Camera:
         else:
             move = ShownStep(entry.seat, entry.action, entry.outcome, auto=asked is None)
             think_us = entry.think_us if asked else None
-            move = replace(move, think_us=think_us, is_opening=landed.is_opening)
+            move = replace(
+                move, think_us=think_us, is_opening=landed.is_opening, evaluation=entry.evaluation
+            )
         if not asked:
             return move
         asked_tick = asked.tick if self._table.rules.race else tick

@@ -146,6 +146,8 @@ def _move(move: ShownStep, parts: _Parts, names: Sequence[str]) -> dict[str, obj
         return {"seat": move.seat, "outcome": "fault"}
     outcome = one_line(move.outcome or "ok", 200)
     shown = {"seat": move.seat, "action": parts.action(move.action), "outcome": outcome}
+    if move.notation:
+        shown["notation"] = move.notation
     if move.is_opening:
         shown["opening"] = True
     if move.comment.effects:
@@ -160,6 +162,7 @@ def _inside(move: ShownStep, parts: _Parts) -> dict[str, object]:
         "auto": move.auto or None,
         "asked": move.asked_tick,
         "think": None if move.think_us is None else think_time_text(move.think_us),
+        "evaluation": move.evaluation and str(move.evaluation),
         "legal": list(map(parts.action, move.legal)) or None,
         "fault": move.fault and {"kind": move.fault.kind, "detail": printable(move.fault.detail)},
     }

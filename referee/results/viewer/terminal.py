@@ -105,9 +105,8 @@ class TerminalPlayer:
         if move.fault:
             line.append(f"{move.fault.kind}: {one_line(move.fault.detail, 200)}", "bold red")
         if move.action:
-            line.append(self._scene_class.draw_action(move.action)).append(
-                f"  {move.comment.remark}"
-            )
+            line.append(move.notation or self._scene_class.draw_action(move.action))
+            line.append(f"  {move.evaluation or move.comment.remark}")
         if move.outcome and move.outcome != "ok":
             line.append(f"  {one_line(move.outcome, 200)}", "bold red")
         if move.comment.effects:

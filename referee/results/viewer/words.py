@@ -6,8 +6,9 @@ from typing import Any
 
 from referee.games.drawing import on_one_line, scene_class, seats_named
 from referee.match.actions import action_to_json
+from referee.match.adjudication import ADJUDICATED
 from referee.match.messages import read_json
-from referee.match.record import Header, Result
+from referee.match.record import RESIGNED, Header, Result
 from referee.results.viewer.frames import Playback, ShownStep, Told
 from referee.text import one_line, printable, score_text, think_time_text
 
@@ -20,6 +21,8 @@ _TABLE_REASONS = {
     "stalemate": "nobody could or would go on",
     "limit": "the step limit was reached",
     "fault": "a fault ended it",
+    RESIGNED: "a resignation ended it",
+    ADJUDICATED: "the engines' own scores decided it",
 }
 
 
@@ -84,7 +87,7 @@ def verdict(header: Header, result: Result) -> str:
     ]
     if len(names) == 1:
         return f"{why[:1].upper()}{why[1:]}; {score_name(header)}: {score_text(result.scores[0])}."
-    if len(first) == 1 and scene.is_won_on_score and result.reason != "fault":
+    if len(first) == 1 and scene.is_won_on_score and result.reason not in ("fault", RESIGNED):
         name = score_name(header)
         measure = "" if name == "score" else f" on {name}"
         best, second, *_ = (
@@ -144,7 +147,9 @@ def _sentence(move: ShownStep) -> str:
         return f"FAULT, {move.fault.kind}: {one_line(move.fault.detail, _LONGEST_DETAIL)}"
     notes = [move.comment.remark, *move.comment.details] if move.comment.remark else []
     outcome = "" if move.outcome == "ok" else f" -> {move.outcome}"
-    sentence = f"{move.action}{': ' if notes else ''}{', '.join(notes)}{outcome}"
+    sentence = f"{move.notation or move.action}{': ' if notes else ''}{', '.join(notes)}{outcome}"
+    if move.evaluation:
+        sentence = f"{sentence:7}  {move.evaluation}"
     return one_line(sentence, _LONGEST_DETAIL)
 
 
@@ -169,6 +174,8 @@ def as_json(playback: Playback) -> dict[str, Any]:
             {"step": step, "tick": tick, "seat": move.seat, "action": action_to_json(move.action)}
             | {"outcome": move.outcome, "auto": move.auto, "think_us": move.think_us}
             | ({"opening": True} if move.is_opening else {})
+            | ({"notation": move.notation} if move.notation else {})
+            | ({"evaluation": move.evaluation} if move.evaluation else {})
             for step, tick, move in moves
             if move.action
         ],

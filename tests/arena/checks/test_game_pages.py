@@ -59,6 +59,7 @@ def test_the_references_name_all_of_the_interface():
     # Only a built-in game has these.
     internal |= {"typed_messages", "applies_on_landing", "recorded_deck", "skips_forced_turns"}
     internal |= {"samples_at", "solo_par", "scene_class", "encoding_class"}
+    internal |= {"scored_by_result", "position_option", "book_reader", "require_library"}
     members = {name for name in {*vars(Game), *Game.__annotations__} if name[0] != "_"} - internal
     text = Page("game-reference.md").text
     assert [name for name in members if not re.search(rf"`(self\.)?{name}\b", text)] == []

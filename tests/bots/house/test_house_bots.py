@@ -15,7 +15,7 @@ from referee.bots.house import house_snapshot
 from referee.bots.snapshot import unpack_snapshot
 from referee.games.registry import GAMES, TIC_GAMES
 from referee.kit import Simulation, Wait
-from tests.games.rigging import settings_of
+from tests.games.rigging import CARD_GAMES, CLASSICS, settings_of
 from tests.kit.live import erratic, play_live
 from tests.match.open_games import OPEN_GAMES
 from tests.support import referee_json
@@ -38,7 +38,7 @@ def test_house_bots_play_every_variant_and_table_without_a_fault(name):
     check()
 
 
-@pytest.mark.parametrize("name", [name for name in GAMES if name not in TIC_GAMES])
+@pytest.mark.parametrize("name", CLASSICS)
 @settings(max_examples=8)
 @given(data=st.data(), seed=st.integers(0))
 def test_house_bots_play_the_classics_at_every_size_without_a_fault(name, data, seed):
@@ -56,7 +56,7 @@ def test_random_plays_any_open_game(rules):
     assert Simulation.deal(rules).finish(BOTS["random"]).reason not in ("fault", "stalemate")
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", CARD_GAMES)
 @pytest.mark.parametrize("bot", BOTS)
 def test_a_house_bot_repeats_its_match_under_lockstep(bot, name):
     first, second = (play_live(GAMES.conditions(name, 2), 3, [BOTS[bot]] * 2)[0] for _ in range(2))
@@ -117,6 +117,6 @@ def test_a_snapshot_holds_its_strategies_and_needs_only_the_kit(name, tmp_path):
     unpack_snapshot(house_snapshot(name).digest, tmp_path / name)
     source = "".join(file.read_text() for file in (tmp_path / name).glob("*.py"))
     assert set(re.findall(r"referee\.[\w.]+", source)) == {"referee.kit"}
-    for game in GAMES.values():
-        assert inspect.getsource(game.bots[name].load()) in source
+    for game in CARD_GAMES:
+        assert inspect.getsource(GAMES[game].bots[name].load()) in source
     subprocess.run([sys.executable, "-c", f"import {name}"], cwd=tmp_path / name, check=True)

@@ -33,7 +33,7 @@ def test_the_bot_gets_the_very_messages_that_the_seat_got(tmp_path, game):
     heard = tmp_path / "heard"
     json_bot(tmp_path / "mine", f"print(json.dumps([start, turn]), file=open({str(heard)!r}, 'a'))")
     flags = (f"--game={game}", "--seed=2", "--best-of=1", "--no-sandbox", *PATIENT)
-    referee("series", "mine", "greedy", *flags, cwd=tmp_path)
+    referee("series", "mine", "random" if game == "chess" else "greedy", *flags, cwd=tmp_path)
     live = heard.read_text().splitlines()
     heard.unlink()
     again = referee_json("bot", "rerun", "mine", 1, "--no-sandbox", *PATIENT, cwd=tmp_path)

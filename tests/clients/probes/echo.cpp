@@ -25,6 +25,8 @@ void say_steps(const std::vector<Event>& events) {
 }
 
 struct Echo : Bot {
+  bool is_done = false;
+
   void setup() override { say("setup"); }
 
   void on_start(const Start& s) override {
@@ -36,12 +38,19 @@ struct Echo : Bot {
 
   void on_bank(int bank_ms) override { say(bank_ms); }
 
+  void on_clocks(const std::vector<int>& left, const std::vector<int>& added) override {
+    say(left, added);
+  }
+
+  bool resigns() override { return is_done; }
+
   Action act(const Turn& t, const Start& match) override {
     const auto& [id, tick, v, events, legal, last_think_us] = t;
     say("turn", match.game, id, tick, last_think_us);
     say_steps(events);
     say(v.hand, v.centre, v.hand_sizes, v.stock, v.frozen, v.pairs, v.open_hands.at(1));
-    return legal.at(id - 1);
+    is_done = id > static_cast<int>(legal.size());
+    return legal.at((id - 1) % legal.size());
   }
 
   void on_end(const End& end) override {
@@ -53,15 +62,25 @@ struct Echo : Bot {
 struct OpenEcho : open_game::Bot {
   using json = open_game::json;
   json last_end;
+  std::vector<int> left, added;
+  bool is_done = false;
+
+  void on_clocks(const std::vector<int>& time_left, const std::vector<int>& increment) override {
+    left = time_left;
+    added = increment;
+  }
+
+  bool resigns() override { return is_done; }
 
   open_game::Action act(const open_game::Turn& t, const open_game::Start& match) override {
+    is_done = t.id > static_cast<int>(t.legal.size()) + 1;
     if (t.id <= static_cast<int>(t.legal.size())) return t.legal[t.id - 1];
     json news;
     for (const auto& e : t.events) {
       if (e.tell) news.emplace_back().push_back(*e.tell);
       if (e.action) news.push_back(std::get<open_game::Move>(*e.action).text);
     }
-    const json heard = {match.options, match.bank_ms, t.bank_ms, t.state, news, last_end};
+    const json heard = {match.options, match.bank_ms, t.bank_ms, left, added, t.state, news, last_end};
     return open_game::Move{heard.dump()};
   }
 

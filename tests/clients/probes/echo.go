@@ -22,6 +22,9 @@ func actOpen(t *kit.Turn, match *kit.Start) *kit.Action {
 	if int(t.Id) <= len(t.Legal) {
 		return t.Legal[t.Id-1]
 	}
+	if int(t.Id) > len(t.Legal)+1 {
+		return kit.Resign()
+	}
 	var news []any
 	for _, e := range t.Events {
 		if value, told := kit.Tell[any](e); told {
@@ -31,14 +34,14 @@ func actOpen(t *kit.Turn, match *kit.Start) *kit.Action {
 		}
 	}
 	options := kit.Options[map[string]any](match)
-	heard, _ := json.Marshal([]any{options, match.BankMs, t.BankMs, kit.State[any](t), news, lastEnd})
+	heard, _ := json.Marshal([]any{options, match.BankMs, t.BankMs, t.TimeLeftMs, t.IncrementMs, kit.State[any](t), news, lastEnd})
 	return kit.Move(string(heard))
 }
 
 func main() {
 	actions := []*kit.Action{
 		kit.Play(354, 352), kit.Challenge(352), kit.Swap(354, 111), kit.Call([]kit.Card{354, 352}),
-		kit.Draw(), kit.Give(354, 2), kit.Ask(2, "red"), kit.Wait(),
+		kit.Draw(), kit.Give(354, 2), kit.Ask(2, "red"), kit.Wait(), kit.Resign(),
 	}
 	err := kit.Run(kit.Bot{
 		Setup: func() error { _, err := fmt.Println("setup"); return err },
@@ -54,7 +57,7 @@ func main() {
 			if match.Game == "nim" {
 				return actOpen(t, match)
 			}
-			fmt.Println(t.GetBankMs(), "turn", match.Game, t.Id, t.Tick, t.LastThinkUs, steps(t.Events))
+			fmt.Println(t.GetBankMs(), t.TimeLeftMs, t.IncrementMs, "turn", match.Game, t.Id, t.Tick, t.LastThinkUs, steps(t.Events))
 			v := t.View
 			fmt.Println(v.Hand, v.Centre, v.HandSizes, v.Stock, v.Frozen, v.Pairs, v.OpenHands[1].Cards)
 			return actions[t.Id-1]

@@ -10,7 +10,7 @@ public final class Bot implements Player {
   static final List<Action> ACTIONS =
       List.of(
           play(354, 352), challenge(352), swap(354, 111), call(List.of(354, 352)),
-          draw(), give(354, 2), ask(2, "red"), pass());
+          draw(), give(354, 2), ask(2, "red"), pass(), resign());
 
   static void say(Object... values) {
     System.out.println(List.of(values));
@@ -26,13 +26,15 @@ public final class Bot implements Player {
 
   Action actOpen(Turn t, Start match) {
     if (t.getId() <= t.getLegalCount()) return t.getLegal(t.getId() - 1);
+    if (t.getId() > t.getLegalCount() + 1) return resign();
     var news =
         t.getEventsList().stream()
             .map(e -> OpenGame.tell(e).<Object>map(List::of).orElse(e.getAction().getMove()))
             .toList();
     var heard =
         Arrays.asList(
-            OpenGame.options(match), match.getBankMs(), t.getBankMs(), OpenGame.state(t), news, lastEnd);
+            OpenGame.options(match), match.getBankMs(), t.getBankMs(), t.getTimeLeftMsList(),
+            t.getIncrementMsList(), OpenGame.state(t), news, lastEnd);
     return move(new GsonBuilder().serializeNulls().create().toJson(heard));
   }
 
@@ -51,7 +53,7 @@ public final class Bot implements Player {
 
   public Action act(Turn t, Start match) {
     if (match.getGame().equals("nim")) return actOpen(t, match);
-    say(t.getBankMs());
+    say(t.getBankMs(), t.getTimeLeftMsList(), t.getIncrementMsList());
     say("turn", match.getGame(), t.getId(), t.getTick(), t.getLastThinkUs(), steps(t.getEventsList()));
     View v = t.getView();
     say(v.getHandList(), v.getCentreList(), v.getHandSizesList(), v.getStock());

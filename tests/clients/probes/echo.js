@@ -5,9 +5,10 @@ const steps = (events) => events.map((e) => [e.tick, e.seat, e.action.play.card,
 
 let lastEnd = null;
 
-function actOpen({ id, bankMs, state, events, legal }, match) {
+function actOpen({ id, bankMs, timeLeftMs, incrementMs, state, events, legal }, match) {
+  if (id > legal.length + 1) return { resign: {} };
   const news = events.map((e) => (e.action ? e.action.move : [e.tell]));
-  const heard = [match.options, match.bankMs, bankMs, state, news, lastEnd];
+  const heard = [match.options, match.bankMs, bankMs, timeLeftMs, incrementMs, state, news, lastEnd];
   return legal[id - 1] ?? { move: JSON.stringify(heard) };
 }
 
@@ -21,10 +22,10 @@ await run({
   async act(turn, match) {
     if (match.game === "nim") return actOpen(turn, match);
     const { id, tick, lastThinkUs, bankMs, view: v, events, legal } = turn;
-    say(bankMs);
+    say(bankMs, turn.timeLeftMs, turn.incrementMs);
     say("turn", match.game, id, tick, lastThinkUs, steps(events));
     say(v.hand, v.centre, v.handSizes, v.stock, v.frozen, v.pairs, v.openHands[1].cards);
-    return legal[id - 1];
+    return legal[id - 1] ?? { resign: {} };
   },
   onEnd(end) {
     if (end.state) lastEnd = [end.scores, end.state];

@@ -1,6 +1,9 @@
 use referee_kit::*;
 
-struct Echo;
+#[derive(Default)]
+struct Echo {
+    is_done: bool,
+}
 
 fn numbers(cards: &[Card]) -> Vec<u16> {
     cards.iter().map(|card| card.0).collect()
@@ -36,13 +39,22 @@ impl Bot for Echo {
         eprintln!("{bank_ms}");
     }
 
+    fn on_clocks(&mut self, time_left_ms: &[u64], increment_ms: &[u64]) {
+        eprintln!("{time_left_ms:?} {increment_ms:?}");
+    }
+
+    fn resigns(&mut self) -> bool {
+        self.is_done
+    }
+
     fn act(&mut self, t: &Turn, start: &Start) -> Action {
         let Turn { id, tick, view: v, events, legal, last_think_us } = t;
         eprintln!("turn {:?}", (&start.game, id, tick, last_think_us));
         say_steps(events);
         eprintln!("{:?}", (numbers(&v.hand), numbers(&v.centre), &v.hand_sizes, v.stock));
         eprintln!("{:?}", (&v.frozen, &v.pairs, numbers(&v.open_hands[1])));
-        legal[id - 1].clone()
+        self.is_done = *id > legal.len();
+        legal[(id - 1) % legal.len()].clone()
     }
 
     fn on_end(&mut self, end: &End) {
@@ -51,11 +63,22 @@ impl Bot for Echo {
     }
 }
 
+#[derive(Default)]
 struct OpenEcho {
+    clocks: [Vec<u64>; 2],
+    is_done: bool,
     last_end: open_game::Value,
 }
 
 impl open_game::Bot for OpenEcho {
+    fn on_clocks(&mut self, time_left_ms: &[u64], increment_ms: &[u64]) {
+        self.clocks = [time_left_ms.into(), increment_ms.into()];
+    }
+
+    fn resigns(&mut self) -> bool {
+        self.is_done
+    }
+
     fn act(&mut self, t: &open_game::Turn, start: &open_game::Start) -> open_game::Action {
         use open_game::{json, Action::Move};
         let news = t.events.iter().map(|event| match &event.action {
@@ -63,7 +86,9 @@ impl open_game::Bot for OpenEcho {
             _ => json!([event.tell.as_ref().unwrap()]),
         });
         let news: Vec<_> = news.collect();
-        let heard = json!([start.options, start.bank_ms, t.bank_ms, t.state, news, self.last_end]);
+        let ([left, added], end) = (&self.clocks, &self.last_end);
+        let heard = json!([start.options, start.bank_ms, t.bank_ms, left, added, t.state, news, end]);
+        self.is_done = t.id > t.legal.len() + 1;
         t.legal.get(t.id - 1).cloned().unwrap_or(Move(heard.to_string()))
     }
 
@@ -73,10 +98,10 @@ impl open_game::Bot for OpenEcho {
 }
 
 fn main() -> std::io::Result<()> {
-    let open_echo = OpenEcho { last_end: open_game::Value::Null };
+    let open_echo = OpenEcho::default();
     match std::env::args().nth(1).as_deref() {
-        Some("tic") => run(Echo),
+        Some("tic") => run(Echo::default()),
         Some("open") => open_game::run(open_echo),
-        _ => open_game::run_both(open_echo, Echo),
+        _ => open_game::run_both(open_echo, Echo::default()),
     }
 }

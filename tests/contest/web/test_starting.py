@@ -33,9 +33,9 @@ def test_what_stands_in_the_way_of_starting_is_named(monkeypatch):
 
 @pytest.mark.parametrize("game", GAMES)
 def test_each_built_in_game_has_its_rules_with_no_dead_link(game):
-    own, shared = manual_sections(game)
-    assert "<h2>Rules</h2>" in own and "<h2>Cards</h2>" in shared
-    assert "<a " not in own + shared and "style=" not in own + shared
+    page = "".join(manual_sections(game))
+    assert "<h2>Rules</h2>" in page and ("<h2>Cards</h2>" in page) == (game != "chess")
+    assert "<a " not in page and "style=" not in page
 
 
 def test_which_source_files_need_a_starter():

@@ -66,7 +66,7 @@ responses = st.one_of(
     st.sampled_from([new_match(game).table.start(1) for game in TIC_GAMES]),
 )
 signed = st.integers(-(2**31), 2**31 - 1)
-requests = st.builds(Answer, numbers, actions(signed.map(Card), signed))
+requests = st.builds(Answer, numbers, actions(signed.map(Card), signed), st.none())
 json_values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3),
     lambda inner: (

@@ -52,6 +52,7 @@ def test_no_version_is_edited_or_given_another_script():
         "f9482b7358cd4005",
         "c689ed27e313a0e9",
         "c4743f01bd01ce02",
+        "53ddbe8e644e0d09",
     ]
 
 

@@ -251,7 +251,8 @@ type Start struct {
 	Players int32 `protobuf:"varint,3,opt,name=players,proto3" json:"players,omitempty"`
 	// For the bot's own randomness, never negative. It tells nothing about the deal.
 	Seed int32 `protobuf:"varint,4,opt,name=seed,proto3" json:"seed,omitempty"`
-	// The most think time that one answer may take. 0 means no deadline.
+	// The most think time that one answer may take, beside the bank. 0 means no deadline.
+	// With a time control it is what this seat can spend on every move, and the rest is its bank.
 	MoveMs int32 `protobuf:"varint,5,opt,name=move_ms,json=moveMs,proto3" json:"move_ms,omitempty"`
 	// "race": an action lands think time / tick_ms ticks after its turn.
 	// "lockstep": it lands at once, so thinking is free up to the deadline.
@@ -494,7 +495,12 @@ type Turn struct {
 	// What is left of the bank, if the match has one. This answer may take move_ms + bank_ms.
 	BankMs *int32 `protobuf:"varint,7,opt,name=bank_ms,json=bankMs,proto3,oneof" json:"bank_ms,omitempty"`
 	// Open games, in place of `view`: all that this seat may know, as JSON.
-	StateJson     string `protobuf:"bytes,8,opt,name=state_json,json=stateJson,proto3" json:"state_json,omitempty"`
+	StateJson string `protobuf:"bytes,8,opt,name=state_json,json=stateJson,proto3" json:"state_json,omitempty"`
+	// By seat, if any seat has a time control: what it has left. This answer may take all of this
+	// seat's. Another's is as it stood after the last of its steps that this seat heard of.
+	TimeLeftMs []int32 `protobuf:"varint,9,rep,packed,name=time_left_ms,json=timeLeftMs,proto3" json:"time_left_ms,omitempty"`
+	// By seat, along with time_left_ms: what each of its moves adds to that.
+	IncrementMs   []int32 `protobuf:"varint,10,rep,packed,name=increment_ms,json=incrementMs,proto3" json:"increment_ms,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -583,6 +589,20 @@ func (x *Turn) GetStateJson() string {
 		return x.StateJson
 	}
 	return ""
+}
+
+func (x *Turn) GetTimeLeftMs() []int32 {
+	if x != nil {
+		return x.TimeLeftMs
+	}
+	return nil
+}
+
+func (x *Turn) GetIncrementMs() []int32 {
+	if x != nil {
+		return x.IncrementMs
+	}
+	return nil
 }
 
 // The table as this seat sees it. Lists that a game does not use are empty.
@@ -817,7 +837,8 @@ type End struct {
 	Ranks []int32 `protobuf:"varint,1,rep,packed,name=ranks,proto3" json:"ranks,omitempty"`
 	// By seat: the game's own score, as the nearest whole number that fits.
 	Scores []int32 `protobuf:"varint,2,rep,packed,name=scores,proto3" json:"scores,omitempty"`
-	// "out", "gridsy", "deck_out", "stalemate", "limit" or "fault". Open games name their own too.
+	// "out", "gridsy", "deck_out", "stalemate", "limit", "fault" or "resigned". Open games name
+	// their own too.
 	Reason string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
 	// The steps since this seat's last turn.
 	Events []*Event `protobuf:"bytes,4,rep,name=events,proto3" json:"events,omitempty"`
@@ -915,6 +936,7 @@ type Action struct {
 	//	*Action_Ask
 	//	*Action_Wait
 	//	*Action_Move
+	//	*Action_Resign
 	Kind          isAction_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1038,6 +1060,15 @@ func (x *Action) GetMove() string {
 	return ""
 }
 
+func (x *Action) GetResign() *Resign {
+	if x != nil {
+		if x, ok := x.Kind.(*Action_Resign); ok {
+			return x.Resign
+		}
+	}
+	return nil
+}
+
 type isAction_Kind interface {
 	isAction_Kind()
 }
@@ -1079,6 +1110,10 @@ type Action_Move struct {
 	Move string `protobuf:"bytes,9,opt,name=move,proto3,oneof"`
 }
 
+type Action_Resign struct {
+	Resign *Resign `protobuf:"bytes,10,opt,name=resign,proto3,oneof"`
+}
+
 func (*Action_Play) isAction_Kind() {}
 
 func (*Action_Challenge) isAction_Kind() {}
@@ -1096,6 +1131,8 @@ func (*Action_Ask) isAction_Kind() {}
 func (*Action_Wait) isAction_Kind() {}
 
 func (*Action_Move) isAction_Kind() {}
+
+func (*Action_Resign) isAction_Kind() {}
 
 // Lay `card` on the centre card `on`. In Go Ticking, lay it as a pair with the new card `on`.
 type Play struct {
@@ -1473,6 +1510,44 @@ func (*Wait) Descriptor() ([]byte, []int) {
 	return file_referee_v1_table_proto_rawDescGZIP(), []int{18}
 }
 
+// Give up the match: a loss, but no fault. It is allowed in any turn, and is never listed in
+// `legal` or in `events`.
+type Resign struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Resign) Reset() {
+	*x = Resign{}
+	mi := &file_referee_v1_table_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Resign) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Resign) ProtoMessage() {}
+
+func (x *Resign) ProtoReflect() protoreflect.Message {
+	mi := &file_referee_v1_table_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Resign.ProtoReflect.Descriptor instead.
+func (*Resign) Descriptor() ([]byte, []int) {
+	return file_referee_v1_table_proto_rawDescGZIP(), []int{19}
+}
+
 var File_referee_v1_table_proto protoreflect.FileDescriptor
 
 const file_referee_v1_table_proto_rawDesc = "" +
@@ -1524,7 +1599,7 @@ const file_referee_v1_table_proto_rawDesc = "" +
 	"\b_gift_onB\n" +
 	"\n" +
 	"\b_skip_onB\t\n" +
-	"\a_ending\"\x92\x02\n" +
+	"\a_ending\"\xd7\x02\n" +
 	"\x04Turn\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x05R\x02id\x12\x12\n" +
 	"\x04tick\x18\x02 \x01(\x05R\x04tick\x12$\n" +
@@ -1534,7 +1609,11 @@ const file_referee_v1_table_proto_rawDesc = "" +
 	"\rlast_think_us\x18\x06 \x01(\x05R\vlastThinkUs\x12\x1c\n" +
 	"\abank_ms\x18\a \x01(\x05H\x00R\x06bankMs\x88\x01\x01\x12\x1d\n" +
 	"\n" +
-	"state_json\x18\b \x01(\tR\tstateJsonB\n" +
+	"state_json\x18\b \x01(\tR\tstateJson\x12 \n" +
+	"\ftime_left_ms\x18\t \x03(\x05R\n" +
+	"timeLeftMs\x12!\n" +
+	"\fincrement_ms\x18\n" +
+	" \x03(\x05R\vincrementMsB\n" +
 	"\n" +
 	"\b_bank_ms\"\xc6\x01\n" +
 	"\x04View\x12\x12\n" +
@@ -1563,7 +1642,7 @@ const file_referee_v1_table_proto_rawDesc = "" +
 	"\vreal_scores\x18\x05 \x03(\x01R\n" +
 	"realScores\x12\x1d\n" +
 	"\n" +
-	"state_json\x18\x06 \x01(\tR\tstateJson\"\xf2\x02\n" +
+	"state_json\x18\x06 \x01(\tR\tstateJson\"\xa0\x03\n" +
 	"\x06Action\x12&\n" +
 	"\x04play\x18\x01 \x01(\v2\x10.referee.v1.PlayH\x00R\x04play\x125\n" +
 	"\tchallenge\x18\x02 \x01(\v2\x15.referee.v1.ChallengeH\x00R\tchallenge\x12&\n" +
@@ -1573,7 +1652,9 @@ const file_referee_v1_table_proto_rawDesc = "" +
 	"\x04give\x18\x06 \x01(\v2\x10.referee.v1.GiveH\x00R\x04give\x12#\n" +
 	"\x03ask\x18\a \x01(\v2\x0f.referee.v1.AskH\x00R\x03ask\x12&\n" +
 	"\x04wait\x18\b \x01(\v2\x10.referee.v1.WaitH\x00R\x04wait\x12\x14\n" +
-	"\x04move\x18\t \x01(\tH\x00R\x04moveB\x06\n" +
+	"\x04move\x18\t \x01(\tH\x00R\x04move\x12,\n" +
+	"\x06resign\x18\n" +
+	" \x01(\v2\x12.referee.v1.ResignH\x00R\x06resignB\x06\n" +
 	"\x04kind\"*\n" +
 	"\x04Play\x12\x12\n" +
 	"\x04card\x18\x01 \x01(\x05R\x04card\x12\x0e\n" +
@@ -1592,7 +1673,8 @@ const file_referee_v1_table_proto_rawDesc = "" +
 	"\x03Ask\x12\x12\n" +
 	"\x04seat\x18\x01 \x01(\x05R\x04seat\x12\x16\n" +
 	"\x06wanted\x18\x02 \x01(\tR\x06wanted\"\x06\n" +
-	"\x04Wait2M\n" +
+	"\x04Wait\"\b\n" +
+	"\x06Resign2M\n" +
 	"\fTableService\x12=\n" +
 	"\x04Play\x12\x17.referee.v1.PlayRequest\x1a\x18.referee.v1.PlayResponse(\x010\x01B\x0e\n" +
 	"\n" +
@@ -1610,7 +1692,7 @@ func file_referee_v1_table_proto_rawDescGZIP() []byte {
 	return file_referee_v1_table_proto_rawDescData
 }
 
-var file_referee_v1_table_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
+var file_referee_v1_table_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
 var file_referee_v1_table_proto_goTypes = []any{
 	(*PlayRequest)(nil),  // 0: referee.v1.PlayRequest
 	(*Hello)(nil),        // 1: referee.v1.Hello
@@ -1631,7 +1713,8 @@ var file_referee_v1_table_proto_goTypes = []any{
 	(*Give)(nil),         // 16: referee.v1.Give
 	(*Ask)(nil),          // 17: referee.v1.Ask
 	(*Wait)(nil),         // 18: referee.v1.Wait
-	nil,                  // 19: referee.v1.Start.ParamsEntry
+	(*Resign)(nil),       // 19: referee.v1.Resign
+	nil,                  // 20: referee.v1.Start.ParamsEntry
 }
 var file_referee_v1_table_proto_depIdxs = []int32{
 	1,  // 0: referee.v1.PlayRequest.hello:type_name -> referee.v1.Hello
@@ -1640,7 +1723,7 @@ var file_referee_v1_table_proto_depIdxs = []int32{
 	5,  // 3: referee.v1.PlayResponse.turn:type_name -> referee.v1.Turn
 	9,  // 4: referee.v1.PlayResponse.end:type_name -> referee.v1.End
 	4,  // 5: referee.v1.Start.options:type_name -> referee.v1.Options
-	19, // 6: referee.v1.Start.params:type_name -> referee.v1.Start.ParamsEntry
+	20, // 6: referee.v1.Start.params:type_name -> referee.v1.Start.ParamsEntry
 	6,  // 7: referee.v1.Turn.view:type_name -> referee.v1.View
 	8,  // 8: referee.v1.Turn.events:type_name -> referee.v1.Event
 	10, // 9: referee.v1.Turn.legal:type_name -> referee.v1.Action
@@ -1655,13 +1738,14 @@ var file_referee_v1_table_proto_depIdxs = []int32{
 	16, // 18: referee.v1.Action.give:type_name -> referee.v1.Give
 	17, // 19: referee.v1.Action.ask:type_name -> referee.v1.Ask
 	18, // 20: referee.v1.Action.wait:type_name -> referee.v1.Wait
-	0,  // 21: referee.v1.TableService.Play:input_type -> referee.v1.PlayRequest
-	2,  // 22: referee.v1.TableService.Play:output_type -> referee.v1.PlayResponse
-	22, // [22:23] is the sub-list for method output_type
-	21, // [21:22] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	19, // 21: referee.v1.Action.resign:type_name -> referee.v1.Resign
+	0,  // 22: referee.v1.TableService.Play:input_type -> referee.v1.PlayRequest
+	2,  // 23: referee.v1.TableService.Play:output_type -> referee.v1.PlayResponse
+	23, // [23:24] is the sub-list for method output_type
+	22, // [22:23] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_referee_v1_table_proto_init() }
@@ -1686,6 +1770,7 @@ func file_referee_v1_table_proto_init() {
 		(*Action_Ask)(nil),
 		(*Action_Wait)(nil),
 		(*Action_Move)(nil),
+		(*Action_Resign)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1693,7 +1778,7 @@ func file_referee_v1_table_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_referee_v1_table_proto_rawDesc), len(file_referee_v1_table_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   20,
+			NumMessages:   21,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

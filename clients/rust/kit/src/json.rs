@@ -48,6 +48,16 @@ pub fn turn(body: &Value) -> Turn {
     }
 }
 
+/// By seat, if a turn has them: the time left and the increments.
+pub fn clocks(body: &Value) -> Option<(Vec<u64>, Vec<u64>)> {
+    let numbers = |list| items(list).map(number).collect();
+    Some((numbers(body.get("time_left_ms")?), numbers(&body["increment_ms"])))
+}
+
+pub fn resign() -> Value {
+    json!({"resign": {}})
+}
+
 pub fn end(body: &Value) -> End {
     End {
         ranks: items(&body["ranks"]).map(number).collect(),

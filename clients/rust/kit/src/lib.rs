@@ -26,8 +26,17 @@ pub trait Bot {
     /// Is told before each turn what is left of the bank, if the match has one.
     fn on_bank(&mut self, _bank_ms: u64) {}
 
+    /// Is told before each turn, if there is a time control, what each seat has left and what
+    /// each of its moves adds.
+    fn on_clocks(&mut self, _time_left_ms: &[u64], _increment_ms: &[u64]) {}
+
     /// Answers a turn.
     fn act(&mut self, turn: &Turn, start: &Start) -> Action;
+
+    /// Is asked after each `act`. True gives up the match instead: a loss, but no fault.
+    fn resigns(&mut self) -> bool {
+        false
+    }
 
     /// Is told the result.
     fn on_end(&mut self, _end: &End) {}
@@ -55,7 +64,13 @@ impl<B: Bot> connection::Player for TicPlayer<B> {
         if let Some(bank_ms) = body["bank_ms"].as_u64() {
             self.0.on_bank(bank_ms);
         }
-        json::from_action(&self.0.act(&json::turn(body), &self.1))
+        if let Some((time_left_ms, increment_ms)) = json::clocks(body) {
+            self.0.on_clocks(&time_left_ms, &increment_ms);
+        }
+        match self.0.act(&json::turn(body), &self.1) {
+            _ if self.0.resigns() => json::resign(),
+            action => json::from_action(&action),
+        }
     }
 
     fn end(&mut self, body: &mut Value) {

@@ -86,7 +86,7 @@ pub struct End {
     /// By seat: its place. 1 is best, and equal seats share a place.
     pub ranks: Vec<usize>,
     pub scores: Vec<i32>,
-    /// "out", "gridsy", "deck_out", "stalemate", "limit" or "fault".
+    /// "out", "gridsy", "deck_out", "stalemate", "limit", "fault" or "resigned".
     pub reason: String,
     /// The steps since this seat's last turn.
     pub events: Vec<Event>,

@@ -8,7 +8,7 @@ use std::io;
 pub use serde_json::{json, Value};
 
 use crate::connection::{self, FirstLegal, Player};
-use crate::json::{items, number, text};
+use crate::json::{clocks, items, number, resign, text};
 use crate::TicPlayer;
 
 /// A match begins.
@@ -98,8 +98,17 @@ pub trait Bot {
     /// Is told that a match begins. Its time is charged to the first action.
     fn on_start(&mut self, _start: &Start) {}
 
+    /// Is told before each turn, if there is a time control, what each seat has left and what
+    /// each of its moves adds.
+    fn on_clocks(&mut self, _time_left_ms: &[u64], _increment_ms: &[u64]) {}
+
     /// Answers a turn.
     fn act(&mut self, turn: &Turn, start: &Start) -> Action;
+
+    /// Is asked after each `act`. True gives up the match instead: a loss, but no fault.
+    fn resigns(&mut self) -> bool {
+        false
+    }
 
     /// Is told the result.
     fn on_end(&mut self, _end: &End) {}
@@ -130,7 +139,11 @@ impl<B: Bot> Player for OpenPlayer<B> {
     }
 
     fn act(&mut self, body: &mut Value) -> Value {
+        if let Some((time_left_ms, increment_ms)) = clocks(body) {
+            self.0.on_clocks(&time_left_ms, &increment_ms);
+        }
         match self.0.act(&turn(body), &self.1) {
+            _ if self.0.resigns() => resign(),
             Action::Move(text) => json!({"move": text}),
             Action::Wait => json!({"wait": {}}),
         }

@@ -42,7 +42,8 @@ _SEATS_A_SITE = 1200
 _PUBLIC = (
     *("bots", "players", "format", "best_of", "first_to", "deals", "rounds", "max_matches"),
     *("rank_by", "title"),
-    *("clock", "move_ms", "bank_ms", "start_ms", "rating", "sandbox", "memory_mb"),
+    *("clock", "move_ms", "bank_ms", "tc", "resign_at", "draw_at", "start_ms"),
+    *("rating", "sandbox", "memory_mb"),
 )
 _FILE_ONLY = ("format", "rank_by", "title", "bots", "options")
 
@@ -209,6 +210,8 @@ def _rerun(summary: TournamentSummary) -> str:
     is_installed = setting.game.startswith(OPENSPIEL_PREFIX)  # so it needs no stored version
     keys: dict[str, Any] = {"game": setting.game if is_installed else game_reference(setting.rules)}
     keys |= {key: value for key in _PUBLIC if (value := getattr(config, key))}
+    if config.tc:
+        del keys["move_ms"]
     if tournament.kind in ("compare", "tune"):
         keys |= {"elo0": config.elo0, "elo1": config.elo1}
     keys |= {"seed": tournament.seed} if summary.permit.seed else {}
@@ -219,8 +222,10 @@ def _rerun(summary: TournamentSummary) -> str:
         keys["scoring"] = setting.scoring
     if setting.book:
         keys["openings"] = setting.book[:12]  # and not the organiser's path
-    elif setting.opening_moves or (
-        setting.declaration and not (setting.rules.race or setting.rules.is_outside)
+    elif (
+        setting.opening_moves
+        or setting.rules.opening_moves
+        or (setting.declaration and not (setting.rules.race or setting.rules.is_outside))
     ):
         keys["opening_moves"] = setting.opening_moves
     keys["options"] = setting.options

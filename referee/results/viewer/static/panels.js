@@ -48,12 +48,13 @@ function whyNoChoices(step, move, inside) {
 }
 
 function drawMoves(frames, addressOf) {
-  const rows = frames.map(({ move, logs, told }, step) => {
+  const rows = frames.map(({ move, inside, logs, told }, step) => {
     const what = move
-      ? [badge(move.seat), "action" in move && drawAction(move.action)]
+      ? [badge(move.seat), "action" in move && drawMove(move)]
       : [html("span", "action", step ? told[0] : match.start)];
     const note = move && (drawOutcome(move) || move.link?.relation || (move.opening && "opening"));
-    const notes = html("span", "notes", logs.length > 0 && tag("", "log"), note);
+    const score = inside?.evaluation;
+    const notes = html("span", "notes", logs.length > 0 && tag("", "log"), note, score);
     const link = html("a", "", html("span", "count", `${step}`), ...what, notes);
     return html("li", "", fill(link, { href: addressOf(step), tabindex: -1 }, []));
   });

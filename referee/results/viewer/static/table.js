@@ -78,15 +78,20 @@ function drawTable(frame) {
   byId("verdict").classList.toggle("shown", frame.isLast);
 }
 
-function drawCaption({ move, told, isFirst }) {
+function drawMove({ action, notation }) {
+  return notation ? html("span", "action", notation) : drawAction(action);
+}
+
+function drawCaption({ move, inside, told, isFirst }) {
   if (isFirst) return [html("p", "action", html("strong", "", match.start))];
   if (!move) return [html("p", "", html("span", "action", told[0]))];
-  const { link, remark } = move;
+  const { link } = move;
+  const remark = move.remark || inside?.evaluation?.replace("/", " at depth ");
   const traits = link?.traits.length ? `: ${link.traits.join(" + ")}` : "";
   const relation = link && tag(link.relation === "Tic" ? "gold" : "", link.relation + traits);
   return [
     html("p", "", badge(move.seat), html("strong", "", match.names[move.seat])),
-    "action" in move && html("p", "", drawAction(move.action)),
+    "action" in move && html("p", "", drawMove(move)),
     html("p", "", relation, remark && tag("", remark), drawOutcome(move)),
     move.effects && html("p", "effects", move.effects),
   ];

@@ -8,6 +8,7 @@ import referee.v1.Challenge;
 import referee.v1.Draw;
 import referee.v1.Give;
 import referee.v1.Play;
+import referee.v1.Resign;
 import referee.v1.Swap;
 import referee.v1.Wait;
 
@@ -53,6 +54,11 @@ public final class Actions {
   /** Makes the move with this text, in an open game. */
   public static Action move(String text) {
     return Action.newBuilder().setMove(text).build();
+  }
+
+  /** Gives up the match: a loss, but no fault. It is always allowed, and never listed. */
+  public static Action resign() {
+    return Action.newBuilder().setResign(Resign.getDefaultInstance()).build();
   }
 
   /** The action {@code wait}, a name that Java keeps for {@link Object#wait()}. */

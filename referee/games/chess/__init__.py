@@ -1,0 +1,1 @@
+"""Chess, on python-chess. Only game.py can be imported without that library."""
