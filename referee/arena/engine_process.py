@@ -9,7 +9,7 @@ from typing import Any
 from referee.arena.bot_process import BotProcess
 from referee.arena.event_loop import EventLoop
 from referee.arena.job import Entrant
-from referee.arena.pipes import BotLog
+from referee.arena.pipes import QUOTED_LINES, BotLog
 from referee.bots.errors import BuildError, with_output
 from referee.bots.process.sandbox import Sandbox, can_read
 from referee.bots.program import Program
@@ -30,7 +30,6 @@ from referee.match.wire.uci import Uci
 from referee.text import MIB
 
 _MOST_BYTES, _MOST_LINES = 16 * MIB, 200_000  # from one command to the next
-_QUOTED_LINES = 15
 _QUOTED_COMMAND = 150  # characters; the end of a long one says most
 
 
@@ -48,7 +47,7 @@ class EngineProcess(BotProcess):
         self._dialogue = kind(self._write, self._keep)
         self._exchange: Exchange[Any] | None = None
         self._turn: TurnMessage | None = None
-        self._transcript = deque[str](maxlen=_QUOTED_LINES)
+        self._transcript = deque[str](maxlen=QUOTED_LINES)
         self._errors = BotLog()
         self._unfinished = b""
         self._bytes = self._lines = 0
@@ -163,7 +162,7 @@ class EngineProcess(BotProcess):
             return ""
         said = [*self._transcript, self._unfinished[:_QUOTED_COMMAND].decode(errors="replace")]
         errors = self._errors.quote("Its standard error")
-        return with_output("", "\n".join(said), "The dialogue", _QUOTED_LINES) + errors
+        return with_output("", "\n".join(said), "The dialogue", QUOTED_LINES) + errors
 
     def _print_error(self, text: bytes) -> None:
         self._errors.add(text)

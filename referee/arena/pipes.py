@@ -28,7 +28,7 @@ CAN_WAIT_ON_PIPES = os.name == "posix"
 
 LOG_LIMIT = 64 * 1024
 _ROW_BYTES = 32  # what each further chunk costs in the database, beyond its text
-_QUOTED_LINES = 15
+QUOTED_LINES = 15
 
 
 class WatchedProcess:
@@ -199,7 +199,7 @@ class BotLog:
 
     def quote(self, subject: str = "Its log") -> str:
         """Its last lines, to follow a message."""
-        return with_output("", self.tail(), subject, _QUOTED_LINES)
+        return with_output("", self.tail(), subject, QUOTED_LINES)
 
     def take(self) -> tuple[LogChunk, ...]:
         """All that is kept, which is then forgotten."""
