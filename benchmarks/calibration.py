@@ -37,6 +37,7 @@ from referee.games.loader import find_game
 from referee.kit import Move
 from referee.kit.seat import SeatMemory
 from referee.kit.simulation import Bot
+from referee.match.actions import Action
 from referee.match.conditions import MatchConditions
 from referee.match.live import deal_header
 from referee.match.messages import End, Start, TurnMessage
@@ -139,7 +140,9 @@ class _Guest:
         self._turn = self._memory.take(turn)
 
     def answer(self) -> TimedAction:
-        return TimedAction(self._bot(self._turn))
+        action = self._bot(self._turn)
+        assert isinstance(action, Action)
+        return TimedAction(action)
 
     def end(self, end: End) -> None:
         """It keeps nothing."""

@@ -52,6 +52,7 @@ def _serve(arguments: list[str]) -> None:
     messages, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     sys.stdin, sys.stdout = io.StringIO(), sys.stderr
+    sys.set_int_max_str_digits(0)  # so that `int(move)` takes any digits that a bot can send
     faulthandler.enable(all_threads=False)
     if has_alarm := os.name == "posix":
         faulthandler.register(signal.SIGALRM, all_threads=False)

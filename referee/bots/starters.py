@@ -305,24 +305,34 @@ def _inert(line: str) -> str:
 
 
 class GameStarter(NamedTuple):
-    language: str  # also its folder, in clients/games
+    language: str
     aliases: tuple[str, ...]
     title: str
     rules_file: str
-    house_bots: tuple[str, str]  # for a first series
+    house_bots: tuple[str, ...]  # for a first series
+    is_large: bool = False
+
+    @property
+    def folder(self) -> Path:
+        return shipped("clients") / "games" / (self.language + "-large" * self.is_large)
 
 
 GAME_STARTERS = (
     GameStarter("python", ("py",), "Connect Four", "connect_four.py", ("greedy", "random")),
     GameStarter("javascript", ("js", "node"), "Light Cycles", "light-cycles.mjs", ("random",) * 2),
+    GameStarter("python", ("py",), "Harvest", "harvest.py", ("search", *["greedy"] * 3), True),
 )
 
 
-def find_game_starter(language: str) -> GameStarter:
-    for starter in GAME_STARTERS:
-        if language.strip().lower() in (starter.language, *starter.aliases):
-            return starter
-    hint = suggest(language, [starter.language for starter in GAME_STARTERS])
+def find_game_starter(language: str, is_large: bool = False) -> GameStarter:
+    found = [
+        one for one in GAME_STARTERS if language.strip().lower() in (one.language, *one.aliases)
+    ]
+    if starter := next((one for one in found if one.is_large == is_large), None):
+        return starter
+    if found:
+        raise InputError("the large game is in Python. Use `referee game new python DIR --large`.")
+    hint = suggest(language, dict.fromkeys(starter.language for starter in GAME_STARTERS))
     raise InputError(
         f"There is no starter game in {language!r:.80}. {hint} A game can be a program in any "
         "language: see docs/game-programs.md."
@@ -333,7 +343,7 @@ def write_game_starter(starter: GameStarter, folder: Path) -> None:
     """Put its files in `folder`, beside anything that it holds."""
     with writing_in(folder, "a game"):
         refuse_clashes(folder, ["game.toml", starter.rules_file])
-        copy_tree(shipped("clients") / "games" / starter.language, folder, ("__pycache__", ".*"))
+        copy_tree(starter.folder, folder, ("__pycache__", ".*"))
 
 
 @contextmanager

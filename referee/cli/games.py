@@ -144,17 +144,21 @@ def new(
         typer.Argument(
             metavar="LANGUAGE",
             help="python or javascript.",
-            autocompletion=lambda: [starter.language for starter in GAME_STARTERS],
+            autocompletion=lambda: sorted({starter.language for starter in GAME_STARTERS}),
         ),
     ],
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write it.")],
+    large: Annotated[
+        bool,
+        typer.Option("--large", help="Write Harvest, with fog, fleets and a bot that searches."),
+    ] = False,
 ) -> None:
     """In Python it is Connect Four. In JavaScript it is Light Cycles, a program with sealed moves
     that shows how to write a game in any language. No file is ever overwritten.
 
     Example: referee game new python my-game
     """
-    starter = find_game_starter(language)
+    starter = find_game_starter(language, large)
     write_game_starter(starter, folder)
     game = path_to_type(folder)
     commands = [
@@ -228,6 +232,7 @@ def check(
 def _report(found: GameCheck, again: str | None) -> None:
     if finding := found.finding:
         seats = counted(finding.players, "seat")
+        seats += f" of its bot {finding.bot}" if finding.bot else ""
         say(f"{found.game} failed the check, in the match of seed {finding.seed} with {seats}.\n")
         if finding.trace:
             say(finding.trace.rstrip())
@@ -239,6 +244,8 @@ def _report(found: GameCheck, again: str | None) -> None:
         f"{found.game} passed the check: {counted(found.matches, 'match', 'matches')} with "
         f"{seats} {'seat' if seats == '1' else 'seats'}, {counted(found.moves, 'move')} in all."
     )
+    if found.bots:
+        say(f"Each of its own bots played a match too: {', '.join(found.bots)}.")
     for text in found.notes:
         note(f"Note: {text}")
 

@@ -1,11 +1,11 @@
 """The lines of a file of openings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import msgspec
 
 from referee.errors import InputError
-from referee.match.actions import LONGEST_MOVE
+from referee.match.actions import LONGEST_MOVE, MalformedAction, Move
 from referee.match.conditions import Opening
 from referee.rules.spec import MOST_OPENING_MOVES
 
@@ -31,17 +31,18 @@ def book_lines(text: str, source: str) -> Iterator[tuple[str, str]]:
 
 
 def read_moves(text: str, place: str) -> Opening:
-    moves: Sequence[str | int] = text.split()
+    moves = text.split()
     if text.startswith("["):
         try:
-            moves = msgspec.json.decode(text.removesuffix(","), type=list[str | int])
-        except (msgspec.DecodeError, UnicodeError):
+            values = msgspec.json.decode(text.removesuffix(","), type=list)
+            moves = [Move(value).text for value in values]
+        except (msgspec.DecodeError, UnicodeError, RecursionError, MalformedAction):
             raise InputError(
                 f'{place}: a line that starts with [ must be a JSON list of moves, such as ["a 1", '
                 '"b 2"].'
             ) from None
     if len(moves) > MOST_OPENING_MOVES:
         raise InputError(f"{place}: more than the limit of {MOST_OPENING_MOVES:,} moves.")
-    if any(len(str(move)) > LONGEST_MOVE for move in moves):
+    if any(len(move) > LONGEST_MOVE for move in moves):
         raise InputError(f"{place}: a move has at most {LONGEST_MOVE:,} characters.")
-    return tuple(map(str, moves))
+    return tuple(moves)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from referee.errors import InputError
 from referee.games.registry import GAMES
-from referee.match.actions import WAIT, Action, Move
+from referee.match.actions import WAIT, Action, MalformedAction, Move
 from referee.match.messages import Turn
 from referee.rules import Game
 
@@ -68,12 +68,16 @@ class _DeclaredEncoding(Encoding):
             )
         self._rules, self._encode = rules, methods.encode
         self._shape: tuple[int, ...] | None = None
-        texts = list(methods.all_moves(players, options))
-        if not texts or not all(isinstance(text, str) for text in texts):
-            raise InputError(f"{rules.name}: all_moves must list text, not {texts!r:.80}.")
-        if len(set(texts)) < len(texts):
+        listed = list(methods.all_moves(players, options))
+        try:
+            moves = [*map(Move, listed)]
+        except MalformedAction:
+            moves = []
+        if not moves:
+            raise InputError(f"{rules.name}: all_moves must list moves, not {listed!r:.80}.")
+        if len(set(moves)) < len(moves):
             raise InputError(f"{rules.name}: all_moves lists a move twice.")
-        every: list[Action] = [*map(Move, texts), *[WAIT] * rules.race]
+        every: list[Action] = [*moves, *[WAIT] * rules.race]
         self._numbers = {action: number for number, action in enumerate(every)}
 
     @property

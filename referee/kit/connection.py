@@ -10,12 +10,12 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from itertools import compress
 from types import FunctionType
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 from referee.games.tic.actions import TIC_MESSAGES
 from referee.kit.seat import SeatMemory
 from referee.loading import without_collecting
-from referee.match.actions import Action, MalformedAction, Move, action_from_json
+from referee.match.actions import Action, MalformedAction, Move, action_from_json, as_action
 from referee.match.messages import Answer, End, Hello, Request, Response, Start, TurnMessage
 
 if TYPE_CHECKING:
@@ -97,26 +97,23 @@ def _grpc(setup: _Setup) -> Iterator[_Connection]:
         yield messages, lambda one: call.send(encode_request(one))
 
 
-def _checked_action(action: Action | str, legal: list[Action]) -> Action:
+def _checked_action(answer: object, legal: list[Action]) -> Action:
     """The action as the protocol has it, though `play` may have used lists or numpy's numbers."""
-    is_open = isinstance(legal[0], Move)
-    if isinstance(action, str) and is_open:
-        action = Move(action)
-    if not isinstance(action, Action):
-        hint = " Is a `return` missing?" if action is None else ""
-        example = 'Move("3")' if is_open else "Play(card, on) or Wait()"
-        raise SystemExit(
-            f"play returned {reprlib.repr(action)}, which is not an action.{hint} "
-            f"Return one of turn.legal, or make one, such as {example}."
-        )
-    if id(action) in map(id, legal):
-        return action
-    fields = {name: _plain(getattr(action, name)) for name in action.__struct_fields__}
+    if id(answer) in map(id, legal):
+        return cast(Action, answer)
     try:
-        content = action.text if isinstance(action, Move) else fields
+        if not (action := as_action(answer, legal)):
+            hint = " Is a `return` missing?" if answer is None else ""
+            example = 'Move("3")' if isinstance(legal[0], Move) else "Play(card, on) or Wait()"
+            raise SystemExit(
+                f"play returned {reprlib.repr(answer)}, which is not an action.{hint} "
+                f"Return one of turn.legal, or make one, such as {example}."
+            )
+        fields = {name: _plain(getattr(action, name)) for name in action.__struct_fields__}
+        content = action.value if isinstance(action, Move) else fields
         return action_from_json({type(action).__name__.lower(): content}, TIC_MESSAGES.actions)
     except MalformedAction as error:
-        raise SystemExit(f"play returned {reprlib.repr(action)}, but {error}.") from None
+        raise SystemExit(f"play returned {reprlib.repr(answer)}, but {error}.") from None
 
 
 def _plain(value: object) -> object:

@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING, Any, Self
 
 from msgspec.structs import replace
 
-from referee.games.loader import GameReference, find_game
+from referee.games.loader import GameReference, find_game, find_installed
 from referee.games.registry import GAMES
 from referee.kit.seat import SeatMemory
 from referee.match import messages
-from referee.match.actions import Action, Move, Wait
-from referee.match.conditions import MatchConditions
+from referee.match.actions import Action, Move, Wait, as_action
 from referee.match.engine import PythonEngine
 from referee.match.live import Match, deal_header
 from referee.match.record import Fault, Header, Result
@@ -31,10 +30,10 @@ if TYPE_CHECKING:
         view: View
 
         def samples(self, count: int) -> Iterator[Simulation]:
-            """Matches that stand at this turn, with hidden cards that fit all the seat has seen."""
+            """Matches that stand at this turn, with a guess for all that the seat cannot see."""
 
 
-Bot = Callable[["Turn"], Action]
+Bot = Callable[["Turn"], object]  # it returns an `Action`, or the value of a `Move`
 
 
 class Simulation:
@@ -95,7 +94,7 @@ class Simulation:
         }
         return twin
 
-    def step(self, actions: Mapping[int, Action | str], others: Bot | None = None) -> None:
+    def step(self, actions: Mapping[int, object], others: Bot | None = None) -> None:
         """Answer every open turn: by seat from `actions`, and the rest with the bot `others`.
 
         After an `IllegalAction` the match stands as it would after that fault.
@@ -106,13 +105,10 @@ class Simulation:
         if actions.keys() != self.turns.keys():
             raise ValueError(f"seats {list(self.turns)} must act now, not {list(actions)}")
         answers = {}
-        for seat, action in actions.items():
-            if isinstance(action, Action):
-                answers[seat] = action
-            elif isinstance(action, str) and not self.game.typed_messages:
-                answers[seat] = Move(action)
-            else:
-                raise TypeError(f"seat {seat} answered {action!r}, which is not an action")
+        for seat, answer in actions.items():
+            if not (action := as_action(answer, self.turns[seat].legal)):
+                raise TypeError(f"seat {seat} answered {answer!r}, which is not an action")
+            answers[seat] = action
         table = self._match.table
         before, faulted = len(table.entries), table.faulted
         for seat, action in answers.items():
@@ -165,22 +161,38 @@ class Simulation:
 
 def samples(turn: messages.Turn, count: int) -> Iterator[Simulation]:
     """The work of `turn.samples`."""
-    start, rules = turn.start, GAMES.get(turn.start.game, Game)
-    seats, times = range(start.players), (start.tick_ms, start.move_ms)
-    setting = MatchConditions(
-        start.game, start.players, start.options, "lockstep", *times, built_in=rules
-    )
+    start, rules = turn.start, _rules_of(turn.start.game)
+    seats = range(start.players)
+    setting = GAMES.conditions(rules, start.players, start.options, "lockstep")
+    setting = replace(setting, tick_ms=start.tick_ms, move_ms=start.move_ms)
     params = tuple(start.params if seat == start.seat else {} for seat in seats)
-    earlier = {start.seat: turn.history[: len(turn.history) - len(turn.events)]}
     for sample in islice(rules.samples_at(turn), max(count, 0)):
         seeds = tuple(turn.random.getrandbits(31) for _ in seats)
         header = Header(setting, ("",) * len(seats), tuple(rules.recorded_deck), (), seeds, params)
-        match = Match(header, Seed(turn.random.randbytes(16)))
+        engine = PythonEngine(rules, watched=False, at=sample.game)
+        match = Match(replace(header, moves_only=True), Seed(turn.random.randbytes(16)), {}, engine)
         match.table.resume(sample, turn)
-        yield Simulation(
-            match,
-            [SeatMemory(match.table.start(seat), samples, earlier.get(seat)) for seat in seats],
+        memories = [
+            SeatMemory(match.table.start(seat), samples, turn if seat == start.seat else None)
+            for seat in seats
+        ]
+        yield Simulation(match, memories)
+
+
+def _rules_of(name: str) -> type[Game]:
+    """Built in, or else a class of that name which the bot has loaded, or else a plug-in."""
+    if name in GAMES:
+        return GAMES[name]
+    classes = Game.__subclasses__()
+    for each in classes:
+        classes += each.__subclasses__()
+    loaded = [each for each in classes if vars(each).get("name") == name]
+    if not (rules := loaded[-1] if loaded else find_installed(name)):
+        raise ValueError(
+            f"turn.samples needs the rules of {name}. Copy the game's Python file into the bot's "
+            "folder, and import it there."
         )
+    return rules
 
 
 def _play_at_random(game: Game, steps_left: list[int], random: Random) -> str:
@@ -204,7 +216,7 @@ def _play_at_random(game: Game, steps_left: list[int], random: Random) -> str:
         if len(moves) > 1:
             random.shuffle(moves)
         for seat, move in moves:
-            game.apply(seat, move)
+            game.apply(seat, move if isinstance(move, str | Action) else Move(move).value)
             steps_left[seat] -= 1
         game.resolve()
     return game.reason() or "finished"

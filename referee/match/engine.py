@@ -1,11 +1,16 @@
 """How the table drives a game: one question a tick, whatever runs the rules."""
 
 import copy
+import inspect
 import traceback
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, Protocol, Self
 
+import msgspec
+
+from referee.match.actions import Move
 from referee.match.tick_update import (
     NO_VIEW,
     Ending,
@@ -18,6 +23,7 @@ from referee.match.tick_update import (
     TickUpdate,
     check_position,
     checked_json,
+    checked_move,
     checked_seat,
 )
 from referee.rules.game import Game, GameError, GameProblem, IllegalAction
@@ -42,14 +48,19 @@ class Engine(Protocol):
 class PythonEngine:
     """An `Engine` that runs a `Game` in this process."""
 
-    def __init__(self, rules: type[Game], *, watched: bool = True) -> None:
-        """If it is not `watched`, as in a search, it works out only what the movers need."""
+    def __init__(self, rules: type[Game], *, watched: bool = True, at: Game | None = None) -> None:
+        """If it is not `watched`, as in a search, it works out only what the movers need.
+
+        A match starts `at` that game, if one is given.
+        """
         rules.require_library()
         self.declaration = rules.declaration()
         self._rules = rules
-        self._watched = watched
+        self._watched, self._at = watched, at
         self._dropped: Sequence[int] = ()
         self._hides = rules.shown_to is not Game.shown_to
+        self._has_captions = watched and has_captions(rules)
+        self._draws_seats = draws_seats(rules)
 
     def copy(self) -> Self:
         twin = copy.copy(self)
@@ -60,8 +71,8 @@ class PythonEngine:
         self._players, self._dropped = players, ()
         try:
             self._rules.check_options(players, options)
-            self.game: Game = self._rules(players, options, seed)
-            return self._describe([], [])
+            self.game: Game = self._at or self._rules(players, options, seed)
+            return self._position([], [], [])
         except (Exception, SystemExit) as error:
             raise self._explain(error) from error
 
@@ -69,12 +80,13 @@ class PythonEngine:
         game, free = self.game, self._rules.free_moves
         outcomes: list[Any] = []
         shown: list[Shown] = []
+        captions: list[str | None] = []
         applying = None
         try:
             before = game.copy() if free and len(moves) > 1 else game
             for applying in moves:
                 try:
-                    outcomes.append(game.apply(applying.seat, applying.move))
+                    outcomes.append(game.apply(applying.seat, _fresh(applying.move)))
                 except IllegalAction as rule:
                     if not free:
                         raise
@@ -83,6 +95,8 @@ class PythonEngine:
                     return RefusedMove(applying.seat, _storable(str(rule)) or "the game refused it")
                 if self._hides:
                     shown += self._shown(applying)
+                if self._has_captions:
+                    captions.append(self._rules.describe(game, applying.seat, applying.move))
             applying = None
             for seat in faulted:
                 if seat not in self._dropped:
@@ -90,7 +104,7 @@ class PythonEngine:
             self._dropped = faulted
             if moves:
                 game.resolve()
-            return self._describe(outcomes, shown)
+            return self._position(outcomes, shown, captions)
         except (Exception, SystemExit) as error:
             raise self._explain(error, (applying.seat,) if applying else ()) from error
 
@@ -104,18 +118,21 @@ class PythonEngine:
         return TickUpdate(turns, None if turns else Ending(scores, game.reason() or ""), scores)
 
     def _shown(self, made: SeatMove) -> list[Shown]:
-        usual = None if self._rules.hidden_moves else made.move
+        move = Move(made.move)
+        usual = None if self._rules.hidden_moves else move
         shown = []
         for watcher in range(self._players):
             if watcher != made.seat:
-                heard = self.game.shown_to(watcher, made.seat, made.move)
-                if isinstance(heard, bool):
+                heard = self.game.shown_to(watcher, made.seat, move.value)
+                if isinstance(heard, bool) and not isinstance(made.move, bool):
                     heard = made.move if heard else None
-                if heard != usual:
+                if (None if heard is None else checked_move("shown_to", heard)) != usual:
                     shown.append(Shown(watcher, made.seat, heard))
         return shown
 
-    def _describe(self, outcomes: list[Any], shown: list[Shown]) -> TickUpdate:
+    def _position(
+        self, outcomes: list[Any], shown: list[Shown], captions: list[str | None]
+    ) -> TickUpdate:
         game, players = self.game, self._players
         movers = [checked_seat("movers", seat, players) for seat in _listed(game, "movers")]
         position = TickUpdate(
@@ -125,6 +142,7 @@ class PythonEngine:
             ]
             or (),
             shown=shown or (),
+            captions=captions if any(captions) else (),
         )
         if not (scores := _listed(game, "scores")):
             raise InvalidGameOutput("scores", f"there are no scores for {players} seats")
@@ -138,7 +156,11 @@ class PythonEngine:
                 for seat in range(players)
             ]
         if self._watched:
-            position.picture = game.picture()
+            picture: Any = game.picture
+            position.picture = picture(seat=None) if self._draws_seats else picture()
+            if self._draws_seats:
+                pictures = [picture(seat=seat) for seat in range(players)]
+                position.pictures = pictures if any(pictures) else ()
         if game._untold:
             position.tell = [Tell(seat, value) for seat, value in game._untold]
             game._untold.clear()
@@ -154,6 +176,27 @@ class PythonEngine:
         if code and not _is_ours(code.co_filename):
             place = place_in([(code.co_filename, code.co_firstlineno, error.method)])
         return GameError(self.declaration.name, GameProblem(str(error), place, seats=seats))
+
+
+@cache
+def draws_seats(rules: type[Game]) -> bool:
+    """By the parameter's name, since a picture for spectators may have some other."""
+    return "seat" in inspect.signature(rules.picture).parameters
+
+
+@cache
+def has_captions(rules: type[Game]) -> bool:
+    """A `describe` that takes no seat and move is some helper of the game's own."""
+    try:
+        inspect.signature(rules.describe).bind("self", "seat", "move")
+    except TypeError:
+        return False
+    return rules.describe is not Game.describe
+
+
+def _fresh(move: Any) -> Any:
+    """The game may keep a move, or take it apart."""
+    return move if isinstance(move, str) else msgspec.json.decode(msgspec.json.encode(move))
 
 
 def _listed(game: Game, method: str, *arguments: int) -> list[Any]:

@@ -17,14 +17,14 @@ from msgspec.structs import replace
 
 from referee.errors import InputError, suggest
 from referee.match import time_control
-from referee.match.actions import Action, describe_illegal
+from referee.match.actions import Action, Move, describe_illegal, move_from_text
 from referee.match.adjudication import Evaluation
 from referee.match.conditions import MatchConditions
 from referee.match.engine import Engine, PythonEngine
 from referee.match.messages import TurnMessage
 from referee.match.record import FaultKind, Header, Record
 from referee.match.table import Table
-from referee.match.tick_update import MoverTurn, RefusedMove, SeatMove
+from referee.match.tick_update import RefusedMove, SeatMove
 from referee.match.time_control import TimeControl
 from referee.rules.game import GameError, IllegalAction
 from referee.seeds import Seed, SeededRandom
@@ -169,7 +169,7 @@ def _reshuffle(deal: Seed, cards: list[int], nth: int) -> list[int]:
 
 
 class TriedOpening(NamedTuple):
-    moves: tuple[str, ...]  # as many as could be played
+    moves: tuple[str, ...]  # the text of as many as could be played
     problem: str = ""  # why there are no more
 
 
@@ -183,7 +183,11 @@ def choose_opening(engine: Engine, setting: MatchConditions, game_seed: str) -> 
     chance, longest = SeededRandom(Seed(game_seed.encode()).derive("opening")), TriedOpening(())
     for _ in range(_DRAWS if setting.opening_moves else 0):
         tried = _try(
-            engine, setting, game_seed, setting.opening_moves, lambda _, t: chance.choice(t.legal)
+            engine,
+            setting,
+            game_seed,
+            setting.opening_moves,
+            lambda _, legal: chance.choice(legal).text,
         )
         if not tried.problem:
             return tried
@@ -196,7 +200,7 @@ def _try(
     setting: MatchConditions,
     game_seed: str,
     length: int,
-    choose: Callable[[int, MoverTurn], str],
+    choose: Callable[[int, Sequence[Move]], str],
 ) -> TriedOpening:
     """Seats that move at once all do so, in the order of their numbers."""
     made: list[str] = []
@@ -205,9 +209,8 @@ def _try(
     def stop(problem: str) -> TriedOpening:
         return TriedOpening(tuple(made), problem)
 
-    def named(moves: Sequence[SeatMove], seat: int) -> str:
-        place = [each.seat for each in moves].index(seat)
-        return f"move {len(made) + place + 1}, {moves[place].move!r:.80},"
+    def named(place: int, move: Move) -> str:
+        return f"move {len(made) + place + 1}, {move.text!r:.80},"
 
     try:
         turns = engine.start(setting.players, setting.options, game_seed).turns
@@ -216,20 +219,20 @@ def _try(
                 return stop("the match is over before any move")
             if setting.opening and len(made) + len(turns) > length:
                 return stop(f"{len(turns)} seats move at once here, and each needs a move")
-            moves = [
-                SeatMove(turn.seat, choose(n, turn)) for n, turn in enumerate(turns, len(made))
-            ]
-            for turn, move in zip(turns, moves, strict=True):
-                if move.move not in turn.legal and not rules.free_moves:
-                    hint = suggest(move.move[:80], turn.legal[:1000]).removesuffix(".")
-                    return stop(f"{named(moves, turn.seat)} is not legal. {hint}")
-            answer = engine.play(moves, ())
+            moves: dict[int, Move] = {}
+            for place, turn in enumerate(turns):
+                legal = [*map(Move, turn.legal)]
+                move = moves[turn.seat] = move_from_text(choose(len(made) + place, legal), legal)
+                if move not in legal and not rules.free_moves:
+                    hint = suggest(move.text[:80], map(str, legal[:1000])).removesuffix(".")
+                    return stop(f"{named(place, move)} is not legal. {hint}")
+            answer = engine.play([SeatMove(seat, one.value) for seat, one in moves.items()], ())
             if isinstance(answer, RefusedMove):
                 return stop(f"the game refuses move {len(made) + 1}: {answer.why}")
-            steps.update(move.seat for move in moves)
+            steps.update(moves.keys())
             if answer.end or max(steps.values()) >= rules.step_limit:
-                return stop(f"{named(moves, moves[-1].seat)} ends the match")
-            made += [move.move for move in moves]
+                return stop(f"{named(place, move)} ends the match")
+            made += map(str, moves.values())
             turns = answer.turns
     except GameError as error:  # which no bot has caused
         message = f"in an opening, after {made!r:.300}: " * bool(made) + error.problem.message

@@ -113,9 +113,14 @@ class Turn(msgspec.Struct, frozen=True):
     time_left_ms: Sequence[int] = ()  # by seat, if any seat has a time control
     increment_ms: Sequence[int] = ()  # by seat: what each move adds to that
     sampler: "Sampler | None" = None  # from the kit, which knows the games
+    earlier_json: Sequence[msgspec.Raw] = ()
+
+    def earlier_states(self) -> Iterator[Any]:
+        """The `state` of this seat's turns before this one, latest first, as far back as 100."""
+        return map(read_json, self.earlier_json)
 
     def samples(self, count: int) -> Iterator[Any]:
-        """Each a `Simulation` at this turn, with hidden cards that fit all the seat has seen."""
+        """Each a `Simulation` at this turn, with a guess for all that the seat cannot see."""
         assert self.sampler, "only a turn from the kit has samples"
         return self.sampler(self, count)
 

@@ -15,7 +15,8 @@ from referee.match.tick_update import Score, TickUpdate, plain_score
 from referee.match.time_control import TimeControl
 from referee.text import MIB
 
-REPLAY_LIMIT = 32 * MIB
+REPLAY_LIMIT = 256 * MIB  # as text, which a worker and a viewer hold in memory
+KEPT_LIMIT = 32 * MIB  # once it is compressed
 FaultKind = Literal["illegal", "timeout", "crash"]
 RESIGNED = "resigned"  # the reason of a result, if too few seats were left after that
 

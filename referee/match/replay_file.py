@@ -11,16 +11,34 @@ from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
 from referee.errors import InputError, RefereeError
-from referee.match.actions import MalformedAction, Resign, action_from_json, encode_action
+from referee.match.actions import (
+    SHORT_MOVE,
+    MalformedAction,
+    Move,
+    Resign,
+    action_from_json,
+    encode_action,
+    plain_number,
+)
 from referee.match.adjudication import Evaluation
 from referee.match.conditions import Clock, GameRegistry, Opening
-from referee.match.record import REPLAY_LIMIT, Entry, Fault, Header, Record, Result, Shuffle, Step
+from referee.match.record import (
+    KEPT_LIMIT,
+    REPLAY_LIMIT,
+    Entry,
+    Fault,
+    Header,
+    Record,
+    Result,
+    Shuffle,
+    Step,
+)
 from referee.match.tick_update import TickUpdate, check_value_count
 from referee.match.time_control import TimeControl
 from referee.rules import spec
 from referee.text import MIB, printable, read_text
 
-LATEST_FORMAT = 4
+LATEST_FORMAT = 5
 
 ReplayLine = Header | Entry | Result
 T = TypeVar("T")
@@ -28,7 +46,7 @@ T = TypeVar("T")
 LINE_KEYS = {kind: kind.__name__.lower() for kind in get_args(ReplayLine)} | {
     TickUpdate: "position"
 }
-_STORED_LIMIT = 4 * REPLAY_LIMIT  # the moves alone can pass the limit of a file
+_STORED_LIMIT = 2 * REPLAY_LIMIT  # the moves alone can pass the limit of a file
 _FILLED_LINE = re.compile(r"\S[^\n]*")
 _MEND = "Correct the line, or export the match again."
 _NonNegative = Annotated[int, msgspec.Meta(ge=0)]
@@ -81,24 +99,40 @@ class _StepLine(msgspec.Struct, omit_defaults=True):
 
 
 def write_replay(record: Record) -> bytes:
+    lines = list(map(_write_line, (*record.entries, record.result)))
+    if sum(map(len, lines)) > REPLAY_LIMIT and record.header.keeps_positions:
+        return write_replay(_moves_alone(record))
     header = _header_line(record.header)
-    if any(isinstance(step.action, Resign) for step in record.steps):
-        header.format = 4
-    lines = [
-        _encode({"header": header}) + b"\n",
-        *map(_write_line, (*record.entries, record.result)),
-    ]
-    if sum(map(len, lines)) > REPLAY_LIMIT and not record.header.moves_only:
-        moves = [entry for entry in record.entries if not isinstance(entry, TickUpdate)]
-        return write_replay(
-            Record(replace(record.header, moves_only=True), [*moves], record.result)
-        )
-    return b"".join(lines)
+    header.format = max(header.format, *map(_first_format, record.entries), 1)
+    return b"".join([_encode({"header": header}), b"\n", *lines])
 
 
 def compress(record: Record) -> bytes:
     """The replay as the database keeps it."""
-    return zlib.compress(write_replay(record))
+    kept = zlib.compress(write_replay(record))
+    if len(kept) > KEPT_LIMIT and record.header.keeps_positions:
+        return compress(_moves_alone(record))
+    return kept
+
+
+def _moves_alone(record: Record) -> Record:
+    moves = [entry for entry in record.entries if not isinstance(entry, TickUpdate)]
+    return Record(replace(record.header, moves_only=True), [*moves], record.result)
+
+
+def _first_format(entry: Entry) -> int:
+    """The earliest that can hold it, so that a replay opens wherever it can."""
+    moves: list[object] = []
+    if isinstance(entry, TickUpdate):
+        if entry.pictures or entry.captions:
+            return 5
+        moves = [move for turn in entry.turns for move in turn.legal]
+        moves += [shown.move for shown in entry.shown if shown.move is not None]
+    elif isinstance(entry, Step):
+        if isinstance(entry.action, Resign):
+            return 4
+        moves = [entry.action.value] if isinstance(entry.action, Move) else []
+    return 5 if any(type(move) is not str or len(move) > SHORT_MOVE for move in moves) else 1
 
 
 def decompress(stored: bytes) -> str:
@@ -195,13 +229,7 @@ def read_record(text: str, source: str, games: GameRegistry) -> Record:
     return Record(header, [one for one in entries if isinstance(one, Entry)], result)
 
 
-def _number(text: str) -> int | float:
-    """Data tools write 3 as 3.0."""
-    number = float(text)
-    return int(number) if number.is_integer() else number
-
-
-_decode = msgspec.json.Decoder(float_hook=_number).decode
+_decode = msgspec.json.Decoder(float_hook=plain_number).decode
 
 
 def _convert(fields: dict[str, Any], kind: type[T], word: str | None) -> T:

@@ -36,7 +36,18 @@ from typing import Any, Self
 import msgspec
 from msgspec.structs import replace
 
-from referee.match.actions import LONGEST_MOVE, WAIT, Action, Move, Resign, Wait, describe_illegal
+from referee.match.actions import (
+    SHORT_MOVE,
+    WAIT,
+    Action,
+    Move,
+    Resign,
+    Wait,
+    describe_illegal,
+    encode_action,
+    move_from_text,
+    why_not_allowed,
+)
 from referee.match.adjudication import ADJUDICATED, Adjudicator, Evaluation
 from referee.match.engine import Engine, PythonEngine
 from referee.match.messages import End, Event, Start, Turn, TurnMessage
@@ -66,12 +77,14 @@ from referee.match.tick_update import (
 from referee.match.time_control import TimeControl
 from referee.rules.game import Game, GameError, GameProblem, IllegalAction, Sample, Shuffler
 from referee.rules.spec import LARGEST_PAYOFF
+from referee.text import MIB
 
 Reshuffle = Callable[[list[int], int], list[int]]  # orders the cards of a match's nth reshuffle
 
 _encode = msgspec.json.Encoder().encode
 _ENVELOPE = 200  # more bytes than a turn has beside its state, events, legal moves and clocks
 _LARGEST_BANK_US = 2**30 * 1000
+_LONG_MOVES_MIB = 32  # of one seat in a match, so that no bot can fill the worker's memory
 
 
 class _SeatState(msgspec.Struct):
@@ -85,6 +98,7 @@ class _SeatState(msgspec.Struct):
     think_us: int = 0  # of its last answer
     ticks_seen: int = 0
     turns: int = 0
+    long_moves: int = 0  # their size so far
 
     @classmethod
     def timed(cls, tc: TimeControl) -> Self:
@@ -139,6 +153,7 @@ class Table:
             seat.clocks_seen = tuple(each.time_left_ms for each in self._seats)
         self._adjudicator = Adjudicator.of(setting.resign_at, setting.draw_at)
         self._landed: list[_LandedMove] = []  # in this tick
+        self._captions: dict[int, str | None] = {}
         self._early_reason = ""  # once too few seats are left
         self._faults_told = 0
         self._recorded_bytes = 0
@@ -171,7 +186,12 @@ class Table:
 
     def resume(self, sample: Sample, turn: Turn) -> None:
         """Stand where `sample` does, just before its seat gets `turn`."""
-        self._take_up(sample.game)
+        if self.header.deck:
+            self._take_up(sample.game)
+        else:  # its engine has started at the sample, and the seat's own moves are never hidden
+            me = turn.start.seat
+            self._seats[me].ticks_seen = turn.tick
+            self._seats[me].steps = sum(e.seat == me and bool(e.action) for e in turn.history)
         for step in sample.steps:
             self.tick = step.tick
             self._announce([Step(step.tick, step.seat, step.action, step.outcome)])
@@ -229,6 +249,10 @@ class Table:
             if (shown.watcher, shown.seat) == (watcher, seat):
                 return None if shown.move is None else Move(shown.move)
         return None if self.rules.hidden_moves else action
+
+    def caption(self, seat: int) -> str | None:
+        """The game's words for the seat's move in the tick that closed last."""
+        return self._captions.get(seat)
 
     def _ask(self, mover: MoverTurn) -> TurnMessage:
         seat, legal = self._seats[mover.seat], self._legal(mover)
@@ -298,12 +322,14 @@ class Table:
         return actions
 
     def _opening_moves(self) -> dict[int, Action]:
-        turns = self.position.turns
-        moves = {turn.seat: move for turn, move in zip(turns, self.opening, strict=False)}
-        is_listed = all(moves.get(turn.seat) in turn.legal for turn in turns)
-        if len(moves) < len(turns) or not (is_listed or self.rules.free_moves):
+        turns, moves = self.position.turns, dict[int, Action]()
+        for turn, text in zip(turns, self.opening, strict=False):
+            move = move_from_text(text, legal := self._legal(turn))
+            if move in legal or self.rules.free_moves:
+                moves[turn.seat] = move
+        if len(moves) < len(turns):
             raise self._error(f"its opening cannot go on with {self.opening[0]!r:.80}")
-        return {seat: Move(move) for seat, move in moves.items()}
+        return moves
 
     def _is_skipped(self, mover: MoverTurn) -> bool:
         return self._skips_forced_turns and len(mover.legal) == 1
@@ -364,10 +390,13 @@ class Table:
                     else "the referee plays the first legal move for a seat with a fault"
                 )
         elif action not in turn.legal:
-            if not (self.rules.free_moves and isinstance(action, Move)):
-                raise IllegalAction("it is not among the legal moves of the turn")
-            if len(action.text) > LONGEST_MOVE:
-                raise IllegalAction(f"a move has at most {LONGEST_MOVE:,} characters")
+            if why := why_not_allowed(action, turn.legal, self.rules.free_moves):
+                raise IllegalAction(why)
+            if len(str(action)) > SHORT_MOVE:
+                size = self._seats[index].long_moves + len(encode_action(action))
+                if size > _LONG_MOVES_MIB * MIB:
+                    raise IllegalAction(f"a seat's moves pass {_LONG_MOVES_MIB} MiB in this match")
+                self._seats[index].long_moves = size
 
     # The end of a tick, and of the match
 
@@ -415,7 +444,7 @@ class Table:
     def _play_sealed_moves(self) -> None:
         while self.position.end is None and not self.ends_early:
             moves = [
-                SeatMove(each.seat, each.action.text)
+                SeatMove(each.seat, each.action.value)
                 for each in self._landed
                 if isinstance(each.action, Move)
             ]
@@ -487,6 +516,9 @@ class Table:
             outcome = "ok" if each.action == WAIT else next(remaining, "ok")
             thought = each.think_us, each.evaluation
             steps.append(Step(self.tick, each.seat, each.action, outcome, not each.turn, *thought))
+        if news.captions or self._captions:
+            movers = [each.seat for each in self._landed if each.action != WAIT]
+            self._captions = dict(zip(movers, news.captions, strict=False))
         self.entries += steps
         self._announce(steps, news.tell)
 

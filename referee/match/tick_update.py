@@ -3,6 +3,7 @@
 The names are those of the JSON that a game program writes, and that a replay holds.
 """
 
+import json
 import math
 import numbers
 import re
@@ -11,7 +12,7 @@ from typing import Any, SupportsInt
 
 import msgspec
 
-from referee.match.actions import LONGEST_MOVE
+from referee.match.actions import SHORT_MOVE, MalformedAction, Move
 from referee.rules.game import snapshot
 from referee.text import MIB
 
@@ -22,17 +23,19 @@ SIZE_LIMIT = MIB  # of a whole turn, and of a picture
 NO_VIEW = snapshot(None)
 
 _MOST_VALUES = 2_000_000
+_LONGEST_WORDS = 1000  # of an outcome, a reason or a caption
+_LONGEST_LISTED = 65_000  # bytes of JSON, so that a bot's answer has room for the move
 
 
 class SeatMove(msgspec.Struct, frozen=True):
     seat: int
-    move: str
+    move: Any  # the `value` of a `Move`, as are those below
 
 
 class MoverTurn(msgspec.Struct):
     seat: int
     state: Any = None
-    legal: Sequence[str] = ()
+    legal: Sequence[Any] = ()
 
 
 class Ending(msgspec.Struct):
@@ -50,7 +53,7 @@ class Shown(msgspec.Struct):
 
     watcher: int
     seat: int
-    move: str | None = None
+    move: Any = None
 
 
 class TickUpdate(msgspec.Struct, omit_defaults=True):
@@ -64,6 +67,8 @@ class TickUpdate(msgspec.Struct, omit_defaults=True):
     tell: Sequence[Tell] = ()
     shown: Sequence[Shown] = ()
     outcomes: Sequence[str] = ()  # one for each move, unless all are "ok"
+    pictures: Sequence[str | None] = ()  # by seat: what it may see
+    captions: Sequence[str | None] = ()  # one for each move
 
 
 class RefusedMove(msgspec.Struct, frozen=True):
@@ -99,7 +104,7 @@ def check_position(position: TickUpdate, players: int, move_count: int) -> TickU
     for turn in position.turns:
         turn.seat = checked_seat("movers", turn.seat, players)
         turn.state = checked_json("view", turn.state)
-        turn.legal = [_text("legal", "a legal move", move) for move in turn.legal]
+        turn.legal = [_legal_move(move) for move in turn.legal]
         if not turn.legal:
             raise InvalidGameOutput("legal", f"seat {turn.seat} is a mover, but has no legal move")
     if len(position.turns) > 1:
@@ -112,11 +117,12 @@ def check_position(position: TickUpdate, players: int, move_count: int) -> TickU
             "view", f"there are {len(position.views)} views for {players} seats"
         )
     position.views = [checked_json("view", view) for view in position.views] or ()
-    if position.picture is not None:
-        position.picture = _text("picture", "the picture", position.picture, SIZE_LIMIT)
-        if len(position.picture.encode()) > SIZE_LIMIT:
-            raise InvalidGameOutput("picture", "the picture is over the limit of 1 MiB")
-    if position.tell or position.shown or position.outcomes:
+    position.picture = _picture(position.picture)
+    if position.pictures:
+        if (count := len(position.pictures)) != players:
+            raise InvalidGameOutput("picture", f"there are {count} pictures for {players} seats")
+        position.pictures = list(map(_picture, position.pictures))
+    if position.tell or position.shown or position.outcomes or position.captions:
         _check_news(position, players, move_count)
     return position
 
@@ -129,10 +135,40 @@ def _check_news(position: TickUpdate, players: int, move_count: int) -> None:
         checked_seat("shown_to", shown.watcher, players)
         checked_seat("shown_to", shown.seat, players)
         if shown.move is not None:
-            shown.move = _text("shown_to", "a shown move", shown.move)
+            shown.move = checked_move("shown_to", shown.move).value
     if (count := len(position.outcomes)) not in (0, move_count):
         raise InvalidGameOutput("apply", f"there are {count} outcomes for {move_count} moves")
     position.outcomes = [_text("apply", "an outcome", each) for each in position.outcomes] or ()
+    if (count := len(position.captions)) not in (0, move_count):
+        raise InvalidGameOutput("describe", f"there are {count} captions for {move_count} moves")
+    position.captions = [
+        None if each is None else _text("describe", "a caption", each) for each in position.captions
+    ] or ()
+
+
+def checked_move(method: str, value: object) -> Move:
+    try:
+        return Move(_text(method, "a move", value, SIZE_LIMIT) if isinstance(value, str) else value)
+    except MalformedAction as error:
+        raise InvalidGameOutput(method, f"{value!r:.80} is no move: {error}") from None
+
+
+def _legal_move(value: object) -> Any:
+    if type(value) is str and value.isascii() and len(value) <= SHORT_MOVE:
+        return value
+    if len(json.dumps(plain := checked_move("legal", value).value)) > _LONGEST_LISTED:
+        limit = f"{_LONGEST_LISTED:,} bytes of JSON"
+        raise InvalidGameOutput("legal", f"a legal move is over the limit of {limit}")
+    return plain
+
+
+def _picture(picture: object) -> str | None:
+    if picture is None:
+        return None
+    text = _text("picture", "the picture", picture, SIZE_LIMIT)
+    if not text.isascii() and len(text.encode()) > SIZE_LIMIT:
+        raise InvalidGameOutput("picture", "the picture is over the limit of 1 MiB")
+    return text
 
 
 def checked_seat(method: str, seat: object, players: int) -> int:
@@ -151,7 +187,7 @@ def checked_json(method: str, value: object) -> msgspec.Raw:
     return text
 
 
-def _text(method: str, what: str, text: object, longest: int = LONGEST_MOVE) -> str:
+def _text(method: str, what: str, text: object, longest: int = _LONGEST_WORDS) -> str:
     if type(text) is str and text.isascii() and len(text) <= longest:
         return text
     if not isinstance(text, str):

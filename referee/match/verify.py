@@ -348,6 +348,8 @@ class _RecordedEngine(msgspec.Struct):
         except InvalidGameOutput as nonsense:
             self.refuse(f"the position is wrong: {nonsense}")
         for part in TickUpdate.__struct_fields__ if true else ():
+            if part in ("captions", "pictures") and not getattr(recorded, part):
+                continue  # a replay before format 5 has none
             found = msgspec.json.encode(getattr(recorded, part))
             expected = msgspec.json.encode(getattr(true, part))
             if found != expected and msgspec.json.decode(found) != msgspec.json.decode(expected):

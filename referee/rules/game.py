@@ -53,7 +53,7 @@ class Strategy(msgspec.Struct, frozen=True):
 class Game(ABC):
     """Give a subclass a `name` and the six abstract methods. Its docstring is its rules.
 
-    A move is text, and seats count from 0.
+    A move is text or any other JSON value but null, and seats count from 0.
     """
 
     name: ClassVar[str]
@@ -65,7 +65,7 @@ class Game(ABC):
     tick_ms: ClassVar[int | None] = None  # the think time of one tick of a race; by default 5
     simultaneous: ClassVar[bool] = False  # only for listings: seats move at the same time
     hidden_moves: ClassVar[bool] = False  # a seat hears only of its own moves
-    free_moves: ClassVar[bool] = False  # `legal` lists examples, and `apply` judges any text
+    free_moves: ClassVar[bool] = False  # `legal` lists examples, and `apply` judges any move
     step_limit: ClassVar[int] = 10_000  # moves of one seat
     lower_wins: ClassVar[bool] = False
     score_name: ClassVar[str] = "score"
@@ -75,8 +75,8 @@ class Game(ABC):
     draw_probability: ClassVar[float] = 0.1  # of two seats sharing a place, for the ratings
     bots: ClassVar[Mapping[str, Callable[[Any], Any]]] = {}  # each from a kit `Turn` to an action
 
-    # These three go together. Like `skips_forced_turns`, `samples_at` and `solo_par`, they count
-    # only in a built-in game, since no process could be given or asked for them.
+    # These three go together. Like `skips_forced_turns` and `solo_par`, they count only in a
+    # built-in game, since no process could be given or asked for them.
     typed_messages: ClassVar[TypedMessages | None] = None
     applies_on_landing: ClassVar[bool] = False  # no move is sealed, and `apply` judges each
     recorded_deck: ClassVar[Sequence[int]] = ()  # its only chance: replays hold each shuffle
@@ -133,11 +133,18 @@ class Game(ABC):
         """Called once for a seat with a fault, between that tick's moves and `resolve`."""
 
     def shown_to(self, watcher: int, seat: int, move: Any, /) -> Any:
-        """What `watcher` hears of a move that another seat has just made: text, or None."""
+        """What `watcher` hears of a move that another seat has just made: a move, or None."""
         return None if self.hidden_moves else move
 
+    def describe(self, seat: int, move: Any, /) -> str | None:
+        """A caption for the move just applied, for all who hear of that move as it was made."""
+        return None
+
     def picture(self) -> str | None:
-        """The whole position for spectators, as text or as SVG."""
+        """The whole position for spectators, as text or as SVG.
+
+        Written as `picture(self, seat=None)`, it is also asked what each seat may see.
+        """
         return None
 
     def reason(self) -> str | None:
@@ -158,12 +165,28 @@ class Game(ABC):
         return False
 
     @classmethod
-    def samples_at(cls, turn: Any) -> Iterator["Sample"]:
-        """Endless guesses at what a seat cannot see in its kit `Turn`, for a bot's search."""
+    def sample(cls, turn: Any, random: Random, /) -> Self:
+        """A whole match that agrees with all that a seat knows in its kit `Turn`, for its search.
+
+        Make one with `cls(turn.start.players, turn.start.options, random)`, and fill it in.
+        """
         raise ValueError(
-            f"turn.samples cannot guess what {turn.start.game} hides. To search, keep a Simulation "
-            "or a Game of your own up to date from turn.events."
+            f"turn.samples cannot guess what {turn.start.game} hides, since the game has no class "
+            "method sample. To search, keep a Simulation of your own up to date from turn.events."
         )
+
+    @classmethod
+    def samples_at(cls, turn: Any) -> Iterator["Sample"]:
+        """Endless guesses. A built-in game can work out each from the one before."""
+        while True:
+            game = cls.sample(turn, Random(turn.random.getrandbits(64)))
+            if not isinstance(game, Game) or turn.start.seat not in game.movers():
+                raise ValueError(
+                    f"sample must return a match of {cls.name} in which seat {turn.start.seat} "
+                    "is among the movers."
+                )
+            game._untold.clear()
+            yield Sample(game, (), ())
 
     def solo_par(self) -> tuple[int, bool] | None:
         """Of a fresh solo deal: the best score there is, and whether exact or a lower bound."""

@@ -162,7 +162,7 @@ class End(_message.Message):
     def __init__(self, ranks: _Optional[_Iterable[int]] = ..., scores: _Optional[_Iterable[int]] = ..., reason: _Optional[str] = ..., events: _Optional[_Iterable[_Union[Event, _Mapping]]] = ..., real_scores: _Optional[_Iterable[float]] = ..., state_json: _Optional[str] = ...) -> None: ...
 
 class Action(_message.Message):
-    __slots__ = ("play", "challenge", "swap", "call", "draw", "give", "ask", "wait", "move", "resign")
+    __slots__ = ("play", "challenge", "swap", "call", "draw", "give", "ask", "wait", "move", "resign", "move_json")
     PLAY_FIELD_NUMBER: _ClassVar[int]
     CHALLENGE_FIELD_NUMBER: _ClassVar[int]
     SWAP_FIELD_NUMBER: _ClassVar[int]
@@ -173,6 +173,7 @@ class Action(_message.Message):
     WAIT_FIELD_NUMBER: _ClassVar[int]
     MOVE_FIELD_NUMBER: _ClassVar[int]
     RESIGN_FIELD_NUMBER: _ClassVar[int]
+    MOVE_JSON_FIELD_NUMBER: _ClassVar[int]
     play: Play
     challenge: Challenge
     swap: Swap
@@ -183,7 +184,8 @@ class Action(_message.Message):
     wait: Wait
     move: str
     resign: Resign
-    def __init__(self, play: _Optional[_Union[Play, _Mapping]] = ..., challenge: _Optional[_Union[Challenge, _Mapping]] = ..., swap: _Optional[_Union[Swap, _Mapping]] = ..., call: _Optional[_Union[Call, _Mapping]] = ..., draw: _Optional[_Union[Draw, _Mapping]] = ..., give: _Optional[_Union[Give, _Mapping]] = ..., ask: _Optional[_Union[Ask, _Mapping]] = ..., wait: _Optional[_Union[Wait, _Mapping]] = ..., move: _Optional[str] = ..., resign: _Optional[_Union[Resign, _Mapping]] = ...) -> None: ...
+    move_json: str
+    def __init__(self, play: _Optional[_Union[Play, _Mapping]] = ..., challenge: _Optional[_Union[Challenge, _Mapping]] = ..., swap: _Optional[_Union[Swap, _Mapping]] = ..., call: _Optional[_Union[Call, _Mapping]] = ..., draw: _Optional[_Union[Draw, _Mapping]] = ..., give: _Optional[_Union[Give, _Mapping]] = ..., ask: _Optional[_Union[Ask, _Mapping]] = ..., wait: _Optional[_Union[Wait, _Mapping]] = ..., move: _Optional[str] = ..., resign: _Optional[_Union[Resign, _Mapping]] = ..., move_json: _Optional[str] = ...) -> None: ...
 
 class Play(_message.Message):
     __slots__ = ("card", "on")

@@ -41,7 +41,7 @@ def probe_game(setting: MatchConditions, launching: LaunchOptions) -> int | None
     with suppress(OSError, ValueError):
         return int(remembered.read_text(encoding="ascii"))
     plain = GAMES.conditions(setting.declaration, setting.players, setting.options)
-    with engines_for(setting.declaration, launching, None, is_probing=False) as engines:
+    with engines_for(setting.declaration, launching, None) as engines:
         plays: _PlayedMatches = []
         try:
             _play(plain, engines, plays)

@@ -188,13 +188,13 @@ def _opponents(game: GameSpec, launching: LaunchOptions) -> list[Entrant]:
     """One for each match. None is an `expert`, which may think for long."""
     others = [name for name in house_bots(game) if name not in ("random", "expert")]
     names = ["greedy" if "greedy" in others else next(iter(others), "random"), "random"]
-    chosen = []
-    for name in names:
-        digest = house_bot_snapshot(name, game).digest
-        # One of the game's own is the game's code, and as little trusted.
-        sandboxed = launching.sandbox_game and bool(game.source) and name in game.bots
-        chosen += [Entrant(0, name, 1, digest, sandboxed=sandboxed)] * 2
-    return chosen
+    return [entrant for name in names for entrant in [house_entrant(name, game, launching)] * 2]
+
+
+def house_entrant(name: str, game: GameSpec, launching: LaunchOptions) -> Entrant:
+    # One of the game's own is the game's code, and as little trusted.
+    sandboxed = launching.sandbox_game and bool(game.source) and name in game.bots
+    return Entrant(0, name, 1, house_bot_snapshot(name, game).digest, sandboxed=sandboxed)
 
 
 def _has_won(match: MatchResult, seat: int) -> bool:

@@ -10,16 +10,28 @@ from pathlib import Path
 from types import FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from referee.match.engine import PythonEngine
-from referee.match.tick_update import InvalidGameOutput, RefusedMove, SeatMove, Shown, TickUpdate
+from referee.match.engine import PythonEngine, draws_seats
+from referee.match.tick_update import InvalidGameOutput, RefusedMove, SeatMove, TickUpdate
 from referee.rules.game import Game, GameError, GameProblem, IllegalAction
 from referee.rules.spec import OptionValue
 
 _CLOCKS = {"time", "monotonic", "perf_counter", "process_time", "now", "today", "utcnow"}
 
 
+class AskingEngine(PythonEngine):
+    """Asks for each view and picture once more than a match does, which must change nothing."""
+
+    def _position(self, *news: Any) -> TickUpdate:
+        for method in ("view", "picture"):
+            _ask(self.game, method)
+        return super()._position(*news)
+
+
 class ProbingEngine(PythonEngine):
-    """Also fails if the game changes its state when it is only asked, or refuses a move."""
+    """Fails if an attribute changes when the game is only asked, or refuses a move.
+
+    A cache or a library's object may do so harmlessly, so this only explains a change in play.
+    """
 
     def play(self, moves: Sequence[SeatMove], faulted: Sequence[int]) -> TickUpdate | RefusedMove:
         for move in moves if self.declaration.free_moves else ():
@@ -28,9 +40,9 @@ class ProbingEngine(PythonEngine):
                 raise self._explain(InvalidGameOutput("apply", problem), (move.seat,))
         return super().play(moves, faulted)
 
-    def _describe(self, outcomes: list[Any], shown: list[Shown]) -> TickUpdate:
+    def _position(self, *news: Any) -> TickUpdate:
         probe_views(self.game)
-        return super()._describe(outcomes, shown)
+        return super()._position(*news)
 
 
 class TracingEngine(PythonEngine):
@@ -88,16 +100,24 @@ def _changed_by_refusal(game: Game, move: SeatMove) -> str | None:
 def probe_views(game: Game) -> None:
     """Raises `InvalidGameOutput` if `view` or `picture` changes the game."""
     before = _state(game)
-    for method, calls in (("view", [(seat,) for seat in range(game.players)]), ("picture", [()])):
-        for arguments in calls:
-            try:
-                getattr(game, method)(*arguments)
-            except Exception:
-                return  # the engine's own call will explain it
+    for method in ("view", "picture"):
+        _ask(game, method)
         if name := _first_change(before, _state(game)):
             raise InvalidGameOutput(
                 method, f"{method} changes {name}. It must leave the game as it is."
             )
+
+
+def _ask(game: Game, method: str) -> None:
+    function = getattr(game, method)
+    with contextlib.suppress(Exception):  # the engine's own call will explain it
+        if method == "picture":
+            function()
+        for seat in range(game.players):
+            if method == "view":
+                function(seat)
+            elif draws_seats(type(game)):
+                function(seat=seat)
 
 
 def _unseeded(function: Any) -> str | None:

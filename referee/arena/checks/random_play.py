@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from referee.arena.checks.probes import ProbingEngine, TracingEngine, probe_views
+from referee.arena.checks.probes import AskingEngine, ProbingEngine, TracingEngine, probe_views
 from referee.arena.game_host import open_engine
 from referee.arena.job import LaunchOptions
 from referee.bots.game_server import ENGINE_VARIABLE
 from referee.games.registry import GAMES
 from referee.match.actions import WAIT
 from referee.match.conditions import MatchConditions
-from referee.match.engine import Engine
+from referee.match.engine import Engine, PythonEngine
 from referee.match.live import Failure, Match, deal_header
 from referee.match.record import Entry, Result, Step
 from referee.match.tick_update import InvalidGameOutput
@@ -102,50 +102,59 @@ class RandomMatch(NamedTuple):
 class CheckEngines(NamedTuple):
     first: Engine | None = None  # None if the table applies the game's moves itself
     second: Engine | None = None  # in another process
-    tracing: Engine | None = None  # of a game in Python
+    # These three are only of a game in Python.
+    tracing: Engine | None = None
+    asking: Engine | None = None
+    probing: Engine | None = None
 
     def failure_to_repeat(
         self, match: RandomMatch, first: Sequence[Happening], engine: Engine | None
     ) -> GameProblem | None:
         if not (difference := match.difference_from(first, engine)):
             return None
-        cause = GameProblem(_USUAL_CAUSES if engine is self.first else _OTHER_PROCESS_CAUSES)
-        try:
-            if self.tracing:
-                list(islice(match.play(self.tracing), len(first)))
-        except GameError as error:
-            cause = error.problem
+        if engine and engine is self.asking:
+            unnamed = GameProblem("view or picture changes the game. It must leave it as it is.")
+            cause = closer_look(match, first, self.probing) or unnamed
+            return GameProblem(
+                f"{cause.message} When it was asked twice: {difference}.", cause.place
+            )
+        usual = GameProblem(_USUAL_CAUSES if engine is self.first else _OTHER_PROCESS_CAUSES)
+        cause = closer_look(match, first, self.tracing) or usual
         message = f"it does not repeat from its seed: {difference}. {cause.message}"
         return GameProblem(message, cause.place)
 
 
+def closer_look(
+    match: RandomMatch, first: Sequence[Happening], looking: Engine | None
+) -> GameProblem | None:
+    """What an engine that looks more closely finds in the same moves."""
+    try:
+        if looking:
+            list(islice(match.play(looking), len(first)))
+    except GameError as error:
+        return error.problem
+    return None
+
+
 @contextlib.contextmanager
 def engines_for(
-    game: type[Game] | GameSpec,
-    launching: LaunchOptions,
-    echo: Callable[[str], object] | None,
-    *,
-    is_probing: bool = True,
+    game: type[Game] | GameSpec, launching: LaunchOptions, echo: Callable[[str], object] | None
 ) -> Iterator[CheckEngines]:
-    """No process starts until its engine is first used.
-
-    Unless it `is_probing`, the first is the engine that a match would get.
-    """
+    """The first is the engine that a match would get. No process starts until it is first used."""
+    closer = TracingEngine, AskingEngine, ProbingEngine
     if GAMES.get(game.name, Game).applies_on_landing:
         yield CheckEngines()
         return
     if isinstance(game, type) or not game.source:
         rules = game if isinstance(game, type) else GAMES[game.name]
-        yield CheckEngines(ProbingEngine(rules), None, TracingEngine(rules))
+        yield CheckEngines(PythonEngine(rules), None, *(kind(rules) for kind in closer))
         return
-    probing = _served_by(ProbingEngine) if is_probing else {}
-    with (
-        open_engine(game, launching, probing, echo) as first,
-        # Matches get one hash seed, but a bot's search and a later Python order sets otherwise.
-        open_engine(game, launching, {"PYTHONHASHSEED": "1"}) as second,
-        open_engine(game, launching, _served_by(TracingEngine)) as tracing,
-    ):
-        yield CheckEngines(first, second, None if game.source.kind == "program" else tracing)
+    # Matches get one hash seed, but a bot's search and a later Python order sets otherwise.
+    others = [{"PYTHONHASHSEED": "1"}, *map(_served_by, closer * (game.source.kind != "program"))]
+    with contextlib.ExitStack() as stack:
+        first = stack.enter_context(open_engine(game, launching, {}, echo))
+        rest = [stack.enter_context(open_engine(game, launching, each)) for each in others]
+        yield CheckEngines(first, *rest)
 
 
 def _served_by(engine: type[Engine]) -> dict[str, str]:

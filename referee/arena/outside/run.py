@@ -24,7 +24,7 @@ from referee.bots.cache import cache_section, remove_folder
 from referee.bots.process.start import spawn
 from referee.bots.program import Program
 from referee.errors import MachineError
-from referee.match.record import REPLAY_LIMIT
+from referee.match.record import KEPT_LIMIT
 from referee.rules.spec import OptionValue
 from referee.text import MIB
 
@@ -116,7 +116,7 @@ def _read_log(path: Path) -> bytes:
         if not stat.S_ISREG(path.lstat().st_mode):
             return b""
         with path.open("rb") as file:
-            return file.read(REPLAY_LIMIT)
+            return file.read(KEPT_LIMIT)
     except (FileNotFoundError, PermissionError):
         return b""
 

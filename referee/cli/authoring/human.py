@@ -16,7 +16,7 @@ from referee.games.tic.actions import read_action
 from referee.games.tic.drawing import draw_card
 from referee.kit.seat import SeatMemory
 from referee.kit.simulation import samples
-from referee.match.actions import LONGEST_MOVE, RESIGN, Action, MalformedAction, Move
+from referee.match.actions import LONGEST_MOVE, RESIGN, Action, MalformedAction, move_from_text
 from referee.match.conditions import MatchConditions
 from referee.match.messages import End, Event, Start, TurnMessage
 from referee.results.viewer.words import LONGEST_NAME, paragraphs_of
@@ -191,10 +191,11 @@ def read_move(typed: str, legal: Sequence[Action], free_moves: bool) -> Action:
     by_spelling |= {str(action).strip(): action for action in legal}
     if typed in by_spelling:
         return by_spelling[typed]
-    if free_moves and typed:
+    move = move_from_text(typed, legal)
+    if move in legal or (free_moves and typed):
         if len(typed) > LONGEST_MOVE:
             raise MalformedAction(f"a move has at most {LONGEST_MOVE:,} characters")
-        return Move(typed)
+        return move
     alike = [action for action in legal if str(action).casefold() == typed.casefold()]
     if len(alike) == 1:
         return alike[0]

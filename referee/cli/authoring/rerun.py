@@ -14,7 +14,7 @@ from referee.arena.session import Player, TimedAction
 from referee.bots.errors import BuildError
 from referee.bots.house.snapshots import house_bot_name
 from referee.errors import InputError, RefereeError
-from referee.match.actions import RESIGN, Action, Move, describe_illegal
+from referee.match.actions import RESIGN, Action, describe_illegal, why_not_allowed
 from referee.match.conditions import MatchConditions
 from referee.match.live import Failure
 from referee.match.messages import End, Start, TurnMessage
@@ -155,9 +155,8 @@ def _judged(action: Action, recorded: RecordedTurn, recording: Recording) -> Act
     if action in (recorded.answer, RESIGN) or action in recorded.turn.legal:
         return action
     if recorded.game is None:
-        if recording.free_moves and isinstance(action, Move):
-            return action
-        return Failure("illegal", describe_illegal(action, "it is not among the legal moves"))
+        why = why_not_allowed(action, recorded.turn.legal, recording.free_moves)
+        return Failure("illegal", describe_illegal(action, why)) if why else action
     game = recorded.game.copy()
     game.random = Shuffler(list)  # the replay has no shuffle for a step that never happened
     try:

@@ -1,9 +1,11 @@
 """Memory, with the TIC cards: a game that tells its seats what it will not show again."""
 
-from typing import Any
+from random import Random
+from typing import Any, Self
 
 from referee.games.classics import house_strategies
 from referee.games.tic.cards import DECK, Card, has_tic
+from referee.match.messages import Turn
 from referee.rules import Game, Option
 
 IDLE_TURNS_A_SEAT = 10
@@ -59,6 +61,11 @@ class Memory(Game):
             self.idle_turns = self.idle_turns + 1 if {first, place} <= self.seen else 0
         self.seen |= {first, place}
 
+    def describe(self, seat: int, move: str) -> str:
+        if self.face_up is not None:
+            return f"turns {move}"
+        return f"turns {move} and {'finds no Tic' if int(move) in self.table else 'takes a pair'}"
+
     def view(self, seat: int) -> dict[str, Any]:
         place = self.face_up
         return {
@@ -75,3 +82,19 @@ class Memory(Game):
         if not has_tic(self.table.values()):
             return "no_tics"
         return "stalemate" if self.idle_turns >= IDLE_TURNS_A_SEAT * self.players else None
+
+    @classmethod
+    def sample(cls, turn: Turn, random: Random) -> Self:
+        state, game = turn.state, cls(turn.start.players, turn.start.options, random)
+        told = [event.tell for event in turn.history if event.action is None]
+        known = {each["place"]: Card(each["card"]) for each in told}
+        game.face_up = state["face_up"] and state["face_up"]["place"]
+        game.seen = {each["place"] for each in (told[:-1] if state["face_up"] else told)}
+        game.pairs, game.idle_turns = list(state["pairs"]), state["idle_turns"]
+        game.mover = turn.start.seat
+        unseen = sorted(set(DECK).difference(known.values()))
+        while True:
+            guesses = iter(random.sample(unseen, len(unseen)))
+            game.table = {place: known.get(place) or next(guesses) for place in state["places"]}
+            if has_tic(game.table.values()):  # or the match would be over
+                return game

@@ -1,10 +1,15 @@
 """Old Maid, with the TIC cards: a game of hidden moves and chance."""
 
-from itertools import combinations
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations, pairwise
+from random import Random
+from typing import Any, Self
 
 from referee.games.classics import house_strategies
 from referee.games.tic.cards import DECK, HIDDEN, Card, has_tic
+from referee.games.tic.guess import FACE_UP, STOCK, CardHistory, first_guess
+from referee.match.messages import Turn
 from referee.rules import Game, Option
 
 IDLE_OFFERS_A_SEAT = 10
@@ -84,6 +89,12 @@ class OldMaid(Game):
     def shown_to(self, watcher: int, seat: int, move: str) -> str | None:
         return None if self.last_move_hidden else move
 
+    def describe(self, seat: int, move: str) -> str:
+        cards = " and ".join(str(Card(number)) for number in move.split("+"))
+        if not self.last_move_hidden:
+            return f"lays {cards}"
+        return f"offers {cards}, and seat {self.mover} gets {self.hands[self.mover][-1]}"
+
     def view(self, seat: int) -> dict[str, Any]:
         return {
             "hand": sorted(self.hands[seat]),
@@ -102,3 +113,66 @@ class OldMaid(Game):
         if not has_tic(card for hand in self.hands for card in hand):
             return "no_tics"
         return "stalemate" if self.idle_offers >= IDLE_OFFERS_A_SEAT * self.players else None
+
+    @classmethod
+    def sample(cls, turn: Turn, random: Random) -> Self:
+        state, game = turn.state, cls(turn.start.players, turn.start.options, random)
+        guess = first_guess(_retold(turn, game.scores()), random)
+        game.laid = [[[*map(Card, pair)] for pair in pairs] for pairs in state["laid"]]
+        game.phase, game.idle_offers = state["phase"], state["idle_offers"]
+        game.mover = turn.start.seat
+        while True:
+            guess.vary(random)
+            game.hands = [guess.cards_in(seat) for seat in range(game.players)]
+            if has_tic(card for hand in game.hands for card in hand):  # or the match would be over
+                return game
+
+
+@dataclass
+class _Pass:
+    giver: int
+    taker: int
+    card: Card  # HIDDEN unless this seat gave or took it
+    laid: Sequence[Card] = ()  # by the taker, straight after
+
+
+def _passes(turn: Turn) -> list[_Pass]:
+    passes: list[_Pass] = []
+    for event, following in pairwise([*turn.history, None]):
+        assert event
+        # An offer, which only its own seat hears of, comes in the tick of its pass.
+        is_offer = following and following.action is None and following.tick == event.tick
+        if event.action is None:
+            passes.append(_Pass(event.tell["from"], event.tell["to"], Card(event.tell["card"])))
+        elif not is_offer:
+            passes[-1].laid = [Card(number) for number in str(event.action).split("+")]
+    return passes
+
+
+def _retold(turn: Turn, sizes: list[int]) -> CardHistory:
+    """How the cards have moved, as far as the seat knows. `sizes` are those of the deal."""
+    me, passes = turn.start.seat, _passes(turn)
+    dealt = set(map(Card, turn.state["hand"]))
+    for each in reversed(passes):
+        if each.taker == me:
+            dealt = dealt.union(each.laid) - {each.card}
+        elif each.giver == me:
+            dealt.add(each.card)
+    history = CardHistory(me)
+    for card in sorted(dealt):
+        history.move(STOCK, me, card)
+    for seat, size in enumerate(sizes):
+        history.draw(seat, size * (seat != me))
+    clean: set[int] = set()  # once a hand has no Tic, any that it gets is with the new card
+    for each in passes:
+        taker = each.taker
+        cards = [each.card] if each.card else each.laid if taker in clean else ()
+        history.move(each.giver, taker, *cards, unpaired=() if each.laid else DECK)
+        sizes[each.giver] -= 1
+        sizes[taker] += 1 - len(each.laid)
+        for card in each.laid:
+            history.move(taker, FACE_UP, card)
+        if not each.laid and taker not in (me, *clean):
+            clean.add(taker)
+            history.has_no_tic(taker, sizes[taker], aside=len(sizes))
+    return history

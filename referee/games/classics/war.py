@@ -1,13 +1,17 @@
 """War, with the TIC cards: a game of sealed moves."""
 
 from collections.abc import Mapping
-from typing import Any
+from random import Random
+from typing import Any, Self
 
 from referee.games.classics import house_strategies
 from referee.games.tic.cards import DECK, Card
+from referee.match.messages import Turn
 from referee.rules import Game, Option
 
 HAND = 5
+
+_RELATIONS = ("a Nic", "a Single", "a Tic")  # by the number of traits shared
 
 
 class War(Game):
@@ -56,6 +60,10 @@ class War(Game):
     def apply(self, seat: int, move: str) -> None:
         self.bids[seat] = Card(move)
 
+    def describe(self, seat: int, move: str) -> str:
+        bid, prize = Card(move), self.prizes[0]
+        return f"bids {bid}: {_RELATIONS[bid.shared(prize)]} with the prize, {prize}"
+
     def resolve(self) -> None:
         prize, bids = self.prizes[0], [self.bids.pop(seat) for seat in range(self.players)]
         for hand, bid in zip(self.hands, bids, strict=True):
@@ -92,3 +100,18 @@ class War(Game):
 
     def reason(self) -> str:
         return "deck_out"
+
+    @classmethod
+    def sample(cls, turn: Turn, random: Random) -> Self:
+        state, game = turn.state, cls(turn.start.players, turn.start.options, random)
+        game.prizes = [Card(state["prize"]), Card(state["next_prize"])]
+        game.pot, game.taken = [*map(Card, state["pot"])], list(state["taken"])
+        game.last_round, hand = state["last_round"], [*map(Card, state["hand"])]
+        seen = {*hand, *game.prizes, *game.pot, *(Card(str(one.action)) for one in turn.history)}
+        rounds = [each["last_round"] for each in (state, *turn.earlier_states())]
+        seen.update(Card(each["prize"]) for each in rounds if each)
+        unseen = sorted(set(DECK) - seen)
+        game.stock = random.sample(unseen, state["stock"] + HAND * (game.players - 1))
+        seats = range(game.players)
+        game.hands = [hand if seat == turn.start.seat else game.draw(HAND) for seat in seats]
+        return game

@@ -47,6 +47,11 @@ class CardHistory:
     def draw(self, seat: int, count: int) -> None:
         self.clues += [_Transfer(STOCK, seat, _ANY, ())] * count
 
+    def has_no_tic(self, seat: int, size: int, aside: int) -> None:
+        """As if its cards were put in the empty place `aside`, and came back one by one."""
+        self.clues += [_Transfer(seat, aside, _ANY, ())] * size
+        self.clues += [_Transfer(aside, seat, _ANY, _ANY)] * size
+
     def lacks(self, seat: int, cards: Collection[Card]) -> None:
         if seat != self.seat:
             self.clues.append(_Lack(seat, frozenset(cards)))

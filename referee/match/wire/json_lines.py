@@ -1,7 +1,7 @@
 """The messages as JSON, one a line."""
 
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Annotated, Any
 
 import msgspec
@@ -14,7 +14,6 @@ from referee.rules.game import TypedMessages
 from referee.text import printable
 
 _ANSWER_FORM = '{"id": 7, "action": {"wait": {}}}'
-_USUAL_ACTION_BYTES = 80  # longer ones are not worth remembering
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"  # which .NET and PowerShell put before their first line
 
 _encode = msgspec.json.Encoder().encode
@@ -57,17 +56,19 @@ class _UsualAnswer(msgspec.Struct):
 _usual_answer = msgspec.json.Decoder(_UsualAnswer).decode
 
 
-@lru_cache(maxsize=20_000)
-def _read_action(text: bytes, typed: TypedMessages) -> Action:
-    return actions.action_from_json(msgspec.json.decode(text), typed.actions)
+@cache
+def _action_reader(typed: TypedMessages) -> Callable[[bytes], Action]:
+    return actions.remembering(
+        lambda text: actions.action_from_json(msgspec.json.decode(text), typed.actions)
+    )
 
 
 def decode_request(line: bytes, typed: TypedMessages) -> messages.Request:
     """A line from a bot. Raises `ProtocolError`."""
     try:
         usual = _usual_answer(line)
-        if len(usual.action) <= _USUAL_ACTION_BYTES and line.isascii():
-            action = _read_action(bytes(usual.action), typed)
+        if line.count(b"{") <= 3 and line.isascii():
+            action = _action_reader(typed)(bytes(usual.action))
             if _has_one_action(line, action):
                 return messages.Answer(usual.id, action)
     except (ValueError, RecursionError, MalformedAction):
@@ -81,7 +82,7 @@ def decode_request(line: bytes, typed: TypedMessages) -> messages.Request:
 def _has_one_action(line: bytes, action: Action) -> bool:
     """If in doubt, no: msgspec keeps the last of two equal keys and says nothing."""
     if isinstance(action, Move):
-        return line.count(b"{") == 2 and line.count(b'"') == 8
+        return not action.is_json and line.count(b"{") == 2 and line.count(b'"') == 8
     return line.count(b"{") == 3 and b'"move"' not in line
 
 
@@ -182,7 +183,7 @@ def decode_response(line: bytes, typed: TypedMessages) -> messages.Response | No
     if turn := message.turn:
         view = typed.view.from_json(turn.view) if turn.view else None
         events, state = _read_events(turn.events, typed), turn.state or None
-        legal = [_read_action(bytes(action), typed) for action in turn.legal]
+        legal = list(map(_action_reader(typed), map(bytes, turn.legal)))
         times, clocks = (turn.last_think_us, turn.bank_ms), (turn.time_left_ms, turn.increment_ms)
         return messages.TurnMessage(turn.id, turn.tick, view, events, legal, *times, state, *clocks)
     if end := message.end:
@@ -192,8 +193,9 @@ def decode_response(line: bytes, typed: TypedMessages) -> messages.Response | No
 
 
 def _read_events(events: list[_JsonEvent], typed: TypedMessages) -> list[messages.Event]:
+    read = _action_reader(typed)
     return [
-        messages.Event(each.tick, each.seat, _read_action(bytes(each.action), typed), each.outcome)
+        messages.Event(each.tick, each.seat, read(bytes(each.action)), each.outcome)
         if each.action
         else messages.Event(each.tick, each.seat, None, "", each.tell.copy())
         for each in events

@@ -1,7 +1,7 @@
 """The messages as protobuf."""
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import Any
 
 import msgspec
@@ -13,13 +13,18 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 from msgspec.structs import asdict
 
 from referee.match import messages
-from referee.match.actions import Action, Move, action_from_json, action_to_json
+from referee.match.actions import (
+    Action,
+    MalformedAction,
+    Move,
+    action_from_json,
+    action_to_json,
+    remembering,
+)
 from referee.match.conditions import GameRegistry
 from referee.match.tick_update import Score, plain_score
 from referee.rules.game import Game, TypedMessages
 from referee.v1 import table_pb2 as pb
-
-_USUAL_ACTION_BYTES = 80  # longer ones are not worth remembering
 
 
 def _with_actions_as_bytes(*names: str) -> list[Any]:
@@ -39,8 +44,10 @@ def _with_actions_as_bytes(*names: str) -> list[Any]:
 _Request, _Response = _with_actions_as_bytes("PlayRequest", "PlayResponse")
 
 
-@lru_cache(maxsize=20_000)
+@remembering
 def _write_action(action: Action) -> bytes:
+    if isinstance(action, Move) and action.is_json:
+        return pb.Action(move_json=action.text).SerializeToString()
     return pb.Action(**action_to_json(action)).SerializeToString()
 
 
@@ -89,9 +96,8 @@ def decode_request(data: bytes, typed: TypedMessages) -> messages.Request:
     if request.HasField("action"):
         if request.ByteSize() != len(data):
             _refuse_two_actions(data)
-        action = request.action.SerializeToString()
-        read = _parse_action if len(action) > _USUAL_ACTION_BYTES else _read_action
-        return messages.Answer(request.id, read(action, typed))
+        action = _action_reader(typed)(request.action.SerializeToString())
+        return messages.Answer(request.id, action)
     if request.HasField("hello"):
         return messages.Hello(request.hello.token)
     raise messages.ProtocolError(
@@ -126,6 +132,11 @@ def _parse_action(data: bytes, typed: TypedMessages) -> Action:
         )
     if kind == "move":
         return Move(action.move)
+    if kind == "move_json":
+        try:
+            return Move(msgspec.json.decode(action.move_json))
+        except (ValueError, RecursionError, MalformedAction) as error:
+            raise messages.ProtocolError(f"move_json must hold one JSON value: {error}") from None
     fields = {
         field.name: value if isinstance(value, int | str) else list(value)
         for field, value in getattr(action, kind).ListFields()
@@ -133,7 +144,9 @@ def _parse_action(data: bytes, typed: TypedMessages) -> Action:
     return action_from_json({kind: fields}, typed.actions)
 
 
-_read_action = lru_cache(maxsize=20_000)(_parse_action)
+@cache
+def _action_reader(typed: TypedMessages) -> Callable[[bytes], Action]:
+    return remembering(partial(_parse_action, typed=typed))
 
 
 def encode_request(request: messages.Request) -> bytes:
@@ -153,7 +166,7 @@ def decode_response(data: bytes, typed: TypedMessages) -> messages.Response | No
             events, state = _read_events(turn.events, typed), _raw(turn.state_json)
             view = typed.view.from_protobuf(turn.view) if state is None else None
             bank_ms = turn.bank_ms if turn.HasField("bank_ms") else None
-            legal = [_read_action(action, typed) for action in turn.legal[:]]
+            legal = list(map(_action_reader(typed), turn.legal[:]))
             clocks = tuple(turn.time_left_ms[:]), tuple(turn.increment_ms[:])
             return messages.TurnMessage(
                 turn.id, turn.tick, view, events, legal, turn.last_think_us, bank_ms, state, *clocks
@@ -183,8 +196,9 @@ def _read_start(start: pb.Start) -> messages.Start:
 
 # A slice makes a list of a repeated field at once; iterating ends with a costly exception.
 def _read_events(events: Any, typed: TypedMessages) -> list[messages.Event]:
+    read = _action_reader(typed)
     return [
-        messages.Event(one.tick, one.seat, _read_action(one.action, typed), one.outcome)
+        messages.Event(one.tick, one.seat, read(one.action), one.outcome)
         if not one.tell_json
         else messages.Event(one.tick, one.seat, None, "", _raw(one.tell_json))
         for one in events[:]

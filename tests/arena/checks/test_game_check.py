@@ -43,16 +43,23 @@ BROKEN = {
         "has no legal move",
     ),
     "view changes it": (
-        "def view(self, seat):  # here\n    self.order.sort()" + with_setup("self.order = [2, 1]"),
-        "view changes self.order",
+        "def view(self, seat):  # here\n    return self.news and self.news.pop()"
+        + with_setup("self.news = [1]"),
+        "view changes self.news",
     ),
     "picture draws by chance": (
         "def picture(self):  # here\n    return str(self.random.random())",
         "picture changes self.random",
     ),
     "illegal move changes it": (
-        FREE_APPLY.format(first="self.last = move").replace("move):", "move):  # here"),
-        "an illegal move changes self.last",
+        FREE_APPLY.format(first="self.tries += 1").replace("move):", "move):  # here")
+        + "tries = 0\ndef view(self, seat): return self.tries",
+        "an illegal move changes self.tries",
+    ),
+    "odd orders raise": (
+        "free_moves = True\ndef legal(self, seat): return [[{'take': 1}]]\n"
+        "def apply(self, seat, move):\n    self.stones -= bool(move[0]['take']) or 1  # here",
+        "Error",
     ),
     "odd move raises": (FREE_APPLY.format(first="int(move)  # here"), "ValueError"),
     "odd digit raises": (FREE_APPLY.format(first="move.isdigit() and int(move)  # here"), "'²'"),
@@ -89,6 +96,8 @@ SOUND = {
     "cannot be pickled": with_setup("self.notes, self.me = defaultdict(lambda: 0), self"),
     "its own generator": with_setup("self.stones = random.Random(7).randint(9, 30)"),
     "times itself": with_setup("self.began = time.time()"),
+    "keeps a cache": "def view(self, seat):\n    self.asked = [*vars(self).get('asked', []), 1]",
+    "notes a refused move": FREE_APPLY.format(first="self.last = move"),
     "refuses properly": FREE_APPLY.format(first=""),
     "is sometimes cut short": "step_limit = 6",
     "refuses some seats": """
@@ -150,6 +159,58 @@ def test_the_command_finds_what_needs_time_or_a_process(changes, words, tmp_path
     finding = referee_json("game", "check", path, cwd=tmp_path, status=1)["finding"]
     assert words in finding["message"]
     assert finding["place"].startswith(blamed_place(path))
+
+
+WRAPS_AN_ENVIRONMENT = """
+def setup(self):
+    from referee.training import aec_env
+    self.env = aec_env("memory", options={"cards": 10})
+    self.env.reset(seed=self.random.getrandbits(30))
+def movers(self):
+    over = any(self.env.terminations.values())
+    return [] if over else [self.env.possible_agents.index(self.env.agent_selection)]
+def legal(self, seat): return self.view(seat)["action_mask"].nonzero()[0].tolist()
+def apply(self, seat, move): self.env.step(move)
+def view(self, seat): return self.env.observe(self.env.possible_agents[seat])
+def scores(self): return list(self.env.rewards.values())
+"""
+
+
+def test_a_game_may_wrap_a_pettingzoo_environment(tmp_path):
+    assert (
+        check_game(load_game(nim_with(tmp_path, WRAPS_AN_ENVIRONMENT)), matches=3).finding is None
+    )
+
+
+OWN_BOT = """
+free_moves = True
+bots = {{"keen": lambda turn: {move!r}}}
+def legal(self, seat): return ["1"]
+def apply(self, seat, move):
+    if move not in ("1", "all of them", "break it", "any of them"):
+        raise IllegalAction("take one")
+    taken = {{"1": 1, "all of them": self.stones, "any of them": 1 + os.urandom(1)[0] % 9}}[move]
+    super().apply(seat, str(min(taken, self.stones)))
+"""
+
+
+@pytest.mark.parametrize(
+    ("move", "words"),
+    [
+        ("all of them", None),
+        ("break it", "KeyError"),
+        ("any of them", "does not repeat"),
+        ("two", "take one"),
+    ],
+)
+def test_the_games_own_bots_reach_what_its_examples_do_not(move, words, tmp_path):
+    path = nim_with(tmp_path, OWN_BOT.format(move=move))
+    flags = ("--matches", 1, "--option", "stones=99")
+    found = referee_json("game", "check", path, *flags, cwd=tmp_path, status=int(bool(words)))
+    if words:
+        assert (found["finding"]["bot"], words in found["finding"]["message"]) == ("keen", True)
+    else:
+        assert found["bots"] == ["keen"]
 
 
 PROGRAM = """
