@@ -1,8 +1,10 @@
-"""Loading modules quickly, which is most of the work of a short command or of a bot's start."""
+"""Loading code: modules, which are most of the work of a bot's start, and pickles."""
 
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 
 @contextmanager
@@ -18,3 +20,17 @@ def without_collecting() -> Iterator[None]:
             gc.unfreeze()
         if was_enabled:
             gc.enable()
+
+
+def unpickle(script: str, python: str, *packages: str) -> Any:
+    """What lies beside the script of a pickled bot or game. Stored ones call it by this name.
+
+    `packages` are further folders of installed packages.
+    """
+    import pickle
+    from pathlib import Path
+
+    if python != "{}.{}".format(*sys.version_info):  # whose bytecode could crash this one
+        sys.exit(f"It was pickled under Python {python}. Use that Python, or enter it again.")
+    sys.path += packages
+    return pickle.loads(Path(script).with_suffix(".pickle").read_bytes())

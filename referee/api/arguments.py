@@ -9,10 +9,10 @@ from typing import Annotated, Any, ParamSpec, TypeVar
 
 import msgspec
 
+from referee.api.pickled import PickledFolders
 from referee.contest.server import Server
 from referee.errors import InputError, RefereeError, not_utf8, suggest
 from referee.results.config import KEYS, keys_of
-from referee.rules import Game
 from referee.tournament.read_config import checked_flags
 
 P = ParamSpec("P")
@@ -69,7 +69,10 @@ def for_python(function: Callable[P, T], without: Collection[str] = ()) -> Calla
             raise InputError(f"{function.__name__}(): {error}.") from None
         given |= given.pop("keys", {})
         required = {name for name, one in signature.parameters.items() if one.default is one.empty}
+        folders = PickledFolders()
         try:
+            if keys:  # so it plays
+                given = folders.in_place_of_code(given)
             plain = {
                 name: _checked(name, value, types.get(name, Any))
                 for name, value in given.items()
@@ -78,13 +81,15 @@ def for_python(function: Callable[P, T], without: Collection[str] = ()) -> Calla
             plain |= checked_flags({key: plain[key] for key in plain if key not in types})
             if "note" in types:
                 note = plain.get("note", signature.parameters["note"].default)
-                plain["note"] = lambda text: note(_in_keywords(text))
+                plain["note"] = lambda text: note(_in_keywords(folders.unmentioned(text)))
             return function(**plain)  # type: ignore[call-arg]
         except RefereeError as error:
-            error.args = (_in_keywords(str(error)),)
+            error.args = (_in_keywords(folders.unmentioned(str(error))),)
             raise
         except UnicodeEncodeError as error:
             raise not_utf8(error) from None
+        finally:
+            folders.close()
 
     return call
 
@@ -101,21 +106,16 @@ def _checked(name: str, value: Any, annotation: Any) -> Any:
             plain = msgspec.to_builtins(value, builtin_types=(bytes,), enc_hook=_plain)
             checked = msgspec.convert(plain, kind)
             return Server(*checked) if name == "server" else checked
-        except InputError as error:
-            raise InputError(f"{name}: {error}") from None
         except (TypeError, msgspec.ValidationError):
             wanted = "plain data, as in a tournament file" if kind is Any else wanted
-    raise InputError(f"{name} must be {wanted}, not {value!r:.80}.")
+    shown = re.sub(r"(?i)(https?://)[^\s'\"]*", r"\1…", repr(value))  # which may hold a key
+    raise InputError(f"{name} must be {wanted}, not {shown:.80}.")
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, os.PathLike):
         # With ./ it is not taken for the name of something built in or stored.
         return os.path.join(os.curdir, value)  # noqa: PTH118
-    if isinstance(value, Game) or (isinstance(value, type) and issubclass(value, Game)):
-        raise InputError("a Game cannot be given as an object. Save it in a file, and name that.")
-    if callable(value):
-        raise InputError("a function cannot play. Save the bot in a file, and name that.")
     if hasattr(value, "tolist"):  # numpy's and pandas's values
         return value.tolist()
     if isinstance(value, Iterable):

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,7 @@ from referee.tournament.tuning import Tuned, finish_tuning, plan_tuning, play_tu
 NOT_IN_A_SERIES = ("format", "rounds", "max_matches")
 NOT_IN_A_COMPARISON = ("bots", "format", "rounds", "best_of", "first_to")
 
-Bot = str | Path
+Bot = str | Path | Callable[[Any], object]  # a function has become a path when it gets here
 Bots = Iterable[Bot] | Mapping[str, Bot]
 Keys = Mapping[str, Any]  # those that were given
 

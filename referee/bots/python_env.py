@@ -39,7 +39,7 @@ _THE_KIT = re.compile(r"referee(?![\w.-])|-e .*#egg=referee$", re.IGNORECASE)
 INSTALL_SECONDS = 900
 
 _PROVIDED = ["referee", "grpc", "google", "msgspec"]  # a bot need not list these
-_KIT_NEEDS = ("grpc", "google.protobuf", "msgspec", "h2", "hpack", "hyperframe")
+_KIT_NEEDS = ("grpc", "google.protobuf", "msgspec", "h2", "hpack", "hyperframe", "cloudpickle")
 _LAYOUT = 2  # raised when environments must be made again, as `_add_kit` has changed
 _PACKAGE_PARENT = Path(__file__).resolve().parents[2]
 _MACHINE_TROUBLE = re.compile(

@@ -7,6 +7,7 @@ import pytest
 
 from referee.api import InputError, compare, leaderboard, matches, report, series, tournament, tune
 from referee.contest.server import Server
+from referee.games.classics.war import War
 from referee.rules import Game
 from tests.cli.bots import write_bot
 
@@ -26,9 +27,9 @@ CASES = {
     "bots must be a list of bots": lambda: tournament("greedy"),
     "or a dict from names to bots, not ['greedy', 3]": lambda: tournament(["greedy", 3]),
     "or a dict from names to bots, not {1: 'greedy'}": lambda: tournament({1: "greedy"}),
-    "bots: a function cannot play": lambda: tournament({"first": lambda turn: turn.legal[0]}),
-    "new: a function cannot play": lambda: compare(print, "random"),
-    "game: a Game cannot be given as an object": lambda: series(TWO, game=Mine),
+    "the game class Mine has no name": lambda: series(TWO, game=Mine),
+    "give the class itself, as in game=War": lambda: series(TWO, game=object.__new__(War)),
+    "not ['http://…', 3]": lambda: series(["http://me:secret@127.0.0.1:1/", 3]),
     "game must be the name or the path of a game, not 3": lambda: series(TWO, game=3),
     "unknown game 'gridsi'. Did you mean 'gridsy'?": lambda: series(TWO, game="gridsi"),
     "deals must be a whole number from 1": lambda: series(TWO, deals="many"),

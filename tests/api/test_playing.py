@@ -160,7 +160,7 @@ def test_the_kit_does_not_load_it_and_it_loads_no_heavy_library():
 
 @pytest.mark.slow
 def test_the_manuals_examples_run_as_a_script_with_no_main_guard(tmp_path):
-    (tmp_path / "script.py").write_text("\n".join(Page("python.md").blocks("python")))
+    (tmp_path / "script.py").write_text("\n".join(Page("python.md").blocks("python")[1:]))
     done = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True)
     lines = done.stdout.splitlines()
 
