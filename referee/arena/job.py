@@ -28,6 +28,7 @@ class Entrant(msgspec.Struct, frozen=True):
     sandboxed: bool = False
     speaks_protocol: bool = True  # false if it is for an outside referee, and so says no hello
     submitted: bool = False
+    remembers: bool = False  # it is at an address, so no new process makes it forget a deal
 
 
 class LaunchOptions(msgspec.Struct, frozen=True):
@@ -56,6 +57,10 @@ class MatchJob(msgspec.Struct, frozen=True):
     keep: frozenset[int] = frozenset()  # entrants whose processes are the last to make room
     fresh: frozenset[int] = frozenset()  # entrants that get a new process for this match
     answers: bytes = b""  # from a broken match: its answers are given again, and no bot is started
+
+    @property
+    def is_remembered(self) -> bool:
+        return not self.answers and any(entrant.remembers for entrant in self.seats)
 
     @property
     def processes(self) -> list[ProcessKey]:
@@ -105,6 +110,7 @@ class MatchResult(msgspec.Struct, frozen=True):
     problem: GameProblem | None = None  # if the game broke; then there is no result or replay
     answers: bytes = b""  # with a problem: what the seats had answered, for `MatchJob.answers`
     fingerprint: int | None = None  # from `Record.fingerprint`
+    deal: Seed | None = None  # with a problem: the one that was played, which may not be the job's
 
     @classmethod
     def unfinished(
@@ -118,9 +124,8 @@ class MatchResult(msgspec.Struct, frozen=True):
         """Of a match whose game broke, or whose answers ran out. Nobody is charged for it."""
         seats = tuple(SeatReport(log=log) for log in logs or [()] * len(job.seats))
         result, problem = Result((), (), "unfinished"), problem and as_authored(problem)
-        return cls(
-            job.series, job.number, result, (), 0, seats, b"", seconds, None, {}, problem, answers
-        )
+        played = job.series, job.number, result, (), 0, seats, b"", seconds
+        return cls(*played, problem=problem, answers=answers, deal=job.deal)
 
 
 def as_authored(problem: GameProblem) -> GameProblem:

@@ -86,16 +86,21 @@ class Dispatcher:
             self.begun |= {series.number: series for series in slot.series}
         batch: list[MatchJob] = []
         for series in slot.series:
-            batch += series.take_jobs(self._size(series) - len(batch), slot.kept)
+            batch += self._take(series, self._size(series) - len(batch), slot.kept)
         return batch
 
     def _shared_batch(self) -> list[MatchJob]:
         for series in self.begun.values():
             left = max(series.needed(), series.expected) - series.played
             seconds = left * self._seconds_a_match
-            if seconds > _WORTH_SHARING_SECONDS and (jobs := series.take_jobs(self._size(series))):
+            if seconds > _WORTH_SHARING_SECONDS and (
+                jobs := self._take(series, self._size(series))
+            ):
                 return jobs
         return []
+
+    def _take(self, series: Series, most: int, kept: _EntrantSet = frozenset()) -> list[MatchJob]:
+        return series.take_jobs(most, kept, 0 if self._waiting else self._executor.capacity)
 
     def _size(self, series: Series) -> int:
         if self._deal_by_deal:

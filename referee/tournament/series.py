@@ -222,10 +222,15 @@ class Series:
         lost = self.skipped if len(self.points) == 1 else 0
         return self._stop.needed(self.played + lost, self._merits) - lost
 
-    def take_jobs(self, most: int, keep: frozenset[int] = frozenset()) -> list[MatchJob]:
-        """Matches to play now: perhaps none, while it waits for results."""
+    def take_jobs(
+        self, most: int, keep: frozenset[int] = frozenset(), workers: int = 0
+    ) -> list[MatchJob]:
+        """Matches to play now: perhaps none, while it waits for results.
+
+        `workers` is how many would have nothing else to do.
+        """
         if not self._due and not self.finished:
-            self._release_more()
+            self._release_more(workers)
         jobs: list[MatchJob] = []
         while self._due and len(jobs) < most:
             index = self._due.popleft()
@@ -320,9 +325,8 @@ class Series:
                 self._repeated = self._awaited
             elif problem := result.problem:
                 answers = with_opening(result.answers, job.setting.book_line)
-                self.broken = BrokenMatch(
-                    self.number, job.number, job.deal, seated, problem, answers
-                )
+                deal = result.deal or job.deal
+                self.broken = BrokenMatch(self.number, job.number, deal, seated, problem, answers)
             else:
                 self.count(played := _as_played(job, result))
                 self._held_back.append((played, result))
@@ -363,11 +367,11 @@ class Series:
             return self.lineup.seed.shuffled(leaders, "lots", self.number)[0]
         return None
 
-    def _release_more(self) -> None:
+    def _release_more(self, workers: int) -> None:
         if self._goes_by_slot() and self._out:
             return
         # Few at first, so that a bot that hangs is found out before it has hung in hundreds.
-        ahead = min(max(_TIMEOUTS_TO_FORFEIT, 4 * self.played), _MOST_AHEAD)
+        ahead = min(max(_TIMEOUTS_TO_FORFEIT, workers, 4 * self.played), _MOST_AHEAD)
         indices = range(self._next, min(self.needed(), self.played + ahead) + self.skipped)
         self._due.extend(sorted(indices, key=self._place_in_line))
         self._next += len(indices)

@@ -117,3 +117,10 @@ def test_a_few_long_series_are_shared_among_all_workers(bots):
     workers = SimulatedWorkers(8, match_seconds=1)
     round_robin(workers, bots, Length(deals=100))
     assert workers.worked > 0.8 * 8 * workers.now
+
+
+@pytest.mark.parametrize("players", [2, 5])
+def test_one_series_of_slow_matches_fills_every_worker_from_the_start(players):
+    workers = SimulatedWorkers(50, match_seconds=1000)
+    round_robin(workers, players, Length(deals=50 // players), players)
+    assert workers.now < 2000
