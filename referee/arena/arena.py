@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import secrets
 import time
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -31,6 +32,7 @@ from referee.match.live import Failure, Match, deal_header
 from referee.match.record import Record
 from referee.rules.game import GameError
 from referee.rules.spec import GameSpec
+from referee.seeds import Seed
 
 _TRIES = 3  # at a match or a start that a lost build has spoiled
 _ADVICE = {
@@ -100,10 +102,10 @@ class Arena(contextlib.AbstractContextManager["Arena"]):
         """`guests`, by entrant id, take seats in place of processes, and have no deadline.
 
         If the game fails by accident, as when its process is killed, the match is tried once more.
-        Not with guests, who cannot be made to forget the deal.
+        Not with guests or bots at an address, who cannot be made to forget the deal.
         """
         result = self._play_whole(job, guests or {})
-        if guests or job.answers or not self._was_accident(job, result):
+        if guests or job.answers or job.is_remembered or not self._was_accident(job, result):
             return result
         result = self._play_whole(job, {})
         if result.problem and self._was_accident(job, result):  # so no bot's move was the cause
@@ -147,6 +149,9 @@ class Arena(contextlib.AbstractContextManager["Arena"]):
             result, stands = play_outside(job, self._launching, self._pool, self._loop)
             return result if stands or is_last_try else None
         began = time.perf_counter()
+        # Here, so that no mirroring, retry or resuming repeats one. Solo play needs shared deals.
+        if job.is_remembered and len(job.seats) > 1:
+            job = replace(job, deal=Seed(secrets.token_bytes(32)))
         if job.answers:
             absent, visitors = read_answers(job.answers, len(job.seats))
             hosted = {}

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 from msgspec.structs import replace
 
-from referee.arena.bot_process import BotProcess, MessageBotProcess
+from referee.arena.bot_process import BotProcess, MessageBotProcess, RelayProcess
 from referee.arena.engine_process import EngineProcess
 from referee.arena.event_loop import EventLoop
 from referee.arena.job import KEPT_PROCESSES, Entrant, LaunchOptions, ProcessKey
@@ -31,7 +31,8 @@ class BotPool:
     def launch(self, entrant: Entrant) -> BotProcess:
         """A new process, which is the caller's to stop. Raises `BuildError`."""
         program = self.build(entrant)
-        kind = EngineProcess if program.manifest.protocol else MessageBotProcess
+        own = RelayProcess if program.manifest.address else MessageBotProcess
+        kind = EngineProcess if program.manifest.protocol else own
         return kind(entrant, program, self._loop, self._launching.start_ms)
 
     def adopt(self, bot: BotProcess) -> None:

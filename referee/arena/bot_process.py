@@ -14,7 +14,7 @@ from referee.arena.session import BotSession, GrpcEndpoint, GrpcTransport, JsonT
 from referee.bots.process.start import sandbox_advice
 from referee.bots.program import Program
 from referee.match.live import Failure
-from referee.match.messages import Request, Start, TurnMessage
+from referee.match.messages import End, Hello, Request, Start, TurnMessage
 from referee.match.record import LogChunk
 from referee.text import printable
 
@@ -238,3 +238,65 @@ class MessageBotProcess(BotProcess):
             'A bot speaks first: with a kit, call its run function; without, print {"hello": {}}, '
             f"{_FLUSH}.{slow} "
         )
+
+
+class RelayProcess(BotProcess):
+    """Stands for a bot at an address. Delivering a `start` or an `end` is no think time."""
+
+    def __init__(self, entrant: Entrant, program: Program, loop: EventLoop, start_ms: int) -> None:
+        super().__init__(entrant, program, loop)
+        self._start_ms = start_ms
+        self._reasons = b""  # why the open request has failed so far
+        self._spawn({})
+        self._json = JsonTransport(self._process, self, self._print)
+        self._expect(start_ms)
+
+    def start(self, start: Start) -> None:
+        super().start(start)
+        self._expect(self._start_ms)
+
+    def ask(self, turn: TurnMessage) -> None:
+        self._wait()  # only now, so that all get ready at once
+        super().ask(turn)
+
+    def end(self, end: End) -> None:
+        self._wait()
+        super().end(end)
+        self._expect(self._start_ms)
+        self._wait()
+
+    def on_request(self, request: Request) -> None:
+        self._process.errors.read()
+        self._reasons = b""
+        if isinstance(request, Hello):
+            self._stop_clock()
+        else:
+            super().on_request(request)
+
+    def _receive(self, data: bytes) -> None:
+        self._json.receive(data)
+
+    def _print_error(self, text: bytes) -> None:
+        self._reasons = (self._reasons + text)[-READ_SIZE:]
+        self._print(text)
+
+    def _time_out(self, note: str = "") -> None:
+        """At the greeting too, so that a server that has gone soon forfeits its series."""
+        self._fail(Failure("timeout", f"no answer in {self._limit_ms} ms"))
+
+    def _advice(self, failure: Failure) -> str:
+        if failure.kind != "timeout":
+            return ""
+        more_time = self._more_time if self.turn else "raise start_ms"
+        return f" See that the server is up at that address. If it is slow, {more_time}."
+
+    def _explain(self) -> Failure:
+        assert self.failure
+        kind, what = self.failure
+        if self.has_hung_up:
+            self._process.await_end(EXIT_SECONDS)
+        self._process.read()
+        self.stop()
+        reason = self._reasons.decode(errors="replace").strip().rpartition("\n")[2]
+        summary = reason if self.has_hung_up and reason else f"{what}. {reason}".strip()
+        return Failure(kind, printable(summary + self._advice(self.failure)))

@@ -4,7 +4,9 @@ import difflib
 import json
 import re
 import shlex
+import sys
 from collections.abc import Collection, Sequence
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -24,6 +26,8 @@ OWN_BOT_AS_STORED = "referee.loaders.own_bot"
 
 ENGINE_GAMES = {"uci": "chess", "gtp": "openspiel:go"}  # by protocol
 
+_ADDRESS = b"address = "
+_RELAY = Path(__file__).with_name("relay.py")
 _SHELL_OPERATOR = re.compile(r"&&?|\|\|?|;|\d?>>?(&\d)?|<")
 _QUOTED = re.compile(r"""\\.|'[^']*'?|"(?:\\.|[^"\\])*"?""", re.DOTALL)
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
@@ -45,6 +49,8 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     tune: dict[str, Range] = {}
     protocol: str | None = None
     """One of `ENGINE_GAMES`, or None for the referee's own."""
+    address: str = ""
+    """Only in a snapshot that the referee made of an address. No user's file may have this key."""
 
     @property
     def uses_python(self) -> bool:
@@ -55,7 +61,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
         return game.lower() in map(str.lower, self.games) or (named and not self.lists_games)
 
 
-_KEYS = tuple(key for key in Manifest.__struct_fields__ if key != "lists_games")
+_KEYS = tuple(key for key in Manifest.__struct_fields__ if key not in ("lists_games", "address"))
 
 
 def manifest_document(data: bytes, source: str, keys: Collection[str]) -> dict[str, Any]:
@@ -97,6 +103,19 @@ def parse_manifest(data: bytes, source: str) -> Manifest:
     if protocol and [game.lower() for game in manifest.games] != usual_games:
         raise InputError(f"{source}: {protocol} is only for {usual_games[0]}. Remove games.")
     return manifest
+
+
+def manifest_at(address: str, salt: str) -> bytes:
+    """With the `salt`, the digest in a report does not let a reader try passwords."""
+    return _ADDRESS + f'{json.dumps(address, ensure_ascii=False)}\nsalt = "{salt}"\n'.encode()
+
+
+def parse_stored_manifest(data: bytes) -> Manifest:
+    """Of a snapshot. All but those from `manifest_at` have been through `parse_manifest`."""
+    if not data.startswith(_ADDRESS):
+        return parse_manifest(data, MANIFEST_FILE)
+    address = parse_toml(data.decode(), MANIFEST_FILE)["address"]
+    return Manifest(run=(sys.executable, "-P", str(_RELAY)), address=address)
 
 
 def _protocol(document: dict[str, Any], source: str) -> str | None:

@@ -1,11 +1,13 @@
-"""How users name a bot and its parameters: `BOT,c=1.4`, and ranges to tune such as `1..6`."""
+"""How users name a bot, its address and its parameters: `BOT,c=1.4`, and ranges such as `1..6`."""
 
+import contextlib
 import math
 import os
 import re
 import unicodedata
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import msgspec
 
@@ -20,6 +22,9 @@ _PARAMETER = re.compile(rf",\s*({_KEY}(?: [\w.()-]+){{0,9}})\s*=")
 MAX_NAME_LENGTH = 100
 
 _VERSION = re.compile(r"@(?=\d+$)")
+
+_ADDRESS = re.compile(r"\s*(https?://).*", re.IGNORECASE | re.DOTALL)
+_LONGEST_ADDRESS = 4096
 
 MAX_RANGES = 200
 
@@ -56,6 +61,29 @@ def _tidy(name: str) -> str:
     return unicodedata.normalize("NFC", " ".join(name.split())[: 10 * MAX_NAME_LENGTH])
 
 
+def is_address(bot: str) -> bool:
+    return bool(_ADDRESS.match(bot))
+
+
+def name_of_address(address: str) -> str:
+    """Its host and port. Any other part may hold a key."""
+    with contextlib.suppress(ValueError):
+        parts = urlsplit(address)
+        is_plain = address.isprintable() and len(address) <= _LONGEST_ADDRESS
+        if parts.hostname and parts.port != 0 and is_plain:
+            return default_name(parts.netloc.rpartition("@")[2].lower())
+    raise InputError(
+        f"{quoted(address)}: this is not an address such as http://127.0.0.1:8000/play. In a "
+        "password or a key, write / ? # @ and the comma as %2F %3F %23 %40 and %2C."
+    )
+
+
+def quoted(reference: str) -> str:
+    """A bot as it was typed, for a message. An address is left out, since it may hold a key."""
+    address = _ADDRESS.match(reference)
+    return f"{address[1]}…" if address else printable(shortened(reference))
+
+
 def split_params(reference: str, folder: Path = Path()) -> tuple[str, dict[str, str]]:
     """The bot and its parameters. A path that exists, from `folder`, is never cut."""
     cuts = [found.start() for found in _PARAMETER.finditer(reference)]
@@ -66,7 +94,7 @@ def split_params(reference: str, folder: Path = Path()) -> tuple[str, dict[str, 
     cut = next(paths, cuts[0])
     _, *pieces = _PARAMETER.split(reference[cut:])
     params: dict[str, str] = {}
-    shown = shortened(reference)
+    shown = quoted(reference)
     for key, value in zip(pieces[::2], pieces[1::2], strict=True):
         if key in params:
             raise InputError(f"{shown}: the parameter {key!r} is given twice. Remove one.")

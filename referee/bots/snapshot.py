@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import secrets
 import zipfile
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
@@ -17,9 +18,11 @@ from referee.bots.manifest import (
     MANIFEST_FILE,
     PYTHON,
     Manifest,
+    manifest_at,
     manifest_running,
     member_name,
     parse_manifest,
+    parse_stored_manifest,
 )
 from referee.bots.names import default_name
 from referee.bots.selection import IGNORE_FILE, Selection, file_member, is_referee_database
@@ -76,6 +79,12 @@ def snapshot_of(
     manifest = _manifest_among(members, f"{label}/{MANIFEST_FILE}")
     digest, size = cache_archive(members, label), sum(member.size for member in members)
     return Snapshot(manifest.name or default_name(name), digest, manifest, size, tuple(left_out))
+
+
+def address_digest(address: str) -> str:
+    """Of a new snapshot of the bot there."""
+    manifest = manifest_at(address, secrets.token_hex(16))
+    return cache_archive([Member.holding(MANIFEST_FILE, manifest)], "the address")
 
 
 def cache_archive(members: Sequence[Member], label: str) -> str:
@@ -135,7 +144,7 @@ def install_archive(digest: str, source: IO[bytes]) -> None:
 
 
 def manifest_of(digest: str) -> Manifest:
-    return parse_manifest(read_from_snapshot(digest, MANIFEST_FILE), MANIFEST_FILE)
+    return parse_stored_manifest(read_from_snapshot(digest, MANIFEST_FILE))
 
 
 def read_from_snapshot(digest: str, name: str) -> bytes:

@@ -10,6 +10,7 @@ import typer
 
 from referee.bots.archive import unpack
 from referee.bots.cache import scratch_folder
+from referee.bots.process.start import Origin
 from referee.bots.snapshot import archive_path, take_snapshot
 from referee.cli.command import Invocation, command
 from referee.cli.options import OneBot
@@ -182,6 +183,8 @@ def _packed(db: Path, bot: str) -> tuple[str, str, tuple[str, ...]]:
 
     with Store(db) as store:
         candidate, *others = find_candidates(store, [bot])
+    if candidate.origin is Origin.ADDRESS:
+        raise InputError(f"{candidate.name} is an address, and a contest takes only a bot's files.")
     if others or candidate.params:
         raise InputError(f"{bot}: submit one bot, with no parameters.")
     return candidate.name, candidate.digest, candidate.left_out

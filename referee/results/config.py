@@ -64,9 +64,9 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
         tuple[str, ...],
         Key(
             "BOT",
-            "Enter a bot: a folder, a file, a glob, a house bot, a stored NAME or NAME@VERSION, or "
-            "an engine as uci:COMMAND or gtp:COMMAND. Give it parameters as in my-bot,depth=3. "
-            "Repeat for each bot.",
+            "Enter a bot: a folder, a file, a glob, a house bot, a stored NAME or NAME@VERSION, an "
+            "address as http://HOST/PATH, or an engine as uci:COMMAND or gtp:COMMAND. Give it "
+            "parameters as in my-bot,depth=3. Repeat for each bot.",
             ("--bot",),
         ),
     ] = ()

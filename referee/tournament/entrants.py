@@ -4,7 +4,7 @@ import glob
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,11 +15,12 @@ from referee.arena.job import Entrant
 from referee.bots.engines import engine_snapshot, is_engine_command
 from referee.bots.house import HOUSE_BOTS, house_snapshot
 from referee.bots.house.snapshots import house_bot_name, house_bot_snapshot, house_bots
-from referee.bots.names import checked_name, split_params
+from referee.bots.names import checked_name, is_address, name_of_address, quoted, split_params
 from referee.bots.process.start import Origin, is_confined
 from referee.bots.snapshot import (
     BOT_SUFFIXES,
     Snapshot,
+    address_digest,
     manifest_member,
     manifest_of,
     snapshot_of,
@@ -37,12 +38,12 @@ from referee.results.store.rulings import excluded_bot_ids
 from referee.results.store.tournaments import Tournament, list_entrants, stored_book
 from referee.rules.spec import GameSpec
 from referee.seeds import Seed
-from referee.text import counted, printable, shortened
+from referee.text import counted
 from referee.tournament.game_choice import make_ready
 from referee.tournament.series import Lineup
 
 _NEVER_BOTS = ("__pycache__", "__MACOSX", "node_modules")
-_ENGINE_NAME = "name"  # the parameter that names an engine, and is none of its options
+_NAME = "name"  # the parameter that names an engine or an address, which does not get it
 
 
 class Candidate(msgspec.Struct, frozen=True):
@@ -74,6 +75,7 @@ class Candidate(msgspec.Struct, frozen=True):
             sandboxed=is_confined(self.origin, sandbox),
             speaks_protocol=not game.is_outside,
             submitted=self.origin is Origin.SUBMITTED,
+            remembers=self.origin is Origin.ADDRESS,
         )
 
 
@@ -96,40 +98,63 @@ def find_candidates(
     found: list[tuple[str, dict[str, str], _BotPath | None]] = []
     for reference in references:
         if not reference.strip() or "\0" in reference:
-            raise InputError(f"{reference!r} is not the name or path of a bot.")
+            raise InputError(f"'{quoted(reference)}' is not the name or path of a bot.")
         bot, params = split_params(reference, folder)
         if (tc := params.get(time_control.PARAMETER)) and not game.is_outside:
             try:
                 params[time_control.PARAMETER] = str(TimeControl.parse(tc))
             except InputError as error:
-                raise InputError(f"{printable(shortened(bot))}: {error}") from None
-        is_path = bot not in (*HOUSE_BOTS, *game.bots) and not is_engine_command(bot)
-        paths = list(_paths(store, bot, folder, note)) if is_path else []
+                raise InputError(f"{quoted(bot)}: {error}") from None
+        is_named = bot in (*HOUSE_BOTS, *game.bots) or is_engine_command(bot) or is_address(bot)
+        paths = [] if is_named else list(_paths(store, bot, folder, note))
         found += [(str(one.path), params, one) for one in paths] or [(bot, params, None)]
         if len(found) > MAX_BOTS:
-            raise InputError(f"{bot} takes the entrants past the limit of {MAX_BOTS:,} bots.")
+            raise InputError(
+                f"{quoted(bot)} takes the entrants past the limit of {MAX_BOTS:,} bots."
+            )
 
     @cache  # a bot that enters with many parameters has one snapshot
     def unchanged(bot: str, path: _BotPath | None) -> Candidate:
         return _at_path(store, path, game, keep_going) if path else _named(store, bot, folder, game)
 
+    at_address = cache(partial(_at_address, store))
+
     def candidate(bot: str, params: dict[str, str], path: _BotPath | None) -> Candidate:
-        options = {key: value for key, value in params.items() if key != _ENGINE_NAME}
+        options = {key: value for key, value in params.items() if key != _NAME}
+        if is_address(bot):
+            name = _chosen_name(bot, params, name_of_address(bot.strip()))
+            return replace(at_address(bot.strip(), name), params=options)
         if is_engine_command(bot) and not path:
             snapshot, options = engine_snapshot(bot, options, folder)
         else:
             plain = unchanged(bot, path)
-            if options == params or not (manifest := manifest_of(plain.digest)).protocol:
+            manifest = manifest_of(plain.digest)
+            if options == params or not (manifest.protocol or manifest.address):
                 return replace(plain, params=params)
             if not path or plain.stored:  # which keeps the name that it is stored under
-                return replace(plain, params=options, label=checked_name(params[_ENGINE_NAME], bot))
+                return replace(plain, params=options, label=_chosen_name(bot, params, ""))
             snapshot = Snapshot(plain.name, plain.digest, manifest, 0, plain.left_out)
-        if _ENGINE_NAME in params:
-            snapshot = replace(snapshot, name=checked_name(params[_ENGINE_NAME], printable(bot)))
+        snapshot = replace(snapshot, name=_chosen_name(bot, params, snapshot.name))
         in_bulk = bool(path and path.in_bulk)
         return replace(_of_snapshot(store, bot, snapshot, game, in_bulk), params=options)
 
     return [candidate(*one) for one in found]
+
+
+def _chosen_name(bot: str, params: dict[str, str], usual: str) -> str:
+    return checked_name(params[_NAME], quoted(bot)) if _NAME in params else usual
+
+
+def _at_address(store: Store, address: str, name: str) -> Candidate:
+    """The same address under the same name is the same version."""
+    bots.require_name_free(store, name, None)
+    for digest in (bot.digest for bot in bots.list_bots(store) if bot.name == name):
+        bots.restore_archive(store, digest)
+        if manifest_of(digest).address == address:
+            break
+    else:
+        digest = address_digest(address)
+    return Candidate(name, name, digest, origin=Origin.ADDRESS)
 
 
 def _paths(store: Store, bot: str, folder: Path, note: Callable[[str], None]) -> Iterator[_BotPath]:
@@ -188,6 +213,8 @@ def _origin(store: Store, name: str, digest: str, game: GameSpec, in_bulk: bool)
         return Origin.HOUSE
     if bots.is_submitted(store, digest):
         return Origin.SUBMITTED
+    if manifest_of(digest).address:
+        return Origin.ADDRESS
     return Origin.BULK if in_bulk else Origin.OWN
 
 

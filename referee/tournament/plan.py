@@ -1,6 +1,7 @@
 """A tournament before it is stored: everything found and checked, nothing yet changed."""
 
 import secrets
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import count
 from pathlib import Path
@@ -98,6 +99,8 @@ def make_plan(
     game, origins = config.setting.rules, {one.origin for one in candidates if not one.problem}
     if Origin.SUBMITTED in origins:
         require_fit_for_contestants(game)
+    if Origin.ADDRESS in origins:
+        _check_addresses(config, candidates)
     if game.source and not game.source.version and games.find_stored_game(store, game.name):
         note(f"{game.name} has changed, so this is a new version of it, with ratings of its own.")
     seed = str(config.seed or random_seed())
@@ -109,6 +112,22 @@ def make_plan(
     if is_guessable(seed) and (config.sandbox or origins & {Origin.BULK, Origin.SUBMITTED}):
         note("Warning: a bot could guess this seed, and so the deals. Leave it out in a contest.")
     return plan
+
+
+def _check_addresses(config: TournamentConfig, candidates: Sequence[Candidate]) -> None:
+    named = [(one.name, manifest_of(one.digest).address) for one in candidates]
+    addresses = Counter(address for _, address in named if address)
+    for name, address in named:
+        if address and config.setting.rules.is_outside:
+            raise InputError(
+                f"{config.game} has an outside referee, which starts its bots as programs. So "
+                f"{name} cannot play it from an address."
+            )
+        if addresses[address] > 1 and config.players == 1:
+            raise InputError(
+                f"the address of {name} enters twice. In solo play all get the same deals, and it "
+                "could remember them. Enter it once, or give each bot a server of its own."
+            )
 
 
 def check_places(store: Store, config: TournamentConfig, origins: Collection[Origin]) -> None:

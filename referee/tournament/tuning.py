@@ -7,7 +7,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from referee.bots.names import MAX_RANGES, Range, parse_range, split_params
+from referee.bots.cache import without_cache
+from referee.bots.names import MAX_RANGES, Range, is_address, parse_range, split_params
 from referee.bots.snapshot import manifest_of
 from referee.errors import InputError, RefereeError
 from referee.results.config import TournamentConfig, TuningConfig
@@ -74,14 +75,18 @@ def plan_tuning(
     if others:
         raise InputError(f"{tuned} is {len(others) + 1} bots. Name one to tune.")
     bot, given = split_params(tuned)
-    ranges = _ranges(params, manifest_of(found.digest).tune, bot)
+    # An address may hold a key, and a pickled function's folder does not last.
+    shown = found.name if is_address(bot) or without_cache(bot) != bot else bot
+    ranges = _ranges(params, manifest_of(found.digest).tune, shown)
     start = {name: _start(name, span, given.get(name)) for name, span in ranges.items()}
     if setting.players > 2 and not against:
         against = [with_params(bot, _as_text(start) | given)]
     probe = with_params(bot, {name: given[name] for name in given if name not in ranges})
     budget = {} if "deals" in flags else {"max_matches": _DEFAULT_MATCHES}
     plan = comparison.plan_comparison(run, [probe, probe, *against], bounds, {**budget, **flags})
-    plan.config = replace(plan.config, kind="tune", tune=TuningConfig(bot, ranges, start, restart))
+    plan.config = replace(
+        plan.config, kind="tune", tune=TuningConfig(shown, ranges, start, restart)
+    )
     return plan
 
 
@@ -309,4 +314,4 @@ def _notes(
                 "widen the range and tune again."
             )
     if check.elo_high < 0:
-        yield "The tuned values did worse than the start. Keep the start, or tune for longer."
+        yield comparison.WORSE_THAN_START

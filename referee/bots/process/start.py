@@ -39,6 +39,7 @@ _SYMPTOMS = re.compile(
 
 class Origin(Enum):
     HOUSE = auto()  # it came with the referee, or with a package that is installed beside it
+    ADDRESS = auto()  # it runs elsewhere, and only the referee's own relay runs here
     OWN = auto()  # a file or a folder that the user named by itself
     BULK = auto()  # entered by a glob, a zip file or --all-bots, and so perhaps unread
     SUBMITTED = auto()
@@ -76,8 +77,8 @@ def spawn(
 
 
 def is_confined(origin: Origin, asked: bool | None) -> bool:
-    if origin is Origin.SUBMITTED:
-        return True
+    if origin in (Origin.SUBMITTED, Origin.ADDRESS):
+        return origin is Origin.SUBMITTED
     if (choice := _choice(asked)) is not None:
         return choice
     return origin is Origin.BULK or (origin is Origin.OWN and not sandbox_problem())
