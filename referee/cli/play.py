@@ -305,7 +305,7 @@ def _print_comparison(cli: Invocation, result: Comparison) -> None:
         replay = cli.command_line("replay", bad.match)
         behind = f"behind by {figure_text(-bad.score)} a match"
         score = f"scored {bad.score:.0%}" if result.payoff is None else behind
-        say(f"  {replay}  # deal {bad.deal}, {score}; same deal in {twins}")
+        say(f"  {replay}  # deal {bad.deal}, {score}; paired with {twins}")
     if result.is_open():
         say(f"To play on: {cli.command_line('compare', '--resume', result.name)}")
 

@@ -4,6 +4,7 @@ import json
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from itertools import count
 
 import msgspec
@@ -153,15 +154,16 @@ class LadderField:
         bots.restore_archive(self._store, bot.digest)
         game, is_opponent = self._contest.setting.game, (bot.id, params) in self._opponents
         named = is_opponent or submissions.accepted_for(self._store, bot.id, game)
-        if not manifest_of(bot.digest).plays(game, named=named):
+        if not (manifest := manifest_of(bot.digest)).plays(game, named=named):
             return None
         player_id = bots.player_id(self._store, bot, params)
         number = contests.enter_once(self._store, self._contest, player_id)
         self.player_ids[number] = player_id
         label = bots.with_params(bot.name, params)
-        return Entrant(
-            number, label, bot.version, bot.digest, params, sandboxed=True, submitted=True
-        )
+        entrant = partial(Entrant, number, label, bot.version, bot.digest, params)
+        if manifest.address and is_opponent:  # which only the organiser can have named
+            return entrant(remembers=True)
+        return entrant(sandboxed=True, submitted=True)
 
     def _update_active(self) -> bool:
         before = self.active

@@ -8,6 +8,7 @@ from typing import BinaryIO, cast
 
 import msgspec
 
+from referee.bots.names import quoted
 from referee.errors import InputError, suggest
 from referee.results.store.database import Store, now
 
@@ -81,7 +82,7 @@ def get_bot(store: Store, reference: str) -> StoredBot:
     """Also a guest, who has matches and faults as a bot does."""
     if bot := _find_bot_or_guest(store, reference):
         return bot
-    raise InputError(f"unknown bot {reference!r}. {suggest(reference, bot_names(store))}")
+    raise InputError(f"unknown bot '{quoted(reference)}'. {suggest(reference, bot_names(store))}")
 
 
 def find_version(store: Store, name: str, digest: str) -> StoredBot | None:

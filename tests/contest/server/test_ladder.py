@@ -15,6 +15,7 @@ from referee.files import cache_folder
 from referee.results.store import Store
 from referee.results.store.matches import list_matches, replay_text
 from referee.v1 import contest_pb2 as pb
+from tests.arena.test_addresses import conversations, faults, serving
 from tests.bots.making import folder_of
 from tests.contest.server.serving import Server, player, waiting_build
 from tests.support import REFEREE, eventually, referee_json
@@ -209,3 +210,11 @@ def test_by_payoff_all_meet_equally_often_on_whole_deals_also_after_a_restart(tm
     met = Counter(frozenset(json.loads(entrants)) for entrants, _ in played)
     assert len(met) == 3
     assert max(met.values()) - min(met.values()) <= 1
+
+
+def test_the_organisers_opponent_may_be_at_an_address(tmp_path):
+    with serving() as remote:
+        keys = f'bots = ["{remote.address},name=remote", "sparring"]\n'
+        with Server(tmp_path / "server", keys=keys) as server:
+            eventually(lambda: ("remote", 1) in ranked(server))
+    assert conversations(remote) and faults(server.db.parent) == []
