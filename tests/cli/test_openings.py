@@ -130,7 +130,7 @@ def test_a_book_is_its_openings_however_it_was_saved(tmp_path):
         ("1 2\n\n1 4\n", r"book.txt, line 3: move 2, '4', is not legal"),
         ("1\n" + "3 " * 7, r"book.txt, line 2: move 7, '3', ends the match"),
         ('["1", ', r"book.txt, line 1: .* JSON list"),
-        ("[[1]]", r"book.txt, line 1: .* JSON list"),
+        ("[null]", r"book.txt, line 1: .* JSON list"),
         ("1 " * 1001, r"book.txt, line 1: more than the limit of 1,000 moves"),
         ("\n# none\n", r"book.txt: it has no openings"),
         ("\n".join(map(str, range(50_001))), r"book.txt: more than the limit of 50,000"),

@@ -94,8 +94,8 @@ def test_nothing_may_follow_the_result():
 
 def test_a_file_past_the_size_limit_is_refused(tmp_path):
     with (tmp_path / "huge.jsonl").open("wb") as file:
-        file.truncate(32 * 2**20 + 1)
-    with pytest.raises(InputError, match="32 MiB"):
+        file.truncate(256 * 2**20 + 1)
+    with pytest.raises(InputError, match="256 MiB"):
         read_replay_file(tmp_path / "huge.jsonl")
 
 

@@ -25,4 +25,4 @@ def test_the_debugging_page_finds_shows_and_repeats_its_bots_fault(tmp_path):
 def test_the_manifest_on_the_bots_page_sets_every_key():
     manifest = parse_manifest(Page("bots.md").blocks("toml")[0].encode(), "bots.md")
     unset = [key for key in manifest.__struct_fields__ if not getattr(manifest, key)]
-    assert unset == ["protocol"]  # which rules out those games
+    assert unset == ["protocol", "address"]  # one rules out those games, and the other is no key

@@ -15,7 +15,7 @@ from referee.files import cache_folder
 from referee.results.store import Store
 from referee.results.store.matches import list_matches, replay_text
 from referee.v1 import contest_pb2 as pb
-from tests.arena.test_addresses import conversations, faults, serving
+from tests.arena.remote import conversations, faults, serving
 from tests.bots.making import folder_of
 from tests.contest.server.serving import Server, player, waiting_build
 from tests.support import REFEREE, eventually, referee_json

@@ -152,7 +152,7 @@ def test_json_as_other_languages_write_it_is_understood(line, expected):
         (b'{"id": 1, "action": {"play": {"card": 1}, "play": {"card": 2}}}', "two actions"),
         (b'{"id": 1, "action": {"wait": {}}}{"id": 2}', "is not JSON"),
         (b'{"id": 1, "action": {"move": "a", "move": "b"}}', "two actions"),
-        (b'{"id": 1, "action": {"move": 3}}', "move must be a string"),
+        (b'{"id": 1, "action": {"move": null}}', "cannot be null"),
         (b'{"id": 1, "action": {"move": "\\ud800"}}', "surrogate"),
         (b'{"id": 1, "action": {"jump": {}}}', "unknown action 'jump'"),
         (b'{"id": "1", "action": {"wait": {}}}', "id must be a whole number"),
