@@ -7,19 +7,19 @@ from referee.errors import require_extra
 from referee.rules import Game
 from referee.rules.spec import OPENSPIEL_PREFIX
 
-EDITION = 2
+EDITION = 3
 """Of the adapter. It is part of a game's version, so that a stored match keeps its rules."""
 
 
 def openspiel_game(name: str, digest: str = "") -> type[Game]:
     """The game that `chess` or `openspiel:chess` names. Raises `InputError` if it does not fit.
 
-    It is of today's edition, unless `digest` is that of the first.
+    It is of today's edition, unless `digest` is that of an earlier one.
     """
     _require_library()
     from referee.games.openspiel.adapter import find_type, game_class
 
-    edition = 1 if digest == edition_digest(1) else EDITION
+    edition = next((n for n in range(1, EDITION) if digest == edition_digest(n)), EDITION)
     return game_class(find_type(name.removeprefix(OPENSPIEL_PREFIX)).short_name, edition)
 
 

@@ -1,9 +1,11 @@
 """One `Game` that plays any of OpenSpiel's, and a subclass of it for each that fits."""
 
 import copy
+import re
 from collections import Counter
 from collections.abc import Mapping
 from functools import cache
+from itertools import product
 from typing import Any, ClassVar, Self
 
 import pyspiel
@@ -30,6 +32,8 @@ _FOLLOWING = {
     **dict.fromkeys(("hex", "dark_hex", "dark_hex_ir"), ("num_rows", "num_cols")),
     "quoridor": ("wall_count",),
 }
+_FEN = re.compile(r"(?:[\w?+~ ]+/){3,}")  # a seat's may have "?" or " " for a square
+_RANKS = "23456789TJQK"
 
 
 class OpenSpielGame(Game):
@@ -86,6 +90,7 @@ class OpenSpielGame(Game):
         # They are told each observation that no turn of theirs shows.
         forgets = self.edition > 1 and library.shows_only_the_present(self.kind)
         self.observers = range(self.players if forgets else 0)
+        self.deal: list[str] = []  # the names of chance's first outcomes
         self.advance(is_deal=True)
 
     def advance(self, is_deal: bool = False) -> None:
@@ -95,7 +100,10 @@ class OpenSpielGame(Game):
             for seat in () if is_deal else self.observers:
                 self.tell(seat, self.observation(seat))
             actions, weights = zip(*state.chance_outcomes(), strict=True)
-            state.apply_action(self.random.choices(actions, weights)[0])
+            (outcome,) = self.random.choices(actions, weights)
+            if is_deal:
+                self.deal.append(state.action_to_string(state.current_player(), outcome))
+            state.apply_action(outcome)
         self.moves: dict[int, dict[str, int]] = {}  # by mover: the action of each name
         if state.is_simultaneous_node():
             named = {seat: named_actions(state, seat) for seat in range(self.players)}
@@ -154,8 +162,57 @@ class OpenSpielGame(Game):
     def scores(self) -> list[float]:
         return list(self.state.returns())
 
-    def picture(self) -> str:
-        return str(self.state)
+    def picture(self, seat: int | None = None) -> str | None:
+        if self.edition < 3:
+            return str(self.state) if seat is None else None
+        if seat is not None:  # from its own text alone, so that it gives nothing away
+            return self.redrawn(self.shown(seat, "string"))
+        if drawn := self.redrawn(text := str(self.state)):
+            return drawn
+        is_terse = self.deal and "\n" not in text  # a row of bare numbers, as in liar's dice
+        return f"{text}\nChance: {', '.join(self.deal)}" if is_terse else text
+
+    def redrawn(self, text: str) -> str | None:
+        """For people, if OpenSpiel's text is a code."""
+        if self.short_name.endswith(("kuhn_poker", "leduc_poker")):
+            return self.with_card_names(text)
+        return board_of(text, self.short_name == "shogi")
+
+    def with_card_names(self, text: str) -> str:
+        """These two only number their cards, from the lowest. There is a rank more than seats."""
+        ranks, is_kuhn = _RANKS[-self.players - 1 :], self.short_name == "kuhn_poker"
+        suits = [""] if is_kuhn or self.options.get("suit_isomorphism") else "♠♥"
+        cards = {str(n): "".join(card) for n, card in enumerate(product(ranks, suits))}
+        bets = {"p": "Pass", "b": "Bet", "0": "Fold", "1": "Call", "2": "Raise"}
+        if is_kuhn:  # as in "0 2 pb"
+            dealt = text.rstrip("pb")
+            text = f"Cards: {dealt}\nBets: {' '.join(text.removeprefix(dealt))}"
+        text = text.replace("][", "\n").replace("[Observer", "Observer").removesuffix("]")
+        lines = []
+        for line in text.splitlines():
+            label, _, codes = line.partition(":")
+            if label.startswith(("Cards", "Private", "Public")):
+                line = f"{label}: {' '.join(cards.get(code, '-') for code in codes.split())}"
+            elif label in ("Bets", "Round1", "Round2"):
+                line = f"{label}: {', '.join(bets[code] for code in codes.split())}"
+            lines.append(line)
+        return "\n".join(lines)
+
+    def reason(self) -> str | None:
+        """OpenSpiel gives none. Only its chess-like states tell enough to work one out."""
+        if self.edition < 3:
+            return None
+        state, is_draw = self.state, self.players > 1 and len(set(self.scores())) == 1
+        if hasattr(state, "num_repetitions"):
+            board, is_shogi = state.board(), self.short_name == "shogi"
+            if not (board.has_legal_moves(False) if is_shogi else board.has_legal_moves()):
+                return "a stalemate" if is_draw else "checkmate"
+            if state.is_repetition_end() if is_shogi else state.is_repetition_draw():
+                return "repetition"
+        if is_draw and self.short_name == "chess":
+            is_fifty = int(str(state).split()[4]) >= 100
+            return "the fifty-move rule" if is_fifty else "insufficient material"
+        return "a draw" if is_draw else None
 
     def copy(self) -> Self:
         twin = copy.copy(self)
@@ -173,6 +230,26 @@ def named_actions(state: Any, seat: int) -> dict[str, int]:
         name if name and uses[name] == 1 else f"{name} #{action}".lstrip(): action
         for name, action in zip(names, actions, strict=True)
     }
+
+
+def board_of(text: str, is_shogi: bool) -> str | None:
+    """Of a text that begins with a FEN. The rest of it follows, such as who is to move."""
+    if not (fen := _FEN.match(text)):
+        return None
+    size, squares = fen[0].count("/") + 1, list[str]()
+    for square in re.finditer(r"\+?[^/]~?", text):  # "+" and "~" mark a promoted piece
+        squares += "." * int(square[0]) if square[0].isdigit() else [square[0]]
+        if len(squares) >= size * size:
+            break
+    ranks, files = "987654321"[-size:], "abcdefghi"[:size]
+    if is_shogi:
+        ranks, files = files, ranks
+    squares += files
+    lines = [
+        rank + "".join(each.rjust(3) for each in squares[row * size : (row + 1) * size])
+        for row, rank in enumerate(f"{ranks} ")
+    ]
+    return "\n".join([*lines, "", text[square.end() :].strip()])
 
 
 def find_type(name: str) -> Any:

@@ -1,4 +1,5 @@
 import random
+import re
 import sys
 from types import SimpleNamespace
 
@@ -36,6 +37,98 @@ def test_a_move_is_an_actions_name_and_the_state_has_its_number():
     assert turn.state["text"].startswith("rnbqkbnr/pppppppp/8/8/4P3/8/PPPP1PPP/RNBQKBNR b")
     assert (turn.state["game"], turn.state["history"]) == ("chess()", [e4])
     assert "tensor" not in turn.state
+
+
+def played(name, moves, **options):
+    match = dealt(name, **options)
+    for move in moves.split():
+        match.step(dict.fromkeys(match.turns, move))
+    return match
+
+
+@pytest.mark.parametrize(
+    ("name", "moves", "seat", "lines"),
+    [
+        ("chess", "e4", None, ["4  .  .  .  .  P  .  .  .", "   a  b  c  d  e  f  g  h"]),
+        ("chess", "e4", 0, ["8  r  n  b  q  k  b  n  r", "b KQkq - 0 1"]),
+        ("crazyhouse", "e4 d5 exd5", None, ["1  R  N  B  Q  K  B  N  R", "[P] b KQkq - 0 2"]),
+        ("shogi", "7g7f 3c3d 8h2b+", None, ["b  .  r  .  .  .  .  . +B  ."]),
+        ("dark_chess", "e4", 0, ["4  ?  ?  ?  ?  ?  ?  ?  ?"]),
+    ],
+)
+def test_a_fen_is_drawn_as_a_board(name, moves, seat, lines):
+    assert set(lines) <= set(played(name, moves).game.picture(seat).split("\n"))
+
+
+@pytest.mark.parametrize("name", ["antichess", "rbc", "kriegspiel", "dark_chess", "shogi"])
+def test_a_board_keeps_its_shape_all_through_a_match(name):
+    match = dealt(name)
+    for _ in range(80):
+        if match.turns:
+            match.step({}, at_random)
+        for picture in [match.game.picture(), *filter(None, map(match.game.picture, (0, 1)))]:
+            *rows, _, rest = picture.split("\n")
+            assert {len(row) for row in rows} == {3 * len(rows) - 2} and "/" not in rest
+
+
+@pytest.mark.parametrize(
+    ("name", "moves", "reason"),
+    [
+        ("chess", "f3 e5 g4 Qh4#", "checkmate"),
+        ("chess", "Nf3 Nf6 Ng1 Ng8 " * 2, "repetition"),
+        ("shogi", "2h3h 8b7b 3h2h 7b8b " * 3, "repetition"),
+        ("tic_tac_toe", "x(0,0) o(1,1) x(0,1) o(0,2) x(2,0) o(1,0) x(1,2) o(2,1) x(2,2)", "a draw"),
+    ],
+)
+def test_a_match_says_why_it_ended(name, moves, reason):
+    assert played(name, moves).result.reason == reason
+
+
+@pytest.mark.parametrize(
+    ("fen", "move", "reason"),
+    [
+        ("7k/8/8/6Q1/8/8/8/K7 w - - 0 1", "Qg6", "a stalemate"),
+        ("7k/8/8/8/8/8/1r6/K7 w - - 0 1", "Kxb2", "insufficient material"),
+        ("7k/8/8/8/8/8/1R6/K7 w - - 99 80", "Rb3", "the fifty-move rule"),
+    ],
+)
+def test_a_draw_at_chess_has_its_rule(fen, move, reason):
+    game = dealt("chess").game
+    game.state = game.game.new_initial_state(fen)
+    game.state.apply_action(game.state.string_to_action(move))
+    assert game.state.is_terminal() and game.reason() == reason
+
+
+@pytest.mark.parametrize(
+    ("name", "players", "options", "check"),
+    [
+        ("kuhn_poker", 2, {}, "Pass"),
+        ("kuhn_poker", 3, {}, "Pass"),
+        ("leduc_poker", 2, {}, "Call"),
+        ("leduc_poker", 3, {"suit_isomorphism": True}, "Call"),
+    ],
+)
+def test_cards_have_the_names_that_win_a_showdown_and_a_seat_sees_its_own(
+    name, players, options, check
+):
+    for seed in range(20):
+        match = dealt(name, players, seed, **options)
+        scores = match.finish(lambda turn: check).scores
+        cards = re.search("Cards.*: (.*)", match.game.picture())[1].split()
+        public, hands = cards[:-players], cards[-players:]
+        pairs = [card[0] for card in public]
+        worth = [(card[0] in pairs, "TJQK".index(card[0])) for card in hands]
+        assert [score == max(scores) for score in scores] == [one == max(worth) for one in worth]
+        for seat, hand in enumerate(hands):
+            seen = match.game.picture(seat)
+            assert re.findall(r"\b[TJQK]\b[♠♥]?", seen) == [hand, *public]
+            assert f": {check}, {check}" in seen
+
+
+def test_a_position_of_bare_numbers_has_the_names_of_its_deal():
+    game = dealt("liars_dice").game
+    assert re.fullmatch(r"(\d) (\d) ?\nChance: Roll \1, Roll \2", game.picture())
+    assert game.picture(0) is None
 
 
 def test_actions_that_share_a_name_are_told_apart():
@@ -104,7 +197,7 @@ def messages(name, players, chance, seat, turns):
         ((mover, turn),) = match.next_turns().items()
         sent += [turn] * (mover == seat)
         match.answer(mover, turn.legal[0])
-    return [*map(encode_response, sent)], engine.game.picture()
+    return [*map(encode_response, sent), engine.game.picture(seat)], engine.game.picture()
 
 
 def hearts_deal(seed):

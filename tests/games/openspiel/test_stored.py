@@ -1,4 +1,4 @@
-"""What release 0.2.0 stored keeps its rules and its meaning, and new runs get today's."""
+"""What an earlier edition stored keeps its rules and its meaning, and new runs get today's."""
 
 import hashlib
 import re
@@ -24,6 +24,14 @@ def first_digest():
 def test_a_replay_that_it_wrote_verifies(name, tmp_path):
     text = (Path(__file__).parent / "first_edition" / f"{name}.jsonl").read_text()
     (tmp_path / "old.jsonl").write_text(re.sub("[0-9a-f]{64}", first_digest(), text))
+    referee("replay", "old.jsonl", "--verify", f"--game=openspiel:{name}", cwd=tmp_path)
+
+
+@pytest.mark.parametrize("name", ["chess", "leduc_poker"])
+def test_a_replay_from_before_boards_and_reasons_verifies(name, tmp_path):
+    text = (Path(__file__).parent / "second_edition" / f"{name}.jsonl").read_text()
+    digest = hashlib.sha256(f"{version('open_spiel')}\0{2}".encode()).hexdigest()
+    (tmp_path / "old.jsonl").write_text(re.sub("[0-9a-f]{64}", digest, text))
     referee("replay", "old.jsonl", "--verify", f"--game=openspiel:{name}", cwd=tmp_path)
 
 
