@@ -9,7 +9,7 @@ import inspect
 import os
 import sys
 import traceback
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import find_spec
@@ -213,6 +213,24 @@ def load_game(path: Path, folder: Path | None = None) -> type[Game]:
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return game
+
+
+class Reloader:
+    """Pickled ahead of a game's objects, it loads the game's file wherever they are unpickled.
+
+    Pickle finds a class by importing its module, and no import can find that of a file.
+    """
+
+    def __init__(self, module: str, paths: Sequence[Path] = ()) -> None:
+        self._module = module
+        if paths and module not in sys.modules and load_game(*paths).__module__ != module:
+            raise InputError(f"{paths[0]} has changed since this was pickled. Make it anew.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if not (name := self._module).startswith(_MODULE_PREFIX):
+            return Reloader, (name,)
+        paths = [sys.modules[name].__file__, *sys.modules[f"{name}_folder"].__path__[-1:]]
+        return Reloader, (name, [Path(str(path)) for path in paths])
 
 
 def _run(source: str, path: Path, name: str, folders: list[str]) -> ModuleType:

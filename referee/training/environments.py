@@ -15,27 +15,40 @@ from numpy.typing import NDArray
 
 from referee.bots.house import uniform
 from referee.errors import InputError, suggest
+from referee.games.drawing import scene_class, svg_document
 from referee.games.encoding import Observation, encoding_for
-from referee.games.loader import GameReference, find_game
+from referee.games.loader import GameReference, Reloader, find_game
+from referee.games.registry import GAMES
 from referee.kit import Simulation, Turn
 from referee.kit.simulation import Bot
 from referee.match.actions import Action
-from referee.rules import IllegalAction
+from referee.match.engine import draws_seats
+from referee.rules.game import IllegalAction, snapshot
 
 _Infos = dict[str, dict[str, Any]]
 _Report = tuple[dict[str, Observation], dict[str, float], dict[str, bool], dict[str, bool], _Infos]
 
 _ILLEGAL_SOLO_REWARD = -1000.0  # a solo reward is a score, which may well be below -1
 _MOST_DEALS = 1000
+_RENDER_MODES = ["ansi", "human"]
 
 
 class Episodes:
     """What all three kinds of environment share: `lockstep` matches, as numbers in and out."""
 
     def __init__(
-        self, game: GameReference, players: int | None, options: Mapping[str, object] | None
+        self,
+        game: GameReference,
+        players: int | None,
+        options: Mapping[str, object] | None,
+        render_mode: str | None,
     ) -> None:
-        self.rules = rules = find_game(game)
+        rules = find_game(game)
+        self._reloader = Reloader(rules.__module__)  # first, so that it is unpickled first
+        if render_mode not in (None, *_RENDER_MODES):
+            raise InputError(f'render_mode must be "ansi", "human" or None, not {render_mode!r}.')
+        self.rules, self.render_mode = rules, render_mode
+        self.metadata = {"name": rules.name, "render_modes": _RENDER_MODES, "render_fps": 4}
         self.players = rules.declaration().usual_seats if players is None else players
         self._options = rules.complete_options(self.players, options or {})
         self.encoding = encoding_for(rules, self.players, self._options)
@@ -72,6 +85,22 @@ class Episodes:
         self._play({seat: self.movers[seat][number] for seat, number in chosen.items()})
         self._advance()
 
+    @property
+    def ending(self) -> tuple[bool, bool]:
+        """Whether it is terminated, and whether it is truncated."""
+        is_cut_short = self.info.get("reason") == "limit"
+        return not self.movers and not is_cut_short, is_cut_short
+
+    def render(self) -> str | None:
+        if self.render_mode == "human":
+            print(self._as_text(), end="\n\n")
+        return self._as_text() if self.render_mode == "ansi" else None
+
+    def show(self) -> None:
+        """In that mode an environment renders itself, after each reset and step."""
+        if self.render_mode == "human":
+            self.render()
+
     def observe(self, seat: int) -> Observation:
         if seat in self.movers:
             return self.encoding.observe(self._latest[seat], self.movers[seat])
@@ -86,6 +115,18 @@ class Episodes:
 
     def action_space(self) -> Space[Any]:
         return spaces.Discrete(self.encoding.action_count)
+
+    def _as_text(self) -> str:
+        """The game's picture if that is text, or else the table as a list of moves gives it."""
+        game: Any = self.match.game
+        picture: str | None = game.picture(seat=None) if draws_seats(self.rules) else game.picture()
+        if picture and not svg_document(picture):
+            return picture
+        views = {seat: game.view(seat) for seat in range(self.players)}
+        if not game.typed_messages:
+            views = {seat: snapshot(view) for seat, view in views.items()}
+        setting = GAMES.conditions(self.rules, self.players, self._options, "lockstep")
+        return "\n".join(scene_class(setting)(setting, views).as_text([f"seat_{n}" for n in views]))
 
     def _play(self, actions: Mapping[int, Action]) -> None:
         try:
@@ -136,10 +177,9 @@ def _share_beaten(rank: int, ranks: tuple[int, ...]) -> float:
 
 
 class _SeatsAsAgents:
-    render_mode = "ansi"
-
     def __init__(self, episodes: Episodes) -> None:
-        self.metadata = {"name": episodes.rules.name, "render_modes": [self.render_mode]}
+        self.metadata = episodes.metadata
+        self.render_mode = episodes.render_mode
         self.possible_agents = [f"seat_{seat}" for seat in range(episodes.players)]
         self.agents: list[str] = []
         self._episodes, self._chance = episodes, random.Random()
@@ -153,8 +193,8 @@ class _SeatsAsAgents:
     def action_space(self, agent: str) -> Space[Any]:
         return self.action_spaces[agent]
 
-    def render(self) -> str:
-        return self._episodes.match.game.picture() or ""
+    def render(self) -> str | None:
+        return self._episodes.render()
 
     def close(self) -> None:
         """It holds nothing but memory."""
@@ -168,10 +208,11 @@ class _SeatsAsAgents:
     def _outcome(self) -> tuple[dict[str, float], dict[str, bool], dict[str, bool], _Infos]:
         """The rewards, terminations, truncations and infos."""
         episodes = self._episodes
+        terminated, truncated = episodes.ending
         return (
             dict(zip(self._seats, episodes.rewards, strict=True)),
-            dict.fromkeys(self._seats, not episodes.movers),
-            dict.fromkeys(self._seats, False),
+            dict.fromkeys(self._seats, terminated),
+            dict.fromkeys(self._seats, truncated),
             {agent: dict(episodes.info) for agent in self._seats},
         )
 
@@ -189,7 +230,7 @@ class AecEnv(_SeatsAsAgents, pettingzoo.AECEnv):  # type: ignore[misc]
         return self._episodes.observe(self._seats[agent])
 
     def step(self, action: SupportsIndex | None) -> None:
-        if self.terminations[self.agent_selection]:
+        if not self._episodes.movers:
             self._was_dead_step(action)
             return
         if action is None:
@@ -206,6 +247,7 @@ class AecEnv(_SeatsAsAgents, pettingzoo.AECEnv):  # type: ignore[misc]
         self.rewards, self.terminations, self.truncations, self.infos = self._outcome()
         self._cumulative_rewards = dict(self.rewards)  # all come at the end
         self.agent_selection = self.possible_agents[min(self._episodes.movers, default=0)]
+        self._episodes.show()
 
 
 class ParallelEnv(_SeatsAsAgents, pettingzoo.ParallelEnv):  # type: ignore[misc]
@@ -226,6 +268,7 @@ class ParallelEnv(_SeatsAsAgents, pettingzoo.ParallelEnv):  # type: ignore[misc]
         return self._report()
 
     def _report(self) -> _Report:
+        self._episodes.show()
         rewards, terminations, truncations, infos = self._outcome()
         observations = {agent: self._episodes.observe(seat) for agent, seat in self._seats.items()}
         for agent, seat in self._seats.items():
@@ -246,6 +289,7 @@ class GymEnv(gymnasium.Env[Observation, SupportsIndex]):
             raise InputError(f"{players} seats take 1 to {players - 1} opponents.")
         self._episodes, self._fixed_seat, self._seat = episodes, seat, 0
         self._opponents = list(map(self._find_opponent, opponents))
+        self.metadata, self.render_mode = episodes.metadata, episodes.render_mode
         self.observation_space = episodes.observation_space()
         self.action_space = episodes.action_space()
 
@@ -257,13 +301,18 @@ class GymEnv(gymnasium.Env[Observation, SupportsIndex]):
         self._seat = chance.randrange(players) if self._fixed_seat is None else self._fixed_seat
         others = [(self._seat + step) % players for step in range(1, players)]
         self._episodes.deal(chance, dict(zip(others, cycle(self._opponents))))
+        self._episodes.show()
         return self._episodes.observe(self._seat), {"seat": self._seat}
 
     def step(self, action: SupportsIndex) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         episodes, seat = self._episodes, self._seat
         episodes.step({seat: action})
+        episodes.show()
         info = {"seat": seat, **episodes.info}
-        return episodes.observe(seat), episodes.rewards[seat], not episodes.movers, False, info
+        return episodes.observe(seat), episodes.rewards[seat], *episodes.ending, info
+
+    def render(self) -> Any:
+        return self._episodes.render()
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Where sb3-contrib's MaskablePPO looks for the mask."""

@@ -34,7 +34,7 @@ def test_a_game_is_found_by_its_title_its_file_its_folder_or_its_manifest(tmp_pa
         find_game(each) for each in ("g", folder, "g/game.toml", "g/src/nim.py", "g\\src\\nim.py")
     }
     assert find_game(nim) is nim
-    assert Simulation.deal("g").game.name == "nim"
+    assert Simulation.deal("./g").game.name == "nim"
 
 
 @pytest.mark.parametrize(

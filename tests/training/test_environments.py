@@ -1,7 +1,9 @@
 """The environments, held to their libraries' own tests and to the referee's rules."""
 
+import pickle
 import random
 import re
+import shutil
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -24,6 +26,7 @@ CONNECT_FOUR = ROOT / "clients/games/python"
 pytestmark = pytest.mark.filterwarnings(
     "ignore:Observation (is not a NumPy|space for each|numpy array is all zeros|is a single)",
     "ignore:Action mask numpy array is all zeros",
+    "ignore:.*Not able to test alternative render modes",  # Gymnasium's, without a registry entry
 )
 
 
@@ -37,6 +40,19 @@ class Spelling(Words):
     encode = staticmethod(lambda turn: [len(turn.state[0]) / 3])
 
 
+class Heaps(Nim):
+    """Nim, with moves that are not text."""
+
+    all_moves = staticmethod(lambda players, options: [{"take": (n,), "a": 0.0} for n in (1, 2, 3)])
+    encode = staticmethod(lambda turn: [turn.state["stones"] / 21])
+
+    def legal(self, seat):
+        return [{"a": 0, "take": [int(move)]} for move in super().legal(seat)]
+
+    def apply(self, seat, move):
+        super().apply(seat, str(move["take"][0]))
+
+
 SETTINGS = [
     *((name, None, {}) for name in GAMES),
     ("times-a-ticking", 3, {"catch": "players", "deck_size": 20}),
@@ -46,6 +62,7 @@ SETTINGS = [
     ("old-maid", 6, {"hand_size": 2}),
     (CONNECT_FOUR, None, {"rows": 4}),
     (Coins, 3, {}),
+    (Heaps, None, {}),
     (Spelling, 3, {}),
 ]
 each_setting = pytest.mark.parametrize(
@@ -67,7 +84,8 @@ def hashing_policy(seen):
 def play_out(env, policy, seed):
     seen, over = env.reset(seed=seed)[0], False
     while not over:
-        seen, reward, over, _, info = env.step(policy(seen))
+        seen, reward, terminated, truncated, info = env.step(policy(seen))
+        over = terminated or truncated
     return reward, info
 
 
@@ -80,7 +98,7 @@ def test_the_libraries_own_tests_pass(game, players, options):
     parallel_api_test(parallel_env(game, players, options), num_cycles=20)
     seed_test(lambda: aec_env(game, players, options), num_cycles=10)
     parallel_seed_test(lambda: parallel_env(game, players, options), num_cycles=10)
-    check_env(gym_env(game, players=players, options=options), skip_render_check=True)
+    check_env(gym_env(game, players=players, options=options), skip_close_check=True)
 
 
 @pytest.mark.parametrize(("game", "players", "options"), SETTINGS[:-1], ids=str)
@@ -129,6 +147,96 @@ def test_an_observation_does_not_depend_on_cards_that_the_seat_cannot_see(game, 
     assert (after[0] == before[0]) == (game == "memory")
 
 
+@each_setting
+def test_it_renders_the_table_as_text_from_the_deal_to_the_end(game, players, options):
+    env, frames = gym_env(game, players=players, options=options), []
+
+    def watching(seen):
+        frames.append(env.render())
+        return hashing_policy(seen) if len(frames) < 20 else np.argmin(seen["action_mask"])
+
+    play_out(env, watching, 1)
+    assert env.render() != frames[0]
+    assert all(frame.strip() and "<svg" not in frame for frame in frames)
+
+
+@pytest.mark.parametrize(
+    ("make", "action"), [(gym_env, 0), (aec_env, 0), (parallel_env, {"seat_0": 0})]
+)
+def test_the_human_mode_prints_after_each_reset_and_step(make, action, capsys):
+    text, human, silent = (make(Heaps, render_mode=mode) for mode in ("ansi", "human", None))
+    frames = []
+    for env in (text, human, silent):
+        env.reset(seed=1)
+        frames += [env.render()] if env is text else []
+        env.step(action)
+    assert frames[0] != text.render()
+    assert capsys.readouterr().out == f"{frames[0]}\n\n{text.render()}\n\n"
+    assert human.render() is silent.render() is None
+    with pytest.raises(InputError, match="render_mode must be"):
+        make(Heaps, render_mode="rgb_array")
+
+
+@pytest.mark.parametrize(("limit", "ending"), [(2, (False, True)), (100, (True, False))])
+def test_the_step_limit_truncates_and_the_games_own_end_terminates(limit, ending):
+    game = type("Short", (Heaps,), {"step_limit": limit})
+    gym, aec, parallel = gym_env(game), aec_env(game), parallel_env(game)
+    for env in (gym, aec, parallel):
+        env.reset(seed=0)
+    while not any(flags := gym.step(0)[2:4]):
+        pass
+    endings = [flags]
+    for _ in aec.agent_iter():
+        flags = aec.last()[2:4]
+        endings += [flags] * any(flags)
+        aec.step(None if any(flags) else 0)
+    while parallel.agents:
+        _, _, terminated, truncated, _ = parallel.step({"seat_0": 0, "seat_1": 0})
+    endings += zip(terminated.values(), truncated.values(), strict=True)
+    assert endings == [ending] * 5
+
+
+def first_allowed(seen):
+    return seen["action_mask"].argmax()
+
+
+def go_on(envs):
+    """One more step of a Gymnasium, an AEC and a parallel environment, and then a new match."""
+    gym, aec, parallel = envs
+    gym.step(gym.action_masks().argmax())
+    aec.step(first_allowed(aec.last()[0]))
+    seen = parallel.reset()[0]
+    parallel.step({agent: first_allowed(seen[agent]) for agent in seen})
+    return [env.render() for env in envs]
+
+
+def unpickled_elsewhere(data):
+    code = "import pickle, sys; from tests.training.test_environments import go_on; "
+    code += "envs = pickle.loads(pickle.dumps(pickle.load(sys.stdin.buffer))); "
+    code += "pickle.dump([*map(go_on, envs)], sys.stdout.buffer)"
+    return subprocess.run([sys.executable, "-c", code], input=data, capture_output=True, cwd=ROOT)
+
+
+def test_an_environment_goes_on_in_another_process_and_another_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rules = shutil.copytree(CONNECT_FOUR, tmp_path / "my-game") / "connect_four.py"
+    (tmp_path / "my-game" / "parts.py").write_text("class Hinge: pass")
+    hinged = "    def setup(self):\n        import parts\n        self.hinge = parts.Hinge()\n"
+    rules.write_text(re.sub(r"    def setup\(self\).*\n", hinged, rules.read_text()))
+    every = []
+    for game in ("./my-game", "my-game/connect_four.py", *GAMES):
+        opponents = [as_bot(first_allowed, game)] if game in GAMES else ["greedy"]
+        every.append([gym_env(game, opponents), aec_env(game), parallel_env(game)])
+        for env in every[-1]:
+            env.reset(seed=1)
+    assert every[0][0]._episodes.match.game.hinge
+    done = unpickled_elsewhere(data := pickle.dumps(every))
+    assert done.stderr == b""
+    assert pickle.loads(done.stdout) == [*map(go_on, every)]
+    rules.write_text(rules.read_text() + "# edited")
+    assert b"connect_four.py has changed since" in unpickled_elsewhere(data).stderr
+
+
 def test_a_sealed_move_changes_nothing_for_the_next_seat():
     env = aec_env("war")
     env.reset(seed=0)
@@ -169,7 +277,7 @@ def test_a_forbidden_or_refused_action_loses_the_match():
     [
         ("12", lambda turn: [0], "'3' is missing from all_moves"),
         ("1233", lambda turn: [0], "lists a move twice"),
-        ([1, 2, 3], lambda turn: [0], "must list text"),
+        (["1", None], lambda turn: [0], "must list moves"),
         ("123", lambda turn: [turn.state["stones"]], "a number of size 21"),
         ("123", lambda turn: [1] * turn.state["stones"], "Pad it"),
         ("123", lambda turn: None, "must return a list"),
