@@ -23,13 +23,14 @@ from referee.rules.spec import Scoring
 from referee.text import counted, interval_texts
 from referee.tournament.comparison_series import CompareScore, Sides, matches_a_deal
 from referee.tournament.entrants import find_candidates, read_lineup
-from referee.tournament.launch import RESUME_KEYS, Run, resumed_config
-from referee.tournament.plan import TournamentPlan, make_plan
+from referee.tournament.launch import RESUME_KEYS, Run, resumed_config, update_report
+from referee.tournament.plan import TournamentPlan, check_report, make_plan
 from referee.tournament.read_config import checked_flags, read_config
 from referee.tournament.runner import Progress, Runner, restore
 from referee.tournament.series import MOST_SET_ASIDE, StopRule
 
 DEFAULT_DEALS = 10_000
+WORSE_THAN_START = "The tuned values did worse than the start. Keep the start, or tune for longer."
 _LARGEST_ELO = 1000
 
 _Rule = TypeVar("_Rule", bound=StopRule)
@@ -268,7 +269,21 @@ def extend_comparison(run: Run, name: str, flags: Mapping[str, Any]) -> Tourname
             _check_limit(flags["max_matches"], score.played, score.deal_length)
         elif score.played >= score.limit and tournament.finished_at:
             config = replace(config, max_matches=2 * score.limit)
-        return run.resume(store, tournament, config, play_comparison)
+        # The report of the tuning that it checks has its verdict too, unless --report takes over.
+        tunings = [] if config.report else _checked_by(store, tournament)
+        for tuning in tunings:
+            check_report(tuning.config)
+        try:
+            return run.resume(store, tournament, config, play_comparison)
+        finally:
+            for tuning in tunings:
+                update_report(store, tuning, tuning.config)
+
+
+def _checked_by(store: Store, comparison: Tournament) -> list[Tournament]:
+    """The tuning that it closes, if there is one."""
+    stored = tournaments.list_tournaments(store)
+    return [one for one in stored if one.id == comparison.config.checks]
 
 
 def new_score(store: Store, tournament: Tournament) -> CompareScore:
@@ -295,9 +310,11 @@ def store_finding(store: Store, tournament: Tournament) -> None:
     with store.transaction():
         series = tournaments.list_series(store, tournament)
         tournaments.save_series(store, tournament, [replace(s, winner=winner) for s in series])
-        for one in tournaments.list_tournaments(store):
-            if one.id in (tournament.id, tournament.config.checks):
-                tournaments.update_config(store, one, finding=result.sentence())
+        tournaments.update_config(store, tournament, finding=result.sentence())
+        for tuning in _checked_by(store, tournament):
+            notes = [note for note in tuning.config.notes if note != WORSE_THAN_START]
+            notes += [WORSE_THAN_START] * (result.elo_high < 0)
+            tournaments.update_config(store, tuning, finding=result.sentence(), notes=notes)
 
 
 def play_comparison(runner: Runner) -> Iterator[Progress]:

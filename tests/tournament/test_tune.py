@@ -9,7 +9,11 @@ from pathlib import Path
 
 import pytest
 
+from referee.results.store import Store
+from referee.results.store.tournaments import get_tournament, update_config, update_tournament
+from referee.tournament.comparison import WORSE_THAN_START
 from tests.cli.authoring.authoring import json_bot
+from tests.results.viewer.arranged import report, words_of
 from tests.support import PATIENT, REFEREE, eventually, referee, referee_json
 
 GAME = ("--game", Path(__file__).with_name("archery.py"), "--seed=1", *PATIENT)
@@ -94,6 +98,44 @@ def test_the_report_has_each_path_and_the_command(tuned):
         *("referee", "tune", "archer@1,aim=40,bow=yew,idle=0.316"),
         *("--param=aim=0..100", "--param=idle=log:0.01..10.0"),
     ]
+
+
+def test_its_card_has_the_values_and_the_verdict_and_no_medal(tuned, tmp_path):
+    folder, result = tuned
+    index = report(folder / "referee.db", tmp_path, replays=0)["index.html"]
+    card = words_of(index).partition("a tuning")[2]
+    assert "aim 40 {aim} idle 0.316 {idle} ".format(**result["params"]) in card
+    assert "is stronger than" in card and "rank rank-1" not in index
+
+
+def test_its_report_follows_the_check_as_that_is_played_further(tmp_path):
+    def page(path):
+        return words_of((tmp_path / path / "index.html").read_text())
+
+    archer(tmp_path)
+    tune(tmp_path, "--param=idle", "--jobs=1", "--report=site", matches=4)
+    assert "over 4 matches" in page("site")
+    with Store(tmp_path / "referee.db") as store:  # as if the first matches had gone badly
+        update_config(store, get_tournament(store, "tune-1"), notes=[WORSE_THAN_START])
+    referee("compare", "--resume=tune-1-check", "--jobs=1", cwd=tmp_path)
+    assert "over 8 matches" in page("site") and "did worse" not in page("site")
+    with Store(tmp_path / "referee.db") as store:  # as while it is being played
+        update_tournament(store, get_tournament(store, "tune-1-check"), finished_at=None)
+    pages = report(tmp_path / "referee.db", tmp_path / "all", replays=0)
+    assert pages["index.html"].count("Undecided so far.") == 2
+    assert "Undecided so far." in page("all/tournaments/1-tune-1")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("width", [360, 1280])
+def test_its_card_and_its_page_fit_the_window(tuned, tmp_path, browser, width):
+    report(tuned[0] / "referee.db", tmp_path, replays=0)
+    cut = "(all) => all.filter((one) => one.scrollWidth > one.clientWidth + 1).length"
+    with browser.new_page(viewport={"width": width, "height": 800}) as page:
+        for path in ("index.html", "tournaments/1-tune-1/index.html"):
+            page.goto((tmp_path / path).as_uri())
+            assert page.eval_on_selector_all("html, .panel, .finding", cut) == 0
+            assert page.get_by_text("is stronger than").last.is_visible()
 
 
 @pytest.mark.slow

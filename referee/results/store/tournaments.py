@@ -260,14 +260,26 @@ def add_entrant(
     in_bulk: bool = False,
     late_seed: str | None = None,
 ) -> None:
-    """Enter a player, seeded by the rating that it has now."""
+    """Enter a player, seeded by the rating that it has now.
+
+    A tournament that is run again is seeded as it was at first, before it had moved the ratings.
+    """
+    first = store.row(
+        """SELECT seeding_mu, seeding_sigma
+        FROM tournaments AS own JOIN tournaments AS earlier USING (seed, setting_id, format)
+        CROSS JOIN entrants ON tournament_id = earlier.id
+        WHERE own.id = ? AND earlier.id < own.id AND player_id = ?
+            AND json_extract(earlier.config, '$.bots') = json_extract(own.config, '$.bots')
+        ORDER BY earlier.id""",
+        *(tournament.id, player_id),
+    )
     sql = "SELECT mu, sigma FROM ratings WHERE setting_id = ? AND player_id = ?"
     if tournament.setting.by_payoff:  # only the order matters, and the unrated come last
         sql = """SELECT 25 + nth FROM (
             SELECT player_id, rank() OVER (ORDER BY signed_payoff) AS nth FROM ratings
             WHERE setting_id = ?
         ) WHERE player_id = ?"""
-    seeding = Rating(*store.row(sql, tournament.setting_id, player_id) or ())
+    seeding = Rating(*first or store.row(sql, tournament.setting_id, player_id) or ())
     row = {"tournament_id": tournament.id, "number": number, "label": label}
     row |= {"player_id": player_id, "entry_order": entry_order, "forfeit": forfeit}
     row |= {"in_bulk": int(in_bulk), "late_seed": late_seed}

@@ -1,10 +1,12 @@
 """The report where it could mislead a reader, or say too much."""
 
 import re
+import tomllib
 from itertools import pairwise
 
 import pytest
 
+from referee.bots.errors import with_output
 from referee.cli.command import Invocation
 from referee.cli.publish import report as report_command
 from referee.errors import InputError
@@ -12,6 +14,7 @@ from referee.results.store import Store
 from referee.results.store.disclosure import Disclosure, without_folders
 from referee.results.store.game_errors import BrokenMatch, add_game_error, set_aside_by_player
 from referee.results.store.rulings import Subject, add_ruling
+from referee.results.store.tournaments import list_series
 from referee.results.viewer.folder import check_folder, reserve_folder
 from referee.results.viewer.report.summary import TournamentSummary, bracket
 from referee.rules.game import GameProblem
@@ -126,6 +129,72 @@ def test_a_comparisons_card_has_its_verdict_and_no_medal(db):
     index = pages_of(db)["index.html"]
     assert "It is undecided." in index and "Undecided so far." in index
     assert "rank rank-1" not in index
+
+
+@pytest.mark.parametrize("form", ["knockout", "swiss", "ladder"])
+def test_running_it_again_gives_the_same_pairings_though_the_ratings_have_moved(db, form):
+    def pairings(tournament):
+        with Store(db) as store:
+            return [series.entrants for series in list_series(store, tournament)]
+
+    flags = {"format": form, "best_of": 1} | ({"max_matches": 20} if form == "ladder" else {})
+    play(db, 7, best_of=1, seed=1)
+    first = play(db, 7, name="first", **flags)
+    play(db, 7, best_of=1, seed=2)
+    index = report(db, db.parent / "site", "first", replays=0)["index.html"]
+    assert pairings(play(db, **tomllib.loads(again_file(index)))) == pairings(first)
+
+
+def test_another_format_with_the_same_seed_is_seeded_by_the_ratings_as_they_now_are(db):
+    play(db, 4, best_of=1, format="swiss")
+    play(db, 4, best_of=1, format="knockout")
+    with Store(db) as store:
+        sql = "SELECT count(DISTINCT seeding_mu) > 1 FROM entrants GROUP BY tournament_id"
+        assert store.column(sql) == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("key", "said"),
+    [
+        ("sandbox_paths", "Add --sandbox-path PATH for each of the 2 paths"),
+        ("wheelhouse", "Add --wheelhouse DIR"),
+        ("sandbox", "add --no-sandbox"),
+    ],
+)
+def test_the_page_says_what_to_add_to_run_it_again_and_names_no_path(db, key, said):
+    folders = [db.parent / name for name in ("Roe's data", "Roe's tables")]
+    for folder in folders:
+        folder.mkdir()
+    values = {"sandbox_paths": [*map(str, folders)], "wheelhouse": str(folders[0])}
+    play(db, 2, best_of=1, name="plain")
+    play(db, 2, best_of=1, **{key: values.get(key, False)})
+    pages = pages_of(db)
+    assert [path[:13] for path, page in pages.items() if said in words_of(page)] == [
+        "tournaments/2"
+    ]
+    assert "Roe" not in "".join(pages.values())
+
+
+def test_in_a_field_larger_than_the_cap_every_bot_can_open_its_worst_loss(db):
+    play(db, [*(f"random,n={n}" for n in range(11)), "random,crash=1"], best_of=1)
+    change(db, "UPDATE matches SET steps = 150 * 50")  # so that the cap is 6
+    pages = report(db, db.parent / "site")
+    bots = [page for path, page in pages.items() if path.startswith("bots/")]
+    firsts = [re.search(r'(?s)id="losses".*?([^<]*)>Match (\d+)', page) for page in bots]
+    assert len(bots) == 12
+    assert all("href" in first[1] and f"replays/{first[2]}.html" in pages for first in firsts)
+    assert sum(path.startswith("replays/") for path in pages) <= 12 + 3
+    assert sum(path.startswith("replays/") for path in pages_of(db, replays=4)) == 4
+
+
+@pytest.mark.parametrize("joint", ["\n", " "], ids=["now", "as 0.2.0 stored it"])
+def test_a_failed_build_is_a_whole_sentence_without_its_output(db, joint):
+    play(db, ["random", "random,crash=1"], best_of=1)
+    detail = with_output("Its build failed.", "no such file").replace("\n", joint, 1)
+    change(db, f"UPDATE seats SET fault_detail = '{detail}' WHERE fault IS NOT NULL")
+    everything = "".join(pages_of(db).values())
+    assert "<pre>Its build failed.</pre>" in everything and "output ended" not in everything
+    assert "output ended:\n  no such file" in "".join(pages_of(db, logs=True).values())
 
 
 def test_a_cell_that_counts_two_series_leads_to_both(db):

@@ -22,7 +22,7 @@ from referee.results.store.disclosure import Disclosure
 from referee.results.store.games import game_reference
 from referee.results.store.matches import replay_text
 from referee.results.store.report_queries import extent
-from referee.results.store.tournaments import Tournament, read_paths
+from referee.results.store.tournaments import Tournament
 from referee.results.viewer.folder import Page, check_paths, publish
 from referee.results.viewer.frames import play_back_for_all
 from referee.results.viewer.html import BackLink, design_digest, player_page, render
@@ -76,9 +76,9 @@ def write_report(
         disclosure = Disclosure(store, logs=logs, secrets=secrets)
         if not (chosen := disclosure.tournaments(tournament)):
             raise InputError(f"{store.path} has no tournaments. `referee tournament` plays one.")
-        caps = _default_caps(store, chosen)
+        caps = _default_caps(store, chosen) if replays is None else {t.id: replays for t in chosen}
         summaries = [
-            TournamentSummary(store, one, disclosure, caps[one.id] if replays is None else replays)
+            TournamentSummary(store, one, disclosure, caps[one.id], may_exceed=replays is None)
             for one in chosen
         ]
         publish(folder, list(_pages(store, summaries)))
@@ -143,8 +143,7 @@ def _tournament_pages(store: Store, summary: TournamentSummary, place: str) -> I
         yield page("standings.html", "standings.html")
     tournament, leaders = summary.tournament, summary.standings[:_INDEX_STANDINGS]
     if tournament.kind == "tune":
-        paths = read_paths(store, tournament)
-        yield page("index.html", "tuning.html", paths=paths, rerun=_rerun(summary))
+        yield page("index.html", "tuning.html", rerun=_rerun(summary))
         return
     yield page(
         "index.html",

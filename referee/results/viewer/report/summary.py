@@ -15,7 +15,12 @@ from referee.results.store.order import order_sentence, payoff_figure, standings
 from referee.results.store.report_queries import MatchBrief
 from referee.results.store.rulings import CountedSeries, counted_series
 from referee.results.store.standings import Standing, figure_notes, standings, still_playing
-from referee.results.store.tournaments import Tournament, list_entrants
+from referee.results.store.tournaments import (
+    Tournament,
+    list_entrants,
+    list_tournaments,
+    read_paths,
+)
 from referee.results.viewer.report.charts import BarsAt, Scale, bars_over_time, final_bars
 
 _SOLO_DEALS = 30
@@ -38,10 +43,25 @@ class TournamentSummary:
     think_bands_us = (100, 300, 1000, 3000, 10_000, 30_000, 100_000, 300_000, 1_000_000)
 
     def __init__(
-        self, store: Store, tournament: Tournament, disclosure: Disclosure, most_replays: int
+        self,
+        store: Store,
+        tournament: Tournament,
+        disclosure: Disclosure,
+        most_replays: int,
+        *,
+        may_exceed: bool = False,
     ) -> None:
+        """It `may_exceed` that many replays, so that every bot can open its worst loss."""
         self.tournament, self.disclosure = tournament, disclosure
         self.permit, self.most_replays = disclosure.permit(tournament), most_replays
+        self.judged = tournament  # whose finding it shows
+        if tune := tournament.config.tune:
+            checks = (one for one in list_tournaments(store) if one.config.checks == tournament.id)
+            self.judged, self.paths = next(checks, tournament), read_paths(store, tournament)
+            self.tuned = tune.start | {
+                name: tune.ranges[name].rounded(path[-1].answer)
+                for name, path in self.paths.items()
+            }
         self.solo = tournament.setting.players == 1
         self.has_par = self.solo and tournament.setting.has_par
         self.has_steps = not tournament.setting.rules.is_outside
@@ -85,7 +105,7 @@ class TournamentSummary:
         by_breadth = queries.matches_by_breadth(store, tournament, latest_first=latest_first)
         showable = list(filter(self.permit.shows_deal, by_breadth))
         self.withheld = len(by_breadth) - len(showable)
-        self.replays = self._choose_replays(showable) if self.has_steps else set()
+        self.replays = self._choose_replays(showable, may_exceed) if self.has_steps else set()
         self.series = list(self._series(store))
         self.series_done = sum(
             s.stored.finished and not (s.stored.bye or s.stored.struck) for s in self.series
@@ -97,19 +117,21 @@ class TournamentSummary:
             for entrant in series.stored.entrants:
                 self.series_of[entrant].append(series)
 
-    def _choose_replays(self, showable: list[int]) -> set[int]:
-        """Up to half are bots' faults and worst losses; the rest spread over the series."""
-        most, allowed = self.most_replays, set(showable)
-        by_bot = [
-            [fault.match for fault in self.faults.get(bot, [])[:1]]
-            + [loss.match for loss in self.losses.get(bot, [])]
-            for bot in self.ranks
-        ]
-        notable = (match for match in chain(*zip_longest(*by_bot)) if match in allowed)
+    def _choose_replays(self, showable: list[int], may_exceed: bool) -> set[int]:
+        """Each bot's worst loss, or else a fault. Then more of those, and of every series."""
+        allowed, by_bot = set(showable), []
+        for bot in self.ranks:
+            matches = [loss.match for loss in self.losses.get(bot, [])]
+            matches[1:1] = [fault.match for fault in self.faults.get(bot, [])[:1]]
+            by_bot.append([match for match in matches if match in allowed])
+        worst = [own[0] for own in by_bot if own]
+        if may_exceed:
+            self.most_replays = max(self.most_replays, len({*worst}) + self.most_replays // 2)
+        most, chosen = self.most_replays, set[int]()
         # Every series gets a replay before any bot gets a second one.
-        room = min(most // 2, max(len(by_bot), most - self.tournament.planned_series))
-        chosen = set(islice(notable, room))
-        for match in showable:
+        room = min(most // 2, most - self.tournament.planned_series)
+        notable = filter(None, chain(*zip_longest(*by_bot)))
+        for match in chain(islice(notable, max(room, len(worst))), showable):
             if len(chosen) < most:
                 chosen.add(match)
         return chosen
@@ -131,10 +153,10 @@ class TournamentSummary:
 
     @property
     def has_medals(self) -> bool:
-        """A comparison has a verdict instead, and a knockout has no places until it is over."""
+        """A comparison or a tuning has a verdict, and a knockout no places until it is over."""
         tournament = self.tournament
         is_open_knockout = tournament.format == "knockout" and not tournament.finished_at
-        return tournament.kind != "compare" and not is_open_knockout
+        return tournament.kind not in ("compare", "tune") and not is_open_knockout
 
 
 class Wire(NamedTuple):
