@@ -22,6 +22,7 @@ LABEL_WIDTH = 20  # of the column of names
 
 _GAP = 4  # between blocks that stand side by side
 _LIST_WIDTH = 60  # of a JSON list on one line
+_WRAPPED_NUMBERS = re.compile(rf"(\S.{{,{_LIST_WIDTH - 1}}}|\S+)(?: |$)")
 _DEEPEST = 8
 _SVG_ROOT = re.compile(r"\s*+(?:(?:<\?[^>]*+>|<!(?>--.*?-->|[^>]*+>))\s*+)*+<svg(?=[\s>])", re.S)
 _SVG_NAMESPACE = "http://www.w3.org/2000/svg"
@@ -72,7 +73,10 @@ class Scene:
     @classmethod
     def at(cls, table: Table, watcher: int | None, told: Sequence[msgspec.Raw]) -> Self:
         views = {seat: view for seat, view in enumerate(table.states) if watcher in (None, seat)}
-        picture = table.position.picture if watcher is None else None
+        position = table.position
+        picture = position.picture if watcher is None else None
+        if watcher is not None and position.pictures:
+            picture = position.pictures[watcher]
         return cls(table.header.setting, views, told, table.scores, picture)
 
     def lay_out(self, told: Sequence[msgspec.Raw]) -> None:
@@ -81,6 +85,10 @@ class Scene:
     def follow(self, before: Self, step: Event, whole: Self, table: Table) -> Comment:
         """Note the step or fault that led here. `whole` is this moment with nothing hidden."""
         return Comment()
+
+    def with_sealed(self, moves: Mapping[int, Action]) -> Self:
+        """This table with some of the next tick's moves, by seat, which have no effect yet."""
+        return self
 
     def notation(self, action: Action) -> str:
         """How people write an action that is legal here, if not as bots do."""
@@ -97,8 +105,12 @@ class Scene:
         return Text(" ").join(map(Text, cls.action_words(action)))
 
     @classmethod
+    def pieces(cls, sentence: str) -> list[Any]:
+        """A caption or what is told, with anything that a page draws apart from its text."""
+        return [sentence]
+
+    @classmethod
     def tell_words(cls, told: Any) -> str:
-        """For a person in that seat."""
         return on_one_line(told)
 
     def draw(self, names: Sequence[str], width: int, active: int | None) -> list[Text]:
@@ -223,6 +235,8 @@ def _lines(value: Any, depth: int) -> list[str]:
         ]
     if _is_board(value):
         return list(value)
+    if set(map(type, value)) == {int}:  # as below, but such lists can be most of a page's cost
+        return _WRAPPED_NUMBERS.findall(" ".join(map(str, value)))
     if all(map(_is_plain, value)):
         return _wrapped([_cell(item) for item in value])
     if all(isinstance(row, list) and all(map(_is_plain, row)) for row in value):
@@ -250,19 +264,21 @@ def _item(value: Any, depth: int) -> list[str]:
 
 
 def _is_plain(value: Any) -> bool:
-    return not isinstance(value, dict | list)
+    return not isinstance(value, (dict, list))
 
 
 def _is_board(rows: list[Any]) -> bool:
     """Several texts of one length, such as `["x..", ".o.", "..x"]`."""
-    lengths = {len(row) if isinstance(row, str) else 0 for row in rows}
-    return len(rows) > 2 and len(lengths) == 1 and min(lengths) > 2
+    length = len(rows[0]) if isinstance(rows[0], str) else 0
+    is_even = all(isinstance(row, str) and len(row) == length for row in rows)
+    return len(rows) > 2 and length > 2 and is_even
 
 
 def _cell(value: Any) -> str:
     """Text is quoted only where it could be taken for several cells or for none."""
-    is_word = isinstance(value, str) and value.split() == [value]
-    return "·" if value is None else value if is_word else json.dumps(value, ensure_ascii=False)
+    if type(value) is int or (isinstance(value, str) and value.split() == [value]):
+        return str(value)
+    return "·" if value is None else json.dumps(value, ensure_ascii=False)
 
 
 def _wrapped(cells: list[str]) -> list[str]:

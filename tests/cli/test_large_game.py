@@ -4,8 +4,11 @@ import shutil
 
 import pytest
 
+from referee.games.drawing import svg_document
 from referee.games.loader import find_game
 from referee.kit import Simulation
+from referee.results.viewer.frames import play_back_for_all
+from tests.results.viewer.in_page import IS_IN_SIGHT, IS_READY, PICTURE
 from tests.support import PATIENT, ROOT, referee, referee_json
 
 HARVEST = ROOT / "clients/games/python-large"
@@ -66,6 +69,31 @@ def test_it_passes_the_check_with_its_own_bots(tmp_path):
         "game", "check", "./big", "--option", "turns=30", "--matches", 5, cwd=tmp_path
     )
     assert (check["passed"], check["bots"]) == (True, ["greedy", "search"])
+
+
+@pytest.mark.slow
+def test_a_whole_match_can_be_watched_from_every_seat_in_a_page_of_under_3_mb(tmp_path, browser):
+    referee("series", *["greedy"] * 4, "--game", HARVEST, "--best-of", 1, *PATIENT, cwd=tmp_path)
+    referee("report", "site", cwd=tmp_path)
+    referee("export", "files", cwd=tmp_path)
+    referee("replay", "files/1.jsonl", "--html", "match.html", cwd=tmp_path)
+    playbacks = play_back_for_all((tmp_path / "files/1.jsonl").read_text(), "")
+    assert [len(each.frames) for each in playbacks] == [1601] + [401] * 4
+    for name, width in (("site/replays/1.html", 1280), ("match.html", 390)):
+        assert (tmp_path / name).stat().st_size < 3_000_000
+        with browser.new_page(viewport={"width": width, "height": 664}) as page:
+            page.set_default_timeout(120_000)
+            page.goto((tmp_path / name).as_uri() + "#step=1000")
+            page.wait_for_function(IS_READY)
+            pictures = []
+            for playback, step in zip(playbacks, [1000] + [250] * 4, strict=True):
+                frame = playback.frames[step]
+                pictures.append(page.evaluate(PICTURE))
+                assert pictures[-1] == svg_document(frame.scene.picture)
+                assert frame.move.caption in page.inner_text("#caption") and frame.move.caption
+                assert page.evaluate(IS_IN_SIGHT, "#caption")
+                page.keyboard.press("v")
+            assert len(set(pictures)) == 5
 
 
 @pytest.mark.slow

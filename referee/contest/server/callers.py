@@ -5,6 +5,7 @@ import contextlib
 import sqlite3
 import threading
 import traceback
+from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar, TypeVarTuple
@@ -19,6 +20,7 @@ from referee.results.store import Store
 from referee.results.store.database import DatabaseLockedError
 from referee.results.store.disclosure import WithheldError
 from referee.results.store.roster import token_owner
+from referee.text import MIB
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
@@ -27,6 +29,10 @@ _READERS, _WRITERS = 12, 4
 
 CALLS_AT_ONCE = 100
 UPLOADS_AT_ONCE = 4
+
+SMALL_REPLAY = MIB // 2  # every connection may hold one
+LARGEST_UNPACKED = 64 * MIB  # of a replay that must be in memory as a whole
+TOO_LARGE = "this replay is too large to send in this way. Its organiser can `referee export` it."
 
 _QUERIES_AT_ONCE = 2
 _LONGEST_MESSAGE = 2000  # bytes; clients drop a status that is longer than 8 KiB when escaped
@@ -88,6 +94,24 @@ class _Share:
         self.calls = 0
         self.queries = asyncio.Semaphore(_QUERIES_AT_ONCE)
         self.uploads = asyncio.Semaphore(UPLOADS_AT_ONCE)
+
+
+class ReplayPlaces:
+    """They bound how many replays are in memory."""
+
+    def __init__(self, in_all: int, a_visitor: int) -> None:
+        self._in_all, self._a_visitor = in_all, a_visitor
+        self._taken = Counter[str]()
+
+    @contextlib.contextmanager
+    def place_for(self, visitor: str) -> Iterator[None]:
+        if self._taken.total() >= self._in_all or self._taken[visitor] >= self._a_visitor:
+            raise Refusal("RESOURCE_EXHAUSTED", "too many replays are being opened. Try again.")
+        self._taken[visitor] += 1
+        try:
+            yield
+        finally:
+            self._taken -= Counter([visitor])
 
 
 class Caller:

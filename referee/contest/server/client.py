@@ -47,7 +47,7 @@ class Client:
         proxied = bool(os.environ.get("grpc_proxy")) and not self.address.is_loopback  # noqa: SIM112
         options = [
             ("grpc.enable_http_proxy", int(proxied)),
-            ("grpc.max_receive_message_length", 64 * MIB),
+            ("grpc.max_receive_message_length", 128 * MIB),
             ("grpc.max_reconnect_backoff_ms", 2000),
             ("grpc.keepalive_time_ms", 30_000),
             ("grpc.http2.max_pings_without_data", 0),

@@ -9,7 +9,14 @@ from typing import Any
 import grpc
 
 from referee.contest.admission import Refusal
-from referee.contest.server.callers import Authenticator, Caller
+from referee.contest.server.callers import (
+    LARGEST_UNPACKED,
+    SMALL_REPLAY,
+    TOO_LARGE,
+    Authenticator,
+    Caller,
+    ReplayPlaces,
+)
 from referee.contest.server.game_offer import GameOffer
 from referee.contest.server.messages import optional, summary_message, to_message
 from referee.contest.server.uploads import Uploads
@@ -23,6 +30,7 @@ Context = grpc.aio.ServicerContext[Any, Any]
 
 _USUAL_PAGE, _LARGEST_PAGE = 100, 500
 _USUAL_LOGS, _MOST_LOGS = 20, 1000
+_LARGE_REPLAYS, _LARGE_REPLAYS_A_CALLER = 4, 2
 _PAUSE = 1  # seconds between two looks for a watcher
 
 
@@ -32,6 +40,7 @@ class ContestService:
     ) -> None:
         self._authenticator, self._uploads = authenticator, uploads
         self._contest, self._game = contest, game
+        self._large_replays = ReplayPlaces(_LARGE_REPLAYS, _LARGE_REPLAYS_A_CALLER)
 
     @contextlib.asynccontextmanager
     async def _answering(
@@ -146,7 +155,17 @@ class ContestService:
         self, request: pb.GetReplayRequest, context: Context
     ) -> pb.GetReplayResponse:
         async with self._answering(context) as caller:
-            text, logs = await caller.read(lambda visible: visible.replay(request.match_id))
+            kept, logs = await caller.read(lambda visible: visible.replay(request.match_id))
+            text = kept.text(SMALL_REPLAY) if kept else None
+            if kept and text is None:
+                place = contextlib.ExitStack()
+                visitor = caller.owner or context.peer().rpartition(":")[0]
+                place.enter_context(self._large_replays.place_for(visitor))
+                context.add_done_callback(lambda _: place.close())  # type: ignore[arg-type]
+                context.set_compression(grpc.Compression.Gzip)
+                text = await caller.run(lambda _: kept.text(LARGEST_UNPACKED))
+            if text is None:
+                raise Refusal("FAILED_PRECONDITION", TOO_LARGE)
         return pb.GetReplayResponse(jsonl=text, logs=[to_message(pb.SeatLog, log) for log in logs])
 
     async def GetLogs(

@@ -8,11 +8,12 @@ from msgspec.structs import replace
 from referee.contest.admission import Refusal, Verdict, find_verdict, list_verdicts
 from referee.errors import InputError, suggest
 from referee.match.conditions import MatchConditions
+from referee.match.record import KEPT_LIMIT
 from referee.results.ratings import SYSTEMS
 from referee.results.store import Store, bots, contests, matches, ratings, roster
 from referee.results.store.bots import StoredBot
 from referee.results.store.database import now
-from referee.results.store.disclosure import Disclosure
+from referee.results.store.disclosure import Disclosure, KeptReplay
 from referee.results.store.matches import MatchSummary
 from referee.results.store.overview import SeatLog, bot_logs
 from referee.results.store.rulings import excluded_bot_ids
@@ -158,12 +159,14 @@ class VisibleResults:
         found = contests.matches_between(self._store, ids, bot, secret, count, with_output)
         return found, found[-1] if len(found) == count else ids.start
 
-    def replay(self, match_id: int) -> tuple[str, list[SeatLog]]:
-        """With the logs of the caller's own bots."""
+    def replay(
+        self, match_id: int, most_kept: int = KEPT_LIMIT
+    ) -> tuple[KeptReplay | None, list[SeatLog]]:
+        """With the logs of the caller's own bots. None if over `most_kept` bytes are kept of it."""
         store = self._store
-        text = self._disclosure.replay(match_id)
+        kept = self._disclosure.kept_replay(match_id, most_kept)
         own = {bot.name for bot in matches.seated_bots(store, match_id) if bot.owner == self._owner}
-        return text, [log for name in sorted(own) for log in bot_logs(store, name, match_id, 0)]
+        return kept, [log for name in sorted(own) for log in bot_logs(store, name, match_id, 0)]
 
     def logs(self, reference: str, match_id: int | None, last: int) -> list[SeatLog]:
         store, disclosure = self._store, self._disclosure

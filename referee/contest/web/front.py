@@ -9,6 +9,7 @@ from starlette.routing import Route
 
 from referee.bots.cache import scratch_folder
 from referee.bots.starters import Kit
+from referee.contest.server.callers import ReplayPlaces
 from referee.contest.server.server import ServiceParts
 from referee.contest.web import pages, replays, responses, upload
 from referee.contest.web.connections import Listener
@@ -38,7 +39,7 @@ class WebFront:
             sessions=Sessions(parts.pool, port, has_tls, self._public_origin),
             starters=Starters(self._kits, parts.contest.setting, parts.launching, folder),
             replays=replays.ReplayRenderer(),
-            large_files=replays.ReplayPlaces(replays.LARGE_FILES, replays.LARGE_FILES_A_VISITOR),
+            large_files=ReplayPlaces(replays.LARGE_FILES, replays.LARGE_FILES_A_VISITOR),
             page_places=asyncio.Semaphore(_PAGES_AT_ONCE),
         )
         for part in (site.starters, site.replays, self._listener):

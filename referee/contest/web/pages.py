@@ -6,7 +6,6 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing
 from functools import cache
 
-from markdown_it import MarkdownIt
 from markupsafe import Markup
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
@@ -15,9 +14,10 @@ from starlette.responses import FileResponse, RedirectResponse, Response, Stream
 from referee.bots.archive import MAX_BYTES, MAX_FILES
 from referee.bots.selection import FOLDER_SIGNS, NEVER_WANTED
 from referee.contest.admission import Refusal
+from referee.contest.server.callers import SMALL_REPLAY, TOO_LARGE
 from referee.contest.web import responses
 from referee.contest.web.connections import HEADER_SECONDS
-from referee.contest.web.replays import ReplayFile
+from referee.contest.web.replays import LARGEST_REPLAY, LargeResponse
 from referee.contest.web.upload import form_pieces
 from referee.contest.web.visit import CROSS_SITE, Visit, site_of, visiting
 from referee.errors import InputError
@@ -26,6 +26,7 @@ from referee.games.chess.game import Chess
 from referee.results.store.order import leaderboard_figure, order_sentence
 from referee.results.store.ratings import Ranked
 from referee.results.store.roster import hashed
+from referee.results.viewer.html import markdown
 from referee.rules.spec import GameSpec
 
 _LATEST_MATCHES, _MATCHES_A_PAGE = 8, 50
@@ -94,15 +95,25 @@ async def matches(visit: Visit) -> Response:
 async def replay(visit: Visit) -> Response:
     match, renderer = visit.request.path_params["match"], visit.site.replays
     with renderer.queue.place_for(visit.visitor):
-        html = await renderer.render(match, *await visit.read(lambda seen: seen.replay(match)))
-    return responses.player(html) if html else await visit.page("large_replay.html", match=match)
+        kept, logs = await visit.read(lambda seen: seen.replay(match, LARGEST_REPLAY))
+        html = await renderer.render(match, kept, logs)
+    if not html:
+        return await visit.page("large_replay.html", match=match)
+    page = responses.player(html)
+    if len(html) <= SMALL_REPLAY:
+        return page
+    return LargeResponse([html], page.headers, visit.site.large_files, visit.visitor)
 
 
 async def replay_file(visit: Visit) -> Response:
     match = visit.request.path_params["match"]
-    text, _ = await visit.read(lambda seen: seen.replay(match))
-    headers = responses.attachment(f"match-{match}.jsonl")
-    return ReplayFile(text, headers, visit.site.large_files, visit.visitor)
+    kept, _ = await visit.read(lambda seen: seen.replay(match))
+    if not kept:
+        raise Refusal("FAILED_PRECONDITION", TOO_LARGE)
+    headers = responses.attachment(f"match-{match}.jsonl") | {"content-type": "application/jsonl"}
+    if (text := kept.text(SMALL_REPLAY)) is not None:
+        return Response(text, 200, headers)
+    return LargeResponse(kept.pieces(), headers, visit.site.large_files, visit.visitor)
 
 
 async def starter(visit: Visit) -> Response:
@@ -227,8 +238,5 @@ def manual_sections(game: str) -> list[Markup]:
         return []
     own = page.read_text(encoding="utf-8").partition("\n")[2]  # without its title
     shared = (folder / "README.md").read_text(encoding="utf-8").partition("\n## ")
-    markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
-    for link in ("link_open", "link_close"):  # the rest of the manual is not served
-        markdown.add_render_rule(link, lambda *_: "")
     texts = [own] if game == Chess.name else [own, "".join(shared[1:])]
-    return [Markup(markdown.render(text)) for text in texts]
+    return list(map(markdown, texts))

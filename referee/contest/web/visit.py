@@ -11,11 +11,11 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from referee.contest.admission import Refusal
-from referee.contest.server.callers import Caller
+from referee.contest.server.callers import Caller, ReplayPlaces
 from referee.contest.server.server import ServiceParts
 from referee.contest.server.visible import VisibleResults
 from referee.contest.web import responses
-from referee.contest.web.replays import ReplayPlaces, ReplayRenderer
+from referee.contest.web.replays import ReplayRenderer
 from referee.contest.web.sessions import Sessions
 from referee.contest.web.starters import Starters
 from referee.results.store.roster import hashed

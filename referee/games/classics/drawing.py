@@ -4,17 +4,20 @@ The rows come from what seats were shown and told, so they betray nothing that t
 not know.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import copy
 from math import ceil, sqrt
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import msgspec
 from rich.text import Text
 
+from referee.games.drawing import Comment
 from referee.games.tic.cards import HIDDEN, Card
 from referee.games.tic.drawing import CardScene, draw_card
-from referee.match.actions import Action
-from referee.match.messages import read_json
+from referee.match.actions import Action, Move
+from referee.match.messages import Event, read_json
+from referee.match.table import Table
 
 _ROW_LABEL = 13
 
@@ -34,8 +37,8 @@ class _RowsScene(CardScene):
 
     def lay_out(self, told: Sequence[msgspec.Raw]) -> None:
         self.picture = None  # the rows take its place
-        state = read_json(next(iter(self.views.values())))
-        self.rows = self._rows(state, list(map(read_json, told[-2:])))
+        self._state = read_json(next(iter(self.views.values())))
+        self.rows = self._rows(self._state, list(map(read_json, told[-2:])))
 
     def _rows(self, state: Any, told: Sequence[Any]) -> list[_Row]:
         """From one seat's state, and the last two things that it was told."""
@@ -49,11 +52,6 @@ class _RowsScene(CardScene):
         if cls.moves_are_cards:
             return [Card(number) for number in str(action).split("+")]
         return super().action_words(action)
-
-    @classmethod
-    def tell_words(cls, told: Any) -> str:
-        told = {**told, "card": draw_card(Card(told["card"])).plain}
-        return ", ".join(f"{key} {value}" for key, value in told.items())
 
     def draw(self, names: Sequence[str], width: int, active: int | None) -> list[Text]:
         def rows_of(seat: int | None) -> list[Text]:
@@ -69,25 +67,49 @@ class _RowsScene(CardScene):
 
 
 class WarScene(_RowsScene):
+    """One round at a time: a state has the next round's cards, and they wait for its first bid."""
+
     def _rows(self, state: Any, told: Sequence[Any]) -> list[_Row]:
+        self.scores = tuple(state["taken"])  # so that a person at the table sees them too
+        return self._round({}, None)
+
+    def _round(self, bids: Mapping[int, int], winner: int | None) -> list[_Row]:
+        state = self._state
         rows = [
             _Row("prize", [state["prize"]]),
             _Row("next prize", [state["next_prize"]]),
             _Row("pot", state["pot"], stacked=True),
             _Row("stock", [HIDDEN] * state["stock"], stacked=True),
         ]
-        last = state["last_round"]
-        rows.append(_Row("last prize", [last and last["prize"]]))
         for seat in range(len(state["taken"])):
-            hand = self._hand(seat, len(state["hand"]))
-            won = [0] if last and last["winner"] == seat else []
-            rows.append(_Row("hand", hand, seat))
-            rows.append(_Row("played", [last and last["cards"][seat]], seat, marked=won))
+            hand = self._hand(seat, len(state["hand"]) - (seat in bids))
+            rows.append(_Row("hand", [card for card in hand if card != bids.get(seat)], seat))
+            rows.append(_Row("bid", [bids.get(seat)], seat, marked=[0] * (seat == winner)))
         return rows
+
+    def with_sealed(self, moves: Mapping[int, Action]) -> Self:
+        scene = copy(self)
+        bids = {seat: int(move.text) for seat, move in moves.items() if isinstance(move, Move)}
+        scene.rows = self._round(bids, None)
+        return scene
+
+    def follow(self, before: Self, step: Event, whole: Self, table: Table) -> Comment:
+        if (ended := self._state["last_round"]) == before._state["last_round"]:
+            return Comment()  # a fault has ended the match
+        bids, winner = dict(enumerate(ended["cards"])), ended["winner"]
+        self.rows = before._round(bids, winner)
+        if winner is None:
+            return Comment("a tie: the pot stays")
+        takes = f"takes {len(before._state['pot']) + len(bids) + 1} cards"
+        return Comment(aftermath=f"; seat {winner} {takes}", effects=[(winner, takes)])
 
 
 class MemoryScene(_RowsScene):
     moves_are_cards = False
+
+    @classmethod
+    def tell_words(cls, told: Any) -> str:
+        return f"place {told['place']} has {Card(told['card'])}"
 
     def _rows(self, state: Any, told: Sequence[Any]) -> list[_Row]:
         count = int(self.setting.options["cards"])
@@ -100,6 +122,11 @@ class MemoryScene(_RowsScene):
 
 
 class OldMaidScene(_RowsScene):
+    @classmethod
+    def tell_words(cls, told: Any) -> str:
+        card = Card(told["card"]) if told["card"] else "a card"
+        return f"seat {told['from']} passes {card} to seat {told['to']}"
+
     def _rows(self, state: Any, told: Sequence[Any]) -> list[_Row]:
         passed = told[-1] if told else None
         rows = []

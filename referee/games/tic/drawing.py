@@ -4,6 +4,7 @@ On a terminal a card is three cells, number, shape and the colour's initial, so 
 colour too.
 """
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import pairwise, zip_longest
@@ -30,6 +31,7 @@ _Effects = Iterator[tuple[int, str]]
 
 _RELATIONS: tuple[_Relation, ...] = ("Nic", "Single", "Tic", "Tic")
 _CARDS = {str(card): card for card in DECK}
+_CARD_NAME = re.compile(r"\b(\d-[a-z]+-[a-z]+)")
 _GLYPHS = dict(zip(SHAPES, "●☾▲■★", strict=True))
 _STYLES = {
     "violet": "#ffffff on #7a4fd6",
@@ -70,6 +72,10 @@ class CardScene(Scene):
     def draw_action(cls, action: Action) -> Text:
         words = cls.action_words(action)
         return Text(" ").join(draw_card(w) if isinstance(w, Card) else Text(w) for w in words)
+
+    @classmethod
+    def pieces(cls, sentence: str) -> list[str | Card]:
+        return [_CARDS.get(piece, piece) for piece in _CARD_NAME.split(sentence)]
 
 
 class SharedTraits(msgspec.Struct, frozen=True):

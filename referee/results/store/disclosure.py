@@ -4,17 +4,20 @@ The commands that print to the organiser's own terminal, such as `matches` and `
 """
 
 import re
-from collections.abc import Container
-from functools import cached_property
-from typing import NamedTuple
+import zlib
+from collections.abc import Callable, Container, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
+from typing import Literal, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
-from referee.errors import InputError
+from referee.errors import InputError, RefereeError
 from referee.match.record import LogChunk
 from referee.results.store import matches, roster
 from referee.results.store.database import Store
+from referee.results.store.matches import SeatedBot, _with_todays_names
 from referee.results.store.tournaments import Tournament, get_tournament, list_tournaments
 from referee.text import summary_of
 
@@ -28,7 +31,10 @@ _KINDS = {
     "crash": "It could not start, or stopped running.",
 }
 _IS_SECRET = "format = 'grade' AND released_at IS NULL"
-_FAULT_LINE = re.compile(r'(?<=\n)\{"fault":[^\n]*')
+_FAULT_LINE = re.compile(r'\{"fault":(?<![^\n]\{"fault":)[^\n]*')
+_BITE = 1024  # compressed bytes, which cannot swell to much over 1 MiB
+_PIECE_BYTES = 256 * 1024
+_Telling = Literal["whole", "with its log", "summary", "kind"]  # how much of a fault is told
 # A folder's name may have spaces in it, and may be a student's.
 _FOLDERS = r"(?:[^/\\\n:\"'<>]{1,255}+[/\\]++)"
 _ABSOLUTE = re.compile(rf"(?<![\w./\\:)\]])(?:~?/|[A-Za-z]:\\)(?=\S){_FOLDERS}++")
@@ -49,6 +55,47 @@ class Permit(NamedTuple):
 
     def shows_deal(self, match_id: int) -> bool:
         return self.deals and match_id not in self.open_matches
+
+
+class KeptReplay(NamedTuple):
+    """A replay that may leave, still compressed, so that a server need never hold all its text."""
+
+    kept: bytes
+    renamed: Sequence[SeatedBot]
+    tellings: Sequence[_Telling]  # by seat
+
+    def pieces(self) -> Iterator[str]:
+        """Its text, some whole lines at a time."""
+        for number, lines in enumerate(_inflated(self.kept)):
+            text = lines.decode(errors="replace")
+            text = text if number else _with_todays_names(text, self.renamed)
+            yield _with_faults_told(text, self.tellings.__getitem__)
+
+    def text(self, most_bytes: int) -> str | None:
+        """None if it is longer."""
+        size = 0
+        for piece in _bites(self.kept):
+            if (size := size + len(piece)) > most_bytes:
+                return None
+        return "".join(self.pieces())
+
+
+def _bites(kept: bytes) -> Iterator[bytes]:
+    inflater = zlib.decompressobj()
+    with suppress(zlib.error):
+        yield from (inflater.decompress(kept[at : at + _BITE]) for at in range(0, len(kept), _BITE))
+    if not inflater.eof:
+        raise RefereeError("a stored replay is damaged. Restore the database from a backup.")
+
+
+def _inflated(kept: bytes) -> Iterator[bytearray]:
+    lines = bytearray()
+    for piece in _bites(kept):
+        lines += piece
+        if len(lines) > _PIECE_BYTES and b"\n" in piece:
+            whole, newline, lines = lines.rpartition(b"\n")
+            yield whole + newline
+    yield lines
 
 
 class Disclosure:
@@ -136,23 +183,32 @@ class Disclosure:
     def fault_detail(self, match_id: int, seat: int, kind: str, detail: str) -> str:
         if not self.shows_deal(match_id):
             return HELD_BACK
+        return _told(self._telling(match_id, seat), kind, detail)
+
+    def _telling(self, match_id: int, seat: int) -> _Telling:
         owner = matches.seated_bots(self._store, match_id)[seat].owner
         if self._caller and owner == self._caller:
-            return detail
+            return "whole"
         if self.logs:
-            return without_folders(detail)
-        return _KINDS[kind] if owner and roster.alias_of(self._store, owner) else summary(detail)
+            return "with its log"
+        return "kind" if owner and roster.alias_of(self._store, owner) else "summary"
 
     def replay(self, match_id: int) -> str:
-        def disclosed(line: re.Match[str]) -> str:
-            fault = msgspec.json.decode(line[0])["fault"]
-            fault["detail"] = self.fault_detail(
-                match_id, fault["seat"], fault["kind"], fault["detail"]
-            )
-            return msgspec.json.encode({"fault": fault}).decode()
-
         self.require_deal(match_id)
-        return _FAULT_LINE.sub(disclosed, matches.replay_text(self._store, match_id))
+        text = matches.replay_text(self._store, match_id)
+        return _with_faults_told(text, partial(self._telling, match_id))
+
+    def kept_replay(self, match_id: int, most_bytes: int) -> KeptReplay | None:
+        """None if more than that is kept of it."""
+        self.require_deal(match_id)
+        matches.require_kept(store := self._store, match_id)
+        sql = "SELECT jsonl_zlib FROM replays WHERE match_id = ? AND length(jsonl_zlib) <= ?"
+        if not (row := store.row(sql, match_id, most_bytes)):
+            return None
+        seated = matches.seated_bots(store, match_id)
+        has_header = not matches.setting_of_match(store, match_id).rules.is_outside
+        tellings = [self._telling(match_id, seat) for seat in range(len(seated))]
+        return KeptReplay(row[0], seated if has_header else (), tellings)
 
     def printed(self, match_id: int) -> dict[int, list[LogChunk]]:
         """Bots' logs, by seat."""
@@ -180,6 +236,21 @@ class Disclosure:
             *(tournament.id, tries, players == 1),
         )
         return {row[0] for row in rows}
+
+
+def _told(telling: _Telling, kind: str, detail: str) -> str:
+    if telling in ("whole", "with its log"):
+        return detail if telling == "whole" else without_folders(detail)
+    return _KINDS[kind] if telling == "kind" else summary(detail)
+
+
+def _with_faults_told(lines: str, telling_of: Callable[[int], _Telling]) -> str:
+    def told(line: re.Match[str]) -> str:
+        fault = msgspec.json.decode(line[0])["fault"]
+        fault["detail"] = _told(telling_of(fault["seat"]), fault["kind"], fault["detail"])
+        return msgspec.json.encode({"fault": fault}).decode()
+
+    return _FAULT_LINE.sub(told, lines)
 
 
 def summary(detail: str) -> str:

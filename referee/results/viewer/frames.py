@@ -1,8 +1,9 @@
 """A match as one watcher saw it: for each step, all that a player needs in order to draw it.
 
 A seat's frames hold only what the table sent it: the states in its turns and at the end, the moves
-that it heard of, and what it was told. So they have no picture, and no scores before the end. The
-exception is a `Scene` that `shows_every_move`, which is drawn after each move that the seat heard.
+that it heard of, and what it was told. So they have no scores before the end. There are two
+exceptions. A `Scene` that `shows_every_move` is drawn after each move that the seat heard. And if
+the game draws a picture for each seat, the seat has its own, with its view, after every tick.
 """
 
 from collections import defaultdict
@@ -15,7 +16,7 @@ from msgspec.structs import replace
 from referee.errors import InputError
 from referee.games.drawing import Comment, Scene, scene_class
 from referee.games.registry import GAMES
-from referee.match.actions import RESIGN, Action
+from referee.match.actions import RESIGN, Action, Move
 from referee.match.adjudication import Evaluation
 from referee.match.engine import Engine
 from referee.match.messages import Event
@@ -42,6 +43,7 @@ class ShownStep(msgspec.Struct, frozen=True):
     legal: Sequence[Action] = ()
     notation: str = ""  # from `Scene.notation`
     evaluation: Evaluation | None = None
+    caption: str = ""  # from the game's `describe`
 
 
 class Told(NamedTuple):
@@ -50,7 +52,7 @@ class Told(NamedTuple):
 
 
 class Frame(msgspec.Struct):
-    """The table after a move. The first frame has none, nor has one that only tells a seat news."""
+    """The table after a move. The first frame has none, nor has one that only gives a seat news."""
 
     order: int  # among the frames of one who sees everything
     tick: int
@@ -131,7 +133,8 @@ class _Camera:
         self._ticks_seen = 0
         tells = self._table.position.tell
         self._hear(tells, 0)
-        scene = self._scene() if self._sees_table else self._scene_class(replay.header.setting, {})
+        self._has_pictures = False
+        scene = self._scene_now() or self._scene_class(replay.header.setting, {})
         self._frames = [Frame(0, 0, scene, told=self._told(tells))]
         self._unshown = {seat: defaultdict[int, str](str) for seat in logs if self._is_inside(seat)}
         for seat, by_turn in self._unshown.items():
@@ -140,7 +143,7 @@ class _Camera:
             self._show_log(seat, 0)
 
     def ask(self, asked: Asked) -> None:
-        if not self._sees_table:
+        if not (self._sees_table or self._has_pictures):
             views = {asked.seat: asked.turn.state_json}
             self._frames[-1].scene = self._scene_class(self._replay.header.setting, views)
 
@@ -151,26 +154,36 @@ class _Camera:
         frames, first, before = self._frames, len(self._frames), self._frames[-1].scene
         is_true_tick = self._table.rules.race or self._watcher is None
         tick = applied[0].entry.tick if is_true_tick else self._ticks_seen
+        sealed: dict[int, Action] = {}
         for number, landed in enumerate(applied, order):
             if move := self._see(landed, tick):
-                if move.action:
-                    move = replace(move, notation=before.notation(move.action))
-                frames.append(Frame(number, tick, before, move, sealed=True))
+                if action := move.action:
+                    caption = self._caption(landed.entry, action, tells)
+                    move = replace(move, notation=before.notation(action), caption=caption)
+                    sealed[move.seat] = action
+                frames.append(Frame(number, tick, before.with_sealed(sealed), move, sealed=True))
                 if landed.answers:
                     self._show_log(move.seat, landed.answers.turn.id)
         told = self._told(tells)
         heard = any(frame.move and frame.move.action for frame in frames[first:])
         if heard or (told and any(isinstance(each.entry, Step) for each in applied)):
             self._ticks_seen += 1  # as the table counts: a gap would betray a hidden step
+        self._hear(tells, applied[0].entry.seat)
+        if len(frames) == first and not (told or self._table.position.pictures):
+            return
+        after = self._scene_now()
         if len(frames) == first:
-            if not told:
+            if (
+                not told
+                and after
+                and (after.picture, after.views) == (before.picture, before.views)
+            ):
                 return
             frames.append(Frame(order + len(applied) - 1, tick, before))
         last = frames[-1]
         last.sealed, last.told = False, told
-        self._hear(tells, applied[0].entry.seat)
-        if self._sees_table:
-            last.scene = self._scene()
+        if after:
+            last.scene = after
             if move := last.move:
                 action = None if move.action == RESIGN else move.action  # the game never saw it
                 step = Event(tick, move.seat, action, move.outcome or "")
@@ -194,6 +207,29 @@ class _Camera:
 
     def _scene(self) -> Scene:
         return self._scene_class.at(self._table, self._watcher, self._heard)
+
+    def _scene_now(self) -> Scene | None:
+        """None for a seat that sees the table only in its turns."""
+        if self._sees_table:
+            return self._scene()
+        self._has_pictures |= bool(self._table.position.pictures)
+        if not self._has_pictures:
+            return None
+        scene = self._scene()
+        scene.scores = ()
+        return scene
+
+    def _caption(self, entry: Step | Fault, heard: Action, tells: Sequence[Tell]) -> str:
+        """Empty if it could give away part of the move, or what only the mover was told."""
+
+        def told(seat: int | None) -> set[bytes]:
+            return {bytes(tell.value) for tell in tells if tell.seat == seat}
+
+        if not (isinstance(entry, Step) and isinstance(heard, Move) and heard == entry.action):
+            return ""
+        if self._watcher is not None and told(entry.seat) - told(self._watcher):
+            return ""
+        return self._table.caption(entry.seat) or ""
 
     def _see(self, landed: Landed, tick: int) -> ShownStep | None:
         """None if the watcher did not hear of it."""

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import re
+import zlib
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -10,12 +11,15 @@ from typing import Any, NamedTuple
 
 import jinja2
 import msgspec
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from markupsafe import Markup
 
 from referee import __version__, games
 from referee.errors import InputError
 from referee.games.drawing import Scene, scene_class
 from referee.match.actions import Action
+from referee.match.record import Header
 from referee.results.viewer import words
 from referee.results.viewer.frames import Frame, Playback, ShownStep
 from referee.text import (
@@ -32,6 +36,13 @@ FOLDER = Path(__file__).parent
 
 _encode = msgspec.json.Encoder(enc_hook=int).encode
 
+# Compression looks back only 32 KiB, so a long text goes in as its changes from the one before.
+_LONG_TEXT = 4096
+_PIECE = re.compile(r".[^<M\n]*", re.S)  # an element, a shape of a path or a line, as in sheets.js
+_LONGEST_CHAIN = 100  # of changes, which the page follows to draw one text
+
+_DRAWING = re.compile(r"(?<![.\s])  +\S|\|")
+
 
 class BackLink(NamedTuple):
     text: str
@@ -41,7 +52,7 @@ class BackLink(NamedTuple):
 def player_page(playbacks: Sequence[Playback], title: str, back: BackLink | None = None) -> str:
     """A page that holds what these watchers saw, and nothing else of the match.
 
-    The frames go in as data, and the page's script only draws them.
+    The frames go in as compressed data, and the page's script only draws them.
     """
     header, result = playbacks[0].header, playbacks[0].result
     setting, names = header.setting, words.seat_names(header)
@@ -53,15 +64,15 @@ def player_page(playbacks: Sequence[Playback], title: str, back: BackLink | None
         "start": scene.start,
         "names": names,
         "scoreName": words.score_name(header),
+        "listed": words.listed_noun(header),
+        "unheard": words.UNHEARD,
         "ranks": result.ranks,
         "verdict": words.verdict(header, result),
         "simultaneous": setting.rules.race and setting.players > 1,
         "tickMs": setting.tick_ms if setting.clock == "race" else 0,
         "views": [_view(playback, parts, alone=len(playbacks) == 1) for playback in playbacks],
-        "parts": parts.values(),
+        "parts": parts.values,
     }
-    # With no "<", nothing in the data can end the element that holds it.
-    json = _encode(data).decode().replace("<", "\\u003c")
     usual = {"rules_text": setting.rules.rules_text, "has_grids": False}
     return render(
         "player.html",
@@ -72,7 +83,7 @@ def player_page(playbacks: Sequence[Playback], title: str, back: BackLink | None
         conditions=words.conditions(header),
         watchers=[playback.watcher for playback in playbacks],
         back=back,
-        data=Markup(json),
+        data=Markup(base64.b64encode(zlib.compress(_encode(data))).decode()),
         **{**usual, **scene.page_values},
     )
 
@@ -94,30 +105,67 @@ class _Parts:
     """Each different hand, action or move is in the page once, and frames give its number."""
 
     def __init__(self, scene: type[Scene]) -> None:
+        self.values: list[msgspec.Raw] = []
         self._scene = scene
         self._numbers: dict[bytes, int] = {}
         self._actions: dict[Action, int] = {}
+        self._chain: list[int] = []  # the latest long texts, each made from the one before
+        self._pieces: list[str] = []  # of the last of them
 
     def number(self, value: object) -> int:
-        return self._numbers.setdefault(_encode(value), len(self._numbers))
+        encoded = _encode(value)
+        number = self._numbers.setdefault(encoded, len(self.values))
+        if number == len(self.values):
+            if isinstance(value, str) and len(value) >= _LONG_TEXT:
+                encoded = _encode(self._as_changes(value, number))
+            self.values.append(msgspec.Raw(encoded))
+        return number
 
     def action(self, action: Action) -> int:
-        if action not in self._actions:
-            self._actions[action] = self.number(self._scene.action_words(action))
-        return self._actions[action]
+        if (number := self._actions.get(action)) is None:
+            number = self._actions[action] = self.number(self._scene.action_words(action))
+        return number
 
-    def values(self) -> list[msgspec.Raw]:
-        return list(map(msgspec.Raw, self._numbers))
+    def sentence(self, text: str) -> int:
+        return self.number(self._scene.pieces(text))
+
+    def _as_changes(self, text: str, number: int) -> object:
+        old, self._pieces = self._pieces, _PIECE.findall(text)
+        if not 0 < len(self._chain) < _LONGEST_CHAIN:
+            self._chain = [number]
+            return text
+        self._chain.append(number)
+        return {"base": self._chain[-2], "changes": _changes(old, self._pieces)}
+
+
+def _changes(old: Sequence[str], new: Sequence[str]) -> list[str | list[int]]:
+    """Each is a new piece, or how many of the old ones to skip and how many then to copy."""
+    places = dict(zip(old, range(len(old)), strict=True))
+    changes: list[str | list[int]] = []
+    run, at = None, 0
+    for piece in new:
+        if run and at < len(old) and old[at] == piece:
+            run[1] += 1
+            at += 1
+        elif (place := places.get(piece)) is None:
+            changes.append(piece)
+            run = None
+        else:
+            changes.append(run := [place - at, 1])
+            at = place + 1
+    return changes
 
 
 def _view(playback: Playback, parts: _Parts, *, alone: bool) -> dict[str, Any]:
     """Each frame lists only what differs from the one before."""
-    changes, names = [], words.seat_names(playback.header)
+    changes, names, scene = [], words.seat_names(playback.header), None
     before: dict[str, object] = {}
     for frame in playback.frames:
-        now = _flat(frame, parts, names)
+        now = _flat(frame, parts, playback.header, names)
+        if frame.scene is not scene:
+            now |= (scene := frame.scene).for_page(parts.number)
         changes.append({key: parts.number(now[key]) for key in now if now[key] != before.get(key)})
-        before = now
+        before |= now
     return {
         "seat": playback.watcher,
         "frames": changes,
@@ -127,16 +175,15 @@ def _view(playback: Playback, parts: _Parts, *, alone: bool) -> dict[str, Any]:
     }
 
 
-def _flat(frame: Frame, parts: _Parts, names: Sequence[str]) -> dict[str, object]:
+def _flat(frame: Frame, parts: _Parts, header: Header, names: Sequence[str]) -> dict[str, object]:
     return {
         "tick": frame.tick,
         "scores": frame.scene.scores,
         "logs": [(seat, printable(text)) for seat, text in frame.logs],
         "move": frame.move and _move(frame.move, parts, names),
         "inside": frame.move and _inside(frame.move, parts),
-        "told": [words.told_text(each, len(names)) for each in frame.told],
+        "told": [parts.sentence(words.told_text(each, header)) for each in frame.told],
         "sealed": frame.sealed,
-        **frame.scene.for_page(parts.number),
     }
 
 
@@ -148,6 +195,8 @@ def _move(move: ShownStep, parts: _Parts, names: Sequence[str]) -> dict[str, obj
     shown = {"seat": move.seat, "action": parts.action(move.action), "outcome": outcome}
     if move.notation:
         shown["notation"] = move.notation
+    if move.caption:
+        shown["caption"] = parts.sentence(words.caption_text(move))
     if move.is_opening:
         shown["opening"] = True
     if move.comment.effects:
@@ -167,6 +216,25 @@ def _inside(move: ShownStep, parts: _Parts) -> dict[str, object]:
         "fault": move.fault and {"kind": move.fault.kind, "detail": printable(move.fault.detail)},
     }
     return {key: value for key, value in known.items() if value is not None}
+
+
+def markdown(text: str) -> Markup:
+    """Safe for anyone's text: it has no HTML of its own, no images, and links only to the web."""
+    parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+    tokens, lines = parser.parse(text := printable(text)), text.split("\n")
+    for at, token in enumerate(tokens):
+        token.attrs.pop("style", None)  # a column's alignment, which a page's policy may forbid
+        if token.type == "paragraph_open" and token.level == 0 and token.map:
+            source = "\n".join(lines[slice(*token.map)])
+            if "\n" in source and _DRAWING.search(source):  # such as a board, which keeps its lines
+                token.tag = tokens[at + 2].tag = "pre"
+                tokens[at + 1].children = [Token("text", "", 0, content=source)]
+        is_dropped = False
+        for child in token.children or ():
+            if child.type == "link_open":
+                is_dropped = not re.match("https?://", str(child.attrs["href"]))
+            child.hidden = is_dropped and child.tag == "a"
+    return Markup(parser.renderer.render(tokens, parser.options, {}))
 
 
 def render(template: str, **values: object) -> str:
@@ -189,6 +257,7 @@ def environment() -> jinja2.Environment:
         script_hash=_script_hash,
         counted=counted,
         reach=words.reach,
+        markdown=markdown,
         paragraphs_of=words.paragraphs_of,
         version=__version__,
     )

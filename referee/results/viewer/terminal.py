@@ -12,8 +12,9 @@ from rich.console import Console
 from rich.text import Text
 
 from referee.games.drawing import scene_class
+from referee.match.actions import Action
 from referee.results.viewer import words
-from referee.results.viewer.frames import Frame, Playback, ShownStep
+from referee.results.viewer.frames import Frame, Playback
 from referee.text import counted, one_line, printable, think_time_text
 
 SPEEDS = (0.25, 0.5, 1, 2, 4, 8, 16)
@@ -22,6 +23,7 @@ _IDLE_SECONDS = 0.25  # between looks at the window's size
 _KEYS = "←→ step  space play  +− speed  g start  G end  PgUp/PgDn 10 steps  q quit"
 _JUMPS = {"right": 1, "l": 1, "n": 1, "left": -1, "h": -1, "p": -1, "page down": 10, "page up": -10}
 _LOG_LINES = 6
+_LONGEST_MOVE = 60  # in the headline, or among others
 _KEY_PRESS = re.compile(r"\x1b[\[O][0-9;]*[A-Za-z~]|.", re.DOTALL)
 _KEY_NAMES = {
     **{"A": "up", "B": "down", "C": "right", "D": "left", "H": "home", "F": "end"},
@@ -75,7 +77,7 @@ class TerminalPlayer:
         move = frame.move
         table = frame.scene.draw(self._names, width, move.seat if move else None)
         # The move comes before the table, so that a short window loses cards and not the news.
-        top = [self._title(), self._headline(move), self._verdict()]
+        top = [self._title(), self._headline(frame), self._verdict()]
         return [*top, *table, Text(), *self._details(frame, width)]
 
     def screen(self, width: int, height: int) -> Text:
@@ -98,14 +100,17 @@ class TerminalPlayer:
         title = words.game_title(self.playback.header)
         return Text.assemble((title, "bold"), f"{seen}: {' vs '.join(self._names)}")
 
-    def _headline(self, move: ShownStep | None) -> Text:
-        if move is None:
-            return Text("" if self.step else f"{self._scene_class.start}.")
+    def _headline(self, frame: Frame) -> Text:
+        if not self.step:
+            return Text(f"{self._scene_class.start}.")
+        if (move := frame.move) is None:
+            news = [words.told_text(told, self.playback.header) for told in frame.told[:1]]
+            return Text(one_line(news[0], 200) if news else f"{words.UNHEARD}.")
         line = Text.assemble((self._names[move.seat], "bold"), ": ")
         if move.fault:
             line.append(f"{move.fault.kind}: {one_line(move.fault.detail, 200)}", "bold red")
         if move.action:
-            line.append(move.notation or self._scene_class.draw_action(move.action))
+            line.append(words.caption_text(move) or move.notation or self._brief(move.action))
             line.append(f"  {move.evaluation or move.comment.remark}")
         if move.outcome and move.outcome != "ok":
             line.append(f"  {one_line(move.outcome, 200)}", "bold red")
@@ -119,23 +124,35 @@ class TerminalPlayer:
             )
         return line
 
+    def _brief(self, action: Action) -> Text:
+        drawn = self._scene_class.draw_action(action)
+        drawn.truncate(_LONGEST_MOVE, overflow="ellipsis")
+        return drawn
+
     def _verdict(self) -> Text:
         if self.step < self._last:
             return Text()
         return Text(words.verdict(self.playback.header, self.playback.result), "bold green")
 
     def _details(self, frame: Frame, width: int) -> Iterator[Text]:
-        move = frame.move
+        move, header = frame.move, self.playback.header
         if move and move.fault:
             yield from (Text(line, "red") for line in _wrapped(move.fault.detail, width))
         for told in frame.told:
-            yield from map(Text, _wrapped(words.told_text(told, len(self._names)), width))
+            yield from map(Text, _wrapped(words.told_text(told, header), width))
         for seat, text in frame.logs:
             for line in _wrapped(text, width - 7)[-_LOG_LINES:]:
                 yield Text.assemble((f"log {seat}  ", "dim"), line)
+        if move and move.action:
+            if len(move.caption) > _LONGEST_MOVE:  # the headline may have no room for it
+                yield from map(Text, _wrapped(words.caption_text(move), width))
+            whole = self._scene_class.draw_action(move.action)
+            if move.caption or whole.cell_len > _LONGEST_MOVE:
+                whole = Text.assemble(("Its move: ", "dim"), whole)
+                yield from whole.divide(range(width, len(whole), max(width, 1)))
         if move and move.legal:
-            yield Text(f"It had {counted(len(move.legal), 'legal action')}:", "dim")
-            yield from _in_columns(list(map(frame.scene.draw_action, move.legal)), width)
+            yield Text(f"It had {counted(len(move.legal), words.listed_noun(header))}:", "dim")
+            yield from _in_columns(list(map(self._brief, move.legal)), width)
 
     def _progress(self, frame: Frame, width: int) -> Text:
         state = "playing" if self.playing else "paused"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from referee.games.drawing import on_one_line, scene_class, seats_named
+from referee.games.drawing import scene_class, seats_named
 from referee.match.actions import action_to_json
 from referee.match.adjudication import ADJUDICATED
 from referee.match.messages import read_json
@@ -13,10 +13,13 @@ from referee.results.viewer.frames import Playback, ShownStep, Told
 from referee.text import one_line, printable, score_text, think_time_text
 
 LONGEST_NAME = 80
+UNHEARD = "Something that this seat did not hear of"
 
 _KEEPS_LINES = re.compile(r"(?<!\.)  |\||\n(?:[-*]|\d+\.) ")
 _LONGEST_TOLD = 2000
 _LONGEST_DETAIL = 4000
+_LONGEST_CAPTION = 1000
+_LONGEST_MOVE, _LONGEST_BESIDE_A_CAPTION = 1000, 60  # in a list of moves
 _TABLE_REASONS = {
     "stalemate": "nobody could or would go on",
     "limit": "the step limit was reached",
@@ -53,9 +56,18 @@ def paragraphs_of(text: str) -> list[str]:
     return [each if _KEEPS_LINES.search(each) else each.replace("\n", " ") for each in found]
 
 
-def told_text(told: Told, players: int) -> str:
-    value = one_line(on_one_line(read_json(told.value)), _LONGEST_TOLD)
-    return f"Told to {seats_named(told.seats, players)}: {value}"
+def told_text(told: Told, header: Header) -> str:
+    value = one_line(scene_class(header.setting).tell_words(read_json(told.value)), _LONGEST_TOLD)
+    return f"Told to {seats_named(told.seats, header.setting.players)}: {value}"
+
+
+def caption_text(move: ShownStep) -> str:
+    return one_line(move.caption, _LONGEST_CAPTION)
+
+
+def listed_noun(header: Header) -> str:
+    """For each of the moves in a turn."""
+    return "example move" if header.setting.rules.free_moves else "legal action"
 
 
 def effects_text(move: ShownStep, names: Sequence[str]) -> str:
@@ -120,7 +132,7 @@ def move_list(playback: Playback) -> Iterator[str]:
             what = _sentence(move) + move.comment.aftermath
             yield f"{step:4}  {frame.tick:5}  {who}  {_think_time(move):>8}  {what}"
         for told in frame.told:
-            news = told_text(told, len(names))
+            news = told_text(told, header)
             yield f"{step:4}  {frame.tick:5}  {'':{width + 16}}  {news}"
     yield ""
     if playback.frames[-1].scene.lists_end:
@@ -147,7 +159,10 @@ def _sentence(move: ShownStep) -> str:
         return f"FAULT, {move.fault.kind}: {one_line(move.fault.detail, _LONGEST_DETAIL)}"
     notes = [move.comment.remark, *move.comment.details] if move.comment.remark else []
     outcome = "" if move.outcome == "ok" else f" -> {move.outcome}"
-    sentence = f"{move.notation or move.action}{': ' if notes else ''}{', '.join(notes)}{outcome}"
+    longest = _LONGEST_BESIDE_A_CAPTION if move.caption else _LONGEST_MOVE
+    what = one_line(move.notation or str(move.action), longest)
+    what = f"{caption_text(move)} ({what})" if move.caption else what
+    sentence = f"{what}{': ' if notes else ''}{', '.join(notes)}{outcome}"
     if move.evaluation:
         sentence = f"{sentence:7}  {move.evaluation}"
     return one_line(sentence, _LONGEST_DETAIL)
@@ -175,6 +190,7 @@ def as_json(playback: Playback) -> dict[str, Any]:
             | {"outcome": move.outcome, "auto": move.auto, "think_us": move.think_us}
             | ({"opening": True} if move.is_opening else {})
             | ({"notation": move.notation} if move.notation else {})
+            | ({"caption": move.caption} if move.caption else {})
             | ({"evaluation": move.evaluation} if move.evaluation else {})
             for step, tick, move in moves
             if move.action

@@ -11,6 +11,7 @@ from tests.bots.making import folder_of
 from tests.bots.process.running import working_sandbox
 from tests.contest.classroom.enrolling import enrolled, import_of, owner_of
 from tests.contest.server.serving import PLAYER
+from tests.results.viewer.in_page import unpacked
 from tests.support import PATIENT, referee, referee_json
 
 ROSTER = "name,id,team\nJane Quixote,70144411,\nSam Poe,70144413,Seven\nAlex Moe,70144414,Seven\n"
@@ -98,7 +99,8 @@ def test_matches_that_were_played_before_the_roster_show_only_aliases(store, tmp
     referee("export", "out/replays", cwd=tmp_path)
     referee("replay", 1, "--html=out/match.html", cwd=tmp_path)
     files = [path for path in (tmp_path / "out").rglob("*") if path.is_file()]
-    assert [path for path in files if PRIVATE.search(f"{path.name} {path.read_text()}")] == []
+    texts = {path: f"{path.name} {unpacked(path.read_text())}" for path in files}
+    assert [path for path in files if PRIVATE.search(texts[path])] == []
     names = {row["bot"] for row in referee_json("standings", "early", cwd=tmp_path)["standings"]}
     assert len(names) == 3 and {jane.student.alias, sam.student.alias} < names
     assert statuses(store) == ["on time"] * 3

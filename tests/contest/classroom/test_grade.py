@@ -18,6 +18,7 @@ from referee.results.store.tournaments import add_tournament, get_tournament
 from tests.bots.making import folder_of
 from tests.bots.process.running import working_sandbox
 from tests.contest.classroom.enrolling import enrolled
+from tests.results.viewer.in_page import unpacked
 from tests.support import PATIENT, referee, referee_json
 
 pytestmark = pytest.mark.slow
@@ -200,7 +201,7 @@ def test_nothing_gives_the_deals_away_until_the_release(course):
         course.run("report", "site")
         course.run("export", "replays")
         files = [path for path in (course.folder / "site").rglob("*") if path.is_file()]
-        site = b"".join(path.read_bytes() for path in files).decode(errors="replace")
+        site = "".join(unpacked(path.read_text("utf-8")) for path in files)
         return {
             "seed": seed in site,
             "report": alias in site,

@@ -9,6 +9,7 @@ from referee.v1 import contest_pb2 as pb
 from tests.bots.making import folder_of
 from tests.contest.classroom.enrolling import enrolled
 from tests.contest.server.serving import PLAYER, Server, bearing, player, refused
+from tests.results.viewer.in_page import unpacked
 from tests.support import eventually, referee, referee_json
 
 pytestmark = pytest.mark.slow
@@ -111,7 +112,7 @@ def test_nothing_that_others_see_names_a_student(server):
     server.run("export", "exported")
     folders = (server.folder / "results", server.folder / "exported")
     files = [path for folder in folders for path in folder.rglob("*") if path.is_file()]
-    published = str([told, [(path.name, path.read_bytes()) for path in files]])
+    published = str([told, [(path.name, unpacked(path.read_text("utf-8"))) for path in files]])
 
     assert server.jane.student.alias in published and "stopped running" in published
     assert [word for word in PRIVATE if word in published] == []

@@ -21,6 +21,7 @@ from tests.bots.making import zip_of
 from tests.bots.process.running import working_sandbox
 from tests.contest.server.serving import PLAYER, bearing
 from tests.manual import Page
+from tests.results.viewer.in_page import unpacked
 from tests.support import REFEREE, ROOT, eventually, referee_json, require
 
 pytestmark = pytest.mark.slow
@@ -154,7 +155,7 @@ def test_from_the_roster_to_the_marks_and_nothing_published_names_a_student(tmp_
     for folder in ("site", "results", "replays", "everything"):
         for path in filter(Path.is_file, (tmp_path / folder).rglob("*")):
             name = str(path.relative_to(tmp_path))
-            published[name] = f"{name} {path.read_text('utf-8', 'replace')}"
+            published[name] = f"{name} {unpacked(path.read_text('utf-8', 'replace'))}"
 
     students = rows_of(tmp_path / "students.csv").values()
     private = {cell for row in students for cell in (*row.values(), *row["name"].split()) if cell}

@@ -24,6 +24,7 @@ from referee.results.store.ratings import leaderboard
 from referee.results.store.tournaments import get_tournament
 from referee.v1 import contest_pb2 as pb
 from tests.contest.server.serving import Server, player, refused
+from tests.results.viewer.in_page import unpacked
 from tests.support import eventually, referee, referee_json, require
 
 SECRET = "my secret plan"
@@ -125,7 +126,7 @@ def test_the_report_is_kept_current_and_keeps_the_secrets(server):
         found = []
         for path in (server.folder / "site").rglob("*.html"):
             with contextlib.suppress(FileNotFoundError):
-                found.append(path.read_text())
+                found.append(unpacked(path.read_text()))
         return "".join(found)
 
     site = eventually(lambda: "exit status 1" in (text := pages()) and text)

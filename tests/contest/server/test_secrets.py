@@ -26,6 +26,7 @@ from tests.bots.process.running import working_sandbox
 from tests.contest.server.serving import PLAYER, bearing
 from tests.contest.web.browsing import GAME, visitor
 from tests.release.driving import Installation
+from tests.results.viewer.in_page import unpacked
 from tests.support import PATIENT, REFEREE, eventually, referee, referee_json
 
 pytestmark = pytest.mark.slow
@@ -128,7 +129,7 @@ class Class:
         texts = []
         for path in filter(Path.is_file, self.out.rglob("*")):
             with suppress(FileNotFoundError):  # the server is renewing its report
-                texts += [path.name, path.read_text("utf-8")]
+                texts += [path.name, unpacked(path.read_text("utf-8"))]
         return " ".join(texts)
 
 
@@ -161,7 +162,7 @@ def told_on_the_web(url, token, matches, names):
     pages += [f"/matches/{match}{kind}" for match in matches for kind in ("", ".jsonl")]
     pages += [f"/logs?bot={name}" for name in names]
     with visitor(SimpleNamespace(web=url), token) as browser:
-        yield from (browser.get(page).text for page in pages)
+        yield from (unpacked(browser.get(page).text) for page in pages)
         yield unzipped(browser.get("/game.zip").content)
         starter = eventually(
             lambda: (got := browser.get("/starters/python.zip")).is_success and got

@@ -17,7 +17,8 @@ def test_a_forfeit_does_not_show_the_organisers_folders(tmp_path):
 
     with Store(tmp_path / "referee.db") as store:
         visible = VisibleResults(store, "")
-        told = [visible.replay(1)[0], visible.matches(None, None, True, 0, 1)[0].faults[0].detail]
+        replay = "".join(visible.replay(1)[0].pieces())
+        told = [replay, visible.matches(None, None, True, 0, 1)[0].faults[0].detail]
 
     assert all("bot.toml" in text and "Roe" not in text for text in told)
 

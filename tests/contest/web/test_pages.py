@@ -12,6 +12,7 @@ import pytest
 
 from referee.bots.archive import MAX_FILES
 from tests.contest.web.browsing import GAME, bearing, code, visitor, zipped
+from tests.results.viewer.in_page import unpacked
 from tests.support import eventually, require
 
 pytestmark = pytest.mark.slow
@@ -32,7 +33,7 @@ def test_no_page_tells_anyone_else_who_wrote_a_bot_or_what_it_printed(server):
         match = server.rows("SELECT max(match_id) FROM faults")[0][0]
         logs = [f"/logs?bot={alias}", f"/logs?bot={alias}@1&match={match}"]
         paths = ["/me", *logs, f"/matches/{match}"]
-        return all("Quixote" in jane.get(path).text for path in paths) and paths
+        return all("Quixote" in unpacked(jane.get(path).text) for path in paths) and paths
 
     with visitor(server, server.jane.token) as jane:
         eventually(lambda: "Jane Quixote" in jane.get("/me").text)
@@ -52,7 +53,7 @@ def test_no_page_tells_anyone_else_who_wrote_a_bot_or_what_it_printed(server):
                 *replays,
             ]:
                 page = other.get(path, headers=bearing(token) if token else {})
-                assert not PRIVATE.search(page.text), path
+                assert not PRIVATE.search(unpacked(page.text)), path
             assert [other.get(path).status_code for path in replays] == [200, 200]
 
 

@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from tests.cli.bots import write_bot, write_field
+from tests.results.viewer.in_page import unpacked
 from tests.support import PATIENT, referee, referee_json
 
 QUICK = ["--jobs=1", "--clock=lockstep", *PATIENT]
@@ -67,7 +68,7 @@ def test_logs_and_the_rest_of_a_fault_leave_only_when_asked_for(tmp_path):
         referee("export", out, *flags, cwd=tmp_path)
         referee("replay", 1, "--html", out / "stored.html", *flags, cwd=tmp_path)
         referee("replay", "whole/1.jsonl", "--html", out / "file.html", *flags, cwd=tmp_path)
-        texts = [one.read_text() for one in out.iterdir()]
+        texts = [unpacked(one.read_text()) for one in out.iterdir()]
         assert all("exit status 3" in text for text in texts)
         assert ["muttered" in text for text in texts] == [bool(flags)] * 3
     referee("replay", "out0/1.jsonl", "--verify", cwd=tmp_path)

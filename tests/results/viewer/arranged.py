@@ -21,6 +21,7 @@ from referee.tournament.read_config import read_config
 from referee.tournament.schedule import play_schedule
 from tests.match.open_games import open_match
 from tests.match.playing import play_randomly
+from tests.results.viewer.in_page import unpacked
 from tests.support import REPLAYS
 
 GOOD_REPLAYS = sorted(REPLAYS.glob("*.jsonl"))
@@ -120,7 +121,9 @@ def report(db, folder, name=None, **options):
     """The text of each page, by its path."""
     with Store(db) as store:
         write_report(store, folder, name and get_tournament(store, name), **options)
-    return {p.relative_to(folder).as_posix(): p.read_text() for p in folder.rglob("*.html")}
+    return {
+        p.relative_to(folder).as_posix(): unpacked(p.read_text()) for p in folder.rglob("*.html")
+    }
 
 
 def words_of(page):

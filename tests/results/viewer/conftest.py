@@ -2,6 +2,7 @@ import pytest
 
 from referee.results.viewer.frames import play_back_for_all
 from referee.results.viewer.html import player_page
+from tests.results.viewer.in_page import IS_READY
 
 
 @pytest.fixture
@@ -24,6 +25,7 @@ def visit(browser):
         page.on("request", on_request)
         page.goto(path.as_uri() + address)
         pages.append(page)
+        page.wait_for_function(IS_READY)
         return page
 
     yield open_page

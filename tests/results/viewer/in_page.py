@@ -1,8 +1,13 @@
 """Scripts that read the player in any browser, and what they should find."""
 
+import base64
+import re
+import zlib
+
 from referee.games.registry import GAMES
 from referee.match.verify import Landed, Replay
 
+IS_READY = "() => document.querySelector('#notice')?.hidden ?? true"
 # Read from what is drawn on each card, so that a card with the wrong face is caught too.
 READ_TABLE = """() => {
   const shapes = ["circle", "crescent", "triangle", "square", "star"];
@@ -25,6 +30,7 @@ IS_IN_SIGHT = """(selector) => {
   const controls = document.querySelector("#controls").getBoundingClientRect();
   return box.top >= 0 && box.bottom <= controls.top && box.right <= innerWidth;
 }"""
+PICTURE = """() => decodeURIComponent(document.querySelector("#picture").src.replace(/.*?,/, ""))"""
 MIDDLE_OF_PICTURE = """async () => {
   const picture = document.querySelector("#picture");
   await picture.decode();
@@ -32,6 +38,17 @@ MIDDLE_OF_PICTURE = """async () => {
   canvas.drawImage(picture, 0, 0, 10, 10);
   return [...canvas.getImageData(5, 5, 1, 1).data];
 }"""
+
+
+def unpacked(page):
+    """With the player's data in plain sight, for a test of what a page gives away."""
+    data = re.compile(r'(?<=<script id="match" type="application/octet-stream">)[^<]*')
+    assert data.search(page) or 'id="controls"' not in page
+
+    def plain(found):
+        return zlib.decompress(base64.b64decode(found[0])).decode().replace("<", "\\u003c")
+
+    return data.sub(plain, page)
 
 
 def tables_of(path):

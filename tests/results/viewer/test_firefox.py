@@ -15,7 +15,13 @@ from referee.results.viewer.frames import play_back_for_all
 from referee.results.viewer.html import player_page
 from tests.match.playing import new_match, play_randomly
 from tests.results.viewer.arranged import GAMES, play, random_replay, report
-from tests.results.viewer.in_page import IS_IN_SIGHT, MIDDLE_OF_PICTURE, READ_EVERY_STEP, tables_of
+from tests.results.viewer.in_page import (
+    IS_IN_SIGHT,
+    IS_READY,
+    MIDDLE_OF_PICTURE,
+    READ_EVERY_STEP,
+    tables_of,
+)
 from tests.support import REPLAYS, eventually, require
 
 pytestmark = pytest.mark.slow
@@ -47,6 +53,7 @@ def show(firefox, tmp_path):
         page = player_page(play_back_for_all(text, ""), "match 1")
         (tmp_path / "match.html").write_text(page, encoding="utf-8")
         firefox.get((tmp_path / "match.html").as_uri())
+        eventually(lambda: call(firefox, IS_READY))
 
     return open_replay
 

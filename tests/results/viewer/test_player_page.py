@@ -144,9 +144,10 @@ def test_the_theme_follows_the_system_until_the_reader_chooses(watch):
     assert lightness() > 200
 
 
-def test_at_eight_seats_a_phone_shows_every_mover_and_the_winner(watch):
+@pytest.mark.parametrize(("width", "height"), [(390, 720), (844, 390), (667, 375)])
+def test_at_eight_seats_a_phone_shows_every_mover_and_the_winner(watch, width, height):
     record = play_randomly(new_match("tic-a-long", 8, {"hand_size": 6}), 1)
-    page = watch(write_replay(record).decode(), width=390, height=720, reduced_motion="reduce")
+    page = watch(write_replay(record).decode(), width=width, height=height, reduced_motion="reduce")
     hidden = f"""(steps) => Array.from({{length: steps}}, (_, step) => step + 1).filter(() => {{
       document.querySelector("#next").click();
       return ![".seat.active", "#caption"].every({IS_IN_SIGHT});
@@ -154,6 +155,14 @@ def test_at_eight_seats_a_phone_shows_every_mover_and_the_winner(watch):
     assert page.evaluate(hidden, min(len(record.steps), 40)) == []
     page.keyboard.press("End")
     assert page.evaluate(IS_IN_SIGHT, "#verdict.shown")
+
+
+@pytest.mark.parametrize("name", ["times-a-ticking-five", "gridsy-four-5"])
+@pytest.mark.parametrize(("width", "height"), [(390, 664), (320, 568), (844, 390)])
+def test_a_phone_shows_the_result_and_the_key_above_the_controls(watch, name, width, height):
+    page = watch(REPLAYS / f"{name}.jsonl", "#step=999", width=width, height=height)
+    for part in ["#verdict", *[".marks"] * name.startswith("gridsy")]:
+        assert page.is_visible(part) and page.evaluate(IS_IN_SIGHT, part), part
 
 
 def test_a_click_on_a_mark_opens_that_seats_step(watch):

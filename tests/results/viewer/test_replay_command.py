@@ -5,6 +5,7 @@ import pytest
 from referee.errors import InputError
 from referee.results.viewer.html import save_page
 from tests.results.viewer.arranged import LOG, lines_of, play, with_hostile_text
+from tests.results.viewer.in_page import unpacked
 from tests.support import REPLAYS, referee, referee_json
 
 CRASH = REPLAYS / "tic-a-long-crash.jsonl"
@@ -62,7 +63,7 @@ def test_names_and_faults_stay_text_in_the_move_list(tmp_path):
 def test_a_stored_match_is_found_by_its_id_and_brings_its_logs(tmp_path):
     play(tmp_path / "referee.db", 2, game="tic-a-long", best_of=1)
     referee("replay", 1, "--html", "pages/one.html", "--logs", cwd=tmp_path)
-    assert LOG in (tmp_path / "pages" / "one.html").read_text()
+    assert LOG in unpacked((tmp_path / "pages" / "one.html").read_text())
     assert "has no match 2" in referee("replay", 2, cwd=tmp_path, status=2).stderr
 
 

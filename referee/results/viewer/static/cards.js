@@ -1,8 +1,18 @@
 // The match's data, and the small things drawn from it. Text only ever enters as text nodes.
 const byId = (id) => document.getElementById(id);
 const rem = () => Number.parseFloat(getComputedStyle(document.documentElement).fontSize);
-const match = JSON.parse(byId("match").textContent);
+const match = await inflate(byId("match").textContent).catch((error) => {
+  byId("unreadable").hidden = false;
+  throw error;
+});
 const part = (number) => match.parts[number];
+const LONGEST_WORD = 200;
+
+async function inflate(base64) {
+  const bytes = Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0));
+  const packed = new Response(bytes).body;
+  return new Response(packed.pipeThrough(new DecompressionStream("deflate"))).json();
+}
 
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
@@ -30,7 +40,7 @@ function traitsOf(card) {
 
 /** A card, face down if it is 0. The traits in `shared` get a ring, and the others fade. */
 function drawCard(card, shared = []) {
-  const frame = { viewBox: "0 0 50 70", "data-card": card };
+  const frame = { viewBox: "0 0 50 70", preserveAspectRatio: "xMinYMid slice", "data-card": card };
   if (!card) {
     const lattice = svg("path", { d: "M6 6h38v58H6zM25 14l14 21-14 21-14-21zM25 26l6 9-6 9-6-9z" });
     return svg("svg", { ...frame, class: "card down", "aria-hidden": true }, lattice);
@@ -68,10 +78,13 @@ function drawChip(card) {
   return fill(chip, { role: "img", "aria-label": label, title: `${label} (${card})` }, []);
 }
 
+const drawPiece = (piece) => (typeof piece === "number" ? drawChip(piece) : piece);
+const drawSentence = (number) => html("span", "action", ...part(number).map(drawPiece));
+
 /** An action in words, with a chip for each card. */
-function drawAction(number) {
-  const words = part(number).map((word) => (typeof word === "number" ? drawChip(word) : word));
-  return html("span", "action", ...words.flatMap((word) => [word, " "]));
+function drawAction(number, longest = LONGEST_WORD) {
+  const cut = (word) => (word.length > longest ? `${word.slice(0, longest)}…` : word);
+  return html("span", "action", ...part(number).flatMap((word) => [drawPiece(cut(word)), " "]));
 }
 
 /** An open game's own outcomes need not be bad ones. */

@@ -12,9 +12,8 @@ const HANDS = {
 
   fit(frames, fits) {
     drawFullest(frames, match.names.keys(), (seat, { hands }) => hands[seat], drawHand);
-    // Long hands would be unreadable if they overlapped, so the page scrolls instead.
-    const { columns, hands } = frames[0];
-    fitCards(columns ? 6 : 3.7, fits, !columns && hands[0].length < 15);
+    const { columns } = frames[0];
+    fitCards(columns ? 6 : 3.7, fits, !columns);
   },
 
   draw(frame) {

@@ -17,18 +17,22 @@ function drawDetails({ move, inside, logs, tick, told = [] }, step) {
     blocks.push(html("h2", "", `Fault: ${kind}`), html("pre", "fault", first));
     if (rest.length) blocks.push(html("pre", "fault tail", rest.join("\n")));
   }
-  for (const text of told) blocks.push(html("pre", "told", text));
+  for (const sentence of told) blocks.push(html("pre", "told", drawSentence(sentence)));
   for (const [seat, text] of logs) {
     blocks.push(html("h2", "", `Log of seat ${seat}`), html("pre", "log tail", text));
+  }
+  // What the table has no room for.
+  const isLong = (number, length) => `${part(number) ?? ""}`.length > length;
+  if (move && ("caption" in move || isLong(move.action, 30))) {
+    blocks.push(html("h2", "", "Move"));
+    if (isLong(move.caption, 70)) blocks.push(html("p", "", drawSentence(move.caption)));
+    blocks.push(html("pre", "whole", drawAction(move.action, Infinity)));
   }
   if (inside?.legal) {
     const items = inside.legal.map((action) =>
       html("li", action === move.action ? "chosen" : "", drawAction(action)),
     );
-    blocks.push(
-      html("h2", "", counted(items.length, "legal action")),
-      html("ul", "legal", ...items),
-    );
+    blocks.push(html("h2", "", counted(items.length, match.listed)), html("ul", "legal", ...items));
   } else if (!inside?.fault) {
     blocks.push(html("p", "muted", whyNoChoices(step, move, inside)));
   }
@@ -51,7 +55,7 @@ function drawMoves(frames, addressOf) {
   const rows = frames.map(({ move, inside, logs, told }, step) => {
     const what = move
       ? [badge(move.seat), "action" in move && drawMove(move)]
-      : [html("span", "action", step ? told[0] : match.start)];
+      : [step ? drawNews(told) : html("span", "action", match.start)];
     const note = move && (drawOutcome(move) || move.link?.relation || (move.opening && "opening"));
     const score = inside?.evaluation;
     const notes = html("span", "notes", logs.length > 0 && tag("", "log"), note, score);

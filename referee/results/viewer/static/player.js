@@ -81,6 +81,7 @@ function layOut() {
   const fits = wide.matches
     ? () => root.scrollHeight <= root.clientHeight
     : () => tableEnd() + byId("controls").offsetHeight + rem() <= root.clientHeight;
+  table.style.setProperty("--controls", `${byId("controls").offsetHeight}px`);
   drawHistory(view);
   showStep(step);
   stage().fit(view.frames, fits);
@@ -207,5 +208,6 @@ addEventListener("resize", () => {
   laidOutWidth = innerWidth;
 });
 
+byId("notice").hidden = true;
 setUpTable(views[0].frames[0]);
 followAddress();

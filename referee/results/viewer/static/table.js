@@ -5,6 +5,7 @@ const zone = (name) => table.querySelector(`[data-zone="${name}"]`);
 const stage = () => ({ hands: HANDS, rows: ROWS, sheets: SHEETS })[match.stage];
 const PLACES = ["1st", "2nd", "3rd"];
 const SMALLEST_CARD = 24;
+const ROOMY_CARD = 46; // for its colour's whole name
 
 function setUpTable(start) {
   const seats = match.names.map((name, seat) => {
@@ -40,14 +41,14 @@ function drawVerdict(frames, addressOf) {
 }
 
 /** With the fullest hands drawn, finds the largest cards that fit, so that no step shifts the page. */
-function fitCards(largestRem, fits, mayOverlap) {
+function fitCards(largestRem, fits, mayNarrow) {
   const zones = [...table.querySelectorAll(".hand, #rows")];
   for (const hand of zones) hand.style.minHeight = "";
-  // Where not even the smallest cards fit, they overlap, and the seats stand two abreast.
+  // Where not even the smallest cards fit, they are narrow, and the seats stand two abreast.
   table.classList.remove("compact");
   table.style.setProperty("--card", `${SMALLEST_CARD}px`);
-  const compact = table.classList.toggle("compact", mayOverlap && !fits());
-  let [small, large] = [SMALLEST_CARD, (compact ? 2 : largestRem) * rem()];
+  const compact = table.classList.toggle("compact", mayNarrow && !fits());
+  let [small, large] = [SMALLEST_CARD, compact ? ROOMY_CARD - 2 : largestRem * rem()];
   while (large - small > 1) {
     const width = Math.round((small + large) / 2);
     table.style.setProperty("--card", `${width}px`);
@@ -55,7 +56,7 @@ function fitCards(largestRem, fits, mayOverlap) {
     else large = width;
   }
   table.style.setProperty("--card", `${small}px`);
-  table.classList.toggle("roomy", small >= 46);
+  table.classList.toggle("roomy", small >= ROOMY_CARD);
   const heights = zones.map((hand) => hand.getBoundingClientRect().height);
   zones.forEach((hand, at) => {
     hand.style.minHeight = `${heights[at]}px`;
@@ -78,13 +79,18 @@ function drawTable(frame) {
   byId("verdict").classList.toggle("shown", frame.isLast);
 }
 
-function drawMove({ action, notation }) {
-  return notation ? html("span", "action", notation) : drawAction(action);
+function drawMove(move) {
+  if ("caption" in move) return drawSentence(move.caption);
+  return move.notation ? html("span", "action", move.notation) : drawAction(move.action);
 }
+
+/** For a frame with no move. */
+const drawNews = (told) =>
+  told.length ? drawSentence(told[0]) : html("span", "action", match.unheard);
 
 function drawCaption({ move, inside, told, isFirst }) {
   if (isFirst) return [html("p", "action", html("strong", "", match.start))];
-  if (!move) return [html("p", "", html("span", "action", told[0]))];
+  if (!move) return [html("p", "", drawNews(told))];
   const { link } = move;
   const remark = move.remark || inside?.evaluation?.replace("/", " at depth ");
   const traits = link?.traits.length ? `: ${link.traits.join(" + ")}` : "";

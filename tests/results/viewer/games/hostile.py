@@ -27,6 +27,9 @@ class Hostile(Game):
         self.tell(seat, TEXT)
         return TEXT
 
+    def describe(self, seat, move):
+        return TEXT * 15 if seat else None
+
     def view(self, seat):
         return {TEXT: [TEXT, seat]}
 
