@@ -1,5 +1,4 @@
 import java.util.List;
-import referee.kit.Actions;
 import referee.kit.Connection;
 import referee.kit.Player;
 import referee.v1.Action;
@@ -9,14 +8,15 @@ import referee.v1.Turn;
 /** The bot. It may also override the hooks setup, onStart and onEnd. */
 public final class Bot implements Player {
   /**
-   * CHANGE THIS METHOD. {@code referee.kit.OpenGame.state(turn)} is all that this seat may know, as
-   * a Gson JsonElement. What it prints goes to {@code referee bot logs}.
+   * CHANGE THIS METHOD. Return one of the legal actions, or {@code Actions.move("text")}, or for a
+   * move that is not text {@code Actions.jsonMove(value)}. {@code OpenGame.moveValue(action)} reads
+   * either kind. {@code OpenGame.state(turn)} is all that this seat may know, as a Gson
+   * JsonElement. Both classes are in referee.kit. What it prints goes to {@code referee bot logs}.
    */
   @Override
   public Action act(Turn turn, Start match) {
-    List<String> moves =
-        turn.getLegalList().stream().filter(Action::hasMove).map(Action::getMove).toList();
-    return Actions.move(moves.get(Math.floorMod(match.getSeed() + turn.getId(), moves.size())));
+    List<Action> moves = turn.getLegalList().stream().filter(action -> !action.hasWait()).toList();
+    return moves.get(Math.floorMod(match.getSeed() + turn.getId(), moves.size()));
   }
 
   /** Plays until the referee closes the stream. */

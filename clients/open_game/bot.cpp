@@ -9,7 +9,8 @@ namespace game = referee::open_game;
 // game::Bot also has the hooks setup, on_start and on_end.
 class MyBot : public game::Bot {
  public:
-  // CHANGE THIS FUNCTION. Return one of `turn.legal`, or game::Move{"text"}.
+  // CHANGE THIS FUNCTION. Return one of `turn.legal`, or game::Move{"text"}, or for a move that
+  // is not text game::Move::of(value). `move.value()` reads either kind.
   // `turn.state` is all that this seat may know, as a nlohmann::json.
   // What it prints goes to `referee bot logs`.
   game::Action act(const game::Turn& turn, const game::Start& match) override {

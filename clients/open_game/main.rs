@@ -4,7 +4,8 @@ struct MyBot;
 
 // `Bot` also has the hooks setup, on_start and on_end.
 impl Bot for MyBot {
-    /// CHANGE THIS FUNCTION. Return one of `turn.legal`, or `Action::Move(text)`.
+    /// CHANGE THIS FUNCTION. Return one of `turn.legal`, or `Action::Move(text)`, or for a move
+    /// that is not text `Action::json_move(value)`. `action.move_value()` reads either kind.
     /// `turn.state` is all that this seat may know, as a `serde_json::Value`.
     /// What it prints with `eprintln!` goes to `referee bot logs`.
     fn act(&mut self, turn: &Turn, start: &Start) -> Action {

@@ -2,14 +2,17 @@
 
 import json
 import os
+import shutil
 from unittest.mock import patch
 
 import pytest
 
 from referee.bots.archive import MAX_BYTES
 from referee.bots.snapshot import take_snapshot
+from referee.bots.starters import GameIntroduction, find_kit
 from tests.bots.process.running import working_sandbox
-from tests.clients.toolchains import GAMES, LANGUAGES, dead_proxy, faultless_matches
+from tests.clients.open_match import LARGE, VALUES
+from tests.clients.toolchains import GAMES, LANGUAGES, PROBES, dead_proxy, faultless_matches
 from tests.support import referee
 
 pytestmark = pytest.mark.slow
@@ -85,3 +88,21 @@ def test_all_six_play_the_variants_without_a_fault(variant, starter, tmp_path):
 
     assert {bot for match in matches for bot in match["bots"]} == {*LANGUAGES, *fillers}
     assert {len(match["bots"]) for match in matches} == {variant["players"]}
+
+
+def test_the_open_starters_give_a_program_back_any_move_that_it_lists(starter, tmp_path):
+    bots = [shutil.copytree(starter(language), tmp_path / language) for language in LANGUAGES]
+    for bot in bots:
+        GameIntroduction("values", ["Any move."]).fit(find_kit(bot.name), bot)
+    (game := tmp_path / "values").mkdir()
+    shutil.copy(PROBES / "values.mjs", game)
+    moves = [json.dumps(move, ensure_ascii=False) for move in VALUES + LARGE]
+    (game / "moves.jsonl").write_text("\n".join(moves), encoding="utf-8")
+    (game / "game.toml").write_text(
+        'name = "values"\nrun = "node values.mjs"\nseats = 6\nsimultaneous = true\n'
+    )
+    file = tournament_file(tmp_path / "values.toml", bots, game=str(game), players=len(bots))
+
+    (match,) = play([file], tmp_path)
+
+    assert match["scores"] == [len(moves) + seat for seat in range(len(bots))]

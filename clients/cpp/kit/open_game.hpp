@@ -2,10 +2,12 @@
 // The types are its own, so that a TIC bot need neither know of moves nor compile the JSON library.
 #pragma once
 
+#include <cstddef>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -16,9 +18,25 @@ namespace referee::open_game {
 using nlohmann::json;
 using referee::Wait;  // In a race, sleep until the state changes.
 
-// Make the move with this text, in UTF-8.
+// Make a move: Move{"text"}, in UTF-8, or Move::of(value) for any JSON value but null.
 struct Move {
   std::string text;
+  bool is_json = false;  // Then `text` is the move's value, written as JSON.
+
+  // A string is text. An empty list is json::array(), since a plain json is null.
+  static Move of(const json& value);
+  // A string, if the move is text.
+  json value() const;
+
+  // For `auto [text] = move`, with the lines at the end of this file.
+  template <std::size_t>
+  std::string& get() {
+    return text;
+  }
+  template <std::size_t>
+  const std::string& get() const {
+    return text;
+  }
 };
 
 // One thing that a seat does. Read it with std::get_if<Move>(&action).
@@ -98,3 +116,10 @@ void run(Bot& bot);
 void run_both(Bot& bot, referee::Bot& tic_bot);
 
 }  // namespace referee::open_game
+
+template <>
+struct std::tuple_size<referee::open_game::Move> : std::integral_constant<std::size_t, 1> {};
+template <>
+struct std::tuple_element<0, referee::open_game::Move> {
+  using type = std::string;
+};

@@ -117,12 +117,12 @@ struct WriteAction {
     return {{"ask", {{"seat", a.seat}, {"wanted", a.wanted}}}};
   }
   json operator()(const Wait& /*a*/) const { return {{"wait", json::object()}}; }
-  json operator()(const open_game::Move& a) const { return {{"move", a.text}}; }
+  json operator()(const open_game::Move& a) const { return {{"move", a.value()}}; }
 };
 
 // Nothing for a kind of action that this kit does not know.
 std::optional<open_game::Action> read_open_action(const json& action) {
-  if (action.contains("move")) return open_game::Move{action.at("move").get<std::string>()};
+  if (action.contains("move")) return open_game::Move::of(action.at("move"));
   if (action.contains("wait")) return Wait{};
   return std::nullopt;
 }
@@ -258,6 +258,12 @@ void play(Bot* tic_bot, open_game::Bot* open_bot) {
 }
 
 }  // namespace
+
+open_game::Move open_game::Move::of(const json& value) {
+  return value.is_string() ? Move{value.get<std::string>()} : Move{value.dump(), true};
+}
+
+json open_game::Move::value() const { return is_json ? json::parse(text) : json(text); }
 
 void run(Bot& bot) { play(&bot, nullptr); }
 

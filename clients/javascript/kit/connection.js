@@ -39,7 +39,10 @@ export async function run(bot) {
         await bot.onStart?.(start);
       } else if (turn && match) {
         readGameValues(turn);
-        stream.write({ id: turn.id, action: await bot.act(turn, match) });
+        // Before `act`, which may change the list. In a turn of text, { move: 3 } is sent as "3".
+        const takesJson = turn.legal.map(readMove).includes(true);
+        const action = await bot.act(turn, match);
+        stream.write({ id: turn.id, action: takesJson ? writeMove(action) : action });
       } else if (end) {
         readGameValues(end);
         if (end.realScores.length > 0) end.scores = end.realScores;
@@ -54,13 +57,41 @@ export async function run(bot) {
 /**
  * An open game's own values arrive as JSON text.
  *
- * @param {{ stateJson: string, state?: unknown, events: { tellJson: string, tell?: unknown }[] }} message
+ * @param {{
+ *   stateJson: string,
+ *   state?: unknown,
+ *   events: { action: AnyAction | null, tellJson: string, tell?: unknown }[],
+ * }} message
  */
 function readGameValues(message) {
   if (message.stateJson) message.state = JSON.parse(message.stateJson);
   for (const event of message.events) {
     if (event.tellJson) event.tell = JSON.parse(event.tellJson);
+    if (event.action) readMove(event.action);
   }
+}
+
+/** @typedef {{ move?: unknown, moveJson?: string, [kind: string]: unknown }} AnyAction */
+
+/**
+ * Gives a move that is not text its `move`, and says whether the action is one.
+ *
+ * @param {AnyAction} action
+ */
+function readMove(action) {
+  if (action.moveJson) action.move = JSON.parse(action.moveJson);
+  return Boolean(action.moveJson);
+}
+
+/** @param {AnyAction} action */
+function writeMove(action) {
+  if (action?.move === undefined) return action;
+  const { move, moveJson, ...rest } = action;
+  if (typeof move === "string") return { ...rest, move };
+  const text = JSON.stringify(move);
+  // An unchanged move goes back as it came, since reading it rounds the largest numbers.
+  const isUnchanged = moveJson && text === JSON.stringify(JSON.parse(moveJson));
+  return { ...rest, moveJson: isUnchanged ? moveJson : text };
 }
 
 /** Each message's codec is compiled at its first use, which would be charged as think time. */

@@ -125,47 +125,54 @@ export interface OpenStart extends Omit<Start, "game" | "options"> {
   options: Record<string, number | boolean | string>;
 }
 
-/** `{ move: "3" }`, `{ resign: {} }`, or in a race `{ wait: {} }`. */
-export type OpenAction =
-  | { move: string; wait?: never; resign?: never }
-  | { wait: Record<string, never>; move?: never; resign?: never }
-  | { resign: Record<string, never>; move?: never; wait?: never };
+/**
+ * `{ move: "3" }`, `{ resign: {} }`, or in a race `{ wait: {} }`. In some games a `Move` is another
+ * JSON value, as in `{ move: [{ ship: 3, go: "n" }] }`. Those from the referee also have `moveJson`,
+ * their exact JSON text.
+ */
+export type OpenAction<Move = string> =
+  | { move: Move; moveJson?: string; wait?: never; resign?: never }
+  | { wait: Record<string, never>; move?: never; moveJson?: never; resign?: never }
+  | { resign: Record<string, never>; move?: never; moveJson?: never; wait?: never };
 
 /** A seat's move, or else something that the game tells this seat: then `action` is null. */
-export interface OpenEvent {
+export interface OpenEvent<Move = string> {
   tick: number;
   seat: number;
-  action: OpenAction | null;
+  action: OpenAction<Move> | null;
   outcome: string;
   tell?: any;
 }
 
-export interface OpenTurn<State = any> extends Omit<Turn, "view" | "events" | "legal"> {
+export interface OpenTurn<State = any, Move = string> extends Omit<
+  Turn,
+  "view" | "events" | "legal"
+> {
   /** All that this seat may know. The game's rules say what it holds. */
   state: State;
-  events: OpenEvent[];
+  events: OpenEvent<Move>[];
   /** The allowed actions, any `wait` last. In a game with free moves they are examples. */
-  legal: OpenAction[];
+  legal: OpenAction<Move>[];
 }
 
-export interface OpenEnd<State = any> extends Omit<End, "reason" | "events"> {
+export interface OpenEnd<State = any, Move = string> extends Omit<End, "reason" | "events"> {
   /** This seat's last state. */
   state: State;
   reason: string;
-  events: OpenEvent[];
+  events: OpenEvent<Move>[];
 }
 
 /** A `Bot` for an open game. */
-export interface OpenBot<State = any> {
+export interface OpenBot<State = any, Move = string> {
   setup?(): void | Promise<void>;
   onStart?(match: OpenStart): void | Promise<void>;
-  act(turn: OpenTurn<State>, match: OpenStart): OpenAction | Promise<OpenAction>;
-  onEnd?(end: OpenEnd<State>): void | Promise<void>;
+  act(turn: OpenTurn<State, Move>, match: OpenStart): OpenAction<Move> | Promise<OpenAction<Move>>;
+  onEnd?(end: OpenEnd<State, Move>): void | Promise<void>;
 }
 
 /** Plays until the referee closes the stream. */
 export function run(bot: Bot): Promise<void>;
-export function run<State = any>(bot: OpenBot<State>): Promise<void>;
+export function run<State = any, Move = string>(bot: OpenBot<State, Move>): Promise<void>;
 
 export function number(card: Card): number;
 export function shape(card: Card): Shape;

@@ -7,6 +7,7 @@ using namespace referee;
 // A released bot may have names of its own, and bind every field or visit every kind of action.
 struct Move {};
 static_assert(sizeof(Move) == 1 && std::variant_size_v<Action> == 8);
+static_assert(std::variant_size_v<open_game::Action> == 2);
 
 std::ostream& operator<<(std::ostream& out, const std::vector<int>& numbers) {
   for (int number : numbers) out << number << ' ';
@@ -73,15 +74,22 @@ struct OpenEcho : open_game::Bot {
   bool resigns() override { return is_done; }
 
   open_game::Action act(const open_game::Turn& t, const open_game::Start& match) override {
-    is_done = t.id > static_cast<int>(t.legal.size()) + 1;
-    if (t.id <= static_cast<int>(t.legal.size())) return t.legal[t.id - 1];
-    json news;
+    is_done = t.id == 4;
+    if (t.id > 4) return t.legal[t.id - 5];
+    if (t.id > 2) return open_game::Move::of(std::vector<int>());
+    if (t.id > 1) return open_game::Move{"3"};
+    const auto& [first] = std::get<open_game::Move>(t.legal[0]);
+    json news, listed;
+    for (const auto& action : t.legal) {
+      const auto* move = std::get_if<open_game::Move>(&action);
+      listed.push_back(move ? move->value() : json());
+    }
     for (const auto& e : t.events) {
       if (e.tell) news.emplace_back().push_back(*e.tell);
-      if (e.action) news.push_back(std::get<open_game::Move>(*e.action).text);
+      if (e.action) news.push_back(std::get<open_game::Move>(*e.action).value());
     }
-    const json heard = {match.options, match.bank_ms, t.bank_ms, left, added, t.state, news, last_end};
-    return open_game::Move{heard.dump()};
+    return open_game::Move::of(
+        {match.options, match.bank_ms, t.bank_ms, left, added, t.state, news, last_end, first, listed});
   }
 
   void on_end(const open_game::End& end) override { last_end = {end.scores, end.state}; }

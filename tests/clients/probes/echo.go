@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"log"
 
@@ -19,23 +18,24 @@ func steps(events []*pb.Event) (words []any) {
 var lastEnd any
 
 func actOpen(t *kit.Turn, match *kit.Start) *kit.Action {
-	if int(t.Id) <= len(t.Legal) {
-		return t.Legal[t.Id-1]
+	var news, listed []any
+	if t.Id > 1 {
+		return append([]*kit.Action{kit.Move("3"), kit.JSONMove(listed), kit.Resign()}, t.Legal...)[t.Id-2]
 	}
-	if int(t.Id) > len(t.Legal)+1 {
-		return kit.Resign()
+	for _, action := range t.Legal {
+		value, _ := kit.MoveValue[any](action)
+		listed = append(listed, value)
 	}
-	var news []any
 	for _, e := range t.Events {
 		if value, told := kit.Tell[any](e); told {
 			news = append(news, []any{value})
-		} else {
-			news = append(news, e.Action.GetMove())
+		}
+		if value, isMove := kit.MoveValue[any](e.Action); isMove {
+			news = append(news, value)
 		}
 	}
 	options := kit.Options[map[string]any](match)
-	heard, _ := json.Marshal([]any{options, match.BankMs, t.BankMs, t.TimeLeftMs, t.IncrementMs, kit.State[any](t), news, lastEnd})
-	return kit.Move(string(heard))
+	return kit.JSONMove([]any{options, match.BankMs, t.BankMs, t.TimeLeftMs, t.IncrementMs, kit.State[any](t), news, lastEnd, t.Legal[0].GetMove(), listed})
 }
 
 func main() {

@@ -1,6 +1,5 @@
 import static referee.kit.Actions.*;
 
-import com.google.gson.GsonBuilder;
 import java.util.Arrays;
 import java.util.List;
 import referee.kit.*;
@@ -25,17 +24,18 @@ public final class Bot implements Player {
   Object lastEnd;
 
   Action actOpen(Turn t, Start match) {
-    if (t.getId() <= t.getLegalCount()) return t.getLegal(t.getId() - 1);
-    if (t.getId() > t.getLegalCount() + 1) return resign();
+    if (t.getId() > 4) return t.getLegal(t.getId() - 5);
+    if (t.getId() > 1) return List.of(move("3"), jsonMove(List.of()), resign()).get(t.getId() - 2);
+    var listed = t.getLegalList().stream().map(a -> OpenGame.moveValue(a).orElse(null)).toList();
     var news =
         t.getEventsList().stream()
-            .map(e -> OpenGame.tell(e).<Object>map(List::of).orElse(e.getAction().getMove()))
+            .map(e -> OpenGame.tell(e).<Object>map(List::of).orElseGet(() -> OpenGame.moveValue(e.getAction()).get()))
             .toList();
     var heard =
         Arrays.asList(
             OpenGame.options(match), match.getBankMs(), t.getBankMs(), t.getTimeLeftMsList(),
-            t.getIncrementMsList(), OpenGame.state(t), news, lastEnd);
-    return move(new GsonBuilder().serializeNulls().create().toJson(heard));
+            t.getIncrementMsList(), OpenGame.state(t), news, lastEnd, t.getLegal(0).getMove(), listed);
+    return jsonMove(heard);
   }
 
   public void setup() {

@@ -6,10 +6,17 @@ const steps = (events) => events.map((e) => [e.tick, e.seat, e.action.play.card,
 let lastEnd = null;
 
 function actOpen({ id, bankMs, timeLeftMs, incrementMs, state, events, legal }, match) {
-  if (id > legal.length + 1) return { resign: {} };
+  if (id > 4) return legal[id - 5];
+  if (id === 4) return { resign: {} };
+  if (id === 3) {
+    const orders = legal.findLast(({ move }) => move?.[0]?.go);
+    orders.move.length = 0; // a listed move may be changed in place
+    return orders;
+  }
+  if (id === 2) return { move: 3 }; // as a released bot may
   const news = events.map((e) => (e.action ? e.action.move : [e.tell]));
   const heard = [match.options, match.bankMs, bankMs, timeLeftMs, incrementMs, state, news, lastEnd];
-  return legal[id - 1] ?? { move: JSON.stringify(heard) };
+  return { move: [...heard, legal[0].move, legal.map(({ move }) => move)] };
 }
 
 await run({

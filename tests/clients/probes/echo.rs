@@ -80,16 +80,28 @@ impl open_game::Bot for OpenEcho {
     }
 
     fn act(&mut self, t: &open_game::Turn, start: &open_game::Start) -> open_game::Action {
-        use open_game::{json, Action::Move};
+        use open_game::{json, Action, Action::*};
+        self.is_done = t.id == 4;
+        match t.id {
+            1 => {}
+            2 => return Move("3".into()),
+            3 | 4 => return Action::json_move(Vec::<i32>::new()),
+            id => return t.legal[id - 5].clone(),
+        }
+        let first = match &t.legal[0] {
+            Move(text) => text.as_str(),
+            Wait => "",
+        };
+        let listed: Vec<_> = t.legal.iter().map(Action::move_value).collect();
         let news = t.events.iter().map(|event| match &event.action {
-            Some(Move(text)) => json!(text),
-            _ => json!([event.tell.as_ref().unwrap()]),
+            Some(action) => action.move_value().unwrap(),
+            None => json!([event.tell.as_ref().unwrap()]),
         });
         let news: Vec<_> = news.collect();
         let ([left, added], end) = (&self.clocks, &self.last_end);
-        let heard = json!([start.options, start.bank_ms, t.bank_ms, left, added, t.state, news, end]);
-        self.is_done = t.id > t.legal.len() + 1;
-        t.legal.get(t.id - 1).cloned().unwrap_or(Move(heard.to_string()))
+        Action::json_move(json!([
+            start.options, start.bank_ms, t.bank_ms, left, added, t.state, news, end, first, listed
+        ]))
     }
 
     fn on_end(&mut self, end: &open_game::End) {

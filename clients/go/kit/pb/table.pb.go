@@ -937,6 +937,7 @@ type Action struct {
 	//	*Action_Wait
 	//	*Action_Move
 	//	*Action_Resign
+	//	*Action_MoveJson
 	Kind          isAction_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1069,6 +1070,15 @@ func (x *Action) GetResign() *Resign {
 	return nil
 }
 
+func (x *Action) GetMoveJson() string {
+	if x != nil {
+		if x, ok := x.Kind.(*Action_MoveJson); ok {
+			return x.MoveJson
+		}
+	}
+	return ""
+}
+
 type isAction_Kind interface {
 	isAction_Kind()
 }
@@ -1106,12 +1116,18 @@ type Action_Wait struct {
 }
 
 type Action_Move struct {
-	// Open games: the text of a move, at most 1,000 characters.
+	// Open games: a move that is text.
 	Move string `protobuf:"bytes,9,opt,name=move,proto3,oneof"`
 }
 
 type Action_Resign struct {
 	Resign *Resign `protobuf:"bytes,10,opt,name=resign,proto3,oneof"`
+}
+
+type Action_MoveJson struct {
+	// Open games: a move that is any other JSON value but null, such as a list of orders, written
+	// as JSON. Send one only in a turn that lists one.
+	MoveJson string `protobuf:"bytes,11,opt,name=move_json,json=moveJson,proto3,oneof"`
 }
 
 func (*Action_Play) isAction_Kind() {}
@@ -1133,6 +1149,8 @@ func (*Action_Wait) isAction_Kind() {}
 func (*Action_Move) isAction_Kind() {}
 
 func (*Action_Resign) isAction_Kind() {}
+
+func (*Action_MoveJson) isAction_Kind() {}
 
 // Lay `card` on the centre card `on`. In Go Ticking, lay it as a pair with the new card `on`.
 type Play struct {
@@ -1642,7 +1660,7 @@ const file_referee_v1_table_proto_rawDesc = "" +
 	"\vreal_scores\x18\x05 \x03(\x01R\n" +
 	"realScores\x12\x1d\n" +
 	"\n" +
-	"state_json\x18\x06 \x01(\tR\tstateJson\"\xa0\x03\n" +
+	"state_json\x18\x06 \x01(\tR\tstateJson\"\xbf\x03\n" +
 	"\x06Action\x12&\n" +
 	"\x04play\x18\x01 \x01(\v2\x10.referee.v1.PlayH\x00R\x04play\x125\n" +
 	"\tchallenge\x18\x02 \x01(\v2\x15.referee.v1.ChallengeH\x00R\tchallenge\x12&\n" +
@@ -1654,7 +1672,8 @@ const file_referee_v1_table_proto_rawDesc = "" +
 	"\x04wait\x18\b \x01(\v2\x10.referee.v1.WaitH\x00R\x04wait\x12\x14\n" +
 	"\x04move\x18\t \x01(\tH\x00R\x04move\x12,\n" +
 	"\x06resign\x18\n" +
-	" \x01(\v2\x12.referee.v1.ResignH\x00R\x06resignB\x06\n" +
+	" \x01(\v2\x12.referee.v1.ResignH\x00R\x06resign\x12\x1d\n" +
+	"\tmove_json\x18\v \x01(\tH\x00R\bmoveJsonB\x06\n" +
 	"\x04kind\"*\n" +
 	"\x04Play\x12\x12\n" +
 	"\x04card\x18\x01 \x01(\x05R\x04card\x12\x0e\n" +
@@ -1771,6 +1790,7 @@ func file_referee_v1_table_proto_init() {
 		(*Action_Wait)(nil),
 		(*Action_Move)(nil),
 		(*Action_Resign)(nil),
+		(*Action_MoveJson)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

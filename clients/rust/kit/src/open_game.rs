@@ -11,6 +11,10 @@ use crate::connection::{self, FirstLegal, Player};
 use crate::json::{clocks, items, number, resign, text};
 use crate::TicPlayer;
 
+/// Comes before the JSON in an `Action::Move` that is not text, as in RFC 7464. A variant of its
+/// own would break each bot's `match`.
+const JSON_MARK: char = '\u{1e}';
+
 /// A match begins.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -82,10 +86,28 @@ pub struct End {
 /// One thing that a seat does.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Action {
-    /// Make the move with this text.
+    /// Make the move with this text. A move that is another JSON value is a `Move` too: make it
+    /// with [`Action::json_move`], and read it with [`Action::move_value`].
     Move(String),
     /// In a race, sleep until the state changes.
     Wait,
+}
+
+impl Action {
+    /// The move that is this value, such as `json!([{"ship": 3, "go": "n"}])`. A string is text.
+    pub fn json_move(value: impl Into<Value>) -> Self {
+        match value.into() {
+            Value::String(text) if !text.starts_with(JSON_MARK) => Self::Move(text),
+            value => Self::Move(format!("{JSON_MARK}{value}")),
+        }
+    }
+
+    /// A move's value, which is a string if the move is text. `None` for `Wait`.
+    pub fn move_value(&self) -> Option<Value> {
+        let Self::Move(text) = self else { return None };
+        let value = text.strip_prefix(JSON_MARK).and_then(|json| json.parse().ok());
+        Some(value.unwrap_or_else(|| text.as_str().into()))
+    }
 }
 
 /// What a bot implements. One process plays many matches, one at a time.
@@ -142,10 +164,10 @@ impl<B: Bot> Player for OpenPlayer<B> {
         if let Some((time_left_ms, increment_ms)) = clocks(body) {
             self.0.on_clocks(&time_left_ms, &increment_ms);
         }
-        match self.0.act(&turn(body), &self.1) {
+        match self.0.act(&turn(body), &self.1).move_value() {
             _ if self.0.resigns() => resign(),
-            Action::Move(text) => json!({"move": text}),
-            Action::Wait => json!({"wait": {}}),
+            Some(value) => json!({"move": value}),
+            None => json!({"wait": {}}),
         }
     }
 
@@ -195,7 +217,7 @@ fn end(body: &mut Value) -> End {
 /// `None` for a kind of action that this kit does not know.
 fn action(value: &Value) -> Option<Action> {
     match value.get("move") {
-        Some(body) => Some(Action::Move(text(body))),
+        Some(body) => Some(Action::json_move(body.clone())),
         None => value.get("wait").map(|_| Action::Wait),
     }
 }

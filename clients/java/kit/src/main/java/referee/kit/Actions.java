@@ -1,5 +1,7 @@
 package referee.kit;
 
+import com.google.gson.Gson;
+import com.google.gson.GsonBuilder;
 import java.util.List;
 import referee.v1.Action;
 import referee.v1.Ask;
@@ -14,6 +16,9 @@ import referee.v1.Wait;
 
 /** Makes actions. To read one, use {@code hasPlay()} and {@code getPlay()}, and so on. */
 public final class Actions {
+  private static final Gson GSON =
+      new GsonBuilder().serializeNulls().disableHtmlEscaping().create();
+
   private Actions() {}
 
   /** Lays a card on the centre card {@code on}, or in Go Ticking pairs it with the new card. */
@@ -54,6 +59,18 @@ public final class Actions {
   /** Makes the move with this text, in an open game. */
   public static Action move(String text) {
     return Action.newBuilder().setMove(text).build();
+  }
+
+  /**
+   * Makes the move that is this value: a {@code JsonElement}, or anything that Gson can write, such
+   * as a list of your own records. A string is text.
+   */
+  public static Action jsonMove(Object value) {
+    var json = GSON.toJsonTree(value);
+    if (json.isJsonPrimitive() && json.getAsJsonPrimitive().isString()) {
+      return move(json.getAsString());
+    }
+    return Action.newBuilder().setMoveJson(GSON.toJson(json)).build();
   }
 
   /** Gives up the match: a loss, but no fault. It is always allowed, and never listed. */

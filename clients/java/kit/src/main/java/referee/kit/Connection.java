@@ -99,6 +99,7 @@ public final class Connection {
       turn.addEvents(Event.newBuilder().setAction(call).setOutcome("ok"));
       turn.getViewBuilder().addAllHand(hand).addOpenHandsBuilder().addAllCards(hand);
       OpenGame.state(turn.setStateJson("{\"board\": [1, 0.5, true, null, \"x\"]}").build());
+      OpenGame.moveValue(Actions.jsonMove(hand));
       var start = Start.newBuilder().putParams("depth", "3");
       start.getOptionsBuilder().setSize(2);
       PlayResponse.parseFrom(PlayResponse.newBuilder().setStart(start).build().toByteArray());

@@ -3,7 +3,9 @@ package referee.kit;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
+import com.google.gson.JsonPrimitive;
 import java.util.Optional;
+import referee.v1.Action;
 import referee.v1.End;
 import referee.v1.Event;
 import referee.v1.Start;
@@ -26,6 +28,15 @@ public final class OpenGame {
   /** Gives all of the game's options. */
   public static JsonObject options(Start match) {
     return JsonParser.parseString(match.getOptionsJson()).getAsJsonObject();
+  }
+
+  /** Gives a move's value, which is a string if it is text, or nothing for another action. */
+  public static Optional<JsonElement> moveValue(Action action) {
+    return switch (action.getKindCase()) {
+      case MOVE -> Optional.of(new JsonPrimitive(action.getMove()));
+      case MOVE_JSON -> Optional.of(JsonParser.parseString(action.getMoveJson()));
+      default -> Optional.empty();
+    };
   }
 
   /** Gives what the game tells this seat, or nothing for an event that is a move. */
