@@ -22,7 +22,7 @@ from referee.match.conditions import MatchConditions
 from referee.match.engine import Engine
 from referee.match.messages import read_json
 from referee.match.tick_update import MoverTurn, SeatMove, TickUpdate
-from referee.text import decode, printable
+from referee.text import decode, printable, shortened
 
 _FETCH_SECONDS = 900
 # What building a starter in place leaves in a checkout; pip, too, compiles the Python one.
@@ -259,7 +259,7 @@ def describe_game(
         f"{game.title}. {game.summary}".strip(),
         *([f"Options: {_as_json(setting.options)}"] if setting.options else []),
         "",
-        f"A state that seat {turn.seat} was shown: {_as_json(read_json(turn.state))}",
+        f"A state that seat {turn.seat} was shown: {_abridged(read_json(turn.state))}",
         f"{moves}: {_as_json(turn.legal)}",
     ]
     return GameIntroduction(game.name, description)
@@ -282,6 +282,16 @@ def _example_turn(setting: MatchConditions, engine: Engine) -> MoverTurn:
 
 def _as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
+
+
+def _abridged(state: object) -> str:
+    """Each key gets a share of the room, so that a large board hides none of the others."""
+    room = _WIDTH * (_MOST_LINES - 2)
+    if len(text := _as_json(state)) <= room or not isinstance(state, dict):
+        return text
+    share = max(room // len(state) - 20, 10)
+    parts = (f"{_as_json(key)}: {shortened(_as_json(part), share)}" for key, part in state.items())
+    return f"{{{', '.join(parts)}}}"
 
 
 def as_comment(paragraphs: list[str], marker: str) -> str:

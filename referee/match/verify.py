@@ -95,6 +95,7 @@ class Replay:
         if rules and (setting.opening_moves or setting.opening):
             self._check_opening(rules, setting)
         self._engine = _RecordedEngine(setting.rules, rules, header.moves_only, self._refuse)
+        self._engine.is_built_in = bool(setting.built_in)
         if header.keeps_positions:
             self._take_position(self._next_line())
         with self._checking():
@@ -326,6 +327,7 @@ class _RecordedEngine(msgspec.Struct):
     refuse: Callable[..., NoReturn]
     recorded: TickUpdate | None = None
     players: int = 0
+    is_built_in: bool = False
 
     def start(self, players: int, options: Mapping[str, OptionValue], seed: str) -> TickUpdate:
         self.players = players
@@ -350,6 +352,8 @@ class _RecordedEngine(msgspec.Struct):
         for part in TickUpdate.__struct_fields__ if true else ():
             if part in ("captions", "pictures") and not getattr(recorded, part):
                 continue  # a replay before format 5 has none
+            if part == "captions" and self.is_built_in:
+                continue  # a later release may word them better, and shows its own
             found = msgspec.json.encode(getattr(recorded, part))
             expected = msgspec.json.encode(getattr(true, part))
             if found != expected and msgspec.json.decode(found) != msgspec.json.decode(expected):

@@ -15,7 +15,7 @@ from tests.manual import Page
 from tests.support import referee, referee_json
 
 PATIENT = {"move_ms": 60_000, "start_ms": 120_000}
-QUICK = {"game": "memory", "options": {"cards": 10}, "deals": 1, **PATIENT}
+QUICK = {"game": "war", "options": {"deck_size": 20}, "deals": 1, **PATIENT}
 
 HELPERS = """
 import numpy as np

@@ -19,9 +19,10 @@ from referee.errors import InputError
 from tests.arena.remote import conversations, faults, kind_of, serving, turn_of
 from tests.clients.toolchains import dead_proxy
 from tests.manual import Page
+from tests.results.viewer.in_page import unpacked
 from tests.support import PATIENT, eventually, referee, referee_json
 
-GAME = ["--game", "memory", "--option", "cards=10"]
+GAME = ["--game", "war", "--option", "deck_size=20"]  # every seat gets a turn, in any deal
 SECRETS = ("hunter2", "pathkey", "querykey", base64.b64encode(b"me:hunter2").decode())
 
 
@@ -32,7 +33,7 @@ def without_secrets(*texts):
 def test_each_seat_of_each_match_gets_a_whole_conversation_and_a_deal_of_its_own(tmp_path):
     with serving() as server, dead_proxy() as proxy:
         seats = [f"{server.address},name=a,depth=3", server.address]
-        flags = ["--game", "tic-a-long", "--deals", 2, "--seed", 1, "--sandbox", *PATIENT]
+        flags = ["--game", "war", "--deals", 2, "--seed", 1, "--sandbox", *PATIENT]
         result = referee_json("series", *seats, *flags, cwd=tmp_path, env=proxy)
         referee("series", "a", server.name, *flags, cwd=tmp_path)
 
@@ -49,7 +50,7 @@ def test_each_seat_of_each_match_gets_a_whole_conversation_and_a_deal_of_its_own
         "{}": 12,
     }
     assert len({start["seed"] for start in starts}) == 16
-    assert len({frozenset(messages[1]["turn"]["view"]["hand"]) for messages in heard}) == 16
+    assert len({frozenset(messages[1]["turn"]["state"]["hand"]) for messages in heard}) == 16
     assert faults(tmp_path) == []
     referee("replay", 1, "--verify", cwd=tmp_path)
 
@@ -195,7 +196,8 @@ def test_no_output_holds_a_key(tmp_path):
             ["export", "out/data", "--logs", "--secrets"],
         ]
         done = [referee(*words, cwd=tmp_path) for words in commands]
-    written = [file.read_bytes() for file in (tmp_path / "out").rglob("*") if file.is_file()]
+    files = [file for file in (tmp_path / "out").rglob("*") if file.is_file()]
+    written = [unpacked(file.read_text("utf-8")) for file in files]
     with closing(sqlite3.connect(tmp_path / "referee.db")) as db:
         rows = [line for line in db.iterdump() if not line.startswith('INSERT INTO "snapshots"')]
     assert len(written) > 10 and without_secrets(*written, *rows)

@@ -62,6 +62,12 @@ def test_a_bot_without_the_rules_is_told_how_to_get_them(tmp_path):
     assert "Copy the game's Python file" in said
 
 
+def test_a_starter_shows_every_key_of_the_state(tmp_path):
+    referee("bot", "new", "python", "mine", "--game", HARVEST, cwd=tmp_path)
+    source = (tmp_path / "mine/bot.py").read_text()
+    assert [key for key in Simulation.deal(HARVEST, 4).view(0) if f'"{key}":' not in source] == []
+
+
 @pytest.mark.slow
 def test_it_passes_the_check_with_its_own_bots(tmp_path):
     referee("game", "new", "python", "big", "--large", cwd=tmp_path)
@@ -75,6 +81,7 @@ def test_it_passes_the_check_with_its_own_bots(tmp_path):
 def test_a_whole_match_can_be_watched_from_every_seat_in_a_page_of_under_3_mb(tmp_path, browser):
     referee("series", *["greedy"] * 4, "--game", HARVEST, "--best-of", 1, *PATIENT, cwd=tmp_path)
     referee("report", "site", cwd=tmp_path)
+    assert "<li>" in (tmp_path / "site/index.html").read_text().partition('markdown">')[2][:3000]
     referee("export", "files", cwd=tmp_path)
     referee("replay", "files/1.jsonl", "--html", "match.html", cwd=tmp_path)
     playbacks = play_back_for_all((tmp_path / "files/1.jsonl").read_text(), "")

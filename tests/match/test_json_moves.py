@@ -21,7 +21,7 @@ from referee.match.wire import json_lines, protobuf
 from referee.rules import Game, IllegalAction
 from referee.rules.game import GameError
 from referee.v1 import table_pb2
-from tests.match.open_games import Nim, as_program, open_match
+from tests.match.open_games import Nim, as_program, open_match, play_out
 
 TYPED = GAMES.typed_messages
 ORDERS = [{"ship": ship, "go": "n"} for ship in range(250)]
@@ -233,3 +233,12 @@ def test_the_limit_on_a_stored_replay_applies_once_it_is_compressed(is_noise, mo
     played(match, *"3" * 7)
     header, *_ = replay_file.decompress(replay_file.compress(match.record())).splitlines()
     assert json.loads(header)["header"].get("moves_only", False) == is_noise
+
+
+def test_a_built_in_games_replay_opens_when_its_captions_have_been_reworded(monkeypatch):
+    match = open_match(GAMES["memory"], options={"cards": 10})
+    play_out(match, lambda seat, turn: (turn.legal[turn.id % len(turn.legal)], 0))
+    text = replay_of(match)
+    assert '"captions"' in text
+    monkeypatch.setattr(GAMES["memory"], "describe", lambda self, seat, move: "does better")
+    assert verify(text, "it", GAMES).steps == match.record().steps

@@ -17,7 +17,7 @@ from referee.errors import InputError, RefereeError
 from referee.match.record import LogChunk
 from referee.results.store import matches, roster
 from referee.results.store.database import Store
-from referee.results.store.matches import SeatedBot, _with_todays_names
+from referee.results.store.matches import SeatedBot, with_todays_names
 from referee.results.store.tournaments import Tournament, get_tournament, list_tournaments
 from referee.text import summary_of
 
@@ -68,7 +68,7 @@ class KeptReplay(NamedTuple):
         """Its text, some whole lines at a time."""
         for number, lines in enumerate(_inflated(self.kept)):
             text = lines.decode(errors="replace")
-            text = text if number else _with_todays_names(text, self.renamed)
+            text = text if number else with_todays_names(text, self.renamed)
             yield _with_faults_told(text, self.tellings.__getitem__)
 
     def text(self, most_bytes: int) -> str | None:

@@ -298,10 +298,10 @@ def replay_text(store: Store, match_id: int) -> str:
 
     if setting_of_match(store, match_id).rules.is_outside:  # its own log, which need not be UTF-8
         return outside_log(store, match_id).decode(errors="replace")
-    return _with_todays_names(decompress(_stored(store, match_id)), seated_bots(store, match_id))
+    return with_todays_names(decompress(_stored(store, match_id)), seated_bots(store, match_id))
 
 
-def _with_todays_names(replay: str, seated: Sequence[SeatedBot]) -> str:
+def with_todays_names(replay: str, seated: Sequence[SeatedBot]) -> str:
     """A bot that took an alias after it had played must not be known by its replays."""
     if not any(bot.owner for bot in seated):
         return replay
@@ -318,6 +318,10 @@ def match_ids(store: Store, tournament: Tournament) -> list[int]:
     """Of those whose replay is kept."""
     sql = f"SELECT id FROM matches WHERE tournament_id = ? AND {HAS_REPLAY} ORDER BY id"
     return store.column(sql, tournament.id)
+
+
+def kept_size(store: Store, match_id: int) -> int:
+    return len(_stored(store, match_id))
 
 
 def outside_log(store: Store, match_id: int) -> bytes:

@@ -258,7 +258,6 @@ def environment() -> jinja2.Environment:
         counted=counted,
         reach=words.reach,
         markdown=markdown,
-        paragraphs_of=words.paragraphs_of,
         version=__version__,
     )
     made.filters.update(

@@ -20,7 +20,7 @@ from referee.results.store import Store
 from referee.results.store.bots import with_params
 from referee.results.store.disclosure import Disclosure
 from referee.results.store.games import game_reference
-from referee.results.store.matches import replay_text
+from referee.results.store.matches import kept_size, replay_text
 from referee.results.store.report_queries import extent
 from referee.results.store.tournaments import Tournament
 from referee.results.viewer.folder import Page, check_paths, publish
@@ -33,7 +33,8 @@ from referee.rules.spec import OPENSPIEL_PREFIX
 
 # Replays are most of a report's cost, and one of ordinary length costs as much as it has seats.
 _ORDINARY_STEPS = 150
-_BYTES_A_SEAT = 80_000  # an open game's pictures and views can make a short match a large one
+# Pictures and views can make a short match a large one: to keep, or else to draw.
+_KEPT_BYTES_A_SEAT, _TEXT_A_SEAT = 20_000, 500_000
 _SEATS_A_TOURNAMENT = 600
 _SEATS_A_SITE = 1200
 
@@ -95,7 +96,8 @@ def _default_caps(store: Store, tournaments: list[Tournament]) -> dict[int, int]
         costs[one.id] = one.setting.players * max(mean_steps / _ORDINARY_STEPS, 1)
         has_positions = not (one.setting.hooks.recorded_deck or one.setting.rules.is_outside)
         if has_positions and match:
-            costs[one.id] = max(costs[one.id], len(replay_text(store, match)) / _BYTES_A_SEAT)
+            kept, text = kept_size(store, match), len(replay_text(store, match))
+            costs[one.id] = max(costs[one.id], kept / _KEPT_BYTES_A_SEAT, text / _TEXT_A_SEAT)
         needs[one.id] = costs[one.id] * matches
     caps, left = {}, float(_SEATS_A_SITE)
     for done, id_ in enumerate(sorted(needs, key=needs.__getitem__)):
