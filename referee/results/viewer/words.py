@@ -145,7 +145,7 @@ def move_list(playback: Playback) -> Iterator[str]:
         yield f"{result.ranks[seat]:4}  {seat:4}  {names[seat]:{width}}  {score}"
     yield ""
     ending, reason = verdict(header, result), one_line(result.reason, _LONGEST_DETAIL)
-    yield ending if ending.endswith(f"; {reason}.") else f"{ending} Reason: {reason}."
+    yield ending if ending.endswith(f" {reason}.") else f"{ending} Reason: {reason}."
 
 
 def _think_time(move: ShownStep) -> str:
