@@ -10,8 +10,7 @@ import typer
 
 from referee.bots.archive import unpack
 from referee.bots.cache import scratch_folder
-from referee.bots.process.start import Origin
-from referee.bots.snapshot import archive_path, take_snapshot
+from referee.bots.snapshot import archive_path, manifest_of, take_snapshot
 from referee.cli.command import Invocation, command
 from referee.cli.options import OneBot
 from referee.cli.output import command_line, note, path_to_type, print_json, say
@@ -183,7 +182,7 @@ def _packed(db: Path, bot: str) -> tuple[str, str, tuple[str, ...]]:
 
     with Store(db) as store:
         candidate, *others = find_candidates(store, [bot])
-    if candidate.origin is Origin.ADDRESS:
+    if manifest_of(candidate.digest).address:
         raise InputError(f"{candidate.name} is an address, and a contest takes only a bot's files.")
     if others or candidate.params:
         raise InputError(f"{bot}: submit one bot, with no parameters.")
