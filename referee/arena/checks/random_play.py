@@ -112,13 +112,16 @@ class CheckEngines(NamedTuple):
     ) -> GameProblem | None:
         if not (difference := match.difference_from(first, engine)):
             return None
-        if engine and engine is self.asking:
+        # A plain play must still repeat, or else the cause may be a clock that has just moved on.
+        if engine and engine is self.asking and not match.difference_from(first, self.first):
             unnamed = GameProblem("view or picture changes the game. It must leave it as it is.")
             cause = closer_look(match, first, self.probing) or unnamed
             return GameProblem(
                 f"{cause.message} When it was asked twice: {difference}.", cause.place
             )
-        usual = GameProblem(_USUAL_CAUSES if engine is self.first else _OTHER_PROCESS_CAUSES)
+        usual = GameProblem(
+            _OTHER_PROCESS_CAUSES if engine and engine is self.second else _USUAL_CAUSES
+        )
         cause = closer_look(match, first, self.tracing) or usual
         message = f"it does not repeat from its seed: {difference}. {cause.message}"
         return GameProblem(message, cause.place)

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from referee.arena.checks.game import check_game
+from referee.arena.checks.probes import AskingEngine
 from referee.games.loader import load_game
 from referee.games.registry import GAMES
 from tests.match.open_games import NIM_FILE, OPEN_GAMES, nim_with, with_setup
@@ -159,6 +160,19 @@ def test_the_command_finds_what_needs_time_or_a_process(changes, words, tmp_path
     finding = referee_json("game", "check", path, cwd=tmp_path, status=1)["finding"]
     assert words in finding["message"]
     assert finding["place"].startswith(blamed_place(path))
+
+
+def test_a_clock_that_moves_on_just_as_views_are_tried_is_not_blamed_on_them(tmp_path, monkeypatch):
+    rules = load_game(nim_with(tmp_path, with_setup("self.tell(0, int(os.environ['CLOCK']))")))
+    start = AskingEngine.start
+
+    def start_later(*arguments):
+        monkeypatch.setenv("CLOCK", "2")
+        return start(*arguments)
+
+    monkeypatch.setenv("CLOCK", "1")
+    monkeypatch.setattr(AskingEngine, "start", start_later)
+    assert check_game(rules, matches=1).finding.message.startswith("it does not repeat")
 
 
 WRAPS_AN_ENVIRONMENT = """
