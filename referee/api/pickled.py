@@ -5,7 +5,6 @@ import io
 import os
 import re
 import sys
-import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -15,7 +14,7 @@ from typing import Any
 
 import cloudpickle
 
-from referee.bots.cache import cache_section, writing_the_cache
+from referee.bots.cache import scratch_folder, writing_the_cache
 from referee.bots.names import default_name
 from referee.bots.python_env import kit_folders
 from referee.errors import InputError
@@ -42,6 +41,7 @@ Rules.__module__ = __name__
 }
 _BOT_KEYS = ("bots", "new", "old", "bot", "against", "add")
 _PACKAGE_FOLDERS = {"site-packages", "dist-packages"}
+_NOT_THE_USERS = {*sys.stdlib_module_names, "referee", "__main__"}
 _REGISTRY = threading.Lock()  # cloudpickle has one list of modules for all threads
 
 
@@ -50,7 +50,7 @@ class PickledFolders(ExitStack):
 
     def __init__(self) -> None:
         super().__init__()
-        self._folders: list[str] = []
+        self._folders: list[Path] = []
         self._rules: type[Game] | None = None
 
     def in_place_of_code(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
@@ -62,7 +62,7 @@ class PickledFolders(ExitStack):
     def unmentioned(self, message: str) -> str:
         """With each bot or game called by its name, and not by its folder."""
         for folder in self._folders:
-            message = message.replace(folder + os.sep, "")
+            message = message.replace(f"{folder}{os.sep}", "")
         return message
 
     def _game(self, game: Any) -> Any:
@@ -104,10 +104,9 @@ class PickledFolders(ExitStack):
         elsewhere = [each for each in map(Path, sys.path) if each.name in _PACKAGE_FOLDERS]
         packages = [str(each) for each in elsewhere if each.resolve() not in kit_folders()]
         arguments = ", ".join(map(ascii, ["{}.{}".format(*sys.version_info), *packages]))
+        self._folders.append(parent := self.enter_context(scratch_folder()))
+        folder = parent / re.sub(r"[/\\:*?\[]|^\.", "_", default_name(name))
         with writing_the_cache():
-            parent = self.enter_context(tempfile.TemporaryDirectory(dir=cache_section("scratch")))
-            self._folders.append(parent)
-            folder = Path(parent, re.sub(r"[/\\:*?\[]|^\.", "_", default_name(name)))
             folder.mkdir()
             for file, text in files.items():
                 (folder / file).write_text(text.format(arguments))
@@ -167,5 +166,5 @@ def _is_users(name: str, module: object) -> bool:
     if type(module) is not ModuleType or module.__name__ != name:
         return False
     file = vars(module).get("__file__") or ""
-    is_known = name.partition(".")[0] in (*sys.stdlib_module_names, "referee", "__main__")
+    is_known = name.partition(".")[0] in _NOT_THE_USERS
     return file.endswith(".py") and not is_known and _PACKAGE_FOLDERS.isdisjoint(Path(file).parts)

@@ -55,6 +55,7 @@ class BotProcess(BotSession, AbstractContextManager["BotProcess"]):
         super().start(start)
 
     def ask(self, turn: TurnMessage) -> None:
+        self._wait()  # for one that confirms a `start`: only now, so that all get ready at once
         self._has_clock = turn.has_clock
         super().ask(turn)
 
@@ -254,10 +255,6 @@ class RelayProcess(BotProcess):
     def start(self, start: Start) -> None:
         super().start(start)
         self._expect(self._start_ms)
-
-    def ask(self, turn: TurnMessage) -> None:
-        self._wait()  # only now, so that all get ready at once
-        super().ask(turn)
 
     def end(self, end: End) -> None:
         self._wait()

@@ -62,10 +62,6 @@ class EngineProcess(BotProcess):
         super().start(start)
         self._meter.threads = self._dialogue.threads
 
-    def ask(self, turn: TurnMessage) -> None:
-        self._wait()  # only now, so that all get ready at once
-        super().ask(turn)
-
     def end(self, end: End) -> None:
         self._wait()
 

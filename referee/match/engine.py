@@ -60,7 +60,6 @@ class PythonEngine:
         self._dropped: Sequence[int] = ()
         self._hides = rules.shown_to is not Game.shown_to
         self._has_captions = watched and has_captions(rules)
-        self._draws_seats = draws_seats(rules)
 
     def copy(self) -> Self:
         twin = copy.copy(self)
@@ -156,11 +155,8 @@ class PythonEngine:
                 for seat in range(players)
             ]
         if self._watched:
-            picture: Any = game.picture
-            position.picture = picture(seat=None) if self._draws_seats else picture()
-            if self._draws_seats:
-                pictures = [picture(seat=seat) for seat in range(players)]
-                position.pictures = pictures if any(pictures) else ()
+            position.picture, *pictures = pictures_of(game, players)
+            position.pictures = pictures if any(pictures) else ()
         if game._untold:
             position.tell = [Tell(seat, value) for seat, value in game._untold]
             game._untold.clear()
@@ -178,8 +174,16 @@ class PythonEngine:
         return GameError(self.declaration.name, GameProblem(str(error), place, seats=seats))
 
 
+def pictures_of(game: Game, players: int) -> list[str | None]:
+    """That for spectators, and then each seat's if the game draws those."""
+    picture: Any = game.picture
+    if _draws_seats(type(game)):
+        return [picture(seat=seat) for seat in (None, *range(players))]
+    return [picture()]
+
+
 @cache
-def draws_seats(rules: type[Game]) -> bool:
+def _draws_seats(rules: type[Game]) -> bool:
     """By the parameter's name, since a picture for spectators may have some other."""
     return "seat" in inspect.signature(rules.picture).parameters
 

@@ -128,8 +128,8 @@ def find_candidates(
             snapshot, options = engine_snapshot(bot, options, folder)
         else:
             plain = unchanged(bot, path)
-            manifest = manifest_of(plain.digest)
-            if options == params or not (manifest.protocol or manifest.address):
+            manifest = manifest_of(plain.digest) if _NAME in params else None
+            if not manifest or not (manifest.protocol or manifest.address):
                 return replace(plain, params=params)
             if not path or plain.stored:  # which keeps the name that it is stored under
                 return replace(plain, params=options, label=_chosen_name(bot, params, ""))

@@ -22,7 +22,7 @@ from referee.games.registry import GAMES
 from referee.kit import Simulation, Turn
 from referee.kit.simulation import Bot
 from referee.match.actions import Action
-from referee.match.engine import draws_seats
+from referee.match.engine import pictures_of
 from referee.rules.game import IllegalAction, snapshot
 
 _Infos = dict[str, dict[str, Any]]
@@ -118,8 +118,8 @@ class Episodes:
 
     def _as_text(self) -> str:
         """The game's picture if that is text, or else the table as a list of moves gives it."""
-        game: Any = self.match.game
-        picture: str | None = game.picture(seat=None) if draws_seats(self.rules) else game.picture()
+        game = self.match.game
+        (picture,) = pictures_of(game, players=0)
         if picture and not svg_document(picture):
             return picture
         views = {seat: game.view(seat) for seat in range(self.players)}

@@ -10,7 +10,7 @@ from pathlib import Path
 from types import FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from referee.match.engine import PythonEngine, draws_seats
+from referee.match.engine import PythonEngine, pictures_of
 from referee.match.tick_update import InvalidGameOutput, RefusedMove, SeatMove, TickUpdate
 from referee.rules.game import Game, GameError, GameProblem, IllegalAction
 from referee.rules.spec import OptionValue
@@ -109,15 +109,11 @@ def probe_views(game: Game) -> None:
 
 
 def _ask(game: Game, method: str) -> None:
-    function = getattr(game, method)
     with contextlib.suppress(Exception):  # the engine's own call will explain it
         if method == "picture":
-            function()
-        for seat in range(game.players):
-            if method == "view":
-                function(seat)
-            elif draws_seats(type(game)):
-                function(seat=seat)
+            pictures_of(game, game.players)
+        else:
+            list(map(game.view, range(game.players)))
 
 
 def _unseeded(function: Any) -> str | None:
