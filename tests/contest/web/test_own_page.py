@@ -10,7 +10,7 @@ from referee.results.store import Store
 from tests.bots.making import folder_of
 from tests.contest.classroom.enrolling import enrolled
 from tests.contest.server.serving import Server, player
-from tests.contest.web.browsing import code, visitor
+from tests.contest.web.browsing import GAME, code, visitor
 from tests.support import eventually
 
 pytestmark = pytest.mark.slow
@@ -21,8 +21,9 @@ def text_of(page):
 
 
 def test_the_page_says_which_version_plays_and_which_is_marked_and_why(tmp_path):
-    keys = 'bots = ["greedy"]\ndeadline = "2021-03-02T12:00Z"'
-    server = Server(tmp_path / "server", "--web", "127.0.0.1:0", keys=keys)
+    (tmp_path / "bids.py").write_text(GAME)  # in TIC a bot can lose with no turn, so with no log
+    keys = 'game = "../bids.py"\nbots = ["random"]\ndeadline = "2021-03-02T12:00Z"'
+    server = Server(tmp_path / "server", "--web", "127.0.0.1:0", keys=keys, options="")
     with Store(server.db, create=True) as store:
         ((jane, token),) = enrolled(store, "name,id\nJane Doe,4411\n")
 
