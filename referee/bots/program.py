@@ -215,7 +215,8 @@ def _check_own_program(program: str, key: str, folder: Path, search_path: Sequen
         raise _error(
             key,
             f"{program} is not among its files. {suggest(program, names)} If a build makes "
-            "it, set build. docs/bots.md says what a snapshot leaves out",
+            "it, set build. If it was left out, as caches and what .refereeignore names are, add "
+            "its path after a ! to .refereeignore",
         )
     if not os.access(path, os.X_OK):
         raise _error(

@@ -214,7 +214,8 @@ def find_kit(language: str) -> Kit:
         return kit
     raise InputError(
         f"There is no kit for {language!r}. {suggest(language, [kit.name for kit in KITS])} "
-        "Any other language can play with no kit: see docs/protocol.md."
+        'Any language can play with no kit: print the line {"hello": {}}, and then answer each '
+        "line of JSON that has a `turn` with its `id` and an `action` from its `legal` list."
     )
 
 
@@ -345,7 +346,7 @@ def find_game_starter(language: str, is_large: bool = False) -> GameStarter:
     hint = suggest(language, dict.fromkeys(starter.language for starter in GAME_STARTERS))
     raise InputError(
         f"There is no starter game in {language!r:.80}. {hint} A game can be a program in any "
-        "language: see docs/game-programs.md."
+        "language: `referee game new javascript DIR` writes one that you can translate."
     )
 
 

@@ -74,7 +74,9 @@ def new(
     cli.show(told, f"{wrote}\n\n{steps}")
 
 
-@command("bot check", without=(*SCHEDULE_FLAGS, "game"))
+@command(
+    "bot check", without=(*SCHEDULE_FLAGS, "game"), usual="--game --option --players --move-ms"
+)
 def check(
     cli: Invocation,
     *,
@@ -206,7 +208,7 @@ def note_on_bot(
     text: Annotated[
         str | None,
         typer.Argument(
-            metavar="[TEXT]", help='The new note, or "" to remove it. Leave it out to see the note.'
+            metavar="TEXT", help='The new note, or "" to remove it. Leave it out to see the note.'
         ),
     ] = None,
 ) -> None:

@@ -11,9 +11,9 @@ from typing import Annotated, Any, NamedTuple, TypeVar, get_args, get_origin
 
 import msgspec
 import typer
-from typer.core import TyperCommand
 
 from referee.cli.app import DECLARED
+from referee.cli.help import HelpfulCommand
 from referee.cli.output import command_line, note, print_json, print_table, say
 from referee.contest.server import Server
 from referee.errors import InputError
@@ -67,6 +67,9 @@ def command(
     *,
     without: Collection[str] = (),
     refused: Mapping[str, str] = {},
+    usual: str = "",
+    groups: Mapping[str, str] = {},
+    texts: Mapping[str, str] = {},
     greedy: str | None = None,
     local: bool = False,
     csv: bool = False,
@@ -80,13 +83,18 @@ def command(
 
     `refused` says what to do instead of flags that a user may try, which it lists with spaces
     between. A `greedy` option takes all the words after it, so that a glob can follow it.
+
+    A command with many options names the `usual` ones, which its help shows first. Its own `groups`
+    follow them. `texts` has the help of any shared flag that means something else here.
     """
 
-    class Parser(TyperCommand):
+    class Parser(HelpfulCommand):
         def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
             if not ctx.resilient_parsing:
                 _refuse(words, args, refused)
             return super().parse_args(ctx, _repeated(greedy, args) if greedy else args)
+
+    Parser.groups, Parser.texts = {"Usual options": usual, **groups} if usual else {}, texts
 
     def declare(function: Function) -> Function:
         own = inspect.signature(function).parameters
@@ -243,7 +251,7 @@ _CREDENTIALS = [
         str | None,
         None,
         envvar="REFEREE_API_TOKEN",
-        metavar="T",
+        metavar="TOKEN",
         help="Your token for the server.",
     ),
     _flag(

@@ -101,7 +101,12 @@ def _print_logs(seats: Sequence[SeatLog]) -> None:
             say("  It printed nothing.")
 
 
-@command("bot rerun", without=_RECORDED_FLAGS)
+@command(
+    "bot rerun",
+    without=_RECORDED_FLAGS,
+    usual="--seat --all --earlier --save-input",
+    texts={"--move-ms": "How long the bot may think about a move. [default: as recorded]"},
+)
 def rerun_bot(
     cli: Invocation,
     *,
@@ -174,7 +179,7 @@ def rerun_bot(
         say(_about_earlier(before))
 
 
-@command("bot play", without=(*_RECORDED_FLAGS, "move_ms"))
+@command("bot play", without=(*_RECORDED_FLAGS, "move_ms"), usual="--seat --step --against --out")
 def play(
     cli: Invocation,
     *,

@@ -47,7 +47,7 @@ def games(
     name: Annotated[
         str | None,
         typer.Argument(
-            metavar="[GAME]", help="Show only this game, with its rules.", autocompletion=game_names
+            metavar="GAME", help="Show only this game, with its rules.", autocompletion=game_names
         ),
     ] = None,
     openspiel: Annotated[
@@ -173,7 +173,15 @@ def new(
     cli.show(told | {"next": commands}, f"{wrote}\n\n{steps}")
 
 
-@command("game check", without=tuple(key for key in KEYS if key not in _FLAGS))
+@command(
+    "game check",
+    without=tuple(key for key in KEYS if key not in _FLAGS),
+    texts={
+        "--sandbox-path": "Let the game read this path too. Repeat for each.",
+        "--memory-mb": "How much memory the game may use in the sandbox. [default: 1024]",
+        "--wheelhouse": "Install the game's Python requirements only from the wheels here.",
+    },
+)
 def check(
     cli: Invocation,
     *,

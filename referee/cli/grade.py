@@ -35,7 +35,15 @@ from referee.tournament.read_config import read_config
 _FIGURES = ("score", "low", "high", "matches")
 
 
-@command("bot import", without=(*(key for key in SCHEDULE_FLAGS if key != "jobs"), "sandbox"))
+@command(
+    "bot import",
+    without=(*(key for key in SCHEDULE_FLAGS if key != "jobs"), "sandbox"),
+    usual="--dry-run --at --owners --time-zone --deadline --game",
+    texts={
+        "--game": "The game to check them in. [default: the file's, or any that a bot lists]",
+        "--jobs": "Check N bots at once. [default: as the cores allow]",
+    },
+)
 def import_(
     cli: Invocation,
     *,
@@ -58,7 +66,9 @@ def import_(
     ] = None,
     time_zone: Annotated[
         str | None,
-        typer.Option(metavar="ZONE", help="That of Blackboard's clock, such as America/Chicago."),
+        typer.Option(
+            metavar="ZONE", help="The zone of Blackboard's times, such as America/Chicago."
+        ),
     ] = None,
     owners: Annotated[
         Path | None,
@@ -139,6 +149,14 @@ def _advise(results: Sequence[Imported]) -> None:
         *("bots", "format", "best_of", "first_to", "rounds", "max_matches"),
         *("rating", "keep_going", "sandbox", "report"),
     ),
+    usual="--against --deals --csv --excel --resume --release",
+    texts={
+        "--deals": "Play N deals against each baseline, each from every seat. [default: 100]",
+        "--name": "Store the grading under this name. [default: grade]",
+        "--resume": "Play what this grading still lacks, and print its marks again.",
+        "--clock": "In a race, a bot that thinks longer moves later. In lockstep it does not, so "
+        "speed earns no marks. [default: lockstep]",
+    },
     refused={
         "--bot --all-bots": "It plays every owner's bot. Name the baselines with --against.",
         "--as-of": "Use --deadline.",

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -20,28 +20,38 @@ from referee.cli.output import print_json, print_table, say, wants_colour
 from referee.cli.progress import Display
 from referee.cli.results import print_standings
 from referee.errors import InputError
-from referee.results.config import TournamentConfig
+from referee.results.config import DEFAULT_BEST_OF, TournamentConfig
 from referee.results.store import Store
 from referee.results.store.bots import is_guest
 from referee.results.store.matches import list_matches
 from referee.results.store.report_queries import Thinking, thinking
 from referee.results.store.tournaments import get_tournament, list_entrants
 from referee.text import counted, duration, figure_text, think_time_text
-from referee.tournament.comparison import Comparison
+from referee.tournament.comparison import DEFAULT_DEALS, Comparison
 from referee.tournament.estimate import Estimate, estimate
 from referee.tournament.launch import Run
 from referee.tournament.plan import TournamentPlan, series_config
 from referee.tournament.series import MOST_SET_ASIDE
-from referee.tournament.tuning import Tuned
+from referee.tournament.tuning import DEFAULT_MATCHES, Tuned
 
 DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Play nothing, but estimate the matches and the time.")
+]
+Elo0 = Annotated[
+    float | None, typer.Option(metavar="ELO", help="A gain too small to matter. [default: 0]")
+]
+Elo1 = Annotated[
+    float | None, typer.Option(metavar="ELO", help="The smallest gain to find. [default: 20]")
 ]
 _LENGTH_FLAGS = "--format --rounds --best-of --first-to --dry-run"
 _UNPLAYED: dict[str, object] = {"name": None, "matches": 0, "standings": []}
 
 
-@command("tournament")
+@command(
+    "tournament",
+    usual="--bot --game --deals --format --name --report --resume --dry-run",
+    texts={"--deadline": "With --all-bots, enter the versions that were submitted by this time."},
+)
 def tournament(
     cli: Invocation,
     *,
@@ -84,6 +94,13 @@ def tournament(
 @command(
     "series",
     without=play.NOT_IN_A_SERIES,
+    usual="--game --option --best-of --deals --move-ms --seed",
+    texts={
+        "--bot": "Another way to name a BOT. Repeat for each.",
+        "--best-of": f"Play a best of N, an odd number. [default: {DEFAULT_BEST_OF}]",
+        "--first-to": "Play until a bot has won K matches.",
+        "--deals": "Play N deals, each from every seat.",
+    },
     refused={
         "--format --rounds --max-matches --all-bots --as-of": (
             "Set its length with --best-of, --first-to or --deals, or use `referee tournament`."
@@ -95,7 +112,9 @@ def series(
     *,
     seats: Annotated[
         list[str] | None,
-        typer.Argument(metavar="BOT", help="The bots that play, one for each seat."),
+        typer.Argument(
+            metavar="BOT", help="One for each seat: a folder, a file, a house bot or a stored bot."
+        ),
     ] = None,
     flags: Flags,
     resume: Resume = None,
@@ -216,13 +235,15 @@ def _say_what_to_try(cli: Invocation, name: str) -> None:
     say(f"  Play it:        {cli.command_line('series', 'my-bot', rival, *game)}")
 
 
-def _elo(meaning: str, default: int) -> Any:
-    return typer.Option(metavar="ELO", help=f"{meaning} [default: {default}]")
-
-
 @command(
     "compare",
     without=play.NOT_IN_A_COMPARISON,
+    usual="--game --against --elo0 --elo1 --max-matches --resume",
+    texts={
+        "--max-matches": "Stop after N matches, even if it is undecided.",
+        "--deals": f"Stop after N deals, even if it is undecided. [default: {DEFAULT_DEALS}]",
+        "--resume": "Go on with this comparison, if it was interrupted or is undecided.",
+    },
     refused={
         "--bot --all-bots --as-of": "Name NEW and OLD first, and any opponents after --against.",
         _LENGTH_FLAGS: (
@@ -242,8 +263,8 @@ def compare(
         list[str] | None,
         typer.Option(metavar="BOT...", help="Have both play these bots, instead of each other."),
     ] = None,
-    elo0: Annotated[float | None, _elo("A gain this small does not count as stronger.", 0)] = None,
-    elo1: Annotated[float | None, _elo("The smallest gain to find.", 20)] = None,
+    elo0: Elo0 = None,
+    elo1: Elo1 = None,
     flags: Flags,
     resume: Resume = None,
 ) -> None:
@@ -322,6 +343,15 @@ def _think_times(result: Comparison, db: Path) -> list[Thinking]:
 @command(
     "tune",
     without=play.NOT_IN_A_COMPARISON,
+    usual="--param --game --max-matches --against --restart --report --resume",
+    groups={"The closing comparison": "--elo0 --elo1"},
+    texts={
+        "--max-matches": f"Tune for N matches. [default: {DEFAULT_MATCHES}]",
+        "--deals": "Tune for N deals, in place of --max-matches.",
+        "--report": "Write an HTML page here that shows how each parameter moved.",
+        "--rating": "Rate the closing comparison by trueskill, openskill or trueskill-classic. "
+        "[default: trueskill]",
+    },
     refused={
         "--bot --all-bots --as-of": "Name BOT first, and any opponents after --against.",
         _LENGTH_FLAGS: "To set its length, use --max-matches or --deals.",
@@ -357,13 +387,13 @@ def tune(
             help="Start the bot anew for each match, if it reads its parameters only once.",
         ),
     ] = False,
-    elo0: Annotated[float | None, _elo("As in `compare`, for the closing comparison.", 0)] = None,
-    elo1: Annotated[float | None, _elo("As in `compare`, for the closing comparison.", 20)] = None,
+    elo0: Elo0 = None,
+    elo1: Elo1 = None,
     flags: Flags,
     resume: Resume = None,
 ) -> None:
-    """It plays --max-matches matches (2,000 by default), none of them rated. Then it compares the
-    values that it found with the start, on fresh deals.
+    """The tuning's matches are not rated. It ends by comparing the values that it found with the
+    starting ones, on fresh deals.
 
     Example: referee tune ./my-bot --param c=0.1..3.0 --param depth=1..6
     """

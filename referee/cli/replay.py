@@ -33,7 +33,7 @@ from referee.tournament.game_choice import recorded_game_origin, runnable_settin
 from referee.tournament.read_config import flags_config
 
 
-@command("replay")
+@command("replay", usual="--seat --step --html --logs --verify")
 def replay(
     cli: Invocation,
     match: Annotated[

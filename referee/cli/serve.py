@@ -17,7 +17,24 @@ from referee.results.store.tournaments import Tournament
 from referee.tournament.read_config import read_config
 
 
-@command("serve", without=("format", "rounds", "max_matches", "sandbox", "cluster"))
+@command(
+    "serve",
+    without=("format", "rounds", "max_matches", "sandbox", "cluster"),
+    usual="--game --bot --deadline --title --listen --web --report",
+    groups={
+        "Other machines": "--tls-cert --tls-key --insecure --public-url",
+        "What contestants get": "--private --secret-game --starters",
+        "Limits": "--submissions-per-hour --storage-mb --keep-mb --rest",
+    },
+    texts={
+        "--bot": "An opponent that is on the ladder from the start, such as greedy or ./mine. "
+        "Repeat for each. [default: the house bots]",
+        "--name": "Store the ladder under this name. [default: contest]",
+        "--seed": "A secret of at least 96 bits, in hex. Each start still gets new deals. "
+        "[default: random]",
+        "--keep-going": "Start even if one of the opponents cannot be read or built.",
+    },
+)
 def serve(
     cli: Invocation,
     *,

@@ -63,8 +63,9 @@ class _DeclaredEncoding(Encoding):
         if missing := [name for name in ("all_moves", "encode") if not hasattr(rules, name)]:
             raise InputError(
                 f"To be trained on, {rules.name} needs the static methods all_moves(players, "
-                f"options) and encode(turn). It lacks {' and '.join(missing)}: see "
-                "docs/training.md."
+                f"options) and encode(turn). It lacks {' and '.join(missing)}. The first lists "
+                "every move there can be, and the second gives numbers from -1 to 1. "
+                "`referee game new python DIR` writes a game that has both."
             )
         self._rules, self._encode = rules, methods.encode
         self._shape: tuple[int, ...] | None = None

@@ -95,8 +95,7 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
         str | None,
         Key(
             "TIME",
-            "When submissions are due, such as 2031-03-01T17:00+01:00. --all-bots enters the "
-            "versions that came by then.",
+            "When submissions are due, such as 2031-03-01T17:00+01:00. Later ones are marked late.",
             commands=("tournament", "serve", "import_", "grade"),
         ),
     ] = None
@@ -153,20 +152,26 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
     ] = "round-robin"
     best_of: Annotated[
         Count | None,
-        Key("N", f"Play best-of-N series. N must be odd. [default: {DEFAULT_BEST_OF}]", solo=False),
+        Key(
+            "N",
+            f"Make each series a best of N, an odd number. [default: {DEFAULT_BEST_OF}]",
+            solo=False,
+        ),
     ] = None
     first_to: Annotated[
-        Count | None, Key("K", "Play each series until a bot has won K matches.", solo=False)
+        Count | None, Key("K", "End each series when a bot has won K matches.", solo=False)
     ] = None
     deals: Annotated[
-        Count | None, Key("N", "Play N deals, each from every seat, instead of a best-of series.")
+        Count | None,
+        Key("N", "Make each series N deals long. Each deal is played from every seat."),
     ] = None
     rounds: Annotated[
         Count | None,
         Key("N", "Play a round robin or a gauntlet N times, or N rounds of a Swiss.", solo=False),
     ] = None
     max_matches: Annotated[
-        Count | None, Key("N", "Stop a ladder or a comparison after N matches.", solo=False)
+        Count | None,
+        Key("N", "Stop a ladder after N matches. [default: about 20 series a bot]", solo=False),
     ] = None
     clock: Annotated[
         Literal["race", "lockstep"],
@@ -177,7 +182,11 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
         ),
     ] = "race"
     tick_ms: Annotated[
-        Milliseconds | None, Key("MS", "In a race, count this much think time as one tick.")
+        Milliseconds | None,
+        Key(
+            "MS",
+            "The think time that delays a race's move by one tick. [default: 5, or the game's]",
+        ),
     ] = None
     move_ms: Annotated[Milliseconds, Key("MS", "How long a bot may think about a move.")] = 1000
     bank_ms: Annotated[
@@ -189,8 +198,8 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
         str | None,
         Key(
             "BASE+INCREMENT",
-            "In place of those two, give each bot a clock, in seconds: 10+0.1 is 10 for the match, "
-            "and 0.1 more with each move.",
+            "In place of --move-ms and --bank-ms, give each bot a clock. With 10+0.1 it has 10 "
+            "seconds for the match, and gains 0.1 with each move.",
         ),
     ] = None
     resign_at: Annotated[
@@ -214,7 +223,8 @@ class TournamentConfig(msgspec.Struct, frozen=True, kw_only=True):
         int | str | None,
         Key(
             "SEED",
-            "A whole number or hex digits. The same seed gives the same deals. [default: random]",
+            "A whole number or hex digits. The same seed gives the same deals, except to a bot at "
+            "an address. [default: random]",
         ),
     ] = None
     rating: Annotated[

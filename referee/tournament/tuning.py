@@ -29,7 +29,7 @@ from referee.tournament.runner import Progress, Runner, restore
 from referee.tournament.series import MOST_SET_ASIDE, Lineup, Points, SeatedDeal, Series, deal_id
 from referee.tournament.spsa import Spsa, Values
 
-_DEFAULT_MATCHES = 2000
+DEFAULT_MATCHES = 2000
 
 _HOPELESS_DEALS = 8  # at the start, in all of which both probes had a fault
 _SHOWN_VALUES = 4
@@ -82,7 +82,7 @@ def plan_tuning(
     if setting.players > 2 and not against:
         against = [with_params(bot, _as_text(start) | given)]
     probe = with_params(bot, {name: given[name] for name in given if name not in ranges})
-    budget = {} if "deals" in flags else {"max_matches": _DEFAULT_MATCHES}
+    budget = {} if "deals" in flags else {"max_matches": DEFAULT_MATCHES}
     plan = comparison.plan_comparison(run, [probe, probe, *against], bounds, {**budget, **flags})
     plan.config = replace(
         plan.config, kind="tune", tune=TuningConfig(shown, ranges, start, restart)

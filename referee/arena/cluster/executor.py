@@ -1,4 +1,4 @@
-"""Plays batches of matches on a Dask cluster. docs/cluster.md says how to start one."""
+"""Plays batches of matches on a Dask cluster."""
 
 import asyncio
 import logging
@@ -110,7 +110,7 @@ class ClusterExecutor:
             raise InputError(
                 f"cluster: no Dask scheduler answers at {self._address} "
                 f"({str(error) or 'timed out'}). Check the address, or start one with "
-                "`dask scheduler`; docs/cluster.md has the steps."
+                "`dask scheduler --host ADDRESS`, and workers with `dask worker tcp://ADDRESS:8786`."
             ) from None
         return self._client
 

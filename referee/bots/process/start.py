@@ -18,8 +18,10 @@ from referee.bots.process.supervised import Supervised, starting_a_process
 from referee.errors import InputError, MachineError
 
 _NAMESPACES = (
-    "User namespaces must be allowed, which containers and Ubuntu 24.04 do not do by default; "
-    "docs/sandbox.md says how."
+    "User namespaces must be allowed. On Ubuntu 24.04 or later, give bwrap an AppArmor profile "
+    "with `userns`, or run `sysctl kernel.apparmor_restrict_unprivileged_userns=0`. Start a Docker "
+    "container with a --security-opt for each of seccomp=unconfined, apparmor=unconfined and "
+    "systempaths=unconfined. Elsewhere, `sysctl user.max_user_namespaces` must be above 0."
 )
 
 _VARIABLE = "REFEREE_SANDBOX"

@@ -35,7 +35,7 @@ _STATUSES = {  # by the name of the gRPC status
     "INTERNAL": (500, "The server failed"),
     "UNAVAILABLE": (503, "The server has trouble"),
 }
-_TERMINAL = re.compile(r"^[^`]* --[a-z]|`referee |\bdocs/|\bchmod |^Run the command|\*' names")
+_TERMINAL = re.compile(r"^[^`]* --[a-z]|`referee |\bchmod |^Run the command|\*' names")
 UNCACHED = {"cache-control": "no-store"}
 
 
