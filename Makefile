@@ -37,7 +37,7 @@ python-protos: .venv/has-test
 bench: .venv/has-extras
 	$(BIN)/python -m benchmarks.speed
 
-# VENV has the release that is to be frozen; see docs/releasing.md.
+# VENV has the release that is to be frozen; see CONTRIBUTING.md.
 freeze: .venv/has-test
 	$(BIN)/python -m tests.release.freeze $(or $(VENV),$(error Name the release: make freeze VENV=DIR))
 

@@ -2,7 +2,7 @@
 
 python -m benchmarks.fairness [--only transport|race|deadline] [--quick]
 
-docs/fair-time.md describes the trials.
+README.md describes the trials.
 """
 
 import argparse

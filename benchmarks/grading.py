@@ -1,4 +1,4 @@
-"""python -m benchmarks.grading prints the table of docs/grading.md, by exact arithmetic."""
+"""python -m benchmarks.grading prints its table in README.md, by exact arithmetic."""
 
 import math
 from collections.abc import Iterator

@@ -1,1 +1,1 @@
-"""Each speed beside its baseline, from one run. docs/performance.md has the method."""
+"""Each speed beside its baseline, from one run. benchmarks/README.md has the method."""

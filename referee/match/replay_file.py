@@ -1,4 +1,4 @@
-"""A record as JSON Lines. docs/replay-format.md describes the format."""
+"""A record as JSON Lines. docs/reference.md describes the format."""
 
 import re
 import zlib

@@ -1,4 +1,4 @@
-"""Games as environments for reinforcement learning. docs/training.md is its manual.
+"""Games as environments for reinforcement learning. docs/improving.md has an example.
 
 The environments need the extra `train`, and load it when they are made. `as_bot` needs only numpy.
 """

@@ -160,11 +160,11 @@ def test_the_kit_does_not_load_it_and_it_loads_no_heavy_library():
 
 @pytest.mark.slow
 def test_the_manuals_examples_run_as_a_script_with_no_main_guard(tmp_path):
-    (tmp_path / "script.py").write_text("\n".join(Page("python.md").blocks("python")[1:]))
+    code = Page("python.md").block("InputError")
+    (tmp_path / "script.py").write_text(code)
     done = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True)
-    lines = done.stdout.splitlines()
 
     assert (done.returncode, done.stderr) == (0, "")
-    assert (lines[0], lines[-2]) == ("greedy", "True")
-    assert f"# {lines[-1]}" in Page("python.md").text
-    assert "greedy" in (tmp_path / "ratings.csv").read_text()
+    assert done.stdout.splitlines() == [
+        line.partition("  # ")[2] for line in code.splitlines() if "print(" in line
+    ]

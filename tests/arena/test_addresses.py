@@ -86,7 +86,7 @@ def test_every_message_is_tried_again_until_it_gets_through(tmp_path):
 
 
 def test_a_server_that_comes_up_late_is_waited_for(tmp_path):
-    code = Page("protocol.md").blocks("python")[-1]
+    code = Page("protocol.md").block("ThreadingHTTPServer")
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]

@@ -354,7 +354,7 @@ def test_the_sandbox_applies_on_the_workers_and_one_without_it_plays_nothing(no_
 def test_the_manuals_three_commands_play_a_series(dask, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as placeholder:
         port = str(placeholder.getsockname()[1])
-    example = Page("cluster.md").blocks("sh")[0]
+    example = Page("tournaments.md").block("dask scheduler")
     scheduler, worker, series = map(str.split, example.replace("8786", port).splitlines())
     with ExitStack() as stack:
         for words, ready in ([*scheduler, "--port", port], "Scheduler at"), (worker, "Registered"):

@@ -1,4 +1,4 @@
-"""docs/faults.md, against the faults that real bots get."""
+"""The manual's table of faults, against the faults that real bots get."""
 
 import re
 
@@ -10,7 +10,7 @@ from referee.arena.job import LaunchOptions
 from tests.arena.hosting import PATIENT_MS, against_guest, bot, only_fault, program
 from tests.manual import Page
 
-PAGE = Page("faults.md")
+PAGE = Page("debugging.md", "| it says |")
 
 
 def on_turn(code, **more):
@@ -62,14 +62,19 @@ MISTAKES = {
 }
 
 
-def test_the_example_bot_gets_the_fault_that_is_shown():
-    code, detail = PAGE.blocks("python")[0], PAGE.blocks("text")[0].strip()
-    assert only_fault(program(code)).detail == detail
+def test_a_faults_first_line_says_what_happened_and_the_end_of_the_log_follows():
+    code = (
+        "from referee.kit import run\nrun(lambda t: t.legal[0] if t.id == 1 else exit('no idea'))"
+    )
+    assert only_fault(program(code)).detail.splitlines() == [
+        "it ended (exit status 1) during turn 2. The command was `{python} bot.py`.",
+        "Its log ended:",
+        "  no idea",
+    ]
 
 
 def test_every_phrase_in_the_table_has_its_mistake():
-    table = PAGE.text.partition("## Messages and their causes")[2].partition("##")[0]
-    phrases = re.findall(r"`(.*?)`", "".join(re.findall(r"^\|.*?\|", table, re.MULTILINE)))
+    phrases = re.findall(r"`(.*?)`", "".join(re.findall(r"^\|.*?\|", PAGE.text, re.MULTILINE)))
     assert phrases == list(MISTAKES)
 
 

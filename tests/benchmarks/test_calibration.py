@@ -27,7 +27,8 @@ def test_verdicts_and_intervals_are_wrong_about_as_seldom_as_promised(game):
 
 
 def test_the_manuals_table_has_every_game_and_meets_the_targets():
-    rows = re.findall(r"^\| (.+?) \|.+?\| ([\d.]+)% \| ([\d.]+)% \|", Page("compare.md").text, re.M)
+    page = Page("../benchmarks/README.md", "### Calibration", "### What mirroring saves")
+    rows = re.findall(r"^\| (.+?) \|.+?\| ([\d.]+)% \| ([\d.]+)% \|", page.text, re.M)
     assert {row[0] for row in rows} == {game.name for game in calibration.GAMES}
     assert max(float(row[1]) for row in rows) <= 100 * calibration.MOST_WRONG
     assert min(float(row[2]) for row in rows) >= 100 * calibration.LEAST_HELD

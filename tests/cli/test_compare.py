@@ -3,7 +3,6 @@ import shlex
 import pytest
 
 from tests.cli.bots import write_bot
-from tests.manual import Page, run_as_shown
 from tests.support import PATIENT, referee, referee_json
 
 QUICK = ["--game", "tic-a-long", "--option", "hand_size=6", "--seed", 7, *PATIENT]
@@ -106,12 +105,3 @@ def test_deals_bound_it_as_matches_do(folder):
 def test_a_bad_question_is_refused_before_anything_is_stored(folder, words, message):
     assert message in referee("compare", *words.split(), cwd=folder, status=2).stderr
     assert not (folder / "referee.db").exists()
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("page", ["compare.md", "formats.md", "ratings.md"])
-def test_the_manuals_examples_run(tmp_path, page):
-    write_bot(tmp_path, "my-bot")
-    for name in "abcde":
-        write_bot(tmp_path / "entries", name)
-    run_as_shown(Page(page).script(), tmp_path)

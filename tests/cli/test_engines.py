@@ -15,7 +15,7 @@ from benchmarks.dask_cluster import DaskCluster
 from tests.bots.process.running import working_sandbox
 from tests.cli.authoring.authoring import json_bot
 from tests.contest.server.serving import Server
-from tests.manual import Page, run_as_shown
+from tests.manual import Page
 from tests.support import PATIENT, ROOT, eventually, referee, referee_json, require
 
 slow = pytest.mark.slow
@@ -203,7 +203,7 @@ def test_a_cluster_plays_the_same_moves(stockfish, tmp_path):
 
 @slow
 def test_the_manuals_first_commands(stockfish, gnugo, tmp_path):
-    run_as_shown(Page("engines.md").blocks("sh")[0], tmp_path)
+    Page("engines.md").follow(tmp_path)
     assert len(exported(tmp_path)) == 10 and not faults(tmp_path)
 
 

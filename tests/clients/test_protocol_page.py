@@ -27,20 +27,18 @@ def test_the_dozen_line_bot_plays(game, tmp_path):
     source = PAGE.blocks("python")[0]
     (tmp_path / "first.py").write_text(source)
 
-    run_as_shown(PAGE.blocks("sh")[0].replace("tic-a-long", f"{game} --deals 1"), tmp_path)
+    run_as_shown(f"referee series first.py greedy --game {game} --deals 1", tmp_path)
 
     assert len(source.splitlines()) <= 12
     assert [match["game"] for match in faultless_matches(tmp_path)] == [game, game]
 
 
-def test_a_client_generated_from_the_proto_alone_plays(tmp_path):
+def test_the_pages_commands_play_and_so_does_a_client_generated_from_the_proto_alone(tmp_path):
     shutil.copytree(ROOT / "protos", tmp_path / "protos")
-    (tmp_path / "generated").mkdir()
-    (tmp_path / "generated" / "bot.py").write_text(PAGE.blocks("python")[1])
 
-    run_as_shown(PAGE.blocks("sh")[1], tmp_path)
+    PAGE.follow(tmp_path)
 
-    assert len(faultless_matches(tmp_path)) >= 3
+    assert len(faultless_matches(tmp_path, "--bot", "generated")) >= 3
 
 
 def test_the_page_names_every_field():

@@ -12,7 +12,7 @@ from referee.games.registry import GAMES, TIC_GAMES
 from referee.kit import Simulation
 from referee.match.actions import action_from_json
 from tests.clients.toolchains import faultless_matches
-from tests.manual import Page, run_as_shown
+from tests.manual import Page
 from tests.support import ROOT, referee_json
 
 PAGE = Page("python-kit.md")
@@ -79,5 +79,5 @@ def test_a_games_page_has_its_options_and_real_actions(name):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", TIC_GAMES)
 def test_the_commands_on_a_games_page_run(name, tmp_path):
-    run_as_shown(Page(f"games/{name}.md").script(), tmp_path)
+    Page(f"games/{name}.md").follow(tmp_path)
     assert faultless_matches(tmp_path)

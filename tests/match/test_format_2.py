@@ -10,9 +10,9 @@ from referee.match.engine import PythonEngine
 from referee.match.replay_file import BadReplay, write_replay
 from referee.match.tick_update import TickUpdate
 from referee.match.verify import Replay, read_header, verify
+from tests.manual import Page
 from tests.match.open_games import Auction, Nim, Words, first_move, open_match, play_out
 from tests.match.playing import new_match
-from tests.support import ROOT
 
 
 def replay_of(match, answer=first_move):
@@ -128,6 +128,5 @@ def test_a_moves_text_cannot_break_a_line():
 
 
 def test_the_manuals_example_verifies():
-    page = (ROOT / "docs" / "replay-format.md").read_text()
-    example = page.split("```json\n")[2].split("```")[0]
+    example = Page("reference.md").block('{"header"')
     assert verify(example, "", GAMES, PythonEngine(Nim)).result.ranks == (1, 2)

@@ -16,7 +16,7 @@ from referee.games.registry import GAMES
 from referee.games.tic.cards import DECK
 from referee.kit import Simulation
 from referee.training import aec_env, as_bot, gym_env, parallel_env
-from tests.manual import Page, run_as_shown
+from tests.manual import Page
 from tests.match.open_games import Grab, Nim, Words
 from tests.support import PATIENT, ROOT, referee_json, require
 
@@ -310,7 +310,7 @@ def test_a_bot_needs_neither_library():
 
 
 def test_the_manuals_encoding_of_nim_can_win():
-    methods = Page("training.md").blocks("python")[-1]
+    methods = Page("writing-a-game.md").block("def all_moves")
     exec(f"class Encoded(Nim):\n{methods}", names := {"Nim": Nim})
     env = gym_env(names["Encoded"], seat=0)
     assert play_out(env, lambda seen: seen["observation"][2:].argmax(), 0)[0] == 1
@@ -318,13 +318,10 @@ def test_the_manuals_encoding_of_nim_can_win():
 
 @pytest.mark.slow
 def test_the_manuals_example_trains_a_bot_that_beats_random(tmp_path):
-    page = Page("training.md")
-    (tmp_path / "learner").mkdir()
-    saved = re.findall(r"Save (?:this|it) as `(\S+)`:\n\n```\w+\n(.*?)```", page.text, re.DOTALL)
-    for name, text in saved:
-        (tmp_path / name).write_text(text)
-    *steps, comparison = page.script().splitlines()
-    run_as_shown("\n".join(steps), tmp_path)
+    page = Page("improving.md", "## Training a policy")
+    comparison = page.block("train.py").splitlines()[-1]
+    page.text = page.text.replace(f"{comparison}\n", "")
+    page.follow(tmp_path)
     result = referee_json(*comparison.split()[1:], *PATIENT, cwd=tmp_path)
     assert result["verdict"] == "stronger"
     check = referee_json("bot", "check", "./learner", "--game=./my-game", *PATIENT, cwd=tmp_path)

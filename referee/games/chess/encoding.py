@@ -1,4 +1,13 @@
-"""The encoding of chess. docs/training.md says what each number means."""
+"""The encoding of chess.
+
+An observation has 64 flags, a1 to h8, for each of White's and then Black's pawns, knights, bishops,
+rooks, queens and king, for the rooks that may castle, and for the square of en passant. Then come
+whether Black is to move, the seat, and the count toward fifty moves.
+
+An action is 64 * from + to. From 4,096 on come the promotions to a knight, a bishop or a rook:
+24 * that piece + 3 * the pawn's file + 0, 1 or 2 as it goes toward the a-file, straight on or
+toward the h-file.
+"""
 
 import chess
 import numpy as np

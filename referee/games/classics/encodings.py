@@ -1,4 +1,4 @@
-"""The encodings of War, Memory and Old Maid. docs/training.md says what each number means."""
+"""The encodings of War, Memory and Old Maid. `tic/encodings.py` explains sets and traits."""
 
 from collections.abc import Mapping
 from itertools import combinations
@@ -12,6 +12,11 @@ from referee.match.messages import Turn
 
 
 class WarEncoding(Encoding):
+    """Observed: the hand and the cards bid as sets, both prizes' traits, pot, stock, cards taken.
+
+    Actions: the card to bid.
+    """
+
     @property
     def action_count(self) -> int:
         return CARDS
@@ -29,6 +34,11 @@ class WarEncoding(Encoding):
 
 
 class MemoryEncoding(Encoding):
+    """Observed: the traits seen at each place, the places left, the face-up card's traits, pairs.
+
+    Actions: the place to turn.
+    """
+
     @property
     def action_count(self) -> int:
         return int(self.options["cards"])
@@ -48,7 +58,11 @@ class MemoryEncoding(Encoding):
 
 
 class OldMaidEncoding(Encoding):
-    """A move names places in the sorted hand, since there are 7,750 pairs of cards."""
+    """Observed: the sorted hand's traits, the cards laid as a set, whether to lay, hand sizes.
+
+    Actions: 0 for an only card; then each pair of places: (0, 1), (0, 2) and so on. A move names
+    places in the sorted hand, since there are 7,750 pairs of cards.
+    """
 
     def __init__(self, players: int, options: Mapping[str, Any]) -> None:
         super().__init__(players, options)

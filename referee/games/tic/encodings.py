@@ -1,4 +1,9 @@
-"""Cards as numbers, and the encodings of the four TIC games. docs/training.md explains each."""
+"""Cards as numbers, and the encodings of the four TIC games.
+
+A "set" is 125 flags, one for each card of `DECK`, and a card's number is its place there. "Traits"
+are 15 flags for one card, in the order of `TRAITS`. Lists by seat begin with the seat's own entry,
+rivals count from 0 for the next seat, and counts are scaled to at most 1.
+"""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -55,6 +60,12 @@ def _plays(turn: Turn) -> list[Play]:
 
 
 class TimesATickingEncoding(Encoding):
+    """Observed: the hand as a set, the piles' traits, hand sizes, Tics until each seat thaws.
+
+    Actions: 5 * card + pile; a challenge for each pile; wait. Bluffs and challenges need
+    catch=players.
+    """
+
     @property
     def action_count(self) -> int:
         return CARDS * PILES + PILES + 1
@@ -77,7 +88,11 @@ class TimesATickingEncoding(Encoding):
 
 
 class GridsyEncoding(Encoding):
-    """There are too many grids to number, so a call lays the one that the solver finds."""
+    """Observed: the traits of each hand and of the row; in solo play, the hand as a set.
+
+    Actions: 0 calls, 1 draws, 2 waits; a swap is 3 + size * place in the hand + place in the row.
+    There are too many grids to number, so a call lays the one that the solver finds.
+    """
 
     @property
     def action_count(self) -> int:
@@ -107,6 +122,11 @@ class GridsyEncoding(Encoding):
 
 
 class TicALongEncoding(Encoding):
+    """Observed: the hand and the cards played as sets, the pile's traits, hand sizes, stock.
+
+    Actions: the card to play; with gift_on, 125 gifts for each rival; draw; wait.
+    """
+
     @property
     def action_count(self) -> int:
         return 2 + CARDS * (self.players if self.options["gift_on"] else 1)
@@ -129,6 +149,12 @@ class TicALongEncoding(Encoding):
 
 
 class GoTickingEncoding(Encoding):
+    """Observed: the hand and the cards laid as sets, the new card's traits, whether to ask, give or
+    lay, hand sizes, pairs, stock.
+
+    Actions: the card to give or lay; 15 asks for each rival; wait.
+    """
+
     @property
     def action_count(self) -> int:
         return CARDS + len(TRAITS) * (self.players - 1) + 1

@@ -169,7 +169,6 @@ def _sentence(move: ShownStep) -> str:
 
 
 def as_json(playback: Playback) -> dict[str, Any]:
-    """docs/replays.md describes the keys."""
     header, deal = playback.header, playback.frames[0].scene
     moves = [(n, frame.tick, frame.move) for n, frame in enumerate(playback.frames) if frame.move]
     told = [

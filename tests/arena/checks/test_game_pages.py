@@ -13,10 +13,11 @@ from referee.games.loader import load_game
 from referee.kit import Simulation
 from referee.match.tick_update import TickUpdate
 from referee.rules import Game
-from tests.manual import Page, run_as_shown
+from tests.manual import Page
 from tests.support import ROOT, referee, referee_json, require
 
 CONNECT_FOUR = ROOT / "clients/games/python/connect_four.py"
+PROGRAMS = Page("other-games.md", "## A game as a program", "## Outside referees")
 
 
 def saved(code, path):
@@ -26,51 +27,43 @@ def saved(code, path):
 
 @pytest.mark.slow
 def test_the_tutorial_goes_from_a_new_game_to_a_ranked_tournament_with_a_report(tmp_path):
-    page = Page("writing-a-game.md")
-    names = re.findall(r"Save (?:this|it) as `(\S+)`", page.text)
-    for name, code in zip(names, page.blocks("python"), strict=True):
-        saved(code, tmp_path / name)
-    run_as_shown(page.script(), tmp_path)
-    rows = referee_json("leaderboard", "--game", "connect-four", cwd=tmp_path)
-    assert max(rows, key=lambda row: row["rank"])["bot"] == "random"
-    assert len(rows) == 3
+    Page("writing-a-game.md").follow(tmp_path)
     assert referee_json("matches", "--faults", cwd=tmp_path) == []
-    assert "centre" in (tmp_path / "report/index.html").read_text("utf-8")
+    assert "greedy" in (tmp_path / "site/index.html").read_text("utf-8")
 
 
 def test_the_tutorials_finding_is_what_the_check_says(tmp_path):
     page = Page("writing-a-game.md")
-    code = page.blocks("python")[1].replace('self.options["stones"]', "random.randint(9, 30000)")
+    code = page.block("class Nim").replace('self.options["stones"]', "random.randint(9, 30000)")
     finding = check_game(load_game(saved(f"import random\n\n{code}", tmp_path / "nim.py"))).finding
-    shown = page.blocks("console")[0]
+    shown = page.block("failed the check")
     assert finding.place in shown
     assert re.sub(r"\d+", "N", finding.message) in re.sub(r"\d+", "N", shown)
 
 
-def test_the_references_games_pass_the_check(tmp_path):
-    options, *games = Page("game-reference.md").blocks("python")
-    exec(options, {})
+def test_the_further_games_pass_the_check(tmp_path):
+    games = map(Page("writing-a-game.md").block, ["class Auction", "class Guess"])
     checks = [check_game(load_game(saved(code, tmp_path / "it.py")), matches=5) for code in games]
     assert [(check.game, check.finding) for check in checks] == [("auction", None), ("guess", None)]
 
 
-def test_the_references_name_all_of_the_interface():
+def test_the_pages_name_all_of_the_interface():
     internal = {"declaration", "complete_options", "spec_with"}
     # Only a built-in game has these.
     internal |= {"typed_messages", "applies_on_landing", "recorded_deck", "skips_forced_turns"}
     internal |= {"samples_at", "solo_par", "scene_class", "encoding_class"}
     internal |= {"scored_by_result", "position_option", "book_reader", "require_library"}
     members = {name for name in {*vars(Game), *Game.__annotations__} if name[0] != "_"} - internal
-    text = Page("game-reference.md").text
-    assert [name for name in members if not re.search(rf"`(self\.)?{name}\b", text)] == []
-    text = Page("game-programs.md").text
+    text = Page("writing-a-game.md").text
+    assert [name for name in members if not re.search(rf"(`|self\.){name}\b", text)] == []
+    text = PROGRAMS.text
     keys = {*DECLARED_KEYS, *TickUpdate.__struct_fields__}
-    assert [key for key in keys if not re.search(rf"`\[?{key}\b", text)] == []
+    assert [key for key in keys if not re.search(rf'[`"]{key}[`"]|^\[?{key}\b', text, re.M)] == []
 
 
 def test_the_pages_program_answers_as_the_page_shows(tmp_path):
     require(shutil.which("node"), "node")
-    page = Page("game-programs.md")
+    page = PROGRAMS
     lines = [line.split(maxsplit=1)[1] for line in page.blocks("text")[0].splitlines()]
     script = saved(page.blocks("javascript")[0], tmp_path / "nim.js")
     sent = "\n".join([*lines[::2], ""])
@@ -83,7 +76,7 @@ def test_the_pages_program_answers_as_the_page_shows(tmp_path):
 @pytest.mark.slow
 def test_the_javascript_starter_passes_the_check_and_plays(tmp_path):
     require(shutil.which("node"), "node")
-    run_as_shown(Page("game-programs.md").script(), tmp_path)
+    PROGRAMS.follow(tmp_path)
     assert referee_json("matches", cwd=tmp_path)
     assert referee_json("matches", "--faults", cwd=tmp_path) == []
 
@@ -116,4 +109,4 @@ def test_a_starter_overwrites_nothing_and_an_unknown_language_gets_advice(tmp_pa
         "game.toml",
     }
     assert (tmp_path / made["edit"]).read_text() == "mine"
-    assert "game-programs.md" in referee("game", "new", "go", "x", cwd=tmp_path, status=2).stderr
+    assert "new javascript" in referee("game", "new", "go", "x", cwd=tmp_path, status=2).stderr

@@ -9,7 +9,7 @@ from tests.manual import Page
 
 def test_the_manuals_table_is_what_the_arithmetic_gives():
     markdown, lowest = table()
-    page = Page("grading.md").text
+    page = Page("../benchmarks/README.md").text
     assert markdown in page and f"at least\n{lowest:.1%}" in page
 
 

@@ -1,4 +1,4 @@
-"""docs/contest.md, docs/hosting.md and docs/service.md, followed in a shell."""
+"""The pages on running a class and on hosting a server, followed as a teacher would."""
 
 import contextlib
 import csv
@@ -20,7 +20,7 @@ from referee.v1.contest_pb2_grpc import ContestServiceStub
 from tests.bots.making import zip_of
 from tests.bots.process.running import working_sandbox
 from tests.contest.server.serving import PLAYER, bearing
-from tests.manual import Page
+from tests.manual import Page, examples, script
 from tests.results.viewer.in_page import unpacked
 from tests.support import REFEREE, ROOT, eventually, referee_json, require
 
@@ -49,10 +49,19 @@ def serving(words, folder):
 
 def test_the_first_try_on_one_machine(tmp_path):
     working_sandbox()
-    (script,) = Page("service.md").blocks("sh")
+    block = Page("hosting.md").block("referee submit")
     with serving(["serve"], tmp_path) as port:
-        shell(script.replace("7125", port), tmp_path)
+        assert examples(block)[-1][1] in shell(script(block).replace("7125", port), tmp_path)
         eventually(lambda: referee_json("matches", "--bot", "my-bot", cwd=tmp_path))
+
+
+def test_the_rehearsal_of_a_class_prints_what_the_page_shows(tmp_path):
+    working_sandbox()
+    page = Page("class.md")
+    page.text = page.text.replace("--deals 200", "--deals 2").replace("2031-", "2131-")
+    page.follow(tmp_path)
+    assert rows_of(tmp_path / "marks.csv")["Jane Doe"]["status"] == "on time"
+    assert (tmp_path / "results/index.html").exists()
 
 
 def canvas_download(folder, *students):
@@ -94,7 +103,7 @@ def rows_of(file):
 def test_from_the_roster_to_the_marks_and_nothing_published_names_a_student(tmp_path):
     working_sandbox()
     require(shutil.which("openssl"), "openssl")
-    page, hosting = Page("contest.md"), Page("hosting.md")
+    page, hosting, entering = pages = [Page(f"{name}.md") for name in ("class", "hosting", "bots")]
     # The deadline is over, and the extension is not.
     for shown, here in {
         "contest.example.org": "localhost",
@@ -102,14 +111,17 @@ def test_from_the_roster_to_the_marks_and_nothing_published_names_a_student(tmp_
         " --listen 0.0.0.0:7125": "",
         "2031-03-01": "2021-03-01",
         "2031-03-08": "2131-03-08",
-        "move_ms = 1000": "move_ms = 60000\nstart_ms = 120000\njobs = 1",
-        "deals = 5": "deals = 1",
+        "deals = 5": "deals = 1\nmove_ms = 60000\nstart_ms = 120000\njobs = 1",
         "--deals 200": "--deals 2",
+        "import hand-ins": "import submissions.zip",
     }.items():
-        page.text, hosting.text = page.text.replace(shown, here), hosting.text.replace(shown, here)
-    *setting_up, backing_up = hosting.blocks("sh")
-    *before_marks, grade, appeal, release, final = page.blocks("sh")
-    enrol, take_in, token, submit, extend, compare, exclude = before_marks
+        for one in pages:
+            one.text = one.text.replace(shown, here)
+
+    def commands(*phrases):
+        return "".join(script(page.block(phrase)) for phrase in phrases)
+
+    take_in, grade = commands("bot import"), commands("--against", "marks.csv")
     unit = hosting.blocks("ini")[0].replace("\\\n", "")
     _, *serve = shlex.split(re.search("ExecStart=(.*)", unit)[1])
     (tmp_path / "contest.toml").write_text(page.blocks("toml")[0])
@@ -120,19 +132,19 @@ def test_from_the_roster_to_the_marks_and_nothing_published_names_a_student(tmp_
         return {row["name"].split()[0]: (row["status"], row["greedy_matches"]) for row in rows}
 
     canvas_download(tmp_path, "doejane_70144411", "loekim_70144415")
-    shell("".join([*setting_up, enrol, take_in, token]), tmp_path)
+    shell(script(hosting.block("openssl req")) + commands("roster import") + take_in, tmp_path)
     aliases = {name: row["alias"] for name, row in rows_of(*tmp_path.glob("tokens-*")).items()}
     with serving(serve, tmp_path) as port:
-        assert "but late" in shell(submit.replace("7125", port), tmp_path)
-        shell(extend + backing_up, tmp_path)
-        closest = shell(compare, tmp_path).splitlines()[1]
+        shell(hosting.block('token add "Sam') + "referee bot new python my-bot", tmp_path)
+        assert "but late" in shell(entering.block("submit").replace("7125", port), tmp_path)
+        shell(commands("roster extend"), tmp_path)
+        closest = shell(commands("bot similar"), tmp_path).splitlines()[1]
         assert "Jane Doe" in closest and "Kim Loe" in closest
-        shell(exclude, tmp_path)
         eventually((tmp_path / "site" / "index.html").exists)
     shell(grade, tmp_path)
     first = {
         **{"Jane": ("time unknown", "4"), "Zoë": ("missing", "0"), "Sam": ("late", "4")},
-        **{"Alex": ("late", "4"), "Kim": ("rejected", "0"), "Pat": ("missing", "0")},
+        **{"Alex": ("late", "4"), "Kim": ("rejected", "0")},
     }
     assert marks() == first
 
@@ -140,14 +152,14 @@ def test_from_the_roster_to_the_marks_and_nothing_published_names_a_student(tmp_
     assert "Played 8 new matches" in shell(take_in + grade, tmp_path)
     graded = referee_json("matches", "--tournament", "grade", cwd=tmp_path)
     disputed = next(m for m in graded if set(m["bots"]) == {aliases["Jane Doe"], "greedy"})
-    shell(appeal.replace("1207", str(disputed["id"])), tmp_path)
+    shell(commands("void 7").replace("7", str(disputed["id"])), tmp_path)
     assert marks() == first | {"Jane": ("time unknown", "3"), "Zoë": ("on time", "4")}
 
-    left_out = re.findall(r"Leaving out \S+ \((.*?)\)", shell(final, tmp_path))
-    assert sorted(left_out) == ["Kim Loe", "Pat Coe", "Sam Poe; Alex Moe"]
+    left_out = re.findall(r"Leaving out \S+ \((.*?)\)", shell(commands("--all-bots"), tmp_path))
+    assert sorted(left_out) == ["Kim Loe", "Sam Poe; Alex Moe"]
     with serving(serve, tmp_path) as port:
         assert told_by_server(tmp_path, port)[0] - {"contest"} == {"final"}
-        shell(release, tmp_path)
+        shell(commands("--release"), tmp_path)
         tournaments, told = told_by_server(tmp_path, port)
     assert "grade" in tournaments
     shell("referee export replays; referee report everything", tmp_path)

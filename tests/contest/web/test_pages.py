@@ -198,7 +198,7 @@ def test_a_refusal_needs_no_terminal_and_names_no_folder_of_the_server(server, f
         page = verdict_of(student, sent) if sent.is_success else sent.text
     text = html.unescape(re.sub("<[^>]+>", "", page.partition("<main")[2]))
     assert words in text
-    assert not re.search(r"--[a-z]|`referee |docs/|chmod|Run the|/\*|\"/\w", text), text
+    assert not re.search(r"--[a-z]|`referee |chmod|Run the|/\*|\"/\w", text), text
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,7 @@ def nginx(folder, port, upstream):
     program = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")
     require(program, "nginx")
     cert, key = certificate(folder)
-    (example,) = Page("web.md").blocks("nginx")
+    (example,) = Page("hosting.md").blocks("nginx")
     for shown, here in {
         "listen 443": f"listen 127.0.0.1:{port}",
         "/etc/nginx/contest/cert.pem": cert,

@@ -290,7 +290,7 @@ def test_there_is_no_expert_where_mcts_does_not_fit(name):
 
 def test_the_manuals_bot_takes_a_win():
     example = {}
-    exec(Page("openspiel.md").blocks("python")[0].replace("run(play)", ""), example)
+    exec(Page("other-games.md").block("import pyspiel").replace("run(play)", ""), example)
     match = dealt("tic_tac_toe")
     for move in ("x(0,0)", "o(1,0)", "x(0,1)", "o(1,1)"):
         match.step(dict.fromkeys(match.turns, move))
@@ -343,3 +343,8 @@ def test_without_an_information_state_a_seat_gets_each_observation_that_it_had(n
     assert all(
         len(one) > 10 and one == all_[: len(one)] for one, all_ in zip(got, had, strict=True)
     )
+
+
+@pytest.mark.slow
+def test_the_manuals_series_prints_what_it_shows(tmp_path):
+    Page("other-games.md", stop="## A game as a program").follow(tmp_path)

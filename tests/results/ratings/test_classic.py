@@ -22,7 +22,7 @@ def test_the_manuals_script_gives_the_classic_ratings(tmp_path, monkeypatch):
     )
     monkeypatch.chdir(tmp_path)
     Path("matches.json").write_text(referee("matches", "--json", cwd=tmp_path).stdout)
-    [script], names = Page("ratings.md").blocks("python"), {}
+    [script], names = Page("../benchmarks/README.md").blocks("python"), {}
     exec(script, names)
     expected = sorted(figure for one in names["ratings"].values() for figure in (one.mu, one.sigma))
     for rows in (played["standings"], referee_json("leaderboard", cwd=tmp_path)):

@@ -19,10 +19,10 @@ from referee.results.viewer.frames import play_back, play_back_for_all
 from referee.results.viewer.html import FOLDER, markdown, player_page
 from referee.results.viewer.terminal import TerminalPlayer
 from referee.results.viewer.words import as_json, move_list
+from tests.manual import Page
 from tests.match.open_games import OPEN_GAMES, Auction, Nim, Whispers, erratic, open_match, play_out
 from tests.results.viewer.arranged import GAMES, random_replay
 from tests.results.viewer.in_page import unpacked
-from tests.support import ROOT
 
 CARD_GAMES = [BUILT_IN[name] for name in ("war", "memory", "old-maid")]
 JSON = st.recursive(
@@ -160,9 +160,7 @@ def test_rules_are_markdown_that_can_neither_run_nor_load_anything(text, html):
 
 def test_the_manual_has_the_seats_colours():
     colours = re.findall(r"--hue: light-dark\((#\w+)", (FOLDER / "static/base.css").read_text())
-    assert f"| {' | '.join(f'`{one}`' for one in colours)} |" in (
-        (ROOT / "docs/game-reference.md").read_text()
-    )
+    assert re.findall(r"`(#\w+)`", Page("writing-a-game.md").text) == colours
 
 
 def test_a_seats_page_is_the_same_whatever_the_moves_that_it_never_heard():
