@@ -108,9 +108,9 @@ def test_a_scripts_class_and_functions_play_and_are_stored_as_any_game_and_bots_
 @pytest.mark.slow
 def test_the_manuals_notebook_goes_from_two_functions_to_a_data_frame_and_a_report(tmp_path):
     notebook = Page("python.md").block("import pandas").replace("deals=", "move_ms=60_000, deals=")
-    lines = run_script(f"{notebook}\nprint(table.bot.tolist(), table.faults.sum())", tmp_path)
+    lines = run_script(f"{notebook}\nprint(table.faults.sum())", tmp_path)
 
-    assert lines[-1] == "['careful', 'hasty'] 0"
+    assert lines == [*Page("python.md").block("losses\n").splitlines(), "0"]
     assert "careful" in (tmp_path / "site/index.html").read_text()
     assert list((tmp_path / "site").rglob("replays/*.html"))
 
