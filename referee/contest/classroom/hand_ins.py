@@ -228,8 +228,9 @@ class HandInImport:
         names = [text for one, *_ in found for text in (one.label, *(s.name for s in one.senders))]
         aliases = unused_aliases(store, names)
         checks = CheckPool(config.launch_options(store.path), jobs_of(config), reuse_children=True)
+        is_alone = len({one.hand_in for one in results if one.status != "skipped"}) == 1
         with closing(checks):
-            for one in [self._begin(one, aliases, checks) for one in found]:
+            for one in [self._begin(one, aliases, checks, is_alone) for one in found]:
                 yield one if isinstance(one, Imported) else one()
         submissions.withdraw(
             store, _superseded(submissions.list_submissions(store), found, settled)
@@ -238,7 +239,7 @@ class HandInImport:
             admission.discard_if_unwanted(store, digest, check)
 
     def _begin(
-        self, delivery: Delivery, aliases: Iterator[str], checks: CheckPool
+        self, delivery: Delivery, aliases: Iterator[str], checks: CheckPool, is_alone: bool
     ) -> Imported | Callable[[], Imported]:
         """Its result, or a function that waits for its check and stores the verdict."""
         store, (hand_in, result, arrival, snapshot) = self._store, delivery
@@ -260,6 +261,9 @@ class HandInImport:
                 submissions.add_refusal(store, owner, str(result.reason), arrival)
             return result
         if known := self._known(delivery, result.name, snapshot.digest, sent):
+            if self._at and not hand_in.at:
+                told = self._correct_time(known, self._at, is_alone)
+                result = replace(result, reason=told or result.reason)
             return self._reported(result, "unchanged", known.id)
         if self._game:
             settings = [self._config.setting]
@@ -276,7 +280,7 @@ class HandInImport:
     def _known(
         self, delivery: Delivery, name: str, digest: str, sent: Sequence[Submission]
     ) -> Submission | None:
-        """The submission that an earlier import made of it. --at corrects its time.
+        """The submission that an earlier import made of it.
 
         The same files from elsewhere are another submission, with a time of its own.
         """
@@ -297,9 +301,18 @@ class HandInImport:
         since = (one.arrival.known_time for one in imported if one.id > known.id)
         if known.arrival.known_time in since or known.marked_late > arrival.marked_late:
             return None  # the student has gone back to these files, or the mark has been lifted
-        if arrival.known_time not in (None, known.arrival.known_time):
-            submissions.set_time(self._store, known, arrival.at)
         return known
+
+    def _correct_time(self, known: Submission, at: str, is_alone: bool) -> str | None:
+        """Give an unchanged hand-in the time of --at. Returns what the organiser should hear."""
+        was = known.arrival.known_time
+        if at == was:
+            return None
+        # A later download holds everyone, though its --at is meant for what is new in it.
+        if at > known.submitted_at and not is_alone:
+            return "It keeps its time. To give it a later one, import it alone with --at."
+        submissions.set_time(self._store, known, at)
+        return was and f"Its time was {was}, and is now {at}."
 
     def _is_new_to_the_game(self, bot: bots.StoredBot) -> bool:
         if not self._game or self._config.setting.hooks.typed_messages:

@@ -362,6 +362,25 @@ def test_a_hand_in_with_no_time_displaces_no_dated_work_until_it_is_dated(jane):
     assert (jane.counted(), jane.plays()) == (("on time", 2), 2)
 
 
+@pytest.mark.parametrize("first", [None, EARLY])
+def test_the_time_of_a_later_download_does_not_make_late_what_was_already_here(jane, first):
+    jane.imports({FOLDER: "a"}, first)
+    late = "2131-01-02T00:00:00Z"
+    again, new = jane.imports({FOLDER: "a", "4412.py": "b"}, late)
+    assert (again.status, again.submitted_at, new.submitted_at) == ("unchanged", first, late)
+    assert "It keeps its time" in again.reason
+    assert jane.counted("2131-01-01T00:00:00Z") == ("on time", 1)
+
+
+def test_a_time_can_be_corrected_and_the_import_says_so(jane):
+    jane.imports({FOLDER: "a"}, EARLY)
+    (again,) = jane.imports({FOLDER: "a"}, TOO_LATE)
+    assert again.reason == f"Its time was {EARLY}, and is now {TOO_LATE}."
+    assert jane.counted() == ("late", 1)
+    jane.imports({FOLDER: "a", "4412.py": "b"}, LATER)
+    assert jane.counted() == ("on time", 1)
+
+
 @pytest.mark.parametrize(("at", "status"), [(None, "time unknown"), (EARLY, "on time")])
 def test_files_that_came_late_to_the_server_need_not_be_late_on_the_platform(jane, at, status):
     jane.sends("a", TOO_LATE)
