@@ -233,7 +233,8 @@ class MessageBotProcess(BotProcess):
         if self.refusal:
             return f"The nearest thing to one was refused: {self.refusal}. "
         if self.has_hung_up and self._command.exit_code != 0:
-            return "Run the command in the bot's folder to see it fail. "
+            is_silent = not self._log.tail().strip()  # or else its log shows the failure
+            return "Run the command in the bot's folder to see it fail. " * is_silent
         slow = "" if self.has_hung_up else " If it is slow to start, start_ms must be raised."
         return (
             'A bot speaks first: with a kit, call its run function; without, print {"hello": {}}, '

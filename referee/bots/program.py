@@ -51,8 +51,8 @@ class Program(msgspec.Struct, frozen=True):
 
     @property
     def command(self) -> str:
-        """For messages: as the author wrote it."""
-        return _as_written(self.manifest.run)
+        """For messages: as its author would type it."""
+        return _as_typed(self.manifest.run)
 
     def start(self, env: Mapping[str, str], socket_folder: Path | None = None) -> Supervised:
         """`env` is added to the bot's own; in the sandbox it can reach `socket_folder`."""
@@ -75,7 +75,7 @@ class Program(msgspec.Struct, frozen=True):
             raise MachineError(
                 f"The disk that holds {self.folder.parent} is full. Free some space."
             )
-        message = f"Its {key}, `{_as_written(words)}`, failed: {failure}."
+        message = f"Its {key}, `{_as_typed(words)}`, failed: {failure}."
         if any("*" in word and word in output for word in words if " " not in word):
             message += ' No shell expands its *: write build = ["sh", "-c", "…"].'
         if os.pathsep in str(self.folder):
@@ -135,8 +135,8 @@ class Program(msgspec.Struct, frozen=True):
         return {key: value for key, value in os.environ.items() if not key.startswith("REFEREE_")}
 
 
-def _as_written(words: Sequence[str]) -> str:
-    return printable(" ".join(word if word == PYTHON else shlex.quote(word) for word in words))
+def _as_typed(words: Sequence[str]) -> str:
+    return printable(shlex.join("python" if word == PYTHON else word for word in words))
 
 
 def adapt_files(folder: Path, manifest: Manifest) -> None:

@@ -240,7 +240,7 @@ def check(
 def _report(found: GameCheck, again: str | None) -> None:
     if finding := found.finding:
         seats = counted(finding.players, "seat")
-        seats += f" of its bot {finding.bot}" if finding.bot else ""
+        seats += f", played by its bot {finding.bot}" if finding.bot else ""
         say(f"{found.game} failed the check, in the match of seed {finding.seed} with {seats}.\n")
         if finding.trace:
             say(finding.trace.rstrip())

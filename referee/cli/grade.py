@@ -222,7 +222,7 @@ def grade(
             note(f"{stored.name} is released: its matches are public, and it takes no more bots.")
         else:
             hint = cli.command_line("grade", "--resume", stored.name, "--release")
-            note(f"Its matches are secret. When no more bots will come, release them: {hint}")
+            note(f"Its matches are secret. To publish them, and close it for good: {hint}")
     if cli.as_csv:
         _print_marks_csv(sheet, stored.setting.by_payoff, cli.excel)
     else:

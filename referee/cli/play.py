@@ -25,7 +25,7 @@ from referee.results.store import Store
 from referee.results.store.bots import is_guest
 from referee.results.store.matches import list_matches
 from referee.results.store.report_queries import Thinking, thinking
-from referee.results.store.tournaments import get_tournament, list_entrants
+from referee.results.store.tournaments import Tournament, get_tournament, list_entrants
 from referee.text import counted, duration, figure_text, think_time_text
 from referee.tournament.comparison import DEFAULT_DEALS, Comparison
 from referee.tournament.estimate import Estimate, estimate
@@ -284,7 +284,10 @@ def compare(
 def _print_comparison(cli: Invocation, result: Comparison) -> None:
     (new, old), faults = result.names(), result.faults
     say(f"\n{result.headline()}\n{result.sentence()}\n")
-    deals = counted(result.deals, "deal")
+    with Store(cli.db) as store:
+        tournament = get_tournament(store, result.name)
+        times = _think_times(store, tournament, result)
+    deals = f"{counted(result.deals, 'deal')} of {tournament.setting.rules.title}"
     if result.struck_deals:
         listing = cli.command_line("rulings")
         say(f"Rulings have taken out {counted(result.struck_deals, 'deal')}. Why: {listing}")
@@ -304,7 +307,7 @@ def _print_comparison(cli: Invocation, result: Comparison) -> None:
             "" if solo.mean_score is None else f" (mean {solo.score_name}: {solo.mean_score:.2f})"
         )
         say(f"{bot} finished {counted(solo.finished, 'deal')}{mean}.")
-    for bot, time in zip((new, old), _think_times(result, cli.db), strict=True):
+    for bot, time in zip((new, old), times, strict=True):
         if time.moves:
             mean, slowest = map(think_time_text, (time.total_us / time.moves, time.slowest_us))
             say(f"{bot} thought for {mean} a move on average, and {slowest} at most.")
@@ -331,12 +334,10 @@ def _print_comparison(cli: Invocation, result: Comparison) -> None:
         say(f"To play on: {cli.command_line('compare', '--resume', result.name)}")
 
 
-def _think_times(result: Comparison, db: Path) -> list[Thinking]:
+def _think_times(store: Store, tournament: Tournament, result: Comparison) -> list[Thinking]:
     """NEW's and OLD's. They are no part of the result, which is the same on every run."""
-    with Store(db) as store:
-        tournament = get_tournament(store, result.name)
-        numbers = {entrant.label: entrant.number for entrant in list_entrants(store, tournament)}
-        times = thinking(store, tournament, [0])
+    numbers = {entrant.label: entrant.number for entrant in list_entrants(store, tournament)}
+    times = thinking(store, tournament, [0])
     return [times.get(numbers[label], Thinking()) for label in (result.new, result.old)]
 
 

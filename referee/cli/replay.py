@@ -69,7 +69,10 @@ def replay(
         other = "--html" if html else "--verify"
         raise InputError(f"--step and {other} cannot be used together. Choose one.")
     if (logs or secrets) and not html:
-        raise InputError("--logs and --secrets go with --html. A terminal shows everything.")
+        raise InputError(
+            "--logs and --secrets go with --html. To read what a bot printed, "
+            "use `referee bot logs NAME --match ID`."
+        )
     disclosure = partial(Disclosure, logs=logs, secrets=secrets) if html else None
     try:
         source = fetch_replay(match, cli.db, server, disclosure)

@@ -150,7 +150,8 @@ def extend(
         set_deadline(store, owner, due)
     if due and general and due <= general:
         note(f"Warning: everyone has until {general}, which is no earlier.")
-    in_words = f"{owner} has until {due}." if due else f"{owner} has no extension."
+    name = owner if owner == who else f"{who} ({owner})"
+    in_words = f"{name} has until {due}." if due else f"{name} has no extension."
     cli.show({"owner": owner, "deadline": due}, in_words)
 
 

@@ -91,7 +91,10 @@ class Option(msgspec.Struct, frozen=True):
                 raise InputError(f"option {self.name} has over {_MOST_CHOICES:,} choices.")
             case [*values] if all(isinstance(value, OptionValue) for value in values):
                 return tuple(values)
-        raise InputError(f"option {self.name} needs a range or a list of values as its choices.")
+        hint = ' With no choices, write meaning="…".' * isinstance(self.choices, str)
+        raise InputError(
+            f"option {self.name} needs a range or a list of values as its choices.{hint}"
+        )
 
     @property
     def allowed(self) -> str:

@@ -67,7 +67,7 @@ def test_a_faults_first_line_says_what_happened_and_the_end_of_the_log_follows()
         "from referee.kit import run\nrun(lambda t: t.legal[0] if t.id == 1 else exit('no idea'))"
     )
     assert only_fault(program(code)).detail.splitlines() == [
-        "it ended (exit status 1) during turn 2. The command was `{python} bot.py`.",
+        "it ended (exit status 1) during turn 2. The command was `python bot.py`.",
         "Its log ended:",
         "  no idea",
     ]

@@ -56,7 +56,7 @@ def test_a_program_that_exits_after_each_match_is_started_again():
 @pytest.mark.parametrize(
     ("code", "message"),
     [
-        ("sys.exit(3)", "it ended (exit status 3). The command was `{python} -S nim.py`."),
+        ("sys.exit(3)", "it ended (exit status 3). The command was `python -S nim.py`."),
         ("time.sleep(600)", "no answer in 1 s"),
         ("print('debugging')", "It wrote: debugging"),
         ("os.write(1, b'x' * 34_000_000); time.sleep(600)", "over the limit of 32 MiB"),

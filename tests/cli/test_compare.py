@@ -40,6 +40,7 @@ def test_it_ends_with_a_sentence_the_faults_and_replays_that_open(folder):
     assert "cheat@1 is not stronger than first@1, but weaker" in said
     assert "  0–0–12  LLR -" in said.split("\n")[1]
     assert "first@1 thought for" in said
+    assert "over 6 deals of Tic-a-Long." in said
     assert "the smallest gain tested for was 150 Elo" in said
     assert "Faults: cheat@1 12, first@1 0." in said
     _, *replay = shlex.split(said.splitlines()[-1], comments=True)

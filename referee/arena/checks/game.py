@@ -176,7 +176,7 @@ def _play_own_bot(
     if played.problem:
         raise GameError(setting.game, played.problem)
     for fault in played.faults:
-        raise GameError(setting.game, GameProblem(f"the bot has a fault. {fault.detail}"))
+        raise GameError(setting.game, GameProblem(f"the bot has a fault: {fault.detail}"))
     try:
         verify(decompress(played.replay), "the match", GAMES, engines.second)
     except BadReplay as difference:

@@ -67,7 +67,8 @@ class Format(ABC):
         if setup.size < setup.players:
             raise InputError(
                 f"A table of {setup.players} needs at least {setup.players} bots, and the "
-                f"{self.name} has {counted(setup.size, 'bot')}. Add bots, or lower players."
+                f"{self.name} has {counted(setup.size, 'bot')}. Add bots, such as the house bot "
+                "random, or lower players."
             )
         if setup.rounds not in (None, 1) and not self.takes_rounds:
             raise InputError(f"A {self.name} decides its own number of rounds. Leave rounds out.")
