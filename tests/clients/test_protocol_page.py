@@ -41,11 +41,12 @@ def test_the_pages_commands_play_and_so_does_a_client_generated_from_the_proto_a
     assert len(faultless_matches(tmp_path, "--bot", "generated")) >= 3
 
 
-def test_the_page_names_every_field():
+def test_the_page_names_every_field_but_the_options_that_the_games_pages_have():
     messages = table_pb2.DESCRIPTOR.message_types_by_name.values()
     names = {field.name for message in messages for field in message.fields} - {"token"}
+    text = PAGE.text + "".join(Page(f"games/{game}.md").text for game in GAMES)
 
-    assert {name for name in names if not re.search(f'[`"]{name}[`"]', PAGE.text)} == set()
+    assert {name for name in names if not re.search(f'[`"]{name}[`"]', text)} == set()
 
 
 def test_the_sample_match_is_what_the_referee_says():
