@@ -156,7 +156,7 @@ def test_an_exit_is_a_crash_at_once_though_a_child_holds_the_pipes(transport):
     (fault,) = result.faults
     assert fault.kind == "crash"
     assert "it ended (exit status 7) during turn 3" in fault.detail
-    assert "`{python} bot.py`" in fault.detail
+    assert "`python bot.py`" in fault.detail
     assert not psutil.pid_exists(int(log_of(result)))
 
 

@@ -51,11 +51,16 @@ def test_three_seconds_of_start_up_are_not_think_time(transport):
     assert not play(bot(script, transport), GUEST, move_ms=100).faults
 
 
+def test_only_a_bot_that_failed_without_a_word_is_told_to_run_its_command():
+    assert "Run the command" in readiness(program("raise SystemExit(3)")).problem
+    assert "Run the command" not in readiness(program("raise SystemExit('why')")).problem
+
+
 def test_a_failed_import_is_reported_with_the_command_the_status_and_the_log():
     entrant = program("import no_such_module")
     for problem in readiness(entrant).problem, only_fault(entrant).detail:
         assert "it ended (exit status 1) before it said hello" in problem
-        assert "`{python} bot.py`" in problem
+        assert "`python bot.py`" in problem
         assert problem.endswith("No module named 'no_such_module'")
 
 

@@ -10,7 +10,7 @@ from tests.manual import Page
 def test_the_manuals_table_is_what_the_arithmetic_gives():
     markdown, lowest = table()
     page = Page("../benchmarks/README.md").text
-    assert markdown in page and f"at least\n{lowest:.1%}" in page
+    assert markdown in page and f"at least {lowest:.1%}" in " ".join(page.split())
 
 
 @pytest.mark.parametrize("deals", [5, 20, 60])
