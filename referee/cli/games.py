@@ -178,7 +178,8 @@ def new(
     without=tuple(key for key in KEYS if key not in _FLAGS),
     texts={
         "--sandbox-path": "Let the game read this path too. Repeat for each.",
-        "--memory-mb": "How much memory the game may use in the sandbox. [default: 1024]",
+        "--memory-mb": "How much memory the game may use in the sandbox. "
+        f"[default: {TournamentConfig().memory_mb}]",
         "--wheelhouse": "Install the game's Python requirements only from the wheels here.",
     },
 )

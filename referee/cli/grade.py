@@ -151,7 +151,8 @@ def _advise(results: Sequence[Imported]) -> None:
     ),
     usual="--against --deals --csv --excel --resume --release",
     texts={
-        "--deals": "Play N deals against each baseline, each from every seat. [default: 100]",
+        "--deals": "Play N deals against each baseline, each from every seat. "
+        f"[default: {grading.DEFAULT_DEALS}]",
         "--name": "Store the grading under this name. [default: grade]",
         "--resume": "Play what this grading still lacks, and print its marks again.",
         "--clock": "In a race, a bot that thinks longer moves later. In lockstep it does not, so "

@@ -34,14 +34,17 @@ from referee.tournament.plan import TournamentPlan, series_config
 from referee.tournament.series import MOST_SET_ASIDE
 from referee.tournament.tuning import DEFAULT_MATCHES, Tuned
 
+_DEFAULTS = TournamentConfig()
 DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Play nothing, but estimate the matches and the time.")
 ]
 Elo0 = Annotated[
-    float | None, typer.Option(metavar="ELO", help="A gain too small to matter. [default: 0]")
+    float | None,
+    typer.Option(metavar="ELO", help=f"A gain too small to matter. [default: {_DEFAULTS.elo0:g}]"),
 ]
 Elo1 = Annotated[
-    float | None, typer.Option(metavar="ELO", help="The smallest gain to find. [default: 20]")
+    float | None,
+    typer.Option(metavar="ELO", help=f"The smallest gain to find. [default: {_DEFAULTS.elo1:g}]"),
 ]
 _LENGTH_FLAGS = "--format --rounds --best-of --first-to --dry-run"
 _UNPLAYED: dict[str, object] = {"name": None, "matches": 0, "standings": []}

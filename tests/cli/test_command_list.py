@@ -22,9 +22,12 @@ def test_a_commands_help_opens_with_the_line_that_lists_it(tmp_path):
     assert "Example: referee bot note" in shown
 
 
-def sections_of(words, folder):
+def help_of(words, folder):
+    return referee(*words.split(), "--help", cwd=folder).stdout
+
+
+def sections_of(shown):
     """The text of each option, by its flag, under each heading of a command's help."""
-    shown = referee(*words.split(), "--help", cwd=folder).stdout
     row = re.compile(r"^  (?:-\w, )?(--[\w-]+)(.*(?:\n   .*)*)", re.MULTILINE)
     return {
         heading: {flag: " ".join(text.split()) for flag, text in row.findall(rows)}
@@ -34,19 +37,20 @@ def sections_of(words, folder):
 
 @pytest.mark.parametrize("words", COMMANDS)
 def test_help_has_each_option_once_in_short_groups_and_no_notes_on_types(words, tmp_path):
-    command, sections = COMMANDS[words], sections_of(words, tmp_path)
+    command, shown = COMMANDS[words], help_of(words, tmp_path)
+    sections = sections_of(shown)
     listed = [flag for options in sections.values() for flag in options]
     expected = {one.opts[0] for one in command.params if one.param_type_name == "option"}
     assert sorted(listed) == sorted({*expected, "--help"})
     assert max(map(len, sections.values())) <= 13
     assert {*" ".join(command.groups.values()).split(), *command.texts} <= flags_of(command)
-    shown = referee(*words.split(), "--help", cwd=tmp_path).stdout
     assert not re.search(r"<[\w\[\]]+>|[{}]|x>=|\[\[", shown)
 
 
 @pytest.mark.parametrize("words", COMMANDS)
 def test_the_help_of_a_shared_flag_names_no_flag_that_the_command_lacks(words, tmp_path):
-    texts = [text for group in sections_of(words, tmp_path).values() for text in group.values()]
+    sections = sections_of(help_of(words, tmp_path))
+    texts = [text for group in sections.values() for text in group.values()]
     named = set(re.findall(r"--[a-z][a-z0-9-]*", re.sub(r"(?<=\w-) ", "", " ".join(texts))))
     assert named <= flags_of(COMMANDS[words])
 
@@ -61,7 +65,7 @@ def test_the_help_of_a_shared_flag_names_no_flag_that_the_command_lacks(words, t
     ],
 )
 def test_the_usual_options_come_first_in_their_commands_own_words(words, flag, says, tmp_path):
-    sections = sections_of(words, tmp_path)
+    sections = sections_of(help_of(words, tmp_path))
     heading = next(heading for heading, options in sections.items() if options)
     assert heading == "Usual options" and says in sections[heading][flag]
 
